@@ -21,6 +21,7 @@ export { type Settings, configure } from './scheduler/settings.ts';
 export { type Stats, stats } from './scheduler/stats.ts';
 
 export { Tensor } from './tensor/tensor.ts';
+export { Complex, type ComplexLike, type ComplexNumber, complex } from './tensor/complex.ts';
 export * from './tensor/functions/making.ts';
 export * as random from './tensor/functions/random.ts';
 export * from './tensor/functions/unary.ts';

@@ -6,7 +6,6 @@ const mostShown = 1000;
 const edgeItems = 3;
 const lineWidth = 80;
 const mostDecimals = 8;
-const opening = 'tensor(';
 
 /** The indices that are shown along each axis of an array that is not empty. */
 export function shownIndices(shape: Shape): number[][] {
@@ -74,23 +73,36 @@ function wrapped(items: readonly string[], indent: number): string {
 }
 
 /** The frame that gives an array's shape and type, around its elements or a word on why they are not shown. */
-export function describeArray(shape: Shape, dtype: DType, body: string): string {
-  return `${opening}${body}, shape=${formatShape(shape)}, dtype=${dtype})`;
+export function describeArray(shape: Shape, dtype: DType, body: string, name: string = 'tensor'): string {
+  return `${name}(${body}, shape=${formatShape(shape)}, dtype=${dtype})`;
 }
 
-/** `values` are the elements at `shownIndices(shape)`, in row-major order. */
-export function formatArray(shape: Shape, dtype: DType, values: ArrayLike<number>): string {
-  if (sizeOf(shape) === 0) return describeArray(shape, dtype, '[]');
+/** Texts such as `-1.5 + 0.25i`, of one width. */
+function complexCells(re: readonly number[], im: readonly number[], dtype: DType): string[] {
+  const magnitudes = cellsOf(im.map(Math.abs), dtype).map((cell) => cell.replace(/ *$/, 'i$&'));
+  return cellsOf(re, dtype).map((cell, i) => `${cell} ${im[i] < 0 ? '-' : '+'} ${magnitudes[i]}`);
+}
+
+/** `values` are the elements at `shownIndices(shape)`, in row-major order. With `imaginary` they are real parts. */
+export function formatArray(
+  shape: Shape,
+  dtype: DType,
+  values: ArrayLike<number>,
+  imaginary?: ArrayLike<number>,
+): string {
+  const name = imaginary ? 'complex' : 'tensor';
+  if (sizeOf(shape) === 0) return describeArray(shape, dtype, '[]', name);
   const shown = shownIndices(shape);
-  const cells = cellsOf(Array.from(values), dtype);
+  const real = Array.from(values);
+  const cells = imaginary ? complexCells(real, Array.from(imaginary), dtype) : cellsOf(real, dtype);
   let next = 0;
   const block = (axis: number): string => {
     if (axis === shape.length) return cells[next++];
     const items = shown[axis].map(() => block(axis + 1));
     if (items.length < shape[axis]) items.splice(items.length / 2, 0, '...');
-    const indent = opening.length + axis + 1;
+    const indent = name.length + axis + 2;
     const lineBreaks = '\n'.repeat(shape.length - axis - 1);
     return `[${lineBreaks ? items.join(`,${lineBreaks}${' '.repeat(indent)}`) : wrapped(items, indent)}]`;
   };
-  return describeArray(shape, dtype, block(0));
+  return describeArray(shape, dtype, block(0), name);
 }

@@ -2,11 +2,11 @@
 import { isTypedArray } from './operands/data.ts';
 import { Handle, nodeOf } from './operands/handle.ts';
 import { nodeFrom } from './operands/operand.ts';
-import { checkDepth, isRecord } from './operands/structure.ts';
+import { checkDepth, isComposite, isRecord, tensorFields } from './operands/structure.ts';
 import type { SlotValue } from './operands/trace.ts';
 
 /** Tokens that no user's value equals. */
-const marks = { array: {}, record: {}, number: {}, tensor: {}, repeat: {} };
+const marks = { array: {}, record: {}, composite: {}, number: {}, tensor: {}, repeat: {} };
 
 /** The arguments of one call, taken apart. */
 export class Signature {
@@ -49,6 +49,11 @@ export class Signature {
     } else if (Array.isArray(value) || isTypedArray(value)) {
       tokens.push(marks.array, value.constructor, value.length);
       for (const item of value) this.add(item, isStatic, depth + 1);
+    } else if (isComposite(value)) {
+      const fields = value[tensorFields];
+      tokens.push(marks.composite, Object.getPrototypeOf(value));
+      for (const key of fields) this.add(value[key], isStatic, depth + 1);
+      for (const key of Object.keys(value)) if (!fields.includes(key)) this.add(value[key], true, depth + 1);
     } else if (isRecord(value)) {
       const keys = Object.keys(value);
       tokens.push(marks.record, keys.length, ...keys);

@@ -37,7 +37,8 @@ import { Part } from './part.ts';
 export type { TensorLike };
 
 /** Where the runtime has no `Symbol.dispose`, compilers of `using` fall back on the registered symbol. */
-const disposeSymbol: typeof Symbol.dispose = (Symbol.dispose ?? Symbol.for('Symbol.dispose')) as typeof Symbol.dispose;
+export const disposeSymbol: typeof Symbol.dispose = (Symbol.dispose ??
+  Symbol.for('Symbol.dispose')) as typeof Symbol.dispose;
 
 /**
  * An array of numbers with up to 8 axes. Operations build an expression and run nothing; reading a value runs all that it

@@ -1,4 +1,4 @@
-// Arrays and records that hold tensors.
+// Arrays, records and instances of classes that hold tensors.
 import { LinfuseError } from '../../core/errors.ts';
 import { Handle } from './handle.ts';
 
@@ -11,6 +11,22 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
+/**
+ * A class whose instances are taken apart and put together like records names, under this key, the fields that hold its
+ * tensors. Its other own fields are static: `jit` compares them and copies keep them. Copies skip the constructor, so the
+ * class has no `#private` fields.
+ */
+export const tensorFields: unique symbol = Symbol('tensorFields');
+
+export interface Composite {
+  readonly [tensorFields]: readonly string[];
+  readonly [field: string]: unknown;
+}
+
+export function isComposite(value: unknown): value is Composite {
+  return typeof value === 'object' && value !== null && tensorFields in value;
+}
+
 export function checkDepth(operation: string, depth: number): void {
   if (depth > maxDepth) {
     throw new LinfuseError(
@@ -19,10 +35,15 @@ export function checkDepth(operation: string, depth: number): void {
   }
 }
 
-/** A copy of nested arrays and records, with everything else replaced. */
+/** A copy of nested arrays, records and composites, with everything else replaced. */
 export function mapLeaves(operation: string, value: unknown, replace: (leaf: unknown) => unknown, depth = 0): unknown {
   checkDepth(operation, depth);
   if (Array.isArray(value)) return value.map((item) => mapLeaves(operation, item, replace, depth + 1));
+  if (isComposite(value)) {
+    const copy: Record<string, unknown> = Object.assign(Object.create(Object.getPrototypeOf(value)), value);
+    for (const key of value[tensorFields]) copy[key] = mapLeaves(operation, value[key], replace, depth + 1);
+    return copy;
+  }
   if (!isRecord(value)) return replace(value);
   const copy = { ...value };
   for (const key of Object.keys(copy)) copy[key] = mapLeaves(operation, copy[key], replace, depth + 1);

@@ -3,7 +3,7 @@ import { messageOf } from '../../core/errors.ts';
 import { describeArray, formatArray, shownIndices } from '../../core/format.ts';
 import { stridesOf } from '../../core/shape.ts';
 import { type Node, release, retain } from '../../expr/node.ts';
-import { isReadable, read } from '../../scheduler/index.ts';
+import { evaluate, isReadable, read } from '../../scheduler/index.ts';
 import { arrayNode } from '../operands/data.ts';
 import { type Handle, nodeOf } from '../operands/handle.ts';
 import { activeTrace } from '../operands/trace.ts';
@@ -37,32 +37,38 @@ function edgesOf(node: Node, shown: Shown): Node {
   }, node);
 }
 
-/** `unreadable` stands in for values that would have to be waited for; without it they are an error. */
-function textOf(node: Node, unreadable?: string): string {
-  const { shape, dtype } = node;
-  if (node.size === 0) return formatArray(shape, dtype, []);
+/** The parts are one real node, or a real and an imaginary one. Without `unreadable`, having to wait is an error. */
+function textOf(parts: readonly Node[], unreadable?: string): string {
+  const { shape, dtype, size } = parts[0];
+  if (size === 0) return formatArray(shape, dtype, [], parts[1] && []);
   const shown = shownIndices(shape);
-  const source = retain(node.value ? node : edgesOf(node, shown));
+  const sources = parts.map((node) => retain(node.value ? node : edgesOf(node, shown)));
   try {
-    if (unreadable && !isReadable(source)) return unreadable;
-    return formatArray(shape, dtype, source === node ? readRuns(node, shown) : read(source));
+    if (unreadable && !sources.every((source) => isReadable(source))) return unreadable;
+    if (sources.length > 1) evaluate(sources);
+    const [real, imaginary] = sources.map((source, i) =>
+      source === parts[i] ? readRuns(source, shown) : read(source),
+    );
+    return formatArray(shape, dtype, real, imaginary);
   } finally {
-    release(source);
+    sources.forEach(release);
   }
 }
 
-export function toText(x: Handle): string {
-  return textOf(checkHasValue('toString', nodeOf('toString', x)));
+export function toText(...parts: Handle[]): string {
+  return textOf(parts.map((x) => checkHasValue('toString', nodeOf('toString', x))));
 }
 
 /** For consoles and debuggers, so it never throws. */
-export function inspect(x: Handle): string {
-  const { node } = x;
-  const without = (reason: string): string => describeArray(node.shape, node.dtype, `<${reason}>`);
-  if (x.disposed) return without('disposed');
-  if (node.traced || (activeTrace && x.madeIn !== activeTrace)) return without('traced by jit');
+export function inspect(...parts: Handle[]): string {
+  const nodes = parts.map(({ node }) => node);
+  const { shape, dtype } = nodes[0];
+  const without = (reason: string): string =>
+    describeArray(shape, dtype, `<${reason}>`, parts.length > 1 ? 'complex' : 'tensor');
+  if (parts.some((x) => x.disposed)) return without('disposed');
+  if (parts.some((x) => x.node.traced || (activeTrace && x.madeIn !== activeTrace))) return without('traced by jit');
   try {
-    return textOf(node, without('not readable yet: await toHost() first'));
+    return textOf(nodes, without('not readable yet: await toHost() first'));
   } catch (thrown) {
     return without(messageOf(thrown));
   }

@@ -32,6 +32,10 @@ function innerProduct(a: Node, b: Node): Node {
 
 export function matmul(left: unknown, right: unknown): Node {
   const [a, b] = nodesFrom('matmul', [left, right]);
+  return matmulNodes(a, b);
+}
+
+export function matmulNodes(a: Node, b: Node): Node {
   if (a.shape.length === 0 || b.shape.length === 0) {
     throw new ShapeError(`matmul: ${formatShape(a.shape)} and ${formatShape(b.shape)}: a number has no axes: use mul`);
   }
@@ -44,6 +48,10 @@ export function matmul(left: unknown, right: unknown): Node {
 
 export function dot(left: unknown, right: unknown): Node {
   const [a, b] = nodesFrom('dot', [left, right]);
+  return dotNodes(a, b);
+}
+
+export function dotNodes(a: Node, b: Node): Node {
   if (a.shape.length === 0 || b.shape.length === 0) return apply('mul', a, b);
   const depth = depthOf('dot', a, b);
   if (a.shape.length === 1 && b.shape.length === 1) return innerProduct(a, b);
