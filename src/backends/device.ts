@@ -2,6 +2,7 @@
 import type { DType, StorageArray } from '../core/dtype.ts';
 import type { DeviceDescription } from '../database/identity.ts';
 import type { Kernel } from '../kernel/ir.ts';
+import type { Routine, RoutineName } from './routines.ts';
 
 /** The size of every buffer is a multiple of this, so a vector that holds its last element never leaves it. */
 export const bufferGranularity = 128;
@@ -29,37 +30,6 @@ export interface DeviceLimits {
   readonly maxBufferBytes: number;
   /** All the memory of the device, or an estimate where the driver does not tell. */
   readonly memoryBytes: number;
-}
-
-/** A batch of matrices in a buffer. All four numbers count elements. One of the row and column strides is 1. */
-export interface StridedMatrices {
-  readonly offset: number;
-  readonly rowStride: number;
-  readonly columnStride: number;
-  /** 0 if one matrix serves the whole batch. */
-  readonly batchStride: number;
-}
-
-/**
- * `c = a @ b` for each of `batch` triples, with `a` of `rows` by `depth` and `b` of `depth` by `columns`. No stride is
- * negative, and no two elements of one matrix overlap. The column stride of `c` is 1, and what it held is ignored.
- */
-export interface GemmCall {
-  readonly batch: number;
-  readonly rows: number;
-  readonly columns: number;
-  readonly depth: number;
-  readonly a: StridedMatrices;
-  readonly b: StridedMatrices;
-  readonly c: StridedMatrices;
-}
-
-/** A whole step, done by a vendor's library that is installed. It takes its turn among the device's launches. */
-export interface Routine<Buffer = unknown> {
-  /** Such as `cuBLAS`. */
-  readonly library: string;
-  /** The buffers are those of `a`, `b` and `c`. */
-  run(buffers: readonly Buffer[], call: GemmCall): void;
 }
 
 /**
@@ -93,7 +63,7 @@ export interface Device<Buffer = unknown, Program = unknown> {
    */
   launch(program: Program, buffers: readonly Buffer[], scalars: readonly number[], groups: number, work: number): void;
   /** Loads a library at first need, in silence. Gives undefined if none that is installed has the routine. */
-  routine?(name: 'gemm', dtype: DType): Routine<Buffer> | undefined;
+  routine?<Name extends RoutineName>(name: Name, dtype: DType): Routine<Name, Buffer> | undefined;
   /** Waits for all work launched so far. */
   synchronize(): void | Promise<void>;
 }

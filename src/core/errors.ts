@@ -23,6 +23,11 @@ export class OutOfMemoryError extends LinfuseError {
   override name = 'OutOfMemoryError';
 }
 
+/** A matrix that an algorithm cannot take: singular, not positive definite or not finite, or one that does not converge. */
+export class LinAlgError extends LinfuseError {
+  override name = 'LinAlgError';
+}
+
 /** Text or bytes that cannot be read. The message gives the place and the cause. */
 export class ParseError extends LinfuseError {
   override name = 'ParseError';

@@ -21,6 +21,32 @@ export interface ViewAxis {
 
 export type Reducer = 'sum' | 'prod' | 'min' | 'max' | 'any' | 'all' | 'argmin' | 'argmax';
 
+export interface ArrayType {
+  readonly shape: Shape;
+  readonly dtype: DType;
+}
+
+/** An operation that a library adds. The scheduler knows the kinds of body that it may have. */
+export interface Primitive {
+  /** As errors and `explain` show it. */
+  readonly name: string;
+  /** Equal for primitives that do the same to inputs of the same shapes and types. */
+  readonly key: string;
+  readonly outputs: readonly ArrayType[];
+  /** Rough work of one call, in additions. */
+  readonly work: number;
+  /**
+   * Reverse mode. From a cotangent for each output, or undefined for zero, it gives one for each input that is `wanted`.
+   * Undefined there means that the input has no derivative.
+   */
+  readonly backward?: (
+    inputs: readonly Node[],
+    outputs: readonly Node[],
+    cotangents: readonly (Node | undefined)[],
+    wanted: readonly boolean[],
+  ) => (Node | undefined)[];
+}
+
 /** What a node does with its inputs. */
 export type Operation =
   /** One value at every element. */
@@ -58,6 +84,10 @@ export type Operation =
   | { readonly kind: 'reduce'; readonly reducer: Reducer; readonly axes: readonly number[] }
   /** [..., m, k] by [..., k, n], with equal leading axes. */
   | { readonly kind: 'matmul' }
+  /** It has no value of its own, and only `result` nodes read it. */
+  | { readonly kind: 'call'; readonly primitive: Primitive }
+  /** (call): one of its outputs. */
+  | { readonly kind: 'result'; readonly output: number }
   /** Equal to its input. It is what remains of a node whose memory was taken over by an update. */
   | { readonly kind: 'alias' };
 

@@ -23,6 +23,10 @@ export function operationKey(operation: Operation): string {
     case 'scatter':
     case 'concat':
       return `${operation.kind}${operation.axis}`;
+    case 'call':
+      return `call(${operation.primitive.key})`;
+    case 'result':
+      return `result${operation.output}`;
     default:
       return operation.kind;
   }

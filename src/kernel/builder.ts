@@ -1,7 +1,9 @@
 import { type DType, isFloat, isInteger, roundTo } from '../core/dtype.ts';
 import {
+  type AtomicOperation,
   type Block,
   type Expression,
+  type Fence,
   type Instruction,
   type Kernel,
   type KernelFunction,
@@ -18,8 +20,10 @@ import { type Operand, Value } from './value.ts';
 export interface Scope {
   readonly parent: Scope | undefined;
   readonly depth: number;
-  /** The body of an `if`: what it guards must not move out of it. */
-  readonly guarded: boolean;
+  /** The body of an `if`, or what follows a `break` or a `return`: what it guards must not move out of it. */
+  guarded: boolean;
+  /** The body of a `for` or a `loop`. */
+  readonly repeats: boolean;
   readonly statements: Statement[];
   readonly values: Map<string, Value>;
 }
@@ -56,6 +60,7 @@ export class Builder {
   private readonly buffers: { dtype: DType; written: boolean }[] = [];
   private readonly scalars: DType[] = [];
   private readonly locals: { dtype: DType; length: number }[] = [];
+  private readonly privates: { dtype: DType; length: number }[] = [];
 
   /** Builds a pure function of scalars. */
   static function(
@@ -71,8 +76,8 @@ export class Builder {
   }
 
   finish(groupSize: number): Kernel {
-    const { buffers, scalars, locals } = this;
-    return { buffers, scalars, locals, groupSize, body: withoutUnused(this.root.statements, new Set()) };
+    const { buffers, scalars, locals, privates } = this;
+    return { buffers, scalars, locals, privates, groupSize, body: withoutUnused(this.root.statements, new Set()) };
   }
 
   /** The block that statements are going to. */
@@ -86,6 +91,10 @@ export class Builder {
 
   local(dtype: DType, length: number): Memory {
     return { space: 'local', index: this.locals.push({ dtype, length }) - 1 };
+  }
+
+  private(dtype: DType, length: number): Memory {
+    return { space: 'private', index: this.privates.push({ dtype, length }) - 1 };
   }
 
   /** A new scalar argument. */
@@ -144,8 +153,7 @@ export class Builder {
   /** `lanes` consecutive elements at a scalar index, or one for each lane of a vector index. */
   load(memory: Memory, index: Value, lanes: number = index.lanes, aligned: boolean = false): Value {
     const expression: Expression = { kind: 'load', memory, index: index.register, aligned: aligned && lanes > 1 };
-    const array =
-      memory.space === 'buffer' ? this.buffers[memory.index] : { ...this.locals[memory.index], written: true };
+    const array = this.arrayOf(memory);
     return array.written
       ? this.define(this.current, array.dtype, lanes, expression)
       : this.pure(array.dtype, lanes, expression, [index]);
@@ -161,8 +169,12 @@ export class Builder {
     });
   }
 
-  atomicMax(memory: Memory, index: Value, value: Value): void {
-    this.current.statements.push({ kind: 'atomicMax', memory, index: index.register, value: value.register });
+  /** Gives what the element held before. */
+  atomic(operation: AtomicOperation, memory: Memory, index: Value, value: Value, expected?: Value): Value {
+    const result = this.register(this.arrayOf(memory).dtype, 1);
+    const operands = { index: index.register, value: value.register, expected: expected?.register };
+    this.current.statements.push({ kind: 'atomic', operation, result, memory, ...operands });
+    return new Value(this, result, this.current);
   }
 
   variable(initial: Value): Variable {
@@ -178,22 +190,45 @@ export class Builder {
     };
   }
 
-  if(condition: Value, body: () => void): void {
+  if(condition: Value, body: () => void, otherwise?: () => void): void {
     if (condition.dtype !== 'bool' || condition.lanes !== 1) throw new TypeError('if takes a scalar bool');
     const { statements } = this.within(openScope(this.current, true), (scope) => (body(), scope));
     this.current.statements.push({ kind: 'if', condition: condition.register, body: statements });
+    if (otherwise) this.if(condition.not(), otherwise);
   }
 
   for(from: Operand, to: Operand, by: Operand, body: (counter: Value) => void): void {
     const [, start, end, step] = registersOf(this.unify('for', [this.literal('int32', 0), from, to, by], 1));
     const counter = this.register('int32', 1);
-    const scope = openScope(this.current, false);
+    const scope = openScope(this.current, false, true);
     this.within(scope, () => body(new Value(this, counter, scope)));
     this.current.statements.push({ kind: 'for', counter, start, end, step, body: scope.statements });
   }
 
-  barrier(): void {
-    this.current.statements.push({ kind: 'barrier' });
+  /** Runs the body until a `break` or a `return`. */
+  loop(body: () => void): void {
+    const { statements } = this.within(openScope(this.current, true, true), (scope) => (body(), scope));
+    this.current.statements.push({ kind: 'loop', body: statements });
+  }
+
+  /** `condition` is written at the top of the loop, and so reads variables afresh at each turn. */
+  while(condition: () => Value, body: () => void): void {
+    this.loop(() => {
+      this.if(condition().not(), () => this.break());
+      body();
+    });
+  }
+
+  break(): void {
+    this.leave('break');
+  }
+
+  return(): void {
+    this.leave('return');
+  }
+
+  barrier(fence: Fence = 'local'): void {
+    this.current.statements.push({ kind: 'barrier', fence });
   }
 
   /** Writes into `scope`. For an enclosing block, that is ahead of the `if` or `for` that is still open. */
@@ -226,6 +261,19 @@ export class Builder {
     const value = this.define(home, dtype, lanes, expression);
     home.values.set(key, value);
     return value;
+  }
+
+  private leave(kind: 'break' | 'return'): void {
+    this.current.statements.push({ kind });
+    for (let scope: Scope | undefined = this.current; scope; scope = scope.parent) {
+      scope.guarded = true;
+      if (kind === 'break' && scope.repeats) return;
+    }
+  }
+
+  private arrayOf({ space, index }: Memory): { dtype: DType; written: boolean } {
+    if (space === 'buffer') return this.buffers[index];
+    return { dtype: (space === 'local' ? this.locals : this.privates)[index].dtype, written: true };
   }
 
   private register(dtype: DType, lanes: number): Register {
@@ -263,8 +311,8 @@ export class Builder {
   }
 }
 
-function openScope(parent: Scope | undefined, guarded: boolean): Scope {
-  return { parent, depth: parent ? parent.depth + 1 : 0, guarded, statements: [], values: new Map() };
+function openScope(parent: Scope | undefined, guarded: boolean, repeats: boolean = false): Scope {
+  return { parent, depth: parent ? parent.depth + 1 : 0, guarded, repeats, statements: [], values: new Map() };
 }
 
 function registersOf(values: readonly Value[]): Register[] {

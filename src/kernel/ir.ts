@@ -87,11 +87,16 @@ export type MathsFunction =
   | 'hypot'
   | 'fmod';
 
-/** An array of the kernel: one of its `buffers`, or one of its `locals`, which the items of a group share. */
+/** An array of the kernel: one of its `buffers`, its `locals`, which a group shares, or an item's own `privates`. */
 export interface Memory {
-  readonly space: 'buffer' | 'local';
+  readonly space: 'buffer' | 'local' | 'private';
   readonly index: number;
 }
+
+export type AtomicOperation = 'add' | 'sub' | 'min' | 'max' | 'and' | 'or' | 'xor' | 'exchange' | 'compareExchange';
+
+/** Whose stores a barrier shows to the group: those to local memory, to buffers, or both. */
+export type Fence = 'local' | 'global' | 'both';
 
 export type Expression =
   /** The same value in each lane. It may be NaN, infinite or -0; a `bool` is 0 or 1. */
@@ -142,8 +147,19 @@ export type Statement =
       readonly value: Register;
       readonly aligned: boolean;
     }
-  /** Raises an `int32` element to at least `value`, in one indivisible step. The kernel only ever writes this buffer so. */
-  | { readonly kind: 'atomicMax'; readonly memory: Memory; readonly index: Register; readonly value: Register }
+  /**
+   * Changes a 32-bit integer of a buffer or of local memory in one indivisible step. `result` is what it held before.
+   * `compareExchange` stores only if that equals `expected`, and never fails otherwise.
+   */
+  | {
+      readonly kind: 'atomic';
+      readonly operation: AtomicOperation;
+      readonly result: Register;
+      readonly memory: Memory;
+      readonly index: Register;
+      readonly value: Register;
+      readonly expected?: Register;
+    }
   /** The condition is a scalar. */
   | { readonly kind: 'if'; readonly condition: Register; readonly body: Block }
   /** `for (counter = start; counter < end; counter += step)`, in scalar `int32`, with a positive step. */
@@ -155,11 +171,17 @@ export type Statement =
       readonly step: Register;
       readonly body: Block;
     }
+  /** Runs its body until a `break` or a `return`. */
+  | { readonly kind: 'loop'; readonly body: Block }
+  /** Leaves the innermost `for` or `loop`. */
+  | { readonly kind: 'break' }
+  /** Ends this item's work. */
+  | { readonly kind: 'return' }
   /**
-   * Waits for the whole group, and shows it what each item stored in local memory. It stands outside `if`, and in no
-   * `for` but one whose bounds come from scalars and the group's id alone.
+   * Waits for the whole group, and shows it what each item stored. All items of a group reach it equally often: every
+   * condition and bound on the way is the same for all of them, though it may have been loaded from memory.
    */
-  | { readonly kind: 'barrier' };
+  | { readonly kind: 'barrier'; readonly fence: Fence };
 
 export type Block = readonly Statement[];
 
@@ -176,13 +198,14 @@ export interface KernelFunction {
 
 export interface Kernel {
   /**
-   * A buffer is read or written, never both, and no written buffer is passed twice. Only under the `scatter` model may
-   * an item read back what it has itself stored. A `bool` element is an `int32`
-   * that holds 0 or 1.
+   * No written buffer is passed twice. Except under the `map` model it may be read too: an item sees what it held at the
+   * launch, its own stores, and its group's after a barrier. A `bool` element is an `int32` that holds 0 or 1.
    */
   readonly buffers: readonly { readonly dtype: DType; readonly written: boolean }[];
   readonly scalars: readonly DType[];
   readonly locals: readonly { readonly dtype: DType; readonly length: number }[];
+  /** Like local memory, they start with undefined contents. */
+  readonly privates: readonly { readonly dtype: DType; readonly length: number }[];
   /** Items in a group. A launch runs whole groups, and the body itself guards against items past the end. */
   readonly groupSize: number;
   /** A hint: the 32-bit registers that an item should keep within, so that more groups run at once. */
@@ -217,6 +240,15 @@ export function operandsOf(expression: Expression): readonly Register[] {
   }
 }
 
+/** The same expression of other registers, given in the order of `operandsOf`. */
+export function withOperands(expression: Expression, operands: readonly Register[]): Expression {
+  if ('operands' in expression) return { ...expression, operands };
+  if ('operand' in expression) return { ...expression, operand: operands[0] };
+  if (expression.kind === 'fromWords') return { ...expression, high: operands[0], low: operands[1] };
+  if (expression.kind === 'table' || expression.kind === 'load') return { ...expression, index: operands[0] };
+  return expression.kind === 'read' ? { ...expression, variable: operands[0] } : expression;
+}
+
 /** The registers that a statement reads itself, apart from those in its body. */
 export function usesOf(statement: Statement): readonly Register[] {
   switch (statement.kind) {
@@ -226,12 +258,16 @@ export function usesOf(statement: Statement): readonly Register[] {
     case 'assign':
       return [statement.value];
     case 'store':
-    case 'atomicMax':
       return [statement.index, statement.value];
+    case 'atomic':
+      return [statement.index, statement.value, ...(statement.expected ? [statement.expected] : [])];
     case 'if':
       return [statement.condition];
     case 'for':
       return [statement.start, statement.end, statement.step];
+    case 'loop':
+    case 'break':
+    case 'return':
     case 'barrier':
       return [];
   }
@@ -243,4 +279,26 @@ export function forEachStatement(block: Block, visit: (statement: Statement) => 
     visit(statement);
     if ('body' in statement) forEachStatement(statement.body, visit);
   }
+}
+
+/** Whether the test holds for any statement of a block or of the blocks inside it. */
+export function someStatement(block: Block, test: (statement: Statement) => boolean): boolean {
+  return block.some((statement) => test(statement) || ('body' in statement && someStatement(statement.body, test)));
+}
+
+export function contains(block: Block, kind: Statement['kind']): boolean {
+  return someStatement(block, (statement) => statement.kind === kind);
+}
+
+/** Whether a block has a `break` that leaves the loop around it. */
+export function breaksOut(block: Block): boolean {
+  return block.some(
+    (statement) => statement.kind === 'break' || (statement.kind === 'if' && breaksOut(statement.body)),
+  );
+}
+
+/** Whether an expression reads memory that the kernel may change. */
+export function loadsMutable({ buffers }: Kernel, expression: Expression): boolean {
+  if (expression.kind !== 'load') return false;
+  return expression.memory.space !== 'buffer' || buffers[expression.memory.index].written;
 }

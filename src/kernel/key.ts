@@ -41,6 +41,8 @@ function blockKey(block: Block): string {
     if ('variable' in statement) line += ` ${statement.variable.id}`;
     if ('counter' in statement) line += ` ${statement.counter.id}`;
     if ('memory' in statement) line += ` ${statement.memory.space}${statement.memory.index}`;
+    if (statement.kind === 'atomic') line += ` ${statement.operation} ${statement.result.id}`;
+    if (statement.kind === 'barrier') line += statement.fence;
     if ('aligned' in statement) line += ` ${statement.aligned}`;
     return 'body' in statement ? `${line}{${blockKey(statement.body)}}` : line;
   });

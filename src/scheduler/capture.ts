@@ -49,6 +49,7 @@ const structures = new BoundedCache<string, Structure>(512);
 /** Rough work of a node alone, in additions. Reading or writing an element counts as two. */
 function workOf({ operation, size, inputs }: Node): number {
   if ('operator' in operation) return size * operators[operation.operator].cost;
+  if (operation.kind === 'call') return operation.primitive.work;
   if (operation.kind === 'matmul') return (size * inputs[1].shape[inputs[1].shape.length - 2]) / 2;
   if (operation.kind === 'reduce') return inputs[0].size;
   if (operation.kind === 'update' || operation.kind === 'scatter') return 2 * inputs[inputs.length - 1].size;

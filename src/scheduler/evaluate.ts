@@ -2,6 +2,7 @@
 import { pinOpening } from '../backends/choice.ts';
 import type { Device } from '../backends/device.ts';
 import { type Node, bytesOf, isView, release, retain, settle } from '../expr/node.ts';
+import { pendingResults } from '../expr/calls.ts';
 import { constantOf } from '../expr/leaves.ts';
 import { postOrder } from '../expr/walk.ts';
 import { capture } from './capture.ts';
@@ -35,7 +36,8 @@ function roomUnasked(): number {
 
 /** Whether a node may be stored though nobody asked for its value. */
 export function mayStore(node: Node): boolean {
-  return !isView(node.operation) && (node.compactSize === node.size || bytesOf(node) <= roomUnasked());
+  if (isView(node.operation) || node.operation.kind === 'call') return false;
+  return node.compactSize === node.size || bytesOf(node) <= roomUnasked();
 }
 
 /** Pending nodes that two evaluations have computed in passing. */
@@ -70,6 +72,11 @@ export function prepareEvaluation(
   willRun: boolean,
   device?: Device,
 ): Evaluation {
+  // A call runs once for all its results.
+  if (order.some((node) => node.operation.kind === 'call')) {
+    const all = new Set([...wanted, ...order.flatMap(pendingResults)]);
+    if (all.size > wanted.length) return prepareEvaluation(postOrder([...all]), [...all], willRun, device);
+  }
   const repeats = order.some((node) => node.computedBefore && node.inputs.length > 0);
   const roots = repeats ? [...new Set([...wanted, ...reachedAgain(order, wanted)])] : wanted;
   const { structure, arrays, numbers } = capture(order, roots);

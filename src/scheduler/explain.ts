@@ -1,6 +1,5 @@
 import { formatShape } from '../core/shape.ts';
 import type { BackendName } from '../database/identity.ts';
-import type { TemplateName } from '../database/row.ts';
 import type { Node } from '../expr/node.ts';
 import { postOrder } from '../expr/walk.ts';
 import { pendingOf, prepareEvaluation } from './evaluate.ts';
@@ -9,12 +8,12 @@ import { sourceOf } from './programs.ts';
 
 /** One fused step of a plan. */
 export interface PlannedKernel {
-  /** The template that does most of its work. */
-  readonly template: TemplateName;
+  /** The template that does most of its work, or the name of an operation that has kernels of its own. */
+  readonly template: string;
   readonly backend: BackendName;
   /** Why it is not on the chosen device, and why its result is stored for a later kernel, where either is so. */
   readonly reason?: string;
-  /** The vendor's library that does its product, if one does. It then has no parameters. */
+  /** The vendor's library that does its work, if one does. It then has no parameters. */
   readonly library?: string;
   /** The template's parameters, and the row of the database that gave them. */
   readonly parameters: Readonly<Record<string, number>>;
@@ -32,7 +31,8 @@ function linesOf(kernel: PlannedKernel, place: number): string[] {
   const values = Object.entries(parameters).map(([name, value]) => `${name} ${value}`);
   return [
     `${place + 1}. ${template} on ${backend} -> ${outputs.join(', ')}${launches > 1 ? `, in ${launches} launches` : ''}`,
-    ...(library ? [`   by ${library}`] : [`   ${values.join(', ')}`, `   from ${parametersFrom}`]),
+    ...(library ? [`   by ${library}`] : []),
+    ...(values.length > 0 ? [`   ${values.join(', ')}`, `   from ${parametersFrom}`] : []),
     ...(reason ? [`   ${reason}`] : []),
   ];
 }
@@ -60,17 +60,18 @@ export class Plan {
 function describe({ device, launches, results, reason, fallback }: Step): PlannedKernel {
   const main = launches.reduce((heaviest, launch) => (launch.work > heaviest.work ? launch : heaviest));
   const { tuning } = main;
+  const distinct = new Map(launches.map((launch) => [launch.key, launch]));
   const reasons = [fallback, reason].filter((text) => text !== undefined);
   return {
     template: tuning.template,
     backend: device.description.backend,
     ...(reasons.length > 0 && { reason: reasons.join('; ') }),
-    ...('routine' in main && { library: main.routine.library }),
+    ...('run' in main && main.library && { library: main.library }),
     parameters: { ...tuning.parameters },
     parametersFrom: tuning.from,
     launches: launches.length,
     outputs: results.map(({ dtype, shape }) => `${dtype} ${formatShape(shape)}`),
-    source: launches.map((launch) => sourceOf(launch, device)).join('\n'),
+    source: [...distinct.values()].map((launch) => sourceOf(launch, device)).join('\n'),
   };
 }
 

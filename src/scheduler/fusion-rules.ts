@@ -1,5 +1,6 @@
 // When a node is better stored than computed inside the kernels that read it.
 import { maxSize, sameShape, squeezed } from '../core/shape.ts';
+import { isUniform } from '../expr/leaves.ts';
 import { type Node, isView } from '../expr/node.ts';
 import { operators } from '../expr/operators.ts';
 
@@ -13,6 +14,8 @@ export const cutReasons = {
   secondProduct: 'template: a kernel holds one matrix product',
   tiled: 'template: a matrix product is tiled for itself, not for the reduction that reads it',
   nested: 'template: reductions nest too deeply',
+  operand: 'operand: an operation with kernels of its own reads it',
+  iterations: 'device limit: loop iterations in a kernel',
   overwrite: 'update: only a part of it is written',
   base: 'update: a part of it is overwritten next',
   size: 'device limit: operations in a kernel',
@@ -36,6 +39,11 @@ export interface Use {
   readonly factor: boolean;
 }
 
+/** Whether each element of a node costs a loop. */
+function hasLoop({ operation: { kind } }: Node): boolean {
+  return kind === 'reduce' || kind === 'matmul' || kind === 'call';
+}
+
 const loadCost = 2;
 const deepestNesting = 4;
 
@@ -48,8 +56,8 @@ export function inlineCosts(order: readonly Node[]): Map<Node, number> {
       (sum, input) => sum + (input.size * 8 < node.size && 'operator' in operation ? 0 : (costs.get(input) as number)),
       0,
     );
-    if (operation.kind === 'parameter') costs.set(node, operation.scalar ? 0 : loadCost);
-    else if (operation.kind === 'reduce' || operation.kind === 'matmul') costs.set(node, loadCost);
+    if (isUniform(node)) costs.set(node, 0);
+    else if (operation.kind === 'parameter' || operation.kind === 'result' || hasLoop(node)) costs.set(node, loadCost);
     else
       costs.set(
         node,
@@ -85,7 +93,7 @@ function reasonToStoreLoop(node: Node, uses: readonly Use[]): string | undefined
 export function reasonToStore(node: Node, usesByKernel: readonly (readonly Use[])[], cost: number): string | undefined {
   const { operation, size } = node;
   if (isView(operation) || operation.kind === 'index') return undefined;
-  const loops = operation.kind === 'reduce' || operation.kind === 'matmul';
+  const loops = hasLoop(node);
   if (size > maxSize && !loops) return undefined;
   if (usesByKernel.length > 1 && (loops || cost * (usesByKernel.length - 1) > 12)) {
     if (loops || node.compactSize === size || cost > 100) return cutReasons.shared;
@@ -128,6 +136,7 @@ export function usesOfInput(node: Node, position: number, uses: readonly Use[], 
       return position === 0 ? shifted({ irregular: true }) : [...uses];
     case 'update':
       return position === 0 ? [...uses] : shifted({ irregular: true });
+    case 'call':
     case 'concat':
     case 'window':
       return shifted({ irregular: true });

@@ -1,5 +1,5 @@
 // What the tensor layer sees of the scheduler. Every node passed here must be retained by the caller.
-import { pinOpening } from '../backends/choice.ts';
+import { cpuDevice, pinOpening, pinnedDevice } from '../backends/choice.ts';
 import type { StorageArray } from '../core/dtype.ts';
 import type { HostArray } from '../core/host-array.ts';
 import { checkLimits } from '../core/shape.ts';
@@ -12,6 +12,7 @@ import { applyUpdates } from './in-place.ts';
 import { Stored } from './memory/stored.ts';
 import { hostStorage, makeReadable, mustWait, readPart } from './memory/transfer.ts';
 import { replayer } from './replay.ts';
+import { counters } from './stats.ts';
 
 export { type Plan, type PlannedKernel, explain } from './explain.ts';
 
@@ -40,6 +41,13 @@ export function read(node: Node, start: number = 0, count: number = node.size - 
   if (uniform !== undefined) return hostStorage(node.dtype, count).fill(uniform);
   if (!evaluate([node])) throw mustWait();
   return readPart(valueOf(node), start, count);
+}
+
+/** As `read`, for a caller that cannot wait: the CPU stands in for an asynchronous device if it has all that is needed. */
+export function readWithoutWaiting(node: Node): StorageArray {
+  const waits = (pinOpening() || pinnedDevice()?.asynchronous) && pendingOf([node]).length > 0;
+  if (waits && evaluateTogether([node], cpuDevice())) counters.fallbacks++;
+  return read(node);
 }
 
 /** Whether `read` would work now. It is false only where an asynchronous device has to be waited for. */

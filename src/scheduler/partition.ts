@@ -5,6 +5,7 @@ import { isArrayParameter, isUniform } from '../expr/leaves.ts';
 import { type Node, bytesOf } from '../expr/node.ts';
 import { postOrder } from '../expr/walk.ts';
 import { type Use, cutReasons, inlineCosts, isHeavy, reasonToStore, usesOfInput } from './fusion-rules.ts';
+import { arraysOf, bodyOf, isWholeCall } from './primitives/body.ts';
 
 /** The nodes of one fused step. */
 export interface Group {
@@ -18,6 +19,8 @@ export interface Group {
   readonly reason: string | undefined;
   /** It writes a part of its output over its base, and leaves the rest. */
   readonly overwrites: boolean;
+  /** The step is this one call, which has launches of its own, and its outputs are the results that are read. */
+  readonly call?: Node;
   /** Steps run from the highest level down to 0. */
   readonly level: number;
   operations: number;
@@ -37,6 +40,8 @@ export interface PartitionRules {
 
 /** Larger kernels run out of registers, and compile slowly. */
 const maxOperations = 640;
+/** An item of a reduction takes in up to about this many elements, however finely that is split. */
+const fewestElements = 256;
 
 /** The node whose elements a node holds in the same order. Storing one stores the other. */
 export function underReshapes(node: Node): Node {
@@ -50,6 +55,15 @@ export function partition(roots: readonly Node[], rules: PartitionRules): Group[
   return new Partitioner(roots, rules).run();
 }
 
+function levelAbove(groups: Iterable<Group>): number {
+  return [...groups].reduce((level, group) => Math.max(level, group.level + 1), 0);
+}
+
+function emptyGroup(level: number, why: Pick<Group, 'reason' | 'overwrites' | 'call'>): Group {
+  const needs = { operations: 0, buffers: 0, scalars: 0, bytes: 0 };
+  return { ...why, ...needs, outputs: [], members: new Set(), inputs: new Set(), level };
+}
+
 class Partitioner {
   private readonly rules: PartitionRules;
   private readonly order: readonly Node[];
@@ -58,6 +72,7 @@ class Partitioner {
   /** Nodes that must be stored, with the reason; a root has none. */
   private readonly required = new Map<Node, string | undefined>();
   private readonly uses = new Map<Node, Map<Group, Use[]>>();
+  private readonly results = new Map<Node, Node[]>();
   /** The newest step of each kind, which a sibling may join. */
   private readonly latest = new Map<string, Group>();
 
@@ -71,6 +86,14 @@ class Partitioner {
   run(): Group[] {
     const loops = this.dominantLoops();
     for (const node of this.order.toReversed()) {
+      if (node.operation.kind === 'result') {
+        this.results.set(node.inputs[0], [node, ...(this.results.get(node.inputs[0]) ?? [])]);
+        continue;
+      }
+      if (isWholeCall(node)) {
+        this.placeCall(node);
+        continue;
+      }
       const uses = this.uses.get(node) ?? new Map<Group, Use[]>();
       const required = this.required.has(node);
       if (isArrayParameter(node) || node.size === 0 || (!required && (isUniform(node) || uses.size === 0))) continue;
@@ -86,6 +109,27 @@ class Partitioner {
     return this.groups.toReversed().sort((a, b) => b.level - a.level);
   }
 
+  private placeCall(call: Node): void {
+    const results = this.results.get(call) ?? [];
+    const readers = results.flatMap((result) => [...(this.uses.get(result)?.keys() ?? [])]);
+    const group = emptyGroup(levelAbove(readers), { reason: undefined, overwrites: false, call });
+    this.groups.push(group);
+    group.outputs.push(...results);
+    for (const node of results) group.members.add(node);
+    for (const node of call.inputs) group.inputs.add(node);
+    this.storeOperands(group, call);
+  }
+
+  /** A call reads its arrays at any place, so an earlier step stores them. */
+  private storeOperands(group: Group, call: Node): void {
+    for (const operand of arraysOf(call).map(underReshapes)) {
+      const use = { shift: 'call', pass: '', count: operand.size, depth: 0, irregular: true, factor: false };
+      const byGroup = this.uses.get(operand) ?? new Map<Group, Use[]>();
+      this.uses.set(operand, byGroup.set(group, [...(byGroup.get(group) ?? []), use]));
+      if (!this.required.has(operand)) this.required.set(operand, cutReasons.operand);
+    }
+  }
+
   /** For each node, the loops of the first reduction or product below it. Siblings must agree on them. */
   private dominantLoops(): Map<Node, string> {
     const loops = new Map<Node, string>();
@@ -94,7 +138,7 @@ class Partitioner {
       const inherited = inputs.map((input) => loops.get(input)).find((found) => found);
       if (operation.kind === 'reduce') loops.set(node, `${inputs[0].shape}:${operation.axes}`);
       else if (operation.kind === 'matmul') loops.set(node, `product ${node.serial}`);
-      else if (inherited) loops.set(node, inherited);
+      else if (inherited && operation.kind !== 'call') loops.set(node, inherited);
     }
     return loops;
   }
@@ -102,6 +146,9 @@ class Partitioner {
   private reasonToCut(node: Node, uses: ReadonlyMap<Group, readonly Use[]>): string | undefined {
     const reason = reasonToStore(node, [...uses.values()], this.costs.get(node) as number);
     if (reason) return reason;
+    const body = bodyOf(node);
+    if (body?.kind === 'element' && body.iterations * fewestElements > this.rules.limits.maxIterations)
+      return cutReasons.iterations;
     for (const [group, some] of uses) {
       if (node.operation.kind === 'matmul' && !isHeavy(node, some)) continue;
       const multiplies =
@@ -153,6 +200,7 @@ class Partitioner {
       this.uses.set(input, byGroup);
       group.inputs.add(input);
     });
+    if (node.operation.kind === 'call') this.storeOperands(group, node);
   }
 
   private store(
@@ -162,9 +210,7 @@ class Partitioner {
     loops: string,
   ): void {
     const whole: Use = { shift: '', pass: '', count: node.size, depth: 0, irregular: false, factor: false };
-    const above = (groups: readonly Group[]): number =>
-      groups.reduce((level, group) => Math.max(level, group.level + 1), 0);
-    const level = above([...uses.keys()]);
+    const level = levelAbove(uses.keys());
     const kind = `${level} ${squeezed(node.shape)} ${loops}`;
     const fits = (group: Group): boolean =>
       !why.overwrites &&
@@ -178,24 +224,14 @@ class Partitioner {
       [...uses].find(
         ([group, some]) =>
           some.every(({ shift, pass, count }) => !shift && !pass && count === node.size) &&
-          group.level >= above([...uses.keys()].filter((other) => other !== group)) &&
+          group.level >= levelAbove([...uses.keys()].filter((other) => other !== group)) &&
           fits(group),
       ) ?? [];
     const sibling = this.latest.get(kind);
     const joinable = why.reason !== cutReasons.secondProduct;
     let group = (joinable && reader) || (sibling && fits(sibling) ? sibling : undefined);
     if (!group) {
-      group = {
-        ...why,
-        outputs: [],
-        members: new Set(),
-        inputs: new Set(),
-        level,
-        operations: 0,
-        buffers: 0,
-        scalars: 0,
-        bytes: 0,
-      };
+      group = emptyGroup(level, why);
       this.groups.push(group);
       this.latest.set(kind, group);
     }

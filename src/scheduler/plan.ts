@@ -1,17 +1,22 @@
 // From a simplified graph to the steps that run it on a device.
 import { cpuDevice } from '../backends/choice.ts';
-import type { Device, DeviceLimits } from '../backends/device.ts';
+import { type Device, type DeviceLimits, isCpu } from '../backends/device.ts';
 import { type DType, bytesPerElement } from '../core/dtype.ts';
 import { checkLimits } from '../core/shape.ts';
+import { primitiveOf } from '../expr/calls.ts';
 import { isUniform } from '../expr/leaves.ts';
 import { type Node, withInputs } from '../expr/node.ts';
 import { concat } from '../expr/views.ts';
 import { postOrder, rebuild } from '../expr/walk.ts';
 import { capacityOf } from './memory/heap.ts';
 import { type Group, partition, underReshapes } from './partition.ts';
+import { bodyOf } from './primitives/body.ts';
+import { expandCalls } from './primitives/expand.ts';
+import { lowerCall, refusalOf } from './primitives/lower-call.ts';
 import { lowerCopy, lowerGroup } from './steps.ts';
 import type { Launch } from './templates/launch.ts';
 import { Lowering } from './templates/lower.ts';
+import { texelLanes } from './templates/map.ts';
 import { type Slot, Terms } from './terms/term.ts';
 
 /** One fused step: what `explain` calls a kernel. */
@@ -75,10 +80,18 @@ function narrowConcats(roots: readonly Node[], widest: number): Node[] {
 }
 
 /** Why a device cannot run a group, judging by its nodes. */
-function unsupported(group: Group, { limits, description: { backend } }: Device): string | undefined {
-  const nodes = [...group.members, ...group.inputs];
+function unsupported(group: Group, device: Device): string | undefined {
+  const { limits } = device;
+  const { backend } = device.description;
+  if (isCpu(device)) return undefined;
+  const nodes = [...group.members, ...group.inputs, ...((group.call && primitiveOf(group.call)?.outputs) ?? [])];
   const foreign = nodes.find(({ dtype }) => !limits.dtypes.includes(dtype));
   if (foreign) return `unsupported type: ${backend} has no ${foreign.dtype}`;
+  if (group.call) return refusalOf(group.call, device);
+  const runsLong = [...group.members]
+    .map(bodyOf)
+    .some((body) => body?.kind === 'element' && 2 * texelLanes * body.iterations > limits.maxIterations);
+  if (runsLong) return `device limit: ${backend} runs no loop over ${limits.maxIterations} iterations`;
   return group.overwrites && limits.model === 'map'
     ? `unsupported kernel: ${backend} has no scattered writes`
     : undefined;
@@ -99,7 +112,7 @@ function exceeded(launches: readonly Launch[], { limits, description: { backend 
 export function buildPlan(graph: readonly Node[], inputCount: number, chosen: Device): Plan {
   const { limits } = chosen;
   for (const { shape } of graph) checkLimits('evaluate', shape);
-  const roots = narrowConcats(graph, Math.min(8, limits.maxBuffers - 2));
+  const roots = narrowConcats(expandCalls(graph, chosen), Math.min(8, limits.maxBuffers - 2));
   const inPlace = updatesInPlace(postOrder(roots), limits);
   const groups = partition(roots, {
     limits,
@@ -131,7 +144,8 @@ export function buildPlan(graph: readonly Node[], inputCount: number, chosen: De
       device,
       (dtype, size) => scratch[scratch.push(newSlot(dtype, size)) - 1],
     );
-    lowerGroup(group, slotOf, lowering);
+    if (group.call) lowerCall(group.call, group.outputs, slotOf, lowering);
+    else lowerGroup(group, slotOf, lowering);
     const { launches } = lowering;
     const writes = group.outputs.map(slotOf);
     const base = group.overwrites ? slotOf(group.outputs[0].inputs[0]) : undefined;
@@ -151,6 +165,7 @@ export function buildPlan(graph: readonly Node[], inputCount: number, chosen: De
     };
   };
   const steps = groups.map((group) => {
+    if (group.call && bodyOf(group.call)?.kind === 'host') return stepOn(cpuDevice(), group);
     const fallback = unsupported(group, chosen);
     if (fallback) return stepOn(cpuDevice(), group, fallback);
     const step = stepOn(chosen, group);

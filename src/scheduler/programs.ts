@@ -13,7 +13,7 @@ interface Entry {
 const caches = new Map<Device, BoundedCache<string, Entry>>();
 
 export function programFor(launch: Launch, device: Device): unknown {
-  if ('routine' in launch) return undefined;
+  if ('run' in launch) return undefined;
   const cache = caches.get(device) ?? new BoundedCache<string, Entry>(1024, ({ program }) => device.release(program));
   caches.set(device, cache);
   const { program, key } = cache.obtain(launch.key, () => {
@@ -33,13 +33,10 @@ export function dispatch(
   buffers: readonly unknown[],
   scalars: readonly number[],
 ): void {
-  if ('routine' in launch) launch.routine.run(buffers, launch.call(scalars));
+  if ('run' in launch) launch.run(buffers, scalars);
   else device.launch(program, buffers, scalars, launch.groups, launch.work);
 }
 
 export function sourceOf(launch: Launch, device: Device): string {
-  if (!('routine' in launch)) return device.render(launch.kernel);
-  const { batch, rows, columns, depth } = launch.call(launch.scalars.map(() => 0));
-  return `// ${launch.routine.library} gemm: ${batch} of [${rows}, ${depth}] by [${depth}, ${columns}]
-`;
+  return 'run' in launch ? launch.source : device.render(launch.kernel);
 }

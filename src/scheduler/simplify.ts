@@ -9,7 +9,7 @@ import { postOrder, rebuild } from '../expr/walk.ts';
 import { orderProducts } from './product-chains.ts';
 
 /** `equals` gives, for each scalar parameter, the first that has its value. Constants were folded as nodes were built. */
-export function simplify(roots: readonly Node[], equals: readonly number[]): Node[] {
+export function simplify(roots: readonly Node[], equals: readonly number[] = []): Node[] {
   const shared = shareSubexpressions(roots, equals);
   return contractProducts(orderProducts(shared, usedOnce(shared)));
 }
@@ -23,10 +23,13 @@ function usedOnce(roots: readonly Node[]): (node: Node) => boolean {
 
 function shareSubexpressions(roots: readonly Node[], equals: readonly number[]): Node[] {
   const known = new Map<string, Node>();
-  const nameOf = ({ operation, dtype, shape, serial }: Node): string | number =>
-    operation.kind === 'parameter' && operation.scalar ? `#${equals[operation.slot]}${dtype}${shape}` : serial;
+  const nameOf = ({ operation, dtype, shape, serial }: Node): string | number => {
+    if (operation.kind === 'constant') return `=${operation.value} ${1 / operation.value}${dtype}${shape}`;
+    if (operation.kind !== 'parameter' || !operation.scalar) return serial;
+    return `#${equals[operation.slot] ?? operation.slot}${dtype}${shape}`;
+  };
   return rebuild(roots, (node, inputs) => {
-    if (node.operation.kind === 'parameter') return node;
+    if (node.operation.kind === 'parameter' || node.operation.kind === 'constant') return node;
     if (node.operation.kind === 'alias') return inputs[0];
     const key = `${operationKey(node.operation)} ${node.dtype}${node.shape} ${inputs.map(nameOf).join(' ')}`;
     const shared = known.get(key) ?? withInputs(node, inputs);

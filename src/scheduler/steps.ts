@@ -6,13 +6,15 @@ import type { Lowering } from './templates/lower.ts';
 import { Translator } from './terms/from-nodes.ts';
 import { affine, flatten, indexAlong } from './terms/indexing.ts';
 import { denseNest } from './terms/nest.ts';
-import { type Axis, type Slot, type Term, termsUnder } from './terms/term.ts';
+import { type Axis, type Slot, type Term, slotsUnder } from './terms/term.ts';
 
 type SlotOf = (node: Node) => Slot;
 
 export function lowerGroup(group: Group, slotOf: SlotOf, lowering: Lowering): void {
   const isRead = (node: Node): boolean => !group.members.has(node) && !isUniform(node);
-  const translator = new Translator(lowering.terms, (node) => (isRead(node) ? slotOf(node) : undefined));
+  const translator = new Translator(lowering.terms, isRead, (node) =>
+    node.size === 0 ? lowering.scratch(node.dtype, 1) : slotOf(node),
+  );
   const [first] = group.outputs;
   if (group.overwrites) return lowerOverwrite(first, slotOf, translator, lowering);
   const { axes, element } = translator.sweep(first.shape);
@@ -38,9 +40,7 @@ function lowerOverwrite(node: Node, slotOf: SlotOf, translator: Translator, lowe
   const target = slotOf(node);
   /** The target may be the base's own memory, so what is read from the base is read before anything is written. */
   const apartFromBase = (value: Term, axes: readonly Axis[]): Term =>
-    termsUnder([value]).some(({ form }) => form.kind === 'load' && form.slot === base)
-      ? lowering.store(axes, [value])[0]
-      : value;
+    slotsUnder([value]).has(base) ? lowering.store(axes, [value])[0] : value;
   const part = inputs[inputs.length - 1];
   const { axes, element } = translator.sweep(part.shape);
   const coordinates = element.coordinates as readonly Term[];

@@ -1,5 +1,5 @@
 // Matrix products by the system's BLAS, which works on the wasm memory in place.
-import type { GemmCall, Routine } from '../device.ts';
+import type { GemmCall, Routine } from '../routines.ts';
 import { layoutsOf } from '../native/blas-layout.ts';
 import { addressOf } from '../native/library.ts';
 import type { Blas } from './blas-library.ts';
@@ -9,7 +9,7 @@ import { threadCount } from './threads.ts';
 const cblas = { rowMajor: 101, plain: 111, transposed: 112 } as const;
 
 /** `memory` is shared, and so stays where it is when it grows. */
-export function blasGemm(blas: Blas, dtype: 'float32' | 'float64', memory: WebAssembly.Memory): Routine<Extent> {
+export function blasGemm(blas: Blas, dtype: 'float32' | 'float64', memory: WebAssembly.Memory): Routine<'gemm', Extent> {
   const base = addressOf(new Uint8Array(memory.buffer, 0, 1));
   const bytes = dtype === 'float32' ? 4 : 8;
   const gemm = blas.gemm[dtype];

@@ -4,21 +4,25 @@ import { DeviceError, messageOf } from '../../core/errors.ts';
 import { inNode } from '../../core/platform.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
 import type { Kernel } from '../../kernel/ir.ts';
-import type { Device, DeviceLimits, Routine } from '../device.ts';
+import { serialized } from '../../kernel/passes/serialize.ts';
+import type { Device, DeviceLimits } from '../device.ts';
+import type { Routine, RoutineName } from '../routines.ts';
+import { isRepeatable } from './analysis.ts';
 import { maxPages } from './assembler.ts';
 import { blasGemm } from './blas.ts';
 import { type Blas, findBlas } from './blas-library.ts';
 import { type Extent, Heap, heapCapacity } from './heap.ts';
 import { askForHugePages } from './huge-pages.ts';
-import { firstBufferSlot, maxBuffers, maxScalars, slotBytes, tablesSlot } from './layout.ts';
+import { firstBufferSlot, maxBuffers, maxScalars, scratchSlot, slotBytes, tablesSlot } from './layout.ts';
 import { listing } from './listing.ts';
-import { assemble } from './module.ts';
+import { type Binary, assemble } from './module.ts';
 import type { SharedProgram } from './pool.ts';
-import { Team } from './threads.ts';
+import { Team, threadCount } from './threads.ts';
 
 interface Program extends SharedProgram {
   readonly tables: Extent | undefined;
   readonly scalars: readonly DType[];
+  readonly scratchBytes: number;
 }
 
 const initialPages = 256;
@@ -63,6 +67,8 @@ export class CpuDevice implements Device<Extent, Program> {
   });
   private views = viewsOf(this.memory);
   private programs = 0;
+  /** The private and local arrays of all threads. */
+  private scratch: Extent | undefined;
   /** Null once it has been sought in vain. */
   private blas: Blas | null | undefined;
 
@@ -90,14 +96,15 @@ export class CpuDevice implements Device<Extent, Program> {
   }
 
   render(kernel: Kernel): string {
-    return listing(kernel);
+    return listing(serialized(kernel));
   }
 
   compile(kernel: Kernel): Program {
-    const { module, run, tables } = this.instantiate(kernel);
+    const { module, run, tables, scratchBytes } = this.instantiate(kernel);
     const extent = tables.length > 0 ? this.heap.allocate(tables.length) : undefined;
     if (extent) new Uint8Array(this.memory.buffer, extent.address, tables.length).set(tables);
-    return { id: this.programs++, module, run, tables: extent, scalars: kernel.scalars };
+    const repeatable = isRepeatable(kernel);
+    return { id: this.programs++, module, run, repeatable, tables: extent, scalars: kernel.scalars, scratchBytes };
   }
 
   release(program: Program): void {
@@ -106,9 +113,12 @@ export class CpuDevice implements Device<Extent, Program> {
   }
 
   launch(program: Program, buffers: readonly Extent[], scalars: readonly number[], groups: number, work: number): void {
+    // First, since it may grow the memory and so replace the views.
+    const scratch = program.scratchBytes > 0 ? this.reserveScratch(program.scratchBytes * threadCount()) : 0;
     const { float32, float64, int32 } = this.views;
     const wordsPerSlot = slotBytes / 4;
     if (program.tables) int32[wordsPerSlot * tablesSlot] = program.tables.address;
+    int32[wordsPerSlot * scratchSlot] = scratch;
     let slot = firstBufferSlot;
     for (let i = 0; i < buffers.length; i++, slot++) int32[wordsPerSlot * slot] = buffers[i].address;
     for (let i = 0; i < scalars.length; i++, slot++) {
@@ -123,14 +133,23 @@ export class CpuDevice implements Device<Extent, Program> {
     }
   }
 
-  routine(_name: 'gemm', dtype: DType): Routine<Extent> | undefined {
-    if (dtype !== 'float32' && dtype !== 'float64') return undefined;
+  routine<Name extends RoutineName>(name: Name, dtype: DType): Routine<Name, Extent> | undefined {
+    if (name !== 'gemm' || (dtype !== 'float32' && dtype !== 'float64')) return undefined;
     if (this.blas === undefined) this.blas = findBlas() ?? null;
     return this.blas ? blasGemm(this.blas, dtype, this.memory) : undefined;
   }
 
   /** A launch has finished by the time it returns. */
   synchronize(): void {}
+
+  private reserveScratch(bytes: number): number {
+    if (!this.scratch || this.scratch.bytes < bytes) {
+      const larger = this.heap.allocate(bytes);
+      if (this.scratch) this.heap.free(this.scratch);
+      this.scratch = larger;
+    }
+    return this.scratch.address;
+  }
 
   private viewLike(array: StorageArray): StorageArray {
     // By tag, since an array from another realm, such as a notebook's, is no instance of our classes.
@@ -139,18 +158,15 @@ export class CpuDevice implements Device<Extent, Program> {
     return tag === 'Float32Array' ? float32 : tag === 'Float64Array' ? float64 : tag === 'Int32Array' ? int32 : uint32;
   }
 
-  private instantiate(kernel: Kernel): Omit<SharedProgram, 'id'> & { tables: Uint8Array } {
-    if (kernel.groupSize !== 1 || kernel.locals.length > 0) {
-      throw new DeviceError('cpu: a kernel has groups of one item and no local memory here');
-    }
+  private instantiate(kernel: Kernel): Pick<SharedProgram, 'module' | 'run'> & Omit<Binary, 'code'> {
     if (kernel.buffers.length > maxBuffers || kernel.scalars.length > maxScalars) {
       throw new DeviceError(`cpu: a kernel takes at most ${maxBuffers} buffers and ${maxScalars} scalars`);
     }
     try {
-      const { code, tables } = assemble(kernel, inNode);
+      const { code, ...needs } = assemble(serialized(kernel), inNode);
       const module = new WebAssembly.Module(code);
       const { exports } = new WebAssembly.Instance(module, { host: { memory: this.memory } });
-      return { module, run: exports.run as SharedProgram['run'], tables };
+      return { module, run: exports.run as SharedProgram['run'], ...needs };
     } catch (cause) {
       throw new DeviceError(`cpu: a kernel did not compile: ${messageOf(cause)}`, { cause });
     }

@@ -2,7 +2,7 @@
 // It also has atomics off, so that with one stream a product has the same bits in every run.
 import { DeviceError, OutOfMemoryError } from '../../core/errors.ts';
 import { environment } from '../../core/platform.ts';
-import type { GemmCall, Routine, StridedMatrices } from '../device.ts';
+import type { GemmCall, Routine, StridedMatrices } from '../routines.ts';
 import { layoutsOf } from '../native/blas-layout.ts';
 import { type Bound, type Pointer, bind, tryLibrary } from '../native/library.ts';
 import type { Context } from './context.ts';
@@ -41,7 +41,7 @@ const statusNames: Readonly<Record<number, string>> = {
 const mathModes = { standard: 0, pedantic: 2 } as const;
 const trialBytes = 256;
 
-export type Cublas = Readonly<Record<'float32' | 'float64', Routine<Pointer>>>;
+export type Cublas = Readonly<Record<'float32' | 'float64', Routine<'gemm', Pointer>>>;
 
 /** The first cuBLAS on this machine that works on the context's GPU. */
 export function findCublas(context: Context, driver: Version): Cublas | undefined {
@@ -77,7 +77,7 @@ function open(api: Api, context: Context): Cublas {
 }
 
 /** A release that has no code for this GPU may only say so at its first product. */
-function trial(routine: Routine<Pointer>, context: Context): void {
+function trial(routine: Routine<'gemm', Pointer>, context: Context): void {
   const address = new BigUint64Array(1);
   context.check('cuMemAlloc', context.enter().memAlloc(address, trialBytes));
   const [buffer] = address;
@@ -90,7 +90,7 @@ function trial(routine: Routine<Pointer>, context: Context): void {
   }
 }
 
-function gemm(api: Api, handle: Pointer, context: Context, letter: 'S' | 'D'): Routine<Pointer> {
+function gemm(api: Api, handle: Pointer, context: Context, letter: 'S' | 'D'): Routine<'gemm', Pointer> {
   const Scalar = letter === 'S' ? Float32Array : Float64Array;
   const [one, zero] = [Scalar.of(1), Scalar.of(0)];
   const run = (buffers: readonly Pointer[], call: GemmCall): void => {

@@ -3,7 +3,8 @@ import type { DeviceDescription } from '../../database/identity.ts';
 import type { Kernel } from '../../kernel/ir.ts';
 import { type Flavour, cudaFlavour } from '../c/flavour.ts';
 import { entryPoint, renderC } from '../c/renderer.ts';
-import type { Device, DeviceLimits, Routine } from '../device.ts';
+import type { Device, DeviceLimits } from '../device.ts';
+import type { Routine, RoutineName } from '../routines.ts';
 import { ArgumentBlock } from '../native/argument-block.ts';
 import { CacheEntry } from '../native/disk-cache.ts';
 import { type Pointer, addressOf } from '../native/library.ts';
@@ -137,8 +138,8 @@ export class CudaDevice implements Device<Pointer, Program> {
     context.check('cuLaunchKernel', result);
   }
 
-  routine(_name: 'gemm', dtype: DType): Routine<Pointer> | undefined {
-    if (dtype !== 'float32' && dtype !== 'float64') return undefined;
+  routine<Name extends RoutineName>(name: Name, dtype: DType): Routine<Name, Pointer> | undefined {
+    if (name !== 'gemm' || (dtype !== 'float32' && dtype !== 'float64')) return undefined;
     if (this.cublas === undefined) this.cublas = findCublas(this.context, this.gpu.driverVersion) ?? null;
     return this.cublas?.[dtype];
   }

@@ -1,5 +1,5 @@
 // Strided matrices in the terms of BLAS.
-import type { GemmCall, StridedMatrices } from '../device.ts';
+import type { GemmCall, StridedMatrices } from '../routines.ts';
 
 export interface BlasLayout {
   /** Whether memory holds the columns one after another, and not the rows. */

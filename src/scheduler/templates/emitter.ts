@@ -3,12 +3,13 @@ import { convertSaturating } from '../../expr/arithmetic.ts';
 import { operators } from '../../expr/operators.ts';
 import { Builder } from '../../kernel/builder.ts';
 import type { Memory } from '../../kernel/ir.ts';
+import { KernelArray } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { partsOf, strideAlong } from '../terms/indexing.ts';
 import type { Store } from '../terms/nest.ts';
-import type { Axis, Slot, Term } from '../terms/term.ts';
+import type { Axis, Inlined, Slot, Term } from '../terms/term.ts';
 import type { Binding, Frame } from './frame.ts';
-import type { Argument, Invocation } from './launch.ts';
+import { type Argument, type Invocation, countUpTo } from './launch.ts';
 
 /** Whether an address is a multiple of `lanes` wherever `axis` is. */
 export function isAligned(address: Term, axis: Axis, lanes: number): boolean {
@@ -81,13 +82,16 @@ export class Emitter {
     const aligned = consecutive && binding.aligned && isAligned(address, axis, binding.lanes);
     const condition = when && this.value(when, frame);
     const memory = this.memory(target, true);
-    const write = (): void => (raises ? k.atomicMax(memory, index, value) : k.store(memory, index, value, aligned));
+    const write = (): void => {
+      if (!raises) return k.store(memory, index, value, aligned);
+      for (let lane = 0; lane < index.lanes; lane++) k.atomic('max', memory, index.lane(lane), value.lane(lane));
+    };
     return condition ? () => k.if(condition, write) : write;
   }
 
-  private number(term: Term, slot: number): Value {
+  private number(term: Term, argument: Argument): Value {
     if (!this.numbers.has(term)) {
-      this.scalars.push({ slot, dtype: term.dtype });
+      this.scalars.push(argument);
       this.numbers.set(term, this.k.scalar(term.dtype));
     }
     return this.numbers.get(term) as Value;
@@ -118,7 +122,11 @@ export class Emitter {
         return index.lt(0).select(index.add(length), index).maximum(0).minimum(length.sub(1));
       }
       case 'scalar':
-        return this.number(term, form.slot);
+        return this.number(term, { slot: form.slot, dtype });
+      case 'constant':
+        return this.number(term, form.value);
+      case 'inlined':
+        return this.inlined(form, term.operands, frame);
       case 'load':
         return this.load(form.slot, term.operands[0], frame);
       case 'apply': {
@@ -130,6 +138,22 @@ export class Emitter {
       case 'reduce':
         throw new TypeError('a reduction is used before its loop was written');
     }
+  }
+
+  /** A primitive's code for one element, once for each lane, and outside the loops that it does not depend on. */
+  private inlined({ serial, body, shape, slots }: Inlined, coordinates: readonly Term[], frame: Frame): Value {
+    const { k, limits } = this;
+    const size = (name: string, value: number): Value => this.size(`call ${serial} ${name}`, value);
+    const inputs = slots.map((slot) => new KernelArray(k, this.memory(slot, false), slot.dtype));
+    const places = coordinates.map((coordinate, axis) => {
+      const place = this.value(coordinate, frame);
+      const strays = coordinate.low < 0 || coordinate.high >= shape[axis] || place.lanes > 1;
+      return strays ? place.maximum(0).minimum(size(`last ${axis}`, shape[axis] - 1)) : place;
+    });
+    const lanes = Math.max(1, ...places.map((place) => place.lanes));
+    const element = (lane: number): Value =>
+      body.element({ k, limits, inputs, size, index: places.map((place) => place.lane(lane)) });
+    return k.within(k.outermostScope(places), () => k.pack(countUpTo(lanes).map(element)));
   }
 
   /** An affine index, or just its first lane. Summands go from the outermost in, so that partial sums leave loops. */

@@ -1,4 +1,3 @@
-import type { GemmCall, Routine } from '../../backends/device.ts';
 import type { DType } from '../../core/dtype.ts';
 import type { Kernel } from '../../kernel/ir.ts';
 import type { Slot } from '../terms/term.ts';
@@ -23,10 +22,16 @@ interface Planned extends Pick<Invocation, 'buffers' | 'scalars'> {
   readonly work: number;
 }
 
-/** One call to a device: a generated kernel, or a routine of a vendor's library. */
-export type Launch =
-  | (Planned & Invocation)
-  | (Planned & { readonly routine: Routine; readonly call: (scalars: readonly number[]) => GemmCall });
+/** Work that is no generated kernel: a routine of a vendor's library, or JavaScript. */
+export interface Direct {
+  readonly library?: string;
+  /** What `explain` shows in place of generated code. */
+  readonly source: string;
+  run(buffers: readonly unknown[], scalars: readonly number[]): void;
+}
+
+/** One call to a device. */
+export type Launch = Planned & (Invocation | Direct);
 
 export function powerOfTwoBelow(value: number): number {
   return 2 ** Math.floor(Math.log2(Math.max(value, 1)));

@@ -22,9 +22,11 @@ import {
   type Term,
   type Terms,
   extentOf,
+  inlinedUnder,
   isReduction,
   lengthOf,
   loopKey,
+  slotsUnder,
   termsUnder,
 } from '../terms/term.ts';
 import { outerReductions, shortExtent } from './access.ts';
@@ -58,7 +60,7 @@ function totalWork(nest: Nest): number {
 }
 
 function slotsRead(nest: Nest): Set<Slot> {
-  return new Set(termsUnder(rootsOf(nest)).flatMap(({ form }) => (form.kind === 'load' ? [form.slot] : [])));
+  return slotsUnder(rootsOf(nest));
 }
 
 /** The launches of one step, on one device. */
@@ -223,7 +225,8 @@ export class Lowering {
       stepsOf(longest) / (members * lanes * parameters.itemsPerThread),
     );
     const everyLoop = termsUnder(rootsOf(nest)).filter(isReduction).length;
-    const needed = (stepsOf(longest) * everyLoop * 2 * texelLanes) / limits.maxIterations;
+    const inlinedLoops = inlinedUnder(rootsOf(nest)).reduce((sum, { body }) => sum + body.iterations, 0);
+    const needed = (stepsOf(longest) * (everyLoop + inlinedLoops) * 2 * texelLanes) / limits.maxIterations;
     // A second launch repays only a real gain in parallel work.
     const parts = Math.min(
       Math.ceil(Math.max(worthwhile >= 6 ? worthwhile : 1, needed)),

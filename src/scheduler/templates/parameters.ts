@@ -128,7 +128,7 @@ export function objectionTo<Template extends TemplateName>(
 
 /** The parameters that a launch was written with. */
 export interface Tuning {
-  readonly template: TemplateName;
+  readonly template: string;
   readonly parameters: Readonly<Record<string, number>>;
   readonly from: string;
 }

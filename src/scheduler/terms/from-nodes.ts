@@ -1,5 +1,6 @@
 import { type Shape, sameShape, squeezed } from '../../core/shape.ts';
 import type { MovingStart, Node, Operation } from '../../expr/node.ts';
+import { type ElementBody, bodyOf } from '../primitives/body.ts';
 import { type Scaled, affine, divide, flatten, indexAlong, unflatten } from './indexing.ts';
 import type { Axis, Slot, Term, Terms } from './term.ts';
 
@@ -17,12 +18,14 @@ export interface Element {
  */
 export class Translator {
   private readonly terms: Terms;
-  private readonly slotOf: (node: Node) => Slot | undefined;
+  private readonly slotOf: (node: Node) => Slot;
+  private readonly isRead: (node: Node) => boolean;
   private readonly translated = new Map<Node, Map<string, Term>>();
   private readonly reductionAxes = new Map<string, Axis[][]>();
 
-  /** `slotOf` gives the array of a node that the step reads, and undefined for one that it computes. */
-  constructor(terms: Terms, slotOf: (node: Node) => Slot | undefined) {
+  /** `isRead` tells a node that the step reads from one that it computes, and `slotOf` gives the array of a stored one. */
+  constructor(terms: Terms, isRead: (node: Node) => boolean, slotOf: (node: Node) => Slot) {
+    this.isRead = isRead;
     this.terms = terms;
     this.slotOf = slotOf;
   }
@@ -49,8 +52,7 @@ export class Translator {
   }
 
   term(node: Node, element: Element): Term {
-    const slot = this.slotOf(node);
-    if (slot) return this.terms.load(slot, element.address);
+    if (this.isRead(node)) return this.terms.load(this.slotOf(node), element.address);
     const key = element.coordinates?.map((index) => index.id).join() ?? `@${element.address.id}`;
     const known = this.translated.get(node) ?? new Map<string, Term>();
     this.translated.set(node, known);
@@ -83,6 +85,20 @@ export class Translator {
     switch (operation.kind) {
       case 'parameter':
         return terms.make({ kind: 'scalar', slot: operation.slot }, dtype);
+      case 'constant':
+        return terms.make(operation, dtype);
+      case 'call': {
+        const [body, cost] = [bodyOf(node) as ElementBody, operation.primitive.work / node.size];
+        const form = {
+          kind: 'inlined',
+          serial: node.serial,
+          body,
+          shape,
+          slots: inputs.map(this.slotOf),
+          cost,
+        } as const;
+        return terms.make(form, dtype, coordinates());
+      }
       case 'index':
         return element.address;
       case 'unary':

@@ -3,6 +3,7 @@ import type { DType } from '../../core/dtype.ts';
 import type { Reducer } from '../../expr/node.ts';
 import { type OperatorName, operators } from '../../expr/operators.ts';
 import { findsPosition } from '../../expr/reductions.ts';
+import type { ElementBody } from '../primitives/body.ts';
 
 /** A loop variable, from 0 up to an extent of at least 2. */
 export interface Axis {
@@ -34,6 +35,17 @@ export interface Reduction {
   readonly product?: boolean;
 }
 
+/** One element of a primitive's output. Its operands are the coordinates. */
+export interface Inlined {
+  readonly kind: 'inlined';
+  /** Tells it from the other calls of its step. */
+  readonly serial: number;
+  readonly body: ElementBody;
+  readonly shape: readonly number[];
+  readonly slots: readonly Slot[];
+  readonly cost: number;
+}
+
 export type Form =
   /** It appears only as an operand of `affine`. */
   | { readonly kind: 'axis'; readonly axis: Axis }
@@ -45,6 +57,9 @@ export type Form =
   | { readonly kind: 'position'; readonly length: number }
   /** One of the plan's numbers. With `most`, it is an index from 0 to that. */
   | { readonly kind: 'scalar'; readonly slot: number; readonly most?: number }
+  /** A number that the plan fixes. */
+  | { readonly kind: 'constant'; readonly value: number }
+  | Inlined
   /** Its operand is the address. Out of range it gives some value and does no harm. */
   | { readonly kind: 'load'; readonly slot: Slot }
   | { readonly kind: 'apply'; readonly operator: OperatorName }
@@ -84,8 +99,20 @@ export function lengthOf({ axes, share }: Reduction): number {
 /** Rough work of a term alone, in additions. */
 export function costOf({ form }: Term): number {
   if (form.kind === 'apply') return operators[form.operator].cost;
+  if (form.kind === 'inlined') return form.cost;
   if (form.kind === 'quotient' || form.kind === 'remainder') return 8;
-  return form.kind === 'axis' || form.kind === 'affine' || form.kind === 'scalar' ? 0 : 1;
+  return ['axis', 'affine', 'scalar', 'constant'].includes(form.kind) ? 0 : 1;
+}
+
+/** The arrays that some terms read. */
+export function slotsUnder(roots: readonly Term[]): Set<Slot> {
+  return new Set(
+    termsUnder(roots).flatMap(({ form }) => ('slots' in form ? form.slots : form.kind === 'load' ? [form.slot] : [])),
+  );
+}
+
+export function inlinedUnder(roots: readonly Term[]): Inlined[] {
+  return termsUnder(roots).flatMap(({ form }) => (form.kind === 'inlined' ? [form] : []));
 }
 
 /** Each term at or below the roots once, operands first. It does not look inside a term that `enters` refuses. */
@@ -108,6 +135,10 @@ function formKey(form: Form): string | number {
       return form.length;
     case 'scalar':
       return `${form.slot},${form.most}`;
+    case 'constant':
+      return Object.is(form.value, -0) ? '-0' : form.value;
+    case 'inlined':
+      return form.serial;
     case 'load':
       return form.slot.id;
     case 'apply':

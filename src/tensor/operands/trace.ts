@@ -90,15 +90,16 @@ export class Trace {
   }
 }
 
-/** The trace being recorded. Traces never nest, since an inner `jit` is inlined. */
+/** The trace being recorded. An inner `jit` is inlined, and only a primitive's body is traced inside another. */
 export let activeTrace: Trace | undefined;
 
 export function record<T>(trace: Trace, run: () => T): T {
+  const outer = activeTrace;
   activeTrace = trace;
   try {
     return run();
   } finally {
-    activeTrace = undefined;
+    activeTrace = outer;
   }
 }
 

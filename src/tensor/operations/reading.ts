@@ -3,7 +3,7 @@ import type { DType, StorageArray } from '../../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { type Shape, formatShape } from '../../core/shape.ts';
 import { type Node, release, retain } from '../../expr/node.ts';
-import { fetchToHost, read } from '../../scheduler/index.ts';
+import { fetchToHost, read, readWithoutWaiting } from '../../scheduler/index.ts';
 import { staticHint } from '../operands/checks.ts';
 import { type Handle, nodeOf } from '../operands/handle.ts';
 import { handlesIn, isRecord } from '../operands/structure.ts';
@@ -23,6 +23,16 @@ export function readNode(operation: string, node: Node, start?: number, count?: 
   retain(checkHasValue(operation, node));
   try {
     return read(node, start, count);
+  } finally {
+    release(node);
+  }
+}
+
+/** The elements of a node on which a shape or a count of steps depends. No gradient flows through them. */
+export function peekAt(operation: string, node: Node): StorageArray {
+  retain(checkHasValue(operation, node));
+  try {
+    return readWithoutWaiting(node);
   } finally {
     release(node);
   }

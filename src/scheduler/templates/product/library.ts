@@ -1,5 +1,5 @@
 // Hands a matrix product to the vendor's library, where one is installed and the product is large enough to gain.
-import type { StridedMatrices } from '../../../backends/device.ts';
+import type { StridedMatrices } from '../../../backends/routines.ts';
 import { usesLibraries } from '../../settings.ts';
 import { denseAddress, partsOf, strideAlong } from '../../terms/indexing.ts';
 import { replaceTerms } from '../../terms/nest.ts';
@@ -81,8 +81,10 @@ export function lowerToLibrary(product: Product, lowering: Lowering): boolean {
     offset: own.reduce((offset, move) => offset + move.scale * scalars[moves.indexOf(move)], matrices.offset),
   });
   lowering.launches.push({
-    routine,
-    call: (scalars) => ({ ...sizes, a: moved(a, scalars), b: moved(b, scalars), c: moved(c, scalars) }),
+    library: routine.library,
+    source: `// ${routine.library} gemm: ${sizes.batch} of [${sizes.rows}, ${sizes.depth}] by [${sizes.depth}, ${sizes.columns}]\n`,
+    run: (buffers, scalars) =>
+      routine.run(buffers, { ...sizes, a: moved(a, scalars), b: moved(b, scalars), c: moved(c, scalars) }),
     buffers: [a.slot, b.slot, c.slot],
     scalars: moves.map(({ slot }) => ({ slot, dtype: 'int32' })),
     key: `${routine.library} gemm ${sum.dtype}`,

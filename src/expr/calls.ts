@@ -1,0 +1,29 @@
+import { checkLimits, sizeOf } from '../core/shape.ts';
+import { constant } from './leaves.ts';
+import { type Node, type Primitive, createNode } from './node.ts';
+
+const siblings = new WeakMap<Node, readonly Node[]>();
+
+/** One output of a call. */
+export function resultOf(call: Node, output: number): Node {
+  const { shape, dtype } = (primitiveOf(call) as Primitive).outputs[output];
+  return sizeOf(shape) === 0 ? constant(0, dtype, shape) : createNode({ kind: 'result', output }, shape, dtype, [call]);
+}
+
+/** A node for each output of a primitive. */
+export function callPrimitive(primitive: Primitive, inputs: readonly Node[]): Node[] {
+  for (const { shape } of primitive.outputs) checkLimits(primitive.name, shape);
+  const call = createNode({ kind: 'call', primitive }, [], 'int32', inputs);
+  const results = primitive.outputs.map((_, output) => resultOf(call, output));
+  if (results.length > 1) siblings.set(call, results);
+  return results;
+}
+
+export function primitiveOf({ operation }: Node): Primitive | undefined {
+  return operation.kind === 'call' ? operation.primitive : undefined;
+}
+
+/** The results of a call with several outputs that something holds and that have no value yet. */
+export function pendingResults(call: Node): Node[] {
+  return (siblings.get(call) ?? []).filter(({ holders, inputs }) => holders > 0 && inputs[0] === call);
+}

@@ -1,0 +1,104 @@
+// The four ways in which a library can say what its primitive does. Each is asked once for a plan, not once for a run.
+import type { DeviceLimits } from '../../backends/device.ts';
+import type { RoutineCalls, RoutineName } from '../../backends/routines.ts';
+import type { DType, StorageArray } from '../../core/dtype.ts';
+import type { SizeClass, TemplateName } from '../../database/row.ts';
+import type { Node, Primitive } from '../../expr/node.ts';
+import type { Builder } from '../../kernel/builder.ts';
+import type { KernelArray, NamedKernel } from '../../kernel/named.ts';
+import type { Value } from '../../kernel/value.ts';
+import type { Argument } from '../templates/launch.ts';
+import type { TuningOf } from '../templates/parameters.ts';
+import type { Slot } from '../terms/term.ts';
+
+/** What a body may know of the device that it is written for. */
+export interface Target {
+  readonly limits: DeviceLimits;
+  /** Whether a vendor's library with this routine is installed and allowed. */
+  hasRoutine(name: RoutineName, dtype: DType): boolean;
+  /** A template's parameters, from the database. */
+  tuning<Template extends TemplateName>(template: Template, dtype: DType, size: SizeClass): TuningOf<Template>;
+}
+
+/** Takes the launches of one step, in order. Outputs and scratch start with undefined contents. */
+export interface Launcher extends Target {
+  /** Dense and row-major. Inputs must not be written. */
+  readonly inputs: readonly Slot[];
+  readonly outputs: readonly Slot[];
+  /** The body's `numbers`, to be passed as scalars. */
+  readonly numbers: readonly Argument[];
+  /** An array that lives as long as the step. */
+  scratch(dtype: DType, size: number): Slot;
+  /** One kernel may be launched many times. `work` is a rough count of operations, by which the CPU shares it out. */
+  launch<Array extends string, Scalar extends string>(
+    kernel: NamedKernel<Array, Scalar>,
+    args: NoInfer<Record<Array, Slot> & Record<Scalar, Argument>>,
+    extent: { readonly groups: number; readonly work: number; readonly tuning?: TuningOf<TemplateName> },
+  ): void;
+  /** The target must have the routine. */
+  routine<Name extends RoutineName>(name: Name, dtype: DType, buffers: readonly Slot[], call: RoutineCalls[Name]): void;
+}
+
+/** What the code of one element is written with. */
+export interface ElementScope extends Pick<Target, 'limits'> {
+  readonly k: Builder;
+  /** The element's place along each axis, as scalars that are within range. */
+  readonly index: readonly Value[];
+  readonly inputs: readonly KernelArray[];
+  /** A whole number as a kernel argument, so that the kernel serves other sizes too. */
+  size(name: string, value: number): Value;
+}
+
+/** Other nodes, which are fused and cut like any. They may hold calls and constants, but no data. */
+export interface NodesBody {
+  readonly kind: 'nodes';
+  expand(inputs: readonly Node[], target: Target): Node[];
+}
+
+/** Launches of its own, on inputs that are stored first. A device whose items cannot store anywhere leaves it to the CPU. */
+export interface KernelsBody {
+  readonly kind: 'kernels';
+  /** So many of the last inputs are plain numbers, which reach the kernels as scalars. */
+  readonly numbers?: number;
+  /** Why a device cannot or should not run it, in place of the usual rule. The CPU then does, and is not asked. */
+  refuses?(target: Target): string | undefined;
+  emit(launcher: Launcher): void;
+}
+
+/** One output, of which any element can be had alone, from inputs that are stored first. It fuses with what reads it. */
+export interface ElementBody {
+  readonly kind: 'element';
+  /** The most loop iterations of one element, for devices that limit them. */
+  readonly iterations: number;
+  element(scope: ElementScope): Value;
+}
+
+/** JavaScript, at each run, on copies of the inputs. It may throw, and so is how a value becomes an error. */
+export interface HostBody {
+  readonly kind: 'host';
+  run(inputs: readonly StorageArray[]): StorageArray[];
+}
+
+export type Body = NodesBody | KernelsBody | ElementBody | HostBody;
+
+/** Every primitive has a body. */
+export interface Implemented extends Primitive {
+  readonly body: Body;
+}
+
+/** The body of a call, or of the call that a result comes from. */
+export function bodyOf(node: Node): Body | undefined {
+  const { operation } = node.operation.kind === 'result' ? node.inputs[0] : node;
+  return operation.kind === 'call' ? (operation.primitive as Implemented).body : undefined;
+}
+
+/** Whether a node is a call that makes a step by itself. */
+export function isWholeCall(node: Node): boolean {
+  return node.operation.kind === 'call' && bodyOf(node)?.kind !== 'element';
+}
+
+/** The inputs of a call that are arrays. */
+export function arraysOf(call: Node): readonly Node[] {
+  const body = bodyOf(call);
+  return body?.kind === 'kernels' && body.numbers ? call.inputs.slice(0, -body.numbers) : call.inputs;
+}

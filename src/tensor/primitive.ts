@@ -1,0 +1,98 @@
+// How a library adds an operation: a name, its outputs' shapes and types, a body, and a derivative.
+import { type StorageArray, createStorage } from '../core/dtype.ts';
+import type { Node, Primitive } from '../expr/node.ts';
+import { evaluate } from '../scheduler/index.ts';
+import type { Body, NodesBody, Target } from '../scheduler/primitives/body.ts';
+import { nodeOf, openScopes } from './operands/handle.ts';
+import { type NodePrimitive, callOnNodes } from './operands/primitive.ts';
+import { Trace, activeTrace, record } from './operands/trace.ts';
+import { peekAt } from './operations/reading.ts';
+import { Tensor } from './tensor.ts';
+
+export { type ElementScope, type Launcher, type Slot, type Target, asRoutine } from './operands/primitive.ts';
+
+/** Fluent code, traced once for each plan. It sees no tensor but its inputs, makes none from data, and reads none. */
+interface TensorsBody {
+  readonly kind: 'tensors';
+  expand(inputs: Tensor[], target: Target): Tensor[];
+}
+
+export interface TensorPrimitive extends Omit<NodePrimitive, 'body' | 'backward'> {
+  readonly body: Exclude<Body, NodesBody> | TensorsBody;
+  /** As a primitive's `backward`, on tensors. It must itself be differentiable, for higher orders. */
+  readonly backward?: (
+    inputs: Tensor[],
+    outputs: Tensor[],
+    cotangents: (Tensor | undefined)[],
+    wanted: readonly boolean[],
+  ) => (Tensor | undefined)[];
+}
+
+const tensorsOf = (nodes: readonly Node[]): Tensor[] => nodes.map((node) => new Tensor(node));
+
+function traced(name: string, { expand }: TensorsBody): NodesBody {
+  return {
+    kind: 'nodes',
+    expand: (inputs, target) => {
+      const trace = new Trace(0);
+      // Planning happens inside the user's code, whose scope must not dispose of these tensors.
+      openScopes.push([]);
+      try {
+        const outputs = record(trace, () => expand(tensorsOf(inputs), target).map((output) => nodeOf(name, output)));
+        if (trace.suppliers.length > 0) throw new TypeError(`the body of ${name} uses a value that is not an input`);
+        return outputs;
+      } finally {
+        openScopes.pop();
+      }
+    },
+  };
+}
+
+function onNodes({ name, backward }: TensorPrimitive): Primitive['backward'] {
+  if (!backward) return undefined;
+  return (inputs, outputs, cotangents, wanted) => {
+    const given = cotangents.map((node) => node && new Tensor(node));
+    return backward(tensorsOf(inputs), tensorsOf(outputs), given, wanted).map((found) => found && nodeOf(name, found));
+  };
+}
+
+/** Lazy tensors for the outputs. */
+export function call(primitive: TensorPrimitive, inputs: readonly Tensor[]): Tensor[] {
+  const { name, body } = primitive;
+  const nodes = inputs.map((input) => nodeOf(name, input));
+  const lowered = body.kind === 'tensors' ? traced(name, body) : body;
+  return tensorsOf(callOnNodes({ ...primitive, body: lowered, backward: onNodes(primitive) }, nodes));
+}
+
+/**
+ * A lazy `true`, had by showing `status` to `raise`, which throws if something is wrong. What is to fail with it must
+ * depend on it, through `where`. `raise` is kept with the plan, so `variant` must hold all that its message depends on.
+ */
+export function verified(
+  name: string,
+  status: Tensor,
+  raise: (status: StorageArray) => void,
+  variant: string = '',
+): Tensor<'bool'> {
+  const run = ([values]: readonly StorageArray[]): StorageArray[] => (
+    raise(values),
+    [createStorage('bool', 1).fill(1)]
+  );
+  const outputs = [{ shape: [], dtype: 'bool' }] as const;
+  return call({ name, variant, outputs, work: status.size, body: { kind: 'host', run } }, [
+    status,
+  ])[0] as Tensor<'bool'>;
+}
+
+/**
+ * Evaluates now, so that an error comes at the caller's line. Under `jit` it comes when the function is called, and on a
+ * device that is read asynchronously from `toHost`.
+ */
+export function evaluateNow(operation: string, tensors: readonly Tensor[]): void {
+  if (!activeTrace) evaluate(tensors.map((tensor) => nodeOf(operation, tensor)));
+}
+
+/** The elements of a tensor on which a shape or a count of steps depends. No gradient flows through them. */
+export function peek(operation: string, tensor: Tensor): StorageArray {
+  return peekAt(operation, nodeOf(operation, tensor));
+}
