@@ -34,6 +34,7 @@ export * from './tensor/functions/running.ts';
 export * from './tensor/jit.ts';
 export * from './tensor/scope.ts';
 export * as linalg from './linalg/index.ts';
+export * as sparse from './sparse/index.ts';
 export * from './io/index.ts';
 export { type TuneOptions, type TuneProgress, tune } from './tuner/tune.ts';
 export type { TuneReport, TunedCase, WorkloadTimes } from './tuner/report.ts';
