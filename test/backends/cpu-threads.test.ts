@@ -22,7 +22,7 @@ function countingKernel() {
   const first = k.id('global').mul(span);
   k.for(first, first.add(span), 1, (i) => {
     k.store(output, i, i.add(offset));
-    k.atomicMax(greatest, i.bitAnd(3), i.add(offset));
+    k.atomic('max', greatest, i.bitAnd(3), i.add(offset));
   });
   return k.finish(1);
 }
@@ -50,7 +50,7 @@ async function withRig(script: { beforeChunk?: string; atStart?: string }, body:
     };
     WebAssembly.Instance = function (module, imports) {
       const { run } = new Instance(module, imports).exports;
-      const counted = (first, end) => { Atomics.add(counts, 0, 1); ${script.beforeChunk ?? ''}; run(first, end); };
+      const counted = (first, end, thread) => { Atomics.add(counts, 0, 1); ${script.beforeChunk ?? ''}; run(first, end, thread); };
       return { exports: { run: counted } };
     };
     ${script.atStart ?? ''};

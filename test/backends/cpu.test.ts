@@ -125,7 +125,6 @@ test('a kernel that leaves the memory, or a copy that leaves its buffer, is a De
   assert.throws(() => device.launch(program, [buffer], [2 ** 29], 1, 1), isDeviceError);
   assert.throws(() => device.upload(buffer, new Int32Array(33)), isDeviceError);
   assert.throws(() => device.download(buffer, new Int32Array(32), 4), isDeviceError);
-  assert.throws(() => device.compile(k.finish(64)), isDeviceError);
   device.launch(program, [buffer], [0], 1, 1);
   const element = new Int32Array(1);
   device.download(buffer, element, 0);

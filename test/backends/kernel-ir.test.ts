@@ -286,12 +286,12 @@ for (const { backend, device } of testDevices) {
     });
   }
 
-  test(`${backend}: atomicMax keeps the greatest of all that items offer`, async () => {
+  test(`${backend}: an atomic maximum keeps the greatest of all that items offer`, async () => {
     const offers = storageOf('int32', 4096, (i) => Math.imul(i + 1, 0x9e3779b1) | (i % 8 === 3 ? 1 << 31 : 0));
     const before = storageOf('int32', 8, (i) => (i === 5 ? 2 ** 31 - 1 : -(2 ** 31)));
     const k = new Builder();
     const [input, output, item] = [k.buffer('int32', false), k.buffer('int32', true), k.id('global')];
-    k.atomicMax(output, item.bitAnd(7), k.load(input, item));
+    k.atomic('max', output, item.bitAnd(7), k.load(input, item));
     const groupSize = Math.min(64, device.limits.maxGroupSize);
     const [actual] = await runKernel(device, k.finish(groupSize), {
       buffers: [offers, before],
@@ -303,8 +303,6 @@ for (const { backend, device } of testDevices) {
       'maxima',
     );
   });
-
-  if (model !== 'group') continue;
 
   for (const dtype of dtypes) {
     test(`${backend}: a group shares local memory of ${dtype} across barriers`, async () => {

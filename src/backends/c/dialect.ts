@@ -9,7 +9,7 @@ import { bitTypes, bitsOf, literal, storedTypes } from './literals.ts';
 const vectorBytes = 16;
 
 export function memoryName({ space, index }: Memory): string {
-  return `${space === 'buffer' ? 'b' : 'shared'}${index}`;
+  return `${{ buffer: 'b', local: 'shared', private: 'own' }[space]}${index}`;
 }
 
 export function scalarName(index: number): string {
@@ -73,7 +73,9 @@ export function cDialect(flavour: Flavour, wrappers: Set<string>): Dialect {
 
     load: (access) => load(flavour, access),
     store: (access, values) => store(flavour, access, values),
-    atomicMax: (memory, index, value) => `${flavour.atomicMax}(${memoryName(memory)} + ${index}, ${value});`,
+    atomic: ({ operation, memory, index, operands }) => ({
+      lanes: [`${flavour.atomics[operation]}(${memoryName(memory)} + ${index}, ${operands.join(', ')})`],
+    }),
     barrier: flavour.barrier,
 
     constant: (name, dtype, value) => `const ${typeName(dtype)} ${name} = ${value};`,
@@ -94,11 +96,13 @@ function piecesOf(
   qualifier: string,
 ): { width: number; type: string; places: string[] } {
   const { memory, dtype, index, lanes, aligned } = access;
-  const width = aligned ? Math.min(lanes, vectorBytes / bytesPerElement(dtype)) : 1;
+  // A private array can live in registers only while it is used element by element.
+  const pointsTo = memory.space === 'private' ? undefined : flavour.pointsTo[memory.space];
+  const width = aligned && pointsTo !== undefined ? Math.min(lanes, vectorBytes / bytesPerElement(dtype)) : 1;
   const type = `${storedTypes[dtype]}${width > 1 ? width : ''}`;
   const places = Array.from({ length: lanes / width }, (_, piece) =>
     width > 1
-      ? `((${flavour.pointsTo[memory.space]}${qualifier}${type} *)(${memoryName(memory)} + ${index}))[${piece}]`
+      ? `((${pointsTo}${qualifier}${type} *)(${memoryName(memory)} + ${index}))[${piece}]`
       : `${memoryName(memory)}[${index}${piece > 0 ? ` + ${piece}` : ''}]`,
   );
   return { width, type, places };

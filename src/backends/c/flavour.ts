@@ -1,6 +1,6 @@
 // The little in which CUDA C and OpenCL C differ.
 import type { FloatType } from '../../core/dtype.ts';
-import type { MathsFunction } from '../../kernel/ir.ts';
+import type { AtomicOperation, Fence, MathsFunction } from '../../kernel/ir.ts';
 
 export type CType = 'float' | 'double' | 'int' | 'uint' | 'ulong';
 
@@ -16,8 +16,9 @@ export interface Flavour {
   readonly function: string;
   /** Keeps a function from being inlined. */
   readonly outOfLine: string;
-  readonly barrier: string;
-  readonly atomicMax: string;
+  barrier(fence: Fence): string;
+  /** Functions of an address and a value, or an address, the expected value and a value. */
+  readonly atomics: Readonly<Record<AtomicOperation, string>>;
   readonly float64: boolean;
   /** Whether a fused multiply-add is an instruction rather than a slow emulation. */
   readonly fusedMultiplyAdd: boolean;
@@ -59,8 +60,12 @@ export function cudaFlavour(architecture: number): Flavour {
     table: 'static __device__ const',
     function: 'static __device__',
     outOfLine: '__noinline__',
-    barrier: '__syncthreads();',
-    atomicMax: 'atomicMax',
+    barrier: () => '__syncthreads();',
+    // prettier-ignore
+    atomics: {
+      add: 'atomicAdd', sub: 'atomicSub', min: 'atomicMin', max: 'atomicMax', and: 'atomicAnd', or: 'atomicOr',
+      xor: 'atomicXor', exchange: 'atomicExch', compareExchange: 'atomicCAS',
+    },
     float64: true,
     fusedMultiplyAdd: true,
     float32Extremes: hasNaNExtremes ? { minimum: 'min_nan', maximum: 'max_nan' } : undefined,
@@ -80,6 +85,12 @@ export function cudaFlavour(architecture: number): Flavour {
   };
 }
 
+const openclFences: Readonly<Record<Fence, string>> = {
+  local: 'CLK_LOCAL_MEM_FENCE',
+  global: 'CLK_GLOBAL_MEM_FENCE',
+  both: 'CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE',
+};
+
 /** OpenCL C 1.2. */
 export function openclFlavour(features: Readonly<Record<'float64' | 'fusedMultiplyAdd' | 'pocl', boolean>>): Flavour {
   return {
@@ -93,8 +104,12 @@ export function openclFlavour(features: Readonly<Record<'float64' | 'fusedMultip
     table: '__constant',
     function: 'static',
     outOfLine: '__attribute__((noinline))',
-    barrier: 'barrier(CLK_LOCAL_MEM_FENCE);',
-    atomicMax: 'atomic_max',
+    barrier: (fence) => `barrier(${openclFences[fence]});`,
+    // prettier-ignore
+    atomics: {
+      add: 'atomic_add', sub: 'atomic_sub', min: 'atomic_min', max: 'atomic_max', and: 'atomic_and', or: 'atomic_or',
+      xor: 'atomic_xor', exchange: 'atomic_xchg', compareExchange: 'atomic_cmpxchg',
+    },
     float64: features.float64,
     fusedMultiplyAdd: features.fusedMultiplyAdd,
     // PoCL's tanh never reaches 1, and the other three overflow just before their results do.

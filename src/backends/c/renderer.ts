@@ -1,4 +1,4 @@
-import type { Kernel } from '../../kernel/ir.ts';
+import { type Kernel, someStatement } from '../../kernel/ir.ts';
 import { printKernel } from '../source/printer.ts';
 import { cDialect, memoryName, scalarName } from './dialect.ts';
 import type { Flavour } from './flavour.ts';
@@ -11,16 +11,37 @@ export const entryPoint = 'fused';
 export function renderC(kernel: Kernel, flavour: Flavour): string {
   const wrappers = new Set<string>();
   const { tables, functions, body } = printKernel(kernel, cDialect(flavour, wrappers));
+  // A compiler takes `restrict` to mean that no other item stores there, and moves accesses across a barrier.
+  const exchanges = someStatement(
+    kernel.body,
+    (statement) => statement.kind === 'barrier' && statement.fence !== 'local',
+  );
   const buffers = kernel.buffers.map(({ dtype, written }, index) => {
     const element = `${flavour.pointsTo.buffer}${written ? '' : 'const '}${storedTypes[dtype]}`;
-    return `${element} *${flavour.restrict} ${memoryName({ space: 'buffer', index })}`;
+    return `${element} *${written && exchanges ? '' : `${flavour.restrict} `}${memoryName({ space: 'buffer', index })}`;
   });
   const scalars = kernel.scalars.map((dtype, index) => `const ${storedTypes[dtype]} ${scalarName(index)}`);
   const locals = kernel.locals.map(
     ({ dtype, length }, index) =>
       `  ${flavour.localArray} ${storedTypes[dtype]} ${memoryName({ space: 'local', index })}[${Math.max(length, 1)}];`,
   );
+  const privates = kernel.privates.map(
+    ({ dtype, length }, index) =>
+      `  ${storedTypes[dtype]} ${memoryName({ space: 'private', index })}[${Math.max(length, 1)}];`,
+  );
   const parameters = [...buffers, ...scalars].map((parameter) => `\n    ${parameter}`);
   const head = `${flavour.kernel(kernel.groupSize, kernel.registers)} ${entryPoint}(${parameters.join(',')}) {`;
-  return [...flavour.prelude, ...wrappers, ...tables, ...functions, '', head, ...locals, ...body, '}', ''].join('\n');
+  return [
+    ...flavour.prelude,
+    ...wrappers,
+    ...tables,
+    ...functions,
+    '',
+    head,
+    ...locals,
+    ...privates,
+    ...body,
+    '}',
+    '',
+  ].join('\n');
 }

@@ -1,8 +1,9 @@
 // Loads and stores of elements.
 import { type DType, bytesPerElement } from '../../core/dtype.ts';
+import type { AtomicOperation } from '../../kernel/ir.ts';
 import { type Assembler, type Code, get, i32, integer, offsetBy, set } from './assembler.ts';
 import { type Lanes, byLane, fromParts, laneOf, lanesPerPart, maskAs } from './lanes.ts';
-import { elementOpcodes, op, opcodeOf, simd, vectorOp } from './opcodes.ts';
+import { atomicOp, elementOpcodes, op, opcodeOf, simd, vectorOp } from './opcodes.ts';
 
 /** The element `index` of an array that starts `offset` bytes after the address `base`. */
 export interface Place {
@@ -72,20 +73,29 @@ export function store(place: Place, value: Lanes): Code {
   return parts.map((part, i) => [addressOf(place, 0), part, simd(vectorOp.store), offsetBy(offset + 16 * i)]);
 }
 
-/** Wasm has no atomic maximum, so this swaps until the element is large enough. */
-export function atomicMax(assembler: Assembler, place: Place, value: Lanes): void {
+/** Gives what the element held. `operands` are the value, after the expected one if there is one. */
+export function atomic(
+  assembler: Assembler,
+  operation: AtomicOperation,
+  place: Place,
+  operands: readonly Code[],
+): Code {
   const offset = offsetBy(place.offset);
-  const seen = assembler.local(i32);
-  for (let lane = 0; lane < value.lanes; lane++) {
-    const address = assembler.keep(i32, addressOf(place, lane));
-    const tooSmall = [get(seen), laneOf(value, lane), opcodeOf('lt', 'int32', 1)];
-    assembler.emit(set(seen, [address, op.atomicLoad, offset]));
-    assembler.if(tooSmall, () =>
-      assembler.doWhile(() => {
-        const expected = assembler.keep(i32, get(seen));
-        assembler.emit(set(seen, [address, expected, laneOf(value, lane), op.compareExchange, offset]));
-        return [get(seen), expected, opcodeOf('ne', 'int32', 1), tooSmall, op.and];
-      }),
-    );
+  const address = assembler.keep(i32, addressOf(place, 0));
+  if (operation !== 'min' && operation !== 'max') {
+    return assembler.keep(i32, [address, operands, atomicOp[operation], offset]);
   }
+  // Wasm has no atomic minimum or maximum, so this swaps until the element is extreme enough.
+  const seen = assembler.local(i32);
+  const compared = operation === 'max' ? [get(seen), operands] : [operands, get(seen)];
+  const fallsShort = [compared, opcodeOf('lt', place.dtype, 1)];
+  assembler.emit(set(seen, [address, op.atomicLoad, offset]));
+  assembler.if(fallsShort, () =>
+    assembler.doWhile(() => {
+      const expected = assembler.keep(i32, get(seen));
+      assembler.emit(set(seen, [address, expected, operands, atomicOp.compareExchange, offset]));
+      return [get(seen), expected, opcodeOf('ne', 'int32', 1), fallsShort, op.and];
+    }),
+  );
+  return get(seen);
 }

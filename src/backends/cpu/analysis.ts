@@ -1,20 +1,51 @@
 // Facts about a kernel's IR that lead to better code.
-import { type Block, type Register, type Statement, forEachStatement, usesOf } from '../../kernel/ir.ts';
+import {
+  type Block,
+  type Expression,
+  type Kernel,
+  type Register,
+  type Statement,
+  contains,
+  forEachStatement,
+  loadsMutable,
+  someStatement,
+  usesOf,
+} from '../../kernel/ir.ts';
 
 /** The definitions at the top of a kernel that are the same for all items, and the other statements. */
-export function splitInvariant(body: Block): { invariant: Block; perItem: Block } {
+export function splitInvariant(kernel: Kernel): { invariant: Block; perItem: Block } {
   const known = new Set<Register>();
   const invariant: Statement[] = [];
   const perItem: Statement[] = [];
-  for (const statement of body) {
+  let guarded = false;
+  for (const statement of kernel.body) {
     const isInvariant =
       statement.kind === 'define' &&
       statement.expression.kind !== 'id' &&
+      !loadsMutable(kernel, statement.expression) &&
+      !(guarded && mayTrap(statement.expression)) &&
       usesOf(statement).every((register) => known.has(register));
     if (isInvariant) known.add(statement.result);
     (isInvariant ? invariant : perItem).push(statement);
+    guarded ||= contains([statement], 'return');
   }
   return { invariant, perItem };
+}
+
+function mayTrap(expression: Expression): boolean {
+  if (expression.kind === 'instruction') return expression.name === 'quotient' || expression.name === 'remainder';
+  return expression.kind === 'load' || expression.kind === 'table';
+}
+
+/** Whether a launch that was cut short can start again: nothing that it stores depends on what a written buffer held. */
+export function isRepeatable(kernel: Kernel): boolean {
+  const used = new Set<Register>();
+  forEachStatement(kernel.body, (statement) => usesOf(statement).forEach((register) => used.add(register)));
+  return !someStatement(kernel.body, (statement) => {
+    if (statement.kind === 'atomic') return statement.operation !== 'max' || used.has(statement.result);
+    if (statement.kind !== 'define' || statement.expression.kind !== 'load') return false;
+    return statement.expression.memory.space === 'buffer' && loadsMutable(kernel, statement.expression);
+  });
 }
 
 /** The scalar loads that are only ever splatted, which one instruction can load into all lanes. */

@@ -43,6 +43,8 @@ export class Assembler {
   private readonly entry: number[] = [];
   private readonly body: number[] = [];
   private readonly taken: number[] = [];
+  /** Blocks, loops and `if`s that are open. */
+  private depth = 0;
   private readonly spare: Record<ValueType, number[]> = { [i32]: [], [f32]: [], [f64]: [], [v128]: [] };
 
   constructor(parameters: readonly ValueType[], results: readonly ValueType[]) {
@@ -83,16 +85,29 @@ export class Assembler {
     for (const local of this.taken.splice(mark)) this.spare[this.types[local]].push(local);
   }
 
-  if(condition: Code, body: () => void): void {
-    this.emit(condition, 0x04, 0x40);
-    this.scoped(body);
-    this.emit(0x0b);
+  /** `body` gets the label that leaves it. */
+  if(condition: Code, body: (label: number) => void): void {
+    this.construct([condition, 0x04], body);
+  }
+
+  block(body: (label: number) => void): void {
+    this.construct(0x02, body);
   }
 
   /** Runs `body`, and again while the condition that it returns holds. V8 hoists invariants only from such a loop. */
   doWhile(body: () => Code): void {
-    this.emit(0x03, 0x40);
-    this.scoped(() => this.emit(body(), 0x0d, 0));
+    this.construct(0x03, () => this.emit(body(), 0x0d, 0));
+  }
+
+  leave(label: number): void {
+    this.emit(0x0c, unsigned(this.depth - label));
+  }
+
+  private construct(head: Code, body: (label: number) => void): void {
+    this.emit(head, 0x40);
+    const label = ++this.depth;
+    this.scoped(() => body(label));
+    this.depth--;
     this.emit(0x0b);
   }
 

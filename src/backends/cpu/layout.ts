@@ -4,12 +4,13 @@ export const maxBuffers = 256;
 export const maxScalars = 1024;
 
 /**
- * A launch's arguments are slots from address 0: the address of the kernel's tables, the address of each buffer,
- * and each scalar in its own type.
+ * A launch's arguments are slots from address 0: the address of the kernel's tables, that of the threads' scratch
+ * memory, the address of each buffer, and each scalar in its own type.
  */
 export const slotBytes = 8;
 export const tablesSlot = 0;
-export const firstBufferSlot = 1;
+export const scratchSlot = 1;
+export const firstBufferSlot = 2;
 
 /** The largest constant part of an address that a load or a store may carry as its immediate offset. */
 export const maxImmediateOffset = 32768;

@@ -1,5 +1,5 @@
 // A kernel as text, a line for each statement that the wasm module is made from.
-import { type Block, type Expression, type Kernel, type Register, operandsOf } from '../../kernel/ir.ts';
+import { type Block, type Expression, type Kernel, type Memory, type Register, operandsOf } from '../../kernel/ir.ts';
 import { splitInvariant } from './analysis.ts';
 
 export function listing(kernel: Kernel): string {
@@ -7,6 +7,8 @@ export function listing(kernel: Kernel): string {
   // Literals, scalars and ids are shown where they are used.
   const names = new Map<Register, string>();
   const show = (register: Register): string => names.get(register) ?? `v${register.id}`;
+  const element = ({ space, index }: Memory, at: Register): string =>
+    `${space === 'buffer' ? 'b' : space}${index}[${show(at)}]`;
   const typed = ({ id, dtype, lanes }: Register): string => `v${id}: ${dtype}${lanes > 1 ? `x${lanes}` : ''}`;
 
   function text(expression: Expression): string {
@@ -28,7 +30,7 @@ export function listing(kernel: Kernel): string {
       case 'lane':
         return `lane(${operands}, ${expression.lane})`;
       case 'load':
-        return `b${expression.memory.index}[${operands}]`;
+        return element(expression.memory, expression.index);
       case 'read':
         return operands;
       default:
@@ -53,9 +55,16 @@ export function listing(kernel: Kernel): string {
         line(`var ${typed(statement.variable)} = ${show(statement.value)}`);
       } else if (statement.kind === 'assign') {
         line(`${show(statement.variable)} = ${show(statement.value)}`);
-      } else if (statement.kind === 'store' || statement.kind === 'atomicMax') {
-        const [element, value] = [`b${statement.memory.index}[${show(statement.index)}]`, show(statement.value)];
-        line(statement.kind === 'store' ? `${element} = ${value}` : `atomicMax(${element}, ${value})`);
+      } else if (statement.kind === 'store') {
+        line(`${element(statement.memory, statement.index)} = ${show(statement.value)}`);
+      } else if (statement.kind === 'atomic') {
+        const { result, operation, memory, index, value, expected } = statement;
+        const operands = (expected ? [expected, value] : [value]).map(show).join(', ');
+        line(`${typed(result)} = atomic ${operation}(${element(memory, index)}, ${operands})`);
+      } else if (statement.kind === 'loop') {
+        nested('loop', statement.body, indent);
+      } else if (statement.kind === 'break' || statement.kind === 'return') {
+        line(statement.kind);
       } else if (statement.kind === 'if') {
         nested(`if ${show(statement.condition)}`, statement.body, indent);
       } else if (statement.kind === 'for') {
@@ -71,7 +80,7 @@ export function listing(kernel: Kernel): string {
     ...kernel.buffers.map(({ dtype, written }, i) => `${written ? 'out ' : ''}b${i}: ${dtype}[]`),
     ...kernel.scalars.map((dtype, i) => `s${i}: ${dtype}`),
   ];
-  const { invariant, perItem } = splitInvariant(kernel.body);
+  const { invariant, perItem } = splitInvariant(kernel);
   write(invariant, '  ');
   nested('for each item', perItem, '  ');
   return `wasm kernel(${parameters.join(', ')}) {\n${lines.join('\n')}\n}\n`;

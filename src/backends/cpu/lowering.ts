@@ -1,7 +1,7 @@
 // Statements and expressions of the IR as wasm code.
 import { type DType, bytesPerElement } from '../../core/dtype.ts';
 import type { Block, Expression, MathsFunction, Memory, Register, Statement } from '../../kernel/ir.ts';
-import { type Place, atomicMax, load, loadSplat, store } from './access.ts';
+import { type Place, atomic, load, loadSplat, store } from './access.ts';
 import { type Assembler, type Code, get, integer, set } from './assembler.ts';
 import { bitcast, convert, fromWords, word } from './conversions.ts';
 import { instruction } from './instructions.ts';
@@ -15,7 +15,7 @@ export interface Linkage {
   readonly item: Code;
   readonly splattedLoads: ReadonlySet<Register>;
   scalar(index: number): Code;
-  buffer(memory: Memory): { dtype: DType; base: Code };
+  array(memory: Memory): { dtype: DType; base: Code };
   table(dtype: DType, values: readonly number[]): { base: Code; offset: number };
   maths(name: MathsFunction, operands: readonly Lanes[]): Lanes;
 }
@@ -51,6 +51,8 @@ export class Lowering {
   private readonly sums = new Map<Register, { term: Register; constant: number }>();
   /** The lanes that run the current block, unless all do. */
   private mask: Lanes | undefined;
+  /** The labels that leave the item, and then each loop that is open. */
+  private readonly exits: number[] = [];
 
   constructor(linkage: Linkage, width: number) {
     this.linkage = linkage;
@@ -72,6 +74,17 @@ export class Lowering {
     for (const statement of block) this.statement(statement);
   }
 
+  /** The work of one item. */
+  item(body: Block): void {
+    this.assembler.block((label) => this.leavable(label, body));
+  }
+
+  private leavable(label: number, body: Block): void {
+    this.exits.push(label);
+    this.block(body);
+    this.exits.pop();
+  }
+
   private statement(statement: Statement): void {
     const { assembler } = this;
     switch (statement.kind) {
@@ -88,8 +101,15 @@ export class Lowering {
       }
       case 'store':
         return assembler.emit(store(this.place(statement.memory, statement.index), this.value(statement.value)));
-      case 'atomicMax':
-        return atomicMax(assembler, this.place(statement.memory, statement.index), this.value(statement.value));
+      case 'atomic': {
+        const { operation, result, memory, index, value, expected } = statement;
+        const operands = (expected ? [expected, value] : [value]).map((operand) => this.value(operand).parts);
+        const previous = atomic(assembler, operation, this.place(memory, index), operands);
+        return this.bind(
+          result,
+          fromParts(result.dtype, 1, () => previous),
+        );
+      }
       case 'if': {
         const condition = this.value(statement.condition);
         if (condition.lanes === 1) return assembler.if(condition.parts, () => this.block(statement.body));
@@ -98,6 +118,12 @@ export class Lowering {
       }
       case 'for':
         return this.loop(statement);
+      case 'loop':
+        return assembler.block((label) => assembler.doWhile(() => (this.leavable(label, statement.body), integer(1))));
+      case 'break':
+        return assembler.leave(this.exits.at(-1)!);
+      case 'return':
+        return assembler.leave(this.exits[0]);
       case 'barrier':
         // A group is one item, which has nobody to wait for.
         return;
@@ -131,7 +157,9 @@ export class Lowering {
     const running = instruction('lt', counter.value, end);
     if (inStep) {
       this.bind(loop.counter, splat('int32', width, counter.value.parts));
-      assembler.if(running.parts, () => assembler.doWhile(() => (this.block(loop.body), [advance, running.parts])));
+      assembler.if(running.parts, (label) =>
+        assembler.doWhile(() => (this.leavable(label, loop.body), [advance, running.parts])),
+      );
       return;
     }
     this.bind(loop.counter, counter.value);
@@ -159,7 +187,7 @@ export class Lowering {
 
   /** Neighbouring elements share one address, and differ in their immediate offsets. */
   private place(memory: Memory, index: Register): Place {
-    const { dtype, base } = this.linkage.buffer(memory);
+    const { dtype, base } = this.linkage.array(memory);
     const { term, constant } = this.sums.get(index) ?? { term: index, constant: 0 };
     const offset = constant * bytesPerElement(dtype);
     if (offset >= 0 && offset <= maxImmediateOffset) return { dtype, base, offset, index: this.value(term) };

@@ -1,11 +1,12 @@
-// A kernel as a wasm module. Its `run(first, end)` runs those items, with the arguments that layout.ts describes.
-import type { DType } from '../../core/dtype.ts';
-import type { Kernel, KernelFunction, MathsFunction } from '../../kernel/ir.ts';
+// A kernel as a wasm module. Its `run(first, end, thread)` runs those items, with the arguments that layout.ts describes.
+import { type DType, bytesPerElement } from '../../core/dtype.ts';
+import type { Kernel, KernelFunction, MathsFunction, Memory } from '../../kernel/ir.ts';
 import { mathsFunction } from '../../kernel/maths/index.ts';
+import { bufferGranularity } from '../device.ts';
 import { splattedLoads, splitInvariant, statementCount } from './analysis.ts';
 import { Assembler, type Code, call, encodeModule, get, i32, integer, offsetBy, set } from './assembler.ts';
 import { type Lanes, bytesOf, fromParts, typeOf } from './lanes.ts';
-import { firstBufferSlot, slotBytes, tablesSlot } from './layout.ts';
+import { firstBufferSlot, scratchSlot, slotBytes, tablesSlot } from './layout.ts';
 import { type Linkage, Lowering, assignment, createSlot } from './lowering.ts';
 import { elementOpcodes, op, opcodeOf } from './opcodes.ts';
 
@@ -13,6 +14,8 @@ export interface Binary {
   readonly code: Uint8Array<ArrayBuffer>;
   /** The kernel's tables, which the driver puts in memory. */
   readonly tables: Uint8Array;
+  /** What each thread needs for the arrays of the item that it is running. */
+  readonly scratchBytes: number;
 }
 
 /** Statements of maths functions, times their parts, that one kernel inlines. The rest are calls, to bound its size. */
@@ -26,47 +29,65 @@ export function assemble(kernel: Kernel, sharedMemory: boolean): Binary {
   return {
     code: encodeModule(writer.functions, sharedMemory ? 'shared' : 'private'),
     tables: new Uint8Array(writer.tables),
+    scratchBytes: writer.scratchBytes,
   };
 }
 
 class ModuleWriter {
   readonly functions: Assembler[] = [];
   readonly tables: number[] = [];
+  scratchBytes = 0;
   private readonly kernel: Kernel;
+  private readonly scratchOffsets: Record<'local' | 'private', number[]>;
   private readonly tableOffsets = new Map<readonly number[], number>();
   private readonly functionIndices = new Map<string, number>();
   private inlined = 0;
 
   constructor(kernel: Kernel) {
     this.kernel = kernel;
+    const reserve = ({ dtype, length }: Kernel['locals'][number]): number => {
+      const offset = this.scratchBytes;
+      this.scratchBytes +=
+        Math.ceil((Math.max(length, 1) * bytesPerElement(dtype)) / bufferGranularity) * bufferGranularity;
+      return offset;
+    };
+    this.scratchOffsets = { local: kernel.locals.map(reserve), private: kernel.privates.map(reserve) };
   }
 
   writeKernel(): void {
     const [item, end] = [0, 1];
-    const assembler = new Assembler([i32, i32], []);
+    const assembler = new Assembler([i32, i32, i32], []);
     this.functions.push(assembler);
     const lowering = new Lowering(this.linkage(assembler), 1);
-    const { invariant, perItem } = splitInvariant(this.kernel.body);
+    const { invariant, perItem } = splitInvariant(this.kernel);
     lowering.block(invariant);
     assembler.doWhile(() => {
-      lowering.block(perItem);
+      lowering.item(perItem);
       return [set(item, [get(item), integer(1), op.add]), get(item), get(end), opcodeOf('lt', 'int32', 1)];
     });
   }
 
   private linkage(assembler: Assembler): Linkage {
-    const { buffers, scalars, body } = this.kernel;
+    const { buffers, scalars, locals, privates, body } = this.kernel;
     const slots: Code[] = [];
     const argument = (slot: number, dtype: DType): Code => {
       const value = [integer(0), elementOpcodes[dtype].load, offsetBy(slotBytes * slot)];
       return (slots[slot] ??= assembler.keepOnEntry(typeOf(dtype, 1), value));
+    };
+    const scratch: Code[] = [];
+    const array = ({ space, index }: Memory): { dtype: DType; base: Code } => {
+      if (space === 'buffer') return { dtype: buffers[index].dtype, base: argument(firstBufferSlot + index, 'uint32') };
+      const offset = this.scratchOffsets[space][index];
+      const own = [get(2), integer(this.scratchBytes), opcodeOf('mul', 'int32', 1), integer(offset), op.add];
+      const base = (scratch[offset] ??= assembler.keepOnEntry(i32, [argument(scratchSlot, 'uint32'), own, op.add]));
+      return { dtype: (space === 'local' ? locals : privates)[index].dtype, base };
     };
     const linkage: Linkage = {
       assembler,
       item: get(0),
       splattedLoads: splattedLoads(body),
       scalar: (index) => argument(firstBufferSlot + buffers.length + index, scalars[index]),
-      buffer: ({ index }) => ({ dtype: buffers[index].dtype, base: argument(firstBufferSlot + index, 'uint32') }),
+      array,
       table: (dtype, values) => ({ base: argument(tablesSlot, 'uint32'), offset: this.tableOffset(dtype, values) }),
       maths: (name, operands) => this.maths(linkage, name, operands),
     };

@@ -93,7 +93,13 @@ export const scalarConversions: Readonly<Record<DType, Partial<Record<DType, Cod
 export const op = {
   select: 0x1b, isZero: 0x45, add: 0x6a, sub: 0x6b, and: 0x71, or: 0x72, shiftLeft: 0x74,
   float32Constant: 0x43, float64Constant: 0x44, bitsOfFloat32: 0xbc, float32OfBits: 0xbe,
-  atomicLoad: [0xfe, 0x10], compareExchange: [0xfe, 0x48],
+  atomicLoad: [0xfe, 0x10],
+} as const;
+
+// prettier-ignore
+export const atomicOp = {
+  add: [0xfe, 0x1e], sub: [0xfe, 0x25], and: [0xfe, 0x2c], or: [0xfe, 0x33], xor: [0xfe, 0x3a],
+  exchange: [0xfe, 0x41], compareExchange: [0xfe, 0x48],
 } as const;
 
 /** After the SIMD prefix. */

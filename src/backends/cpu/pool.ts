@@ -6,10 +6,15 @@ import { type Message, control, workerSource } from './worker.ts';
 export interface SharedProgram {
   readonly id: number;
   readonly module: WebAssembly.Module;
-  readonly run: (first: number, end: number) => void;
+  /** `thread` picks the scratch memory, and is 0 for the calling thread. */
+  readonly run: (first: number, end: number, thread: number) => void;
+  /** Whether a launch that a worker left unfinished may be run again. */
+  readonly repeatable: boolean;
 }
 
 interface Member {
+  /** From 1 to the number of workers that were started. */
+  readonly thread: number;
   readonly port: MessagePort;
   /** 1 while it takes part in a launch, and 2 if the calling thread then sleeps until it is done. */
   readonly busy: Int32Array;
@@ -42,12 +47,15 @@ export class Pool {
   }
 
   growTo(workers: number): void {
-    for (; this.started < workers; this.started++) this.start();
+    for (; this.started < workers; this.started++) this.start(this.started + 1);
   }
 
   shrinkTo(workers: number): void {
     this.started = Math.min(this.started, workers);
-    for (const member of this.members.splice(workers)) this.send(member, { kind: 'stop' });
+    for (const member of this.members.filter(({ thread }) => thread > workers)) {
+      this.forget(member);
+      this.send(member, { kind: 'stop' });
+    }
     this.signal();
   }
 
@@ -62,10 +70,7 @@ export class Pool {
     if (holders.length > 0) this.signal();
   }
 
-  /**
-   * Returns whether every chunk was run; either way no worker is still at it. An item reads back only what it has just
-   * stored, so after a failure the caller can run all of it again.
-   */
+  /** Returns whether every chunk was run; either way no worker is still at it. */
   run({ id, module, run }: SharedProgram, items: number, itemsPerChunk: number): boolean {
     const { words } = this;
     for (const member of this.members) {
@@ -84,7 +89,7 @@ export class Pool {
       this.signal();
       for (let left; (left = Atomics.sub(words, control.unclaimed, 1)) > 0;) {
         const first = (chunks - left) * itemsPerChunk;
-        run(first, Math.min(first + itemsPerChunk, items));
+        run(first, Math.min(first + itemsPerChunk, items), 0);
       }
     } finally {
       Atomics.store(words, control.unclaimed, 0);
@@ -104,11 +109,11 @@ export class Pool {
     }
   }
 
-  private start(): void {
+  private start(thread: number): void {
     const { Worker, MessageChannel } = nodeModule('worker_threads');
     const { port1: port, port2 } = new MessageChannel();
-    const member: Member = { port, busy: sharedWords(16), loaded: new Set(), confirms: isDelivered(port) };
-    const workerData = { memory: this.memory, words: this.words, busy: member.busy, port: port2 };
+    const member: Member = { thread, port, busy: sharedWords(16), loaded: new Set(), confirms: isDelivered(port) };
+    const workerData = { memory: this.memory, words: this.words, busy: member.busy, port: port2, thread };
     try {
       // Neither the flags nor NODE_OPTIONS are inherited: a loader or a preloaded script has no business there.
       const worker = new Worker(workerSource(), {

@@ -44,12 +44,15 @@ export class Team {
   }
 
   run(program: SharedProgram, items: number, work: number): void {
-    if (items === 1 || !(work >= 2 * chunkWork)) return program.run(0, items);
+    if (items === 1 || !(work >= 2 * chunkWork)) return program.run(0, items, 0);
     const itemsPerChunk = Math.max(1, Math.ceil((items * chunkWork) / work));
     this.recruit(Math.ceil(items / itemsPerChunk), work);
-    if (this.pool?.run(program, items, itemsPerChunk)) return;
+    if (this.pool) {
+      if (this.pool.run(program, items, itemsPerChunk)) return;
+      if (!program.repeatable) throw new Error('a worker thread stopped in the middle of it');
+    }
     for (let first = 0; first < items; first += itemsPerChunk) {
-      program.run(first, Math.min(first + itemsPerChunk, items));
+      program.run(first, Math.min(first + itemsPerChunk, items), 0);
     }
   }
 

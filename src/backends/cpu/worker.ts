@@ -34,7 +34,7 @@ const spinMilliseconds = 0.2;
 export function workerSource(): string {
   return `
 const { workerData, receiveMessageOnPort } = process.getBuiltinModule('worker_threads');
-const { memory, words, busy, port } = workerData;
+const { memory, words, busy, port, thread } = workerData;
 const programs = new Map();
 let messages = -1;
 
@@ -56,7 +56,7 @@ function help() {
   const items = words[${control.items}], size = words[${control.itemsPerChunk}], chunks = words[${control.chunks}];
   for (let left; (left = Atomics.sub(words, ${control.unclaimed}, 1)) > 0; ) {
     const first = (chunks - left) * size;
-    run(first, Math.min(first + size, items));
+    run(first, Math.min(first + size, items), thread);
   }
 }
 

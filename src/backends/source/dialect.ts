@@ -1,7 +1,7 @@
 // What the printer asks of a language. Every operand that a dialect gets is a name or a literal, so it may be repeated
 // and needs no brackets; every expression that it returns stands alone on the right of a declaration.
 import type { DType, FloatType } from '../../core/dtype.ts';
-import type { Instruction, MathsFunction, Memory } from '../../kernel/ir.ts';
+import type { AtomicOperation, Fence, Instruction, MathsFunction, Memory, Statement } from '../../kernel/ir.ts';
 
 /** One scalar instruction. `dtype` is the operands' type; for `select`, that of the branches. */
 export type InstructionSyntax = (dtype: DType, a: string, b: string, c: string) => string;
@@ -24,6 +24,12 @@ export interface Loaded {
   readonly setup?: readonly string[];
   /** An expression for each lane. */
   readonly lanes: readonly string[];
+}
+
+export interface AtomicAccess extends Pick<Access, 'memory' | 'index' | 'temporary'> {
+  readonly operation: AtomicOperation;
+  /** The value, after the expected one if there is one. */
+  readonly operands: readonly string[];
 }
 
 export interface TypedName {
@@ -69,8 +75,14 @@ export interface Dialect {
   load(access: Access): Loaded;
   /** Statements that store one value for each lane. */
   store(access: Access, values: readonly string[]): readonly string[];
-  atomicMax(memory: Memory, index: string, value: string): string;
-  readonly barrier: string;
+  /** Its one lane is what the element held. */
+  atomic(access: AtomicAccess): Loaded;
+  barrier(fence: Fence): string;
+  /**
+   * For a compiler that wants proof that a whole group takes the same way to a barrier: `value`, which is the condition or
+   * the bound at `position` among the uses of `control`, in a form that gives it. Undefined where none is needed.
+   */
+  agreed?(control: Statement, position: number, value: string, temporary: string): Loaded | undefined;
 
   /** Declares a name that never changes. */
   constant(name: string, dtype: DType, value: string): string;

@@ -1,15 +1,16 @@
 // Prints kernel IR as statements of a language with braces. A vector register becomes one name for each lane.
 // The names that it takes: `v12` and `v12_3` for registers, `t4` for accesses, `table0`, and `exp_float32` for functions.
 import { type DType, type FloatType, isFloat } from '../../core/dtype.ts';
-import type {
-  Block,
-  Expression,
-  Instruction,
-  Kernel,
-  MathsFunction,
-  Memory,
-  Register,
-  Statement,
+import {
+  type Block,
+  type Expression,
+  type Instruction,
+  type Kernel,
+  type MathsFunction,
+  type Memory,
+  type Register,
+  type Statement,
+  usesOf,
 } from '../../kernel/ir.ts';
 import { mathsFunction } from '../../kernel/maths/index.ts';
 import type { Access, Dialect } from './dialect.ts';
@@ -135,19 +136,43 @@ class BodyPrinter {
           this.emit(...dialect.store(access, this.lanes(value).slice(first, first + access.lanes))),
         );
       }
-      case 'atomicMax': {
-        const { memory, index, value } = statement;
-        return this.emit(...this.lanes(index).map((at, lane) => dialect.atomicMax(memory, at, this.lane(value, lane))));
+      case 'atomic': {
+        const { operation, result, memory, index, value, expected } = statement;
+        const operands = (expected ? [expected, value] : [value]).map((operand) => this.lane(operand, 0));
+        const access = { operation, memory, index: this.lane(index, 0), operands, temporary: this.temporary() };
+        const { setup = [], lanes } = dialect.atomic(access);
+        this.emit(...setup);
+        this.texts.set(result.id, this.constants(result, lanes));
+        return;
       }
       case 'if':
-        return this.nested(`if (${this.lane(statement.condition, 0)})`, statement.body);
+        return this.nested(`if (${this.controls(statement)[0]})`, statement.body);
       case 'for': {
-        const [start, end, step] = [statement.start, statement.end, statement.step].map((bound) => this.lane(bound, 0));
+        const [start, end, step] = this.controls(statement);
         return this.nested(dialect.forHead(this.name(statement.counter)[0], start, end, step), statement.body);
       }
+      case 'loop':
+        return this.nested('while (true)', statement.body);
+      case 'break':
+      case 'return':
+        return this.emit(`${statement.kind};`);
       case 'barrier':
-        return this.emit(dialect.barrier);
+        return this.emit(dialect.barrier(statement.fence));
     }
+  }
+
+  /** The condition of an `if`, or the bounds of a `for`. */
+  private controls(statement: Statement): string[] {
+    return usesOf(statement).map((register, position) => {
+      const value = this.lane(register, 0);
+      const agreed = this.dialect.agreed?.(statement, position, value, this.temporary());
+      this.emit(...(agreed?.setup ?? []));
+      return agreed?.lanes[0] ?? value;
+    });
+  }
+
+  private temporary(): string {
+    return `t${this.accesses++}`;
   }
 
   private nested(head: string, body: Block): void {
@@ -239,7 +264,7 @@ class BodyPrinter {
       index: at,
       lanes,
       aligned: aligned && lanes > 1,
-      temporary: `t${this.accesses++}`,
+      temporary: this.temporary(),
     }));
   }
 }

@@ -1,7 +1,7 @@
 // Renders a map kernel as GLSL ES 3.00: the native function `item`, which a one-line gpu.js kernel calls for each texel.
 import type { DType } from '../../core/dtype.ts';
 import { DeviceError } from '../../core/errors.ts';
-import type { Kernel } from '../../kernel/ir.ts';
+import { type Kernel, type Memory, contains } from '../../kernel/ir.ts';
 import { bitsLiteral, fromBits, refuseFloat64, shaderArithmetic, type ShaderSyntax } from '../shader/arithmetic.ts';
 import { supportFunctions } from '../shader/support.ts';
 import { firstScalarWord, groupsWord, vectorsFor, wordAt, zeroWord } from '../shader/uniforms.ts';
@@ -52,6 +52,8 @@ export function renderGlsl(kernel: Kernel): string {
     // The last row may reach past the launch. Its spare texels repeat the last item, so they load nothing new.
     `  int id = min(${texel}, ${wordAt(groupsWord)} - 1);`,
     `  vec4 buffer${first};`,
+    ...declarations(kernel, 'local'),
+    ...declarations(kernel, 'private'),
     ...body,
     `  return buffer${first};`,
     '}\n',
@@ -66,6 +68,17 @@ export function renderGlsl(kernel: Kernel): string {
   ].join('\n');
 }
 
+/** A group is one item, so its local arrays are private too. */
+function declarations(kernel: Kernel, space: 'local' | 'private'): string[] {
+  return kernel[`${space}s`].map(
+    ({ dtype, length }, index) => `  ${typeName(dtype)} ${space}${index}[${Math.max(length, 1)}];`,
+  );
+}
+
+function elementOf({ space, index }: Memory, at: string, lane: number): string {
+  return `${space}${index}[${at}${lane > 0 ? ` + ${lane}` : ''}]`;
+}
+
 function fetchFunction(buffer: number, shift: string): string {
   const place = `ivec2(texel & ((1 << ${shift}) - 1), texel >> ${shift})`;
   return `uvec4 fetch${buffer}(int texel) {\n  return floatBitsToUint(texelFetch(user_buffer${buffer}, ${place}, 0));\n}`;
@@ -75,8 +88,9 @@ function refuse(feature: string): never {
   throw new DeviceError(`webgl: a kernel with ${feature} cannot run as a fragment shader: use another device`);
 }
 
-function dialectFor({ locals, groupSize }: Kernel): Dialect {
-  if (locals.length > 0 || groupSize !== 1) refuse('groups');
+function dialectFor({ buffers, groupSize, body }: Kernel): Dialect {
+  if (groupSize !== 1) refuse('groups');
+  if (contains(body, 'return')) refuse('items that end early');
   return {
     ...shaderArithmetic(syntax),
     inlinesLiterals: true,
@@ -90,11 +104,16 @@ function dialectFor({ locals, groupSize }: Kernel): Dialect {
     scalar: (index, dtype) => fromBits(syntax, dtype, `uint(${wordAt(firstScalarWord + index)})`),
     table: (name, dtype, values) =>
       `const uint ${name}[${values.length}] = uint[](${values.map((value) => bitsLiteral(dtype, value)).join(', ')});`,
-    load,
+    load(access) {
+      const { memory, index, lanes } = access;
+      if (memory.space !== 'buffer')
+        return { lanes: Array.from({ length: lanes }, (_, lane) => elementOf(memory, index, lane)) };
+      return buffers[memory.index].written ? refuse('loads of its own results') : load(access);
+    },
     store,
-    atomicMax: () => refuse('atomics'),
+    atomic: () => refuse('atomics'),
     // A group is one item.
-    barrier: '',
+    barrier: () => '',
   };
 }
 
@@ -120,7 +139,8 @@ function load({ memory, dtype, index, lanes, aligned, temporary }: Access): Load
   return { setup, lanes: words.map((word) => fromBits(syntax, dtype, word)) };
 }
 
-function store({ memory, dtype, lanes, aligned }: Access, values: readonly string[]): string[] {
+function store({ memory, dtype, index, lanes, aligned }: Access, values: readonly string[]): string[] {
+  if (memory.space !== 'buffer') return values.map((value, lane) => `${elementOf(memory, index, lane)} = ${value};`);
   if (lanes !== 4 || !aligned) refuse('scattered stores');
   const list = values.join(', ');
   const texel = dtype === 'float32' ? `vec4(${list})` : `uintBitsToFloat(uvec4(${list}))`;

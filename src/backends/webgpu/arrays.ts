@@ -29,13 +29,14 @@ export function arrayShapes(kernel: Kernel, laneStores: boolean): Map<string, Ar
     return usage;
   };
   forEachStatement(kernel.body, (statement) => {
-    if (statement.kind === 'atomicMax') usageOf(statement.memory).atomic = true;
+    if (statement.kind === 'atomic') usageOf(statement.memory).atomic = true;
     const stores = statement.kind === 'store';
     if (!stores && statement.kind !== 'define') return;
     const access = stores ? statement : statement.expression;
     if (access.kind !== 'store' && access.kind !== 'load') return;
     const { lanes } = stores ? statement.value : statement.result;
-    const width = access.aligned && access.index.lanes === 1 ? Math.min(lanes, 4) : 1;
+    const width =
+      access.aligned && access.memory.space !== 'private' && access.index.lanes === 1 ? Math.min(lanes, 4) : 1;
     const usage = usageOf(access.memory);
     usage.widest = Math.max(usage.widest, width);
     if (stores) usage.narrowestStore = Math.min(usage.narrowestStore, width);

@@ -1,12 +1,13 @@
 // Renders a kernel as a WGSL compute shader. Buffer `i` is binding `i`, and the uniforms follow the last of them.
 import type { DType } from '../../core/dtype.ts';
-import type { Kernel, Memory } from '../../kernel/ir.ts';
+import type { Fence, Kernel, Memory } from '../../kernel/ir.ts';
 import { bitsLiteral, fromBits, refuseFloat64, shaderArithmetic, type ShaderSyntax } from '../shader/arithmetic.ts';
 import { supportFunctions } from '../shader/support.ts';
 import { firstScalarWord, groupsWord, vectorsFor, wordAt, zeroWord } from '../shader/uniforms.ts';
-import type { Access, Dialect, Loaded } from '../source/dialect.ts';
+import type { Access, AtomicAccess, Dialect, Loaded } from '../source/dialect.ts';
 import { printKernel } from '../source/printer.ts';
 import { arrayName, type ArrayShape, arrayShapes } from './arrays.ts';
+import { unprovenControls } from './uniformity.ts';
 
 const typeNames = { float32: 'f32', int32: 'i32', uint32: 'u32', bool: 'bool' };
 const typeName = (dtype: DType): string => (dtype === 'float64' ? refuseFloat64() : typeNames[dtype]);
@@ -47,6 +48,9 @@ export function renderWgsl(kernel: Kernel, laneStores: boolean): string {
     // The test is the same for a whole group, so the barriers after it stay in uniform control flow.
     '  let group = cell.y * grid.x + cell.x;',
     `  if (group >= ${wordAt(groupsWord)}) { return; }`,
+    ...kernel.privates.map(
+      ({ dtype, length }, index) => `  var private${index}: array<${storedName(dtype)}, ${Math.max(length, 1)}>;`,
+    ),
     ...body,
     '}\n',
   ].join('\n');
@@ -58,8 +62,9 @@ export function renderWgsl(kernel: Kernel, laneStores: boolean): string {
     `@group(0) @binding(${kernel.buffers.length}) var<uniform> words: array<vec4u, ${uniformVectors(kernel)}>;`,
     ...kernel.locals.map(({ dtype, length }, index) => {
       const shape = shapeOf({ space: 'local', index });
-      return `var<workgroup> local${index}: array<${elementOf(dtype, shape)}, ${Math.ceil(length / shape.width)}>;`;
+      return `var<workgroup> local${index}: array<${elementOf(dtype, shape)}, ${Math.ceil(Math.max(length, 1) / shape.width)}>;`;
     }),
+    ...(code.includes('&agreed') ? ['var<workgroup> agreed: i32;'] : []),
     ...tables,
     ...supportFunctions(syntax, code),
     code,
@@ -67,11 +72,19 @@ export function renderWgsl(kernel: Kernel, laneStores: boolean): string {
 }
 
 function elementOf(dtype: DType, { width, atomic }: ArrayShape): string {
-  if (atomic) return 'atomic<i32>';
+  if (atomic) return `atomic<${storedName(dtype)}>`;
   return width === 1 ? storedName(dtype) : `vec${width}<${storedName(dtype)}>`;
 }
 
-function dialectFor({ groupSize }: Kernel, shapeOf: (memory: Memory) => ArrayShape): Dialect {
+const barriers: Readonly<Record<Fence, string>> = {
+  local: 'workgroupBarrier();',
+  global: 'storageBarrier();',
+  both: 'storageBarrier(); workgroupBarrier();',
+};
+
+function dialectFor(kernel: Kernel, shapeOf: (memory: Memory) => ArrayShape): Dialect {
+  const { groupSize } = kernel;
+  const unproven = unprovenControls(kernel);
   const ids = { global: `i32(group * ${groupSize}u + item)`, local: 'i32(item)', group: 'i32(group)' };
   return {
     ...shaderArithmetic(syntax),
@@ -89,8 +102,32 @@ function dialectFor({ groupSize }: Kernel, shapeOf: (memory: Memory) => ArraySha
       `var<private> ${name} = array(${values.map((value) => bitsLiteral(dtype, value)).join(', ')});`,
     load: (access) => load(access, shapeOf(access.memory)),
     store: (access, values) => store(access, values, shapeOf(access.memory)),
-    atomicMax: (memory, index, value) => `atomicMax(&${arrayName(memory)}[${index}], ${value});`,
-    barrier: 'workgroupBarrier();',
+    atomic,
+    // A group of one item has nobody to wait for.
+    barrier: (fence) => (groupSize > 1 ? barriers[fence] : ''),
+    agreed(control, position, value, temporary) {
+      if (!unproven.get(control)?.[position]) return undefined;
+      return {
+        setup: [`if (item == 0u) { agreed = i32(${value}); }`, `let ${temporary} = workgroupUniformLoad(&agreed);`],
+        lanes: [control.kind === 'if' ? `${temporary} != 0` : temporary],
+      };
+    },
+  };
+}
+
+function atomic({ operation, memory, index, operands, temporary }: AtomicAccess): Loaded {
+  const list = `&${arrayName(memory)}[${index}], ${operands.join(', ')}`;
+  if (operation !== 'compareExchange') {
+    return { lanes: [`atomic${operation[0].toUpperCase()}${operation.slice(1)}(${list})`] };
+  }
+  // WGSL has only the weak form, which may fail though the element held what was expected.
+  const attempt = `${temporary} = atomicCompareExchangeWeak(${list});`;
+  return {
+    setup: [
+      `var ${attempt}`,
+      `while (!${temporary}.exchanged && ${temporary}.old_value == ${operands[0]}) { ${attempt} }`,
+    ],
+    lanes: [`${temporary}.old_value`],
   };
 }
 

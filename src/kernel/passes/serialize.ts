@@ -3,8 +3,18 @@
 // (Stratton, Stone and Hwu, 2008).
 import { Builder, type Variable } from '../builder.ts';
 import {
-  type Block, type Expression, type Kernel, type Memory, type Register, type Statement,
-  breaksOut, contains, forEachStatement, operandsOf, usesOf, withOperands,
+  type Block,
+  type Expression,
+  type Kernel,
+  type Memory,
+  type Register,
+  type Statement,
+  breaksOut,
+  contains,
+  forEachStatement,
+  operandsOf,
+  usesOf,
+  withOperands,
 } from '../ir.ts';
 import type { Value } from '../value.ts';
 
@@ -135,7 +145,10 @@ class Serializer {
   }
 
   private isRecipe(expression: Expression): boolean {
-    if (['load', 'read', 'maths'].includes(expression.kind)) return false;
+    if (['load', 'read', 'maths', 'table'].includes(expression.kind)) return false;
+    // A recipe is followed at the top of a region, ahead of any `return` that keeps a divisor of 0 away.
+    const divides = expression.kind === 'instruction' && ['quotient', 'remainder'].includes(expression.name);
+    if (divides && this.recipes.get(expression.operands[1])?.kind !== 'literal') return false;
     return operandsOf(expression).every((operand) => this.recipes.has(operand) || this.counters.has(operand));
   }
 
@@ -196,7 +209,10 @@ class Serializer {
       case 'define':
         return void pass.values.set(statement.result, this.evaluate(statement.result, statement.expression, pass));
       case 'declare':
-        return void pass.variables.set(statement.variable, this.declare(statement.variable, value(statement.value), pass));
+        return void pass.variables.set(
+          statement.variable,
+          this.declare(statement.variable, value(statement.value), pass),
+        );
       case 'assign':
         return pass.variables.get(statement.variable)!.set(value(statement.value));
       case 'store':
