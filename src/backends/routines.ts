@@ -32,7 +32,8 @@ export interface Matrices {
 
 /**
  * What each routine is told, and above it its buffers: inputs, which it leaves as they are, then outputs. All but `gemm`
- * have LAPACK's meaning. `least` is the smaller side, and `info` is LAPACK's, an `int32` for each matrix.
+ * have LAPACK's meaning. `least` is the smaller side, and `info` is LAPACK's, an `int32` for each matrix. A routine that
+ * iterates refuses a matrix that is not finite: its `info` is positive, and its other outputs mean nothing.
  */
 export interface RoutineCalls {
   /** a, b → c */

@@ -1,12 +1,33 @@
-// Finds and binds the system's BLAS: OpenBLAS, in any of its builds, or Apple's Accelerate.
+// Finds and binds the system's BLAS and LAPACK: OpenBLAS, in any of its builds, or Apple's Accelerate.
 import { DeviceError, messageOf } from '../../core/errors.ts';
 import { environment, inNode, nodeModule } from '../../core/platform.ts';
 import { type Bound, type Library, bind, tryLibrary } from '../native/library.ts';
+import { type Subroutine, bindSubroutine } from './fortran.ts';
+
+/** How many arguments each takes, and how many of those are letters. */
+const signatures = {
+  copy: [5, 0],
+  trsv: [8, 3],
+  trsm: [11, 4],
+  getrf: [6, 0],
+  potrf: [5, 1],
+  geqrf: [8, 0],
+  orgqr: [9, 0],
+  syevd: [11, 2],
+  gesdd: [14, 1],
+  geev: [14, 2],
+} as const;
+
+export type SubroutineName = keyof typeof signatures;
+export const subroutineNames = Object.keys(signatures) as SubroutineName[];
 
 export interface Blas {
   readonly name: 'OpenBLAS' | 'Accelerate';
   /** `cblas_sgemm` and `cblas_dgemm`. */
   readonly gemm: Bound<Record<'float32' | 'float64', 'void'>>;
+  /** Whether its integers have 64 bits. */
+  readonly wide: boolean;
+  subroutine(name: SubroutineName, dtype: 'float32' | 'float64'): Subroutine | undefined;
   setThreads(count: number): void;
 }
 
@@ -67,7 +88,9 @@ function bindOpenBlas(library: Library): Blas | undefined {
     // Debian's 64-bit build has the plain names.
     const wide = suffix !== '' || String(configuration()).includes('USE64BITINT');
     const { setThreads } = bind(library, { setThreads: `void ${symbol('openblas_set_num_threads')}(int count)` });
-    return { name: 'OpenBLAS', gemm: bindGemm(library, symbol, wide ? 'int64_t' : 'int32_t'), setThreads };
+    const gemm = bindGemm(library, symbol, wide ? 'int64_t' : 'int32_t');
+    const subroutine = subroutinesOf(library, (name) => [symbol(`${name}_`)], wide);
+    return { name: 'OpenBLAS', gemm, wide, subroutine, setThreads };
   }
   return undefined;
 }
@@ -76,7 +99,15 @@ function bindAccelerate(library: Library): Blas {
   // Since macOS 15. It chooses only between one thread (1) and as many as it likes (0).
   const setThreading = optional(library, 'int BLASSetThreading(unsigned int single)');
   const gemm = bindGemm(library, (name) => name, 'int32_t');
-  return { name: 'Accelerate', gemm, setThreads: (count) => setThreading?.(Number(count === 1)) };
+  // The plain names are LAPACK 3.2.1. macOS 13.3 added a later one beside it.
+  const subroutine = subroutinesOf(library, (name) => [`${name}$NEWLAPACK`, `${name}_`], false);
+  return {
+    name: 'Accelerate',
+    gemm,
+    wide: false,
+    subroutine,
+    setThreads: (count) => setThreading?.(Number(count === 1)),
+  };
 }
 
 function bindGemm(library: Library, symbol: (name: string) => string, integer: string): Blas['gemm'] {
@@ -84,6 +115,13 @@ function bindGemm(library: Library, symbol: (name: string) => string, integer: s
     `void ${symbol(name)}(int order, int transposeA, int transposeB, ${integer} m, ${integer} n, ${integer} k, ` +
     `${real} alpha, const void *a, ${integer} lda, const void *b, ${integer} ldb, ${real} beta, void *c, ${integer} ldc)`;
   return bind(library, { float32: prototype('cblas_sgemm', 'float'), float64: prototype('cblas_dgemm', 'double') });
+}
+
+function subroutinesOf(library: Library, symbols: (name: string) => string[], wide: boolean): Blas['subroutine'] {
+  return (name, dtype) => {
+    const [count, letters] = signatures[name];
+    return bindSubroutine(library, symbols((dtype === 'float32' ? 's' : 'd') + name), count, letters, wide);
+  };
 }
 
 function optional(library: Library, prototype: string): ReturnType<Library['func']> | undefined {

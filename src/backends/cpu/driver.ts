@@ -13,6 +13,7 @@ import { blasGemm } from './blas.ts';
 import { type Blas, findBlas } from './blas-library.ts';
 import { type Extent, Heap, heapCapacity } from './heap.ts';
 import { askForHugePages } from './huge-pages.ts';
+import { type LapackRoutines, lapackRoutines } from './lapack.ts';
 import { firstBufferSlot, maxBuffers, maxScalars, scratchSlot, slotBytes, tablesSlot } from './layout.ts';
 import { listing } from './listing.ts';
 import { type Binary, assemble } from './module.ts';
@@ -71,6 +72,7 @@ export class CpuDevice implements Device<Extent, Program> {
   private scratch: Extent | undefined;
   /** Null once it has been sought in vain. */
   private blas: Blas | null | undefined;
+  private readonly lapack = new Map<DType, LapackRoutines | undefined>();
 
   constructor(description: DeviceDescription) {
     this.description = description;
@@ -133,10 +135,14 @@ export class CpuDevice implements Device<Extent, Program> {
     }
   }
 
-  routine<Name extends RoutineName>(name: Name, dtype: DType): Routine<Name, Extent> | undefined {
-    if (name !== 'gemm' || (dtype !== 'float32' && dtype !== 'float64')) return undefined;
+  routine<Name extends RoutineName>(name: Name, dtype: DType): Routine<Name, Extent> | undefined;
+  routine(name: RoutineName, dtype: DType): Routine<RoutineName, Extent> | undefined {
+    if (dtype !== 'float32' && dtype !== 'float64') return undefined;
     if (this.blas === undefined) this.blas = findBlas() ?? null;
-    return this.blas ? blasGemm(this.blas, dtype, this.memory) : undefined;
+    if (!this.blas) return undefined;
+    if (name === 'gemm') return blasGemm(this.blas, dtype, this.memory);
+    if (!this.lapack.has(dtype)) this.lapack.set(dtype, lapackRoutines(this.blas, dtype, this.memory));
+    return this.lapack.get(dtype)?.(name);
   }
 
   /** A launch has finished by the time it returns. */

@@ -1,10 +1,11 @@
-// Matrix products by cuBLAS. A new handle belongs to the current context and uses the default stream, as launches do.
+// Finds and binds cuBLAS. A new handle belongs to the current context and uses the default stream, as launches do.
 // It also has atomics off, so that with one stream a product has the same bits in every run.
 import { DeviceError, OutOfMemoryError } from '../../core/errors.ts';
 import { environment } from '../../core/platform.ts';
 import type { GemmCall, Routine, StridedMatrices } from '../routines.ts';
 import { layoutsOf } from '../native/blas-layout.ts';
-import { type Bound, type Pointer, bind, tryLibrary } from '../native/library.ts';
+import type { Real } from '../native/lapack-layout.ts';
+import { type Argument, type Library, type Pointer, bind, tryLibrary } from '../native/library.ts';
 import type { Context } from './context.ts';
 import { results } from './driver.ts';
 import { cublasCandidates, cublasLtBeside } from './library-search.ts';
@@ -19,13 +20,23 @@ const prototypes = {
   create: 'int cublasCreate_v2(void **handle)',
   destroy: 'int cublasDestroy_v2(void *handle)',
   setMathMode: 'int cublasSetMathMode(void *handle, int mode)',
-  Sgemm: `int cublasSgemm_v2(${plain})`,
-  Dgemm: `int cublasDgemm_v2(${plain})`,
-  SgemmStridedBatched: `int cublasSgemmStridedBatched(${batched})`,
-  DgemmStridedBatched: `int cublasDgemmStridedBatched(${batched})`,
 } as const;
 
-type Api = Bound<typeof prototypes>;
+const triangular =
+  'void *handle, int side, int fill, int transpose, int unit, int m, int n, const void *alpha, uint64_t a, int lda, uint64_t b, int ldb';
+
+const typedPrototypes = (letter: string) =>
+  ({
+    gemm: `int cublas${letter}gemm_v2(${plain})`,
+    gemmStridedBatched: `int cublas${letter}gemmStridedBatched(${batched})`,
+    geam: `int cublas${letter}geam(void *handle, int transposeA, int transposeB, int m, int n, const void *alpha, uint64_t a, int lda, const void *beta, uint64_t b, int ldb, uint64_t c, int ldc)`,
+    asum: `int cublas${letter}asum_v2(void *handle, int n, uint64_t x, int stride, void *sum)`,
+    trsv: `int cublas${letter}trsv_v2(void *handle, int fill, int transpose, int unit, int n, uint64_t a, int lda, uint64_t x, int stride)`,
+    trsm: `int cublas${letter}trsm_v2(${triangular})`,
+    trsmBatched: `int cublas${letter}trsmBatched(${triangular}, int batch)`,
+    getrfBatched: `int cublas${letter}getrfBatched(void *handle, int n, uint64_t matrices, int lda, uint64_t pivots, uint64_t info, int batch)`,
+    geqrfBatched: `int cublas${letter}geqrfBatched(void *handle, int m, int n, uint64_t matrices, int lda, uint64_t taus, int *info, int batch)`,
+  }) as const;
 
 /** Releases before 11.4.2 cannot name a status themselves. */
 const statusNames: Readonly<Record<number, string>> = {
@@ -41,16 +52,26 @@ const statusNames: Readonly<Record<number, string>> = {
 const mathModes = { standard: 0, pedantic: 2 } as const;
 const trialBytes = 256;
 
-export type Cublas = Readonly<Record<'float32' | 'float64', Routine<'gemm', Pointer>>>;
+/** The library's functions for one type. */
+export interface Cublas {
+  readonly gemm: Routine<'gemm', Pointer>;
+  /** Puts the handle first, and throws on failure. */
+  call(name: keyof ReturnType<typeof typedPrototypes>, ...parameters: Argument[]): void;
+}
+
+/** Whether the environment makes NVIDIA's libraries round the operands of float32 products to TF32. */
+export function forcesTf32(): boolean {
+  return (environment('NVIDIA_TF32_OVERRIDE') ?? '0') !== '0';
+}
 
 /** The first cuBLAS on this machine that works on the context's GPU. */
-export function findCublas(context: Context, driver: Version): Cublas | undefined {
+export function findCublas(context: Context, driver: Version): Record<Real, Cublas> | undefined {
   for (const candidate of cublasCandidates(driver.major)) {
     tryLibrary(cublasLtBeside(candidate));
     const library = tryLibrary(candidate);
     if (typeof library === 'string') continue;
     try {
-      return open(bind(library, prototypes), context);
+      return open(library, context);
     } catch (thrown) {
       if (context.lost) throw thrown;
     }
@@ -58,17 +79,27 @@ export function findCublas(context: Context, driver: Version): Cublas | undefine
   return undefined;
 }
 
-function open(api: Api, context: Context): Cublas {
+function open(library: Library, context: Context): Record<Real, Cublas> {
+  const api = bind(library, prototypes);
   const created = new BigUint64Array(1);
   context.enter();
   check(context, 'cublasCreate', api.create(created));
   const [handle] = created;
   try {
-    // The standard mode keeps full precision, unless this variable forces TF32 on it. The pedantic one is slower.
-    const forced = (environment('NVIDIA_TF32_OVERRIDE') ?? '0') !== '0';
-    check(context, 'cublasSetMathMode', api.setMathMode(handle, forced ? mathModes.pedantic : mathModes.standard));
-    const cublas = { float32: gemm(api, handle, context, 'S'), float64: gemm(api, handle, context, 'D') };
-    trial(cublas.float32, context);
+    // The standard mode keeps full precision, unless TF32 is forced on it. The pedantic one is slower.
+    check(
+      context,
+      'cublasSetMathMode',
+      api.setMathMode(handle, forcesTf32() ? mathModes.pedantic : mathModes.standard),
+    );
+    const typed = (letter: 'S' | 'D'): Cublas => {
+      const functions = bind(library, typedPrototypes(letter));
+      const call: Cublas['call'] = (name, ...parameters) =>
+        check(context, `cublas${letter}${name}`, functions[name](handle, ...parameters));
+      return { call, gemm: gemm(call, context, letter === 'S' ? Float32Array : Float64Array) };
+    };
+    const cublas = { float32: typed('S'), float64: typed('D') };
+    trial(cublas.float32.gemm, context);
     return cublas;
   } catch (thrown) {
     api.destroy(handle);
@@ -90,8 +121,11 @@ function trial(routine: Routine<'gemm', Pointer>, context: Context): void {
   }
 }
 
-function gemm(api: Api, handle: Pointer, context: Context, letter: 'S' | 'D'): Routine<'gemm', Pointer> {
-  const Scalar = letter === 'S' ? Float32Array : Float64Array;
+function gemm(
+  invoke: Cublas['call'],
+  context: Context,
+  Scalar: Float32ArrayConstructor | Float64ArrayConstructor,
+): Routine<'gemm', Pointer> {
   const [one, zero] = [Scalar.of(1), Scalar.of(0)];
   const run = (buffers: readonly Pointer[], call: GemmCall): void => {
     const { batch, rows, columns, depth } = call;
@@ -102,11 +136,10 @@ function gemm(api: Api, handle: Pointer, context: Context, letter: 'S' | 'D'): R
     });
     // cuBLAS reads by columns, and so sees each matrix transposed: it is asked for cᵀ = bᵀ aᵀ.
     const operations = [Number(layouts[1].transposed), Number(layouts[0].transposed)];
-    const parameters = [handle, ...operations, columns, rows, depth, one, ...b, ...a, zero, ...c];
+    const parameters = [...operations, columns, rows, depth, one, ...b, ...a, zero, ...c];
     if (batch !== 1) parameters.push(batch);
-    const name = batch === 1 ? (`${letter}gemm` as const) : (`${letter}gemmStridedBatched` as const);
     context.enter();
-    check(context, `cublas${name}`, api[name](...parameters));
+    invoke(batch === 1 ? 'gemm' : 'gemmStridedBatched', ...parameters);
   };
   return { library: 'cuBLAS', run };
 }

@@ -10,8 +10,8 @@ import { CacheEntry } from '../native/disk-cache.ts';
 import { type Pointer, addressOf } from '../native/library.ts';
 import { argumentLimits, checkArguments, checkGroupSize } from '../native/limits.ts';
 import { Context } from './context.ts';
-import { type Cublas, findCublas } from './cublas.ts';
 import { type Driver, functionAttributes, results } from './driver.ts';
+import { Libraries } from './libraries.ts';
 import type { Compiler } from './nvrtc.ts';
 import type { Version } from './target.ts';
 import { Transfers } from './transfers.ts';
@@ -53,8 +53,7 @@ export class CudaDevice implements Device<Pointer, Program> {
   private readonly parameters: BigUint64Array<ArrayBuffer>;
   private readonly parametersAddress: Pointer;
   private readonly handle = new BigUint64Array(1);
-  /** Null once it has been sought in vain. */
-  private cublas: Cublas | null | undefined;
+  private readonly libraries: Libraries;
 
   constructor(driver: Driver, gpu: Gpu, compiler: Compiler) {
     const { description, maxGroupSize, localBytes, memoryBytes } = gpu;
@@ -74,6 +73,7 @@ export class CudaDevice implements Device<Pointer, Program> {
     this.flavour = cudaFlavour(compiler.target.architecture);
     this.context = new Context(driver, gpu.handle, `cuda (${description.name})`);
     this.transfers = new Transfers(this.context);
+    this.libraries = new Libraries(this.context, gpu.driverVersion);
     this.block = new ArgumentBlock(this.limits.maxBuffers + this.limits.maxScalars);
     this.parameters = BigUint64Array.from(this.block.addresses);
     this.parametersAddress = addressOf(this.parameters.buffer);
@@ -139,9 +139,7 @@ export class CudaDevice implements Device<Pointer, Program> {
   }
 
   routine<Name extends RoutineName>(name: Name, dtype: DType): Routine<Name, Pointer> | undefined {
-    if (name !== 'gemm' || (dtype !== 'float32' && dtype !== 'float64')) return undefined;
-    if (this.cublas === undefined) this.cublas = findCublas(this.context, this.gpu.driverVersion) ?? null;
-    return this.cublas?.[dtype];
+    return this.libraries.routine(name, dtype);
   }
 
   synchronize(): void {

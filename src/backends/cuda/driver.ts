@@ -20,6 +20,8 @@ const prototypes = {
   memAllocHost: 'int cuMemAllocHost_v2(void **pointer, size_t bytes)',
   memcpyHtoD: 'int cuMemcpyHtoD_v2(uint64_t target, const void *source, size_t bytes)',
   memcpyDtoH: 'int cuMemcpyDtoH_v2(void *target, uint64_t source, size_t bytes)',
+  memcpyDtoD: 'int cuMemcpyDtoD_v2(uint64_t target, uint64_t source, size_t bytes)',
+  memsetD32: 'int cuMemsetD32_v2(uint64_t target, unsigned int value, size_t count)',
   memcpyHtoDAsync: 'int cuMemcpyHtoDAsync_v2(uint64_t target, const void *source, size_t bytes, void *stream)',
   memcpyDtoHAsync: 'int cuMemcpyDtoHAsync_v2(void *target, uint64_t source, size_t bytes, void *stream)',
   eventCreate: 'int cuEventCreate(void **event, unsigned int flags)',

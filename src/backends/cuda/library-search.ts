@@ -1,4 +1,4 @@
-// Where NVRTC and cuBLAS may be. They come with the CUDA toolkit, with conda's packages and with pip's, never with the driver.
+// Where NVRTC, cuBLAS and cuSOLVER may be. They come with the CUDA toolkit, with conda's packages and with pip's, never with the driver.
 import { environment, nodeModule } from '../../core/platform.ts';
 
 /** A step down a path: a name, or every name that matches. */
@@ -64,7 +64,36 @@ export function cublasCandidates(newestMajor: number, platform: NodeJS.Platform 
   const names = majorsDown(newestMajor, 11).map((major) =>
     windows ? `cublas64_${major}.dll` : `libcublas.so.${major}`,
   );
-  return candidates(new RegExp(`^(${names.join('|').replaceAll('.', '\\.')})$`), names, 'cublas', windows);
+  return candidates(anyOf(names), names, 'cublas', windows);
+}
+
+/** Where a cuSOLVER that the driver runs may be. Its number is 11 in CUDA 11 and 12, and 12 in CUDA 13. */
+export function cusolverCandidates(
+  newestMajor: number,
+  platform: NodeJS.Platform = process.platform,
+): Generator<string> {
+  const windows = platform === 'win32';
+  const names = majorsDown(Math.max(11, newestMajor - 1), 11).map((major) =>
+    windows ? `cusolver64_${major}.dll` : `libcusolver.so.${major}`,
+  );
+  return candidates(anyOf(names), names, 'cusolver', windows);
+}
+
+/** What this cuSOLVER links to, in the order to load it. Before CUDA 13, pip gives each library a folder of its own. */
+export function cusolverDependencies(cusolver: string): string[] {
+  const { basename, dirname, isAbsolute, join } = nodeModule('path');
+  if (!isAbsolute(cusolver)) return [];
+  const folder = dirname(cusolver);
+  const wheels = { nvJitLink: 'nvjitlink', cublasLt: 'cublas', cublas: 'cublas', cusparse: 'cusparse' };
+  return Object.entries(wheels).flatMap(([name, wheel]) => {
+    const file = new RegExp(`^(lib${name}\\.so\\.\\d+|${name}(64)?_[\\d_]+\\.dll)$`);
+    const inWheel = basename(dirname(folder)) === 'cusolver';
+    return expand(inWheel ? join(folder, '..', '..', wheel, basename(folder)) : folder, [file]).slice(0, 1);
+  });
+}
+
+function anyOf(names: readonly string[]): RegExp {
+  return new RegExp(`^(${names.join('|').replaceAll('.', '\\.')})$`);
 }
 
 /** The cuBLASLt that this cuBLAS links to, and that the loader may not find by itself. */

@@ -6,7 +6,7 @@ import { inNode, requirePackage } from '../../core/platform.ts';
 export type Pointer = bigint;
 
 /** A typed array stands for a pointer to its first element, also for output. */
-type Argument = number | Pointer | string | null | ArrayBufferView | readonly (string | Uint8Array | null)[];
+export type Argument = number | Pointer | string | null | ArrayBufferView | readonly (string | Uint8Array | null)[];
 
 type Returned<Prototype> = Prototype extends `void *${string}`
   ? Pointer | null
@@ -21,6 +21,7 @@ export type Bound<Prototypes> = {
 
 export interface Library {
   func(prototype: string): (...parameters: Argument[]) => unknown;
+  func(symbol: string, result: string, parameters: readonly string[]): (...parameters: Argument[]) => unknown;
 }
 
 /** What is used of koffi, declared here because the package is optional. */
@@ -36,6 +37,7 @@ const stackBytes = 16 * 2 ** 20;
 const lazyBinding = 1;
 
 let loadedKoffi: Koffi | undefined;
+let deepStack: boolean | undefined;
 /** koffi unloads a library that nothing refers to. */
 const loaded: Library[] = [];
 
@@ -55,6 +57,11 @@ function koffi(): Koffi {
     // Someone has used koffi already, and its settings are fixed.
   }
   return loadedKoffi;
+}
+
+/** False where someone else used koffi first, and left it a small stack. */
+export function hasDeepStack(): boolean {
+  return (deepStack ??= koffi().config().sync_stack_size >= stackBytes);
 }
 
 /** What the process has loaded already, the C library among it. */

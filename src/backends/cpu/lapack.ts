@@ -1,0 +1,303 @@
+// Factorisations by the LAPACK inside the system's BLAS, on the wasm memory in place.
+import { DeviceError } from '../../core/errors.ts';
+import {
+  type LapackName,
+  type Real,
+  batchStrides,
+  integerBytes,
+  isFiniteMatrix,
+  iterates,
+  notFinite,
+  realBytes,
+} from '../native/lapack-layout.ts';
+import { type Pointer, addressOf, hasDeepStack } from '../native/library.ts';
+import type { Routine, RoutineCalls } from '../routines.ts';
+import { type Blas, type SubroutineName, subroutineNames } from './blas-library.ts';
+import type { Subroutine } from './fortran.ts';
+import type { Extent } from './heap.ts';
+import { threadCount } from './threads.ts';
+
+/** Waking threads costs more than they gain on a smaller matrix. */
+const leastSharedSize = 96 * 96;
+/** A larger workspace is left to the collector after its call. */
+const keptBytes = 64 * 2 ** 20;
+const alignment = 64;
+/** As the size of a workspace, this asks for the best size. */
+const query = -1;
+
+/** One type's subroutines, and the memory that they work in. It lies outside the wasm memory, which is limited. */
+class Lapack {
+  readonly call: Readonly<Record<SubroutineName, Subroutine>>;
+  /** The bytes of an element, and of LAPACK's integer. */
+  readonly real: number;
+  readonly integer: number;
+  /** Addresses of the number 1, and of the `info` of every call. */
+  readonly one: Pointer;
+  readonly info: Pointer;
+  /** The number 1, and the answer to a query. */
+  private readonly numbers: Float32Array | Float64Array;
+  private readonly status: Int32Array | BigInt64Array;
+  private workspace = new ArrayBuffer(0);
+
+  constructor(call: Record<SubroutineName, Subroutine>, dtype: Real, wide: boolean) {
+    const [numbers, status] = [new ArrayBuffer(16), new ArrayBuffer(8)];
+    this.call = call;
+    this.real = realBytes[dtype];
+    this.integer = wide ? 8 : 4;
+    this.numbers = (dtype === 'float32' ? new Float32Array(numbers) : new Float64Array(numbers)).fill(1);
+    this.status = wide ? new BigInt64Array(status) : new Int32Array(status);
+    this.one = addressOf(numbers);
+    this.info = addressOf(status);
+  }
+
+  get lastInfo(): number {
+    return Number(this.status[0]);
+  }
+
+  /** The elements of workspace that a subroutine wants. It answers in a float, which may have been rounded down. */
+  ask(subroutine: (answer: Pointer) => void): number {
+    subroutine(this.one + BigInt(this.real));
+    return Math.max(1, Math.ceil(this.numbers[1] * (1 + 2 ** -22)));
+  }
+
+  /** Arrays of these sizes in bytes, valid until the next call of this. The first is the one that `integers` reads. */
+  reserve(...sizes: number[]): Pointer[] {
+    const rounded = sizes.map((size) => Math.ceil(size / alignment) * alignment);
+    const total = rounded.reduce((sum, size) => sum + size, alignment);
+    if (total > this.workspace.byteLength) this.workspace = new ArrayBuffer(total);
+    let next = addressOf(this.workspace) + BigInt(this.start());
+    return rounded.map((size) => (next += BigInt(size)) - BigInt(size));
+  }
+
+  integers(count: number): Int32Array | BigInt64Array {
+    return new (this.integer === 8 ? BigInt64Array : Int32Array)(this.workspace, this.start(), count);
+  }
+
+  trim(): void {
+    if (this.workspace.byteLength > keptBytes) this.workspace = new ArrayBuffer(0);
+  }
+
+  /** Vector kernels sum in an order that follows the alignment, so a fixed one keeps the bits the same. */
+  private start(): number {
+    return Number(-addressOf(this.workspace) & BigInt(alignment - 1));
+  }
+}
+
+/** Does one matrix of a batch, given the address of its part of each buffer. `store` writes an `int32` there. */
+type Step = (parts: readonly Pointer[], store: (buffer: number, index: number, value: number) => void) => void;
+
+/** LAPACK refuses a leading dimension of 0, even of an empty matrix. */
+const leading = (rows: number): number => Math.max(1, rows);
+const triangle = (lower: boolean): string => (lower ? 'L' : 'U');
+
+const steps: { [Name in LapackName]: (lapack: Lapack, call: RoutineCalls[Name]) => Step } = {
+  getrf(lapack, { rows, columns }) {
+    const { call, info } = lapack;
+    const least = Math.min(rows, columns);
+    const [pivots] = lapack.reserve(least * lapack.integer);
+    const found = lapack.integers(least);
+    return ([a, factors], store) => {
+      call.copy(rows * columns, a, 1, factors, 1);
+      call.getrf(rows, columns, factors, leading(rows), pivots, info);
+      for (let i = 0; i < least; i++) store(2, i, Number(found[i]));
+      store(3, 0, lapack.lastInfo);
+    };
+  },
+
+  potrf(lapack, { rows, lower }) {
+    const { call, info } = lapack;
+    return ([a, factor], store) => {
+      call.copy(rows * rows, a, 1, factor, 1);
+      call.potrf(triangle(lower), rows, factor, leading(rows), info);
+      store(2, 0, lapack.lastInfo);
+    };
+  },
+
+  trsm({ call, one }, { rows, columns, left, lower, transposed, unit }) {
+    const [order, sides] = left ? [rows, columns] : [columns, rows];
+    const [part, diagonal, lda] = [triangle(lower), unit ? 'U' : 'N', leading(order)];
+    return ([a, b, x]) => {
+      call.copy(rows * columns, b, 1, x, 1);
+      // One right side does not repay the packing of the triangle. As a row, x a = b is aᵀ xᵀ = bᵀ.
+      if (sides === 1) call.trsv(part, transposed === left ? 'T' : 'N', diagonal, order, a, lda, x, 1);
+      else
+        call.trsm(
+          left ? 'L' : 'R',
+          part,
+          transposed ? 'T' : 'N',
+          diagonal,
+          rows,
+          columns,
+          one,
+          a,
+          lda,
+          x,
+          leading(rows),
+        );
+    };
+  },
+
+  geqrf(lapack, { rows, columns }) {
+    const { call, info } = lapack;
+    const geqrf = (a: Pointer, tau: Pointer, work: Pointer, size: number): void =>
+      call.geqrf(rows, columns, a, leading(rows), tau, work, size, info);
+    const size = Math.max(
+      columns,
+      lapack.ask((answer) => geqrf(answer, answer, answer, query)),
+    );
+    const [work] = lapack.reserve(size * lapack.real);
+    return ([a, factors, tau]) => {
+      call.copy(rows * columns, a, 1, factors, 1);
+      geqrf(factors, tau, work, size);
+    };
+  },
+
+  orgqr(lapack, { rows, columns, reflectors }) {
+    if (columns > rows) throw new DeviceError(`cpu: orgqr cannot make ${columns} orthogonal columns of ${rows} rows`);
+    const { call, info } = lapack;
+    // Later reflectors leave the first columns alone.
+    const used = Math.min(reflectors, columns);
+    const orgqr = (q: Pointer, tau: Pointer, work: Pointer, size: number): void =>
+      call.orgqr(rows, columns, used, q, leading(rows), tau, work, size, info);
+    const size = lapack.ask((answer) => orgqr(answer, answer, answer, query));
+    const [work] = lapack.reserve(size * lapack.real);
+    return ([factors, tau, q]) => {
+      call.copy(rows * used, factors, 1, q, 1);
+      orgqr(q, tau, work, size);
+    };
+  },
+
+  syevd(lapack, { rows, lower, vectors }) {
+    const { call, info, real } = lapack;
+    const indexCount = 3 + 5 * rows;
+    const syevd = (a: Pointer, values: Pointer, work: Pointer, size: number, indices: Pointer): void =>
+      call.syevd(
+        vectors ? 'V' : 'N',
+        triangle(lower),
+        rows,
+        a,
+        leading(rows),
+        values,
+        work,
+        size,
+        indices,
+        indexCount,
+        info,
+      );
+    const size = lapack.ask((answer) => syevd(answer, answer, answer, query, lapack.reserve(lapack.integer)[0]));
+    const [indices, work, spare] = lapack.reserve(
+      indexCount * lapack.integer,
+      size * real,
+      vectors ? 0 : rows * rows * real,
+    );
+    return ([a, values, wanted], store) => {
+      const copy = vectors ? wanted : spare;
+      call.copy(rows * rows, a, 1, copy, 1);
+      syevd(copy, values, work, size, indices);
+      store(3, 0, lapack.lastInfo);
+    };
+  },
+
+  gesvd(lapack, { rows, columns, vectors }) {
+    const { call, info, real } = lapack;
+    const job = { none: 'N', thin: 'S', full: 'A' }[vectors];
+    const gesdd = (
+      a: Pointer,
+      s: Pointer,
+      u: Pointer,
+      vt: Pointer,
+      work: Pointer,
+      size: number,
+      indices: Pointer,
+    ): void =>
+      call.gesdd(
+        job,
+        rows,
+        columns,
+        a,
+        leading(rows),
+        s,
+        u,
+        leading(rows),
+        vt,
+        leading(columns),
+        work,
+        size,
+        indices,
+        info,
+      );
+    const size = lapack.ask((answer) => gesdd(answer, answer, answer, answer, answer, query, answer));
+    const [indices, work, copy] = lapack.reserve(8 * columns * lapack.integer, size * real, rows * columns * real);
+    return ([a, s, u, vt], store) => {
+      call.copy(rows * columns, a, 1, copy, 1);
+      gesdd(copy, s, u, vt, work, size, indices);
+      store(4, 0, lapack.lastInfo);
+    };
+  },
+
+  geev(lapack, { rows, vectors }) {
+    const { call, info, real } = lapack;
+    const geev = (a: Pointer, re: Pointer, im: Pointer, right: Pointer, work: Pointer, size: number): void =>
+      call.geev(
+        'N',
+        vectors ? 'V' : 'N',
+        rows,
+        a,
+        leading(rows),
+        re,
+        im,
+        right,
+        1,
+        right,
+        leading(rows),
+        work,
+        size,
+        info,
+      );
+    const size = lapack.ask((answer) => geev(answer, answer, answer, answer, answer, query));
+    const [work, copy] = lapack.reserve(size * real, rows * rows * real);
+    return ([a, re, im, right], store) => {
+      call.copy(rows * rows, a, 1, copy, 1);
+      geev(copy, re, im, right, work, size);
+      store(4, 0, lapack.lastInfo);
+    };
+  },
+};
+
+export type LapackRoutines = <Name extends LapackName>(name: Name) => Routine<Name, Extent>;
+
+/** Undefined if the library was built without LAPACK. `memory` is shared, and so stays where it is when it grows. */
+export function lapackRoutines(blas: Blas, dtype: Real, memory: WebAssembly.Memory): LapackRoutines | undefined {
+  const bound = subroutineNames.map((name) => [name, blas.subroutine(name, dtype)] as const);
+  if (bound.some(([, subroutine]) => !subroutine)) return undefined;
+  const lapack = new Lapack(Object.fromEntries(bound) as Record<SubroutineName, Subroutine>, dtype, blas.wide);
+  const base = addressOf(new Uint8Array(memory.buffer, 0, 1));
+
+  return (name) => ({
+    library: blas.name,
+    run(buffers, call) {
+      // OpenBLAS's threaded LU recurses with megabytes of stack.
+      const shared = call.rows * call.columns >= leastSharedSize && (name !== 'getrf' || hasDeepStack());
+      blas.setThreads(shared ? threadCount() : 1);
+      const integers = new Int32Array(memory.buffer);
+      const reals = dtype === 'float32' ? new Float32Array(memory.buffer) : new Float64Array(memory.buffer);
+      const strides = batchStrides[name](call, lapack.real);
+      const places = buffers.map(({ address }) => address);
+      const store: Parameters<Step>[1] = (buffer, index, value) => {
+        integers[places[buffer] / integerBytes + index] = value;
+      };
+      const step = steps[name](lapack, call);
+      for (let item = 0; item < call.batch; item++) {
+        if (iterates(name) && !isFiniteMatrix(reals, places[0] / lapack.real, call))
+          store(places.length - 1, 0, notFinite);
+        else
+          step(
+            places.map((place) => base + BigInt(place)),
+            store,
+          );
+        strides.forEach((stride, i) => (places[i] += stride));
+      }
+      lapack.trim();
+    },
+  });
+}
