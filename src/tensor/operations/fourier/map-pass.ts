@@ -1,0 +1,64 @@
+// A pass for devices that compute each element alone. One kernel serves every radix.
+import type { FloatType } from '../../../core/dtype.ts';
+import { type NamedKernel, writeKernel } from '../../../kernel/named.ts';
+import { countUpTo } from '../../../scheduler/templates/launch.ts';
+import type { Launcher } from '../../operands/primitive.ts';
+import type { Pass } from './pass.ts';
+import { circleArguments, circleScalars, divide, plus, rootOfUnity, scaled, times } from './roots.ts';
+
+type Part = 're' | 'im';
+
+const lanes = 4;
+const kernels = new Map<string, NamedKernel<string, string>>();
+
+/** An element is a polynomial in the root of its frequency, whose coefficients are its column. */
+function mapKernel(dtype: FloatType, parts: readonly Part[]): NamedKernel<string, string> {
+  const signature = {
+    reads: { sourceRe: dtype, sourceIm: dtype },
+    writes: Object.fromEntries(parts.map((part) => [part, dtype])) as Record<Part, FloatType>,
+    scalars: {
+      ...({ size: 'int32', radix: 'int32', rest: 'int32', inner: 'int32', real: 'int32' } as const),
+      ...circleScalars(dtype),
+      scale: dtype,
+    },
+    groupSize: 1,
+  };
+  return writeKernel(signature, (k, named) => {
+    const { sourceRe, sourceIm, size, radix, rest, inner, real, scale } = named;
+    const first = k.id('global').mul(lanes);
+    const element = k.pack(countUpTo(lanes).map((lane) => first.add(lane))).minimum(size.sub(1));
+    const [row, offset] = divide(element, inner);
+    const [block, frequency] = divide(row, radix);
+    const [outer, place] = divide(block, rest);
+    const root = rootOfUnity(frequency.mul(rest), named);
+    const stride = rest.mul(inner);
+    const last = outer.add(1).mul(radix).sub(1).mul(stride).add(place.mul(inner)).add(offset);
+    const read = (at: typeof last) => ({ re: sourceRe.get(at), im: real.ne(0).select(0, sourceIm.get(at)) });
+    const highest = read(last);
+    const [re, im] = [k.variable(highest.re), k.variable(highest.im)];
+    k.for(1, radix, 1, (back) => {
+      const sum = plus(times({ re: re.get(), im: im.get() }, root), read(last.sub(back.mul(stride))));
+      re.set(sum.re);
+      im.set(sum.im);
+    });
+    const result = scaled(times({ re: re.get(), im: im.get() }, rootOfUnity(frequency.mul(place), named)), scale);
+    for (const part of parts) named[part].set(first, result[part], true);
+  });
+}
+
+export function launchMapPass(launcher: Launcher, pass: Pass): void {
+  const { dtype, outer, radix, rest, inner, scale, source, target } = pass;
+  const size = outer * radix * rest * inner;
+  const args = {
+    ...{ sourceRe: source[0], sourceIm: source[1] ?? source[0], re: target[0], im: target[1] },
+    ...{ size, radix, rest, inner, scale, real: Number(source.length === 1) },
+    ...circleArguments(radix * rest),
+  };
+  const launches: Part[][] = launcher.limits.maxWrittenBuffers > 1 ? [['re', 'im']] : [['re'], ['im']];
+  for (const parts of launches) {
+    const key = dtype + parts.join();
+    const kernel = kernels.get(key) ?? mapKernel(dtype, parts);
+    kernels.set(key, kernel);
+    launcher.launch(kernel, args as never, { groups: Math.ceil(size / lanes), work: size * (100 + 8 * radix) });
+  }
+}
