@@ -5,3 +5,6 @@ export type { Bytes } from './input/bytes.ts';
 export { loadNpy, loadNpz, parseNpy, parseNpz, saveNpy, saveNpz } from './numpy-files.ts';
 export type { NpyOptions, NpzOptions, SaveNpzOptions } from './numpy-files.ts';
 export type { FilePath } from './path.ts';
+export { loadMatrixMarket, parseMatrixMarket, saveMatrixMarket } from './sparse-files.ts';
+export { loadSparseNpz, parseSparseNpz, saveSparseNpz } from './sparse-files.ts';
+export type { MatrixMarketOptions, SaveMatrixMarketOptions, SparseNpzOptions } from './sparse-files.ts';

@@ -1,6 +1,7 @@
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import type { HostArray } from '../../core/host-array.ts';
 import { formatShape } from '../../core/shape.ts';
+import { formatExactly } from '../input/number.ts';
 import { MissingValues, isNumber, kindOf, trimCell } from './cell.ts';
 import { guardFormulas } from './formula-guard.ts';
 
@@ -96,11 +97,8 @@ function formatText(text: string, quoted: boolean): string {
   return isBare ? guarded : `"${guarded.replaceAll('"', '""')}"`;
 }
 
-/** The shortest text that gives the value back as a float64, and so as any narrower type that holds it. */
 function formatNumber(value: number, delimiter: string): string {
-  if (Number.isNaN(value)) return 'nan';
-  if (!Number.isFinite(value)) return value > 0 ? 'inf' : '-inf';
-  const text = Object.is(value, -0) ? '-0' : String(value);
+  const text = formatExactly(value);
   // Among semicolons, 1.234 could be taken for a thousand and more.
   return delimiter === ';' && /^-?[1-9]\d{0,2}\.\d{3}$/.test(text) ? `${text}0` : text;
 }

@@ -1,4 +1,4 @@
-// Decimal text to the nearest float, straight from bytes.
+// Decimal text to the nearest float, straight from bytes, and back.
 import { decodeText } from './encoding.ts';
 
 const zero = 0x30;
@@ -49,15 +49,23 @@ export function parseNumber(bytes: Uint8Array, start: number, end: number, point
     if (Number.isNaN(exponent)) return NaN;
   }
 
-  let value: number;
-  if (tailDigits === 0 && exponent >= -22 && exponent <= 22) {
-    // One operation on two exact floats rounds correctly (Clinger 1990).
-    value = exponent < 0 ? head / exactPowers[-exponent] : head * exactPowers[exponent];
-  } else {
-    value = scale(head, tail, tailDigits, exponent);
-    if (Number.isNaN(value)) value = Number(decodeText(bytes, first, end).replace(',', '.'));
-  }
+  let value = decimalValue(head, tail, tailDigits, exponent);
+  if (Number.isNaN(value)) value = Number(decodeText(bytes, first, end).replace(',', '.'));
   return negative ? -value : value;
+}
+
+/** The float64 nearest to (head * 10^tailDigits + tail) * 10^exponent, or NaN where that is not quick to tell. */
+export function decimalValue(head: number, tail: number, tailDigits: number, exponent: number): number {
+  if (tailDigits > 0 || exponent < -22 || exponent > 22) return scale(head, tail, tailDigits, exponent);
+  // One operation on two exact floats rounds correctly (Clinger 1990).
+  return exponent < 0 ? head / exactPowers[-exponent] : head * exactPowers[exponent];
+}
+
+/** The shortest text that gives the value back as a float64, and so as any narrower type that holds it. */
+export function formatExactly(value: number): string {
+  if (Number.isNaN(value)) return 'nan';
+  if (!Number.isFinite(value)) return value > 0 ? 'inf' : '-inf';
+  return Object.is(value, -0) ? '-0' : String(value);
 }
 
 function parseExponent(bytes: Uint8Array, start: number, end: number): number {

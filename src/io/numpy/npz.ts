@@ -4,6 +4,7 @@ import { LinfuseError, ParseError, describeValue } from '../../core/errors.ts';
 import type { HostArray } from '../../core/host-array.ts';
 import { listZip, unpack, type ZipEntry } from '../zip/read.ts';
 import { writeZip, type ZipMember } from '../zip/write.ts';
+import { readHeader } from './header.ts';
 import { decodeNpy, encodeNpy } from './npy.ts';
 
 const extension = '.npy';
@@ -17,6 +18,9 @@ export interface NpzSelection {
 export function decodeNpz(source: string, bytes: Uint8Array, selection: NpzSelection = {}): Map<string, HostArray> {
   const entries = listArrays(source, bytes);
   const { dtype, names = [...entries.keys()], maxBytes = 2 ** 32 } = selection;
+  if (!selection.names && isSparseMatrix(source, entries)) {
+    throw new ParseError(`${source}: this is a sparse matrix of SciPy's: use loadSparseNpz or parseSparseNpz`);
+  }
   const chosen = names.map((name) => {
     const entry = entries.get(name);
     if (entry) return entry;
@@ -38,7 +42,13 @@ export function decodeNpz(source: string, bytes: Uint8Array, selection: NpzSelec
   );
 }
 
-function listArrays(source: string, bytes: Uint8Array): Map<string, ZipEntry> {
+function isSparseMatrix(source: string, entries: ReadonlyMap<string, ZipEntry>): boolean {
+  const format = entries.get('format');
+  if (!format || format.size > 1024 || !entries.has('shape') || !entries.has('data')) return false;
+  return /[SU]3$/.test(readHeader(source, unpack(source, format)).descr);
+}
+
+export function listArrays(source: string, bytes: Uint8Array): Map<string, ZipEntry> {
   const members = listZip(source, bytes);
   const arrays = new Map<string, ZipEntry>();
   for (const member of members) {

@@ -6,7 +6,7 @@ import { flag, method, seeZip64, signature, zip64ExtraId } from './format.ts';
 import { inflate } from './inflate.ts';
 
 /** DEFLATE spends at least two bits on 258 bytes. */
-const maxRatio = 1032;
+export const maxRatio = 1032;
 
 /** A member of an archive, still packed. */
 export interface ZipEntry {

@@ -77,7 +77,7 @@ function zip64Extra(values: number[]): Uint8Array {
 }
 
 /** Streams that end on a flush join into one, so the content is never copied whole. An empty stream closes it. */
-function deflate(parts: readonly Uint8Array[]): Uint8Array[] {
+export function deflate(parts: readonly Uint8Array[]): Uint8Array[] {
   const { deflateRawSync, constants } = nodeModule('zlib');
   const packed: Uint8Array[] = [];
   for (const part of parts) {
@@ -90,12 +90,12 @@ function deflate(parts: readonly Uint8Array[]): Uint8Array[] {
 }
 
 /** Little-endian whole numbers of `width` bytes each. */
-function fields(width: number, ...values: number[]): Uint8Array {
+export function fields(width: number, ...values: number[]): Uint8Array {
   const bytes = new Uint8Array(width * values.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = Math.floor(values[Math.floor(i / width)] / 256 ** (i % width));
   return bytes;
 }
 
-function lengthOf(parts: readonly Uint8Array[]): number {
+export function lengthOf(parts: readonly Uint8Array[]): number {
   return parts.reduce((length, part) => length + part.length, 0);
 }

@@ -1,0 +1,232 @@
+// Matrix Market files, and SciPy's archives of sparse matrices.
+import { type DType, type FloatType, checkDType, isFloat, roundTo } from '../core/dtype.ts';
+import { DTypeError, LinfuseError, ParseError, describeValue } from '../core/errors.ts';
+import type { HostArray } from '../core/host-array.ts';
+import { checkOptions } from '../core/options.ts';
+import { checkChoice } from '../database/row.ts';
+import { dataArgument } from '../sparse/arguments.ts';
+import { convertCsr } from '../sparse/csr.ts';
+import { SparseMatrix } from '../sparse/matrix.ts';
+import { Complex, complex } from '../tensor/complex.ts';
+import { fromHostArray } from '../tensor/host.ts';
+import { flagArgument, floatTypeArgument } from '../tensor/operands/checks.ts';
+import { castData } from '../tensor/operands/data.ts';
+import type { Tensor, TensorLike } from '../tensor/tensor.ts';
+import { type Bytes, checkBytes } from './input/bytes.ts';
+import { textBytes } from './input/encoding.ts';
+import { denseValues, sparseValues } from './matrix-market/assemble.ts';
+import { readEntries } from './matrix-market/entries.ts';
+import {
+  type Field,
+  type Layout,
+  type Symmetry,
+  fields,
+  layouts,
+  readHeader,
+  symmetries,
+} from './matrix-market/header.ts';
+import { Lines } from './matrix-market/lines.ts';
+import { denseToWrite, encodeMatrixMarket, sparseToWrite } from './matrix-market/write.ts';
+import type { SaveNpzOptions } from './numpy-files.ts';
+import { decodeSparseNpz, encodeSparseNpz } from './numpy/sparse-npz.ts';
+import { type FilePath, checkPath, readFile, writeFile } from './path.ts';
+import { gunzip, gzip, isGzip } from './zip/gzip.ts';
+
+/** How `loadMatrixMarket` and `parseMatrixMarket` read a matrix. */
+export interface MatrixMarketOptions {
+  /** A sparse matrix, which is the default, or a tensor, which for a complex file is complex. */
+  readonly as?: 'sparse' | 'dense';
+  /** By default `float64`. A real tensor may have any type that holds the values. */
+  readonly dtype?: DType;
+  /** Of a complex file, only the real or the imaginary parts. A sparse matrix is real, and so needs this. */
+  readonly part?: 're' | 'im';
+  /** The most bytes that an unpacked gzip file, or the array that a declared shape calls for, may take. By default 1 GiB. */
+  readonly maxBytes?: number;
+}
+
+/** How `saveMatrixMarket` writes a matrix. */
+export interface SaveMatrixMarketOptions {
+  /** By default `coordinate` for a sparse matrix, and `array` for a tensor. */
+  readonly format?: Layout;
+  /** By default as the type of the values is. `pattern` leaves the values out. */
+  readonly field?: Field;
+  /** By default `general`. Any other writes one triangle, and the matrix must have that symmetry exactly. */
+  readonly symmetry?: Symmetry;
+  /** Text for comment lines after the banner. */
+  readonly comment?: string;
+}
+
+/** How `loadSparseNpz` and `parseSparseNpz` read a matrix. */
+export interface SparseNpzOptions {
+  /** By default `float32` if the file has that, and otherwise `float64`. */
+  readonly dtype?: FloatType;
+  /** The most bytes that the archive may unpack to. By default 1 GiB. */
+  readonly maxBytes?: number;
+}
+
+type Sparse = MatrixMarketOptions & { readonly as?: 'sparse' };
+type Dense = MatrixMarketOptions & { readonly as: 'dense' };
+type Loaded = SparseMatrix | Tensor | Complex;
+type Reading = Required<Omit<MatrixMarketOptions, 'part'>> & Pick<MatrixMarketOptions, 'part'>;
+
+function checkMaxBytes(operation: string, maxBytes: unknown = 2 ** 30): number {
+  if (typeof maxBytes === 'number' && maxBytes >= 0) return maxBytes;
+  throw new LinfuseError(`${operation}: maxBytes is a number from 0 up, not ${describeValue(maxBytes)}`);
+}
+
+function checkReading(operation: string, options: MatrixMarketOptions | undefined): Reading {
+  const given = checkOptions(operation, options, ['as', 'dtype', 'part', 'maxBytes']);
+  const { as = 'sparse', dtype = 'float64', part } = given;
+  return {
+    as: checkChoice(operation, 'as', as, ['sparse', 'dense'] as const),
+    dtype: as === 'sparse' ? floatTypeArgument(operation, dtype) : checkDType(operation, dtype),
+    part: part === undefined ? part : checkChoice(operation, 'part', part, ['re', 'im'] as const),
+    maxBytes: checkMaxBytes(operation, given.maxBytes),
+  };
+}
+
+function denseTensor(source: string, shape: HostArray['shape'], data: Float64Array, dtype: DType): Tensor {
+  const misfit = isFloat(dtype) ? undefined : data.find((value) => roundTo(dtype, value) !== value);
+  if (misfit !== undefined) throw new DTypeError(`${source}: ${misfit} does not fit ${dtype}: read it as float64`);
+  return fromHostArray(castData(source, { shape, dtype: 'float64', data, wanted: dtype }, dtype));
+}
+
+function decodeMatrixMarket(
+  source: string,
+  input: string | Uint8Array,
+  { as, dtype, part, maxBytes }: Reading,
+): Loaded {
+  const content = typeof input !== 'string' && isGzip(input) ? gunzip(source, input, maxBytes) : input;
+  const lines = new Lines(source, textBytes(source, content));
+  const header = readHeader(lines);
+  const sizeLine = lines.place();
+  const entries = readEntries(lines, header);
+
+  const [rows, columns] = header.shape;
+  const declared = as === 'sparse' ? 4 * rows : header.layout === 'coordinate' ? 8 * rows * columns : 0;
+  if (declared > maxBytes) {
+    throw new ParseError(
+      `${sizeLine}: a ${as} matrix of ${rows} by ${columns} needs ${declared} bytes, past the limit of ${maxBytes}: ` +
+        `${as === 'dense' ? 'read it as sparse, or ' : ''}raise { maxBytes }`,
+    );
+  }
+  const isComplex = header.field === 'complex';
+  if (part === 'im' && !isComplex) throw new DTypeError(`${source}: it is ${header.field}, and has no imaginary parts`);
+  if (isComplex && !part && (as === 'sparse' || !isFloat(dtype))) {
+    throw new DTypeError(
+      `${source}: it is complex, and ${as === 'sparse' ? 'a sparse matrix' : dtype} is real: ` +
+        "pass { as: 'dense' } for a complex tensor, or { part: 're' } or { part: 'im' } for one part",
+    );
+  }
+  const chosen = part === 'im' ? 1 : 0;
+  if (as === 'sparse')
+    return new SparseMatrix(convertCsr(sparseValues(source, header, entries, chosen), dtype as FloatType));
+  const tensorOf = (which: number): Tensor =>
+    denseTensor(source, header.shape, denseValues(source, header, entries, which), dtype);
+  return isComplex && !part ? complex(tensorOf(0), tensorOf(1)) : tensorOf(chosen);
+}
+
+/** Reads a Matrix Market file, plain or in gzip, as a sparse matrix, in Node. Entries at one place add up. */
+export function loadMatrixMarket(path: FilePath, options?: Sparse): SparseMatrix;
+/** Reads it as a tensor. A complex file gives a complex one, whose type may be named: `loadMatrixMarket<Complex>(…)`. */
+export function loadMatrixMarket<Result extends Tensor | Complex = Tensor>(
+  path: FilePath,
+  options: Dense,
+): NoInfer<Result>;
+export function loadMatrixMarket(path: FilePath, options?: MatrixMarketOptions): Loaded;
+export function loadMatrixMarket(path: FilePath, options?: MatrixMarketOptions): Loaded {
+  const file = checkPath('loadMatrixMarket', path);
+  const reading = checkReading('loadMatrixMarket', options);
+  return decodeMatrixMarket(file, readFile('loadMatrixMarket', file), reading);
+}
+
+/** As `loadMatrixMarket`, from text or bytes, in Node or a browser. */
+export function parseMatrixMarket(content: string | Bytes, options?: Sparse): SparseMatrix;
+/** The same as a tensor, which for a complex file is complex. */
+export function parseMatrixMarket<Result extends Tensor | Complex = Tensor>(
+  content: string | Bytes,
+  options: Dense,
+): NoInfer<Result>;
+export function parseMatrixMarket(content: string | Bytes, options?: MatrixMarketOptions): Loaded;
+export function parseMatrixMarket(content: string | Bytes, options?: MatrixMarketOptions): Loaded {
+  const operation = 'parseMatrixMarket';
+  const reading = checkReading(operation, options);
+  if (typeof content === 'string' && /^[^\r\n]{1,4096}\.(mtx|mm)(\.gz)?$/i.test(content)) {
+    throw new LinfuseError(
+      `${operation}: ${describeValue(content)} is a path, not a file's text: use loadMatrixMarket`,
+    );
+  }
+  const input = typeof content === 'string' ? content : checkBytes(operation, content, 'text or bytes');
+  return decodeMatrixMarket(operation, input, reading);
+}
+
+/**
+ * Writes a sparse matrix, or a real or complex tensor of up to two axes, so that it reads back exactly. A vector is one
+ * column. A path that ends in `.gz` is compressed. The file is replaced whole or not at all.
+ */
+export function saveMatrixMarket(
+  path: FilePath,
+  value: SparseMatrix | Complex | TensorLike,
+  options?: SaveMatrixMarketOptions,
+): void {
+  const operation = 'saveMatrixMarket';
+  const file = checkPath(operation, path);
+  const { format, field, symmetry, comment } = checkOptions(operation, options, [
+    'format',
+    'field',
+    'symmetry',
+    'comment',
+  ]);
+  if (comment !== undefined && typeof comment !== 'string') {
+    throw new LinfuseError(`${operation}: comment is text, not ${describeValue(comment)}`);
+  }
+  const isSparse = value instanceof SparseMatrix;
+  const parts = isSparse ? [] : value instanceof Complex ? [value.re, value.im] : [value];
+  const arrays = parts.map((part) => dataArgument(operation, part));
+  const ownField = arrays.length === 2 ? 'complex' : isFloat(arrays[0]?.wanted ?? 'float64') ? 'real' : 'integer';
+  const pieces = encodeMatrixMarket(operation, isSparse ? sparseToWrite(value.csr) : denseToWrite(operation, arrays), {
+    layout: checkChoice(operation, 'format', format ?? (isSparse ? 'coordinate' : 'array'), layouts),
+    field: checkChoice(operation, 'field', field ?? ownField, fields),
+    symmetry: checkChoice(operation, 'symmetry', symmetry ?? 'general', symmetries),
+    comment,
+  });
+  writeFile(operation, file, /\.gz$/i.test(file) ? gzip(pieces) : pieces);
+}
+
+function sparseNpzReader(
+  operation: string,
+  options?: SparseNpzOptions,
+): (source: string, bytes: Uint8Array) => SparseMatrix {
+  const given = checkOptions(operation, options, ['dtype', 'maxBytes']);
+  const dtype = given.dtype === undefined ? undefined : floatTypeArgument(operation, given.dtype);
+  const maxBytes = checkMaxBytes(operation, given.maxBytes);
+  return (source, bytes) => new SparseMatrix(decodeSparseNpz(source, bytes, maxBytes, dtype));
+}
+
+/** Reads what `scipy.sparse.save_npz` wrote, in any of its formats, in Node. */
+export function loadSparseNpz(path: FilePath, options?: SparseNpzOptions): SparseMatrix {
+  const file = checkPath('loadSparseNpz', path);
+  return sparseNpzReader('loadSparseNpz', options)(file, readFile('loadSparseNpz', file));
+}
+
+/** As `loadSparseNpz`, from bytes, in Node or a browser. */
+export function parseSparseNpz(content: Bytes, options?: SparseNpzOptions): SparseMatrix {
+  const bytes = checkBytes('parseSparseNpz', content, 'the bytes of a file (loadSparseNpz takes a path)');
+  return sparseNpzReader('parseSparseNpz', options)('parseSparseNpz', bytes);
+}
+
+/** Writes a sparse matrix for `scipy.sparse.load_npz`, by default compressed. The file is replaced whole or not at all. */
+export function saveSparseNpz(path: FilePath, matrix: SparseMatrix, options?: SaveNpzOptions): void {
+  const file = checkPath('saveSparseNpz', path);
+  const { compressed = true } = checkOptions('saveSparseNpz', options, ['compressed']);
+  if (!(matrix instanceof SparseMatrix)) {
+    throw new LinfuseError(
+      `saveSparseNpz: it takes a sparse matrix, not ${describeValue(matrix)}: use saveNpz for tensors`,
+    );
+  }
+  writeFile(
+    'saveSparseNpz',
+    file,
+    encodeSparseNpz(matrix.csr, flagArgument('saveSparseNpz', 'compressed', compressed)),
+  );
+}
