@@ -1,0 +1,48 @@
+import { eye } from '../tensor/functions/making.ts';
+import { where } from '../tensor/functions/ternary.ts';
+import { optionsArgument } from '../tensor/operands/checks.ts';
+import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
+import { type TensorPrimitive, call } from '../tensor/primitive.ts';
+import type { Tensor } from '../tensor/tensor.ts';
+import { nonFinite, squareBatchOf, transposed } from './arguments.ts';
+import { factorCholesky } from './elimination/cholesky.ts';
+import { type CheckOptions, callerOf, delivered, guarded } from './failures.ts';
+import { solveTriangular } from './triangular.ts';
+
+/**
+ * The lower triangular `l` with `a = l @ l.T`. Only the lower triangle of `a` is read. A matrix that is not positive
+ * definite, NaN or an infinity raises a `LinAlgError`.
+ */
+export function cholesky<A extends TensorLike>(a: A, options?: CheckOptions): Tensor<Floating<KindOf<A>>>;
+export function cholesky(a: TensorLike, options?: CheckOptions): Tensor {
+  const { matrices, leading, rows, dtype } = squareBatchOf('cholesky', a);
+  const caller = callerOf('cholesky', leading, optionsArgument('cholesky', options, ['check']));
+  const primitive: TensorPrimitive = {
+    name: 'cholesky',
+    variant: JSON.stringify(caller),
+    outputs: [{ shape: matrices.shape, dtype }],
+    work: (matrices.size * rows) / 3,
+    body: {
+      kind: 'tensors',
+      expand: ([input], target) => {
+        const { columns, failed } = factorCholesky(input, target);
+        const failures = { nonFinite: nonFinite(input.tril()), pivots: [failed, 'indefinite'] } as const;
+        return guarded(caller, failures, [transposed(columns).tril()]);
+      },
+    },
+    backward: (_, [l], [cotangent]) => [cotangentOfInput(l, cotangent as Tensor)],
+  };
+  return delivered(caller, call(primitive, [matrices]))[0];
+}
+
+/** The lower triangle, with half the diagonal. */
+function lowerHalf(matrices: Tensor): Tensor {
+  return where(eye(matrices.shape[1], { dtype: 'bool' }), matrices.mul(0.5), matrices.tril(-1));
+}
+
+/** From dl = l · lowerHalf(l⁻¹ · da · l⁻ᵀ). An element below the diagonal stands for its mirror image too. */
+function cotangentOfInput(l: Tensor, cotangent: Tensor): Tensor {
+  const divide = (b: Tensor): Tensor => solveTriangular(l, b, { lower: true, transpose: true, check: false });
+  const full = divide(transposed(divide(lowerHalf(transposed(l).matmul(cotangent.tril())))));
+  return lowerHalf(full.add(transposed(full)));
+}

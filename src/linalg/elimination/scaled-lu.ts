@@ -1,0 +1,54 @@
+// LU of square matrices whose rows are first brought, by powers of two, into a range where elimination neither overflows
+// nor loses a multiplier to underflow. Rows that are in it already stay as they are, and so give LAPACK's pivots.
+import type { FloatType } from '../../core/dtype.ts';
+import { eye } from '../../tensor/functions/making.ts';
+import { where } from '../../tensor/functions/ternary.ts';
+import type { Target } from '../../tensor/primitive.ts';
+import type { Tensor } from '../../tensor/tensor.ts';
+import { byColumns } from './blocks.ts';
+import { type Factorisation, factorLu, orderOf } from './lu.ts';
+import { substitute } from './substitution.ts';
+
+/** The binary exponents allowed to a row's largest element, whose spread fits the type, and the greatest shift. */
+const ranges = {
+  float32: { least: -20, most: 100, shift: 126, epsilon: 2 ** -23 },
+  float64: { least: -100, most: 900, shift: 1022, epsilon: 2 ** -52 },
+} as const;
+
+export interface ScaledLu extends Factorisation {
+  /** Of shape `[count, rows]`: each row was multiplied by 2 to this power. */
+  readonly shifts: Tensor;
+  /** Of shape `[count]`. */
+  readonly nonFinite: Tensor<'bool'>;
+}
+
+/** Factors matrices of shape `[count, rows, rows]`. */
+export function factorScaled(matrices: Tensor, target: Target): ScaledLu {
+  const { least, most, shift } = ranges[matrices.dtype as FloatType];
+  const largest = matrices.abs().max(2);
+  const exponent = where(largest.gt(0), largest, 1).log2().floor();
+  const shifts = exponent.clamp(least, most).sub(exponent).minimum(shift);
+  const factorisation = factorLu(matrices.transpose([0, 2, 1]).mul(shifts.exp2().expandDims(1)), target);
+  return { ...factorisation, shifts, nonFinite: largest.isFinite().not().any(1) };
+}
+
+/** Of shape `[count, rows]`. */
+export function zeroPivots({ factors }: Factorisation): Tensor<'bool'> {
+  return factors.stored.diagonal(0, 1, 2).eq(0);
+}
+
+/** The factors of a matrix that is within rounding of this one, and is not singular. */
+export function withoutZeroPivots(lu: ScaledLu): ScaledLu {
+  const { stored } = lu.factors;
+  const largest = stored.tril().abs().max([1, 2], { keepDims: true });
+  const tiny = where(largest.gt(0), largest, 1).mul(ranges[stored.dtype as FloatType].epsilon);
+  return { ...lu, factors: byColumns(where(eye(lu.factors.rows, { dtype: 'bool' }).and(stored.eq(0)), tiny, stored)) };
+}
+
+/** The right sides and the solutions are of shape `[count, sides, rows]`. */
+export function solveScaled({ factors, pivots, shifts }: ScaledLu, sides: Tensor, target: Target): Tensor {
+  const order = orderOf(pivots, factors.rows).expandDims(1);
+  const b = byColumns(sides.mul(shifts.exp2().expandDims(1)).takeAlongAxis(order, 2));
+  const y = substitute(factors, b, { lower: true, unit: true }, target);
+  return substitute(factors, y, { lower: false, unit: false }, target).stored;
+}

@@ -1,0 +1,82 @@
+import type { DType } from '../core/dtype.ts';
+import { arange, eye, zeros } from '../tensor/functions/making.ts';
+import { optionsArgument } from '../tensor/operands/checks.ts';
+import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
+import { type TensorPrimitive, call, evaluateNow } from '../tensor/primitive.ts';
+import type { Tensor } from '../tensor/tensor.ts';
+import { batchOf, nonFinite, transposed, unbatched } from './arguments.ts';
+import { factorLu, orderOf } from './elimination/lu.ts';
+import { type CheckOptions, callerOf, delivered, guarded } from './failures.ts';
+import { solveTriangular } from './triangular.ts';
+
+/** `a = p @ l @ u`, where `least` is the shorter side of `a`. */
+export interface Lu<D extends DType = DType> {
+  /** A permutation matrix of `rows` by `rows`. It is stored only if it is read. */
+  p: Tensor<D>;
+  /** `rows` by `least`, lower triangular, with ones on the diagonal and no element larger than 1 in size. */
+  l: Tensor<D>;
+  /** `least` by `columns`, upper triangular. */
+  u: Tensor<D>;
+}
+
+/**
+ * LU with partial pivoting, of a matrix of any shape. A singular matrix has one too, with a 0 on the diagonal of `u`. NaN
+ * or an infinity raises a `LinAlgError`.
+ */
+export function lu<A extends TensorLike>(a: A, options?: CheckOptions): Lu<Floating<KindOf<A>>>;
+export function lu(a: TensorLike, options?: CheckOptions): Lu {
+  const { matrices, leading, count, rows, columns, dtype } = batchOf('lu', a);
+  const caller = callerOf('lu', leading, optionsArgument('lu', options, ['check']));
+  const least = Math.min(rows, columns);
+  const primitive: TensorPrimitive = {
+    name: 'lu',
+    variant: JSON.stringify(caller),
+    outputs: [
+      { shape: [count, rows, least], dtype },
+      { shape: [count, least, columns], dtype },
+      { shape: [count, rows], dtype: 'int32' },
+    ],
+    work: matrices.size * least,
+    body: {
+      kind: 'tensors',
+      expand: ([input], target) => {
+        const { factors, pivots } = factorLu(transposed(input), target);
+        const packed = transposed(factors.stored);
+        const l = packed
+          .slice(':', ':', { stop: least })
+          .tril(-1)
+          .add(eye(rows, { columns: least, dtype }));
+        const u = packed.slice(':', { stop: least }).triu();
+        return [...guarded(caller, { nonFinite: nonFinite(input) }, [l, u]), orderOf(pivots, rows)];
+      },
+    },
+    backward: (_, outputs, cotangents) => [cotangentOfInput(outputs, cotangents)],
+  };
+  const [lower, upper, swapped] = call(primitive, [matrices]);
+  const order = least > 0 ? swapped : arange(rows).broadcastTo([count, rows]);
+  if (caller.check) evaluateNow('lu', [lower, upper, order]);
+  const [l, u] = delivered(caller, [lower, upper]);
+  return { p: unbatched(caller, permutationOf(order, dtype)), l, u };
+}
+
+function permutationOf(order: Tensor, dtype: DType): Tensor {
+  return arange(order.shape[1]).expandDims(1).eq(order.expandDims(1)).astype(dtype);
+}
+
+/** The factors are made square with ones on the diagonal. Then l⁻¹ · pᵀ · da · u⁻¹ splits into the parts of dl and du. */
+function cotangentOfInput([l, u, order]: readonly Tensor[], [ofL, ofU]: readonly (Tensor | undefined)[]): Tensor {
+  const [[count, rows, least], [, , columns], { dtype }] = [l.shape, u.shape, l];
+  const grown = (matrices: Tensor, height: number, width: number): Tensor =>
+    matrices.pad([
+      [0, 0],
+      [0, height - matrices.shape[1]],
+      [0, width - matrices.shape[2]],
+    ]);
+  const squareL = grown(l, rows, rows).tril(-1).add(eye(rows, { dtype }));
+  const squareU = grown(u, columns, columns).add(eye(columns, { dtype }).mul(arange(columns).ge(least)));
+  let middle: Tensor = zeros([count, rows, columns], { dtype });
+  if (ofL) middle = middle.add(grown(transposed(squareL).matmul(ofL).tril(-1), rows, columns));
+  if (ofU) middle = middle.add(grown(ofU.matmul(transposed(squareU)).triu(), rows, columns));
+  const left = solveTriangular(squareL, middle, { lower: true, transpose: true, check: false });
+  return permutationOf(order, dtype).matmul(transposed(solveTriangular(squareU, transposed(left), { check: false })));
+}

@@ -1,0 +1,52 @@
+// The two operands of a solve, brought to one batch.
+import { ShapeError } from '../core/errors.ts';
+import { type Shape, broadcastShapes, formatShape, sizeOf } from '../core/shape.ts';
+import { evaluateNow } from '../tensor/primitive.ts';
+import type { Tensor } from '../tensor/tensor.ts';
+import { after, batchOf, finiteCheck, floatOperands, squareBatchOf, transposed, unbatched } from './arguments.ts';
+import { type Caller, type CheckOptions, callerOf } from './failures.ts';
+
+/** Takes matrices `[count, rows, rows]` and right sides `[count, sides, rows]`, and gives solutions of that shape. */
+type Solver = (matrices: Tensor, sides: Tensor, caller: Caller) => Tensor;
+
+/** As in NumPy, `b` is a vector only if it has one axis, and the leading axes of `a` and `b` broadcast. */
+export function solveEach(
+  operation: string,
+  givenA: unknown,
+  givenB: unknown,
+  options: CheckOptions,
+  solver: Solver,
+): Tensor {
+  const [a, b] = floatOperands(operation, givenA, givenB);
+  const own = squareBatchOf(operation, a, 'use lstsq');
+  const { rows } = own;
+  checkRows(operation, a.shape, b.shape);
+  const right = batchOf(operation, b.ndim === 1 ? b.expandDims(1) : b);
+  const leading = broadcastShapes(operation, own.leading, right.leading);
+  const [count, { columns }] = [sizeOf(leading), right];
+
+  // One matrix is factored once, with the right sides of the whole batch.
+  const shared = own.count === 1;
+  const caller = callerOf(operation, shared ? own.leading : leading, options);
+  const checked = caller.check
+    ? after(finiteCheck(operation, right, 'the right side'), right.matrices)
+    : right.matrices;
+  const sides = transposed(checked.reshape([...right.leading, rows, columns]))
+    .broadcastTo([...leading, columns, rows])
+    .reshape(shared ? [1, count * columns, rows] : [count, columns, rows]);
+  const matrices = shared ? own.matrices : a.broadcastTo([...leading, rows, rows]).reshape([count, rows, rows]);
+  const solutions = transposed(solver(matrices, sides, caller).reshape([count, columns, rows]));
+  const x = unbatched({ leading }, b.ndim === 1 ? solutions.squeeze(2) : solutions);
+  if (caller.check) evaluateNow(operation, [x]);
+  return x;
+}
+
+function checkRows(operation: string, a: Shape, b: Shape): void {
+  const [rows, given] = [a.at(-1), b.at(b.length === 1 ? 0 : -2)];
+  if (given === rows) return;
+  if (given === undefined) throw new ShapeError(`${operation}: the right side is a vector or a matrix, not a number`);
+  const hint = a.length > 2 && b.at(-1) === rows ? ': for a stack of vectors, pass b.expandDims(-1)' : '';
+  throw new ShapeError(
+    `${operation}: ${formatShape(a)} and ${formatShape(b)} do not fit: ${rows} rows against ${given}${hint}`,
+  );
+}
