@@ -1,0 +1,176 @@
+// Non-negative factorisation by hierarchical alternating least squares (Cichocki and Phan, 2009).
+import type { DType } from '../core/dtype.ts';
+import { LinfuseError } from '../core/errors.ts';
+import { writeKernel } from '../kernel/named.ts';
+import { zeros } from '../tensor/functions/making.ts';
+import { uniform } from '../tensor/functions/random.ts';
+import { where } from '../tensor/functions/ternary.ts';
+import { finiteArgument, optionsArgument, wholeArgument } from '../tensor/operands/checks.ts';
+import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
+import { type Launcher, call, evaluateNow, peek } from '../tensor/primitive.ts';
+import { scope } from '../tensor/scope.ts';
+import type { Tensor } from '../tensor/tensor.ts';
+import {
+  type Batch,
+  after,
+  batchOf,
+  nonFinite,
+  notFiniteMessage,
+  statusCheck,
+  transposed,
+  unbatched,
+} from './arguments.ts';
+import { Sweep, integers, refusesLoops } from './elimination/teams.ts';
+import { canPeek } from './steps.ts';
+
+/** The options of `nmf`. */
+export interface NmfOptions {
+  /** The most updates of both factors, 200 by default. */
+  maxIterations?: number;
+  /** It stops once an update changes `h` by no more than this fraction of its norm. The default is 1e-4. */
+  tolerance?: number;
+  /** Fixes the random start. It is 0 by default, so that the same input gives the same factors. */
+  seed?: number;
+}
+
+/** `v ≈ w @ h`. */
+export interface Nmf<D extends DType = DType> {
+  /** `rows` by `rank`. */
+  w: Tensor<D>;
+  /** `rank` by `columns`. */
+  h: Tensor<D>;
+}
+
+const iterationsPerCheck = 10;
+
+/**
+ * Factors with no negative element, whose product is near `v` in the Frobenius norm. The minimum is a local one. A negative
+ * element of `v`, NaN or an infinity raises a `LinAlgError`.
+ */
+export function nmf<V extends TensorLike>(v: V, rank: number, options?: NmfOptions): Nmf<Floating<KindOf<V>>>;
+export function nmf(v: TensorLike, rank: number, options?: NmfOptions): Nmf {
+  const batch = batchOf('nmf', v);
+  const {
+    maxIterations = 200,
+    tolerance = 1e-4,
+    seed = 0,
+  } = optionsArgument('nmf', options, ['maxIterations', 'tolerance', 'seed']);
+  wholeArgument('nmf', 'the rank', rank, 1);
+  wholeArgument('nmf', 'maxIterations', maxIterations, 1);
+  wholeArgument('nmf', 'the seed', seed);
+  if (finiteArgument('nmf', 'the tolerance', tolerance) < 0)
+    throw new LinfuseError(`nmf: the tolerance is 0 or more, not ${tolerance}`);
+  return scope(() => {
+    const { count, rows, columns, dtype } = batch;
+    const factors =
+      batch.matrices.size > 0
+        ? alternate(batch, rank, { maxIterations, tolerance, seed })
+        : [zeros([count, rows, rank], { dtype }), zeros([count, rank, columns], { dtype })];
+    const [w, h] = factors.map((factor) => unbatched(batch, factor));
+    evaluateNow('nmf', [w, h]);
+    return { w, h };
+  });
+}
+
+function nonNegative(batch: Batch): Tensor {
+  const { matrices } = batch;
+  const status = where(nonFinite(matrices), -1, matrices.lt(0).any([1, 2]).astype('int32'));
+  const describe = (code: number, name: (what: string) => string): string =>
+    code < 0
+      ? notFiniteMessage(name('the matrix'))
+      : `${name('the matrix')} has a negative element: shift or clamp it first`;
+  return after(statusCheck('nmf', batch, status, describe), matrices);
+}
+
+function alternate(batch: Batch, rank: number, { maxIterations, tolerance, seed }: Required<NmfOptions>): Tensor[] {
+  const { rows, columns, dtype } = batch;
+  const given = nonNegative(batch);
+  // The products square the elements, which are therefore brought to at most 1.
+  const root = given.max([1, 2], { keepDims: true }).sqrt();
+  const divisor = where(root.gt(0), root, 1);
+  const v = given.div(divisor).div(divisor);
+  const high = v.mean([1, 2], { keepDims: true }).div(rank).sqrt().mul(2);
+  // Both factors have a row for each component, and each matrix starts as it would alone.
+  const [w, h] = [rows, columns].map((length, stream) => uniform([rank, length], { seed, stream, dtype }).mul(high));
+  evaluateNow('nmf', [v, w, h]);
+
+  const update = (): Tensor => {
+    const before = h.clone();
+    w.assign(improved(w, h.matmul(transposed(v)), h.matmul(transposed(h))));
+    h.assign(improved(h, w.matmul(v), w.matmul(transposed(w))));
+    evaluateNow('nmf', [w, h]);
+    return h
+      .sub(before)
+      .square()
+      .sum([1, 2])
+      .le(
+        h
+          .square()
+          .sum([1, 2])
+          .mul(tolerance ** 2),
+      )
+      .all();
+  };
+  for (let iteration = 1; iteration <= maxIterations; iteration++) {
+    const checks = iteration % iterationsPerCheck === 0 && canPeek();
+    const settled = scope(() => {
+      const small = update();
+      return checks && peek('nmf', small)[0] !== 0;
+    });
+    if (settled) break;
+  }
+  return [transposed(w).mul(root), h.mul(root)];
+}
+
+/**
+ * Makes each component of a factor `[count, rank, length]` in turn the best that it can be, given the others. `products`
+ * and `gram` are the other factor times the matrix and times itself.
+ */
+function improved(factor: Tensor, products: Tensor, gram: Tensor): Tensor {
+  const { shape, dtype } = factor;
+  const [count, rank, length] = shape;
+  const work = 2 * factor.size * rank;
+  const emit = (launcher: Launcher): void => {
+    const sweep = new Sweep(launcher.limits);
+    const signature = {
+      reads: { old: dtype, products: dtype, gram: dtype },
+      writes: { updated: dtype },
+      scalars: integers('count', 'rank', 'length'),
+      groupSize: sweep.groupSize,
+    };
+    const kernel = writeKernel(signature, (k, named) =>
+      sweep.each(
+        k,
+        named.count,
+        named.length,
+        (entry) => (place, lanes) =>
+          k.for(0, named.rank, 1, (component) => {
+            const first = entry.mul(named.rank).mad(named.length, place);
+            const weights = entry.mad(named.rank, component).mul(named.rank);
+            const own = component.mad(named.length, first);
+            const rest = k.variable(named.products.get(own, lanes));
+            for (const [source, from, to] of [
+              [named.updated, 0, component],
+              [named.old, component.add(1), named.rank],
+            ] as const) {
+              k.for(from, to, 1, (other) =>
+                rest.set(
+                  source
+                    .get(other.mad(named.length, first), lanes)
+                    .mad(named.gram.get(weights.add(other)).neg(), rest.get()),
+                ),
+              );
+            }
+            // A component that the other factor does not use is kept, so that it can come back.
+            const weight = named.gram.get(weights.add(component));
+            named.updated.set(own, weight.gt(0).select(rest.get().div(weight).maximum(0), named.old.get(own, lanes)));
+          }),
+      ),
+    );
+    const [[old, productsSlot, gramSlot], [updated]] = [launcher.inputs, launcher.outputs];
+    const args = { old, products: productsSlot, gram: gramSlot, updated, count, rank, length };
+    launcher.launch(kernel, args, { groups: sweep.groupsFor(count, length), work });
+  };
+  const body = { kind: 'kernels', refuses: refusesLoops(rank * rank), emit } as const;
+  return call({ name: 'nmf', outputs: [{ shape, dtype }], work, body }, [factor, products, gram])[0];
+}
