@@ -11,6 +11,7 @@ import type {
   DataArray,
   Element,
   Floating,
+  KindOf,
   Meet,
   Nested,
   Numeric,
@@ -25,6 +26,7 @@ import { type Index, select } from './operations/indexing.ts';
 import * as joins from './operations/joins.ts';
 import { type ConvolveOptions, convolution } from './operations/convolution.ts';
 import { type NormOptions, normOf } from './operations/norm.ts';
+import * as order from './operations/order/index.ts';
 import { type PadOptions, type PadWidths, padded } from './operations/pad.ts';
 import { inspect, toText } from './operations/printing.ts';
 import * as products from './operations/products.ts';
@@ -719,6 +721,91 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
   /** The sum of the diagonal of two axes, 0 and 1 by default. A positive `offset` is above the main one. */
   trace(offset?: number, axis1?: number, axis2?: number): Tensor<Numeric<D>> {
     return new Tensor(reductions.trace(this, offset, axis1, axis2));
+  }
+
+  /** The running sum along an axis, or over all the elements in row-major order. `bool` counts, in `int32`. */
+  cumsum(axis?: number | order.CumulativeOptions, options?: order.CumulativeOptions): Tensor<Numeric<D>> {
+    return new Tensor(order.cumulative('cumsum', this, axis, options));
+  }
+
+  /** The running product along an axis, or over all the elements in row-major order. */
+  cumprod(axis?: number | order.CumulativeOptions, options?: order.CumulativeOptions): Tensor<Numeric<D>> {
+    return new Tensor(order.cumulative('cumprod', this, axis, options));
+  }
+
+  /**
+   * The elements in rising order along an axis (the last by default, and all for `null`). It is stable, and NaN is
+   * last.
+   */
+  sort(axis?: number | null | order.SortOptions, options?: order.SortOptions): Tensor<D> {
+    return new Tensor(order.sorted('sort', this, axis, options));
+  }
+
+  /** The positions from which `sort` takes its elements, for `takeAlongAxis`. */
+  argsort(axis?: number | null | order.SortOptions, options?: order.SortOptions): Tensor<'int32'> {
+    return new Tensor(order.sorted('argsort', this, axis, options));
+  }
+
+  /**
+   * The `k` largest elements along an axis, largest first, and their positions. NaN is largest, and the first of a tie
+   * wins.
+   */
+  topK(k: number, options?: order.TopKOptions): { values: Tensor<D>; indices: Tensor<'int32'> } {
+    const { values, indices } = order.topK(this, k, options);
+    return { values: new Tensor(values), indices: new Tensor(indices) };
+  }
+
+  /** Where each of `values` would go in a sorted vector, or in its own sorted row, to keep it sorted. */
+  searchSorted(values: TensorLike, options?: order.SearchOptions): Tensor<'int32'> {
+    return new Tensor(order.searchSorted(this, values, options));
+  }
+
+  /** The median over some axes, or all. A NaN wins. */
+  median(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Floating<D>> {
+    return new Tensor(order.median(this, axes, options));
+  }
+
+  /** The quantiles `q`, each from 0 to 1, over some axes or all. The axes of `q` come first in the result. */
+  quantile(q: TensorLike, axes?: Axes | order.QuantileOptions, options?: order.QuantileOptions): Tensor<Floating<D>> {
+    return new Tensor(order.quantile(this, q, axes, options));
+  }
+
+  /**
+   * A new tensor, with `values` added to the slices that `take(indices, axis)` would read. Repeated indices add up.
+   * Out of range, a number is an error and an index in a tensor is dropped.
+   */
+  scatterAdd(indices: TensorLike, values: TensorLike, options?: order.ScatterOptions): Tensor<D> {
+    return new Tensor(order.scatterAdd(this, indices, values, options));
+  }
+
+  /**
+   * How often each whole number from 0 up occurs, or the sum of its weights. With no `length`, the largest is read at
+   * once.
+   */
+  bincount<W extends TensorLike = Tensor<'int32'>>(options?: order.BincountOptions<W>): Tensor<Numeric<KindOf<W>>> {
+    return new Tensor(order.bincount(this, options));
+  }
+
+  /**
+   * The counts of the elements in bins, and the bins' edges. A bin holds its left edge, and the last one its right
+   * edge too.
+   */
+  histogram(
+    bins?: TensorLike | order.HistogramOptions,
+    options?: Omit<order.HistogramOptions, 'bins'>,
+  ): { counts: Tensor; edges: Tensor<Floating<D>> } {
+    const { counts, edges } = order.histogram(this, bins, options);
+    return { counts: new Tensor(counts), edges: new Tensor(edges) };
+  }
+
+  /** The indices of the elements that are not 0 or false, as one vector for each axis. Their number is read at once. */
+  nonzero(): Tensor<'int32'>[] {
+    return order.nonzero(this).map((indices) => new Tensor(indices));
+  }
+
+  /** The slices along an axis where a mask is true or, with no axis, the elements. Their number is read at once. */
+  compress(mask: TensorLike, axis?: number): Tensor<D> {
+    return new Tensor(order.compress(this, mask, axis));
   }
 
   /** The matrix product. A vector is a row on the left and a column on the right, and leading axes are a batch. */

@@ -29,7 +29,7 @@ export function indexTensor(operation: string, given: Handle): Node {
   );
 }
 
-function indexNode(operation: string, given: unknown, shape: Shape, axis: number): Node {
+export function indexNode(operation: string, given: unknown, shape: Shape, axis: number): Node {
   if (given instanceof Handle) return indexTensor(operation, given);
   const data = readData(operation, given);
   checkIndices(operation, data, shape, axis);

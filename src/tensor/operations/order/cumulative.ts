@@ -1,0 +1,79 @@
+// Running sums and products, and their derivatives.
+import { apply, convert } from '../../../expr/elementwise.ts';
+import { constant } from '../../../expr/leaves.ts';
+import type { Node } from '../../../expr/node.ts';
+import { concat, slice } from '../../../expr/views.ts';
+import { flagArgument, optionsArgument } from '../../operands/checks.ts';
+import { nodeFrom } from '../../operands/operand.ts';
+import { isRecord } from '../../operands/structure.ts';
+import { wholeAxis } from '../indexing.ts';
+import { sliceAxis } from '../views.ts';
+import { alongOrFlat } from './lines.ts';
+import { type ScanCall, scanAlong } from './scan.ts';
+
+/** The options of `cumsum` and `cumprod`. */
+export interface CumulativeOptions {
+  /** Leaves each element out of its own result, so that a line starts with 0 for a sum and 1 for a product. */
+  exclusive?: boolean;
+}
+
+function reversed(source: Node, axis: number): Node {
+  const count = source.shape[axis];
+  return slice(source, source.shape.map(wholeAxis).with(axis, { start: count - 1, step: -1, count }));
+}
+
+/** Each element's predecessor along the axis, and 0 for the first. */
+function delayed(source: Node, axis: number): Node {
+  const zero = constant(0, source.dtype, source.shape.with(axis, 1));
+  return concat('cumprod', [zero, sliceAxis(source, axis, 0, source.shape[axis] - 1)], axis);
+}
+
+/** The running sum of a node. `bool` counts in `int32`. */
+export function cumulativeSum(source: Node, axis: number, exclusive = false): Node {
+  const backward: ScanCall['backward'] = (_inputs, _outputs, [cotangent]) => [
+    cotangent && reversed(cumulativeSum(reversed(cotangent, axis), axis, exclusive), axis),
+  ];
+  return scanAlong({ name: 'cumsum', scan: 'sum', axis, exclusive, backward }, [countable(source)]);
+}
+
+/** y[i] = factors[i] * y[i - 1] + terms[i]. */
+function recurrence(factors: Node, terms: Node, axis: number): Node {
+  const backward: ScanCall['backward'] = ([given], [result], [cotangent]) => {
+    const adjoint = cotangent && recurrenceFromEnd(given, cotangent, axis);
+    return [adjoint && apply('mul', adjoint, delayed(result, axis)), adjoint];
+  };
+  return scanAlong({ name: 'cumprod', scan: 'recurrence', axis, exclusive: false, backward }, [factors, terms]);
+}
+
+/** y[i] = factors[i + 1] * y[i + 1] + terms[i]. */
+function recurrenceFromEnd(factors: Node, terms: Node, axis: number): Node {
+  return reversed(recurrence(delayed(reversed(factors, axis), axis), reversed(terms, axis), axis), axis);
+}
+
+/** Its derivative divides by no element, so zeros need no case of their own, at any order. */
+function cumulativeProduct(source: Node, axis: number, exclusive: boolean): Node {
+  const backward: ScanCall['backward'] = ([factors], [products], [cotangent]) => {
+    if (!cotangent) return [undefined];
+    const terms = exclusive ? reversed(delayed(reversed(cotangent, axis), axis), axis) : cotangent;
+    const before = exclusive ? products : cumulativeProduct(factors, axis, true);
+    const after = recurrenceFromEnd(factors, terms, axis);
+    const zero = constant(0, factors.dtype);
+    // What follows a zero may overflow alone.
+    const counts = apply('or', apply('ne', before, zero), apply('isFinite', after));
+    return [apply('mul', before, apply('where', counts, after, zero))];
+  };
+  return scanAlong({ name: 'cumprod', scan: 'product', axis, exclusive, backward }, [countable(source)]);
+}
+
+function countable(source: Node): Node {
+  return source.dtype === 'bool' ? convert(source, 'int32') : source;
+}
+
+/** Reads the arguments `(x, axis?, options?)` or `(x, options)`. */
+export function cumulative(operation: 'cumsum' | 'cumprod', x: unknown, second?: unknown, third?: unknown): Node {
+  const [givenAxis, given] = isRecord(second) && third === undefined ? [undefined, second] : [second, third];
+  const [source, axis] = alongOrFlat(operation, nodeFrom(operation, x), givenAxis);
+  const { exclusive = false } = optionsArgument(operation, given as CumulativeOptions | undefined, ['exclusive']);
+  const scan = operation === 'cumsum' ? cumulativeSum : cumulativeProduct;
+  return scan(source, axis, flagArgument(operation, 'exclusive', exclusive));
+}

@@ -1,0 +1,93 @@
+// What a scan carries along a line: a few values, and an associative way to join those of two neighbouring stretches.
+import { type DType, type FloatType, isFloat } from '../../../core/dtype.ts';
+import { decompose, formatOf, isInfinite, isZero, scale } from '../../../kernel/maths/format.ts';
+import type { Value } from '../../../kernel/value.ts';
+
+export type State = readonly Value[];
+
+export interface Monoid {
+  readonly inputs: readonly DType[];
+  readonly state: readonly DType[];
+  readonly outputs: readonly DType[];
+  readonly identity: readonly number[];
+  /** The state of one element. */
+  lift(inputs: State): State;
+  combine(earlier: State, later: State): State;
+  finish(state: State): State;
+}
+
+export type Scan = 'sum' | 'product' | 'recurrence';
+
+/** What the device offers. */
+export interface Arithmetic {
+  /** `float32` is summed in `float64`, so that an item may take a long stretch. */
+  readonly wide: boolean;
+  readonly shader: boolean;
+}
+
+const unchanged = (state: State): State => state;
+
+/** The monoid of a scan over the totals of stretches, whose elements are states already. */
+export function onStates(monoid: Monoid): Monoid {
+  return { ...monoid, inputs: monoid.state, outputs: monoid.state, lift: unchanged, finish: unchanged };
+}
+
+function sum(dtype: DType, working: DType, zero: number): Monoid {
+  return {
+    inputs: [dtype],
+    state: [working],
+    outputs: [dtype],
+    identity: [zero],
+    lift: ([x]) => [x.convert(working)],
+    combine: ([a], [b]) => [a.add(b)],
+    finish: ([total]) => [total.convert(dtype)],
+  };
+}
+
+/** Keeps the exponent apart, since a stretch alone may overflow where no product from the start of the line does. */
+function floatProduct(dtype: FloatType, shader: boolean): Monoid {
+  const format = formatOf(dtype, shader);
+  return {
+    inputs: [dtype],
+    state: [dtype, 'int32'],
+    outputs: [dtype],
+    identity: [1, 0],
+    lift([x]) {
+      const special = isZero(x).or(isInfinite(x)).or(x.isNaN());
+      const { significand, exponent } = decompose(format, x.abs(), 1);
+      return [special.select(x, significand.copySign(x)), special.select(0, exponent)];
+    },
+    combine([a, first], [b, second]) {
+      const product = a.mul(b);
+      const carries = product.abs().ge(2);
+      const exponent = first.add(second).add(carries.convert('int32'));
+      return [carries.select(product.mul(0.5), product), exponent.maximum(-(2 ** 29)).minimum(2 ** 29)];
+    },
+    finish: ([significand, exponent]) => [
+      scale(format, significand, exponent.maximum(2 - 2 * format.bias).minimum(2 * format.bias)),
+    ],
+  };
+}
+
+/** y[i] = factor[i] * y[i - 1] + term[i]. A zero wins over a product that has overflowed. */
+function recurrence(dtype: DType, working: DType): Monoid {
+  const times = (a: Value, b: Value): Value => isZero(a).or(isZero(b)).select(0, a.mul(b));
+  return {
+    inputs: [dtype, dtype],
+    state: [working, working],
+    outputs: [dtype],
+    identity: [1, 0],
+    lift: (inputs) => inputs.map((input) => input.convert(working)),
+    combine: ([a, b], [factor, term]) => [times(a, factor), times(b, factor).add(term)],
+    finish: ([, total]) => [total.convert(dtype)],
+  };
+}
+
+export function monoidOf(scan: Scan, dtype: DType, exclusive: boolean, { wide, shader }: Arithmetic): Monoid {
+  const working = wide && isFloat(dtype) ? 'float64' : dtype;
+  if (scan === 'recurrence') return recurrence(dtype, working);
+  // Only -0 leaves every sum as it is, but a sum of nothing shows as 0.
+  if (scan === 'sum') return sum(dtype, working, exclusive ? 0 : -0);
+  if (isFloat(dtype)) return floatProduct(dtype, shader);
+  return { ...sum(dtype, dtype, 1), combine: ([a], [b]) => [a.mul(b)] };
+}

@@ -1,0 +1,123 @@
+// Order statistics, read from sorted rows.
+import { DTypeError, LinfuseError, describeValue } from '../../../core/errors.ts';
+import { type Shape, checkLimits } from '../../../core/shape.ts';
+import { apply, convert } from '../../../expr/elementwise.ts';
+import { constant } from '../../../expr/leaves.ts';
+import type { Node } from '../../../expr/node.ts';
+import { operators } from '../../../expr/operators.ts';
+import { permute, reshape } from '../../../expr/views.ts';
+import { type DType, isFloat } from '../../../core/dtype.ts';
+import { arrayNode, castData } from '../../operands/data.ts';
+import { type Untyped, isHostNumber, isNode, operandOf } from '../../operands/operand.ts';
+import { derive, numberNode } from '../../operands/trace.ts';
+import { gatherAxis } from '../gathers.ts';
+import { type ReduceOptions, asFloat, checkNotEmpty, reductionOf } from '../reductions.ts';
+import { sliceAxis } from '../views.ts';
+import { asRows } from './lines.ts';
+import { sortAlong } from './sorting.ts';
+
+/** For each method, how a place between two elements is rounded for the first and for the second that it reads. */
+const roundings = {
+  linear: ['floor', 'floor'],
+  lower: ['floor', 'floor'],
+  higher: ['ceil', 'ceil'],
+  nearest: ['round', 'round'],
+  midpoint: ['floor', 'ceil'],
+} as const;
+
+type Method = keyof typeof roundings;
+
+/** The options of `quantile`. */
+export interface QuantileOptions extends ReduceOptions {
+  /** What to give between two elements, as in NumPy. It is `'linear'` by default. */
+  method?: Method;
+}
+
+/** NaN for each row that holds one, which a sort puts last. */
+function unlessNaN(sorted: Node, result: Node): Node {
+  if (!isFloat(sorted.dtype)) return result;
+  const last = sliceAxis(sorted, 1, sorted.shape[1] - 1, 1);
+  return apply('where', apply('isNaN', last), last, result);
+}
+
+export function median(...given: unknown[]): Node {
+  const { source, axes, finish } = reductionOf('median', given);
+  const rows = asRows(source, axes);
+  const [count, length] = rows.shape;
+  if (length === 0) return finish(constant(NaN, asFloat(source).dtype, [count]));
+  const sorted = sortAlong(rows, 1);
+  const element = (position: number): Node => asFloat(sliceAxis(sorted, 1, position, 1));
+  const high = element(Math.floor(length / 2));
+  if (length % 2 === 1) return finish(unlessNaN(sorted, high));
+  const low = element(length / 2 - 1);
+  const half = (value: Node): Node => apply('mul', value, constant(0.5, value.dtype));
+  const sum = apply('add', low, high);
+  const mean = apply('where', apply('isFinite', sum), half(sum), apply('add', half(low), half(high)));
+  return finish(unlessNaN(sorted, mean));
+}
+
+/** Where the quantiles lie in a sorted row. */
+interface Places {
+  readonly shape: Shape;
+  rounded(rounding: 'floor' | 'ceil' | 'round'): Node;
+  fraction(): Node;
+  /** A value in a tensor cannot raise, and gives NaN if it is out of range. */
+  readonly valid?: Node;
+}
+
+/** Plain numbers keep all their digits, which a long row needs. */
+function placesOfNumbers(q: Untyped, last: number, dtype: DType): Places {
+  const mapped = (type: DType, compute: (place: number) => number): Node => {
+    const checked = (value: number): number => {
+      if (value >= 0 && value <= 1) return compute(value * last);
+      throw new LinfuseError(`quantile: q is from 0 to 1, not ${value}: divide a percentile by 100`);
+    };
+    if (isHostNumber(q)) return numberNode(derive([q], checked), type);
+    return arrayNode(castData('quantile', { ...q, dtype: 'float64', data: Float64Array.from(q.data, checked) }, type));
+  };
+  return {
+    shape: isHostNumber(q) ? [] : q.shape,
+    rounded: (rounding) => mapped('int32', (place) => operators[rounding].fold?.('float64', place, 0, 0) as number),
+    fraction: () => mapped(dtype, (place) => place % 1),
+  };
+}
+
+function placesOfTensor(q: Node, last: number, dtype: DType): Places {
+  if (q.dtype === 'bool') throw new DTypeError('quantile: q is from 0 to 1, and not of type bool');
+  const share = dtype === 'float64' ? convert(q, dtype) : asFloat(q);
+  const place = apply('mul', share, constant(last, share.dtype));
+  return {
+    shape: q.shape,
+    rounded: (rounding) => convert(apply(rounding, place), 'int32'),
+    fraction: () => convert(apply('sub', place, apply('floor', place)), dtype),
+    valid: apply('eq', share, apply('clamp', share, constant(0, share.dtype), constant(1, share.dtype))),
+  };
+}
+
+export function quantile(x: unknown, givenQ: unknown, ...given: unknown[]): Node {
+  const { source, axes, options, finish } = reductionOf<QuantileOptions>('quantile', [x, ...given], ['method']);
+  const { method = 'linear' } = options;
+  if (!Object.hasOwn(roundings, method)) {
+    const known = Object.keys(roundings).join(', ');
+    throw new LinfuseError(`quantile: method is one of ${known}, not ${describeValue(method)}`);
+  }
+  checkNotEmpty('quantile', source, axes);
+  const sorted = sortAlong(asRows(source, axes), 1);
+  const [count, length] = sorted.shape;
+  const dtype = isFloat(source.dtype) ? source.dtype : 'float32';
+  const q = operandOf('quantile', givenQ);
+  const places = isNode(q) ? placesOfTensor(q, length - 1, dtype) : placesOfNumbers(q, length - 1, dtype);
+  const shape = checkLimits('quantile', [...places.shape, ...finish(constant(0, dtype, [count])).shape]);
+
+  const flat = (node: Node): Node => reshape(node, [node.size]);
+  const elements = (positions: Node): Node => asFloat(gatherAxis('quantile', sorted, flat(positions), 1));
+  const [first, second] = roundings[method].map(places.rounded);
+  let result = elements(first);
+  // A read past the end is clamped to the last element.
+  if (method === 'linear') {
+    result = apply('lerp', result, elements(apply('add', second, constant(1, 'int32'))), flat(places.fraction()));
+  }
+  if (method === 'midpoint') result = apply('lerp', result, elements(second), constant(0.5, dtype));
+  if (places.valid) result = apply('where', flat(places.valid), result, constant(NaN, dtype));
+  return reshape(permute(unlessNaN(sorted, result), [1, 0]), shape);
+}

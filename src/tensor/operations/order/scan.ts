@@ -1,0 +1,94 @@
+// A scan as one node, and its form for devices whose items each give one element.
+import type { DType } from '../../../core/dtype.ts';
+import type { Node, Primitive } from '../../../expr/node.ts';
+import { reshape } from '../../../expr/views.ts';
+import type { Value } from '../../../kernel/value.ts';
+import { type ElementScope, type Launcher, type Target, callOnNodes } from '../../operands/primitive.ts';
+import { linesOf } from './lines.ts';
+import { type Monoid, type Scan, type State, monoidOf, onStates } from './monoids.ts';
+import { type Mode, choose, identityOf, launchScan } from './scan-kernels.ts';
+
+/** The elements in a stretch of the map form, each of which reads all those before it. */
+const spanBits = 3;
+const span = 2 ** spanBits;
+
+/** Joins the first `count` elements of a stretch, or all. */
+function joined(scope: ElementScope, monoid: Monoid, inputs: readonly Node[], stretch: Value, count?: Value): State {
+  const [line, , column] = scope.index;
+  const length = scope.size('length', inputs[0].shape[1]);
+  const inner = scope.size('inner', inputs[0].shape[2]);
+  let state = identityOf(scope.k, monoid);
+  for (let i = 0; i < span; i++) {
+    const position = stretch.mul(span).add(i).minimum(length.sub(1));
+    const place = line.mul(length).add(position).mul(inner).add(column);
+    const next = monoid.combine(state, monoid.lift(inputs.map((_, part) => scope.inputs[part].get(place))));
+    state = count ? choose(count.gt(i), next, state) : next;
+  }
+  return state;
+}
+
+/** On inputs of shape [outer, length, inner]. `variant` names the monoid. */
+function mapScan(name: string, variant: string, monoid: Monoid, mode: Mode, inputs: readonly Node[]): Node[] {
+  const { shape } = inputs[0];
+  const whole = Math.ceil(shape[1] / span) - 1;
+  const pass = (
+    kind: Mode,
+    types: readonly DType[],
+    reads: readonly Node[],
+    state: (scope: ElementScope) => State,
+  ): Node[] =>
+    types.flatMap((dtype, part) =>
+      callOnNodes(
+        {
+          name,
+          variant: `${variant} ${kind} ${part}`,
+          outputs: [{ dtype, shape: kind === 'totals' ? shape.with(1, whole) : shape }],
+          work: inputs[0].size * (kind === 'totals' ? 1 : span),
+          body: { kind: 'element', iterations: 0, element: (scope) => state(scope)[part] },
+        },
+        reads,
+      ),
+    );
+  const totals = (): Node[] =>
+    pass('totals', monoid.state, inputs, (scope) => joined(scope, monoid, inputs, scope.index[1]));
+  const carries = whole === 0 ? [] : mapScan(name, `${variant}'`, onStates(monoid), 'inclusive', totals());
+  return pass(mode, monoid.outputs, [...inputs, ...carries], (scope) => {
+    const [line, position, column] = scope.index;
+    const stretch = position.shiftRight(spanBits);
+    const count = position.bitAnd(span - 1).add(mode === 'inclusive' ? 1 : 0);
+    const own = joined(scope, monoid, inputs, stretch, count);
+    if (whole === 0) return monoid.finish(own);
+    const previous = line.mul(scope.size('stretches', whole)).add(stretch.sub(1).maximum(0));
+    const place = previous.mul(scope.size('inner', shape[2])).add(column);
+    const carry = scope.inputs.slice(inputs.length).map((array) => array.get(place));
+    return monoid.finish(choose(stretch.gt(0), monoid.combine(carry, own), own));
+  });
+}
+
+export interface ScanCall {
+  readonly name: string;
+  readonly scan: Scan;
+  readonly axis: number;
+  readonly exclusive: boolean;
+  readonly backward: Primitive['backward'];
+}
+
+/** The inputs have one shape and one type, which is not `bool`. */
+export function scanAlong({ name, scan, axis, exclusive, backward }: ScanCall, inputs: readonly Node[]): Node {
+  const { shape, dtype, size } = inputs[0];
+  const lines = linesOf(shape, axis);
+  const mode = exclusive ? 'exclusive' : 'inclusive';
+  const common = { name, variant: `${scan} ${mode} ${axis}`, outputs: [{ shape, dtype }], work: 4 * size };
+  const monoidOn = ({ limits }: Target): Monoid =>
+    monoidOf(scan, dtype, exclusive, { wide: limits.model === 'scatter', shader: !limits.dtypes.includes('float64') });
+  const emit = (launcher: Launcher): void =>
+    launchScan(launcher, monoidOn(launcher), mode, lines, launcher.inputs, launcher.outputs);
+  const expand = (given: readonly Node[], target: Target): Node[] => {
+    if (target.limits.model !== 'map') {
+      return callOnNodes({ ...common, body: { kind: 'kernels', emit } }, given);
+    }
+    const arranged = given.map((input) => reshape(input, [lines.outer, lines.length, lines.inner]));
+    return mapScan(name, common.variant, monoidOn(target), mode, arranged).map((result) => reshape(result, shape));
+  };
+  return callOnNodes({ ...common, backward, body: { kind: 'nodes', expand } }, inputs)[0];
+}

@@ -1,0 +1,82 @@
+// Binary search in sorted values.
+import { LinfuseError, ShapeError, describeValue } from '../../../core/errors.ts';
+import { formatShape, sameShape } from '../../../core/shape.ts';
+import { promote } from '../../../core/dtype.ts';
+import { convert } from '../../../expr/elementwise.ts';
+import { constant } from '../../../expr/leaves.ts';
+import type { Node } from '../../../expr/node.ts';
+import { reshape } from '../../../expr/views.ts';
+import type { Value } from '../../../kernel/value.ts';
+import { optionsArgument } from '../../operands/checks.ts';
+import { nodesFrom } from '../../operands/operand.ts';
+import { type ElementScope, callOnNodes } from '../../operands/primitive.ts';
+import { keyOf, precedes } from './keys.ts';
+
+/** The options of `searchSorted`. */
+export interface SearchOptions {
+  /** Whether a value goes before the elements that equal it, as by default, or after them. */
+  side?: 'left' | 'right';
+}
+
+/** The halvings that bring `length` places down to one. */
+export function halvingsOf(length: number): number {
+  return Math.ceil(Math.log2(length));
+}
+
+/** How many of `length` places, at least one, pass a test that holds for a prefix of them. It takes no branch. */
+export function countLeading(length: Value, halvings: Value, passes: (place: Value) => Value): Value {
+  const k = length.builder;
+  const [first, left] = [k.variable(k.literal('int32', 0)), k.variable(length)];
+  k.for(0, halvings, 1, () => {
+    const half = left.get().shiftRight(1);
+    const probe = first.get().add(half);
+    first.set(passes(probe).select(probe, first.get()));
+    left.set(left.get().sub(half));
+  });
+  return first.get().add(passes(first.get()).convert('int32'));
+}
+
+/** `sorted` is a vector, or has the leading axes of `values`. Both have one type. */
+export function searchIn(sorted: Node, values: Node, side: 'left' | 'right'): Node {
+  if (sorted.size === 0 || values.size === 0) return constant(0, 'int32', values.shape);
+  const length = sorted.shape[sorted.shape.length - 1];
+  const rows = sorted.size / length;
+  const shape = [rows, values.size / rows];
+  const halvings = halvingsOf(length);
+  const element = ({ index: [row, column], inputs: [haystack, needles], size }: ElementScope): Value => {
+    const key = keyOf(needles.get(row.mul(size('needles', shape[1])).add(column)));
+    const count = size('length', length);
+    return countLeading(count, size('halvings', halvings), (place) => {
+      const other = keyOf(haystack.get(row.mul(count).add(place)));
+      return side === 'left' ? precedes(other, key) : precedes(key, other).not();
+    });
+  };
+  const [places] = callOnNodes(
+    {
+      name: 'searchSorted',
+      variant: side,
+      outputs: [{ shape, dtype: 'int32' }],
+      work: 10 * values.size * (halvings + 1),
+      body: { kind: 'element', iterations: halvings, element },
+    },
+    [sorted, values],
+  );
+  return reshape(places, values.shape);
+}
+
+export function searchSorted(x: unknown, wanted: unknown, options?: SearchOptions): Node {
+  const [sorted, values] = nodesFrom('searchSorted', [x, wanted]);
+  const { side = 'left' } = optionsArgument('searchSorted', options, ['side']);
+  if (side !== 'left' && side !== 'right') {
+    throw new LinfuseError(`searchSorted: side is 'left' or 'right', not ${describeValue(side)}`);
+  }
+  const rank = sorted.shape.length;
+  if (rank === 0 || (rank > 1 && !sameShape(sorted.shape.slice(0, -1), values.shape.slice(0, -1)))) {
+    throw new ShapeError(
+      `searchSorted: it searches a vector, or rows with the leading axes of the values, ` +
+        `not ${formatShape(sorted.shape)} for ${formatShape(values.shape)}`,
+    );
+  }
+  const dtype = promote('searchSorted', sorted.dtype, values.dtype);
+  return searchIn(convert(sorted, dtype), convert(values, dtype), side);
+}
