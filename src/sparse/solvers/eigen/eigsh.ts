@@ -1,0 +1,96 @@
+import type { FloatType } from '../../../core/dtype.ts';
+import { ShapeError } from '../../../core/errors.ts';
+import { checkChoice } from '../../../database/row.ts';
+import { tensor } from '../../../tensor/functions/making.ts';
+import { evaluate } from '../../../tensor/functions/running.ts';
+import { optionsArgument, wholeArgument } from '../../../tensor/operands/checks.ts';
+import type { Tensor } from '../../../tensor/tensor.ts';
+import { epsilonOf } from '../../preconditioners/setup.ts';
+import type { Operator } from '../operands.ts';
+import { type Estimate, Lanczos } from './lanczos.ts';
+import { type EigenOptions, EigenProblem, eigenOptions } from './problem.ts';
+
+/** How much each end of the spectrum wants a value. */
+const merits = {
+  largest: (value: number): number => value,
+  smallest: (value: number): number => -value,
+  largestMagnitude: Math.abs,
+};
+
+/** The options of `eigsh`. */
+export interface EigshOptions extends EigenOptions {
+  /** How many eigenvalues: by default 6, or all of a smaller matrix. */
+  k?: number;
+  /** Which end of the spectrum. `largest` by default. */
+  which?: keyof typeof merits;
+  /** The vectors that it holds, at least `k + 3`. More take fewer iterations. By default `2k + 20`, and at least 31. */
+  basisSize?: number;
+}
+
+/** What `eigsh` gives. */
+export interface EigshResult {
+  /** The `k` eigenvalues, ascending. */
+  values: Tensor<FloatType>;
+  /** Their orthonormal eigenvectors, as the columns of a matrix. */
+  vectors: Tensor<FloatType>;
+  /** Whether ‖A v − λ v‖ is within `tolerance` times |λ| for each, or within the rounding of a product with `A`. */
+  converged: boolean;
+  /** The products with `A`. */
+  iterations: number;
+}
+
+/**
+ * Some eigenvalues at one end of the spectrum of a symmetric `A`, with their vectors, by restarted Lanczos. `A` is
+ * anything that `cg` takes. A repeated eigenvalue comes as often as it is repeated.
+ */
+export async function eigsh(A: Operator, options?: EigshOptions): Promise<EigshResult> {
+  const operation = 'sparse.eigsh';
+  const given = optionsArgument(operation, options, [...eigenOptions, 'k', 'which', 'basisSize']);
+  const problem = new EigenProblem(operation, A, given);
+  const { space, dtype, monitor } = problem;
+  const k = wholeArgument(operation, 'k', given.k ?? Math.min(6, space.size), 1);
+  if (k > space.size)
+    throw new ShapeError(`${operation}: k is ${k}, and the matrix has only ${space.size} eigenvalues`);
+  const ends = Object.keys(merits) as (keyof typeof merits)[];
+  const meritOf = merits[checkChoice(operation, 'which', given.which ?? 'largest', ends)];
+  const basisSize = wholeArgument(operation, 'basisSize', given.basisSize ?? Math.max(2 * k + 20, 31), k + 3);
+  const capacity = Math.min(basisSize, space.size);
+
+  const lanczos = new Lanczos(problem, capacity, await problem.start());
+  const allowance = ({ value }: Estimate): number =>
+    Math.max(monitor.tolerance * Math.abs(value), epsilonOf(dtype) * lanczos.norm);
+  /** The wanted pairs when they last converged. */
+  let found: Estimate[] | undefined;
+  let wanted: Estimate[];
+  let converged = false;
+  for (;;) {
+    await lanczos.growTo(Math.min(capacity, Math.max(k, lanczos.length + monitor.remaining)));
+    const estimates = lanczos.estimates().sort((a, b) => meritOf(b.value) - meritOf(a.value));
+    wanted = estimates.slice(0, k);
+    await monitor.report(Math.max(...wanted.map(({ error, value }) => error && error / Math.abs(value))));
+
+    // A Krylov space holds one vector of each eigenspace. So once the pairs converge, the search starts again beside
+    // them from a random vector, and it ends when the best that such a search finds is no better than they are.
+    const settled = wanted.every((pair) => pair.error <= allowance(pair));
+    const gains = (pair: Estimate, i: number): boolean =>
+      !found ||
+      meritOf(pair.value) - meritOf(found[i].value) > 4 * allowance(pair) + 8 * epsilonOf(dtype) * lanczos.norm;
+    const improved = wanted.some(gains);
+    const next = estimates[k];
+    const isBehind = (): boolean =>
+      next.error <= Math.max(allowance(next), (meritOf(wanted[k - 1].value) - meritOf(next.value)) / 100);
+    converged = lanczos.length === space.size || (settled && !improved && next !== undefined && isBehind());
+    if (converged || monitor.remaining <= 0) break;
+    if (settled && improved) lanczos.restart((found = wanted), 'random');
+    else lanczos.restart(estimates.slice(0, k + Math.max(1, Math.floor(0.4 * (capacity - k)))), 'residual');
+  }
+
+  wanted.sort((a, b) => a.value - b.value);
+  const values = tensor(
+    Float64Array.from(wanted, ({ value }) => value * problem.scale),
+    { dtype },
+  );
+  const vectors = lanczos.finish(wanted).T.clone() as Tensor<FloatType>;
+  evaluate(vectors);
+  return { values, vectors, converged, iterations: monitor.iterations };
+}

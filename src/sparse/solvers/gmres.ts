@@ -1,0 +1,42 @@
+// One cycle of Saad and Schultz's GMRES (1986), preconditioned from the right. The device builds the basis, some steps
+// ahead of the host, which solves the small problem and leaves out the steps after the one that reached the target.
+import { zeros } from '../../tensor/functions/making.ts';
+import { epsilonOf } from '../preconditioners/setup.ts';
+import { Basis, readColumns } from './basis.ts';
+import { type Method, type Outcome, precondition } from './cycle.ts';
+import { HessenbergLeastSquares } from './least-squares.ts';
+
+export function minimalResiduals(restart: number): Method {
+  return (system) =>
+    async ({ b, target, scale, monitor }) => {
+      const { space, matrix, dtype } = system;
+      const steps = Math.min(restart, space.size, monitor.remaining);
+      const noise = 4 * epsilonOf(dtype);
+      const basis = new Basis(space, steps + 1, b.size, dtype);
+      const problem = new HessenbergLeastSquares();
+      basis.append(b);
+
+      let end: Outcome['end'] | undefined;
+      while (!end) {
+        const batch = Math.min(monitor.nextBatch(), steps - problem.length);
+        const projections = Array.from({ length: batch }, () => {
+          const w = matrix.apply(precondition(system, basis.newest));
+          const projection = basis.extend(w);
+          w.dispose();
+          return projection;
+        });
+        for (const column of await readColumns(projections)) {
+          monitor.iterations++;
+          if (!problem.add(column, noise)) end = 'breakdown';
+          else if (problem.residual <= target) end = 'target';
+          else if (problem.length === steps) end = 'steps';
+          if (end) break;
+        }
+        await monitor.report(scale * problem.residual);
+      }
+
+      const sum = problem.length > 0 ? basis.combinations([problem.solution()]).flatten() : zeros(b.shape, { dtype });
+      basis.dispose();
+      return { x: precondition(system, sum), end };
+    };
+}

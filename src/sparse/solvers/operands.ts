@@ -1,0 +1,174 @@
+// From whatever a user passes for a matrix, a preconditioner or a vector, to functions on local tensors.
+import type { DType, FloatType } from '../../core/dtype.ts';
+import { DTypeError, ShapeError, describeValue } from '../../core/errors.ts';
+import { type Shape, formatShape, sameShape } from '../../core/shape.ts';
+import { zeros } from '../../tensor/functions/making.ts';
+import { evaluate, toHost } from '../../tensor/functions/running.ts';
+import { runSynchronously } from '../../tensor/operands/checks.ts';
+import { isTypedArray } from '../../tensor/operands/data.ts';
+import { nodeIn, operandOf } from '../../tensor/operands/operand.ts';
+import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
+import { SparseMatrix } from '../matrix.ts';
+import { nameArgument } from '../preconditioners/options.ts';
+import { Preconditioner, buildPreconditioner } from '../preconditioners/preconditioner.ts';
+import type { LinearMap } from '../preconditioners/setup.ts';
+import { type SharedOperator, type SharedVector, sharedOperator, sharedVector } from './space.ts';
+
+/** A matrix that is known by its product, as the structured ones of `linalg` are. */
+export interface MatrixLike<Vector = Tensor> {
+  readonly shape: Shape;
+  readonly dtype?: DType;
+  matmul(x: Vector): unknown;
+}
+
+/** A sparse, dense or structured matrix, or a function that gives its product with a vector. */
+export type Operator<Vector = Tensor> = MatrixLike<Vector> | TensorLike | ((x: Vector) => Vector | TensorLike);
+
+/** How the vectors of one problem are held. */
+export interface Layout {
+  /** The length of a whole vector, and of this process's part. */
+  readonly size: number;
+  readonly localSize: number;
+  readonly shared: SharedVector<unknown> | undefined;
+}
+
+/** A linear map in one type. Maps with the same `constant` do the same for ever, so a trace of one serves the others. */
+export interface Mapping {
+  readonly apply: LinearMap;
+  readonly constant?: object;
+}
+
+function protocolOf<Answer>(given: unknown, key: symbol): Answer | undefined {
+  const method = (given as Record<symbol, unknown> | null | undefined)?.[key];
+  return typeof method === 'function' ? method.call(given) : undefined;
+}
+
+export const sharedVectorOf = (given: unknown): SharedVector<unknown> | undefined => protocolOf(given, sharedVector);
+
+const isMatrixLike = (given: unknown): given is MatrixLike<unknown> =>
+  typeof (given as MatrixLike | null)?.matmul === 'function' && Array.isArray((given as MatrixLike).shape);
+
+/** A tensor of the solver's own. Plain numbers take the given type. */
+export function tensorArgument(operation: string, what: string, given: unknown, dtype: FloatType): Tensor {
+  if (given instanceof Tensor || Array.isArray(given) || isTypedArray(given)) {
+    return new Tensor(nodeIn(operation, operandOf(operation, given), dtype));
+  }
+  throw new DTypeError(`${operation}: ${what} must be a tensor or an array, not ${describeValue(given)}`);
+}
+
+/** The local elements of a vector, or of a matrix of one column. */
+export function vectorArgument(
+  operation: string,
+  what: string,
+  given: unknown,
+  dtype: FloatType,
+  layout: Layout,
+): Tensor {
+  const vector = tensorArgument(operation, what, sharedVectorOf(given)?.local ?? given, dtype);
+  const { shape } = vector;
+  const { localSize } = layout;
+  if (sameShape(shape, [localSize]) || sameShape(shape, [localSize, 1])) return vector.astype(dtype).flatten().clone();
+  throw new ShapeError(`${operation}: ${what} must be a vector of ${localSize}, not of shape ${formatShape(shape)}`);
+}
+
+/** Whether an operand is float64 by its own account. */
+export function isWide(given: unknown): boolean {
+  const typed = sharedVectorOf(given)?.local ?? protocolOf<SharedOperator>(given, sharedOperator) ?? given;
+  return isTypedArray(typed)
+    ? typed.constructor.name === 'Float64Array'
+    : (typed as Tensor | null)?.dtype === 'float64';
+}
+
+/** A user's matrix, or a user's approximation of its inverse. */
+export class Operand {
+  /** Unknown for a function. */
+  readonly size: number | undefined;
+  private readonly operation: string;
+  private readonly what: string;
+  private readonly source: MatrixLike<unknown> | ((x: unknown) => unknown);
+  private readonly shared: SharedOperator | undefined;
+
+  /** `dtype` is for plain numbers. */
+  constructor(operation: string, what: string, given: unknown, dtype: FloatType) {
+    this.operation = operation;
+    this.what = what;
+    this.shared = protocolOf(given, sharedOperator);
+    if (given instanceof Tensor || Array.isArray(given)) this.source = tensorArgument(operation, what, given, dtype);
+    else if (this.shared || typeof given === 'function' || isMatrixLike(given))
+      this.source = given as Operand['source'];
+    else {
+      throw new DTypeError(
+        `${operation}: ${what} must be a sparse, dense or structured matrix or a function, not ${describeValue(given)}`,
+      );
+    }
+    const shape = this.shared?.shape ?? (typeof this.source === 'function' ? undefined : this.source.shape);
+    if (shape && (shape.length !== 2 || shape[0] !== shape[1])) {
+      throw new ShapeError(`${operation}: ${what} must be a square matrix, not of shape ${formatShape(shape)}`);
+    }
+    this.size = shape?.[0];
+  }
+
+  /** The type of its products with vectors of a type. A function is asked, with a vector of zeros. */
+  widerType(dtype: FloatType, layout: Layout): FloatType {
+    const { source } = this;
+    if (dtype === 'float64' || isWide(source)) return 'float64';
+    if (this.shared || (typeof source !== 'function' && source.dtype)) return dtype;
+    return isWide(this.productWith(zeros([layout.localSize], { dtype }), layout)) ? 'float64' : dtype;
+  }
+
+  mapping(dtype: FloatType, layout: Layout): Mapping {
+    const { operation, what, source, shared, size } = this;
+    if (size !== undefined && size !== layout.size) {
+      throw new ShapeError(`${operation}: ${what} has ${size} rows, and the vectors have ${layout.size}`);
+    }
+    if (shared ? !layout.shared : layout.shared && (source instanceof SparseMatrix || source instanceof Tensor)) {
+      throw new DTypeError(`${operation}: ${what} and the vectors must both be shared out among processes, or neither`);
+    }
+    if (shared) return { apply: (x) => shared.apply(x) };
+    if (source instanceof SparseMatrix) {
+      const matrix = dtype === 'float32' ? source.astype(dtype) : source;
+      return { apply: (x) => matrix.matmul(x), constant: matrix };
+    }
+    if (source instanceof Tensor) {
+      const matrix = dtype === 'float32' ? source.astype(dtype) : source;
+      evaluate(matrix);
+      return { apply: (x) => matrix.matmul(x) };
+    }
+    return {
+      apply: (x) => vectorArgument(operation, `the result of ${what}`, this.productWith(x, layout), dtype, layout),
+    };
+  }
+
+  /** What a solver's `preconditioner` option stands for, with this as the matrix. */
+  async preconditioning(given: unknown, dtype: FloatType, layout: Layout): Promise<Mapping | undefined> {
+    const { operation, source, shared } = this;
+    if (given === undefined || given === null) return undefined;
+    if (given instanceof Preconditioner) {
+      const [size] = given.shape;
+      if (size === layout.localSize) return { apply: (r) => given.apply(r).astype(dtype), constant: given };
+      throw new ShapeError(
+        `${operation}: the preconditioner has ${size} rows, and the vectors have ${layout.localSize}`,
+      );
+    }
+    if (typeof given !== 'string')
+      return new Operand(operation, 'the preconditioner', given, dtype).mapping(dtype, layout);
+    const name = nameArgument(operation, given);
+    if (shared) return { apply: shared.preconditioner(name, dtype) };
+    if (!(source instanceof SparseMatrix || source instanceof Tensor)) {
+      throw new DTypeError(
+        `${operation}: '${name}' needs the entries of a sparse or a dense matrix: pass a function, or ` +
+          'sparse.preconditioner(B, name) of a matrix B that is like A',
+      );
+    }
+    if (source instanceof Tensor) await toHost(source);
+    return this.preconditioning(buildPreconditioner(operation, source, name, { dtype }), dtype, layout);
+  }
+
+  /** The user's code gets a tensor of its own, which it may change or keep. */
+  private productWith(x: Tensor, { shared }: Layout): unknown {
+    const { source } = this;
+    const argument = shared ? shared.wrap(x.clone()) : x.clone();
+    if (typeof source !== 'function') return source.matmul(argument);
+    return runSynchronously(this.operation, source, () => source(argument));
+  }
+}

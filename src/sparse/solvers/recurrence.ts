@@ -1,0 +1,111 @@
+// Runs a short recurrence, such as CG's, in batches between which alone the host looks. The scalars stay on the device,
+// and there the recurrence stops itself, so that the iterations which a batch has left over change and count nothing.
+import { roundTo } from '../../core/dtype.ts';
+import { LinfuseError } from '../../core/errors.ts';
+import { evaluate } from '../../tensor/functions/running.ts';
+import { jit } from '../../tensor/jit.ts';
+import type { Tensor } from '../../tensor/tensor.ts';
+import type { Cycle, Method, System } from './cycle.ts';
+import { readNumbers } from './space.ts';
+
+export interface State {
+  readonly x: Tensor;
+  /** The square of the residual's norm. */
+  readonly square: Tensor;
+  /** The steps that were taken; with a half more for as long as it goes on. See `counted`. */
+  readonly steps: Tensor;
+}
+
+/** `threshold` is the `square` at which to stop: a number, or under `jit` the tensor that it arrives as. */
+export interface Recurrence<Full extends State> {
+  start(system: System, b: Tensor, threshold: number): Full;
+  step(system: System, state: Full, threshold: Tensor | number): Full;
+}
+
+/** Whether the next step is to be taken. */
+export function goesOn({ steps }: State): Tensor {
+  return steps.floor().ne(steps);
+}
+
+/** `steps` after a step, or at the start. One scalar holds both facts, as each costs the host a buffer an iteration. */
+export function counted(previous: State | undefined, goingOn: Tensor, like: Tensor): Tensor {
+  const half = goingOn.astype(like.dtype).mul(0.5);
+  return previous ? previous.steps.ceil().add(half) : half;
+}
+
+type Advance<Full> = (state: Full, threshold: number, count: number) => Full[];
+
+/** A traced call costs the host about as much as a launch, which shows where vectors are short. */
+function stepsInCall({ space, preconditioner }: System, iterations: number): number {
+  if (preconditioner || iterations < 16) return 1;
+  return space.size <= 2 ** 18 ? 8 : space.size <= 2 ** 21 ? 4 : 1;
+}
+
+/** Disposes of the tensors of old states that the newest does not hold. */
+function retire(old: readonly State[], newest: Partial<State>): void {
+  const kept = Object.values(newest);
+  for (const state of old) for (const member of Object.values(state)) if (!kept.includes(member)) member.dispose();
+}
+
+export function methodOf<Full extends State>(recurrence: Recurrence<Full>): Method {
+  /** By the matrix, and then by the preconditioner, or the matrix again where there is none. */
+  const traces = new WeakMap<object, WeakMap<object, Advance<Full>>>();
+
+  /** Every state of the call is a result of it, so that each is stored once and none is computed again by the next. */
+  function traced(system: System): Advance<Full> {
+    const keys = [system.matrix, system.preconditioner ?? system.matrix].map(({ constant }) => constant);
+    const known = keys[0] && keys[1] && traces.get(keys[0])?.get(keys[1]);
+    if (known) return known;
+    const steps = (first: Full, threshold: Tensor, count: number): Full[] => {
+      let state = first;
+      return Array.from({ length: count }, () => (state = recurrence.step(system, state, threshold)));
+    };
+    const advance = jit(steps, { static: [2] }) as Advance<Full>;
+    if (keys[0] && keys[1]) traces.set(keys[0], (traces.get(keys[0]) ?? new WeakMap()).set(keys[1], advance));
+    return advance;
+  }
+
+  return (system: System): Cycle => {
+    let advance = system.space.local ? traced(system) : undefined;
+
+    function statesAfter(state: Full, threshold: number, count: number): Full[] {
+      try {
+        if (advance) return advance(state, threshold, count);
+      } catch (error) {
+        // A user's function may read values, which a trace has not. Any other error comes again below.
+        if (!(error instanceof LinfuseError)) throw error;
+        advance = undefined;
+      }
+      const next = recurrence.step(system, state, threshold);
+      evaluate(Object.values(next));
+      return [next];
+    }
+
+    return async ({ b, target, scale, monitor }) => {
+      const threshold = target ** 2;
+      const before = monitor.iterations;
+      let state = recurrence.start(system, b.clone(), threshold);
+      evaluate(Object.values(state));
+      for (;;) {
+        const batch = monitor.nextBatch();
+        const most = stepsInCall(system, monitor.iterations);
+        for (let left = batch < most ? batch : batch - (batch % most); left > 0;) {
+          const states = statesAfter(state, threshold, left >= most ? most : 1);
+          const old = [state, ...states];
+          state = old.pop() as Full;
+          retire(old, state);
+          left -= states.length;
+        }
+        const [square, steps] = await readNumbers([state.square, state.steps]);
+        monitor.iterations = before + Math.floor(steps);
+        await monitor.report(scale * Math.sqrt(square));
+        const stopped = Number.isInteger(steps);
+        // Further steps would no longer be counted exactly in float32.
+        if (!stopped && monitor.remaining > 0 && steps < 2 ** 22) continue;
+        const { x } = state;
+        retire([state], { x });
+        return { x, end: !stopped ? 'steps' : square <= roundTo(system.dtype, threshold) ? 'target' : 'breakdown' };
+      }
+    };
+  };
+}

@@ -1,0 +1,122 @@
+// The public solvers.
+import type { FloatType } from '../../core/dtype.ts';
+import { DTypeError, ShapeError } from '../../core/errors.ts';
+import { formatShape } from '../../core/shape.ts';
+import { evaluate } from '../../tensor/functions/running.ts';
+import { flagArgument, optionsArgument, wholeArgument } from '../../tensor/operands/checks.ts';
+import type { Tensor, TensorLike } from '../../tensor/tensor.ts';
+import type { PreconditionerName } from '../preconditioners/options.ts';
+import type { Preconditioner } from '../preconditioners/preconditioner.ts';
+import { stabilisedBiconjugateGradients } from './bicgstab.ts';
+import { conjugateGradients } from './cg.ts';
+import type { Method, System } from './cycle.ts';
+import { minimalResiduals } from './gmres.ts';
+import { type IterationOptions, Monitor, iterationOptions } from './monitor.ts';
+import { Operand, type Operator, isWide, sharedVectorOf, tensorArgument, vectorArgument } from './operands.ts';
+import { type StopReason, refine } from './refine.ts';
+import { type Distributed, localSpace } from './space.ts';
+
+/** The options of `cg`, `bicgstab` and `gmres`. */
+export interface SolveOptions<Vector = Tensor> extends IterationOptions {
+  /** Where to start. By default zeros. */
+  x0?: Vector | TensorLike;
+  /** A name, one from `sparse.preconditioner`, or a function or a matrix that stands for the inverse of `A`. */
+  preconditioner?: PreconditionerName | Preconditioner | Operator<Vector>;
+  /** Iterates in float32 and corrects in float64, for a float64 system. It goes on in float64 if that stops gaining. */
+  mixedPrecision?: boolean;
+}
+
+/** The options of `gmres`. */
+export interface GmresOptions<Vector = Tensor> extends SolveOptions<Vector> {
+  /** The steps between restarts, and so the vectors that it holds. 30 by default. */
+  restart?: number;
+}
+
+/** What `cg`, `bicgstab` and `gmres` give. */
+export interface SolveResult<Vector = Tensor<FloatType>> {
+  /** In the shape of `b`. After a failure it is the best iterate that was measured, and at `maxIterations` the last. */
+  x: Vector;
+  /** Whether `residual` is within the tolerance. */
+  converged: boolean;
+  iterations: number;
+  /** The true ‖b − A x‖ / ‖b‖, computed from `x`. */
+  residual: number;
+  reason: StopReason;
+}
+
+/** A solver, for tensors and for vectors that are shared out among processes. */
+export interface Solver<Extra = unknown> {
+  (A: Operator, b: TensorLike, options?: SolveOptions & Extra): Promise<SolveResult>;
+  <Vector extends Distributed>(
+    A: Operator<Vector>,
+    b: Vector,
+    options?: SolveOptions<Vector> & Extra,
+  ): Promise<SolveResult<Vector>>;
+}
+
+const solveOptions = [...iterationOptions, 'x0', 'preconditioner', 'mixedPrecision'] as const;
+
+async function solve(
+  operation: string,
+  method: Method,
+  A: unknown,
+  right: unknown,
+  options: SolveOptions<unknown>,
+): Promise<SolveResult<unknown>> {
+  const declared = isWide(A) || isWide(right) ? 'float64' : 'float32';
+  const operand = new Operand(operation, 'A', A, declared);
+  const shared = sharedVectorOf(right);
+  const { shape } = tensorArgument(operation, 'b', shared?.local ?? right, declared);
+  if (shape.length !== 1 && (shape.length !== 2 || shape[1] !== 1)) {
+    throw new ShapeError(
+      `${operation}: b must be a vector, not of shape ${formatShape(shape)}: solve column by column`,
+    );
+  }
+  const space = shared?.space ?? localSpace(shape[0]);
+  const layout = { size: space.size, localSize: shape[0], shared };
+  const dtype = operand.widerType(declared, layout);
+  const monitor = new Monitor(operation, options, space, dtype);
+  const mixed = flagArgument(operation, 'mixedPrecision', options.mixedPrecision ?? false);
+  if (mixed && dtype !== 'float64') {
+    throw new DTypeError(`${operation}: mixedPrecision corrects in float64, and this system is float32: widen A or b`);
+  }
+  const b = vectorArgument(operation, 'b', right, dtype, layout);
+  const x0 = options.x0 === undefined ? undefined : vectorArgument(operation, 'x0', options.x0, dtype, layout);
+  const matrix = operand.mapping(dtype, layout);
+  const systemIn = async (type: FloatType): Promise<System> => ({
+    space,
+    dtype: type,
+    matrix: type === dtype ? matrix : operand.mapping(type, layout),
+    preconditioner: await operand.preconditioning(options.preconditioner, type, layout),
+  });
+
+  await monitor.pause();
+  const innerType = mixed ? 'float32' : dtype;
+  const first = await systemIn(innerType);
+  const cycleIn = async (type: FloatType) => method(type === innerType ? first : await systemIn(type));
+  const { x: flat, residual, reason } = await refine({ space, dtype, matrix, b, x0, monitor, innerType, cycleIn });
+  const x = flat.reshape(shape).clone();
+  evaluate(x);
+  const { iterations } = monitor;
+  return { x: shared ? shared.wrap(x) : x, converged: reason === 'converged', iterations, residual, reason };
+}
+
+/**
+ * Solves `A x = b` by conjugate gradients, for a symmetric definite `A`: sparse, dense, structured, or a function
+ * `x => A x`. It works in the wider type of `A` and `b`. Not converging is a result, with a `reason`, and no error.
+ */
+export const cg = (async (A: unknown, b: unknown, options?: SolveOptions<unknown>) =>
+  solve('sparse.cg', conjugateGradients, A, b, optionsArgument('sparse.cg', options, solveOptions))) as Solver;
+
+/** As `cg`, for any square `A`, by BiCGStab: two products an iteration, in constant memory. */
+export const bicgstab = (async (A: unknown, b: unknown, options?: SolveOptions<unknown>) => {
+  const operation = 'sparse.bicgstab';
+  return solve(operation, stabilisedBiconjugateGradients, A, b, optionsArgument(operation, options, solveOptions));
+}) as Solver;
+
+/** As `cg`, for any square `A`, by restarted GMRES. Its residual never grows. An iteration is one product. */
+export const gmres = (async (A: unknown, b: unknown, options?: GmresOptions<unknown>) => {
+  const operation = 'sparse.gmres';
+  const given = optionsArgument(operation, options, [...solveOptions, 'restart']);
+  return solve(operation, minimalResiduals(wholeArgument(operation, 'restart', given.restart ?? 30, 1)), A, b, given);
+}) as Solver<Pick<GmresOptions, 'restart'>>;
