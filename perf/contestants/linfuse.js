@@ -9,24 +9,27 @@ export async function describe({ device, threads }) {
 }
 
 /** `fraction` of inputs.js, on the device. */
-function makeInput({ shape, low, span }, number, dtype) {
+function makeInput({ shape, low, span, ridge }, number, dtype) {
   const positions = lf.arange(sizeOf(shape)).astype('uint32');
   const mixed = positions.add((number + 1) * hash.stride).mul(hash.first);
   const bits = mixed.bitXor(mixed.shiftRight(15)).mul(hash.second).shiftRight(8);
   const values = bits.astype(dtype).mul(span / 2 ** 24);
-  const input = values.add(low).reshape(shape);
+  const flat = values.add(low);
+  if (ridge) flat.at(`${ridge.start}:${ridge.stop}:${ridge.step}`).addAssign(ridge.height);
+  const input = flat.reshape(shape);
   lf.evaluate(input);
   return input;
 }
 
-/** Turns vendor libraries on or off. To ask for one that changes nothing in the plan is to ask for one that is missing. */
-function chooseLibraries(libraries, call) {
-  const planWith = (setting) => {
-    if ('libraries' in lf.configure()) lf.configure({ libraries: setting });
-    return String(lf.explain(call()));
-  };
-  const generated = planWith(false);
-  if (libraries && planWith(true) === generated) throw new Missing('no vendor library takes this product');
+/** Turns vendor libraries on or off. To ask for one that changes nothing in what runs is to ask for one that is missing. */
+async function chooseLibraries(libraries, call) {
+  lf.configure({ libraries: false });
+  if (!libraries) return;
+  // A factorisation runs when it is called, and leaves no plan to explain.
+  const sources = async () => (await lf.profile(() => lf.evaluate(call()))).kernels.map(({ source }) => source).join();
+  const generated = await sources();
+  lf.configure({ libraries: true });
+  if ((await sources()) === generated) throw new Missing('no vendor library takes this work');
 }
 
 export async function prepare(workload, task) {
@@ -34,7 +37,7 @@ export async function prepare(workload, task) {
   const inputs = task.inputs.map((input, number) => makeInput(input, number, task.dtype));
   const expression = workload.linfuse(lf, task);
   const call = () => expression(...inputs);
-  if (workload.libraries !== undefined) chooseLibraries(workload.libraries, call);
+  if (workload.libraries !== undefined) await chooseLibraries(workload.libraries, call);
   const readsLater = task.device.backend === 'webgpu';
   const before = lf.stats();
   let first;

@@ -4,7 +4,8 @@ import { hostInputs } from '../inputs.js';
 import { requirePeer } from './missing.js';
 
 export function prepare(workload, task) {
-  const { Matrix } = requirePeer('ml-matrix');
+  const library = requirePeer('ml-matrix');
+  const { Matrix } = library;
   const inputs = hostInputs(task).map((data, number) => {
     const columns = task.inputs[number].shape.at(-1);
     return Matrix.from1DArray(data.length / columns, columns, data);
@@ -12,7 +13,7 @@ export function prepare(workload, task) {
   let result;
   return {
     batch(calls) {
-      for (let i = 0; i < calls; i++) result = workload.mlMatrix(...inputs);
+      for (let i = 0; i < calls; i++) result = workload.mlMatrix(...inputs, library);
     },
     digest: () => digestOf(typeof result === 'number' ? [result] : result.to1DArray(), task.positions),
   };

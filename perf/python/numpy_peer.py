@@ -2,7 +2,8 @@
 
 import math
 
-from serving import DRIFT, RATE, VOLATILITY, hashed_bits, serve
+from elimination import eliminations
+from serving import DRIFT, RATE, VOLATILITY, hashed_bits, serve, with_ridge
 from shapes import SHAPES
 
 
@@ -73,11 +74,11 @@ WORKLOADS = {make.__name__: make for make in (mad, black_scholes, distance, soft
 def prepare(task, _name):
     import numpy as np
 
-    def make_input(number, shape, low, span):
+    def make_input(number, shape, low, span, ridge=None):
         bits = hashed_bits(np.arange(math.prod(shape), dtype=np.int64), number)
-        return (bits.astype(task["dtype"]) * (span / 2**24) + low).reshape(shape)
+        return with_ridge(bits.astype(task["dtype"]) * (span / 2**24) + low, ridge).reshape(shape)
 
-    expression = SHAPES.get(task["python"]) or WORKLOADS[task["python"]](np)
+    expression = (SHAPES | eliminations(np.linalg)).get(task["python"]) or WORKLOADS[task["python"]](np)
     inputs = [make_input(number, **spec) for number, spec in enumerate(task["inputs"])]
 
     def batch(calls):

@@ -16,6 +16,12 @@ def hashed_bits(positions, number):
     return (((mixed ^ (mixed >> 15)) * 0x297A2D39) & 0xFFFFFFFF) >> 8
 
 
+def with_ridge(values, ridge):
+    if ridge:
+        values[ridge["start"] : ridge["stop"] : ridge["step"]] += ridge["height"]
+    return values
+
+
 def timed(batch, calls):
     start = time.perf_counter()
     batch(calls)

@@ -5,7 +5,8 @@ import itertools
 import math
 import os
 
-from serving import DRIFT, RATE, VOLATILITY, hashed_bits, serve
+from elimination import eliminations
+from serving import DRIFT, RATE, VOLATILITY, hashed_bits, serve, with_ridge
 from shapes import SHAPES
 
 # Each workload is a kernel or two, and a pool of compilers would still be starting while others are timed.
@@ -86,15 +87,15 @@ def prepare(task, name):
     torch.set_float32_matmul_precision("highest")
     torch.set_grad_enabled(False)
 
-    def make_input(number, shape, low, span):
+    def make_input(number, shape, low, span, ridge=None):
         bits = hashed_bits(torch.arange(math.prod(shape), dtype=torch.int64, device=device), number)
-        return (bits.to(getattr(torch, task["dtype"])) * (span / 2**24) + low).reshape(shape)
+        return with_ridge(bits.to(getattr(torch, task["dtype"])) * (span / 2**24) + low, ridge).reshape(shape)
 
     inputs = [make_input(number, **spec) for number, spec in enumerate(task["inputs"])]
     if task["python"] == "first_call":
         expression = first_call(task)
     else:
-        expression = SHAPES.get(task["python"]) or WORKLOADS[task["python"]]
+        expression = (SHAPES | eliminations(torch.linalg)).get(task["python"]) or WORKLOADS[task["python"]]
         if name == "torch-compile":
             expression = compile_once(expression)
     reads = task["reads"]

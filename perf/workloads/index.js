@@ -8,6 +8,7 @@
 //   runsOn, peers    the only devices and peers that it is for
 import { blackScholes, blackScholesJit, blackScholesSmall } from './black-scholes.js';
 import { distance } from './distance.js';
+import { eliminations } from './elimination.js';
 import { firstCall } from './first-call.js';
 import { gemms } from './gemm.js';
 import { mad, roundTrip } from './mad.js';
@@ -24,6 +25,7 @@ export const workloads = [
   ...groups.fused,
   ...gemms,
   ...shapes,
+  ...eliminations,
   blackScholesSmall,
   blackScholesJit,
   firstCall,
