@@ -40,10 +40,11 @@ function matrixNorm(values: Node, [rows, columns]: readonly number[], ord: unkno
   if (ord === 'fro') return euclidean(values, [rows, columns]);
   if (ord === 1 || ord === -1) return extreme(reduce('sum', apply('abs', values), [rows]), columns, ord);
   if (ord === Infinity || ord === -Infinity) return extreme(reduce('sum', apply('abs', values), [columns]), rows, ord);
-  const cause = ord === 2 || ord === -2 || ord === 'nuc' ? 'needs singular values, and is not supported' : 'is no norm';
-  throw new LinfuseError(
-    `norm: for a matrix, ord ${describeValue(ord)} ${cause}: use 'fro', 1, -1, Infinity or -Infinity, or give one axis`,
-  );
+  const cause =
+    ord === 2 || ord === -2 || ord === 'nuc'
+      ? 'needs singular values: use linalg.norm'
+      : "is no norm: use 'fro', 1, -1, Infinity or -Infinity, or give one axis";
+  throw new LinfuseError(`norm: for a matrix, ord ${describeValue(ord)} ${cause}`);
 }
 
 export function normOf(...given: unknown[]): Node {

@@ -1,0 +1,78 @@
+// Eigenvalues and eigenvectors of symmetric matrices.
+import type { DType } from '../core/dtype.ts';
+import { arange, eye, zeros } from '../tensor/functions/making.ts';
+import { where } from '../tensor/functions/ternary.ts';
+import { flagArgument, optionsArgument } from '../tensor/operands/checks.ts';
+import type { Floating, KindOf } from '../tensor/operands/types.ts';
+import type { TensorPrimitive } from '../tensor/primitive.ts';
+import type { Tensor, TensorLike } from '../tensor/tensor.ts';
+import { type Batch, batchOf, squareBatchOf, transposed } from './arguments.ts';
+import { decompose, delivered, quotientOrZero, sumOfTerms } from './decomposition.ts';
+import { moderatingExponent, scaledDown } from './orthogonal/scaling.ts';
+import { symmetricEigen } from './orthogonal/spectral.ts';
+
+/** The options of `eigh` and `eigvalsh`. */
+export interface EighOptions {
+  /** Whether the lower triangle is read, as it is by default, or the upper. The other one is ignored. */
+  lower?: boolean;
+}
+
+/** `A = vectors @ diag(values) @ vectors.T`. */
+export interface EighResult<D extends DType = DType> {
+  /** In rising order. */
+  values: Tensor<D>;
+  /** Orthonormal columns, one for each value. Their signs are not defined. */
+  vectors: Tensor<D>;
+}
+
+function backwardOf(operation: string): TensorPrimitive['backward'] {
+  return ([matrices], outputs, [ofValues, ofVectors]) => {
+    const [values, vectors] = outputs.length > 1 ? outputs : eigenpairs(operation, batchOf(operation, matrices), true);
+    const gaps = values.expandDims(1).sub(values.expandDims(2));
+    const inner = sumOfTerms(
+      ofValues && where(eye(values.shape[1], { dtype: 'bool' }), ofValues.expandDims(1), 0),
+      ofVectors && quotientOrZero(transposed(vectors).matmul(ofVectors), gaps),
+    );
+    return [inner && vectors.matmul(inner.add(transposed(inner)).mul(0.5)).matmul(transposed(vectors))];
+  };
+}
+
+function eigenpairs(operation: string, batch: Batch, wantsVectors: boolean): Tensor[] {
+  const { count, rows: n, dtype } = batch;
+  const shapes = wantsVectors ? [[n], [n, n]] : [[n]];
+  if (batch.matrices.size === 0) return shapes.map((shape) => zeros([count, ...shape], { dtype }));
+  return decompose(
+    {
+      operation,
+      variant: String(wantsVectors),
+      outputs: shapes.map((shape) => ({ shape })),
+      compute([matrices], target) {
+        const exponent = moderatingExponent(matrices);
+        const { values, vectors, status } = symmetricEigen(scaledDown(matrices, exponent), wantsVectors, target);
+        return { results: [values.mul(exponent.squeeze(2).exp2()), ...vectors.map(transposed)], status };
+      },
+      backward: backwardOf(operation),
+    },
+    batch,
+  );
+}
+
+function solved(operation: string, a: unknown, options: EighOptions | undefined, wantsVectors: boolean): Tensor[] {
+  const { lower = true } = optionsArgument(operation, options, ['lower']);
+  const batch = squareBatchOf(operation, a, 'svd takes any shape');
+  const [row, column] = [1, 0].map((axis) => arange(batch.rows).expandDims(axis));
+  const isRead = flagArgument(operation, 'lower', lower) ? row.ge(column) : row.le(column);
+  const matrices = where(isRead, batch.matrices, transposed(batch.matrices));
+  return delivered(operation, batch, eigenpairs(operation, { ...batch, matrices }, wantsVectors));
+}
+
+/** The eigenvalues, in rising order, and eigenvectors of a symmetric matrix, of which one triangle is read. */
+export function eigh<T extends TensorLike>(a: T, options?: EighOptions): EighResult<Floating<KindOf<T>>> {
+  const [values, vectors] = solved('eigh', a, options, true) as Tensor<Floating<KindOf<T>>>[];
+  return { values, vectors };
+}
+
+/** The values of `eigh`, for a fraction of its work. */
+export function eigvalsh<T extends TensorLike>(a: T, options?: EighOptions): Tensor<Floating<KindOf<T>>> {
+  return solved('eigvalsh', a, options, false)[0] as Tensor<Floating<KindOf<T>>>;
+}

@@ -1,0 +1,53 @@
+// Norms of vectors and matrices, those that need singular values among them.
+import { ShapeError } from '../core/errors.ts';
+import { formatShape } from '../core/shape.ts';
+import type { Axes } from '../tensor/operands/checks.ts';
+import type { Floating, KindOf } from '../tensor/operands/types.ts';
+import { nodeOf } from '../tensor/operands/handle.ts';
+import type { NormOptions } from '../tensor/operations/norm.ts';
+import { type ReduceOptions, reductionOf } from '../tensor/operations/reductions.ts';
+import { evaluateNow } from '../tensor/primitive.ts';
+import { Tensor, type TensorLike } from '../tensor/tensor.ts';
+import { batchOf, floatOperands } from './arguments.ts';
+import { exponentOver, scaledDown } from './orthogonal/scaling.ts';
+import { singular } from './svd.ts';
+
+/** The options of `linalg.norm`. */
+export interface MatrixNormOptions extends ReduceOptions {
+  /** As for a tensor's `norm`. For two axes also 2, -2 and `'nuc'`: the greatest and least singular value, and their sum. */
+  ord?: number | 'fro' | 'nuc';
+}
+
+function fromSingularValues(x: Tensor, axes: readonly number[], ord: 2 | -2 | 'nuc'): Tensor {
+  const others = x.shape.map((_, axis) => axis).filter((axis) => !axes.includes(axis));
+  const batch = batchOf('norm', x.transpose([...others, ...axes]));
+  const [values] = singular('norm', batch, 'none');
+  const isEmpty = values.shape[1] === 0;
+  if (isEmpty && ord === -2)
+    throw new ShapeError(`norm: ${formatShape(x.shape)} is empty, and has no least singular value`);
+  const norms = ord === 'nuc' || isEmpty ? values.sum(1) : values.slice(':', ord === 2 ? 0 : -1);
+  return norms.reshape(x.shape.map((length, axis) => (axes.includes(axis) ? 1 : length)));
+}
+
+/** A tensor's `norm`, with the spectral and nuclear norms too, and scaled so that no square overflows or underflows. */
+export function norm<T extends TensorLike>(
+  x: T,
+  axes?: Axes | MatrixNormOptions,
+  options?: MatrixNormOptions,
+): Tensor<Floating<KindOf<T>>>;
+export function norm(given: TensorLike, ...rest: unknown[]): Tensor {
+  const [x] = floatOperands('norm', given);
+  const { axes, options, finish } = reductionOf<MatrixNormOptions>('norm', [x, ...rest], ['ord']);
+  const { ord } = options;
+  const finished = (norms: Tensor): Tensor => new Tensor(finish(nodeOf('norm', norms))).clone();
+  if (axes.length === 2 && (ord === 2 || ord === -2 || ord === 'nuc')) {
+    const norms = finished(fromSingularValues(x, axes, ord));
+    evaluateNow('norm', [norms]);
+    return norms;
+  }
+  const plain = (values: Tensor): Tensor => values.norm(axes, { ord: ord as NormOptions['ord'], keepDims: true });
+  const takesPowers = typeof ord !== 'number' || (ord > 1 && ord < Infinity);
+  if (!takesPowers || x.size === 0) return finished(plain(x));
+  const exponent = exponentOver(x, axes);
+  return finished(plain(scaledDown(x, exponent)).mul(exponent.exp2()));
+}
