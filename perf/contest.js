@@ -69,7 +69,8 @@ function taskFor(workload, device, { tiny }, serial) {
   const resultSize = workload.resultSize?.(size) ?? sizeOf(inputs[0].shape);
   const positions = samplePositions(resultSize);
   const { name, python, reads = false } = workload;
-  return { workload: name, python, reads, device, size, dtype, inputs, resultSize, positions, serial };
+  const iterations = workload.iterations?.(size);
+  return { workload: name, iterations, python, reads, device, size, dtype, inputs, resultSize, positions, serial };
 }
 
 /** The least that must move: each input read once, and the result written once. */
@@ -90,7 +91,7 @@ async function takeTurns(runners, workload, device, options) {
 function entryOf(runner, ours, workload, task) {
   const { name, status, reason, note, calls, samples } = runner;
   if (!runner.running) return { name, status, reason };
-  const seconds = median(samples);
+  const seconds = median(samples) / (task.iterations ?? 1);
   const entry = { name, status, note, seconds, calls, samples };
   if (runner !== ours && ours.running) {
     const ratios = samples.slice(0, ours.samples.length).map((sample, turn) => sample / ours.samples[turn]);
@@ -125,7 +126,15 @@ export async function runContest(workload, device, options, processes, serial) {
 
   const entries = entrants.map((runner) => entryOf(runner, ours, workload, task));
   const shapes = task.inputs.map(({ shape }) => shape);
-  return { device: device.id, workload: workload.name, dtype: task.dtype, shapes, checked, entries };
+  return {
+    device: device.id,
+    workload: workload.name,
+    dtype: task.dtype,
+    shapes,
+    iterations: task.iterations,
+    checked,
+    entries,
+  };
 }
 
 /** The speed of a plain copy in the device's memory, counting bytes read and written, where a peer can make one. */

@@ -15,6 +15,8 @@ export const peers = [
   { name: 'numpy', needs: 'python', python: 'numpy_peer.py', beside: isCpu },
   { name: 'torch', ...torch },
   { name: 'torch-compile', ...torch },
+  { name: 'scipy', needs: 'solver', python: 'cg_peer.py', beside: isCpu },
+  { name: 'cupy', needs: 'solver', python: 'cg_peer.py', beside: isNvidia },
   { name: 'gpu.js', needs: 'gpujs', module: 'gpu-js.js', beside: ({ backend }) => backend === 'webgl' },
   { name: 'gpu.js-unfused', needs: 'gpujsUnfused', module: 'gpu-js.js', beside: ({ backend }) => backend === 'webgl' },
   { name: 'tfjs-wasm', needs: 'tfjs', module: 'tfjs.js', beside: isCpu },

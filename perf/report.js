@@ -31,9 +31,10 @@ function entryLine({ name, status, reason, note, seconds, ratio, flopsPerSecond,
   return `${start}${cells.filter(Boolean).join('  ')}`.trimEnd();
 }
 
-export function rowLines({ workload, dtype, shapes, checked, entries }) {
+export function rowLines({ workload, dtype, shapes, iterations, checked, entries }) {
   const operands = [...new Set(shapes.map((shape) => `[${shape.join(', ')}]`))].join(' ');
   const unchecked = !checked && shapes.length > 0 && entries[0].status === 'timed';
-  const heading = `${workload}${operands && `, ${dtype} ${operands}`}${unchecked ? ', checked against no peer' : ''}`;
+  const each = iterations ? `, one of ${iterations} iterations` : '';
+  const heading = `${workload}${operands && `, ${dtype} ${operands}`}${each}${unchecked ? ', checked against no peer' : ''}`;
   return [heading, ...entries.map(entryLine)];
 }

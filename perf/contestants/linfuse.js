@@ -46,7 +46,7 @@ export async function prepare(workload, task) {
   return {
     async batch(calls) {
       for (let i = 0; i < calls; i++) {
-        result = call();
+        result = task.iterations ? await call() : call();
         if (task.reads && readsLater) await result.toHost();
         if (task.reads) result.data();
         else lf.evaluate(result);

@@ -3,10 +3,12 @@
 //   streams, flops   its speed is given in bytes, or in operations, a second
 //   small            its time is that of the calling code, which takes longer to warm up
 //   reads            each call reads its result on the host
+//   iterations       a call is a solver's, gives a promise, and makes so many for a size; its time is given for one
 //   cold             each call compiles, with nothing cached on disk
 //   libraries        whether linfuse may use a vendor's library
 //   runsOn, peers    the only devices and peers that it is for
 import { blackScholes, blackScholesJit, blackScholesSmall } from './black-scholes.js';
+import { cgs } from './cg.js';
 import { distance } from './distance.js';
 import { eliminations } from './elimination.js';
 import { firstCall } from './first-call.js';
@@ -26,6 +28,7 @@ export const workloads = [
   ...gemms,
   ...shapes,
   ...eliminations,
+  ...cgs,
   blackScholesSmall,
   blackScholesJit,
   firstCall,
