@@ -72,23 +72,25 @@ export function nmf(v: TensorLike, rank: number, options?: NmfOptions): Nmf {
   });
 }
 
-function nonNegative(batch: Batch): Tensor {
+function nonNegativeCheck(batch: Batch): Tensor<'bool'> {
   const { matrices } = batch;
   const status = where(nonFinite(matrices), -1, matrices.lt(0).any([1, 2]).astype('int32'));
   const describe = (code: number, name: (what: string) => string): string =>
     code < 0
       ? notFiniteMessage(name('the matrix'))
       : `${name('the matrix')} has a negative element: shift or clamp it first`;
-  return after(statusCheck('nmf', batch, status, describe), matrices);
+  return statusCheck('nmf', batch, status, describe);
 }
 
 function alternate(batch: Batch, rank: number, { maxIterations, tolerance, seed }: Required<NmfOptions>): Tensor[] {
-  const { rows, columns, dtype } = batch;
-  const given = nonNegative(batch);
+  const { matrices, rows, columns, dtype } = batch;
+  // Only the results depend on the check, so that a device that is read asynchronously need not wait for it.
+  const check = nonNegativeCheck(batch);
+  evaluateNow('nmf', [check]);
   // The products square the elements, which are therefore brought to at most 1.
-  const root = given.max([1, 2], { keepDims: true }).sqrt();
+  const root = matrices.max([1, 2], { keepDims: true }).sqrt();
   const divisor = where(root.gt(0), root, 1);
-  const v = given.div(divisor).div(divisor);
+  const v = matrices.div(divisor).div(divisor);
   const high = v.mean([1, 2], { keepDims: true }).div(rank).sqrt().mul(2);
   // Both factors have a row for each component, and each matrix starts as it would alone.
   const [w, h] = [rows, columns].map((length, stream) => uniform([rank, length], { seed, stream, dtype }).mul(high));
@@ -119,7 +121,7 @@ function alternate(batch: Batch, rank: number, { maxIterations, tolerance, seed 
     });
     if (settled) break;
   }
-  return [transposed(w).mul(root), h.mul(root)];
+  return [transposed(w), h].map((factor) => after(check, factor.mul(root)));
 }
 
 /**

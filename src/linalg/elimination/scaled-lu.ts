@@ -9,10 +9,16 @@ import { byColumns } from './blocks.ts';
 import { type Factorisation, factorLu, orderOf } from './lu.ts';
 import { substitute } from './substitution.ts';
 
-/** The binary exponents allowed to a row's largest element, whose spread fits the type, and the greatest shift. */
+/** The binary exponent of a row's largest element is kept within this of 0. */
+const usualExponent = 20;
+
+/**
+ * Exponents for each type. Scaling down stops where an element would fall to 2^-`depth`, so columns of very different
+ * sizes let rows stay as large as 2^`most`. No row is raised by more than 2^`lift`.
+ */
 const ranges = {
-  float32: { least: -20, most: 100, shift: 126, epsilon: 2 ** -23 },
-  float64: { least: -100, most: 900, shift: 1022, epsilon: 2 ** -52 },
+  float32: { depth: 100, most: 100, lift: 126, epsilon: 2 ** -23 },
+  float64: { depth: 980, most: 1000, lift: 1022, epsilon: 2 ** -52 },
 } as const;
 
 export interface ScaledLu extends Factorisation {
@@ -24,10 +30,14 @@ export interface ScaledLu extends Factorisation {
 
 /** Factors matrices of shape `[count, rows, rows]`. */
 export function factorScaled(matrices: Tensor, target: Target): ScaledLu {
-  const { least, most, shift } = ranges[matrices.dtype as FloatType];
-  const largest = matrices.abs().max(2);
+  const { depth, most, lift } = ranges[matrices.dtype as FloatType];
+  const sizes = matrices.abs();
+  const [largest, smallest] = [sizes.max(2), where(sizes.gt(0), sizes, Infinity).min(2)];
   const exponent = where(largest.gt(0), largest, 1).log2().floor();
-  const shifts = exponent.clamp(least, most).sub(exponent).minimum(shift);
+  // All rows of a matrix have one ceiling, so that scaling never makes them less alike, which would mislead the pivoting.
+  const spread = exponent.sub(smallest.log2()).max(1, { keepDims: true }).ceil();
+  const ceiling = spread.sub(depth).clamp(usualExponent, most);
+  const shifts = exponent.clamp(-usualExponent, ceiling).sub(exponent).minimum(lift);
   const factorisation = factorLu(matrices.transpose([0, 2, 1]).mul(shifts.exp2().expandDims(1)), target);
   return { ...factorisation, shifts, nonFinite: largest.isFinite().not().any(1) };
 }

@@ -1,0 +1,179 @@
+// expm, matrixPower and nmf, against closed forms.
+import * as assert from 'uvu/assert';
+import * as lf from '../../src/index.ts';
+import { onEachBackend } from '../support/each-backend.ts';
+import {
+  type Matrix,
+  assertNear,
+  assertRaises,
+  assertResidual,
+  identity,
+  norm,
+  random,
+  read,
+  tabulated,
+  times,
+} from './elimination-cases.ts';
+
+const { expm, matrixPower, nmf } = lf.linalg;
+
+const rotation = (angle: number): Matrix => [
+  [Math.cos(angle), -Math.sin(angle)],
+  [Math.sin(angle), Math.cos(angle)],
+];
+const generator = (angle: number): Matrix => [
+  [0, -angle],
+  [angle, 0],
+];
+const positive = (rows: number, columns: number, seed: number): Matrix =>
+  random(rows, columns, seed).map((row) => row.map((value) => Math.max(value, 0)));
+
+onEachBackend('matrix functions', ({ backend, software, slowest, test }) => {
+  if (slowest) return;
+
+  test(
+    'each matrix of a batch is squared as often as it needs',
+    async () => {
+      const angles = [0, 2 ** -10, 1, 30];
+      const [found] = await read(expm(angles.map(generator)));
+      angles.forEach((angle, i) =>
+        assertResidual(`angle ${angle}`, found[i], rotation(angle), Math.max(angle, 1), 'float32'),
+      );
+    },
+    'scatter',
+  );
+
+  test(
+    'nmf finds a product of its rank',
+    async () => {
+      const v = times(positive(12, 2, 1), positive(2, 9, 2));
+      const { w, h } = nmf([v], 2);
+      const [[left], [right]] = await read(w, h);
+      assert.ok([...left, ...right].flat().every((value) => value >= 0));
+      const errors = times(left, right).flatMap((row, i) => row.map((value, j) => value - v[i][j]));
+      assert.ok(Math.hypot(...errors) < 1e-3 * Math.hypot(...v.flat()));
+    },
+    'scatter',
+  );
+
+  if (software || backend === 'webgpu') return;
+
+  test(
+    'expm of triangular and nilpotent matrices',
+    async () => {
+      const float64 = (data: Matrix): lf.Tensor => lf.tensor(data, { dtype: 'float64' });
+      // Scaling by the norm alone would lose eight digits of the diagonal.
+      await assertNear(
+        expm(
+          float64([
+            [1, 1e8],
+            [0, -1],
+          ]),
+        ),
+        [
+          [Math.E, 1e8 * Math.sinh(1)],
+          [0, 1 / Math.E],
+        ],
+        1e-14,
+      );
+      // The exponential of the matrix with 1, 2, 3 ... below its diagonal is Pascal's triangle.
+      const choose = (n: number, k: number): number => (k > n ? 0 : k === 0 ? 1 : (choose(n - 1, k - 1) * n) / k);
+      const pascal = tabulated(12, 12, choose);
+      const found = expm(float64(tabulated(12, 12, (i, j) => (i === j + 1 ? i : 0)))).toArray<Matrix>();
+      assertResidual('Pascal', found, pascal, norm(pascal), 'float64');
+      await assertNear(
+        expm([
+          [-1e30, 1e30],
+          [0, -2e30],
+        ]),
+        [
+          [0, 0],
+          [0, 0],
+        ],
+        0,
+      );
+      await assertNear(expm(lf.zeros([3, 3])), identity(3), 0);
+      assert.equal(expm(lf.zeros([0, 0])).shape, [0, 0]);
+    },
+    'float64',
+    'scatter',
+  );
+
+  test(
+    'expm under jit has a bound, and says so',
+    async () => {
+      const traced = lf.jit((a: lf.Tensor) => expm(a));
+      assertResidual('jit', traced(lf.tensor(generator(30))).toArray<Matrix>(), rotation(30), 30, 'float32');
+      await assertRaises(() => traced(lf.tensor(generator(1e20))), 'LinAlgError', /more than 32 squarings/);
+    },
+    'scatter',
+  );
+
+  test(
+    'whole powers',
+    async () => {
+      const fibonacci = lf.tensor(
+        [
+          [1, 1],
+          [1, 0],
+        ],
+        { dtype: 'int32' },
+      );
+      assert.equal(
+        [0, 1, 45, -1].map((power) => matrixPower(fibonacci, power).dtype),
+        ['int32', 'int32', 'int32', 'float32'],
+      );
+      await assertNear(
+        matrixPower(fibonacci, 45),
+        [
+          [1836311903, 1134903170],
+          [1134903170, 701408733],
+        ],
+        0,
+      );
+      await assertNear(
+        matrixPower(fibonacci, -5),
+        [
+          [-3, 5],
+          [5, -8],
+        ],
+        0,
+      );
+      await assertNear(matrixPower(lf.stack([fibonacci, fibonacci]), 0), [identity(2), identity(2)], 0);
+      await assertNear(
+        matrixPower(
+          [
+            [0, 1],
+            [1, 0],
+          ],
+          2 ** 40 + 1,
+        ),
+        [
+          [0, 1],
+          [1, 0],
+        ],
+        0,
+      );
+    },
+    'scatter',
+  );
+
+  test(
+    'nmf takes any scale, zeros and empty matrices, and repeats',
+    async () => {
+      const v = times(positive(20, 3, 3), positive(3, 11, 4));
+      const scales = [1e-30, 1e30];
+      const { w, h } = nmf(lf.tensor(v).mul(lf.tensor([...scales, 0]).reshape([3, 1, 1])), 3, { tolerance: 1e-6 });
+      const [left, right] = await read(w, h);
+      scales.forEach((scale, entry) => {
+        const errors = times(left[entry], right[entry]).map((row, i) => row.map((value, j) => value / scale - v[i][j]));
+        assert.ok(norm(errors) < 1e-3 * norm(v), `${norm(errors)} at ${scale}`);
+      });
+      assert.is(norm(times(left[2], right[2])), 0);
+      assert.equal(nmf(v, 2).w.data(), nmf(v, 2).w.data());
+      assert.not.equal(nmf(v, 2).w.data(), nmf(v, 2, { seed: 1 }).w.data());
+      assert.equal(nmf(lf.zeros([0, 4]), 2).h.shape, [2, 4]);
+    },
+    'scatter',
+  );
+});
