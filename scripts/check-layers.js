@@ -3,7 +3,7 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { join, posix, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const libraries = ['linalg', 'sparse', 'fft', 'geometry', 'autodiff', 'formula', 'io', 'plot', 'tuner'];
+const libraries = ['linalg', 'sparse', 'fft', 'geometry', 'autodiff', 'formula', 'io', 'plot', 'tuner', 'custom'];
 /** From the top down. Folders of one layer may import each other, in one direction. */
 const layers = [
   ['index.ts', 'cli', 'cluster'],

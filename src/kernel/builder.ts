@@ -41,7 +41,7 @@ const isUnsigned = (dtype: DType): boolean => dtype === 'uint32';
 const accepts: Record<Exclude<Instruction, 'select'>, (dtype: DType) => boolean> = {
   add: isNumeric, sub: isNumeric, mul: isNumeric, mad: isNumeric, neg: isNumeric, abs: isNumeric,
   minimum: isNumeric, maximum: isNumeric, eq: isNumeric, ne: isNumeric, lt: isNumeric, le: isNumeric,
-  div: isFloat, sqrt: isFloat, floor: isFloat, ceil: isFloat, trunc: isFloat, round: isFloat, isNaN: isFloat,
+  div: isFloat, sqrt: isFloat, rsqrt: isFloat, floor: isFloat, ceil: isFloat, trunc: isFloat, round: isFloat, isNaN: isFloat,
   quotient: isUnsigned, remainder: isUnsigned,
   bitAnd: isInteger, bitOr: isInteger, bitXor: isInteger, shiftLeft: isInteger, shiftRight: isInteger,
   and: isBool, or: isBool, xor: isBool, not: isBool,

@@ -23,9 +23,10 @@ export type Instruction =
   | 'abs'
   | 'minimum'
   | 'maximum'
-  // Floats. `round` takes halves to the even neighbour.
+  // Floats. `round` takes halves to the even neighbour. `rsqrt` is 1 / sqrt, within 2 ulp.
   | 'div'
   | 'sqrt'
+  | 'rsqrt'
   | 'floor'
   | 'ceil'
   | 'trunc'

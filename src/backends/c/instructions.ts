@@ -44,6 +44,7 @@ export function instructionsOf(flavour: Flavour): Record<Instruction, Instructio
     maximum: extreme('maximum', 'max', '>'),
     div: infix('/'),
     sqrt: maths('sqrt'),
+    rsqrt: maths('rsqrt'),
     floor: maths('floor'),
     ceil: maths('ceil'),
     trunc: maths('trunc'),

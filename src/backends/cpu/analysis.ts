@@ -33,7 +33,6 @@ export function splitInvariant(kernel: Kernel): { invariant: Block; perItem: Blo
 }
 
 function mayTrap(expression: Expression): boolean {
-  if (expression.kind === 'instruction') return expression.name === 'quotient' || expression.name === 'remainder';
   return expression.kind === 'load' || expression.kind === 'table';
 }
 

@@ -18,6 +18,8 @@ export function instruction(name: Instruction, ...operands: Lanes[]): Lanes {
       return fromParts(dtype, lanes, (i) =>
         (lanes === 1 ? fusedScalar : fusedVector)(dtype, [a.parts[i], b.parts[i], c.parts[i]]),
       );
+    case 'rsqrt':
+      return direct('div', [literal(dtype, lanes, 1), direct('sqrt', [a])]);
     case 'isNaN':
       return instruction('ne', a, a);
     case 'eq':
@@ -64,6 +66,8 @@ function select(condition: Lanes, ifTrue: Lanes, ifFalse: Lanes): Lanes {
   const [a, b] = atOneWidth(ifTrue, ifFalse);
   const mask = maskAs(condition, a.wide).parts;
   const part = (i: number): Code => {
+    // V8 makes a branch of a scalar select, and a scalar condition is 0 or 1 already.
+    if (a.lanes === 1 && !isFloat(a.dtype) && a.literal === 1 && b.literal === 0) return mask[i];
     if (a.lanes === 1) return [a.parts[i], b.parts[i], mask[i], op.select];
     if (Object.is(ifFalse.literal, 0)) return [a.parts[i], mask[i], simd(vectorOp.and)];
     if (Object.is(ifTrue.literal, 0)) return [b.parts[i], mask[i], simd(vectorOp.andNot)];

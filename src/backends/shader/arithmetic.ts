@@ -132,6 +132,7 @@ function instructionsOf(syntax: ShaderSyntax): Dialect['instructions'] {
     maximum: (dtype, a, b) => extreme(dtype, 'max', a, b),
     div: (_, a, b) => `divide(${a}, ${b})`,
     sqrt: (_, a) => `squareRoot(${a})`,
+    rsqrt: (_, a) => `divide(1.0, squareRoot(${a}))`,
     floor: (_, a) => `floor(${a})`,
     ceil: (_, a) => `ceil(${a})`,
     trunc: (_, a) => `trunc(${a})`,

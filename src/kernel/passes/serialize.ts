@@ -146,9 +146,6 @@ class Serializer {
 
   private isRecipe(expression: Expression): boolean {
     if (['load', 'read', 'maths', 'table'].includes(expression.kind)) return false;
-    // A recipe is followed at the top of a region, ahead of any `return` that keeps a divisor of 0 away.
-    const divides = expression.kind === 'instruction' && ['quotient', 'remainder'].includes(expression.name);
-    if (divides && this.recipes.get(expression.operands[1])?.kind !== 'literal') return false;
     return operandsOf(expression).every((operand) => this.recipes.has(operand) || this.counters.has(operand));
   }
 

@@ -1,0 +1,119 @@
+// What vectors, matrices, complex numbers and quaternions share: they are a few values that an item keeps in registers.
+import type { DType } from '../../core/dtype.ts';
+import { DTypeError } from '../../core/errors.ts';
+import type { Tracing } from './tracing.ts';
+import { type KernelOperand, KernelValue, describeOperand, typeAmong, typedValue } from './value.ts';
+
+export abstract class Compound<D extends DType = DType> {
+  /** Its numbers, in the order in which an array holds them. */
+  readonly components: readonly KernelValue<D>[];
+
+  /** @internal */
+  constructor(components: readonly KernelValue<D>[]) {
+    this.components = components;
+  }
+
+  get dtype(): D {
+    return this.components[0].dtype;
+  }
+
+  /** @internal Its kind and size, for messages. Two that can be combined have the same. */
+  abstract describe(): string;
+
+  /** @internal Another of its kind and size. */
+  like(components: readonly KernelValue[]): this {
+    return Object.assign(Object.create(Object.getPrototypeOf(this)), this, { components });
+  }
+
+  /** Applies a function to each component. */
+  map(change: (component: KernelValue<D>, place: number) => KernelValue<D>): this {
+    return this.like(
+      valuesOf(
+        this.tracing,
+        'map',
+        this.components.map((component, place) => change(component, place)),
+      ),
+    );
+  }
+
+  add(other: this): this {
+    return this.zip('add', other, (a, b) => a.add(b));
+  }
+
+  sub(other: this): this {
+    return this.zip('sub', other, (a, b) => a.sub(b));
+  }
+
+  neg(): this {
+    return this.map((component) => component.neg());
+  }
+
+  /** @internal */
+  get tracing(): Tracing {
+    return this.components[0].tracing;
+  }
+
+  protected zip(
+    operation: string,
+    other: unknown,
+    combine: (a: KernelValue<D>, b: KernelValue<D>) => KernelValue,
+  ): this {
+    const others = matching(this.tracing, operation, this, other) as KernelValue<D>[];
+    return this.like(this.components.map((component, place) => combine(component, others[place])));
+  }
+
+  /** As `zip`, where a lone number stands for every component. */
+  protected spread(
+    operation: string,
+    other: unknown,
+    combine: (a: KernelValue<D>, b: KernelOperand<D>) => KernelValue,
+  ): this {
+    if (other instanceof Compound) return this.zip(operation, other, combine);
+    return this.like(this.components.map((component) => combine(component, other as KernelOperand<D>)));
+  }
+
+  /** The sum of the products of the components. */
+  protected inner(operation: string, other: unknown): KernelValue<D> {
+    const [first, ...rest] = matching(this.tracing, operation, this, other) as KernelValue<D>[];
+    return rest.reduce((sum, b, place) => this.components[place + 1].mad(b, sum), this.components[0].mul(first));
+  }
+}
+
+/** What a variable holds or a function returns. */
+export type Quantity = KernelValue | Compound;
+
+export function componentsOf(quantity: Quantity): readonly KernelValue[] {
+  return quantity instanceof Compound ? quantity.components : [quantity];
+}
+
+export function rebuilt<T extends Quantity>(model: T, components: readonly KernelValue[]): T {
+  return (model instanceof Compound ? model.like(components) : components[0]) as T;
+}
+
+/** Operands as values of one type. */
+export function valuesOf<D extends DType>(
+  tracing: Tracing,
+  operation: string,
+  given: readonly unknown[],
+): KernelValue<D>[] {
+  const dtype = typeAmong(given) as D;
+  return Array.from(given, (operand) => typedValue(tracing, operation, operand, dtype));
+}
+
+export function quantityOf(tracing: Tracing, operation: string, given: unknown): Quantity {
+  return given instanceof Compound ? given : valuesOf(tracing, operation, [given])[0];
+}
+
+/** The components of an operand, which must have the kind, size and type of `model`. */
+export function matching(
+  tracing: Tracing,
+  operation: string,
+  model: KernelValue | Pick<Compound, 'dtype' | 'describe'>,
+  given: unknown,
+): KernelValue[] {
+  if (model instanceof KernelValue) return [typedValue(tracing, operation, given, model.dtype)];
+  if (!(given instanceof Compound) || given.describe() !== model.describe()) {
+    throw tracing.error(`${operation} needs ${model.describe()} and got ${describeOperand(given)}`, DTypeError);
+  }
+  return given.components.map((component) => typedValue(tracing, operation, component, model.dtype));
+}
