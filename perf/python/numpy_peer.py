@@ -3,8 +3,11 @@
 import math
 
 from elimination import eliminations
+from fourier import transforms
+from order import numpy_orders
 from serving import DRIFT, RATE, VOLATILITY, hashed_bits, serve, with_ridge
 from shapes import SHAPES
+from spectral import spectral
 
 
 def mad(np):
@@ -78,7 +81,7 @@ def prepare(task, _name):
         bits = hashed_bits(np.arange(math.prod(shape), dtype=np.int64), number)
         return with_ridge(bits.astype(task["dtype"]) * (span / 2**24) + low, ridge).reshape(shape)
 
-    expression = (SHAPES | eliminations(np.linalg)).get(task["python"]) or WORKLOADS[task["python"]](np)
+    expression = (SHAPES | numpy_orders(np) | eliminations(np.linalg) | transforms(np) | spectral(np.linalg)).get(task["python"]) or WORKLOADS[task["python"]](np)
     inputs = [make_input(number, **spec) for number, spec in enumerate(task["inputs"])]
 
     def batch(calls):

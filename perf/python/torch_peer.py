@@ -6,8 +6,11 @@ import math
 import os
 
 from elimination import eliminations
+from fourier import transforms
+from order import TORCH_ORDERS
 from serving import DRIFT, RATE, VOLATILITY, hashed_bits, serve, with_ridge
 from shapes import SHAPES
+from spectral import spectral
 
 # Each workload is a kernel or two, and a pool of compilers would still be starting while others are timed.
 os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
@@ -95,7 +98,7 @@ def prepare(task, name):
     if task["python"] == "first_call":
         expression = first_call(task)
     else:
-        expression = (SHAPES | eliminations(torch.linalg)).get(task["python"]) or WORKLOADS[task["python"]]
+        expression = (SHAPES | TORCH_ORDERS | eliminations(torch.linalg) | transforms(torch) | spectral(torch.linalg)).get(task["python"]) or WORKLOADS[task["python"]]
         if name == "torch-compile":
             expression = compile_once(expression)
     reads = task["reads"]

@@ -12,22 +12,28 @@ import { cgs } from './cg.js';
 import { distance } from './distance.js';
 import { eliminations } from './elimination.js';
 import { firstCall } from './first-call.js';
+import { fourier } from './fourier.js';
 import { gemms } from './gemm.js';
 import { mad, roundTrip } from './mad.js';
 import { nearest } from './nearest.js';
+import { orders } from './order.js';
 import { shapes } from './shapes.js';
 import { softmax } from './softmax.js';
+import { spectral } from './spectral.js';
 import { startup } from './startup.js';
 import { stencil } from './stencil.js';
 
 /** Names for several workloads at once. */
-export const groups = { fused: [mad, blackScholes, distance, softmax, stencil, nearest], shapes };
+export const groups = { fused: [mad, blackScholes, distance, softmax, stencil, nearest], shapes, fourier };
 
 export const workloads = [
   ...groups.fused,
   ...gemms,
   ...shapes,
+  ...orders,
   ...eliminations,
+  ...spectral,
+  ...fourier,
   ...cgs,
   blackScholesSmall,
   blackScholesJit,
