@@ -1,12 +1,14 @@
-import { checkDType, type DType } from '../core/dtype.ts';
+import { checkDType, type DType, type FloatType } from '../core/dtype.ts';
 import { LinfuseError, describeValue } from '../core/errors.ts';
-import type { HostArray } from '../core/host-array.ts';
 import { checkOptions } from '../core/options.ts';
+import { Complex, complex } from '../tensor/complex.ts';
+import { evaluate } from '../tensor/functions/running.ts';
 import { fromHostArray, toHostArray } from '../tensor/host.ts';
+import { flagArgument, floatTypeArgument } from '../tensor/operands/checks.ts';
 import { isRecord } from '../tensor/operands/structure.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { checkBytes, type Bytes } from './input/bytes.ts';
-import { decodeNpy, encodeNpy } from './numpy/npy.ts';
+import { type NpyArray, decodeArray, encodeArray } from './numpy/complex-npy.ts';
 import { decodeNpz, encodeNpz } from './numpy/npz.ts';
 import { checkPath, readFile, writeFile, type FilePath } from './path.ts';
 
@@ -14,7 +16,15 @@ import { checkPath, readFile, writeFile, type FilePath } from './path.ts';
 export interface NpyOptions<Type extends DType = DType> {
   /** The type to convert to. A float type rounds; any other refuses a value that it cannot hold. */
   readonly dtype?: Type;
+  /**
+   * A complex array gives a complex tensor in any case, which the compiler cannot know. With `true` it does: the result is
+   * typed as complex, and a real array gets imaginary parts of 0.
+   */
+  readonly complex?: boolean;
 }
+
+/** Options that ask for complex tensors. */
+type AsComplex<Options> = Options & { readonly complex: true };
 
 /** How `loadNpz` and `parseNpz` read an archive. */
 export interface NpzOptions<Type extends DType = DType> extends NpyOptions<Type> {
@@ -30,45 +40,75 @@ export interface SaveNpzOptions {
   readonly compressed?: boolean;
 }
 
+/** Reads a NumPy .npy file as a complex tensor, in Node. */
+export function loadNpy<Type extends FloatType = FloatType>(
+  path: FilePath,
+  options: AsComplex<NpyOptions<Type>>,
+): Complex<Type>;
 /** Reads a NumPy .npy file, in Node. Narrow integers become int32, as do 64-bit ones that fit; halves become float32. */
-export function loadNpy<Type extends DType = DType>(path: FilePath, options?: NpyOptions<Type>): Tensor<Type> {
+export function loadNpy<Type extends DType = DType>(path: FilePath, options?: NpyOptions<Type>): Tensor<Type>;
+export function loadNpy(path: FilePath, options?: NpyOptions): Tensor | Complex {
   const file = checkPath('loadNpy', path);
-  const dtype = checkNpyOptions('loadNpy', options);
-  return fromHostArray(decodeNpy(file, readFile('loadNpy', file), dtype)) as Tensor<Type>;
+  const checked = checkNpyOptions('loadNpy', options);
+  return toTensor(decodeArray(file, readFile('loadNpy', file), checked.dtype), checked);
 }
 
+/** As `loadNpy`, a complex tensor from bytes, in Node or a browser. */
+export function parseNpy<Type extends FloatType = FloatType>(
+  content: Bytes,
+  options: AsComplex<NpyOptions<Type>>,
+): Complex<Type>;
 /** As `loadNpy`, from bytes, in Node or a browser. The tensor does not share their memory. */
-export function parseNpy<Type extends DType = DType>(content: Bytes, options?: NpyOptions<Type>): Tensor<Type> {
+export function parseNpy<Type extends DType = DType>(content: Bytes, options?: NpyOptions<Type>): Tensor<Type>;
+export function parseNpy(content: Bytes, options?: NpyOptions): Tensor | Complex {
   const bytes = checkBytes('parseNpy', content, 'the bytes of a file (loadNpy takes a path)');
-  return fromHostArray(decodeNpy('parseNpy', bytes, checkNpyOptions('parseNpy', options))) as Tensor<Type>;
+  const checked = checkNpyOptions('parseNpy', options);
+  return toTensor(decodeArray('parseNpy', bytes, checked.dtype), checked);
 }
 
-/** Writes a tensor as a NumPy .npy file, at exactly this path. The file is replaced whole or not at all. */
-export function saveNpy(path: FilePath, value: TensorLike): void {
-  writeFile('saveNpy', checkPath('saveNpy', path), encodeNpy(toHostArray('saveNpy', value)));
+/** Writes a real or complex tensor as a NumPy .npy file, at exactly this path. The file is replaced whole or not at all. */
+export function saveNpy(path: FilePath, value: TensorLike | Complex): void {
+  writeFile('saveNpy', checkPath('saveNpy', path), encodeArray('saveNpy', toArray('saveNpy', value)));
 }
 
+/** Reads a NumPy .npz archive, in Node, as a record of complex tensors by name. */
+export function loadNpz<Type extends FloatType = FloatType>(
+  path: FilePath,
+  options: AsComplex<NpzOptions<Type>>,
+): Record<string, Complex<Type>>;
 /** Reads a NumPy .npz archive, in Node, as a record of tensors by name. */
 export function loadNpz<Type extends DType = DType>(
   path: FilePath,
   options?: NpzOptions<Type>,
-): Record<string, Tensor<Type>> {
+): Record<string, Tensor<Type>>;
+export function loadNpz(path: FilePath, options?: NpzOptions): Record<string, Tensor | Complex> {
   const file = checkPath('loadNpz', path);
   const checked = checkNpzOptions('loadNpz', options);
-  return toRecord(decodeNpz(file, readFile('loadNpz', file), checked));
+  return toRecord(decodeNpz(file, readFile('loadNpz', file), checked), checked);
 }
 
+/** As `loadNpz`, complex tensors from bytes, in Node or a browser. */
+export function parseNpz<Type extends FloatType = FloatType>(
+  content: Bytes,
+  options: AsComplex<NpzOptions<Type>>,
+): Record<string, Complex<Type>>;
 /** As `loadNpz`, from bytes, in Node or a browser. */
 export function parseNpz<Type extends DType = DType>(
   content: Bytes,
   options?: NpzOptions<Type>,
-): Record<string, Tensor<Type>> {
+): Record<string, Tensor<Type>>;
+export function parseNpz(content: Bytes, options?: NpzOptions): Record<string, Tensor | Complex> {
   const bytes = checkBytes('parseNpz', content, 'the bytes of a file (loadNpz takes a path)');
-  return toRecord(decodeNpz('parseNpz', bytes, checkNpzOptions('parseNpz', options)));
+  const checked = checkNpzOptions('parseNpz', options);
+  return toRecord(decodeNpz('parseNpz', bytes, checked), checked);
 }
 
 /** Writes a record of tensors as a NumPy .npz archive. The file is replaced whole or not at all. */
-export function saveNpz(path: FilePath, values: Readonly<Record<string, TensorLike>>, options?: SaveNpzOptions): void {
+export function saveNpz(
+  path: FilePath,
+  values: Readonly<Record<string, TensorLike | Complex>>,
+  options?: SaveNpzOptions,
+): void {
   const file = checkPath('saveNpz', path);
   const { compressed = false } = checkOptions('saveNpz', options, ['compressed']);
   if (typeof compressed !== 'boolean') {
@@ -77,30 +117,45 @@ export function saveNpz(path: FilePath, values: Readonly<Record<string, TensorLi
   if (!isRecord(values)) {
     throw new LinfuseError(`saveNpz: it takes a record of tensors, such as { x, y }, not ${describeValue(values)}`);
   }
-  const arrays = new Map<string, HostArray>();
+  const arrays = new Map<string, NpyArray>();
   for (const [name, value] of Object.entries(values)) {
-    arrays.set(name, toHostArray(`saveNpz, array ${describeValue(name)}`, value));
+    arrays.set(name, toArray(`saveNpz, array ${describeValue(name)}`, value));
   }
   writeFile('saveNpz', file, encodeNpz('saveNpz', arrays, compressed));
 }
 
-/** `Object.fromEntries` defines each property, so `__proto__` is a name like any other. */
-function toRecord<Type extends DType>(arrays: ReadonlyMap<string, HostArray>): Record<string, Tensor<Type>> {
-  return Object.fromEntries([...arrays].map(([name, array]) => [name, fromHostArray(array) as Tensor<Type>]));
+function toArray(operation: string, value: TensorLike | Complex): NpyArray {
+  if (!(value instanceof Complex)) return toHostArray(operation, value);
+  evaluate(value);
+  return { ...toHostArray(operation, value.re), imaginary: toHostArray(operation, value.im).data };
 }
 
-function checkNpyOptions(operation: string, given: NpyOptions | undefined): DType | undefined {
-  const { dtype } = checkOptions(operation, given, ['dtype']);
-  return dtype === undefined ? undefined : checkDType(operation, dtype);
+function toTensor({ imaginary, ...array }: NpyArray, options: NpyOptions): Tensor | Complex {
+  const real = fromHostArray(array);
+  if (imaginary)
+    return new Complex(real as Tensor<FloatType>, fromHostArray({ ...array, data: imaginary }) as Tensor<FloatType>);
+  return options.complex ? complex(real) : real;
+}
+
+/** `Object.fromEntries` defines each property, so `__proto__` is a name like any other. */
+function toRecord(arrays: ReadonlyMap<string, NpyArray>, options: NpyOptions): Record<string, Tensor | Complex> {
+  return Object.fromEntries([...arrays].map(([name, array]) => [name, toTensor(array, options)]));
+}
+
+function checkNpyOptions(operation: string, given: NpyOptions | undefined): NpyOptions {
+  const { dtype, complex: asComplex = false } = checkOptions(operation, given, ['dtype', 'complex']);
+  if (dtype === undefined) return { complex: flagArgument(operation, 'complex', asComplex) };
+  const check = flagArgument(operation, 'complex', asComplex) ? floatTypeArgument : checkDType;
+  return { dtype: check(operation, dtype), complex: asComplex };
 }
 
 function checkNpzOptions(operation: string, given: NpzOptions | undefined): NpzOptions {
-  const { dtype, names, maxBytes } = checkOptions(operation, given, ['dtype', 'names', 'maxBytes']);
+  const { names, maxBytes, ...each } = checkOptions(operation, given, ['dtype', 'names', 'maxBytes', 'complex']);
   if (names !== undefined && !(Array.isArray(names) && [...names].every((name) => typeof name === 'string'))) {
     throw new LinfuseError(`${operation}: names is a list of the arrays' names, not ${describeValue(names)}`);
   }
   if (maxBytes !== undefined && !(typeof maxBytes === 'number' && maxBytes >= 0)) {
     throw new LinfuseError(`${operation}: maxBytes is a number from 0 up, not ${describeValue(maxBytes)}`);
   }
-  return { dtype: checkNpyOptions(operation, { dtype }), names, maxBytes };
+  return { ...checkNpyOptions(operation, each), names, maxBytes };
 }

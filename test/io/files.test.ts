@@ -225,7 +225,6 @@ if (npyFolder) {
       );
     }
     refuses(() => loadNpy(join(npyFolder, 'structured.npy')), 'ParseError', 'records');
-    refuses(() => loadNpy(join(npyFolder, 'example_c64_little_endian_standard.npy')), 'ParseError', 'complex');
   });
 }
 

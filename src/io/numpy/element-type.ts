@@ -27,7 +27,7 @@ const elementTypes: Readonly<Record<string, ElementType>> = {
 
 /** By NumPy's letter for a kind: what it holds, and what to save in its place. */
 const refusedKinds: Readonly<Record<string, readonly [string, string]>> = {
-  c: ['complex numbers', 'save the real and imaginary parts as two arrays'],
+  c: ['complex numbers', 'loadNpy and loadNpz read complex64 and complex128'],
   O: ['pickled Python objects', 'convert it with astype(float) before saving'],
   S: ['strings', 'save numeric codes for them'],
   U: ['strings', 'save numeric codes for them'],
@@ -37,10 +37,27 @@ const refusedKinds: Readonly<Record<string, readonly [string, string]>> = {
   f: ['floats of a size other than 2, 4 or 8 bytes', 'convert it with astype(float) before saving'],
 };
 
-/** The type that a header's `descr` names, and its byte order. */
-export function elementTypeOf(source: string, descr: string): { type: ElementType; littleEndian: boolean } {
+/** One part of a complex type of `size` bytes. */
+function complexPart(size: number, part: 0 | 1): ElementType {
+  const { dtype, read } = elementTypes[`f${size / 2}`];
+  return {
+    name: `complex${8 * size}`,
+    size,
+    dtype,
+    read: (view, at, little) => read(view, at + (part * size) / 2, little),
+  };
+}
+
+/** The type that a header's `descr` names, or one `part` of a complex one, and its byte order. */
+export function elementTypeOf(
+  source: string,
+  descr: string,
+  part?: 0 | 1,
+): { type: ElementType; littleEndian: boolean } {
   const code = descr.replace(/^[<>|=]/, '').replace(/^\?$/, 'b1');
-  if (Object.hasOwn(elementTypes, code)) return { type: elementTypes[code], littleEndian: descr[0] !== '>' };
+  const littleEndian = descr[0] !== '>';
+  if (part !== undefined) return { type: complexPart(Number(code.slice(1)), part), littleEndian };
+  if (Object.hasOwn(elementTypes, code)) return { type: elementTypes[code], littleEndian };
   const [held, wayOut] = refusedKinds[code[0]] ?? ['an unknown type', 'save floats, integers or booleans'];
   throw new ParseError(`${source}: it holds ${held} (${describeValue(descr)}), which a tensor cannot: ${wayOut}`);
 }

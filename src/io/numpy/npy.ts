@@ -16,10 +16,13 @@ const descrs: Readonly<Record<DType, string>> = {
 };
 const bytesPerPiece = 2 ** 30;
 
-/** The array in a .npy file, in memory of its own. `source` is what errors call the file. */
-export function decodeNpy(source: string, bytes: Uint8Array, wanted?: DType): HostArray {
+/**
+ * The array in a .npy file, in memory of its own. `source` is what errors call the file. Of a complex file, which is
+ * otherwise refused, `part` takes the real (0) or the imaginary (1) parts.
+ */
+export function decodeNpy(source: string, bytes: Uint8Array, wanted?: DType, part?: 0 | 1): HostArray {
   const { descr, fortranOrder, shape, offset } = readHeader(source, bytes);
-  const { type, littleEndian } = elementTypeOf(source, descr);
+  const { type, littleEndian } = elementTypeOf(source, descr, part);
   const count = sizeOf(shape);
   if (count * type.size > bytes.length - offset) {
     throw new ParseError(
