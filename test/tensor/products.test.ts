@@ -124,7 +124,9 @@ test('operands are contracted in a cheap order', () => {
 test('what is only summed over may be larger than any tensor', () => {
   const x = stored(128, 128, 1024);
   assert.equal(outputsOf(lf.einsum('abk,cdk', x, x)), ['float32 [128, 128, 128, 128]']);
-  assert.equal(outputsOf(stored(2 ** 20).convolve(stored(2 ** 12))), [`float32 [${2 ** 20 + 2 ** 12 - 1}]`]);
+  assert.equal(outputsOf(stored(2 ** 20).convolve(stored(2 ** 12), { method: 'direct' })), [
+    `float32 [${2 ** 20 + 2 ** 12 - 1}]`,
+  ]);
 });
 
 test('a convolution is one kernel with the work around it, and stores no windows', () => {

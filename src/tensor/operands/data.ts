@@ -7,6 +7,7 @@ import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { bufferNode } from '../../scheduler/index.ts';
 import { Handle } from './handle.ts';
+import { isComposite } from './structure.ts';
 import type { TypedArray } from './types.ts';
 
 export interface Data extends HostArray {
@@ -51,6 +52,11 @@ export function allocate(operation: string, dtype: DType, length: number): Stora
 }
 
 function badElement(operation: string, value: unknown, path: readonly number[]): Error {
+  if (isComposite(value) && 'im' in value) {
+    return new DTypeError(
+      `${operation}: it takes real values: pass .re, .im or abs(), or put the complex tensor first, as in z.mul(x)`,
+    );
+  }
   if (path.length === 0) {
     return new DTypeError(`${operation}: it takes a tensor, a number or an array, not ${describeValue(value)}`);
   }

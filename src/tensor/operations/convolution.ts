@@ -1,16 +1,26 @@
 // A convolution is a sum over sliding windows. The windows are index arithmetic, and are never stored.
-import { LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
-import { type Shape, checkLimits, formatShape } from '../../core/shape.ts';
+// Where both operands are long, it is a product of spectra.
+import { isFloat } from '../../core/dtype.ts';
+import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
+import { type Shape, checkLimits, formatShape, sizeOf } from '../../core/shape.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
 import { constant, indices } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { reduce } from '../../expr/reductions.ts';
-import { reshape, slice, windows } from '../../expr/views.ts';
+import { concat, reshape, slice, windows } from '../../expr/views.ts';
 import { optionsArgument } from '../operands/checks.ts';
 import { commonType, nodesFrom } from '../operands/operand.ts';
+import { type NodePrimitive, callOnNodes } from '../operands/primitive.ts';
+import { type Stretch, spectralConvolution, spectralWork } from './fourier/convolve.ts';
 
 const modes = ['full', 'same', 'valid'] as const;
 type Mode = (typeof modes)[number];
+const methods = ['auto', 'direct', 'fft'] as const;
+type Method = (typeof methods)[number];
+
+/** A direct sum of fewer terms, or of fewer for each result, is over before the launches of three transforms are. */
+const fewestSpectralTerms = 2 ** 22;
+const fewestSpectralTaps = 128;
 
 /** The options of `convolve`. */
 export interface ConvolveOptions {
@@ -19,6 +29,11 @@ export interface ConvolveOptions {
    * other. `'same'`: the middle of `'full'`, with the shape of `x`, or in one dimension the length of the longer.
    */
   mode?: Mode;
+  /**
+   * `'direct'` sums the terms. `'fft'`, for floats, multiplies spectra: its error is relative to the largest results, not
+   * to each. `'auto'`, the default, takes `'fft'` for floats where that is quicker.
+   */
+  method?: Method;
 }
 
 /** One axis of a convolution. The sum runs over the shorter operand, flipped, as it slides along the longer. */
@@ -33,11 +48,15 @@ interface Slide {
   readonly start: number;
 }
 
-function slideAlong(size: number, kernelSize: number, mode: Mode): Slide {
+function slideAlong(size: number, kernelSize: number, { start, count }: Stretch): Slide {
   const [length, taps] = [Math.max(size, kernelSize), Math.min(size, kernelSize)];
-  const full = length + taps - 1;
-  const count = { full, same: size, valid: length - taps + 1 }[mode];
-  return { longer: Number(kernelSize > size), length, taps, count, start: Math.floor((full - count) / 2) - taps + 1 };
+  return { longer: Number(kernelSize > size), length, taps, count, start: start - taps + 1 };
+}
+
+function stretchOf(size: number, kernelSize: number, mode: Mode): Stretch {
+  const full = size + kernelSize - 1;
+  const count = { full, same: size, valid: Math.abs(size - kernelSize) + 1 }[mode];
+  return { start: Math.floor((full - count) / 2), count };
 }
 
 function checkShapes(x: Shape, kernel: Shape, mode: Mode): void {
@@ -84,24 +103,86 @@ function withinEnds(products: Node, { length, taps, count, start }: Slide, axis:
   return apply('where', mask, products, constant(0, products.dtype));
 }
 
-export function convolution(x: unknown, kernel: unknown, options?: ConvolveOptions): Node {
-  const given = nodesFrom('convolve', [x, kernel]);
-  const { mode = 'full' } = optionsArgument('convolve', options, ['mode']);
-  if (!modes.includes(mode))
-    throw new LinfuseError(`convolve: mode is one of ${modes.join(', ')}, not ${describeValue(mode)}`);
-  const dtype = commonType('convolve', given);
-  const operands = given.map((node) => convert(node.shape.length === 0 ? reshape(node, [1]) : node, dtype));
-  checkShapes(operands[0].shape, operands[1].shape, mode);
-  const rank = operands[0].shape.length;
-  if (rank === 1 && operands[1].size > operands[0].size) operands.reverse();
-
-  const slides = operands[0].shape.map((size, axis) => slideAlong(size, operands[1].shape[axis], mode));
-  const shape = checkLimits(
-    'convolve',
-    slides.map(({ count }) => count),
-  );
+function directSum(operands: readonly Node[], slides: readonly Slide[]): Node {
+  const rank = slides.length;
   const products = apply('mul', ...operands.map((operand, position) => factorOf(operand, position, slides)));
   const counted = slides.reduceRight((masked, slide, axis) => withinEnds(masked, slide, axis, rank), products);
   const tapAxes = slides.map((_, axis) => rank + axis);
-  return reshape(reduce(dtype === 'bool' ? 'any' : 'sum', counted, tapAxes), shape);
+  return reduce(products.dtype === 'bool' ? 'any' : 'sum', counted, tapAxes);
+}
+
+/** The cotangent of an operand of `shape`: that of the results, convolved with the other operand flipped. */
+function cotangentOf(shape: Shape, other: Node, results: Node, wanted: readonly Stretch[], method: Method): Node {
+  const flipped = slice(
+    other,
+    other.shape.map((count) => ({ start: count - 1, step: -1, count })),
+  );
+  // Elements at the ends may reach none of the wanted results.
+  const spans = shape.map((length, axis) => {
+    const first = other.shape[axis] - 1 - wanted[axis].start;
+    const start = Math.max(first, 0);
+    const count = Math.min(first + length, results.shape[axis] + other.shape[axis] - 1) - start;
+    return { start, count, before: start - first, after: first + length - start - count };
+  });
+  const reached = convolveNodes(
+    results,
+    flipped,
+    spans.map(({ start, count }) => ({ start, count })),
+    method,
+  );
+  return spans.reduce((part, { before, after }, axis) => {
+    const zeros = (length: number): Node => constant(0, part.dtype, part.shape.with(axis, length));
+    return concat('convolve', [zeros(before), part, zeros(after)], axis);
+  }, reached);
+}
+
+/** Part of the full convolution of two nodes of one type and rank, neither empty. */
+export function convolveNodes(x: Node, kernel: Node, wanted: readonly Stretch[], method: Method = 'auto'): Node {
+  const { dtype } = x;
+  const slides = wanted.map((stretch, axis) => slideAlong(x.shape[axis], kernel.shape[axis], stretch));
+  const shape = checkLimits(
+    'convolve',
+    wanted.map(({ count }) => count),
+  );
+  const taps = sizeOf(slides.map((slide) => slide.taps));
+  const work = spectralWork(x.shape, kernel.shape, wanted);
+  const pays =
+    isFloat(dtype) && taps >= fewestSpectralTaps && sizeOf(shape) * taps >= Math.max(work, fewestSpectralTerms);
+  if (method === 'auto' ? !pays : method === 'direct') return reshape(directSum([x, kernel], slides), shape);
+
+  const primitive: NodePrimitive = {
+    name: 'convolve',
+    variant: JSON.stringify(wanted),
+    outputs: [{ shape, dtype }],
+    work,
+    body: { kind: 'nodes', expand: ([a, b]) => [spectralConvolution(a, b, wanted)] },
+    backward: (inputs, _, [results], needed) =>
+      inputs.map((input, i) =>
+        needed[i] && results ? cotangentOf(input.shape, inputs[1 - i], results, wanted, method) : undefined,
+      ),
+  };
+  return callOnNodes(primitive, [x, kernel])[0];
+}
+
+function checkChoice(what: string, given: unknown, choices: readonly unknown[]): void {
+  if (choices.includes(given)) return;
+  throw new LinfuseError(`convolve: ${what} is one of ${choices.join(', ')}, not ${describeValue(given)}`);
+}
+
+export function convolution(x: unknown, kernel: unknown, options?: ConvolveOptions): Node {
+  const given = nodesFrom('convolve', [x, kernel]);
+  const { mode = 'full', method = 'auto' } = optionsArgument('convolve', options, ['mode', 'method']);
+  checkChoice('mode', mode, modes);
+  checkChoice('method', method, methods);
+  const dtype = commonType('convolve', given);
+  if (method === 'fft' && !isFloat(dtype)) {
+    throw new DTypeError(
+      `convolve: method 'fft' would round ${dtype} values: convert them with astype, or leave it out`,
+    );
+  }
+  const operands = given.map((node) => convert(node.shape.length === 0 ? reshape(node, [1]) : node, dtype));
+  checkShapes(operands[0].shape, operands[1].shape, mode);
+  if (operands[0].shape.length === 1 && operands[1].size > operands[0].size) operands.reverse();
+  const wanted = operands[0].shape.map((size, axis) => stretchOf(size, operands[1].shape[axis], mode));
+  return convolveNodes(operands[0], operands[1], wanted, method);
 }

@@ -1,18 +1,20 @@
 // A pass for devices that compute each element alone. One kernel serves every radix.
 import type { FloatType } from '../../../core/dtype.ts';
 import { type NamedKernel, writeKernel } from '../../../kernel/named.ts';
+import type { Value } from '../../../kernel/value.ts';
 import { countUpTo } from '../../../scheduler/templates/launch.ts';
 import type { Launcher } from '../../operands/primitive.ts';
-import type { Pass } from './pass.ts';
-import { circleArguments, circleScalars, divide, plus, rootOfUnity, scaled, times } from './roots.ts';
+import { type Pass, type PassArray, type PassScalar, passArguments } from './pass.ts';
+import { type ComplexValue, circleScalars, divide, plus, rootOfUnity, scaled, times } from './roots.ts';
 
 type Part = 're' | 'im';
+type MapKernel = NamedKernel<PassArray, PassScalar | 'size'>;
 
 const lanes = 4;
-const kernels = new Map<string, NamedKernel<string, string>>();
+const kernels = new Map<string, MapKernel>();
 
 /** An element is a polynomial in the root of its frequency, whose coefficients are its column. */
-function mapKernel(dtype: FloatType, parts: readonly Part[]): NamedKernel<string, string> {
+function mapKernel(dtype: FloatType, parts: readonly Part[]): MapKernel {
   const signature = {
     reads: { sourceRe: dtype, sourceIm: dtype },
     writes: Object.fromEntries(parts.map((part) => [part, dtype])) as Record<Part, FloatType>,
@@ -33,7 +35,7 @@ function mapKernel(dtype: FloatType, parts: readonly Part[]): NamedKernel<string
     const root = rootOfUnity(frequency.mul(rest), named);
     const stride = rest.mul(inner);
     const last = outer.add(1).mul(radix).sub(1).mul(stride).add(place.mul(inner)).add(offset);
-    const read = (at: typeof last) => ({ re: sourceRe.get(at), im: real.ne(0).select(0, sourceIm.get(at)) });
+    const read = (at: Value): ComplexValue => ({ re: sourceRe.get(at), im: real.ne(0).select(0, sourceIm.get(at)) });
     const highest = read(last);
     const [re, im] = [k.variable(highest.re), k.variable(highest.im)];
     k.for(1, radix, 1, (back) => {
@@ -47,18 +49,17 @@ function mapKernel(dtype: FloatType, parts: readonly Part[]): NamedKernel<string
 }
 
 export function launchMapPass(launcher: Launcher, pass: Pass): void {
-  const { dtype, outer, radix, rest, inner, scale, source, target } = pass;
+  const { dtype, outer, radix, rest, inner } = pass;
   const size = outer * radix * rest * inner;
-  const args = {
-    ...{ sourceRe: source[0], sourceIm: source[1] ?? source[0], re: target[0], im: target[1] },
-    ...{ size, radix, rest, inner, scale, real: Number(source.length === 1) },
-    ...circleArguments(radix * rest),
-  };
   const launches: Part[][] = launcher.limits.maxWrittenBuffers > 1 ? [['re', 'im']] : [['re'], ['im']];
   for (const parts of launches) {
     const key = dtype + parts.join();
     const kernel = kernels.get(key) ?? mapKernel(dtype, parts);
     kernels.set(key, kernel);
-    launcher.launch(kernel, args as never, { groups: Math.ceil(size / lanes), work: size * (100 + 8 * radix) });
+    launcher.launch(
+      kernel,
+      { ...passArguments(pass), size },
+      { groups: Math.ceil(size / lanes), work: size * (100 + 8 * radix) },
+    );
   }
 }

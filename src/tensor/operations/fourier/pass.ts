@@ -1,6 +1,7 @@
 // One pass of Stockham's self-sorting transform, by decimation in frequency.
 import type { FloatType } from '../../../core/dtype.ts';
 import type { Slot } from '../../operands/primitive.ts';
+import { type Circle, circleArguments } from './roots.ts';
 
 /**
  * It reads `[outer, radix, rest, inner]`, transforms along the radix, turns frequency q of place m by the root q · m of
@@ -18,4 +19,15 @@ export interface Pass {
   /** A real source has no second part. */
   readonly source: readonly Slot[];
   readonly target: readonly Slot[];
+}
+
+export type PassArray = 'sourceRe' | 'sourceIm' | 're' | 'im';
+export type PassScalar = 'radix' | 'rest' | 'inner' | 'real' | 'scale' | keyof Circle;
+
+/** What the kernel of any kind of pass is told. */
+export function passArguments(pass: Pass): Record<PassArray, Slot> & Record<PassScalar, number> {
+  const { radix, rest, inner, scale, source, target } = pass;
+  const [[sourceRe, sourceIm = sourceRe], [re, im]] = [source, target];
+  const real = Number(source.length === 1);
+  return { sourceRe, sourceIm, re, im, radix, rest, inner, real, scale, ...circleArguments(radix * rest) };
 }

@@ -92,7 +92,7 @@ function oddButterfly([first, ...rest]: readonly ComplexValue[]): ComplexValue[]
     weight: (angle: number) => number,
     frequency: number,
     start?: ComplexValue,
-  ) =>
+  ): ComplexValue =>
     terms.reduce<ComplexValue | undefined>((sum, { re, im }, j) => {
       const turn = ((j + 1) * frequency) % length;
       const factor = weight((2 * Math.PI * (2 * turn > length ? turn - length : turn)) / length);

@@ -2,10 +2,20 @@
 // The radices of the stages are an argument, so one kernel serves every length.
 import { type FloatType, bytesPerElement } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
-import { type KernelArray, localArray, writeKernel } from '../../../kernel/named.ts';
+import { type KernelArray, type NamedKernel, localArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
 import { countUpTo } from '../../../scheduler/templates/launch.ts';
-import { type ComplexValue, butterfly, circleScalars, divide, rootOfUnity, scaled, times } from './roots.ts';
+import type { PassArray, PassScalar } from './pass.ts';
+import {
+  type Circle,
+  type ComplexValue,
+  butterfly,
+  circleScalars,
+  divide,
+  rootOfUnity,
+  scaled,
+  times,
+} from './roots.ts';
 
 export interface TileFormat {
   readonly dtype: FloatType;
@@ -14,6 +24,8 @@ export interface TileFormat {
   /** The complex elements of a tile, a power of two. */
   readonly capacity: number;
 }
+
+type Stages = 'stages' | 'stageCount';
 
 /** The radices of the stages lie in one integer, the first in its lowest bits. */
 export const bitsPerStage = 4;
@@ -93,7 +105,7 @@ class Tile {
 }
 
 /** For each frequency of a pass: its root of unity, and the row of the tile in which the stages leave it. */
-export function tableKernel(dtype: FloatType, groupSize: number) {
+export function tableKernel(dtype: FloatType, groupSize: number): NamedKernel<'roots' | 'rows', keyof Circle | Stages> {
   const scalars = { ...circleScalars(dtype), stages: 'int32', stageCount: 'int32' } as const;
   return writeKernel({ writes: { roots: dtype, rows: 'int32' }, scalars, groupSize }, (k, named) => {
     const { roots, rows, steps, stages, stageCount } = named;
@@ -162,7 +174,9 @@ function writeStage(k: Builder, tile: Tile, roots: KernelArray, { radix, blocks,
   });
 }
 
-export function tileKernel(format: TileFormat) {
+export function tileKernel(
+  format: TileFormat,
+): NamedKernel<PassArray | 'roots' | 'rows', PassScalar | Stages | 'columns' | 'widthShift' | 'alongShift'> {
   const { dtype, groupSize } = format;
   const vector = groupSize > 1 ? 1 : 16 / bytesPerElement(dtype);
   const signature = {

@@ -4,7 +4,7 @@ import { type FloatType, bytesPerElement } from '../../../core/dtype.ts';
 import { powerOfTwoAbove, powerOfTwoBelow } from '../../../scheduler/templates/launch.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
 import { passesOf, radicesOf } from './lengths.ts';
-import type { Pass } from './pass.ts';
+import { type Pass, passArguments } from './pass.ts';
 import { circleArguments } from './roots.ts';
 import { type TileFormat, bitsPerStage, columnsPerLine, tableKernel, tileKernel } from './tile-kernel.ts';
 
@@ -53,7 +53,8 @@ export function launchTilePasses(launcher: Launcher, passes: readonly Pass[]): v
   kernels.set(key, { table, tile });
 
   const tables = new Map<number, { roots: Slot; rows: Slot }>();
-  for (const { outer, radix, rest, inner, scale, source, target } of passes) {
+  for (const pass of passes) {
+    const { outer, radix, rest, inner } = pass;
     const radices = radicesOf(radix, 8);
     const stages = {
       stages: radices.reduceRight((later, each) => (later << bitsPerStage) | each, 0),
@@ -73,14 +74,8 @@ export function launchTilePasses(launcher: Launcher, passes: readonly Pass[]): v
     const width =
       groupSize === 1 ? columnsPerLine(dtype) : Math.min(powerOfTwoBelow(capacity / radix), powerOfTwoAbove(columns));
     const along = Math.max(Math.min(warpSize, powerOfTwoBelow(radix), groupSize), groupSize / width);
-    const args = {
-      ...{ sourceRe: source[0], sourceIm: source[1] ?? source[0], re: target[0], im: target[1] },
-      ...{ columns, radix, rest, inner, scale, real: Number(source.length === 1) },
-      ...{ widthShift: Math.log2(width), alongShift: Math.log2(along) },
-      ...filled,
-      ...stages,
-      ...circleArguments(radix * rest),
-    };
+    const shifts = { widthShift: Math.log2(width), alongShift: Math.log2(along) };
+    const args = { ...passArguments(pass), ...filled, ...stages, ...shifts, columns };
     launcher.launch(tile, args, {
       groups: Math.ceil(columns / width),
       work: columns * radix * (20 + 5 * Math.log2(radix)),

@@ -1,0 +1,102 @@
+// Matrices that a vector determines. They multiply without ever being stored.
+import type { FloatType } from '../core/dtype.ts';
+import { ShapeError } from '../core/errors.ts';
+import { type Shape, checkLimits, formatShape } from '../core/shape.ts';
+import { constant } from '../expr/leaves.ts';
+import type { Node } from '../expr/node.ts';
+import { reshape } from '../expr/views.ts';
+import { Complex, type PartOf, floatNodes, fromPair } from '../tensor/complex.ts';
+import { tensorFields } from '../tensor/operands/structure.ts';
+import type { Floating, Meet, TensorLike } from '../tensor/operands/types.ts';
+import { Tensor } from '../tensor/tensor.ts';
+
+/** A matrix that is held as one vector. The iterative solvers take it, and it passes through `jit` as a record does. */
+export abstract class StructuredMatrix<D extends FloatType = FloatType> {
+  /** @internal */
+  protected readonly values: Tensor;
+  private readonly name: string;
+  private readonly rows: number;
+  private readonly columns: number;
+
+  /** @internal */
+  constructor(name: string, values: Node, [rows, columns]: Shape) {
+    this.name = name;
+    this.values = new Tensor(values);
+    this.rows = rows;
+    this.columns = columns;
+  }
+
+  /** @internal */
+  get [tensorFields](): readonly string[] {
+    return ['values'];
+  }
+
+  /** `[rows, columns]`. */
+  get shape(): Shape {
+    return [this.rows, this.columns];
+  }
+
+  /** The type of the elements. */
+  get dtype(): D {
+    return this.values.dtype as D;
+  }
+
+  /** The product with a complex vector, matrix or stack of matrices. It is lazy. */
+  matmul<T extends Complex>(other: T): Complex<Floating<Meet<D, PartOf<T>>>>;
+  /** The product with a vector, a matrix or a stack of matrices. It is lazy. */
+  matmul<T extends TensorLike>(other: T): Tensor<Floating<Meet<D, T>>>;
+  matmul(other: unknown): Tensor | Complex {
+    if (other instanceof Complex) return fromPair([this.product(other.re), this.product(other.im)]);
+    return new Tensor(this.product(other));
+  }
+
+  /** The matrix as a lazy tensor. */
+  toDense(): Tensor<D> {
+    const [values] = floatNodes('toDense', [this.values]);
+    const shape = checkLimits('toDense', this.shape);
+    return new Tensor(shape.includes(0) ? constant(0, values.dtype, shape) : this.dense(values));
+  }
+
+  /** Its kind, shape and type. */
+  toString(): string {
+    return `${this.name}(shape=${formatShape(this.shape)}, dtype=${this.dtype})`;
+  }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return this.toString();
+  }
+
+  /** @internal With `[count, columns, width]` of the same type, giving `[count, rows, width]`. Nothing is empty. */
+  protected abstract multiply(values: Node, stack: Node): Node;
+
+  /** @internal */
+  protected abstract dense(values: Node): Node;
+
+  private product(other: unknown): Node {
+    const [values, operand] = floatNodes('matmul', [this.values, other]);
+    const { shape, size, dtype } = operand;
+    const axis = Math.max(shape.length - 2, 0);
+    if (shape[axis] !== this.columns) {
+      const cause = shape.length === 0 ? 'a number has no axes' : `${this.columns} columns against ${shape[axis]} rows`;
+      throw new ShapeError(
+        `matmul: ${this.name} ${formatShape(this.shape)} and ${formatShape(shape)} do not fit: ${cause}`,
+      );
+    }
+    const result = checkLimits('matmul', shape.with(axis, this.rows));
+    if (size === 0 || this.rows === 0) return constant(0, dtype, result);
+    const width = shape[axis + 1] ?? 1;
+    return reshape(
+      this.multiply(values, reshape(operand, [size / (this.columns * width), this.columns, width])),
+      result,
+    );
+  }
+}
+
+/** The vectors that define a matrix, in one float type. */
+export function vectorArguments(operation: string, given: readonly unknown[]): Node[] {
+  const vectors = floatNodes(operation, given);
+  const wrong = vectors.find(({ shape }) => shape.length !== 1);
+  if (wrong) throw new ShapeError(`${operation}: it takes vectors, not ${formatShape(wrong.shape)}`);
+  return vectors;
+}
