@@ -56,10 +56,11 @@ export async function prepare(workload, task) {
     },
 
     async digest() {
-      const samples = result.flatten().take(lf.tensor(Int32Array.from(task.positions)));
-      const magnitude = result.abs().mean();
+      const values = result instanceof lf.Complex ? lf.stack([result.re, result.im], -1) : result;
+      const samples = values.flatten().take(lf.tensor(Int32Array.from(task.positions)));
+      const magnitude = values.abs().mean();
       await lf.toHost(samples, magnitude);
-      return { size: result.size, samples: samples.toArray(), magnitude: magnitude.item() };
+      return { size: values.size, samples: samples.toArray(), magnitude: magnitude.item() };
     },
 
     note() {
