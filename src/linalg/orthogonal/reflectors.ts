@@ -1,9 +1,9 @@
 // Products of Householder reflectors. A matrix is held here by its columns, as in LAPACK: `[count, columns, rows]`.
 import type { FloatType } from '../../core/dtype.ts';
 import { eye } from '../../tensor/functions/making.ts';
-import { concat } from '../../tensor/functions/views.ts';
 import { type Launcher, type Target, asRoutine, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
+import { type Piece, assembled, byColumns, partOf } from '../elimination/blocks.ts';
 import { divided, refusesLoops } from '../elimination/teams.ts';
 import { launchPhases } from './phases.ts';
 import { copy, reflect, rowOf } from './vector.ts';
@@ -112,11 +112,13 @@ function blocksOf({ vectors, tau }: Reflectors): (Reflectors & { start: number; 
 /** `Q C`. */
 export function multiplyByQ(reflectors: Reflectors, matrices: Tensor): Tensor {
   if (reflectors.tau.shape[1] <= blockSize) return reflectInTurn(reflectors, matrices);
+  const [, columns, rows] = matrices.shape;
   let reached: Tensor | undefined;
   for (const block of blocksOf(reflectors).toReversed()) {
     const { start, stop } = block;
-    const part = reached ? concat([matrices.slice(':', ':', { start, stop }), reached], 2) : undefined;
-    reached = reflectAtOnce(block, part ?? matrices.slice(':', ':', { start }), false);
+    const pieces: Piece[] = [{ block: partOf(byColumns(matrices), [start, reached ? stop : rows]) }];
+    if (reached) pieces.push({ block: byColumns(reached), row: stop - start });
+    reached = reflectAtOnce(block, assembled(rows - start, columns, pieces).stored, false);
   }
   return reached!;
 }
@@ -133,21 +135,13 @@ export function formQ(reflectors: Reflectors, columns: number, target: Target): 
   }
   if (total <= blockSize) return reflectInTurn(reflectors, identityColumns(count, columns, rows, dtype));
   // A block leaves the columns before it as they are in the identity.
+  const identity = byColumns(identityColumns(count, columns, rows, dtype));
   let reached: Tensor | undefined;
   for (const block of blocksOf(reflectors).toReversed()) {
-    const [width, length] = [block.stop - block.start, rows - block.start];
-    const identity = identityColumns(count, reached ? width : columns - block.start, length, dtype);
-    const parts = reached
-      ? [
-          identity,
-          reached.pad([
-            [0, 0],
-            [0, 0],
-            [width, 0],
-          ]),
-        ]
-      : [identity];
-    reached = reflectAtOnce(block, concat(parts, 1), false);
+    const { start, stop } = block;
+    const pieces: Piece[] = [{ block: partOf(identity, [start], [start]) }];
+    if (reached) pieces.push({ block: byColumns(reached), row: stop - start, column: stop - start });
+    reached = reflectAtOnce(block, assembled(rows - start, columns - start, pieces).stored, false);
   }
   return reached!;
 }

@@ -1,8 +1,8 @@
 // Blocked Householder QR. Matrices are held by their columns: `[count, columns, rows]`.
 import type { FloatType } from '../../core/dtype.ts';
-import { concat } from '../../tensor/functions/views.ts';
 import { type Launcher, type Target, asRoutine, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
+import { type Piece, assembled, byColumns, columnsOf, partOf } from '../elimination/blocks.ts';
 import { hasGroups, refusesLoops } from '../elimination/teams.ts';
 import { launchPhases } from './phases.ts';
 import { type Reflectors, blockSize, identityColumns, reflectAtOnce } from './reflectors.ts';
@@ -13,8 +13,8 @@ export interface Triangularised extends Reflectors {
   readonly triangle: Tensor;
 }
 
-/** Column by column. */
-function factorPanel(panel: Tensor): Triangularised {
+/** Column by column. `factors` has `R` on and above its diagonal. */
+function factorPanel(panel: Tensor): Reflectors & { factors: Tensor } {
   const [count, columns, rows] = panel.shape;
   const dtype = panel.dtype as FloatType;
   const least = Math.min(rows, columns);
@@ -59,7 +59,7 @@ function factorPanel(panel: Tensor): Triangularised {
   const outputs = [panel.shape, [count, least, rows], [count, least]].map((shape) => ({ shape, dtype }));
   const body = { kind: 'kernels', refuses: refusesLoops(rows / 32), emit } as const;
   const [factors, vectors, tau] = call({ name: 'qrPanel', outputs, work: 2 * panel.size * least, body }, [panel]);
-  return { vectors, tau, triangle: factors.slice(':', ':', { stop: least }).tril() };
+  return { vectors, tau, factors };
 }
 
 function factorByLibrary(matrices: Tensor): Triangularised {
@@ -86,34 +86,28 @@ export function forBatch(target: Target, matrices: Tensor): Target {
 
 export function triangularise(matrices: Tensor, target: Target): Triangularised {
   if (target.hasRoutine('geqrf', matrices.dtype)) return factorByLibrary(matrices);
-  const least = Math.min(...matrices.shape.slice(1));
-  if (least <= blockSize) return factorPanel(matrices);
-  const [vectors, taus, rowsOfR]: Tensor[][] = [[], [], []];
-  let rest = matrices;
+  const [count, columns, rows] = matrices.shape;
+  const least = Math.min(rows, columns);
+  if (least <= blockSize) {
+    const { factors, ...reflectors } = factorPanel(matrices);
+    return { ...reflectors, triangle: factors.slice(':', ':', { stop: least }).tril() };
+  }
+  const [ofVectors, ofTau, ofTriangle]: Piece[][] = [[], [], []];
+  let rest = byColumns(matrices);
   for (let start = 0; start < least; start += blockSize) {
     const width = Math.min(blockSize, least - start);
-    const panel = factorPanel(rest.slice(':', { stop: width }));
-    const finished = [panel.triangle];
-    if (rest.shape[1] > width) {
-      const reflected = reflectAtOnce(panel, rest.slice(':', { start: width }), true);
-      finished.push(reflected.slice(':', ':', { stop: width }));
-      rest = reflected.slice(':', ':', { start: width });
-    }
-    vectors.push(
-      panel.vectors.pad([
-        [0, 0],
-        [0, 0],
-        [start, 0],
-      ]),
-    );
-    taus.push(panel.tau);
-    rowsOfR.push(
-      concat(finished, 1).pad([
-        [0, 0],
-        [start, 0],
-        [0, 0],
-      ]),
-    );
+    const panel = factorPanel(assembled(rest.rows, width, [{ block: partOf(rest, [0], [0, width]) }]).stored);
+    ofVectors.push({ block: byColumns(panel.vectors), row: start, column: start });
+    ofTau.push({ block: byColumns(panel.tau.expandDims(1)), row: start });
+    ofTriangle.push({ block: partOf(byColumns(panel.factors), [0, width]), row: start, column: start });
+    if (rest.columns === width) break;
+    const reflected = byColumns(reflectAtOnce(panel, columnsOf(partOf(rest, [0], [width])), true));
+    ofTriangle.push({ block: partOf(reflected, [0, width]), row: start, column: start + width });
+    rest = partOf(reflected, [width]);
   }
-  return { vectors: concat(vectors, 1), tau: concat(taus, 1), triangle: concat(rowsOfR, 2) };
+  return {
+    vectors: assembled(rows, least, ofVectors).stored.triu(),
+    tau: assembled(least, 1, ofTau).stored.reshape([count, least]),
+    triangle: assembled(least, columns, ofTriangle).stored.tril(),
+  };
 }
