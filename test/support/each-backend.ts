@@ -6,8 +6,8 @@ import type { BackendName } from '../../src/database/identity.ts';
 import * as lf from '../../src/index.ts';
 import { testDevices } from './backends.ts';
 
-/** What a test asks of a device. Only these two may send work to the CPU, and only where they are lacking. */
-export type Need = DType | 'scatter';
+/** What a test asks of a device. Only these may send work to the CPU, and only where they are lacking. */
+export type Need = DType | 'scatter' | 'serial';
 const lacking: Partial<Record<BackendName, readonly Need[]>> = { webgl: ['float64', 'scatter'], webgpu: ['float64'] };
 
 export interface BackendSuite {
@@ -26,7 +26,8 @@ export interface BackendSuite {
 export function onEachBackend(title: string, define: (backendSuite: BackendSuite) => void): void {
   for (const { backend, device } of testDevices) {
     const tests = suite(`${title} on ${backend}`);
-    const lacks = (need: Need): boolean => lacking[backend]?.includes(need) ?? false;
+    const lacks = (need: Need): boolean =>
+      need === 'serial' ? backend !== 'cpu' : (lacking[backend]?.includes(need) ?? false);
     const test: BackendSuite['test'] = (name, body, ...needs) =>
       tests(name, async () => {
         await lf.useDevice(backend);
