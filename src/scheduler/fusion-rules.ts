@@ -14,6 +14,7 @@ export const cutReasons = {
   secondProduct: 'template: a kernel holds one matrix product',
   tiled: 'template: a matrix product is tiled for itself, not for the reduction that reads it',
   nested: 'template: reductions nest too deeply',
+  marked: 'reuse: a library keeps it from one step of its loop to the next',
   operand: 'operand: an operation with kernels of its own reads it',
   iterations: 'device limit: loop iterations in a kernel',
   overwrite: 'update: only a part of it is written',

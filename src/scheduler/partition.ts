@@ -36,6 +36,8 @@ export interface PartitionRules {
   readonly capacity: number;
   /** Whether an update should write just its part, and not be fused as a choice between its part and its base. */
   readonly overwrites: (node: Node) => boolean;
+  /** Nodes that a library wants stored. */
+  readonly marked: readonly Node[];
 }
 
 /** Larger kernels run out of registers, and compile slowly. */
@@ -80,6 +82,7 @@ class Partitioner {
     this.rules = rules;
     this.order = postOrder(roots);
     this.costs = inlineCosts(this.order);
+    for (const node of rules.marked) this.required.set(underReshapes(node), cutReasons.marked);
     for (const root of roots) this.required.set(underReshapes(root), undefined);
   }
 

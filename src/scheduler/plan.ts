@@ -13,6 +13,7 @@ import { type Group, partition, underReshapes } from './partition.ts';
 import { bodyOf } from './primitives/body.ts';
 import { expandCalls } from './primitives/expand.ts';
 import { lowerCall, refusalOf } from './primitives/lower-call.ts';
+import { takeStoreMarks } from './primitives/store-marks.ts';
 import { lowerCopy, lowerGroup } from './steps.ts';
 import type { Launch } from './templates/launch.ts';
 import { Lowering } from './templates/lower.ts';
@@ -112,12 +113,14 @@ function exceeded(launches: readonly Launch[], { limits, description: { backend 
 export function buildPlan(graph: readonly Node[], inputCount: number, chosen: Device): Plan {
   const { limits } = chosen;
   for (const { shape } of graph) checkLimits('evaluate', shape);
-  const roots = narrowConcats(expandCalls(graph, chosen), Math.min(8, limits.maxBuffers - 2));
+  const narrow = narrowConcats(expandCalls(graph, chosen), Math.min(8, limits.maxBuffers - 2));
+  const { roots, marked } = takeStoreMarks(narrow);
   const inPlace = updatesInPlace(postOrder(roots), limits);
   const groups = partition(roots, {
     limits,
     capacity: capacityOf(chosen) * 0.9,
     overwrites: (node) => inPlace.has(node),
+    marked,
   });
 
   const asked = new Map(roots.map((root) => [underReshapes(root), root]));

@@ -64,6 +64,14 @@ export function call(primitive: TensorPrimitive, inputs: readonly Tensor[]): Ten
   return tensorsOf(callOnNodes({ ...primitive, body: lowered, backward: onNodes(primitive) }, nodes));
 }
 
+/** The same value, which is stored where it is computed: the state between the steps of a traced loop. */
+export function stored(value: Tensor): Tensor {
+  const outputs = [{ shape: value.shape, dtype: value.dtype }];
+  return call({ name: 'stored', outputs, work: 0, body: { kind: 'stored' }, backward: (_, __, given) => given }, [
+    value,
+  ])[0];
+}
+
 /**
  * A lazy `true`, had by showing `status` to `raise`, which throws if something is wrong. What is to fail with it must
  * depend on it, through `where`. `raise` is kept with the plan, so `variant` must hold all that its message depends on.

@@ -7,6 +7,7 @@ import { type Node, retain } from '../../src/expr/node.ts';
 import * as lf from '../../src/index.ts';
 import { cutReasons } from '../../src/scheduler/fusion-rules.ts';
 import { evaluate, explain } from '../../src/scheduler/index.ts';
+import { stored } from '../../src/tensor/primitive.ts';
 import { testDevices } from '../support/backends.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { atMost, costOf, holds, range, sample, total, withMemoryLimit } from './support.ts';
@@ -48,6 +49,7 @@ const cases: Record<Exclude<keyof typeof cutReasons, 'size' | 'buffers' | 'scala
     return [y, () => total(64, (i) => v[i]) + 63];
   },
   overwrite: () => [X.clone().at(3).assign(7).add(1), (i) => (i >> 4 === 3 ? 7 : x[i]) + 1],
+  marked: () => [stored(V.add(1)).mul(2), (i) => 2 * (v[i] + 1)],
   base: () => [X.mul(2).at(3).assign(7), (i) => (i >> 4 === 3 ? 7 : 2 * x[i])],
 };
 

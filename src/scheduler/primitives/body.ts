@@ -1,4 +1,4 @@
-// The four ways in which a library can say what its primitive does. Each is asked once for a plan, not once for a run.
+// The ways in which a library can say what its primitive does. Each is asked once for a plan, not once for a run.
 import type { DeviceLimits } from '../../backends/device.ts';
 import type { RoutineCalls, RoutineName } from '../../backends/routines.ts';
 import type { DType, StorageArray } from '../../core/dtype.ts';
@@ -44,6 +44,11 @@ export interface ElementScope extends Pick<Target, 'limits'> {
   readonly k: Builder;
   /** The element's place along each axis, as scalars that are within range. */
   readonly index: readonly Value[];
+  /**
+   * More than 1 only for a body with a `laneAxis`. It then gives a vector of so many consecutive elements along that, from
+   * an index that is a multiple of the lanes. Those after the first may lie past the end, and must do no harm.
+   */
+  readonly lanes: number;
   readonly inputs: readonly KernelArray[];
   /** A whole number as a kernel argument, so that the kernel serves other sizes too. */
   size(name: string, value: number): Value;
@@ -70,6 +75,10 @@ export interface ElementBody {
   readonly kind: 'element';
   /** The most loop iterations of one element, for devices that limit them. */
   readonly iterations: number;
+  /** The axis along which it can give a vector of elements at once. */
+  readonly laneAxis?: number;
+  /** They lay out the kernel that it is fused into, in place of that kernel's own. `unroll` is for the body alone. */
+  readonly tuning?: TuningOf<'sparse'>;
   element(scope: ElementScope): Value;
 }
 
@@ -79,7 +88,12 @@ export interface HostBody {
   run(inputs: readonly StorageArray[]): StorageArray[];
 }
 
-export type Body = NodesBody | KernelsBody | ElementBody | HostBody;
+/** Its one input, which is then stored and not computed again by each kernel that reads it. It launches nothing. */
+interface StoredBody {
+  readonly kind: 'stored';
+}
+
+export type Body = StoredBody | NodesBody | KernelsBody | ElementBody | HostBody;
 
 /** Every primitive has a body. */
 export interface Implemented extends Primitive {

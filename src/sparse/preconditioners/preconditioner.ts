@@ -70,7 +70,7 @@ function build(
     case 'ilu0':
       return bySubstitution(setup, incompleteLu(setup, csr));
     case 'ilut':
-      return bySubstitution(setup, thresholdLu(setup, csr, options.dropTolerance, options.entriesPerRow));
+      return bySubstitution(setup, thresholdLu(setup, csr, A.dtype, options));
     case 'ichol':
       return bySubstitution(setup, incompleteCholesky(setup, csr, A.dtype));
     case 'chowPatel':
@@ -103,7 +103,7 @@ export function buildPreconditioner(
 
 /**
  * Builds a preconditioner for a sparse or a dense matrix, on the host, to be applied on the device by any number of
- * solves. `cg` needs a symmetric one, as all but `ilut` are for a positive definite matrix.
+ * solves. For a positive definite matrix each is symmetric, as `cg` needs.
  */
 export function preconditioner(
   A: SparseMatrix | TensorLike,

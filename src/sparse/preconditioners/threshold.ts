@@ -1,8 +1,14 @@
 // ILUT (Saad, 1994): elimination row by row, which keeps the largest entries of each row wherever they arise.
-import type { Csr } from '../csr.ts';
+import { type Csr, transposeCsr } from '../csr.ts';
+import { mapEntries } from '../entrywise.ts';
 import type { Factors } from './factors.ts';
 import { RowBuilder, heaviest } from './row-builder.ts';
-import { type Setup, largestInRow } from './setup.ts';
+import { type Setup, largestInRow, whyNotDefinite } from './setup.ts';
+
+export interface ThresholdSettings {
+  readonly dropTolerance: number;
+  readonly entriesPerRow: number;
+}
 
 /** A binary heap of the columns that are yet to be eliminated from a row. */
 class ColumnQueue {
@@ -36,8 +42,22 @@ class ColumnQueue {
   }
 }
 
+/**
+ * Dropping treats the two triangles differently. For a definite matrix the upper one therefore serves as both, with
+ * positive pivots, so that CG can use the result.
+ */
+export function thresholdLu(setup: Setup, csr: Csr, precision: Setup['dtype'], settings: ThresholdSettings): Factors {
+  const factors = eliminate(setup, csr, settings);
+  if (whyNotDefinite(csr, precision)) return factors;
+  const { upper } = factors;
+  const lower = transposeCsr(mapEntries('ilut', upper, 'float64', (value, row) => value / factors.pivots[row]));
+  const pivots = factors.pivots.map((pivot, row) => (pivot > 0 ? pivot : (setup.noteBadPivot(row, pivot), -pivot)));
+  const signed = mapEntries('ilut', upper, 'float64', (value, row) => value * Math.sign(factors.pivots[row]));
+  return { lower, pivots, upper: signed };
+}
+
 /** Entries are weighed before their division by the pivot, so that the scale of a row changes nothing. */
-export function thresholdLu(setup: Setup, csr: Csr, dropTolerance: number, entriesPerRow: number): Factors {
+function eliminate(setup: Setup, csr: Csr, { dropTolerance, entriesPerRow }: ThresholdSettings): Factors {
   const { shape, indptr, indices, values } = csr;
   const [size] = shape;
   const [lower, upper] = [new RowBuilder(shape), new RowBuilder(shape)];

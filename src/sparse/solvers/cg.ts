@@ -1,57 +1,77 @@
-// Conjugate gradients in Chronopoulos and Gear's order (1989). It keeps s = A p by a recurrence, and so takes all inner
-// products at one point: an iteration is one update of the vectors, one product and one reduction.
+// Hestenes and Stiefel's conjugate gradients. Where the preconditioner is diagonal or absent, the next r·z is predicted
+// from inner products of this iteration, and recomputed after (Chen and Carson, 2020). An iteration is then one update of
+// the vectors, one product and one reduction, and converges as the usual order does, which needs two reductions.
 import { zeros } from '../../tensor/functions/making.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { type System, precondition } from './cycle.ts';
 import { type State, counted, goesOn, methodOf } from './recurrence.ts';
 import { dots, quotient } from './space.ts';
 
-interface CgState extends State {
-  /** The residual, the same preconditioned, and the matrix times that. */
+interface Vectors {
+  readonly x: Tensor;
+  /** The residual and the direction. */
   readonly r: Tensor;
-  readonly z: Tensor;
-  readonly w: Tensor;
-  /** The last direction, and the matrix times it. */
   readonly p: Tensor;
-  readonly s: Tensor;
-  /** r·z, and the coefficients of the next step, which are 0 once it has stopped. */
-  readonly rho: Tensor;
-  readonly alpha: Tensor;
-  readonly beta: Tensor;
 }
 
+interface CgState extends State, Vectors {
+  /** The matrix times the direction, and the length of the next step, which is 0 once it has stopped. */
+  readonly s: Tensor;
+  readonly alpha: Tensor;
+  /** Either the predicted ratio of the next r·z to this one, or else this r·z. */
+  readonly beta?: Tensor;
+  readonly rho?: Tensor;
+}
+
+const predicts = ({ preconditioner }: System): boolean => preconditioner?.diagonal ?? !preconditioner;
+
+/** Multiplies the new direction, and finds the coefficients of the next step. `known` is r·z, unless that is predicted. */
 function prepared(
   system: System,
-  vectors: Pick<CgState, 'x' | 'r' | 'p' | 's'>,
+  vectors: Vectors,
   threshold: Tensor | number,
-  previous?: CgState,
+  known?: Tensor,
+  previous?: State,
 ): CgState {
-  const { r } = vectors;
-  const z = precondition(system, r);
-  const w = system.matrix.apply(z);
-  const [delta, rho, square = rho] = dots(system.space, [z, w], [r, z], ...(z === r ? [] : [[r, r] as const]));
-  const beta = previous ? quotient(rho, previous.rho) : rho.mul(0);
-  const curvature = previous ? delta.sub(quotient(beta.mul(rho), previous.alpha)) : delta;
+  const { space, matrix } = system;
+  const { r, p } = vectors;
+  const s = matrix.apply(p);
+  const [z, t] = known ? [] : [precondition(system, r), precondition(system, s)];
+  const forecast: [Tensor, Tensor][] =
+    z && t
+      ? [
+          [z, s],
+          [t, s],
+          [z, r],
+        ]
+      : [];
+  const [curvature, square, mixed, image, recomputed] = dots(space, [p, s], [r, r], ...forecast);
+  const rho = known ?? recomputed;
   const alpha = quotient(rho, curvature);
 
-  const sound = square.gt(threshold).and(alpha.ne(0)).and(alpha.add(beta).isFinite());
+  const sound = square.gt(threshold).and(alpha.ne(0)).and(alpha.isFinite()).and(square.isFinite());
   const goingOn = previous ? sound.and(goesOn(previous)) : sound;
-  const steps = counted(previous, goingOn, rho);
-  return { ...vectors, z, w, square, rho, steps, alpha: goingOn.where(alpha, 0), beta: goingOn.where(beta, 0) };
+  const state = { ...vectors, s, square, alpha: goingOn.where(alpha, 0), steps: counted(previous, goingOn, square) };
+  if (known) return { ...state, rho };
+  // (r − αs)·(z − αt) over r·z, with α = r·z / p·s.
+  const beta = quotient(alpha.mul(image).sub(mixed.mul(2)), curvature).add(1);
+  return { ...state, beta: goingOn.where(beta, 0) };
 }
 
 export const conjugateGradients = methodOf<CgState>({
   start(system, b, threshold) {
-    const [x, p, s] = Array.from({ length: 3 }, () => zeros(b.shape, { dtype: system.dtype }));
-    return prepared(system, { x, r: b, p, s }, threshold);
+    const z = precondition(system, b).clone();
+    const [rho] = predicts(system) ? [] : dots(system.space, [b, z]);
+    return prepared(system, { x: zeros(b.shape, { dtype: system.dtype }), r: b, p: z }, threshold, rho);
   },
 
   step(system, state, threshold) {
-    const { z, w, alpha, beta } = state;
+    const x = state.x.add(state.p.mul(state.alpha));
+    const r = state.r.sub(state.s.mul(state.alpha));
+    const z = precondition(system, r);
+    const [rho] = state.rho ? dots(system.space, [r, z]) : [];
+    const beta = state.beta ?? goesOn(state).where(quotient(rho, state.rho as Tensor), 0);
     const p = z.add(state.p.mul(beta));
-    const s = w.add(state.s.mul(beta));
-    const x = state.x.add(p.mul(alpha));
-    const r = state.r.sub(s.mul(alpha));
-    return prepared(system, { x, r, p, s }, threshold, state);
+    return prepared(system, { x, r, p }, threshold, rho, state);
   },
 });

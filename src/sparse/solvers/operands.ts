@@ -36,6 +36,8 @@ export interface Layout {
 export interface Mapping {
   readonly apply: LinearMap;
   readonly constant?: object;
+  /** It only scales each element, which costs nothing inside another kernel. */
+  readonly diagonal?: boolean;
 }
 
 function protocolOf<Answer>(given: unknown, key: symbol): Answer | undefined {
@@ -145,7 +147,8 @@ export class Operand {
     if (given === undefined || given === null) return undefined;
     if (given instanceof Preconditioner) {
       const [size] = given.shape;
-      if (size === layout.localSize) return { apply: (r) => given.apply(r).astype(dtype), constant: given };
+      const diagonal = given.name === 'jacobi' || given.name === 'rowScaling';
+      if (size === layout.localSize) return { apply: (r) => given.apply(r).astype(dtype), constant: given, diagonal };
       throw new ShapeError(
         `${operation}: the preconditioner has ${size} rows, and the vectors have ${layout.localSize}`,
       );

@@ -4,6 +4,7 @@ import { roundTo } from '../../core/dtype.ts';
 import { LinfuseError } from '../../core/errors.ts';
 import { evaluate } from '../../tensor/functions/running.ts';
 import { jit } from '../../tensor/jit.ts';
+import { stored } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import type { Cycle, Method, System } from './cycle.ts';
 import { readNumbers } from './space.ts';
@@ -33,32 +34,38 @@ export function counted(previous: State | undefined, goingOn: Tensor, like: Tens
   return previous ? previous.steps.ceil().add(half) : half;
 }
 
-type Advance<Full> = (state: Full, threshold: number, count: number) => Full[];
+type Advance<Full> = (state: Full, threshold: number, count: number) => Full;
 
-/** A traced call costs the host about as much as a launch, which shows where vectors are short. */
+/** A traced call costs the host a few launches' time. Several steps share that, but hold a vector each and take long to plan. */
 function stepsInCall({ space, preconditioner }: System, iterations: number): number {
-  if (preconditioner || iterations < 16) return 1;
-  return space.size <= 2 ** 18 ? 8 : space.size <= 2 ** 21 ? 4 : 1;
+  if ((preconditioner && !preconditioner.diagonal) || iterations < 16) return 1;
+  return space.size <= 2 ** 22 ? 8 : 2;
 }
 
-/** Disposes of the tensors of old states that the newest does not hold. */
-function retire(old: readonly State[], newest: Partial<State>): void {
-  const kept = Object.values(newest);
-  for (const state of old) for (const member of Object.values(state)) if (!kept.includes(member)) member.dispose();
+/** Disposes of the tensors of a state that its successor does not hold. */
+function retire(old: State, successor: Partial<State>): void {
+  const kept = Object.values(successor);
+  for (const member of Object.values(old)) if (!kept.includes(member)) member.dispose();
+}
+
+/** A state between two steps of one call. Its `x` is left out, so that one kernel adds the whole call's steps to it. */
+function withStores<Full extends State>(state: Full): Full {
+  const members = Object.entries(state).map(([name, member]) => [name, name === 'x' ? member : stored(member)]);
+  return Object.fromEntries(members);
 }
 
 export function methodOf<Full extends State>(recurrence: Recurrence<Full>): Method {
   /** By the matrix, and then by the preconditioner, or the matrix again where there is none. */
   const traces = new WeakMap<object, WeakMap<object, Advance<Full>>>();
 
-  /** Every state of the call is a result of it, so that each is stored once and none is computed again by the next. */
   function traced(system: System): Advance<Full> {
     const keys = [system.matrix, system.preconditioner ?? system.matrix].map(({ constant }) => constant);
     const known = keys[0] && keys[1] && traces.get(keys[0])?.get(keys[1]);
     if (known) return known;
-    const steps = (first: Full, threshold: Tensor, count: number): Full[] => {
-      let state = first;
-      return Array.from({ length: count }, () => (state = recurrence.step(system, state, threshold)));
+    const steps = (first: Full, threshold: Tensor, count: number): Full => {
+      let state = recurrence.step(system, first, threshold);
+      for (let step = 1; step < count; step++) state = recurrence.step(system, withStores(state), threshold);
+      return state;
     };
     const advance = jit(steps, { static: [2] }) as Advance<Full>;
     if (keys[0] && keys[1]) traces.set(keys[0], (traces.get(keys[0]) ?? new WeakMap()).set(keys[1], advance));
@@ -68,7 +75,7 @@ export function methodOf<Full extends State>(recurrence: Recurrence<Full>): Meth
   return (system: System): Cycle => {
     let advance = system.space.local ? traced(system) : undefined;
 
-    function statesAfter(state: Full, threshold: number, count: number): Full[] {
+    function stateAfter(state: Full, threshold: number, count: number): Full {
       try {
         if (advance) return advance(state, threshold, count);
       } catch (error) {
@@ -78,7 +85,10 @@ export function methodOf<Full extends State>(recurrence: Recurrence<Full>): Meth
       }
       const next = recurrence.step(system, state, threshold);
       evaluate(Object.values(next));
-      return [next];
+      if (count === 1) return next;
+      const last = stateAfter(next, threshold, count - 1);
+      retire(next, last);
+      return last;
     }
 
     return async ({ b, target, scale, monitor }) => {
@@ -90,11 +100,11 @@ export function methodOf<Full extends State>(recurrence: Recurrence<Full>): Meth
         const batch = monitor.nextBatch();
         const most = stepsInCall(system, monitor.iterations);
         for (let left = batch < most ? batch : batch - (batch % most); left > 0;) {
-          const states = statesAfter(state, threshold, left >= most ? most : 1);
-          const old = [state, ...states];
-          state = old.pop() as Full;
-          retire(old, state);
-          left -= states.length;
+          const count = left >= most ? most : 1;
+          const next = stateAfter(state, threshold, count);
+          retire(state, next);
+          state = next;
+          left -= count;
         }
         const [square, steps] = await readNumbers([state.square, state.steps]);
         monitor.iterations = before + Math.floor(steps);
@@ -103,7 +113,7 @@ export function methodOf<Full extends State>(recurrence: Recurrence<Full>): Meth
         // Further steps would no longer be counted exactly in float32.
         if (!stopped && monitor.remaining > 0 && steps < 2 ** 22) continue;
         const { x } = state;
-        retire([state], { x });
+        retire(state, { x });
         return { x, end: !stopped ? 'steps' : square <= roundTo(system.dtype, threshold) ? 'target' : 'breakdown' };
       }
     };
