@@ -24,6 +24,7 @@ export const parameterNames = {
     'prefetch',
     'threads',
   ],
+  sparse: reducing,
   placement: ['minimumWork', 'workPerByte', 'libraryWork', 'librarySide'],
 } as const;
 

@@ -21,3 +21,4 @@ export { type GmresOptions, type SolveOptions, type SolveResult, bicgstab, cg, g
 export { type EigshOptions, type EigshResult, eigsh } from './solvers/eigen/eigsh.ts';
 export { type PowerResult, powerIteration } from './solvers/eigen/power.ts';
 export type { EigenOptions } from './solvers/eigen/problem.ts';
+export { reorder } from './reorder.ts';

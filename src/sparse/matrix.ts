@@ -33,7 +33,8 @@ export class SparseMatrix {
   /** @internal Shared, so it must not be changed. */
   readonly csr: Csr;
   private readonly requested: SparseFormat | undefined;
-  private readonly multiplier: Multiplier;
+  /** @internal */
+  readonly multiplier: Multiplier;
   private transposed: SparseMatrix | undefined;
 
   /** @internal Takes the arrays over, with no copy and no check. */

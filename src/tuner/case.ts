@@ -20,6 +20,7 @@ const templateWeights: Readonly<Record<TunedTemplate, number>> = {
   rows: 1,
   columns: 1,
   elementwise: 1,
+  sparse: 1,
   transpose: 0.5,
 };
 const sizeWeights: Readonly<Record<SizeClass, number>> = { large: 1, medium: 0.25, small: 0.04 };
@@ -40,7 +41,7 @@ export function casesOf(
 ): Case[] {
   // Where an item gives one texel, only loops leave a choice.
   const hasChoices = (template: TunedTemplate): boolean =>
-    limits.model !== 'map' || ['matmul', 'reduce', 'columns'].includes(template);
+    limits.model !== 'map' || ['matmul', 'reduce', 'columns', 'sparse'].includes(template);
   const types = dtypes.filter((dtype) => limits.dtypes.includes(dtype));
   return templates
     .filter(hasChoices)

@@ -40,6 +40,7 @@ const moves: Readonly<Record<DeviceLimits['model'], Partial<Record<TunedTemplate
     reduce: [threads, items, group, unroll, width],
     columns: [threads, run, group, unroll, width],
     rows: [items, group, width, unroll],
+    sparse: [unroll, items, width, group],
     transpose: [group, scale(2, 'tile', 'groupSize'), scale(2, 'tile')],
     matmul: [
       threads,
@@ -59,6 +60,7 @@ const moves: Readonly<Record<DeviceLimits['model'], Partial<Record<TunedTemplate
     reduce: [width, unroll, run, threads],
     columns: [width, unroll, threads, run],
     rows: [width, unroll],
+    sparse: [unroll, width, run],
     transpose: [scale(2, 'tile')],
     matmul: [
       resize('rowsPerThread', 'tileRows'),
@@ -69,7 +71,7 @@ const moves: Readonly<Record<DeviceLimits['model'], Partial<Record<TunedTemplate
       shift('localMemory'),
     ],
   },
-  map: { reduce: [run, threads, unroll], columns: [run, threads, unroll], matmul: [depth, threads] },
+  map: { reduce: [run, threads, unroll], columns: [run, threads, unroll], matmul: [depth, threads], sparse: [unroll] },
 };
 
 export function movesOf(template: TunedTemplate, { model }: DeviceLimits): readonly Move[] {

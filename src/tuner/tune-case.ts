@@ -14,8 +14,9 @@ import { clearlyBeats, medians, overall } from './statistics.ts';
 import { type Workload, workloadsOf } from './workloads.ts';
 
 /** Base-2 logarithms of the sizes to climb. One below the class only foretells the time of the next. */
-const ladders: Readonly<Record<'matmul' | 'others', Record<SizeClass, readonly number[]>>> = {
+const ladders: Readonly<Record<'matmul' | 'sparse' | 'others', Record<SizeClass, readonly number[]>>> = {
   matmul: { small: [18, 21], medium: [21, 24, 27, 30], large: [24, 27, 31, 33, 36] },
+  sparse: { small: [15], medium: [18, 21], large: [19, 22, 23] },
   others: { small: [15], medium: [18, 21], large: [19, 22, 24, 26] },
 };
 /** A search worth the name runs its first workload this often. */
@@ -70,10 +71,12 @@ async function sizedBaselines(
   const { subject, device, clock, deadline } = arena;
   const { template, dtype, size } = subject;
   const least = classStarts(template)[size];
-  const ladder = ladders[template === 'matmul' ? template : 'others'][size].map((power) => 2 ** power);
+  const ladder = ladders[template === 'matmul' || template === 'sparse' ? template : 'others'][size].map(
+    (power) => 2 ** power,
+  );
   const room = Math.min(device.limits.maxBufferBytes / 1.1, capacityOf(device) / 12) / bytesPerElement(dtype);
   const fits = (work: number): boolean =>
-    workloadsOf(template, work, least).every(({ shapes }) =>
+    workloadsOf(template, work, least, device.limits).every(({ shapes }) =>
       shapes.every(([rows, columns = 1]) => rows * columns <= room),
     );
 
@@ -81,7 +84,7 @@ async function sizedBaselines(
   let first: Baseline;
   for (; ; rung++) {
     const inClass = ladder[rung] >= least;
-    const [workload] = workloadsOf(template, ladder[rung], least);
+    const [workload] = workloadsOf(template, ladder[rung], least, device.limits);
     first = await benches.baseline(workload, subject, parameters, inClass ? size : undefined);
     const next = ladder.at(rung + 1);
     const foretold = (first.milliseconds * (next ?? Infinity)) / ladder[rung];
@@ -97,7 +100,7 @@ async function sizedBaselines(
   // Later launches of a run cost the host less than the first.
   if (first.milliseconds < visible * perLaunch * Math.sqrt(launches)) return 'the cost of launching hides its kernels';
   const baselines = [first];
-  for (const workload of workloadsOf(template, ladder[rung], least).slice(1)) {
+  for (const workload of workloadsOf(template, ladder[rung], least, device.limits).slice(1)) {
     if (clock.now + clock.compileCost > deadline) return noTime;
     baselines.push(await benches.baseline(workload, subject, parameters, size));
   }
@@ -155,7 +158,7 @@ export async function launchCost(arena: Pick<Arena, 'device' | 'clock'>): Promis
   const benches = new Benches(arena);
   try {
     const { bench, plan, milliseconds } = await benches.baseline(
-      workloadsOf(subject.template, 512, 0)[0],
+      workloadsOf(subject.template, 512, 0, arena.device.limits)[0],
       subject,
       parameters,
     );

@@ -1,7 +1,9 @@
 // The expressions that stand for each template, each with its result worked out in plain JS.
+import type { DeviceLimits } from '../backends/device.ts';
 import type { Shape } from '../core/shape.ts';
 import type { Tensor } from '../tensor/tensor.ts';
 import type { TunedTemplate } from './case.ts';
+import { sparseWorkloads } from './sparse-workloads.ts';
 
 export interface Workload {
   readonly name: string;
@@ -134,7 +136,7 @@ function products(work: number, lesser: number): Workload[] {
   ];
 }
 
-const suites: Readonly<Record<TunedTemplate, (work: number, lesser: number) => Workload[]>> = {
+const suites: Readonly<Record<TunedTemplate, (work: number, lesser: number, limits: DeviceLimits) => Workload[]>> = {
   elementwise: (work, lesser) => [
     light(work),
     heavy(odd(lesser)),
@@ -154,12 +156,13 @@ const suites: Readonly<Record<TunedTemplate, (work: number, lesser: number) => W
   ],
   transpose: (work, lesser) => [transposed(nearSquare(work)), transposed(matrix(lesser, odd(Math.sqrt(lesser) / 3)))],
   matmul: products,
+  sparse: sparseWorkloads,
 };
 
 /**
  * The commonest kind of work comes first, at about `work` elements or multiplications. Odd, skinny and heavy kinds follow,
  * smaller but never under `least`.
  */
-export function workloadsOf(template: TunedTemplate, work: number, least: number): Workload[] {
-  return suites[template](work, Math.max(least, work / (template === 'matmul' ? 4 : 2)));
+export function workloadsOf(template: TunedTemplate, work: number, least: number, limits: DeviceLimits): Workload[] {
+  return suites[template](work, Math.max(least, work / (template === 'matmul' ? 4 : 2)), limits);
 }

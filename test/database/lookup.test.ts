@@ -132,7 +132,7 @@ test("each vendor's GPUs get a row of their own for products, and every template
   for (const description of devices) {
     const { from } = tuningFor('matmul', { description, limits: limitsOf(256, 2 ** 15) }, 'float32', 'large');
     assert.match(from, /^(vendor|(nearest )?architecture) \w+ \((default|measured on .*)\)$/);
-    for (const template of ['elementwise', 'reduce', 'columns', 'rows', 'transpose', 'matmul'] as const) {
+    for (const template of ['elementwise', 'reduce', 'columns', 'rows', 'transpose', 'matmul', 'sparse'] as const) {
       // These are what WebGPU promises, at the least.
       const limits = limitsOf(128, 2 ** 14 - 256);
       for (const dtype of dtypes) assert.not.throws(() => tuningFor(template, { description, limits }, dtype, 'large'));

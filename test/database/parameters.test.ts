@@ -48,6 +48,17 @@ const examples: Record<TunedTemplate, Example> = {
     build: (x) => x.T.add(1),
     expected: (x) => columnsOf(x).flatMap((row) => row.map((value) => value + 1)),
   },
+  sparse: {
+    sizes: [[143, 5], [1031, 7], [4097, 3], [333, 19]],
+    build: (x) => {
+      const [rows, width] = x.shape;
+      const places = [...Array(x.size).keys()];
+      const columns = places.map((at) => Math.floor(at / width) + (at % width));
+      const band = lf.sparse.fromTriplets(places.map((at) => Math.floor(at / width)), columns, x.data(), { format: 'ell' });
+      return band.matmul([...Array(rows + width - 1).keys()]);
+    },
+    expected: (x) => x.map((row, i) => sum(row.map((value, j) => value * (i + j)))),
+  },
   matmul: {
     sizes: [[143, 124, 184], [33, 1031, 17], [65, 7, 129], [16, 4097, 20], [131, 67, 35]],
     build: (x, y) => x.matmul(y).add(1),

@@ -25,7 +25,7 @@ async function check(template: TunedTemplate, workload: Workload, device: Device
 
 function mediumWorkloads(template: TunedTemplate): Workload[] {
   const least = classStarts(template).medium;
-  return workloadsOf(template, least, least);
+  return workloadsOf(template, least, least, cpuDevice().limits);
 }
 
 test("every workload runs on its template's row, and gives what it expects", async () => {

@@ -1,8 +1,7 @@
 // What the strides of a nest's loads say about which axis to walk fastest.
 import type { DeviceLimits } from '../../backends/device.ts';
-import { strideAlong } from '../terms/indexing.ts';
+import { isAligned, strideAlong } from '../terms/indexing.ts';
 import { type Axis, type ReduceTerm, type Term, extentOf, isReduction, termsUnder } from '../terms/term.ts';
-import { isAligned } from './emitter.ts';
 import { powerOfTwoBelow } from './launch.ts';
 
 /** An axis shorter than this fills no vector and no cache line, and is better written out. */

@@ -5,19 +5,12 @@ import { Builder } from '../../kernel/builder.ts';
 import type { Memory } from '../../kernel/ir.ts';
 import { KernelArray } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
-import { partsOf, strideAlong } from '../terms/indexing.ts';
+import { isAligned, partsOf, strideAlong } from '../terms/indexing.ts';
 import type { Store } from '../terms/nest.ts';
 import type { Axis, Inlined, Slot, Term } from '../terms/term.ts';
 import type { Binding, Frame } from './frame.ts';
+import { givesVectors } from './inlining.ts';
 import { type Argument, type Invocation, countUpTo } from './launch.ts';
-
-/** Whether an address is a multiple of `lanes` wherever `axis` is. */
-export function isAligned(address: Term, axis: Axis, lanes: number): boolean {
-  const { offset, parts } = partsOf(address);
-  const fits = ([{ form }, scale]: (typeof parts)[number]): boolean =>
-    scale % lanes === 0 || (form.kind === 'axis' && form.axis === axis);
-  return offset % lanes === 0 && parts.every(fits);
-}
 
 /** Writes terms into one kernel, and collects the arguments that it will need. The templates give it its loops. */
 export class Emitter {
@@ -126,7 +119,7 @@ export class Emitter {
       case 'constant':
         return this.number(term, form.value);
       case 'inlined':
-        return this.inlined(form, term.operands, frame);
+        return this.inlined(term, form, frame);
       case 'load':
         return this.load(form.slot, term.operands[0], frame);
       case 'apply': {
@@ -140,19 +133,23 @@ export class Emitter {
     }
   }
 
-  /** A primitive's code for one element, once for each lane, and outside the loops that it does not depend on. */
-  private inlined({ serial, body, shape, slots }: Inlined, coordinates: readonly Term[], frame: Frame): Value {
+  /** A primitive's code for one element, once for each lane unless it gives vectors, and outside the loops that it does not depend on. */
+  private inlined(term: Term, { serial, body, shape, slots }: Inlined, frame: Frame): Value {
     const { k, limits } = this;
     const size = (name: string, value: number): Value => this.size(`call ${serial} ${name}`, value);
     const inputs = slots.map((slot) => new KernelArray(k, this.memory(slot, false), slot.dtype));
-    const places = coordinates.map((coordinate, axis) => {
-      const place = this.value(coordinate, frame);
+    const laneAxis = frame.laneAxisOf(term);
+    const binding = laneAxis && frame.bindingOf(laneAxis);
+    const whole = laneAxis && binding?.aligned && givesVectors(term, laneAxis, binding.lanes) ? binding.lanes : 1;
+    const places = term.operands.map((coordinate, axis) => {
+      const place =
+        whole > 1 && axis === body.laneAxis ? this.index(coordinate, frame, true) : this.value(coordinate, frame);
       const strays = coordinate.low < 0 || coordinate.high >= shape[axis] || place.lanes > 1;
       return strays ? place.maximum(0).minimum(size(`last ${axis}`, shape[axis] - 1)) : place;
     });
     const lanes = Math.max(1, ...places.map((place) => place.lanes));
     const element = (lane: number): Value =>
-      body.element({ k, limits, inputs, size, index: places.map((place) => place.lane(lane)) });
+      body.element({ k, limits, inputs, size, lanes: whole, index: places.map((place) => place.lane(lane)) });
     return k.within(k.outermostScope(places), () => k.pack(countUpTo(lanes).map(element)));
   }
 

@@ -3,7 +3,7 @@ import type { DeviceLimits } from '../../backends/device.ts';
 import { maxSize } from '../../core/shape.ts';
 import type { ParametersOf } from '../../database/row.ts';
 import { type Nest, rootsOf, workOf } from '../terms/nest.ts';
-import { type Axis, type ReduceTerm, type Term, extentOf, inlinedUnder } from '../terms/term.ts';
+import { type Axis, type ReduceTerm, type Term, extentOf } from '../terms/term.ts';
 import {
   addressesOf,
   contiguity,
@@ -14,6 +14,7 @@ import {
   shortExtent,
   usableWidth,
 } from './access.ts';
+import { repeatsInlined } from './inlining.ts';
 import { powerOfTwoAbove, powerOfTwoBelow } from './launch.ts';
 import { type LoopStyle, innermostLoop } from './reduction-loops.ts';
 import { stepsOf } from './staging.ts';
@@ -38,7 +39,7 @@ function styleOf({ vectorWidth, unroll }: ParametersOf<'reduce'>, large: boolean
 /** A walk along an output axis with as many of the wanted lanes as its strides and its end allow. */
 function walkAlong(axis: Axis, wanted: number, { nest, limits, dense }: Situation): Walk {
   const spills = dense && nest.axes.length === 1;
-  if (nest.stores.some(({ when, raises }) => when || raises) || inlinedUnder(rootsOf(nest)).length > 0)
+  if (nest.stores.some(({ when, raises }) => when || raises) || repeatsInlined(rootsOf(nest), axis, wanted))
     return { axis, lanes: 1, spills };
   if (spills && limits.model === 'scatter') return { axis, lanes: wanted, spills };
   const addresses = [...addressesOf(loadsUnder(rootsOf(nest))), ...nest.stores.map(({ address }) => address)];

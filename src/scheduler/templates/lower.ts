@@ -30,6 +30,7 @@ import {
   termsUnder,
 } from '../terms/term.ts';
 import { outerReductions, shortExtent } from './access.ts';
+import { inlinedTuning } from './inlining.ts';
 import type { Invocation, Launch } from './launch.ts';
 import {
   type Situation,
@@ -183,7 +184,7 @@ export class Lowering {
           : sweepKernel(part, blockedLayout(tuning.parameters.tile, written, read, situation), limits),
       );
     }
-    const tuning = this.tuning('elementwise', nest);
+    const tuning = inlinedTuning(rootsOf(nest)) ?? this.tuning('elementwise', nest);
     const layout = elementwiseLayout(tuning.parameters, situation);
     this.add(nest, tuning, (part) =>
       limits.model === 'map'
@@ -196,8 +197,9 @@ export class Lowering {
     const { terms, device } = this;
     const { limits } = device;
     const columns = columnAxis(nest, reductions);
-    const tuning = this.tuning(columns ? 'columns' : 'reduce', nest);
-    const { parameters } = tuning;
+    const inlined = columns ? undefined : inlinedTuning(rootsOf(nest));
+    const tuning = inlined ?? this.tuning(columns ? 'columns' : 'reduce', nest);
+    const parameters = inlined ? { ...tuning.parameters, unroll: 1 } : tuning.parameters;
     const layoutOf = (some: Nest): Layout =>
       columns
         ? columnsLayout(parameters, columns, this.situation(some))

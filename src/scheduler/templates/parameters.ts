@@ -51,6 +51,10 @@ const rows: Check<'rows'> = (parameters, dtype, limits) =>
   reduce(parameters, dtype, limits) ??
   (limits?.model === 'group' ? within('itemsPerThread', parameters.itemsPerThread, 1, 16) : undefined);
 
+/** It lays out the elementwise work or the reduction that a product is fused into, and so must suit both. */
+const sparse: Check<'sparse'> = (parameters, dtype, limits) =>
+  within('vectorWidth', parameters.vectorWidth, 1, 8) ?? rows(parameters, dtype, limits);
+
 const transpose: Check<'transpose'> = ({ tile, groupSize }, _, limits) =>
   powerOfTwo('tile', tile, 1, 256) ??
   groupSizeFits(groupSize, limits) ??
@@ -114,6 +118,7 @@ const checks: { readonly [Template in TemplateName]: Check<Template> } = {
   rows,
   transpose,
   matmul,
+  sparse,
   placement: () => undefined,
 };
 

@@ -2,7 +2,7 @@
 import { isFloat } from '../../core/dtype.ts';
 import type { Value } from '../../kernel/value.ts';
 import { workOf } from '../terms/nest.ts';
-import { type Axis, type ReduceTerm, type Term, inlinedUnder, loopKey } from '../terms/term.ts';
+import { type Axis, type ReduceTerm, type Term, loopKey } from '../terms/term.ts';
 import {
   addressesOf,
   contiguity,
@@ -16,6 +16,7 @@ import {
 import { type Accumulator, type State, accumulatorFor, mergeAll } from './accumulators.ts';
 import type { Emitter } from './emitter.ts';
 import { type Frame, onePoint } from './frame.ts';
+import { repeatsInlined } from './inlining.ts';
 import { countUpTo } from './launch.ts';
 import { carry, stretchOf, writtenOutSteps } from './loops.ts';
 import type { Team } from './team.ts';
@@ -79,7 +80,7 @@ export function innermostLoop(
 ): { axis: Axis; lanes: number } {
   const loads = loadsUnder(group.flatMap((term) => term.operands));
   const axis = fastestAxis(loads, group[0].form.axes);
-  const nests = group.some((term) => nestedReductions(term).length > 0) || inlinedUnder(group).length > 0;
+  const nests = group.some((term) => nestedReductions(term).length > 0) || repeatsInlined(group, axis, width);
   const gathers = limits.model === 'map' && contiguity(loads, axis) < 0;
   return { axis, lanes: nests || gathers ? 1 : usableWidth(width, axis, addressesOf(loads), limits) };
 }

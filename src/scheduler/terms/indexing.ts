@@ -87,3 +87,11 @@ export function denseAddress(terms: Terms, axes: readonly Axis[]): Term {
     axes.map((axis) => axis.extent),
   );
 }
+
+/** Whether an address is a multiple of `lanes` wherever `axis` is. */
+export function isAligned(address: Term, axis: Axis, lanes: number): boolean {
+  const { offset, parts } = partsOf(address);
+  const fits = ([{ form }, scale]: (typeof parts)[number]): boolean =>
+    scale % lanes === 0 || (form.kind === 'axis' && form.axis === axis);
+  return offset % lanes === 0 && parts.every(fits);
+}

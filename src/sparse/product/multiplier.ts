@@ -1,57 +1,107 @@
-// A matrix as its products with tensors need it: laid out in arrays that go to the device.
-import { type Node, release, retain } from '../../expr/node.ts';
+// A matrix as its products with tensors need it: laid out for a kind of processor, in arrays that go to the device.
+import { pinOpening, pinnedDevice, preferredDevice } from '../../backends/choice.ts';
+import type { DeviceLimits } from '../../backends/device.ts';
+import { type FloatType, isFloat } from '../../core/dtype.ts';
+import { checkLimits } from '../../core/shape.ts';
+import { convert } from '../../expr/elementwise.ts';
 import { constant } from '../../expr/leaves.ts';
+import { type Node, type Primitive, release, retain } from '../../expr/node.ts';
+import { permute, reshape } from '../../expr/views.ts';
 import { arrayNode } from '../../tensor/operands/data.ts';
 import { callOnNodes } from '../../tensor/operands/primitive.ts';
 import { type Csr, dtypeOf } from '../csr.ts';
+import { type Processor, chooseFormat } from './choice.ts';
+import { productBody, workPerEntry } from './expansion.ts';
 import type { SparseFormat } from './format.ts';
+import { type Layout, LayoutBuilder } from './layout.ts';
+
+/** A smaller matrix is no reason to open a GPU. */
+const entriesForGpu = 2 ** 18;
+
+interface LaidOut {
+  readonly layout: Layout;
+  readonly variant: string;
+  /** Nodes, not tensors, so that no scope disposes of them and no trace owns them. Each has a hold. */
+  readonly arrays: readonly Node[];
+}
+
+/** By the first of its arrays. A primitive that held its matrix would keep it alive for as long as a plan is cached. */
+const owners = new WeakMap<Node, Multiplier>();
+
+const backward: Primitive['backward'] = ([x, first], _, [cotangent]) => [
+  cotangent && convert((owners.get(first) as Multiplier).transposed().times(cotangent), x.dtype),
+];
+
+export function processorOf({ model, dtypes }: DeviceLimits, dtype: FloatType): Processor {
+  return model === 'scatter' || !dtypes.includes(dtype) ? 'cpu' : 'gpu';
+}
 
 export class Multiplier {
-  readonly format: SparseFormat;
+  readonly transposed: () => Multiplier;
   private readonly csr: Csr;
-  private readonly transposed: () => Multiplier;
-  private arrays: Node[] | undefined;
+  private readonly requested: SparseFormat | undefined;
+  private readonly laidOut = new Map<Processor, LaidOut>();
 
   constructor(csr: Csr, format: SparseFormat | undefined, transposed: () => Multiplier) {
     this.csr = csr;
-    this.format = format ?? 'csr';
+    this.requested = format;
     this.transposed = transposed;
   }
 
-  times(x: Node): Node {
+  get format(): SparseFormat {
+    return this.requested ?? chooseFormat(this.csr, this.likelyProcessor(dtypeOf(this.csr)));
+  }
+
+  /** `x` is a vector, a matrix or a batch of matrices that fits. Every layout gives the product on every device. */
+  times(x: Node, processor?: Processor): Node {
     const { csr } = this;
+    const [rows] = csr.shape;
     const dtype = x.dtype === 'float64' ? x.dtype : dtypeOf(csr);
-    const shape = [csr.shape[0], ...x.shape.slice(1)];
-    if (csr.values.length === 0) return constant(0, dtype, shape);
-    this.arrays ??= [csr.indptr, csr.indices, csr.values].map((data, i) =>
-      retain(arrayNode({ shape: [data.length], dtype: i < 2 ? 'int32' : dtypeOf(csr), data })),
-    );
-    const width = x.shape[1];
+    const shape = checkLimits('matmul', x.shape.with(Math.max(0, x.shape.length - 2), rows));
+    if (csr.indices.length === 0 || x.size === 0) return constant(0, dtype, shape);
+    if (x.shape.length > 2) return this.timesBatch(x);
+    if (x.shape[1] === 1) return reshape(this.times(reshape(x, [x.size])), shape);
+    const { layout, variant, arrays } = this.layOut(processor ?? this.likelyProcessor(dtype));
+    const work = (workPerEntry * csr.indices.length + rows) * (x.shape[1] ?? 1);
     return callOnNodes(
-      {
-        name: 'sparse.matmul',
-        outputs: [{ shape, dtype }],
-        work: 4 * csr.values.length,
-        backward: (_, __, [cotangent]) => [cotangent && this.transposed().times(cotangent)],
-        body: {
-          kind: 'element',
-          iterations: 64,
-          element: ({ k, index: [row, column], inputs: [dense, indptr, indices, values], size }) => {
-            const sum = k.variable(k.literal(dtype, 0));
-            k.for(indptr.get(row), indptr.get(row.add(1)), 1, (at) => {
-              const place = column ? indices.get(at).mul(size('width', width)).add(column) : indices.get(at);
-              sum.set(values.get(at).convert(dtype).mad(dense.get(place).convert(dtype), sum.get()));
-            });
-            return sum.get();
-          },
-        },
-      },
-      [x, ...this.arrays],
+      { name: 'sparse.matmul', variant, outputs: [{ shape, dtype }], work, backward, body: productBody(layout, dtype) },
+      [isFloat(x.dtype) ? x : convert(x, dtype), ...arrays],
     )[0];
   }
 
   dispose(): void {
-    this.arrays?.forEach(release);
-    this.arrays = undefined;
+    for (const { arrays } of this.laidOut.values()) arrays.forEach((array) => release(array));
+    this.laidOut.clear();
+  }
+
+  /** The matrices of a batch go side by side. */
+  private timesBatch(x: Node): Node {
+    const [inner, width] = x.shape.slice(-2);
+    const [rows] = this.csr.shape;
+    const count = x.size / (inner * width);
+    const wide = reshape(permute(reshape(x, [count, inner, width]), [1, 0, 2]), [inner, count * width]);
+    const products = permute(reshape(this.times(wide), [rows, count, width]), [1, 0, 2]);
+    return reshape(products, x.shape.with(-2, rows));
+  }
+
+  private likelyProcessor(dtype: FloatType): Processor {
+    if (pinOpening()) return 'gpu';
+    const device = pinnedDevice() ?? (this.csr.indices.length < entriesForGpu ? undefined : preferredDevice());
+    return device ? processorOf(device.limits, dtype) : 'cpu';
+  }
+
+  private layOut(processor: Processor): LaidOut {
+    const known = this.laidOut.get(processor);
+    if (known) return known;
+    const builder = new LayoutBuilder(processor);
+    const layout = builder.layOut(this.csr, this.requested ?? chooseFormat(this.csr, processor));
+    const arrays = builder.arrays.map((data) => {
+      const dtype = data instanceof Int32Array ? 'int32' : dtypeOf({ values: data });
+      return retain(arrayNode({ shape: [data.length], dtype, data }));
+    });
+    const laidOut = { layout, variant: JSON.stringify(layout), arrays };
+    owners.set(arrays[0], this);
+    this.laidOut.set(processor, laidOut);
+    return laidOut;
   }
 }

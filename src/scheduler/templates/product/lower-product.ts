@@ -1,12 +1,11 @@
 // Chooses the form of a matrix product's kernel, and the copies and splits that go before it.
 import { bytesPerElement } from '../../../core/dtype.ts';
 import { maxSize } from '../../../core/shape.ts';
-import { affine, indexAlong, strideAlong } from '../../terms/indexing.ts';
+import { isAligned, affine, indexAlong, strideAlong } from '../../terms/indexing.ts';
 import { type Nest, denseNest, replaceTerms } from '../../terms/nest.ts';
 import { substitution } from '../../terms/rewrite.ts';
 import { type Axis, type Slot, type Term, extentOf } from '../../terms/term.ts';
 import { shortExtent } from '../access.ts';
-import { isAligned } from '../emitter.ts';
 import { cellsOf } from '../grid.ts';
 import { type Invocation, powerOfTwoAbove } from '../launch.ts';
 import type { Lowering } from '../lower.ts';
