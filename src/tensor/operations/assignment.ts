@@ -14,7 +14,7 @@ import { storableNode } from '../operands/operand.ts';
 import { activeTrace } from '../operands/trace.ts';
 import { gatherAxis, indexTensor } from './gathers.ts';
 import type { Picker, Selection } from './indexing.ts';
-import { readNode } from './reading.ts';
+import { truePositions } from './order/selection.ts';
 
 const combiners = {
   assign: undefined,
@@ -63,16 +63,11 @@ function pickedNode(operation: Assignment, { source, isMask }: Picker): Node {
 }
 
 /** The positions of a mask's true entries, whose number shapes the assignment and so has to be known now. */
-function truePositions(operation: Assignment, mask: Node): Node {
-  if (mask.traced) {
-    throw new LinfuseError(
-      `${operation}: under jit a mask cannot be counted: give a value that broadcasts, or one of the tensor's whole shape`,
-    );
-  }
-  const flags = readNode(operation, mask);
-  const data = new Int32Array((flags as Int32Array).reduce((count, flag) => count + flag, 0));
-  for (let position = 0, found = 0; found < data.length; position++) if (flags[position]) data[found++] = position;
-  return arrayNode({ dtype: 'int32', shape: [data.length], data });
+function maskedPositions(operation: Assignment, mask: Node): Node {
+  if (!mask.traced) return truePositions(operation, mask);
+  throw new LinfuseError(
+    `${operation}: under jit a mask cannot be counted: give a value that broadcasts, or one of the tensor's whole shape`,
+  );
 }
 
 /** Several index arrays as one, into their axes merged. An element that is out of range in one is out of range in all. */
@@ -141,7 +136,7 @@ function throughPicks(operation: Assignment, region: Node, { picks, separated }:
   }
   const lists = picks.map((pick, i) => ({
     ...pick,
-    node: pick.isMask ? truePositions(operation, nodes[i]) : nodes[i],
+    node: pick.isMask ? maskedPositions(operation, nodes[i]) : nodes[i],
   }));
   return scattered(operation, region, lists, separated, value);
 }

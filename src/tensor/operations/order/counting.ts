@@ -3,21 +3,23 @@ import { type FloatType, type StorageArray, createStorage, isFloat, promote, rou
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../../core/errors.ts';
 import { checkLimits, formatShape } from '../../../core/shape.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
-import { constant } from '../../../expr/leaves.ts';
-import { type Node, release, retain } from '../../../expr/node.ts';
+import { constant, indices } from '../../../expr/leaves.ts';
+import type { Node } from '../../../expr/node.ts';
 import { reduce } from '../../../expr/reductions.ts';
 import { broadcast, concat, reshape } from '../../../expr/views.ts';
 import { evaluate } from '../../../scheduler/index.ts';
 import { finiteArgument, flagArgument, optionsArgument, wholeArgument } from '../../operands/checks.ts';
 import { arrayNode, castData } from '../../operands/data.ts';
 import { isHostNumber, isNode, nodeFrom, nodeIn, operandOf, someValue } from '../../operands/operand.ts';
-import { callOnNodes } from '../../operands/primitive.ts';
+import { type NodePrimitive, callOnNodes } from '../../operands/primitive.ts';
 import { isRecord } from '../../operands/structure.ts';
 import { activeTrace } from '../../operands/trace.ts';
 import type { TensorLike } from '../../operands/types.ts';
+import { gatherAxis } from '../gathers.ts';
 import { peekAt } from '../reading.ts';
 import { asFloat } from '../reductions.ts';
 import { sliceAxis } from '../views.ts';
+import { whileHeld } from './lines.ts';
 import { sumsByTarget, targetsOf } from './scatter-add.ts';
 import { searchIn } from './search.ts';
 
@@ -53,11 +55,16 @@ function extremesOf(values: Node): Node {
   return concat('extremes', [reduce('min', values, [0]), reduce('max', values, [0])], 0);
 }
 
+function checkLeast(least: number): void {
+  if (least < 0) throw new ShapeError(`bincount: it counts whole numbers from 0 up, and met ${least}`);
+}
+
 function labelsOf(x: unknown): Node {
   const operand = operandOf('bincount', x);
   if (isNode(operand) ? isFloat(operand.dtype) : someValue(operand, (value) => !Number.isInteger(value))) {
     throw new DTypeError("bincount: it counts whole numbers of an integer type: use astype('int32'), or histogram");
   }
+  if (!isNode(operand) && !isHostNumber(operand)) checkLeast(operand.data.find((value) => value < 0) ?? 0);
   return nodeIn('bincount', operand, 'int32');
 }
 
@@ -65,7 +72,7 @@ function lengthFor(labels: Node): number {
   if (labels.size === 0) return 0;
   if (labels.traced) throw new LinfuseError('bincount: under jit the largest value cannot be read: give { length }');
   const [least, greatest] = peekAt('bincount', extremesOf(labels));
-  if (least < 0) throw new ShapeError(`bincount: it counts whole numbers from 0 up, and met ${least}`);
+  checkLeast(least);
   return greatest + 1;
 }
 
@@ -73,14 +80,11 @@ export function bincount(x: unknown, given?: BincountOptions): Node {
   const source = labelsOf(x);
   const options = optionsArgument('bincount', given, ['length', 'weights']);
   const weights = weightsFor('bincount', source, options.weights);
-  const labels = retain(reshape(source, [source.size]));
-  try {
+  return whileHeld(reshape(source, [source.size]), (labels) => {
     const length =
       options.length === undefined ? lengthFor(labels) : wholeArgument('bincount', 'length', options.length, 0);
     return sumsByTarget('bincount', targetsOf(labels, length, false), weights, 0, length);
-  } finally {
-    release(labels);
-  }
+  });
 }
 
 /** As `numpy.linspace` rounds them when it works in the type `working`. */
@@ -105,10 +109,28 @@ function risingEdges(edges: StorageArray): StorageArray {
 }
 
 /** Edges that the host makes from a few values. Outside a trace that happens now, so that an error comes at once. */
-function edgesFrom(variant: string, input: Node, count: number, make: (values: StorageArray) => StorageArray): Node {
-  const outputs = [{ shape: [count], dtype: input.dtype }];
-  const body = { kind: 'host', run: ([values]: readonly StorageArray[]) => [make(values)] } as const;
-  const [edges] = callOnNodes({ name: 'histogram', variant, outputs, work: count, body }, [input]);
+function edgesFrom(
+  variant: 'equal' | 'rising',
+  input: Node,
+  count: number,
+  make: (values: StorageArray) => StorageArray,
+): Node {
+  const { dtype } = input;
+  const transposed = (cotangent: Node): Node => {
+    if (variant === 'rising') return cotangent;
+    const byHigh = apply('mul', cotangent, apply('div', convert(indices(count), dtype), constant(count - 1, dtype)));
+    const ends = [apply('sub', cotangent, byHigh), byHigh].map((shares) => reduce('sum', shares, [0]));
+    return concat('histogram', ends, 0);
+  };
+  const primitive: NodePrimitive = {
+    name: 'histogram',
+    variant,
+    outputs: [{ shape: [count], dtype }],
+    work: count,
+    body: { kind: 'host', run: ([values]) => [make(values)] },
+    backward: (_inputs, _outputs, [cotangent]) => [cotangent && transposed(cotangent)],
+  };
+  const [edges] = callOnNodes(primitive, [input]);
   if (!activeTrace) evaluate([edges]);
   return edges;
 }
@@ -121,7 +143,7 @@ function rangeArgument(given: unknown): [number, number] {
   throw new LinfuseError(`histogram: range is [low, high], not ${describeValue(given)}`);
 }
 
-function edgesOf(values: Node, dtype: FloatType, { bins = 10, range }: HistogramOptions): Node {
+function edgesOf(values: Node, dtype: FloatType, { bins, range }: HistogramOptions): Node {
   const operand = operandOf('histogram', bins);
   if (isHostNumber(operand)) {
     const count = wholeArgument('histogram', 'bins', bins, 1);
@@ -146,6 +168,29 @@ function edgesOf(values: Node, dtype: FloatType, { bins = 10, range }: Histogram
   return arrayNode(castData('histogram', operand, dtype));
 }
 
+/** The most equal bins for which arithmetic in `float32` is sure to come within one of a value's bin. */
+const mostEstimated = 2 ** 16;
+
+/** The bin of each value, and the number of bins for one that has none. */
+function binsOf(values: Node, edges: Node, equal: boolean): Node {
+  const count = edges.size - 1;
+  const int = (value: number): Node => constant(value, 'int32');
+  const float = (value: number): Node => constant(value, edges.dtype);
+  const [first, last] = [0, count].map((position) => sliceAxis(edges, 0, position, 1));
+  const searched = (): Node => apply('sub', searchIn(sliceAxis(edges, 0, 0, count), values, 'right'), int(1));
+  const estimated = (): Node => {
+    const scale = apply('where', apply('isFinite', apply('sub', last, first)), float(1), float(0.5));
+    const offset = (end: Node): Node => apply('sub', apply('mul', end, scale), apply('mul', first, scale));
+    const share = apply('div', offset(values), offset(last));
+    const guess = apply('clamp', convert(apply('mul', share, float(count)), 'int32'), int(0), int(count - 1));
+    const [low, high] = [0, 1].map((start) => gatherAxis('histogram', sliceAxis(edges, 0, start, count), guess, 0));
+    const corrected = apply('add', apply('sub', guess, apply('lt', values, low)), apply('ge', values, high));
+    return apply('minimum', corrected, int(count - 1));
+  };
+  const inside = apply('and', apply('ge', values, first), apply('le', values, last));
+  return apply('where', inside, equal && count <= mostEstimated ? estimated() : searched(), int(count));
+}
+
 /** Reads the arguments `(x, bins?, options?)` or `(x, options)`. */
 export function histogram(x: unknown, second?: unknown, third?: unknown): { counts: Node; edges: Node } {
   const source = nodeFrom('histogram', x);
@@ -158,24 +203,18 @@ export function histogram(x: unknown, second?: unknown, third?: unknown): { coun
   );
   const density = flagArgument('histogram', 'density', options.density ?? false);
   const weights = weightsFor('histogram', source, options.weights);
-  const flat = retain(reshape(source, [source.size]));
-  try {
+  return whileHeld(reshape(source, [source.size]), (flat) => {
     // Only float64 holds every integer.
     const floatType = isFloat(source.dtype) ? source.dtype : 'float64';
-    const edges = edgesOf(flat, floatType, { bins: bins as TensorLike | undefined, ...options });
-    const values = convert(flat, edges.dtype);
+    const binning = { bins: (bins ?? options.bins ?? 10) as TensorLike, range: options.range };
+    const edges = edgesOf(flat, floatType, binning);
     const count = edges.size - 1;
-    const [lows, highs] = [0, 1].map((start) => sliceAxis(edges, 0, start, count));
-    const passed = apply('sub', searchIn(lows, values, 'right'), constant(1, 'int32'));
-    const inside = apply('le', values, sliceAxis(edges, 0, count, 1));
-    const targets = targetsOf(apply('where', inside, passed, constant(-1, 'int32')), count, false);
+    const targets = binsOf(convert(flat, edges.dtype), edges, typeof binning.bins === 'number');
     const counts = sumsByTarget('histogram', targets, weights, 0, count);
     const shown = (node: Node): Node => convert(node, source.dtype === 'float64' ? 'float64' : 'float32');
     if (!density) return { counts, edges: shown(edges) };
-    const widths = shown(apply('sub', highs, lows));
+    const widths = shown(apply('sub', sliceAxis(edges, 0, 1, count), sliceAxis(edges, 0, 0, count)));
     const total = reduce('sum', asFloat(counts), [0]);
     return { counts: apply('div', apply('div', counts, widths), total), edges: shown(edges) };
-  } finally {
-    release(flat);
-  }
+  });
 }

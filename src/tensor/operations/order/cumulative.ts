@@ -51,7 +51,7 @@ function recurrenceFromEnd(factors: Node, terms: Node, axis: number): Node {
 }
 
 /** Its derivative divides by no element, so zeros need no case of their own, at any order. */
-function cumulativeProduct(source: Node, axis: number, exclusive: boolean): Node {
+export function cumulativeProduct(source: Node, axis: number, exclusive: boolean): Node {
   const backward: ScanCall['backward'] = ([factors], [products], [cotangent]) => {
     if (!cotangent) return [undefined];
     const terms = exclusive ? reversed(delayed(reversed(cotangent, axis), axis), axis) : cotangent;

@@ -1,7 +1,7 @@
 // An array seen as lines along one axis, and the index arithmetic that the kernels of this folder share.
 import type { DeviceLimits } from '../../../backends/device.ts';
 import { type Shape, sizeOf } from '../../../core/shape.ts';
-import type { Node } from '../../../expr/node.ts';
+import { type Node, release, retain } from '../../../expr/node.ts';
 import { permute, reshape } from '../../../expr/views.ts';
 import type { Operand, Value } from '../../../kernel/value.ts';
 import { powerOfTwoBelow } from '../../../scheduler/templates/launch.ts';
@@ -36,6 +36,16 @@ export function fromRows(rows: Node, shape: Shape, axis: number): Node {
   const last = shape.length - 1;
   const order = [...Array(last).keys()].toSpliced(axis, 0, last);
   return permute(reshape(rows, [...shape.toSpliced(axis, 1), rows.shape[1]]), order);
+}
+
+/** Keeps a node that may have no handle alive across a read, which lets go of whatever nothing else holds. */
+export function whileHeld<T>(node: Node, use: (node: Node) => T): T {
+  retain(node);
+  try {
+    return use(node);
+  } finally {
+    release(node);
+  }
 }
 
 /** The quotient and the remainder of `int32` values that are not negative. */

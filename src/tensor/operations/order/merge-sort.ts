@@ -3,7 +3,7 @@
 import type { DeviceLimits } from '../../../backends/device.ts';
 import { bytesPerElement } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
-import { type KernelArray, localArray, writeKernel } from '../../../kernel/named.ts';
+import { type KernelArray, type NamedKernel, localArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
 import { countUpTo, powerOfTwoAbove } from '../../../scheduler/templates/launch.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
@@ -119,7 +119,9 @@ function sortOwn(
 }
 
 /** A team of a group sorts one piece of a row, and stores the first `keep` of it. */
-function tileKernel(tiling: Tiling) {
+function tileKernel(
+  tiling: Tiling,
+): NamedKernel<'source' | 'values' | 'positions', 'teams' | 'teamBits' | 'length' | 'pieces' | 'keep' | 'kept'> {
   const { dtype, tracked, groupSize, perItem } = tiling;
   return writeKernel(
     {
@@ -162,9 +164,10 @@ function tileKernel(tiling: Tiling) {
 }
 
 const mergeScalars = { tiles: 'int32', length: 'int32', runTiles: 'int32' } as const;
+type MergeScalar = keyof typeof mergeScalars;
 
 /** The pair of runs that tile number `cell` is merged from, and how many of their elements come before it. */
-function pairOf(cell: Value, sizes: Record<keyof typeof mergeScalars, Value>, tile: number): Runs & { done: Value } {
+function pairOf(cell: Value, sizes: Record<MergeScalar, Value>, tile: number): Runs & { done: Value } {
   const { tiles, length, runTiles } = sizes;
   const [row, own] = divide(cell, tiles);
   const pair = own.bitAnd(runTiles.mul(-2));
@@ -176,7 +179,12 @@ function pairOf(cell: Value, sizes: Record<keyof typeof mergeScalars, Value>, ti
 }
 
 /** Finds where each tile starts in its first run. */
-function splitKernel({ dtype, groupSize, tile, descending }: Tiling) {
+function splitKernel({
+  dtype,
+  groupSize,
+  tile,
+  descending,
+}: Tiling): NamedKernel<'source' | 'splits', 'cells' | MergeScalar> {
   return writeKernel(
     { reads: { source: dtype }, writes: { splits: 'int32' }, scalars: { cells: 'int32', ...mergeScalars }, groupSize },
     (k, { source, splits, cells, ...sizes }) => {
@@ -189,7 +197,9 @@ function splitKernel({ dtype, groupSize, tile, descending }: Tiling) {
   );
 }
 
-function mergeKernel(tiling: Tiling) {
+function mergeKernel(
+  tiling: Tiling,
+): NamedKernel<'source' | 'splits' | 'origins' | 'values' | 'positions', MergeScalar> {
   const { dtype, tracked, groupSize, perItem, tile } = tiling;
   return writeKernel(
     {

@@ -1,6 +1,7 @@
 // What a scan carries along a line: a few values, and an associative way to join those of two neighbouring stretches.
 import { type DType, type FloatType, isFloat } from '../../../core/dtype.ts';
-import { decompose, formatOf, isInfinite, isZero, scale } from '../../../kernel/maths/format.ts';
+import type { Builder } from '../../../kernel/builder.ts';
+import { decompose, formatOf, isInfinite, isZero, powerOfTwo, scale, topWord } from '../../../kernel/maths/format.ts';
 import type { Value } from '../../../kernel/value.ts';
 
 export type State = readonly Value[];
@@ -10,6 +11,8 @@ export interface Monoid {
   readonly state: readonly DType[];
   readonly outputs: readonly DType[];
   readonly identity: readonly number[];
+  /** Whether `combine` is right only from left to right, so that one item must take a whole line. */
+  readonly serial?: boolean;
   /** The state of one element. */
   lift(inputs: State): State;
   combine(earlier: State, later: State): State;
@@ -20,9 +23,22 @@ export type Scan = 'sum' | 'product' | 'recurrence';
 
 /** What the device offers. */
 export interface Arithmetic {
-  /** `float32` is summed in `float64`, so that an item may take a long stretch. */
+  /** `float32` is worked in `float64`, so that an item may take a long stretch. */
   readonly wide: boolean;
   readonly shader: boolean;
+}
+
+export function identityOf(k: Builder, { state, identity }: Monoid, lanes = 1): State {
+  return state.map((dtype, i) => k.literal(dtype, identity[i], lanes));
+}
+
+export function choose(condition: Value, ifTrue: State, ifFalse: State): State {
+  return ifTrue.map((value, i) => condition.select(value, ifFalse[i]));
+}
+
+export function stateVariable(k: Builder, initial: State): { get(): State; set(state: State): void } {
+  const parts = initial.map((value) => k.variable(value));
+  return { get: () => parts.map((part) => part.get()), set: (state) => parts.forEach((part, i) => part.set(state[i])) };
 }
 
 const unchanged = (state: State): State => state;
@@ -59,9 +75,10 @@ function floatProduct(dtype: FloatType, shader: boolean): Monoid {
     },
     combine([a, first], [b, second]) {
       const product = a.mul(b);
-      const carries = product.abs().ge(2);
-      const exponent = first.add(second).add(carries.convert('int32'));
-      return [carries.select(product.mul(0.5), product), exponent.maximum(-(2 ** 29)).minimum(2 ** 29)];
+      // Of magnitudes from 1 to 4, those from 2 up have the top bit of the exponent set.
+      const carry = topWord(product).shiftRight(30).bitAnd(1);
+      const exponent = first.add(second).add(carry);
+      return [product.mul(powerOfTwo(format, carry.neg())), exponent.maximum(-(2 ** 29)).minimum(2 ** 29)];
     },
     finish: ([significand, exponent]) => [
       scale(format, significand, exponent.maximum(2 - 2 * format.bias).minimum(2 * format.bias)),
@@ -88,6 +105,7 @@ export function monoidOf(scan: Scan, dtype: DType, exclusive: boolean, { wide, s
   if (scan === 'recurrence') return recurrence(dtype, working);
   // Only -0 leaves every sum as it is, but a sum of nothing shows as 0.
   if (scan === 'sum') return sum(dtype, working, exclusive ? 0 : -0);
-  if (isFloat(dtype)) return floatProduct(dtype, shader);
-  return { ...sum(dtype, dtype, 1), combine: ([a], [b]) => [a.mul(b)] };
+  // On a CPU, one plain pass beats several threads that each take exponents apart.
+  if (isFloat(dtype) && !wide) return floatProduct(dtype, shader);
+  return { ...sum(dtype, working, 1), serial: isFloat(dtype), combine: ([a], [b]) => [a.mul(b)] };
 }

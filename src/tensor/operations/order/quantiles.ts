@@ -7,7 +7,7 @@ import type { Node } from '../../../expr/node.ts';
 import { operators } from '../../../expr/operators.ts';
 import { permute, reshape } from '../../../expr/views.ts';
 import { type DType, isFloat } from '../../../core/dtype.ts';
-import { arrayNode, castData } from '../../operands/data.ts';
+import { arrayNode, castData, isTypedArray, readData } from '../../operands/data.ts';
 import { type Untyped, isHostNumber, isNode, operandOf } from '../../operands/operand.ts';
 import { derive, numberNode } from '../../operands/trace.ts';
 import { gatherAxis } from '../gathers.ts';
@@ -105,7 +105,7 @@ export function quantile(x: unknown, givenQ: unknown, ...given: unknown[]): Node
   const sorted = sortAlong(asRows(source, axes), 1);
   const [count, length] = sorted.shape;
   const dtype = isFloat(source.dtype) ? source.dtype : 'float32';
-  const q = operandOf('quantile', givenQ);
+  const q = isTypedArray(givenQ) ? readData('quantile', givenQ) : operandOf('quantile', givenQ);
   const places = isNode(q) ? placesOfTensor(q, length - 1, dtype) : placesOfNumbers(q, length - 1, dtype);
   const shape = checkLimits('quantile', [...places.shape, ...finish(constant(0, dtype, [count])).shape]);
 

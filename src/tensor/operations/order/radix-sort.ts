@@ -1,6 +1,6 @@
 // Sorting where items work alone: long rows digit by digit from the lowest, and short ones by counting or insertion.
 import { bytesPerElement } from '../../../core/dtype.ts';
-import { type KernelArray, privateArray, writeKernel } from '../../../kernel/named.ts';
+import { type KernelArray, type NamedKernel, privateArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
 import { countUpTo } from '../../../scheduler/templates/launch.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
@@ -14,14 +14,13 @@ export const chunkLength = 2 ** 16;
 
 const chunkScalars = { length: 'int32', span: 'int32', chunks: 'int32' } as const;
 const digitScalars = { ...chunkScalars, word: 'int32', shift: 'int32', buckets: 'int32' } as const;
-
-type Sizes<Scalars> = Record<keyof Scalars, Value>;
+type DigitScalar = keyof typeof digitScalars;
 
 function chunkOf({
   length,
   span,
   chunks,
-}: Sizes<typeof chunkScalars>): Record<'row' | 'chunk' | 'start' | 'end', Value> {
+}: Record<keyof typeof chunkScalars, Value>): Record<'row' | 'chunk' | 'start' | 'end', Value> {
   const [row, chunk] = divide(length.builder.id('global'), chunks);
   const start = row.mul(length).add(chunk.mul(span));
   return { row, chunk, start, end: start.add(length.sub(chunk.mul(span)).minimum(span)) };
@@ -30,7 +29,7 @@ function chunkOf({
 /** Visits each element of this item's chunk, with the place of the item's counter for its digit. */
 function forEachDigit(
   source: KernelArray,
-  sizes: Sizes<typeof digitScalars>,
+  sizes: Record<DigitScalar, Value>,
   descending: boolean,
   visit: (place: Value, counter: Value) => void,
 ): void {
@@ -45,7 +44,7 @@ function forEachDigit(
   });
 }
 
-function countKernel({ dtype, descending }: Sorting) {
+function countKernel({ dtype, descending }: Sorting): NamedKernel<'source' | 'counts', DigitScalar> {
   return writeKernel(
     { reads: { source: dtype }, writes: { counts: 'int32' }, scalars: digitScalars, groupSize: 1 },
     (k, { source, counts, ...sizes }) => {
@@ -57,7 +56,7 @@ function countKernel({ dtype, descending }: Sorting) {
 }
 
 /** Turns a row's counts into the place where each chunk's elements with each digit go. */
-function offsetKernel() {
+function offsetKernel(): NamedKernel<'counts', 'length' | 'chunks' | 'buckets'> {
   return writeKernel(
     { writes: { counts: 'int32' }, scalars: { length: 'int32', chunks: 'int32', buckets: 'int32' }, groupSize: 1 },
     (k, { counts, length, chunks, buckets }) => {
@@ -74,7 +73,10 @@ function offsetKernel() {
   );
 }
 
-function moveKernel({ dtype, descending, tracked }: Sorting, isFirst: boolean) {
+function moveKernel(
+  { dtype, descending, tracked }: Sorting,
+  isFirst: boolean,
+): NamedKernel<'source' | 'origins' | 'counts' | 'values' | 'positions', DigitScalar> {
   return writeKernel(
     {
       reads: { source: dtype, ...ifTracked(tracked && !isFirst, 'origins') },
@@ -95,7 +97,7 @@ function moveKernel({ dtype, descending, tracked }: Sorting, isFirst: boolean) {
 }
 
 /** An item finds the place of 8 elements of its row at a time, by counting those that come before each. */
-function rankKernel({ dtype, descending, tracked }: Sorting) {
+function rankKernel({ dtype, descending, tracked }: Sorting): NamedKernel<'source' | 'values' | 'positions', 'length'> {
   const lanes = 8;
   return writeKernel(
     {

@@ -8,7 +8,7 @@ import type { Value } from '../../../kernel/value.ts';
 import { countUpTo, powerOfTwoAbove, powerOfTwoBelow } from '../../../scheduler/templates/launch.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
 import { type Lines, divide, extentOf, groupSizeOn, inStrides, lanesAcross } from './lines.ts';
-import { type Monoid, type State, onStates } from './monoids.ts';
+import { type Monoid, type State, choose, identityOf, onStates, stateVariable } from './monoids.ts';
 
 export type Mode = 'inclusive' | 'exclusive' | 'totals';
 
@@ -53,19 +53,6 @@ function scanKernel<Scalar extends string>(
   });
 }
 
-export function identityOf(k: Builder, { state, identity }: Monoid, lanes = 1): State {
-  return state.map((dtype, i) => k.literal(dtype, identity[i], lanes));
-}
-
-export function choose(condition: Value, ifTrue: State, ifFalse: State): State {
-  return ifTrue.map((value, i) => condition.select(value, ifFalse[i]));
-}
-
-function stateVariable(k: Builder, initial: State): { get(): State; set(state: State): void } {
-  const parts = initial.map((value) => k.variable(value));
-  return { get: () => parts.map((part) => part.get()), set: (state) => parts.forEach((part, i) => part.set(state[i])) };
-}
-
 /** What came before a stretch, which lies at `place` in the carries unless it is the first. */
 function carryInto(monoid: Monoid, carries: Arrays['carries'], stretch: Value, place: Value, lanes = 1): State {
   const k = stretch.builder;
@@ -87,7 +74,12 @@ function outputsAfter(monoid: Monoid, mode: Mode, before: State, prefixes: reado
 }
 
 /** An item walks one stretch of `lanes` neighbouring lines. */
-function walkKernel(limits: DeviceLimits, monoid: Monoid, mode: Mode, lanes: number) {
+function walkKernel(
+  limits: DeviceLimits,
+  monoid: Monoid,
+  mode: Mode,
+  lanes: number,
+): NamedKernel<ArrayName, 'items' | 'length' | 'inner' | 'vectors' | 'span' | 'stretches'> {
   const scalars = ['items', 'length', 'inner', 'vectors', 'span', 'stretches'] as const;
   return scanKernel(monoid, mode, groupSizeOn(limits), scalars, (k, { inputs, carries, outputs }, sizes) => {
     const { items, length, inner, vectors, span, stretches } = sizes;
@@ -101,18 +93,23 @@ function walkKernel(limits: DeviceLimits, monoid: Monoid, mode: Mode, lanes: num
       const carryPlace = cell.sub(line).sub(1).mul(inner).add(column);
       const carry = mode === 'totals' ? undefined : carryInto(monoid, carries, stretch, carryPlace, lanes);
       const running = stateVariable(k, identityOf(k, monoid, lanes));
-      inStrides(k.literal('int32', 0), length.sub(start).minimum(span), lanes > 1 ? 1 : 4, (step, count) => {
-        const places = countUpTo(count).map((i) => first.add(step.add(i).mul(inner)));
-        const elements = places.map((place) => monoid.lift(inputs.map((input) => input.get(place, lanes))));
-        const prefixes = prefixesOf(monoid, elements);
-        const before = running.get();
-        if (carry) {
-          outputsAfter(monoid, mode, monoid.combine(carry, before), prefixes).forEach((values, i) =>
-            outputs.forEach((output, part) => output.set(places[i], values[part])),
-          );
-        }
-        running.set(monoid.combine(before, prefixes[count - 1]));
-      });
+      inStrides(
+        k.literal('int32', 0),
+        length.sub(start).minimum(span),
+        lanes > 1 || monoid.serial ? 1 : 4,
+        (step, count) => {
+          const places = countUpTo(count).map((i) => first.add(step.add(i).mul(inner)));
+          const elements = places.map((place) => monoid.lift(inputs.map((input) => input.get(place, lanes))));
+          const prefixes = prefixesOf(monoid, elements);
+          const before = running.get();
+          if (carry) {
+            outputsAfter(monoid, mode, monoid.combine(carry, before), prefixes).forEach((values, i) =>
+              outputs.forEach((output, part) => output.set(places[i], values[part])),
+            );
+          }
+          running.set(monoid.combine(before, prefixes[count - 1]));
+        },
+      );
       if (!carry) running.get().forEach((total, part) => outputs[part].set(cell.mul(inner).add(column), total));
     });
   });
@@ -122,7 +119,7 @@ function walks(launcher: Launcher, monoid: Monoid, { outer, length, inner }: Lin
   const { limits } = launcher;
   const lanes = lanesAcross(limits, inner);
   const vectors = Math.ceil(inner / lanes);
-  const span = limits.model === 'group' || inner >= 64 ? 32 : 4096;
+  const span = monoid.serial ? length : limits.model === 'group' || inner >= 64 ? 32 : 4096;
   return {
     span,
     launch(mode, stretches, buffers) {
@@ -178,7 +175,12 @@ function scanAcrossTeam(
 }
 
 /** A team of a group takes one stretch of a row. Past the end it reads any element, which reaches no result. */
-function teamKernel(groupSize: number, monoid: Monoid, mode: Mode, aligned: boolean) {
+function teamKernel(
+  groupSize: number,
+  monoid: Monoid,
+  mode: Mode,
+  aligned: boolean,
+): NamedKernel<ArrayName, 'teams' | 'length' | 'teamBits' | 'stretches'> {
   const scalars = ['teams', 'length', 'teamBits', 'stretches'] as const;
   return scanKernel(monoid, mode, groupSize, scalars, (k, { inputs, carries, outputs }, sizes) => {
     const { teams, length, teamBits, stretches } = sizes;

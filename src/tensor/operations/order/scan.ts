@@ -2,29 +2,36 @@
 import type { DType } from '../../../core/dtype.ts';
 import type { Node, Primitive } from '../../../expr/node.ts';
 import { reshape } from '../../../expr/views.ts';
-import type { Value } from '../../../kernel/value.ts';
+import type { Operand, Value } from '../../../kernel/value.ts';
 import { type ElementScope, type Launcher, type Target, callOnNodes } from '../../operands/primitive.ts';
 import { linesOf } from './lines.ts';
-import { type Monoid, type Scan, type State, monoidOf, onStates } from './monoids.ts';
-import { type Mode, choose, identityOf, launchScan } from './scan-kernels.ts';
+import {
+  type Monoid,
+  type Scan,
+  type State,
+  choose,
+  identityOf,
+  monoidOf,
+  onStates,
+  stateVariable,
+} from './monoids.ts';
+import { type Mode, launchScan } from './scan-kernels.ts';
 
 /** The elements in a stretch of the map form, each of which reads all those before it. */
 const spanBits = 3;
 const span = 2 ** spanBits;
 
-/** Joins the first `count` elements of a stretch, or all. */
-function joined(scope: ElementScope, monoid: Monoid, inputs: readonly Node[], stretch: Value, count?: Value): State {
+/** Joins the first `count` elements of a stretch. */
+function joined(scope: ElementScope, monoid: Monoid, inputs: readonly Node[], stretch: Value, count: Operand): State {
   const [line, , column] = scope.index;
-  const length = scope.size('length', inputs[0].shape[1]);
+  const first = line.mul(scope.size('length', inputs[0].shape[1])).add(stretch.mul(span));
   const inner = scope.size('inner', inputs[0].shape[2]);
-  let state = identityOf(scope.k, monoid);
-  for (let i = 0; i < span; i++) {
-    const position = stretch.mul(span).add(i).minimum(length.sub(1));
-    const place = line.mul(length).add(position).mul(inner).add(column);
-    const next = monoid.combine(state, monoid.lift(inputs.map((_, part) => scope.inputs[part].get(place))));
-    state = count ? choose(count.gt(i), next, state) : next;
-  }
-  return state;
+  const state = stateVariable(scope.k, identityOf(scope.k, monoid));
+  scope.k.for(0, count, 1, (i) => {
+    const place = first.add(i).mul(inner).add(column);
+    state.set(monoid.combine(state.get(), monoid.lift(inputs.map((_, part) => scope.inputs[part].get(place)))));
+  });
+  return state.get();
 }
 
 /** On inputs of shape [outer, length, inner]. `variant` names the monoid. */
@@ -44,13 +51,13 @@ function mapScan(name: string, variant: string, monoid: Monoid, mode: Mode, inpu
           variant: `${variant} ${kind} ${part}`,
           outputs: [{ dtype, shape: kind === 'totals' ? shape.with(1, whole) : shape }],
           work: inputs[0].size * (kind === 'totals' ? 1 : span),
-          body: { kind: 'element', iterations: 0, element: (scope) => state(scope)[part] },
+          body: { kind: 'element', iterations: span, element: (scope) => state(scope)[part] },
         },
         reads,
       ),
     );
   const totals = (): Node[] =>
-    pass('totals', monoid.state, inputs, (scope) => joined(scope, monoid, inputs, scope.index[1]));
+    pass('totals', monoid.state, inputs, (scope) => joined(scope, monoid, inputs, scope.index[1], span));
   const carries = whole === 0 ? [] : mapScan(name, `${variant}'`, onStates(monoid), 'inclusive', totals());
   return pass(mode, monoid.outputs, [...inputs, ...carries], (scope) => {
     const [line, position, column] = scope.index;

@@ -1,6 +1,6 @@
 // Sums of slices by their targets. Floats are added in an order that the targets alone decide, so the bits repeat.
 import { type DType, isFloat } from '../../../core/dtype.ts';
-import { type KernelArray, localArray, writeKernel } from '../../../kernel/named.ts';
+import { type KernelArray, type NamedKernel, localArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
 import { type Lines, divide, extentOf, groupSizeOn, inStrides, piecesIn } from './lines.ts';
@@ -24,6 +24,7 @@ interface Buffers {
 }
 
 const sizeScalars = { length: 'int32', inner: 'int32', bins: 'int32' } as const;
+type Size = keyof typeof sizeScalars;
 
 function termAt(terms: KernelArray, place: Value, uniform: boolean, lanes = 1): Value {
   return uniform ? terms.get(0).splat(lanes) : terms.get(place, lanes);
@@ -93,7 +94,12 @@ function addInOrder(launcher: Launcher, scattering: Scattering, { targets, terms
 /** Integer sums that fit are gathered in each group's local memory first, where repeated targets cost little. */
 const localSums = 2048;
 
-function atomicKernel({ dtype, uniform }: Scattering, groupSize: number, perItem: number, locally: boolean) {
+function atomicKernel(
+  { dtype, uniform }: Scattering,
+  groupSize: number,
+  perItem: number,
+  locally: boolean,
+): NamedKernel<'targets' | 'terms' | 'sums', Size | 'termCount' | 'sumCount'> {
   return writeKernel(
     {
       reads: { targets: 'int32', terms: dtype },
@@ -153,7 +159,10 @@ const fanBits = 4;
 const fan = 2 ** fanBits;
 
 /** Sums one level from the one below. An entry that spans several targets is never read, and is left out. */
-function levelKernel({ dtype, uniform }: Scattering, groupSize: number) {
+function levelKernel(
+  { dtype, uniform }: Scattering,
+  groupSize: number,
+): NamedKernel<'sorted' | 'order' | 'terms' | 'pyramid', Size | 'items' | 'height' | 'shift' | 'below' | 'offset'> {
   return writeKernel(
     {
       reads: { sorted: 'int32', order: 'int32', terms: dtype },
@@ -168,7 +177,7 @@ function levelKernel({ dtype, uniform }: Scattering, groupSize: number) {
         const placeOf = (row: Value): Value => line.mul(height).add(row).mul(inner).add(column);
         const sumOf = (term: (i: Value) => Value): void => {
           const parts = Array.from({ length: fan }, (_, i) => term(entry.mul(fan).add(i)));
-          while (parts.length > 1) (parts.push(parts[0].add(parts[1])), parts.splice(0, 2));
+          while (parts.length > 1) parts.push(parts.splice(0, 2).reduce((a, b) => a.add(b)));
           pyramid.set(placeOf(offset.add(entry)), parts[0]);
         };
         k.if(sorted.get(entry.shiftLeft(shift)).eq(sorted.get(entry.add(1).shiftLeft(shift).sub(1))), () =>
@@ -183,7 +192,7 @@ function levelKernel({ dtype, uniform }: Scattering, groupSize: number) {
 }
 
 /** Finds where the run of each target starts. */
-function startKernel(groupSize: number) {
+function startKernel(groupSize: number): NamedKernel<'sorted' | 'starts', 'length' | 'bins' | 'halvings'> {
   const scalars = { length: 'int32', bins: 'int32', halvings: 'int32' } as const;
   return writeKernel(
     { reads: { sorted: 'int32' }, writes: { starts: 'int32' }, scalars, groupSize },
@@ -199,7 +208,10 @@ function startKernel(groupSize: number) {
   );
 }
 
-function runKernel({ dtype, zero, uniform }: Scattering, groupSize: number) {
+function runKernel(
+  { dtype, zero, uniform }: Scattering,
+  groupSize: number,
+): NamedKernel<'starts' | 'order' | 'terms' | 'pyramid' | 'sums', Size | 'items' | 'height'> {
   return writeKernel(
     {
       reads: { starts: 'int32', order: 'int32', terms: dtype, pyramid: dtype },

@@ -29,8 +29,7 @@ export function countLeading(length: Value, halvings: Value, passes: (place: Val
   const [first, left] = [k.variable(k.literal('int32', 0)), k.variable(length)];
   k.for(0, halvings, 1, () => {
     const half = left.get().shiftRight(1);
-    const probe = first.get().add(half);
-    first.set(passes(probe).select(probe, first.get()));
+    first.set(first.get().add(half.mul(passes(first.get().add(half)).convert('int32'))));
     left.set(left.get().sub(half));
   });
   return first.get().add(passes(first.get()).convert('int32'));

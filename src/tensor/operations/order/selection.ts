@@ -12,41 +12,61 @@ import { nodeFrom, nodeIn, operandOf } from '../../operands/operand.ts';
 import { type Launcher, type Target, callOnNodes } from '../../operands/primitive.ts';
 import { gatherAxis } from '../gathers.ts';
 import { peekAt } from '../reading.ts';
+import { sliceAxis } from '../views.ts';
 import { cumulativeSum } from './cumulative.ts';
-import { alongOrFlat, extentOf, groupSizeOn } from './lines.ts';
+import { alongOrFlat, extentOf, groupSizeOn, whileHeld } from './lines.ts';
 import { searchIn } from './search.ts';
 
 /** A mask this short costs no more to read than its count, and is not worth a launch. */
 const longestOnHost = 4096;
 
-/** Stores the position of each true entry at its rank. */
-function launchCompaction(launcher: Launcher, size: number): void {
+/** An item lists the true entries of a stretch. `ends` counts those up to the end of each stretch but the last. */
+function launchCompaction(launcher: Launcher, size: number, stretch: number, count: number): void {
   const { limits } = launcher;
-  const span = limits.model === 'group' ? 1 : 4096;
   const kernel = writeKernel(
     {
-      reads: { counts: 'int32' },
+      reads: { flags: 'bool', ends: 'int32' },
       writes: { positions: 'int32' },
-      scalars: { length: 'int32' },
+      scalars: { last: 'int32', span: 'int32', total: 'int32' },
       groupSize: groupSizeOn(limits),
     },
-    (k, { counts, positions, length }) => {
-      const start = k.id('global').mul(span);
-      k.if(start.lt(length), () => {
-        const end = start.add(length.sub(start).minimum(span));
-        const [before, after] = [start.eq(0).select(0, counts.get(start.sub(1).maximum(0))), counts.get(end.sub(1))];
-        // Every entry up to the last true one stores at the next rank, with no branch to mispredict, and the true one stays.
-        const rank = k.variable(before);
-        k.for(start, end, 1, (i) => {
-          k.if(rank.get().ge(after), () => k.break());
-          positions.set(rank.get(), i);
-          rank.set(counts.get(i));
-        });
+    (k, { flags, ends, positions, last, span, total }) => {
+      const item = k.id('global');
+      k.if(item.le(last), () => {
+        const end = item.eq(last).select(total, ends.get(item.minimum(last.sub(1))));
+        const rank = k.variable(item.eq(0).select(0, ends.get(item.sub(1).maximum(0))));
+        const position = k.variable(item.mul(span));
+        // Each entry is stored at the next rank, where a true one stays, so there is no branch to mispredict.
+        k.while(
+          () => rank.get().lt(end),
+          () => {
+            const here = position.get();
+            positions.set(rank.get(), here);
+            rank.set(rank.get().add(flags.get(here).convert('int32')));
+            position.set(here.add(1));
+          },
+        );
       });
     },
   );
-  const buffers = { counts: launcher.inputs[0], positions: launcher.outputs[0] };
-  launcher.launch(kernel, { ...buffers, length: size }, extentOf(limits, Math.ceil(size / span), 2 * size));
+  const [[flags, ends], [positions]] = [launcher.inputs, launcher.outputs];
+  const items = Math.ceil(size / stretch);
+  const sizes = { last: items - 1, span: stretch, total: count };
+  launcher.launch(kernel, { flags, ends, positions, ...sizes }, extentOf(limits, items, 2 * size));
+}
+
+function positionsOnDevice(flags: Node, count: number): Node {
+  const { size } = flags;
+  const common = { name: 'nonzero', outputs: [{ shape: [count], dtype: 'int32' as const }], work: 2 * size };
+  const expand = ([given]: readonly Node[], { limits }: Target): Node[] => {
+    if (limits.model === 'map') return [searchIn(cumulativeSum(given, 0), indices(count), 'right')];
+    const span = limits.model === 'group' ? 8 : longestOnHost;
+    const whole = Math.ceil(size / span) - 1;
+    const counts = reduce('sum', reshape(sliceAxis(given, 0, 0, whole * span), [whole, span]), [1]);
+    const emit = (launcher: Launcher): void => launchCompaction(launcher, size, span, count);
+    return callOnNodes({ ...common, body: { kind: 'kernels', emit } }, [given, cumulativeSum(counts, 0)]);
+  };
+  return callOnNodes({ ...common, body: { kind: 'nodes', expand } }, [flags])[0];
 }
 
 function positionsOnHost(operation: string, flags: Node): Node {
@@ -62,21 +82,11 @@ export function truePositions(operation: string, mask: Node): Node {
       `${operation}: under jit a mask cannot be counted, since a shape would depend on it: choose with where, or call it outside`,
     );
   }
-  const { size } = mask;
-  const flags = convert(reshape(mask, [size]), 'bool');
-  if (size <= longestOnHost) return positionsOnHost(operation, flags);
-  // Made before the read, which lets go of whatever nothing else holds.
-  const counts = cumulativeSum(flags, 0);
-  const [count] = peekAt(operation, reduce('sum', flags, [0]));
-  const common = { name: 'nonzero', outputs: [{ shape: [count], dtype: 'int32' as const }], work: 2 * size };
-  const expand = (given: readonly Node[], { limits }: Target): Node[] =>
-    limits.model === 'map'
-      ? [searchIn(given[0], indices(count), 'right')]
-      : callOnNodes(
-          { ...common, body: { kind: 'kernels', emit: (launcher) => launchCompaction(launcher, size) } },
-          given,
-        );
-  return callOnNodes({ ...common, body: { kind: 'nodes', expand } }, [counts])[0];
+  return whileHeld(convert(reshape(mask, [mask.size]), 'bool'), (flags) =>
+    flags.size <= longestOnHost
+      ? positionsOnHost(operation, flags)
+      : positionsOnDevice(flags, peekAt(operation, reduce('sum', flags, [0]))[0]),
+  );
 }
 
 function maskFrom(operation: string, given: unknown): Node {

@@ -6,6 +6,7 @@ import { type Launcher, type Target, callOnNodes } from '../../operands/primitiv
 import { sliceAxis } from '../views.ts';
 import { type Sorting, type Tracked, keptLength } from './keys.ts';
 import { mergeSort, sortTiles, tileLength } from './merge-sort.ts';
+import { networkSort, suitsNetwork } from './network-sort.ts';
 import { chunkLength, radixSort, selectInChunks } from './radix-sort.ts';
 
 /** The most elements of a row that an item keeps sorted by insertion. */
@@ -42,11 +43,12 @@ function sortNodes(
 export function sortRows(name: string, source: Node, descending: boolean, tracked: boolean): Node[] {
   const sorting = sortingOf(source, descending, tracked);
   const keyBits = source.dtype === 'bool' ? 1 : 8 * bytesPerElement(source.dtype);
-  return sortNodes(name, 'whole', source, sorting, (launcher, target) =>
-    launcher.limits.model === 'group'
-      ? mergeSort(launcher, sorting, launcher.inputs[0], target)
-      : radixSort(launcher, sorting, launcher.inputs[0], target, keyBits),
-  );
+  return sortNodes(name, 'whole', source, sorting, (launcher, target) => {
+    const [from] = launcher.inputs;
+    if (launcher.limits.model === 'group') mergeSort(launcher, sorting, from, target);
+    else if (suitsNetwork(sorting)) networkSort(launcher, sorting, from, target.values);
+    else radixSort(launcher, sorting, from, target, keyBits);
+  });
 }
 
 /** The first `count` columns of a tracked sort. While that saves work, the best of each piece go on to a next round. */
