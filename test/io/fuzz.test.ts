@@ -1,4 +1,4 @@
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { deflateRawSync, gzipSync, inflateRawSync } from 'node:zlib';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { LinfuseError } from '../../src/core/errors.ts';
@@ -9,7 +9,11 @@ import { decodeCsv } from '../../src/io/csv/read.ts';
 import { encodeCsv } from '../../src/io/csv/write.ts';
 import { decodeNpy } from '../../src/io/numpy/npy.ts';
 import { decodeNpz } from '../../src/io/numpy/npz.ts';
+import { parseMatrixMarket, parseSparseNpz } from '../../src/io/sparse-files.ts';
 import { inflateWithoutZlib } from '../../src/io/zip/inflate.ts';
+import { listZip, unpack } from '../../src/io/zip/read.ts';
+import type { SparseMatrix } from '../../src/sparse/matrix.ts';
+import { readFixture } from '../support/expected.ts';
 import { seeded } from '../support/seeded.ts';
 import { npy, zip } from './support.ts';
 
@@ -82,6 +86,46 @@ test('a damaged .npy file gives an array or a LinfuseError', () => {
 test('a damaged .npz file gives arrays or a LinfuseError', () => {
   const members = arrays.map((content, i) => ({ name: `${i}.npy`, content, method: 8 * i }));
   survives(mutations(3, [zip(members), zip(members, true)]), (bytes) => decodeNpz('t', bytes).values());
+});
+
+/** Its values, once its rows are seen to be sorted and within its shape. */
+function soundValues(matrix: SparseMatrix): HostArray[] {
+  const { rows, cols, values } = matrix.toTriplets();
+  const [height, width] = matrix.shape;
+  const follows = (at: number): boolean => at === 0 || rows[at] > rows[at - 1] || cols[at] > cols[at - 1];
+  assert.ok(cols.every((column, at) => column >= 0 && column < width && rows[at] < height && follows(at)));
+  return [{ shape: [rows.length], dtype: matrix.dtype, data: values }];
+}
+
+test('a damaged Matrix Market file gives a matrix or a LinfuseError', () => {
+  const samples = [
+    'coordinate real general\n% c\n30 30 4\n1 1 1.5e-3\n\n23 2 -0.12345678901234567\n3 13 1.0D+00\n1 1 2\n',
+    'coordinate pattern symmetric\r\n9 9 3\r\n2 1\r\n9 9\r\n5 3\r\n',
+    'coordinate complex hermitian\n2 2 2\n1 1 1 0\n2 1 2 3\n',
+    'array integer skew-symmetric\n3 3\n10\n-20\n30\n',
+  ].map((text) => Buffer.from(`%%MatrixMarket matrix ${text}`));
+  const options = { part: 're', maxBytes: 2 ** 16 } as const;
+  survives(mutations(7, [...samples, gzipSync(samples[0])]), (bytes) => {
+    const matrix = parseMatrixMarket(bytes, options);
+    assert.equal(parseMatrixMarket(bytes, { ...options, as: 'dense' }).shape, matrix.shape);
+    return soundValues(matrix);
+  });
+});
+
+test('a sparse archive with one damaged array gives a matrix or a LinfuseError', () => {
+  const { archives } = readFixture<{ archives: Record<string, string> }>('sparse-files.json');
+  const choose = chooser(8);
+  function* damaged(): Generator<Uint8Array> {
+    for (let round = 0; round < rounds / 2; round++) {
+      const entries = listZip('t', Buffer.from(choose(Object.values(archives)), 'base64'));
+      const members = entries.map((entry) => ({ name: entry.name, content: unpack('t', entry).slice() }));
+      const { content } = choose(members);
+      // Past the checksum, and mostly past the header too.
+      content[choose([...content.keys()].slice(choose([0, 128, 128])))] = choose([0, 1, 2, 5, 0x31, 0x7f, 0xff]);
+      yield zip(members);
+    }
+  }
+  survives(damaged(), (bytes) => soundValues(parseSparseNpz(bytes, { maxBytes: 2 ** 16 })));
 });
 
 test('a damaged stream that zlib reads is read the same without it, and any other ends promptly', () => {
