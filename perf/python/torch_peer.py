@@ -10,6 +10,7 @@ from fourier import transforms
 from order import TORCH_ORDERS
 from serving import DRIFT, RATE, VOLATILITY, hashed_bits, serve, with_ridge
 from shapes import SHAPES
+from training import training
 from spectral import spectral
 
 # Each workload is a kernel or two, and a pool of compilers would still be starting while others are timed.
@@ -97,6 +98,8 @@ def prepare(task, name):
     inputs = [make_input(number, **spec) for number, spec in enumerate(task["inputs"])]
     if task["python"] == "first_call":
         expression = first_call(task)
+    elif task["python"] == "training":
+        expression = training(torch, inputs)
     else:
         expression = (SHAPES | TORCH_ORDERS | eliminations(torch.linalg) | transforms(torch) | spectral(torch.linalg)).get(task["python"]) or WORKLOADS[task["python"]]
         if name == "torch-compile":

@@ -15,6 +15,7 @@ import { firstCall } from './first-call.js';
 import { fourier } from './fourier.js';
 import { gemms } from './gemm.js';
 import { mad, roundTrip } from './mad.js';
+import { nBody } from './n-body.js';
 import { nearest } from './nearest.js';
 import { orders } from './order.js';
 import { shapes } from './shapes.js';
@@ -22,6 +23,7 @@ import { softmax } from './softmax.js';
 import { spectral } from './spectral.js';
 import { startup } from './startup.js';
 import { stencil } from './stencil.js';
+import { training } from './training.js';
 
 /** Names for several workloads at once. */
 export const groups = { fused: [mad, blackScholes, distance, softmax, stencil, nearest], shapes, fourier };
@@ -35,6 +37,8 @@ export const workloads = [
   ...spectral,
   ...fourier,
   ...cgs,
+  training,
+  nBody,
   blackScholesSmall,
   blackScholesJit,
   firstCall,

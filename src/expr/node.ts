@@ -126,6 +126,9 @@ export interface Node {
   place: number;
 }
 
+/** Whatever must hear of each new node: the tape of each gradient that is being taken, outermost first. */
+export const listeners: { note(node: Node): void }[] = [];
+
 const noInputs: readonly Node[] = [];
 const buffer: Operation = { kind: 'buffer' };
 let nodesMade = 0;
@@ -159,10 +162,12 @@ export function createNode(operation: Operation, shape: Shape, dtype: DType, inp
   const repeats = isElementwise(operation) || isView(operation);
   const compactSize = repeats ? Math.min(size, largestInput) : size;
   // prettier-ignore
-  return {
+  const node: Node = {
     shape, dtype, size, traced, serial: nodesMade++, operation, inputs, value: undefined, holders: 0, computedBefore: false,
     pendingCount, pinnedBytes, compactSize, walk: 0, place: 0,
   };
+  for (let i = 0; i < listeners.length; i++) listeners[i].note(node);
+  return node;
 }
 
 /** The same operation on other inputs. */

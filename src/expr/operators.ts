@@ -33,34 +33,52 @@ export interface Operator {
   readonly conditional?: true;
   /** Rough work for one element, in additions. */
   readonly cost: number;
+  /**
+   * Its partial derivative by each operand, as a formula in the operands a, b, c and the result y. An operator that never
+   * gives a float has none.
+   */
+  readonly derivative: readonly string[];
   /** Its meaning, in kernel IR. */
   readonly lower: (k: Builder, a: Value, b: Value, c: Value) => Value;
   /** The same on constants, before rounding to `dtype`. It is absent, or gives undefined, where JS has no equal. */
   readonly fold?: (dtype: DType, a: number, b: number, c: number) => number | boolean | undefined;
 }
 
-function maths(name: MathsFunction, fold?: (a: number) => number): Operator {
-  return { arity: 1, typing: 'float', cost: 20, lower: (k, a) => k.maths(name, a), fold: (_, a) => fold?.(a) };
+function maths(name: MathsFunction, slope: string, fold?: (a: number) => number): Operator {
+  return {
+    arity: 1,
+    typing: 'float',
+    cost: 20,
+    derivative: [slope],
+    lower: (k, a) => k.maths(name, a),
+    fold: (_, a) => fold?.(a),
+  };
 }
 
 function rounding(name: 'floor' | 'ceil' | 'trunc' | 'round', fold: (a: number) => number): Operator {
   const lower = (_: Builder, a: Value): Value => (isFloat(a.dtype) ? a[name]() : a);
-  return { arity: 1, typing: 'same', cost: 1, lower, fold: (_, a) => fold(a) };
+  return { arity: 1, typing: 'same', cost: 1, derivative: ['0'], lower, fold: (_, a) => fold(a) };
 }
 
 type Method = 'add' | 'mul' | 'minimum' | 'maximum' | 'bitAnd' | 'bitOr' | 'bitXor';
 
 /** An instruction on numbers that is a logical one on `bool`. */
-function numericOrLogical(typing: Typing, name: Method, logic: 'and' | 'or' | 'xor', fold: Operator['fold']): Operator {
-  return { arity: 2, typing, cost: 1, lower: (_, a, b) => a[a.dtype === 'bool' ? logic : name](b), fold };
+function numericOrLogical(
+  typing: Typing,
+  name: Method,
+  logic: 'and' | 'or' | 'xor',
+  derivative: readonly string[],
+  fold: Operator['fold'],
+): Operator {
+  return { arity: 2, typing, cost: 1, derivative, lower: (_, a, b) => a[a.dtype === 'bool' ? logic : name](b), fold };
 }
 
 function comparison(name: 'eq' | 'ne' | 'lt' | 'le' | 'gt' | 'ge', fold: Operator['fold']): Operator {
-  return { arity: 2, typing: 'number', predicate: true, cost: 1, lower: (_, a, b) => a[name](b), fold };
+  return { arity: 2, typing: 'number', predicate: true, cost: 1, derivative: [], lower: (_, a, b) => a[name](b), fold };
 }
 
 function logical(name: 'and' | 'or' | 'xor', fold: Operator['fold']): Operator {
-  return { arity: 2, typing: 'logical', cost: 1, lower: (_, a, b) => a[name](b), fold };
+  return { arity: 2, typing: 'logical', cost: 1, derivative: [], lower: (_, a, b) => a[name](b), fold };
 }
 
 const times = (dtype: DType, a: number, b: number): number => (isFloat(dtype) ? a * b : Math.imul(a, b));
@@ -81,59 +99,61 @@ function lerp(_: Builder, a: Value, b: Value, t: Value): Value {
 
 // prettier-ignore
 const table = {
-  neg: { arity: 1, typing: 'signed', cost: 1, lower: (_, a) => a.neg(), fold: (_, a) => -a },
-  abs: { arity: 1, typing: 'same', cost: 1, lower: (_, a) => (rangeOf(a.dtype)[0] < 0 ? a.abs() : a), fold: (_, a) => Math.abs(a) },
-  sign: { arity: 1, typing: 'number', cost: 4, lower: sign, fold: (_, a) => Math.sign(a) + 0 },
-  square: { arity: 1, typing: 'number', cost: 1, lower: (_, a) => a.mul(a), fold: (dtype, a) => times(dtype, a, a) },
-  sqrt: { arity: 1, typing: 'float', cost: 5, lower: (_, a) => a.sqrt(), fold: (_, a) => Math.sqrt(a) },
-  rsqrt: { arity: 1, typing: 'float', cost: 9, lower: (k, a) => k.instruction('div', 1, a.sqrt()), fold: (_, a) => 1 / Math.sqrt(a) },
-  reciprocal: { arity: 1, typing: 'float', cost: 4, lower: (k, a) => k.instruction('div', 1, a), fold: (_, a) => 1 / a },
-  cbrt: maths('cbrt', Math.cbrt),
-  exp: maths('exp', Math.exp),
-  exp2: maths('exp2', (a) => 2 ** a),
-  expm1: maths('expm1', Math.expm1),
-  log: maths('log', Math.log),
-  log2: maths('log2', Math.log2),
-  log10: maths('log10', Math.log10),
-  log1p: maths('log1p', Math.log1p),
-  sin: maths('sin', Math.sin),
-  cos: maths('cos', Math.cos),
-  tan: maths('tan', Math.tan),
-  asin: maths('asin', Math.asin),
-  acos: maths('acos', Math.acos),
-  atan: maths('atan', Math.atan),
-  sinh: maths('sinh', Math.sinh),
-  cosh: maths('cosh', Math.cosh),
-  tanh: maths('tanh', Math.tanh),
-  asinh: maths('asinh', Math.asinh),
-  acosh: maths('acosh', Math.acosh),
-  atanh: maths('atanh', Math.atanh),
-  erf: maths('erf'),
-  erfc: maths('erfc'),
+  neg: { arity: 1, typing: 'signed', cost: 1, derivative: ['-1'], lower: (_, a) => a.neg(), fold: (_, a) => -a },
+  abs: { arity: 1, typing: 'same', cost: 1, derivative: ['sign(a)'], lower: (_, a) => (rangeOf(a.dtype)[0] < 0 ? a.abs() : a), fold: (_, a) => Math.abs(a) },
+  sign: { arity: 1, typing: 'number', cost: 4, derivative: ['0'], lower: sign, fold: (_, a) => Math.sign(a) + 0 },
+  square: { arity: 1, typing: 'number', cost: 1, derivative: ['2 * a'], lower: (_, a) => a.mul(a), fold: (dtype, a) => times(dtype, a, a) },
+  sqrt: { arity: 1, typing: 'float', cost: 5, derivative: ['1 / (2 * y)'], lower: (_, a) => a.sqrt(), fold: (_, a) => Math.sqrt(a) },
+  rsqrt: { arity: 1, typing: 'float', cost: 9, derivative: ['-y / (2 * a)'], lower: (k, a) => k.instruction('div', 1, a.sqrt()), fold: (_, a) => 1 / Math.sqrt(a) },
+  reciprocal: { arity: 1, typing: 'float', cost: 4, derivative: ['-y^2'], lower: (k, a) => k.instruction('div', 1, a), fold: (_, a) => 1 / a },
+  cbrt: maths('cbrt', '1 / (3 * y^2)', Math.cbrt),
+  exp: maths('exp', 'y', Math.exp),
+  exp2: maths('exp2', 'log(2) * y', (a) => 2 ** a),
+  expm1: maths('expm1', 'exp(a)', Math.expm1),
+  log: maths('log', '1 / a', Math.log),
+  log2: maths('log2', '1 / (log(2) * a)', Math.log2),
+  log10: maths('log10', '1 / (log(10) * a)', Math.log10),
+  log1p: maths('log1p', '1 / (1 + a)', Math.log1p),
+  sin: maths('sin', 'cos(a)', Math.sin),
+  cos: maths('cos', '-sin(a)', Math.cos),
+  tan: maths('tan', '1 + y^2', Math.tan),
+  asin: maths('asin', '1 / sqrt((1 - a) * (1 + a))', Math.asin),
+  acos: maths('acos', '-1 / sqrt((1 - a) * (1 + a))', Math.acos),
+  atan: maths('atan', '1 / (1 + a^2)', Math.atan),
+  sinh: maths('sinh', 'cosh(a)', Math.sinh),
+  cosh: maths('cosh', 'sinh(a)', Math.cosh),
+  tanh: maths('tanh', '1 - y^2', Math.tanh),
+  asinh: maths('asinh', '1 / hypot(a, 1)', Math.asinh),
+  acosh: maths('acosh', '1 / (sqrt(a - 1) * sqrt(a + 1))', Math.acosh),
+  atanh: maths('atanh', '1 / ((1 - a) * (1 + a))', Math.atanh),
+  erf: maths('erf', '2 / sqrt(pi) * exp(-a^2)'),
+  erfc: maths('erfc', '-2 / sqrt(pi) * exp(-a^2)'),
   floor: rounding('floor', Math.floor),
   ceil: rounding('ceil', Math.ceil),
   round: rounding('round', roundToEven),
   trunc: rounding('trunc', Math.trunc),
-  sigmoid: { arity: 1, typing: 'float', cost: 28, lower: sigmoid },
-  relu: { arity: 1, typing: 'number', cost: 1, lower: (_, a) => a.maximum(0), fold: (_, a) => Math.max(a, 0) },
-  softplus: { arity: 1, typing: 'float', cost: 44, lower: softplus },
-  gelu: maths('gelu'),
-  isNaN: { arity: 1, typing: 'float', predicate: true, cost: 1, lower: (_, a) => a.isNaN(), fold: (_, a) => Number.isNaN(a) },
-  isFinite: { arity: 1, typing: 'float', predicate: true, cost: 2, lower: (_, a) => a.abs().le(largestFinite(a.dtype)), fold: (_, a) => Number.isFinite(a) },
-  not: { arity: 1, typing: 'logical', cost: 1, lower: (_, a) => a.not(), fold: (_, a) => !a },
+  sigmoid: { arity: 1, typing: 'float', cost: 28, derivative: ['y * sigmoid(-a)'], lower: sigmoid },
+  relu: { arity: 1, typing: 'number', cost: 1, derivative: ['a > 0 ? 1 : 0'], lower: (_, a) => a.maximum(0), fold: (_, a) => Math.max(a, 0) },
+  softplus: { arity: 1, typing: 'float', cost: 44, derivative: ['sigmoid(a)'], lower: softplus },
+  gelu: maths('gelu', 'erfc(-a / sqrt(2)) / 2 + chain(exp(-a^2 / 2), a) / sqrt(2 * pi)'),
+  isNaN: { arity: 1, typing: 'float', predicate: true, cost: 1, derivative: [], lower: (_, a) => a.isNaN(), fold: (_, a) => Number.isNaN(a) },
+  isFinite: { arity: 1, typing: 'float', predicate: true, cost: 2, derivative: [], lower: (_, a) => a.abs().le(largestFinite(a.dtype)), fold: (_, a) => Number.isFinite(a) },
+  not: { arity: 1, typing: 'logical', cost: 1, derivative: [], lower: (_, a) => a.not(), fold: (_, a) => !a },
 
-  add: numericOrLogical('same', 'add', 'or', (_, a, b) => a + b),
-  sub: { arity: 2, typing: 'signed', cost: 1, lower: (_, a, b) => a.sub(b), fold: (_, a, b) => a - b },
-  mul: numericOrLogical('same', 'mul', 'and', times),
-  div: { arity: 2, typing: 'float', cost: 4, lower: (_, a, b) => a.div(b), fold: (_, a, b) => a / b },
-  floorDiv: { arity: 2, typing: 'number', cost: 30, lower: floorDivide },
-  mod: { arity: 2, typing: 'number', cost: 30, lower: modulo },
-  pow: { arity: 2, typing: 'number', cost: 60, lower: (k, a, b) => (isFloat(a.dtype) ? k.maths('pow', a, b) : integerPower(k, a, b)) },
-  atan2: { arity: 2, typing: 'float', cost: 30, lower: (k, a, b) => k.maths('atan2', a, b), fold: (_, a, b) => Math.atan2(a, b) },
-  hypot: { arity: 2, typing: 'float', cost: 20, lower: (k, a, b) => k.maths('hypot', a, b), fold: (_, a, b) => Math.hypot(a, b) },
-  minimum: numericOrLogical('same', 'minimum', 'and', (_, a, b) => Math.min(a, b)),
-  maximum: numericOrLogical('same', 'maximum', 'or', (_, a, b) => Math.max(a, b)),
-  copySign: { arity: 2, typing: 'float', cost: 3, lower: (_, a, b) => a.copySign(b) },
+  add: numericOrLogical('same', 'add', 'or', ['1', '1'], (_, a, b) => a + b),
+  sub: { arity: 2, typing: 'signed', cost: 1, derivative: ['1', '-1'], lower: (_, a, b) => a.sub(b), fold: (_, a, b) => a - b },
+  mul: numericOrLogical('same', 'mul', 'and', ['b', 'a'], times),
+  div: { arity: 2, typing: 'float', cost: 4, derivative: ['1 / b', '-y / b'], lower: (_, a, b) => a.div(b), fold: (_, a, b) => a / b },
+  floorDiv: { arity: 2, typing: 'number', cost: 30, derivative: ['0', '0'], lower: floorDivide },
+  mod: { arity: 2, typing: 'number', cost: 30, derivative: ['1', '-floorDiv(a, b)'], lower: modulo },
+  pow: { arity: 2, typing: 'number', cost: 60, derivative: ['chain(b, a^(b - 1))', 'chain(y, log(a))'], lower: (k, a, b) => (isFloat(a.dtype) ? k.maths('pow', a, b) : integerPower(k, a, b)) },
+  atan2: { arity: 2, typing: 'float', cost: 30, derivative: ['b / hypot(a, b) / hypot(a, b)', '-a / hypot(a, b) / hypot(a, b)'], lower: (k, a, b) => k.maths('atan2', a, b), fold: (_, a, b) => Math.atan2(a, b) },
+  hypot: { arity: 2, typing: 'float', cost: 20, derivative: ['chain(a, 1 / y)', 'chain(b, 1 / y)'], lower: (k, a, b) => k.maths('hypot', a, b), fold: (_, a, b) => Math.hypot(a, b) },
+  minimum: numericOrLogical('same', 'minimum', 'and', ['a > b ? 0 : a == b ? 0.5 : 1', 'b > a ? 0 : a == b ? 0.5 : 1'], (_, a, b) => Math.min(a, b)),
+  maximum: numericOrLogical('same', 'maximum', 'or', ['a < b ? 0 : a == b ? 0.5 : 1', 'b < a ? 0 : a == b ? 0.5 : 1'], (_, a, b) => Math.max(a, b)),
+  /** a * b, but 0 wherever a is: a link of the chain rule, where no gradient must not become NaN. It has no public name. */
+  chain: { arity: 2, typing: 'float', cost: 3, derivative: ['b', 'a'], lower: (_, a, b) => a.eq(0).select(a, a.mul(b)), fold: (_, a, b) => (a === 0 ? a : a * b) },
+  copySign: { arity: 2, typing: 'float', cost: 3, derivative: ['sign(a) * copySign(1, b)', '0'], lower: (_, a, b) => a.copySign(b) },
   eq: comparison('eq', (_, a, b) => a === b),
   ne: comparison('ne', (_, a, b) => a !== b),
   lt: comparison('lt', (_, a, b) => a < b),
@@ -143,18 +163,18 @@ const table = {
   and: logical('and', (_, a, b) => a & b),
   or: logical('or', (_, a, b) => a | b),
   xor: logical('xor', (_, a, b) => a ^ b),
-  bitAnd: numericOrLogical('bits', 'bitAnd', 'and', (_, a, b) => a & b),
-  bitOr: numericOrLogical('bits', 'bitOr', 'or', (_, a, b) => a | b),
-  bitXor: numericOrLogical('bits', 'bitXor', 'xor', (_, a, b) => a ^ b),
-  shiftLeft: { arity: 2, typing: 'integer', cost: 3, lower: (_, a, b) => shift('shiftLeft', a, b) },
-  shiftRight: { arity: 2, typing: 'integer', cost: 3, lower: (_, a, b) => shift('shiftRight', a, b) },
+  bitAnd: numericOrLogical('bits', 'bitAnd', 'and', [], (_, a, b) => a & b),
+  bitOr: numericOrLogical('bits', 'bitOr', 'or', [], (_, a, b) => a | b),
+  bitXor: numericOrLogical('bits', 'bitXor', 'xor', [], (_, a, b) => a ^ b),
+  shiftLeft: { arity: 2, typing: 'integer', cost: 3, derivative: [], lower: (_, a, b) => shift('shiftLeft', a, b) },
+  shiftRight: { arity: 2, typing: 'integer', cost: 3, derivative: [], lower: (_, a, b) => shift('shiftRight', a, b) },
 
-  mad: { arity: 3, typing: 'number', cost: 2, lower: (_, a, b, c) => a.mad(b, c), fold: (dtype, a, b, c) => times(dtype, a, b) + c },
-  where: { arity: 3, typing: 'same', conditional: true, cost: 1, lower: (_, a, b, c) => a.select(b, c), fold: (_, a, b, c) => (a ? b : c) },
-  clamp: { arity: 3, typing: 'number', cost: 2, lower: (_, a, b, c) => a.maximum(b).minimum(c), fold: (_, a, b, c) => Math.min(Math.max(a, b), c) },
-  lerp: { arity: 3, typing: 'float', cost: 7, lower: lerp },
+  mad: { arity: 3, typing: 'number', cost: 2, derivative: ['b', 'a', '1'], lower: (_, a, b, c) => a.mad(b, c), fold: (dtype, a, b, c) => times(dtype, a, b) + c },
+  where: { arity: 3, typing: 'same', conditional: true, cost: 1, derivative: ['0', 'a ? 1 : 0', 'a ? 0 : 1'], lower: (_, a, b, c) => a.select(b, c), fold: (_, a, b, c) => (a ? b : c) },
+  clamp: { arity: 3, typing: 'number', cost: 2, derivative: ['a < b || a > c ? 0 : 1', 'a < b && b <= c ? 1 : 0', 'a > c || b > c ? 1 : 0'], lower: (_, a, b, c) => a.maximum(b).minimum(c), fold: (_, a, b, c) => Math.min(Math.max(a, b), c) },
+  lerp: { arity: 3, typing: 'float', cost: 7, derivative: ['1 - c', 'c', 'b - a'], lower: lerp },
   /** (counter, key0, key1), all `uint32`. It has no public name. */
-  randomBits: { arity: 3, typing: 'integer', cost: 110, lower: threefryInKernel, fold: (_, a, b, c) => threefry(a, 0, b, c)[0] },
+  randomBits: { arity: 3, typing: 'integer', cost: 110, derivative: [], lower: threefryInKernel, fold: (_, a, b, c) => threefry(a, 0, b, c)[0] },
 } satisfies Record<string, Operator>;
 
 export type OperatorName = keyof typeof table;

@@ -1,7 +1,8 @@
 import { LinfuseError, describeValue } from '../core/errors.ts';
+import { isTaping } from '../expr/tape.ts';
 import { checkFunction, optionsArgument, runSynchronously } from './operands/checks.ts';
 import { isTypedArray } from './operands/data.ts';
-import { nodeFrom } from './operands/operand.ts';
+import { nodeFrom, plainNumberNode } from './operands/operand.ts';
 import { mapLeaves } from './operands/structure.ts';
 import { type SlotValue, type Trace, TracedNumber, activeTrace } from './operands/trace.ts';
 import type { TypedArray } from './operands/types.ts';
@@ -35,10 +36,11 @@ function staticPositions(options: JitOptions | undefined): number[] {
   throw new LinfuseError(`jit: static is a list of argument positions from 0 up, not ${describeValue(positions)}`);
 }
 
-/** An argument of a function that is inlined into a trace arrives just as it would otherwise. */
-function inlinedLeaf(trace: Trace, leaf: unknown): unknown {
+/** An argument of a function that is inlined into a trace or a gradient arrives just as it would otherwise. */
+function inlinedLeaf(trace: Trace | undefined, leaf: unknown): unknown {
   if (isTypedArray(leaf)) return new Tensor(nodeFrom('jit', leaf));
   if (typeof leaf !== 'number') return leaf;
+  if (!trace) return new Tensor(plainNumberNode(leaf));
   const slot = trace.addSlot(() => leaf);
   return new Tensor(trace.untypedNode(new TracedNumber(slot, leaf)));
 }
@@ -70,7 +72,7 @@ export function jit(fn: (...args: unknown[]) => unknown, options?: JitOptions): 
 
   return function jitted(this: unknown, ...args: unknown[]): unknown {
     const trace = activeTrace;
-    if (trace) return callWith(this, args, (leaf) => inlinedLeaf(trace, leaf));
+    if (trace || isTaping()) return callWith(this, args, (leaf) => inlinedLeaf(trace, leaf));
     const signature = new Signature(this, args, statics);
     for (let i = 0; i < recordings.length; i++) {
       const values = slotValuesFor(recordings[i], signature);

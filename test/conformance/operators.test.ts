@@ -127,7 +127,12 @@ onEachBackend('operators', ({ test, backend, shader, software }) => {
 const host = suite('operators on the host');
 
 host('the fixture has every operator of the table', () => {
-  const covered = new Set([...tables.flatMap(({ answers }) => answers.map(({ name }) => name)), 'lerp', 'randomBits']);
+  const covered = new Set([
+    ...tables.flatMap(({ answers }) => answers.map(({ name }) => name)),
+    'lerp',
+    'randomBits',
+    'chain',
+  ]);
   assert.equal([...covered].sort(), Object.keys(operators).sort());
 });
 

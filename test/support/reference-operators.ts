@@ -89,6 +89,7 @@ const meanings: Record<OperatorName, Meaning> = {
   add: (a, b) => a + b,
   sub: (a, b) => a - b,
   mul: (a, b) => a * b,
+  chain: (a, b) => (a === 0 ? a : a * b),
   div: (a, b) => a / b,
   pow: (a, b) => (a === 1 || (a === -1 && abs(b) === Infinity) ? 1 : a ** b),
   hypot: (a, b) => hypot(a, b),

@@ -10,6 +10,15 @@ import { type HostNumber, TracedNumber, activeTrace, exampleOf, numberNode } fro
 export type Untyped = HostNumber | Data;
 export type Operand = Node | Untyped;
 
+const plainNumbers = new WeakMap<Node, number>();
+
+/** A 0-d node that acts as the number does. It is how numbers arrive in a `jit` function that is inlined outside a trace. */
+export function plainNumberNode(value: number): Node {
+  const node = constant(value, 'float32');
+  plainNumbers.set(node, value);
+  return node;
+}
+
 export function isHostNumber(operand: unknown): operand is HostNumber {
   return typeof operand === 'number' || operand instanceof TracedNumber;
 }
@@ -22,7 +31,11 @@ export function operandOf(operation: string, given: unknown): Operand {
   if (typeof given === 'number') return given;
   if (given instanceof Handle) {
     const node = nodeOf(operation, given);
-    return activeTrace?.numbers.get(node) ?? node;
+    return (
+      activeTrace?.numbers.get(node) ??
+      (node.operation.kind === 'constant' ? plainNumbers.get(node) : undefined) ??
+      node
+    );
   }
   if (typeof given === 'boolean') return constant(Number(given), 'bool');
   const data = readData(operation, given);

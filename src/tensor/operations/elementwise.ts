@@ -5,16 +5,17 @@ import { constant, constantOf } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { type Operator, type OperatorName, operators } from '../../expr/operators.ts';
 import { fits } from '../operands/data.ts';
-import { type Operand, commonType, isHostNumber, isNode, nodeIn, operandOf, someValue } from '../operands/operand.ts';
 import {
-  type HostNumber,
-  type Trace,
-  TracedNumber,
-  activeTrace,
-  derive,
-  exampleOf,
-  numberNode,
-} from '../operands/trace.ts';
+  type Operand,
+  commonType,
+  isHostNumber,
+  isNode,
+  nodeIn,
+  operandOf,
+  plainNumberNode,
+  someValue,
+} from '../operands/operand.ts';
+import { type HostNumber, activeTrace, derive, exampleOf, numberNode } from '../operands/trace.ts';
 
 function flooredRemainder(a: number, b: number): number {
   const rest = a % b;
@@ -28,14 +29,20 @@ const hostOperators: Partial<Record<OperatorName, Operator['fold']>> = {
   floorDiv: (_, a, b) => (b === 0 ? a / b : Math.round((a - flooredRemainder(a, b)) / b)),
 };
 
-/** Under `jit`, arithmetic on numbers alone is done by the host, so its result is a plain number too, with all its digits. */
-function onHost(trace: Trace, name: OperatorName, numbers: readonly HostNumber[]): Node | undefined {
-  const { typing, predicate, fold = hostOperators[name] } = operators[name];
+/** An operator on plain numbers, with all their digits, if JavaScript has its equal. A predicate gives 0 or 1. */
+export function onNumbers(name: OperatorName): ((...numbers: number[]) => number) | undefined {
+  const { typing, fold = hostOperators[name] } = operators[name];
   if (typing === 'bits' || typing === 'integer' || typing === 'logical') return undefined;
-  if (fold?.('float64', 1, 1, 1) === undefined || numbers.every((number) => typeof number === 'number'))
-    return undefined;
-  const result = derive(numbers, (a, b, c) => Number(fold('float64', a, b, c))) as TracedNumber;
-  return predicate ? numberNode(result, 'bool') : trace.untypedNode(result);
+  return fold?.('float64', 1, 1, 1) === undefined ? undefined : (a, b, c) => Number(fold('float64', a, b, c));
+}
+
+/** Under `jit`, arithmetic on numbers alone is done by the host, so its result is a plain number too, with all its digits. */
+function onHost(name: OperatorName, numbers: readonly HostNumber[]): Node | undefined {
+  const compute = onNumbers(name);
+  if (!compute) return undefined;
+  const result = derive(numbers, compute);
+  if (operators[name].predicate) return numberNode(result, 'bool');
+  return typeof result === 'number' ? plainNumberNode(result) : activeTrace?.untypedNode(result);
 }
 
 /** A comparison needs no common type for a whole number out of range: it is beyond every element. */
@@ -63,7 +70,8 @@ function checkIntegerPower(exponent: Operand): void {
 /** An operator of the table, on whatever a user passed. */
 export function elementwise(name: OperatorName, ...given: unknown[]): Node {
   const operands = given.map((value) => operandOf(name, value));
-  const computed = activeTrace && operands.every(isHostNumber) && onHost(activeTrace, name, operands);
+  const computed =
+    operands.every(isHostNumber) && given.some((value) => typeof value !== 'number') && onHost(name, operands);
   if (computed) return computed;
   const { conditional, predicate } = operators[name];
   const dtype = typeForNumbers(name, operands);

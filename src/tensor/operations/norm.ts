@@ -5,7 +5,7 @@ import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { reduce } from '../../expr/reductions.ts';
 import { refuseTensor } from '../operands/checks.ts';
-import { type ReduceOptions, asFloat, checkNotEmpty, countOver, reductionOf } from './reductions.ts';
+import { type ReduceOptions, asFloat, checkNotEmpty, countOver, flatAtZero, reductionOf } from './reductions.ts';
 
 /** The options of `norm`. */
 export interface NormOptions extends ReduceOptions {
@@ -14,7 +14,8 @@ export interface NormOptions extends ReduceOptions {
 }
 
 function euclidean(values: Node, axes: readonly number[]): Node {
-  return apply('sqrt', reduce('sum', apply('square', values), axes));
+  const sum = reduce('sum', apply('square', values), axes);
+  return flatAtZero(sum, apply('sqrt', sum));
 }
 
 /** The greatest magnitude for a positive order, which is 0 among none, and the least for a negative one. */
@@ -33,7 +34,8 @@ function vectorNorm(values: Node, axis: number, ord: unknown): Node {
   if (ord === 0) return convert(reduce('sum', convert(values, 'bool'), [axis]), dtype);
   const magnitudes = apply('abs', values);
   if (!Number.isFinite(ord)) return extreme(magnitudes, axis, ord);
-  return apply('pow', reduce('sum', apply('pow', magnitudes, constant(ord, dtype)), [axis]), constant(1 / ord, dtype));
+  const sum = reduce('sum', apply('pow', magnitudes, constant(ord, dtype)), [axis]);
+  return flatAtZero(sum, apply('pow', sum, constant(1 / ord, dtype)));
 }
 
 function matrixNorm(values: Node, [rows, columns]: readonly number[], ord: unknown): Node {

@@ -3,6 +3,7 @@ import type { DType, StorageArray } from '../../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { type Shape, formatShape } from '../../core/shape.ts';
 import { type Node, release, retain } from '../../expr/node.ts';
+import { isTaped } from '../../expr/tape.ts';
 import { fetchToHost, read, readWithoutWaiting } from '../../scheduler/index.ts';
 import { staticHint } from '../operands/checks.ts';
 import { type Handle, nodeOf } from '../operands/handle.ts';
@@ -10,7 +11,16 @@ import { handlesIn, isRecord } from '../operands/structure.ts';
 import type { Nested } from '../operands/types.ts';
 import { checkIndex } from './indexing.ts';
 
+/** Refuses a node that has no value yet, and one whose value would cut a gradient if it were read. */
 export function checkHasValue(operation: string, node: Node): Node {
+  if (!isTaped(checkNotTraced(operation, node))) return node;
+  throw new LinfuseError(
+    `${operation}: the tensor depends on what is being differentiated, and no gradient would flow through its value: ` +
+      'read stopGradient(x), or return the tensor',
+  );
+}
+
+function checkNotTraced(operation: string, node: Node): Node {
   if (!node.traced) return node;
   throw new LinfuseError(
     `${operation}: inside jit, an argument, a tensor from outside and whatever depends on them have no value yet: ` +
@@ -30,7 +40,7 @@ export function readNode(operation: string, node: Node, start?: number, count?: 
 
 /** The elements of a node on which a shape or a count of steps depends. No gradient flows through them. */
 export function peekAt(operation: string, node: Node): StorageArray {
-  retain(checkHasValue(operation, node));
+  retain(checkNotTraced(operation, node));
   try {
     return readWithoutWaiting(node);
   } finally {

@@ -6,6 +6,7 @@ import { apply, convert } from '../../expr/elementwise.ts';
 import { constant } from '../../expr/leaves.ts';
 import type { Node, Reducer } from '../../expr/node.ts';
 import { reduce } from '../../expr/reductions.ts';
+import { detached, isTaped } from '../../expr/tape.ts';
 import { reshape } from '../../expr/views.ts';
 import { axesArgument, finiteArgument, flagArgument, optionsArgument } from '../operands/checks.ts';
 import { nodeFrom } from '../operands/operand.ts';
@@ -69,6 +70,11 @@ export function reduceWith(reducer: Reducer, ...given: unknown[]): Node {
   return finish(reduce(reducer, source, axes));
 }
 
+/** A root of a sum of powers, whose gradient at a sum of 0 is 0 and not NaN. */
+export function flatAtZero(sum: Node, root: Node): Node {
+  return isTaped(root) ? apply('where', apply('eq', sum, constant(0, sum.dtype)), detached(root), root) : root;
+}
+
 function average(values: Node, axes: readonly number[], ddof = 0): Node {
   const divisor = Math.max(countOver(values, axes) - ddof, 0);
   return apply('div', reduce('sum', values, axes), constant(divisor, values.dtype));
@@ -85,14 +91,14 @@ export function spread(operation: 'variance' | 'std', ...given: unknown[]): Node
   const ddof = finiteArgument(operation, 'ddof', options.ddof ?? 0);
   const values = asFloat(source);
   const variance = average(apply('square', apply('sub', values, average(values, axes))), axes, ddof);
-  return finish(operation === 'std' ? apply('sqrt', variance) : variance);
+  return finish(operation === 'std' ? flatAtZero(variance, apply('sqrt', variance)) : variance);
 }
 
 /** The maximum, or 0 where that is not finite and would turn every difference into NaN. */
 function finiteShift(values: Node, axes: readonly number[]): Node {
   const zero = constant(0, values.dtype);
   if (values.size === 0) return zero;
-  const largest = reduce('max', values, axes);
+  const largest = detached(reduce('max', values, axes));
   return apply('where', apply('isFinite', largest), largest, zero);
 }
 
@@ -111,7 +117,7 @@ export function softmax(x: unknown, givenAxes: unknown = -1): Node {
   const values = asFloat(nodeFrom('softmax', x));
   const axes = axesArgument('softmax', givenAxes, values.shape.length);
   if (values.size === 0) return values;
-  const weights = apply('exp', apply('sub', values, reduce('max', values, axes)));
+  const weights = apply('exp', apply('sub', values, detached(reduce('max', values, axes))));
   return apply('div', weights, reduce('sum', weights, axes));
 }
 

@@ -1,0 +1,114 @@
+// One call of a user's function, on a tape.
+import { isFloat } from '../core/dtype.ts';
+import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
+import { formatShape, sameShape } from '../core/shape.ts';
+import { convert } from '../expr/elementwise.ts';
+import type { Node } from '../expr/node.ts';
+import { Tape } from '../expr/tape.ts';
+import { listOf, runSynchronously } from '../tensor/operands/checks.ts';
+import { isNode, nodeFrom, nodeIn, operandOf } from '../tensor/operands/operand.ts';
+import { Tensor } from '../tensor/tensor.ts';
+import { type Flattened, flatten } from './trees.ts';
+
+export type AnyFunction = (...args: never[]) => unknown;
+
+/** One side of a call: its nodes, and the arrays and records that they stood in. */
+export interface Side extends Omit<Flattened, 'leaves'> {
+  readonly nodes: readonly Node[];
+}
+
+export interface Recorded {
+  /** It holds the nodes of both sides, until it is closed. */
+  readonly tape: Tape;
+  readonly input: Side;
+  readonly output: Side;
+}
+
+export function checkPositions(operation: string, argnums: unknown): number[] {
+  const positions = listOf(argnums) as number[];
+  if (
+    positions.every((position, i) => Number.isInteger(position) && position >= 0 && positions.indexOf(position) === i)
+  ) {
+    return positions;
+  }
+  throw new LinfuseError(
+    `${operation}: argnums is an argument's position, or a list of distinct ones, not ${describeValue(argnums)}`,
+  );
+}
+
+function floatNode(operation: string, what: string, leaf: unknown, path: string): Node {
+  const node = nodeFrom(operation, leaf);
+  if (isFloat(node.dtype)) return node;
+  throw new DTypeError(
+    `${operation}: ${what}${path && ` at ${path}`} is ${node.dtype}, and only floats have derivatives: convert with astype`,
+  );
+}
+
+/** Calls `fn` with variables in place of the arguments at `argnums`, which is one position or a list of them. */
+export function recordCall(
+  operation: string,
+  fn: AnyFunction,
+  receiver: unknown,
+  args: readonly unknown[],
+  argnums: number | readonly number[],
+): Recorded {
+  const positions = listOf(argnums) as number[];
+  const absent = positions.find((position) => position >= args.length);
+  if (absent !== undefined) {
+    throw new LinfuseError(
+      `${operation}: it differentiates by argument ${absent}, counted from 0, and got ${args.length}`,
+    );
+  }
+  const single = typeof argnums === 'number';
+  const parts = positions.map((position) => flatten(operation, args[position]));
+  const paths = parts.flatMap((part, i) =>
+    part.paths.map((path) => (single ? path : [i, path].filter((step) => step !== '').join('.'))),
+  );
+  const each = (leaves: readonly unknown[]): unknown[] => {
+    let end = 0;
+    return parts.map((part) => part.rebuilt(leaves.slice(end, (end += part.leaves.length))));
+  };
+  const tape = new Tape();
+  try {
+    const given = parts.flatMap(({ leaves }) => leaves);
+    const nodes = given.map((leaf, i) => tape.variable(floatNode(operation, 'the argument', leaf, paths[i])));
+    const output = tape.record((): Side => {
+      const variables = each(nodes.map((node) => new Tensor(node)));
+      const passed = args.map((value, position) => variables[positions.indexOf(position)] ?? value);
+      const result = runSynchronously(operation, fn, () => Reflect.apply(fn, receiver, passed));
+      if (result === undefined) throw new LinfuseError(`${operation}: the function returns nothing`);
+      const { leaves, ...structure } = flatten(operation, result);
+      return {
+        ...structure,
+        nodes: leaves.map((leaf, i) => tape.hold(floatNode(operation, 'the result', leaf, structure.paths[i]))),
+      };
+    });
+    return { tape, input: { nodes, paths, rebuilt: (leaves) => (single ? each(leaves)[0] : each(leaves)) }, output };
+  } catch (error) {
+    tape.close();
+    throw error;
+  }
+}
+
+export const tensorOf = (node: Node): Tensor => new Tensor(node);
+
+export function valueOf({ nodes, rebuilt }: Side): unknown {
+  return rebuilt(nodes.map(tensorOf));
+}
+
+/** Each node of a side, with the user's tangent or cotangent for it. */
+export function seedsFor(
+  operation: string,
+  what: string,
+  given: readonly unknown[],
+  nodes: readonly Node[],
+): [Node, Node][] {
+  return nodes.map((node, i) => {
+    const operand = operandOf(operation, given[i]);
+    const seed = isNode(operand) ? convert(operand, node.dtype) : nodeIn(operation, operand, node.dtype);
+    if (sameShape(seed.shape, node.shape)) return [node, seed];
+    throw new ShapeError(
+      `${operation}: ${what} has shape ${formatShape(seed.shape)}, for a value of ${formatShape(node.shape)}`,
+    );
+  });
+}

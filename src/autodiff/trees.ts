@@ -1,0 +1,88 @@
+// Tensors in arrays and records, as gradients and optimisers take and give them.
+import { DTypeError, ShapeError, describeValue } from '../core/errors.ts';
+import type { Complex } from '../tensor/complex.ts';
+import { isTypedArray } from '../tensor/operands/data.ts';
+import { checkDepth, isComposite, isRecord, mapLeaves, tensorFields } from '../tensor/operands/structure.ts';
+import type { TypedArray } from '../tensor/operands/types.ts';
+import { Tensor } from '../tensor/tensor.ts';
+
+/** The same arrays and records, with a tensor for each tensor, number or array of numbers. */
+export type AsTensors<T> = T extends Tensor | Complex
+  ? T
+  : T extends number | TypedArray | readonly number[] | readonly (readonly number[])[]
+    ? Tensor
+    : { -readonly [Key in keyof T]: AsTensors<T[Key]> };
+
+/** A value taken apart. */
+export interface Flattened {
+  /** Tensors, numbers and arrays of numbers. */
+  readonly leaves: readonly unknown[];
+  /** The way to each, such as `layers.0.w`. */
+  readonly paths: readonly string[];
+  /** The value with other leaves. */
+  rebuilt(leaves: readonly unknown[]): unknown;
+}
+
+/** Stands in for a leaf, and is no array or record itself. */
+class Place {
+  readonly index: number;
+
+  constructor(index: number) {
+    this.index = index;
+  }
+}
+
+function holdsNumbers(value: unknown): boolean {
+  let first = value;
+  for (let depth = 0; Array.isArray(first) && depth < 64; depth++) [first] = first;
+  return (
+    typeof first === 'number' &&
+    (!Array.isArray(value) || value.every((item) => typeof item === 'number' || Array.isArray(item)))
+  );
+}
+
+export function flatten(operation: string, value: unknown): Flattened {
+  const leaves: unknown[] = [];
+  const paths: string[] = [];
+  const outline = (part: unknown, path: readonly (string | number)[]): unknown => {
+    checkDepth(operation, path.length);
+    if (part instanceof Tensor || isTypedArray(part) || holdsNumbers(part)) {
+      paths.push(path.join('.'));
+      return new Place(leaves.push(part) - 1);
+    }
+    if (Array.isArray(part)) return Array.from(part, (item, i) => outline(item, [...path, i]));
+    if (!isComposite(part) && !isRecord(part)) {
+      const place = path.length > 0 ? ` at ${path.join('.')}` : '';
+      throw new DTypeError(
+        `${operation}: it takes tensors, or arrays and records of them, not ${describeValue(part)}${place}`,
+      );
+    }
+    const keys = isComposite(part) ? part[tensorFields] : Object.keys(part);
+    const fields = { ...part, ...Object.fromEntries(keys.map((key) => [key, outline(part[key], [...path, key])])) };
+    return Object.setPrototypeOf(fields, Object.getPrototypeOf(part));
+  };
+  const skeleton = outline(value, []);
+  return {
+    leaves,
+    paths,
+    rebuilt: (others) => mapLeaves(operation, skeleton, (place) => others[(place as Place).index]),
+  };
+}
+
+/** The leaves of a value that mirrors another, in that one's order. */
+export function leavesLike(
+  operation: string,
+  what: string,
+  value: unknown,
+  model: Pick<Flattened, 'paths'>,
+): unknown[] {
+  const { leaves, paths } = flatten(operation, value);
+  if (paths.length === model.paths.length && paths.every((path, i) => path === model.paths[i])) return [...leaves];
+  const byPath = new Map(paths.map((path, i) => [path, leaves[i]]));
+  if (paths.length === model.paths.length && model.paths.every((path) => byPath.has(path))) {
+    return model.paths.map((path) => byPath.get(path));
+  }
+  const listed = (some: readonly string[]): string =>
+    some.join() === '' && some.length > 0 ? 'one tensor' : describeValue(some);
+  throw new ShapeError(`${operation}: ${what} has ${listed(paths)}, and needs ${listed(model.paths)}`);
+}

@@ -1,0 +1,80 @@
+// The derivative of a formula by one name: how fast its value changes as every element of that name's value grows.
+import { LinfuseError } from '../core/errors.ts';
+import { isOperator, meaningOf, partialsOf } from './partials.ts';
+import { print } from './print.ts';
+import { simplified } from './simplify.ts';
+import { type Call, type Tree, callTree, constants, isNumber, numberTree } from './tree.ts';
+
+/** Functions that are linear in their first argument, and those that are so in each of their first two. */
+// prettier-ignore
+const linear = new Set([
+  'sum', 'mean', 'trace', 'cumsum', 'transpose', 'reshape', 'flatten', 'flip', 'slice', 'row', 'col', 'diag', 'diagonal',
+  'broadcastTo', 'expandDims', 'squeeze', 'roll', 'tile', 'tril', 'triu', 'take', 'takeAlongAxis',
+]);
+const bilinear = new Set(['matmul', 'dot', 'outer', 'cross', 'kron', 'convolve']);
+
+const zero = numberTree(0);
+
+/** The texts of the parts whose shapes broadcast to the shape of an elementwise tree. */
+function shapeSources(
+  tree: Tree,
+  found: Map<string, Tree> = new Map(),
+  seen: Set<Tree> = new Set(),
+): Map<string, Tree> {
+  if (seen.has(tree) || tree.kind === 'number' || (tree.kind === 'name' && constants.has(tree.name))) return found;
+  seen.add(tree);
+  if (tree.kind !== 'call' || !isOperator(tree.name)) return found.set(print(tree), tree);
+  for (const part of tree.args) shapeSources(part, found, seen);
+  return found;
+}
+
+/** Simplifying drops operands that only broadcast, and a sum or a product must see them. */
+function shapedLike(slope: Tree, model: Tree): Tree {
+  const present = shapeSources(slope);
+  return [...shapeSources(model)].reduce(
+    (shaped, [text, source]) => (present.has(text) ? shaped : callTree('broadcastWith', [shaped, source])),
+    slope,
+  );
+}
+
+/** A partial derivative of the operator table, on the operands of a call. */
+function instantiated(partial: Tree, call: Call): Tree {
+  if (partial.kind === 'name') return meaningOf(partial.name, call.args, call) ?? partial;
+  if (partial.kind !== 'call') return partial;
+  return simplified(partial.name, ...partial.args.map((part) => instantiated(part, call)));
+}
+
+/** A choice stays outermost, so that the branch not taken cannot bring NaN. */
+function chained(partial: Tree, slope: Tree, call: Call): Tree {
+  if (partial.kind !== 'call' || partial.name !== 'where') return simplified('mul', instantiated(partial, call), slope);
+  const [condition, ...branches] = partial.args;
+  return simplified('where', instantiated(condition, call), ...branches.map((branch) => chained(branch, slope, call)));
+}
+
+function ofCall(call: Call, slopes: readonly Tree[]): Tree {
+  const { name, args, at, options } = call;
+  const sum = (termOf: (slope: Tree, i: number) => Tree): Tree =>
+    slopes.reduce((total, slope, i) => (isNumber(slope, 0) ? total : simplified('add', total, termOf(slope, i))), zero);
+  if (name === 'where') return simplified('where', args[0], slopes[1], slopes[2]);
+  if (name === 'broadcastWith') return slopes[0];
+  if (name === 'argmin' || name === 'argmax' || name === 'any' || name === 'all') return zero;
+  if (isOperator(name)) return sum((slope, i) => chained(partialsOf(name)[i] ?? zero, slope, call));
+  return sum((slope, i) => {
+    if (name === 'norm' && i === 0 && !options.includes('ord')) {
+      return simplified('div', callTree('sum', args.with(0, simplified('mul', args[0], slope)), at, options), call);
+    }
+    if (i < (bilinear.has(name) ? 2 : Number(linear.has(name))) && args[i].kind !== 'list') {
+      return callTree(name, args.with(i, shapedLike(slope, args[i])), at, options);
+    }
+    throw new LinfuseError(`derivative: ${name} has no derivative as a formula: use grad`);
+  });
+}
+
+export function differentiate(tree: Tree, variable: string): Tree {
+  if (tree.kind === 'name') return numberTree(Number(tree.name === variable));
+  if (!('args' in tree)) return zero;
+  const slopes = tree.args.map((part) => differentiate(part, variable));
+  if (slopes.every((slope) => isNumber(slope, 0))) return zero;
+  if (tree.kind === 'list') throw new LinfuseError('derivative: a list has no derivative as a formula: use grad');
+  return ofCall(tree, slopes);
+}

@@ -1,0 +1,78 @@
+// From a tree and values to a lazy tensor. Arithmetic on numbers alone stays in numbers, with all their digits.
+import { DTypeError, LinfuseError, describeValue } from '../core/errors.ts';
+import { operators } from '../expr/operators.ts';
+import { tensor } from '../tensor/functions/making.ts';
+import { onNumbers } from '../tensor/operations/elementwise.ts';
+import { Tensor, type TensorLike } from '../tensor/tensor.ts';
+import { type FormulaFunction, functions } from './functions.ts';
+import { caretAt } from './messages.ts';
+import { isOperator } from './partials.ts';
+import { type Call, type Tree, constants } from './tree.ts';
+
+const isTruth = (value: unknown): boolean =>
+  typeof value === 'boolean' || (value instanceof Tensor && value.dtype === 'bool');
+
+/** An operand that is no tensor but has the operation as a method: a complex tensor, a sparse or structured matrix. */
+function ownMethod(name: string, [receiver, ...rest]: readonly unknown[]): unknown {
+  if (typeof receiver !== 'object' || receiver === null || receiver instanceof Tensor || !('shape' in receiver)) {
+    return undefined;
+  }
+  const members = receiver as Record<string, unknown>;
+  if (name === 'transpose' && rest.length === 0) return members.T;
+  return typeof members[name] === 'function' ? members[name](...rest) : undefined;
+}
+
+function applied({ name, options }: Call, given: readonly unknown[], wide: boolean): unknown {
+  let args = given.slice(0, given.length - options.length);
+  if (options.length > 0) args.push(Object.fromEntries(options.map((option, i) => [option, given[args.length + i]])));
+  if (isOperator(name) && args.every((value) => typeof value === 'number' || typeof value === 'boolean')) {
+    const value = onNumbers(name)?.(...args.map(Number));
+    if (value !== undefined) return operators[name].predicate ? value !== 0 : value;
+  }
+  // Truths count, where tensors of bool would be joined by `or` or refused.
+  if ((name === 'add' || name === 'sub' || name === 'neg') && args.every(isTruth)) {
+    args = args.map((value) => tensor(value as TensorLike, { dtype: 'int32' }));
+  }
+  // Numbers that meet no tensor would make float32, which is too narrow for the rest.
+  const first = name === 'where' ? 1 : 0;
+  const meetsNone = name === 'broadcastWith' || !args.slice(first).some((value) => typeof value === 'object');
+  const takesFloats =
+    name === 'broadcastWith' || (isOperator(name) && !['bits', 'integer'].includes(operators[name].typing));
+  if (wide && meetsNone && takesFloats && typeof args[first] === 'number')
+    args[first] = tensor(args[first], { dtype: 'float64' });
+  return ownMethod(name, args) ?? (functions().get(name) as FormulaFunction)(...args);
+}
+
+/** `values` has every variable of the tree, which was parsed from `text`. */
+export function evaluateTree(
+  operation: string,
+  text: string,
+  root: Tree,
+  values: ReadonlyMap<string, unknown>,
+): Tensor {
+  const wide = [...values.values()].some(
+    (value) => value instanceof Float64Array || (value as Partial<Tensor> | undefined)?.dtype === 'float64',
+  );
+  const valueOf = (tree: Tree): unknown => {
+    if (tree.kind === 'name') return constants.get(tree.name) ?? values.get(tree.name);
+    if (!('args' in tree)) return tree.value;
+    const args = tree.args.map(valueOf);
+    if (tree.kind === 'list') return args;
+    try {
+      return applied(tree, args, wide);
+    } catch (error) {
+      if (error instanceof LinfuseError) {
+        const { message } = error;
+        error.message += caretAt(text, tree.at);
+        error.stack = error.stack?.replace(message, () => error.message);
+      }
+      throw error;
+    }
+  };
+  const result = valueOf(root);
+  if (result instanceof Tensor) return result.clone();
+  if (typeof result === 'number') return tensor(result, { dtype: wide ? 'float64' : 'float32' });
+  if (typeof result === 'boolean' || Array.isArray(result) || ArrayBuffer.isView(result))
+    return tensor(result as TensorLike);
+  throw new DTypeError(`${operation}: the formula gives ${describeValue(result)}, not a tensor`);
+}

@@ -1,0 +1,109 @@
+// Array maths as text. It is parsed here, and never run as JavaScript.
+import { LinfuseError, describeValue } from '../core/errors.ts';
+import type { Tensor, TensorLike } from '../tensor/tensor.ts';
+import { differentiate } from './derivative.ts';
+import { evaluateTree } from './evaluate.ts';
+import { checkCalls } from './functions.ts';
+import { caretAt, suggestion } from './messages.ts';
+import { parse } from './parse.ts';
+import { print } from './print.ts';
+import { type Tree, constants, subtreesOf, variablesOf } from './tree.ts';
+
+/** What a name may stand for: a tensor, a number, an array, or on the left of `@` a sparse or structured matrix. */
+type Operand = TensorLike | { readonly shape: readonly number[]; matmul(x: never): unknown };
+
+/** A value for each variable of a formula. Other entries are left alone. */
+export type FormulaValues = Readonly<Record<string, Operand>>;
+
+/** A parsed formula. Calling it gives a lazy tensor, which fuses like any. */
+export interface Formula {
+  (values?: FormulaValues): Tensor;
+  /** The names that need values, in the order in which they first appear. */
+  readonly variables: readonly string[];
+  /** The simplified derivative by a variable: the rate of change as all its elements grow together. */
+  derivative(variable: string): Formula;
+  /** Its text. */
+  toString(): string;
+}
+
+function parsed(operation: string, text: string, withValues: boolean): Tree {
+  const tree = parse(operation, text, withValues);
+  checkCalls(operation, text, tree);
+  return tree;
+}
+
+/** Only a record's own entries count, so `constructor` is a name like any other. */
+function lookUp(
+  operation: string,
+  text: string,
+  tree: Tree,
+  names: readonly string[],
+  given: object,
+): Map<string, unknown> {
+  const values = new Map(
+    names.map((name) => [name, Object.hasOwn(given, name) ? Reflect.get(given, name) : undefined]),
+  );
+  const missing = names.find((name) => values.get(name) === undefined);
+  if (missing === undefined) return values;
+  const { at } = [...subtreesOf(tree)].find((part) => part.kind === 'name' && part.name === missing) as Tree;
+  const unused = Object.keys(given).filter((name) => !values.has(name));
+  const hint =
+    suggestion(missing, [...unused, ...(missing.length > 1 ? constants.keys() : [])]) ||
+    suggestion(
+      missing,
+      names.filter((name) => values.get(name) !== undefined && name.length > 1),
+    ) ||
+    (operation === 'math' ? ': put a value in with ${…}' : '');
+  throw new LinfuseError(`${operation}: ${missing.slice(0, 64)} has no value${hint}${caretAt(text, at)}`);
+}
+
+/** `inherited` are the variables of the formulas that this one is a derivative of. */
+function formulaOf(operation: string, text: string, inherited: readonly string[]): Formula {
+  const tree = parsed(operation, text, false);
+  const variables = Object.freeze(variablesOf(tree));
+  const evaluate = (values: FormulaValues = {}): Tensor => {
+    if (typeof values !== 'object' || values === null || Array.isArray(values)) {
+      throw new LinfuseError(`formula: it takes an object with a value for each name, not ${describeValue(values)}`);
+    }
+    return evaluateTree('formula', text, tree, lookUp('formula', text, tree, variables, values));
+  };
+  const derivative = (variable: string): Formula => {
+    const known = [...new Set([...inherited, ...variables])];
+    if (known.includes(variable)) return formulaOf('derivative', print(differentiate(tree, variable)), known);
+    const hint = typeof variable === 'string' ? suggestion(variable, known) : '';
+    throw new LinfuseError(`derivative: the formula has no variable ${describeValue(variable)}${hint}`);
+  };
+  const toString = (): string => text;
+  return Object.assign(evaluate, {
+    variables,
+    derivative,
+    toString,
+    [Symbol.for('nodejs.util.inspect.custom')]: toString,
+  });
+}
+
+/** Parses text such as `a * exp(-b * t)`, to be called with a value for each name. */
+export function formula(text: string): Formula {
+  if (typeof text !== 'string') throw new LinfuseError(`formula: it takes text, not ${describeValue(text)}`);
+  return formulaOf('formula', text, []);
+}
+
+const templates = new WeakMap<object, { text: string; tree: Tree; variables: string[] }>();
+
+/** A formula around its values: math`${A} @ ${x} + 2 * sin(${y}) ^ 2`. A value is never read as part of the text. */
+export function math(strings: TemplateStringsArray, ...values: Operand[]): Tensor {
+  if (!Array.isArray(strings?.raw)) {
+    throw new LinfuseError(`math: it is a tag, as in math\`\${x} + 1\`: for text that is a value, use formula`);
+  }
+  const nameOf = (i: number): string => `\${${i + 1}}`;
+  let template = templates.get(strings);
+  if (!template) {
+    const text = strings.raw.reduce((before, part, i) => before + nameOf(i - 1) + part);
+    const tree = parsed('math', text, true);
+    template = { text, tree, variables: variablesOf(tree) };
+    templates.set(strings, template);
+  }
+  const { text, tree, variables } = template;
+  const named = Object.fromEntries(values.map((value, i) => [nameOf(i), value]));
+  return evaluateTree('math', text, tree, lookUp('math', text, tree, variables, named));
+}

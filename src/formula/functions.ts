@@ -1,0 +1,74 @@
+// The functions that a formula may call.
+import { operators } from '../expr/operators.ts';
+import { broadcastShapes } from '../core/shape.ts';
+import { det } from '../linalg/determinant.ts';
+import { inv, solve } from '../linalg/solve.ts';
+import * as binary from '../tensor/functions/binary.ts';
+import * as making from '../tensor/functions/making.ts';
+import * as order from '../tensor/functions/order.ts';
+import * as products from '../tensor/functions/products.ts';
+import * as reductions from '../tensor/functions/reductions.ts';
+import * as ternary from '../tensor/functions/ternary.ts';
+import * as unary from '../tensor/functions/unary.ts';
+import * as views from '../tensor/functions/views.ts';
+import { nodeFrom } from '../tensor/operands/operand.ts';
+import { Tensor, type TensorLike } from '../tensor/tensor.ts';
+import { suggestion } from './messages.ts';
+import { isOperator } from './partials.ts';
+import { syntaxError } from './tokens.ts';
+import { type Tree, subtreesOf } from './tree.ts';
+
+export type FormulaFunction = (...args: unknown[]) => unknown;
+
+/** `value` in the shape that it has beside `other`. */
+function broadcastWith(value: TensorLike, other: TensorLike): Tensor {
+  const [own, beside] = [value, other].map((operand) => nodeFrom('broadcastWith', operand));
+  return new Tensor(own).broadcastTo(broadcastShapes('broadcastWith', own.shape, beside.shape));
+}
+
+/** Other libraries' names for functions, to point from. */
+// prettier-ignore
+const elsewhere: ReadonlyMap<string, string> = new Map([
+  ['ln', 'log'], ['arcsin', 'asin'], ['arccos', 'acos'], ['arctan', 'atan'], ['arctan2', 'atan2'], ['power', 'pow'],
+  ['clip', 'clamp'], ['var', 'variance'], ['concatenate', 'concat'], ['average', 'mean'], ['avg', 'mean'],
+]);
+
+let table: Map<string, FormulaFunction> | undefined;
+
+export function functions(): ReadonlyMap<string, FormulaFunction> {
+  if (table) return table;
+  const all = {
+    ...making,
+    ...unary,
+    ...binary,
+    ...ternary,
+    ...views,
+    ...reductions,
+    ...products,
+    ...order,
+    solve,
+    inv,
+    det,
+    broadcastWith,
+  };
+  table = new Map(Object.entries(all) as [string, FormulaFunction][]);
+  table.delete('fromFunction');
+  return table;
+}
+
+/** Refuses a call of no function, and an operator with the wrong number of operands. */
+export function checkCalls(operation: string, text: string, tree: Tree): void {
+  for (const part of subtreesOf(tree)) {
+    if (part.kind !== 'call') continue;
+    const { name, args, options, at } = part;
+    if (!functions().has(name)) {
+      const hint = suggestion(elsewhere.get(name) ?? name, functions().keys());
+      throw syntaxError(operation, text, at, `there is no function ${name.slice(0, 64)}${hint}`);
+    }
+    const arity = isOperator(name) ? operators[name].arity : undefined;
+    if (arity && (args.length !== arity || options.length > 0)) {
+      const given = options.length > 0 ? 'and no option' : `not ${args.length}`;
+      throw syntaxError(operation, text, at, `${name} takes ${arity} ${arity === 1 ? 'value' : 'values'}, ${given}`);
+    }
+  }
+}

@@ -1,0 +1,22 @@
+// The derivatives of the operator table, as trees.
+import { type OperatorName, operators } from '../expr/operators.ts';
+import { parse } from './parse.ts';
+import type { Tree } from './tree.ts';
+
+const parsed = new Map<OperatorName, Tree[]>();
+
+export function isOperator(name: string): name is OperatorName {
+  return Object.hasOwn(operators, name);
+}
+
+/** The partial derivative by each operand. */
+export function partialsOf(name: OperatorName): readonly Tree[] {
+  const partials = parsed.get(name) ?? operators[name].derivative.map((text) => parse(name, text));
+  parsed.set(name, partials);
+  return partials;
+}
+
+/** What a name in a partial derivative stands for, unless it is a constant. */
+export function meaningOf<T>(name: string, operands: readonly T[], result: T): T | undefined {
+  return name === 'y' ? result : operands[['a', 'b', 'c'].indexOf(name)];
+}

@@ -1,0 +1,140 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import * as assert from 'uvu/assert';
+import * as lf from '../../src/index.ts';
+import { onEachBackend } from '../support/each-backend.ts';
+import { refuses, suiteOnCpu } from '../tensor/on-cpu.ts';
+
+const test = suiteOnCpu('optimisers');
+
+/** Each published update on one number: from a gradient, the state and the step's number, how far to go down. */
+// prettier-ignore
+const published = [
+  ['sgd', {}, (g) => g],
+  ['momentum', { momentum: 0.8 }, (g, s) => (s.v = 0.8 * s.v + g)],
+  ['momentum', { nesterov: true }, (g, s) => g + 0.9 * (s.v = 0.9 * s.v + g)],
+  ['adagrad', { epsilon: 0.01 }, (g, s) => g / (Math.sqrt((s.v += g * g)) + 0.01)],
+  ['rmsprop', { decay: 0.7 }, (g, s) => g / (Math.sqrt((s.v = 0.7 * s.v + 0.3 * g * g)) + 1e-8)],
+  ['adam', {}, (g, s, t) => (s.m = 0.9 * s.m + 0.1 * g) / (1 - 0.9 ** t) / (Math.sqrt((s.v = 0.999 * s.v + 0.001 * g * g) / (1 - 0.999 ** t)) + 1e-8)],
+  ['adam', { beta1: 0, beta2: 0 }, (g) => g / (Math.abs(g) + 1e-8)],
+] as const;
+
+for (const [name, options, direction] of published) {
+  test(`${name} ${JSON.stringify(options)} takes the published steps, also under jit`, () => {
+    for (const wrap of [(fn) => fn, lf.jit]) {
+      const x = lf.tensor(Float64Array.of(2));
+      const optimizer = lf.optimize[name]({ x }, options);
+      const step = wrap((rate) => optimizer.step(lf.grad((p) => p.x.pow(3).sum())({ x }), { rate }));
+      const state = { m: 0, v: 0 };
+      for (let t = 1, wanted = 2; t <= 4; t++) {
+        step(0.1 / t);
+        wanted -= (0.1 / t) * direction(3 * wanted ** 2, state, t);
+        assert.ok(Math.abs(x.item() - wanted) < 1e-13, `step ${t}: ${x.item()}, for ${wanted}`);
+      }
+    }
+  });
+}
+
+test('a saved state goes on with the same bits', () => {
+  const folder = mkdtempSync(join(tmpdir(), 'linfuse-'));
+  const run = (parameters, optimizer) => {
+    for (let i = 0; i < 3; i++) optimizer.step({ layers: [parameters.layers[0].sin()] });
+    return parameters.layers[0].toArray();
+  };
+  try {
+    const first = { layers: [lf.tensor([1, 2])] };
+    const optimizer = lf.optimize.adam(first, { rate: 0.1 });
+    const second = { layers: [lf.tensor(run(first, optimizer))] };
+    assert.equal(Object.keys(optimizer.state()), ['adam.steps', 'adam.mean.layers.0', 'adam.square.layers.0']);
+    lf.saveNpz(join(folder, 'state.npz'), optimizer.state());
+    const restored = lf.optimize.adam(second, { rate: 0.1 });
+    restored.restore(lf.loadNpz(join(folder, 'state.npz')));
+    assert.equal(run(second, restored), run(first, optimizer));
+    refuses(() => lf.optimize.rmsprop(second).restore(optimizer.state()), lf.LinfuseError, /has no "rmsprop.steps"/);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+});
+
+test('a step is one kernel for a parameter', () => {
+  const w = lf.random.normal([64, 64], { seed: 1 });
+  const [optimizer, gradient] = [lf.optimize.adam(w), w.sin()];
+  lf.evaluate(w, gradient);
+  optimizer.step(gradient);
+  const { launches } = lf.stats();
+  optimizer.step(gradient);
+  assert.is(lf.stats().launches - launches, 1);
+});
+
+test('a bad step changes nothing', () => {
+  const parameters = { a: lf.ones([2]), b: lf.ones([2]) };
+  const optimizer = lf.optimize.sgd(parameters);
+  refuses(() => optimizer.step({ a: lf.ones([2]), b: lf.ones([3]) }), lf.ShapeError, /at b has shape \[3\], not \[2\]/);
+  refuses(() => optimizer.step({ a: lf.ones([2]) }), lf.ShapeError, /has \["a"\], and needs \["a", "b"\]/);
+  refuses(() => optimizer.step(parameters, { rate: NaN }), lf.LinfuseError, /rate is a number from 0 up/);
+  refuses(() => lf.optimize.adam([1, 2]), lf.DTypeError, /float tensor/);
+  refuses(() => lf.optimize.adam(parameters, { beta1: 1 }), lf.LinfuseError, /beta1/);
+  assert.is(JSON.stringify(parameters), '{"a":[1,1],"b":[1,1]}');
+});
+
+test('10,000 steps of training have flat memory and compile nothing after the first', () => {
+  const parameters = [lf.random.normal([8, 16], { seed: 1 }), lf.random.normal([16, 3], { seed: 2 })];
+  const [x, y] = [lf.random.normal([64, 8], { seed: 3 }), lf.oneHot(lf.arange(64).mod(3), 3)];
+  const optimizer = lf.optimize.adam(parameters);
+  const loss = ([a, b]) => x.matmul(a).relu().matmul(b).logSoftmax().mul(y).mean().neg();
+  const step = lf.jit((rate) => optimizer.step(lf.grad(loss)(parameters), { rate }));
+  const start = loss(parameters).item();
+  for (let i = 0; i < 3; i++) step(0.01);
+  const before = lf.stats();
+  for (let i = 0; i < 10_000; i++) step(1 / (100 + i));
+  assert.is(lf.stats().compiles, before.compiles);
+  assert.ok(lf.stats().liveBytes <= before.liveBytes);
+  assert.ok(loss(parameters).item() < start / 20);
+});
+
+test("leastSquares reaches the minima of Rosenbrock's and Powell's functions, and says when it does not", async () => {
+  const rosenbrock = ({ x, y }) => [y.sub(x.square()).mul(10), x.sub(1)];
+  const start = { x: Float64Array.of(-1.2), y: 1 };
+  const { x, cost, converged } = await lf.optimize.leastSquares(rosenbrock, start);
+  assert.ok(converged && cost < 1e-20 && Math.abs(x.x.item() - 1) < 1e-9 && Math.abs(x.y.item() - 1) < 1e-9);
+  const powell = (v) =>
+    ['a + 10 * b', 'sqrt(5) * (c - d)', '(b - 2 * c)^2', 'sqrt(10) * (a - d)^2'].map((text) =>
+      lf.formula(text)({ a: v.slice(0), b: v.slice(1), c: v.slice(2), d: v.slice(3) }),
+    );
+  assert.ok((await lf.optimize.leastSquares(powell, Float64Array.of(3, -1, 0, 1))).x.abs().max().item() < 1e-5);
+  const cut = await lf.optimize.leastSquares(rosenbrock, start, { maxIterations: 2 });
+  assert.equal([cut.converged, cut.iterations], [false, 2]);
+  assert.is((await lf.optimize.leastSquares(rosenbrock, { x: 1, y: 1 })).iterations, 0);
+});
+
+test('leastSquares steps back from NaN, takes idle unknowns, and refuses a start that is not finite', async () => {
+  const found = await lf.optimize.leastSquares(({ x }) => x.log().add(Float64Array.of(5)), { x: 10, idle: 7 });
+  assert.ok(found.converged && Math.abs(found.x.x.item() - Math.exp(-5)) < 1e-12 && found.x.idle.item() === 7);
+  const failure = await lf.optimize.leastSquares((x) => x.log(), -1).catch((error) => error);
+  assert.match(failure.message, /not finite/);
+  const signal = AbortSignal.abort(new Error('stop'));
+  assert.is(await lf.optimize.leastSquares((x) => x, 1, { signal }).catch((error) => error.message), 'stop');
+});
+
+test.run();
+
+onEachBackend('optimisers', ({ test: each, slowest }) => {
+  if (slowest) return;
+  each(
+    'leastSquares fits a line in float32',
+    async () => {
+      const { x, cost, converged } = await lf.optimize.leastSquares(
+        ({ a, b }) => a.mul([0, 1, 2]).add(b).sub([0, 2, 1]),
+        { a: 0, b: 0 },
+      );
+      assert.ok(
+        converged &&
+          Math.abs(cost - 0.75) < 1e-5 &&
+          Math.abs(x.a.item() - 0.5) < 1e-3 &&
+          Math.abs(x.b.item() - 0.5) < 1e-3,
+      );
+    },
+    'scatter',
+  );
+});
