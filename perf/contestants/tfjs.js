@@ -7,6 +7,8 @@ export async function prepare(workload, task, name) {
   const backend = name.replace('tfjs-', '');
   const tf = requirePeer('@tensorflow/tfjs-core');
   requirePeer(`@tensorflow/tfjs-backend-${backend}`);
+  // The core package registers no gradients, and this one does.
+  if (workload.name === 'training') requirePeer('@tensorflow/tfjs-layers');
   tf.enableProdMode();
   if (!(await tf.setBackend(backend))) throw new Error(`its ${backend} back end did not start`);
   const inputs = hostInputs(task).map((data, number) => tf.tensor(data, task.inputs[number].shape));
