@@ -70,7 +70,21 @@ function taskFor(workload, device, { tiny }, serial) {
   const positions = samplePositions(resultSize);
   const { name, python, reads = false } = workload;
   const iterations = workload.iterations?.(size);
-  return { workload: name, iterations, python, reads, device, size, dtype, inputs, resultSize, positions, serial };
+  const file = workload.file?.(size);
+  return {
+    workload: name,
+    file,
+    iterations,
+    python,
+    reads,
+    device,
+    size,
+    dtype,
+    inputs,
+    resultSize,
+    positions,
+    serial,
+  };
 }
 
 /** The least that must move: each input read once, and the result written once. */

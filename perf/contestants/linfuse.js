@@ -49,14 +49,15 @@ export async function prepare(workload, task) {
         result = task.iterations ? await call() : call();
         if (task.reads && readsLater) await result.toHost();
         if (task.reads) result.data();
-        else lf.evaluate(result);
+        else if (!workload.compared) lf.evaluate(result);
       }
       await lf.synchronize();
       first ??= lf.stats();
     },
 
     async digest() {
-      const values = result instanceof lf.Complex ? lf.stack([result.re, result.im], -1) : result;
+      const values =
+        result instanceof lf.Complex ? lf.stack([result.re, result.im], -1) : (workload.compared?.(result) ?? result);
       const samples = values.flatten().take(lf.tensor(Int32Array.from(task.positions)));
       const magnitude = values.abs().mean();
       await lf.toHost(samples, magnitude);

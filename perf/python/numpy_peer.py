@@ -3,6 +3,7 @@
 import math
 
 from elimination import eliminations
+from files import loader
 from fourier import transforms
 from order import numpy_orders
 from serving import DRIFT, RATE, VOLATILITY, hashed_bits, serve, with_ridge
@@ -81,14 +82,18 @@ def prepare(task, _name):
         bits = hashed_bits(np.arange(math.prod(shape), dtype=np.int64), number)
         return with_ridge(bits.astype(task["dtype"]) * (span / 2**24) + low, ridge).reshape(shape)
 
-    expression = (SHAPES | numpy_orders(np) | eliminations(np.linalg) | transforms(np) | spectral(np.linalg)).get(task["python"]) or WORKLOADS[task["python"]](np)
+    if task.get("file"):
+        expression, compared = loader(np, task)
+    else:
+        compared = np.ravel
+        expression = (SHAPES | numpy_orders(np) | eliminations(np.linalg) | transforms(np) | spectral(np.linalg)).get(task["python"]) or WORKLOADS[task["python"]](np)
     inputs = [make_input(number, **spec) for number, spec in enumerate(task["inputs"])]
 
     def batch(calls):
         for _ in range(calls):
             expression(*inputs)
 
-    result = np.ravel(expression(*inputs))
+    result = compared(expression(*inputs))
     digest = {
         "size": result.size,
         "samples": result[task["positions"]].tolist(),

@@ -4,6 +4,8 @@
 //   small            its time is that of the calling code, which takes longer to warm up
 //   reads            each call reads its result on the host
 //   iterations       a call is a solver's, gives a promise, and makes so many for a size; its time is given for one
+//   file             writes the file that contestants load, for a size, and gives its path
+//   compared         gives the tensor to compare of a result that is none
 //   cold             each call compiles, with nothing cached on disk
 //   libraries        whether linfuse may use a vendor's library
 //   runsOn, peers    the only devices and peers that it is for
@@ -11,6 +13,7 @@ import { blackScholes, blackScholesJit, blackScholesSmall } from './black-schole
 import { cgs } from './cg.js';
 import { distance } from './distance.js';
 import { eliminations } from './elimination.js';
+import { files } from './files.js';
 import { firstCall } from './first-call.js';
 import { fourier } from './fourier.js';
 import { gemms } from './gemm.js';
@@ -26,7 +29,7 @@ import { stencil } from './stencil.js';
 import { training } from './training.js';
 
 /** Names for several workloads at once. */
-export const groups = { fused: [mad, blackScholes, distance, softmax, stencil, nearest], shapes, fourier };
+export const groups = { files, fused: [mad, blackScholes, distance, softmax, stencil, nearest], shapes, fourier };
 
 export const workloads = [
   ...groups.fused,
@@ -43,5 +46,6 @@ export const workloads = [
   blackScholesJit,
   firstCall,
   roundTrip,
+  ...files,
   startup,
 ];
