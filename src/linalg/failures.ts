@@ -35,7 +35,7 @@ const pivotMessages = {
     `${name} is not positive definite: pivot ${pivot} is not positive; add to its diagonal, or use lu or eigh`,
 };
 
-export interface Failures {
+interface Failures {
   /** Of shape `[count]`. */
   readonly nonFinite: Tensor<'bool'>;
   /** Of shape `[count, pivots]`, and what it means if one is true. */

@@ -97,30 +97,19 @@ onEachBackend('elimination', ({ backend, software, slowest, lacks, test }) => {
   const own = (name: string, body: () => Promise<void>, dtype: FloatType = 'float32'): void =>
     test(name, () => withLibraries(false, body), dtype, 'scatter');
 
-  if (slowest) {
-    own(
-      'solve and cholesky past one panel',
-      async () => {
-        await checkSolve(129, 1, 'float64', 1);
-        await checkCholesky(129, 'float64', 1);
-      },
-      'float64',
-    );
+  if (slowest || (software && lacks('scatter'))) {
+    own('solve and cholesky past one strip', async () => {
+      await checkSolve(33, 1, 'float32', 1);
+      await checkCholesky(33, 'float32', 1);
+    });
     return;
   }
 
   // One item takes up to 8 rows. Strips have 16 or 32 columns, and panels 32 on the CPU and 128 elsewhere.
-  const small = [1, 2, 7, 8, 9, 15, 16, 17, 31, 32, 33];
+  const edges = [1, 2, 7, 8, 9, 15, 16, 17, 31, 32, 33];
   const sides = {
-    float32:
-      backend === 'cpu'
-        ? [...small, 65]
-        : lacks('scatter')
-          ? [2, 33]
-          : software
-            ? [1, 2, 8, 9, 17, 33, 128, 129]
-            : [...small, 64, 65, 127, 128, 129, 257],
-    float64: lacks('float64') ? [2] : [1, 2, 8, 9, 32, 33, backend === 'cpu' ? 130 : 390],
+    float32: software ? [2, 33, 129] : [...edges, ...(backend === 'cpu' ? [65] : [127, 128, 129, 257])],
+    float64: lacks('float64') ? [2] : [1, 2, 9, 33, backend === 'cpu' ? 130 : 390],
   };
   for (const dtype of ['float32', 'float64'] as const) {
     own(

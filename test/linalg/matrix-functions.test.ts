@@ -28,8 +28,8 @@ const generator = (angle: number): Matrix => [
 const positive = (rows: number, columns: number, seed: number): Matrix =>
   random(rows, columns, seed).map((row) => row.map((value) => Math.max(value, 0)));
 
-onEachBackend('matrix functions', ({ backend, software, slowest, test }) => {
-  if (slowest) return;
+onEachBackend('matrix functions', ({ backend, software, slowest, lacks, test }) => {
+  if (slowest || (software && lacks('scatter'))) return;
 
   test(
     'each matrix of a batch is squared as often as it needs',

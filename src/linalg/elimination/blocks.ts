@@ -44,7 +44,7 @@ export function partOf(
 export const countOf = ({ stored }: Block): number => stored.shape[0];
 
 /** Where a block's elements lie, as scalars for a kernel. */
-export function layoutOf(block: Block): Record<'offset' | 'rowStride' | 'columnStride' | 'batchStride', number> {
+function layoutOf(block: Block): Record<'offset' | 'rowStride' | 'columnStride' | 'batchStride', number> {
   const [, lines, length] = block.stored.shape;
   const [rowStride, columnStride] = block.byRows ? [length, 1] : [1, length];
   return {
@@ -84,7 +84,7 @@ export function suitsLibrary(count: number, side: number, limits: DeviceLimits):
 }
 
 /** A block that is stored by columns, and its place in a new matrix. */
-export interface Piece {
+interface Piece {
   readonly block: Block;
   readonly row?: number;
   readonly column?: number;

@@ -36,7 +36,7 @@ export function divided(index: Value, divisor: Value): [Value, Value] {
 }
 
 /** Visits a range in whole vectors, and then what is left one by one. */
-export function inVectors(
+function inVectors(
   k: Builder,
   [from, to]: readonly [Value, Value],
   lanes: number,
