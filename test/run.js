@@ -1,81 +1,48 @@
-// Runs every test/**/*.test.ts in this process. Arguments keep the files whose path holds one of them.
-import { mkdtempSync, readdirSync, rmSync, writeSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, sep } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
-import 'tsx';
-
-const folder = fileURLToPath(new URL('.', import.meta.url));
-const cacheFolder = mkdtempSync(join(tmpdir(), 'linfuse-test-'));
-const failures = [];
-let passed = 0;
-let failed = 0;
-let current = 'the start';
-let finished = false;
-
-function fail(place, cause) {
-  failed++;
-  failures.push(place);
-  console.log(`\n  FAIL  ${place}\n    ${cause instanceof Error ? cause.stack : cause}\n`);
-}
-
-function testFiles(filters) {
-  return readdirSync(folder, { recursive: true })
-    .map((path) => `test/${path.replaceAll(sep, '/')}`)
-    .filter((path) => path.endsWith('.test.ts'))
-    .filter((path) => filters.length === 0 || filters.some((filter) => path.includes(filter)))
-    .sort();
-}
-
-/** uvu queues a function for each suite, which gives what failed as text, and its counts. */
-async function runFile(path) {
-  const suites = [];
-  globalThis.UVU_QUEUE = [suites];
-  await import(pathToFileURL(join(folder, '..', path)).href);
-  for (const suite of suites) {
-    const [errors, succeeded, , total] = await suite();
-    passed += succeeded;
-    failed += total - succeeded;
-    if (succeeded === total) continue;
-    failures.push(path);
-    console.log(`\n${errors === true ? '  FAIL  a hook of this suite threw' : errors}`);
-  }
-}
-
-async function reportBackends() {
-  const { absentBackends, testDevices } = await import('./support/backends.ts');
-  for (const { backend, device } of testDevices) console.log(`${backend}: ${device.description.name}`);
-  for (const { backend, reason } of absentBackends) console.log(`${backend} could not be opened: ${reason}`);
-  for (const required of process.env.REQUIRE_BACKENDS?.split(',').filter(Boolean) ?? []) {
-    if (testDevices.some(({ backend }) => backend === required)) continue;
-    fail(`back end ${required}`, 'REQUIRE_BACKENDS lists it, and it is not open');
-  }
-}
-
-process.env.LINFUSE_CACHE_DIR = cacheFolder;
-process.env.LINFUSE_CONFIG_DIR = join(cacheFolder, 'config');
-globalThis.UVU_DEFER = 1;
-
-process.on('uncaughtException', (error) => fail(`${current}, outside any test`, error));
-// The count is printed here, so that it is the last line even if a test exits or waits for ever.
-process.on('exit', () => {
-  if (!finished) fail(current, 'the process ended before the tests did');
-  rmSync(cacheFolder, { recursive: true, force: true, maxRetries: 3 });
-  const places = [...new Set(failures)].map((place) => `failed: ${place}\n`);
-  writeSync(1, `${places.join('')}${passed} passed, ${failed} failed\n`);
-  process.exitCode = failed > 0 ? 1 : 0;
-});
+// Runs every test/**/*.test.ts. Arguments keep the files whose path holds one of them. TEST_JOBS is the number of processes.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { sep } from 'node:path';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
 
 const filters = process.argv.slice(2);
-const files = testFiles(filters);
-if (files.length === 0) fail('the arguments', `no test file has ${filters.join(' or ')} in its path`);
-for (const path of files) {
-  current = path;
-  console.log(path);
-  const start = performance.now();
-  await runFile(path).catch((error) => fail(path, error));
-  console.log(`  ${((performance.now() - start) / 1000).toFixed(1)} s\n`);
+const files = readdirSync(new URL('.', import.meta.url), { recursive: true })
+  .map((path) => `test/${path.replaceAll(sep, '/')}`)
+  .filter((path) => path.endsWith('.test.ts'))
+  .filter((path) => filters.length === 0 || filters.some((filter) => path.includes(filter)))
+  .sort();
+const wanted = Number(process.env.TEST_JOBS) || (filters.length > 0 ? 1 : Math.min(availableParallelism(), 4));
+const jobs = Math.min(wanted, files.length);
+const failures = files.length === 0 ? [`failed: no test file has ${filters.join(' or ')} in its path`] : [];
+const total = { passed: 0, failed: failures.length };
+
+/** Prints each file's output in one piece, so that processes do not interleave. */
+async function runShare(share) {
+  const script = fileURLToPath(new URL('run-files.js', import.meta.url));
+  const child = spawn(process.execPath, [script, ...share], { stdio: ['ignore', 'pipe', 'inherit'] });
+  process.on('exit', () => child.kill());
+  const ended = once(child, 'close');
+  let lines = [];
+  let counts;
+  for await (const line of createInterface({ input: child.stdout })) {
+    counts = /^(\d+) passed, (\d+) failed$/.exec(line);
+    if (line.startsWith('failed: ')) failures.push(line);
+    else if (!counts) lines.push(line);
+    if (lines.length === 0 || (jobs > 1 && !/^ {2}[\d.]+ s$/.test(line))) continue;
+    console.log(lines.join('\n'));
+    lines = [];
+  }
+  const [code, signal] = await ended;
+  console.log(lines.join('\n'));
+  if (!counts) failures.push(`failed: a process ended with ${signal ?? code} before its tests did`);
+  total.passed += Number(counts?.[1] ?? 0);
+  total.failed += Number(counts?.[2] ?? 1);
 }
-await reportBackends().catch((error) => fail('opening the back ends', error));
-finished = true;
-process.stdout.write('\n', () => process.exit());
+
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+// Each process has a fixed share, so that a test always follows the same others.
+await Promise.all(Array.from({ length: jobs }, (_, job) => runShare(files.filter((__, i) => i % jobs === job))));
+console.log([...failures, `${total.passed} passed, ${total.failed} failed`].join('\n'));
+process.exitCode = total.failed > 0 ? 1 : 0;
