@@ -4,12 +4,12 @@ import { DTypeError, ShapeError } from '../core/errors.ts';
 import { type Shape, formatShape } from '../core/shape.ts';
 import { apply } from '../expr/elementwise.ts';
 import { constant, indices } from '../expr/leaves.ts';
-import type { Node } from '../expr/node.ts';
+import { type Node, release, retain } from '../expr/node.ts';
 import { reshape } from '../expr/views.ts';
 import { type Complex, type ComplexLike, type PartOf, floatNodes, fromPair, partsOf } from '../tensor/complex.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import type { Pair } from '../tensor/operations/complex-arithmetic.ts';
-import { resized } from '../tensor/operations/fourier/chirp.ts';
+import { resized } from '../tensor/operations/fourier/lengths.ts';
 import { inverseTransform, transform } from '../tensor/operations/fourier/transform.ts';
 import { Tensor } from '../tensor/tensor.ts';
 import {
@@ -117,7 +117,11 @@ function complexToReal<D extends FloatType>(operation: string, x: unknown, optio
   }
   const kept = parts.map((part) => resized(operation, part, axis, halfOf(length)));
   const half = doubled(alongEach(operation, kept, request, last, true), axis, length);
-  return new Tensor(along(operation, half, axis, length, request.norm, true)[0]);
+  const [re, im] = along(operation, half, axis, length, request.norm, true);
+  const result = new Tensor<D>(re);
+  // Nothing reads the imaginary part, which would hold the spectrum until it is collected.
+  release(retain(im));
+  return result;
 }
 
 /** The discrete Fourier transform along an axis, the last by default, of any length. Other axes are a batch. */

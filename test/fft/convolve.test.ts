@@ -30,6 +30,7 @@ const cases: [number[], number[], lf.ConvolveOptions['mode']][] = [
 ];
 
 onEachBackend('convolve by spectra', ({ test, slowest }) => {
+  // Its kernels are a dozen, and those of the transform run there in the tests of `fft`.
   if (slowest) return;
   const [x, kernel] = [noise(700, 1), noise(150, 2)];
 

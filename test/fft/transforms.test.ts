@@ -133,6 +133,16 @@ test('a transform takes a few launches, and runs under jit', async () => {
   assert.ok(lf.stats().launches - launches <= 4);
 });
 
+test('a scope frees what transforms have used', () => {
+  const { liveBytes } = lf.stats();
+  lf.scope(() => {
+    const spectrum = rfft(lf.tensor(noise(1009, 1)));
+    lf.evaluate(spectrum);
+    lf.evaluate(irfft(spectrum, { n: 1009 }), ifft(spectrum), spectrum.div(spectrum));
+  });
+  assert.ok(lf.stats().liveBytes <= liveBytes);
+});
+
 test('gradients are the transposes of the transforms', () => {
   const x = lf.tensor(noise(66, 3), { shape: [6, 11], dtype: 'float64' });
   const direction = lf.tensor(noise(66, 4), { shape: [6, 11], dtype: 'float64' });

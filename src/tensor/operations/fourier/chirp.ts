@@ -1,28 +1,17 @@
 // Bluestein's method: since 2jk = j² + k² - (k - j)², a transform of any length is a convolution with a chirp.
 import type { FloatType } from '../../../core/dtype.ts';
 import { apply } from '../../../expr/elementwise.ts';
-import { constant } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
-import { concat, reshape, slice } from '../../../expr/views.ts';
+import { type NamedKernel, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
-import { type ElementScope, callOnNodes } from '../../operands/primitive.ts';
+import { type Launcher, callOnNodes } from '../../operands/primitive.ts';
 import { type Pair, conjugate, product } from '../complex-arithmetic.ts';
-import { quickLength } from './lengths.ts';
-import { rootOfUnity } from './roots.ts';
+import { quickLength, resized } from './lengths.ts';
+import { type Part, lanes, mapElements, partsByLaunch, writtenParts } from './map-form.ts';
+import { type Circle, circleArguments, circleScalars, rootOfUnity } from './roots.ts';
 
 /** Beyond this, twice the residues of the chirp's phase no longer fit in an `int32`. */
 export const longestChirp = 2 ** 29;
-
-/** Cuts an axis to `length`, or pads it with zeros. */
-export function resized(operation: string, node: Node, axis: number, length: number): Node {
-  const { shape, dtype } = node;
-  if (length > shape[axis])
-    return concat(operation, [node, constant(0, dtype, shape.with(axis, length - shape[axis]))], axis);
-  return slice(
-    node,
-    shape.with(axis, length).map((count) => ({ start: 0, step: 1, count })),
-  );
-}
 
 /** A residue of `value²` within about one modulus of 0. A float finds each quotient, and wrapping integers the exact rest. */
 function squareModulo(value: Value, modulus: Value): Value {
@@ -35,24 +24,39 @@ function squareModulo(value: Value, modulus: Value): Value {
   return high.add(timesShort(value, value.bitAnd(2 ** 15 - 1)));
 }
 
-/** exp(-πi · j² / length) for |j| < length, round a circle of `padded` places, as a column. */
-function chirp(dtype: FloatType, length: number, padded: number): Pair {
-  const [re, im] = (['re', 'im'] as const).map((part) => {
-    const element = ({ k, index: [j], size }: ElementScope): Value => {
-      const [count, distance] = [size('length', length), j.minimum(size('padded', padded).sub(j))];
-      const steps = count.mul(2);
-      const circle = { steps, quarterStep: k.literal(dtype, Math.PI / 2).div(steps.convert(dtype)) };
-      return distance.lt(count).select(rootOfUnity(squareModulo(distance, steps), circle)[part], 0);
-    };
-    const primitive = {
-      name: 'chirp',
-      variant: `${part} ${length}`,
-      outputs: [{ shape: [padded], dtype }],
-      work: 40 * padded,
-    };
-    const [values] = callOnNodes({ ...primitive, body: { kind: 'element', iterations: 0, element } }, []);
-    return reshape(values, [1, padded, 1]);
+function chirpKernel(
+  dtype: FloatType,
+  parts: readonly Part[],
+  groupSize: number,
+): NamedKernel<Part, 'size' | keyof Circle> {
+  const scalars = { size: 'int32', ...circleScalars(dtype) } as const;
+  return writeKernel({ writes: writtenParts(parts, dtype), scalars, groupSize }, (k, named) => {
+    const { size, steps } = named;
+    const write = (): void =>
+      mapElements(k, named, parts, (element) => {
+        const distance = element.minimum(size.sub(element));
+        const { re, im } = rootOfUnity(squareModulo(distance, steps), named);
+        const within = distance.mul(2).lt(steps);
+        return { re: within.select(re, 0), im: within.select(im, 0) };
+      });
+    if (groupSize === 1) write();
+    else k.if(k.id('global').mul(lanes).lt(size), write);
   });
+}
+
+/** exp(-πi · j² / length) for |j| < length, round a circle of `size` places, as a column. */
+function chirp(dtype: FloatType, length: number, size: number): Pair {
+  const work = 60 * size;
+  const emit = ({ limits, outputs: [re, im], launch }: Launcher): void => {
+    const groupSize = Math.min(limits.maxGroupSize, 64);
+    const extent = { groups: Math.ceil(size / lanes / groupSize), work };
+    for (const parts of partsByLaunch(limits)) {
+      launch(chirpKernel(dtype, parts, groupSize), { re, im, size, ...circleArguments(2 * length) }, extent);
+    }
+  };
+  const column = { shape: [1, size, 1], dtype };
+  const body = { kind: 'kernels', refuses: () => undefined, emit } as const;
+  const [re, im] = callOnNodes({ name: 'chirp', variant: String(length), outputs: [column, column], work, body }, []);
   return [re, im];
 }
 

@@ -6,8 +6,7 @@ import type { Node } from '../../../expr/node.ts';
 import { reduce } from '../../../expr/reductions.ts';
 import { slice } from '../../../expr/views.ts';
 import { type Pair, product } from '../complex-arithmetic.ts';
-import { resized } from './chirp.ts';
-import { quickLength } from './lengths.ts';
+import { quickLength, resized } from './lengths.ts';
 import { nonFiniteTerms } from './non-finite.ts';
 import { inverseTransform, transform } from './transform.ts';
 
@@ -31,7 +30,7 @@ function circleOf(x: Shape, kernel: Shape, wanted: readonly Stretch[]): (number 
 export function spectralWork(x: Shape, kernel: Shape, wanted: readonly Stretch[]): number {
   const circle = circleOf(x, kernel, wanted);
   const size = sizeOf(circle.map((length, axis) => length ?? Math.max(x[axis], kernel[axis])));
-  return 12 * size * Math.log2(sizeOf(circle.map((length) => length ?? 1)));
+  return 8 * size * Math.log2(sizeOf(circle.map((length) => length ?? 1)));
 }
 
 /** The finite elements over a power of two near the largest, so that no spectrum overflows or underflows. */

@@ -1,4 +1,7 @@
-// How a length is cut into passes, and a pass into stages.
+// The lengths that are quick to transform, padding to them, and how they are cut into passes and stages.
+import { constant } from '../../../expr/leaves.ts';
+import type { Node } from '../../../expr/node.ts';
+import { concat, slice } from '../../../expr/views.ts';
 
 /** Lengths that have no other prime factor are transformed directly. */
 const primes = [7, 5, 3, 2];
@@ -23,6 +26,17 @@ export function quickLength(least: number): number {
     }
   }
   return best;
+}
+
+/** Cuts an axis to `length`, or pads it with zeros. */
+export function resized(operation: string, node: Node, axis: number, length: number): Node {
+  const { shape, dtype } = node;
+  if (length > shape[axis])
+    return concat(operation, [node, constant(0, dtype, shape.with(axis, length - shape[axis]))], axis);
+  return slice(
+    node,
+    shape.with(axis, length).map((count) => ({ start: 0, step: 1, count })),
+  );
 }
 
 /** The factors of a length with its twos joined up to `widest`, smallest first. */

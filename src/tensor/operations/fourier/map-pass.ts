@@ -1,23 +1,22 @@
 // A pass for devices that compute each element alone. One kernel serves every radix.
+import { BoundedCache } from '../../../core/bounded-cache.ts';
 import type { FloatType } from '../../../core/dtype.ts';
 import { type NamedKernel, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
-import { countUpTo } from '../../../scheduler/templates/launch.ts';
 import type { Launcher } from '../../operands/primitive.ts';
+import { type Part, lanes, mapElements, partsByLaunch, writtenParts } from './map-form.ts';
 import { type Pass, type PassArray, type PassScalar, passArguments } from './pass.ts';
 import { type ComplexValue, circleScalars, divide, plus, rootOfUnity, scaled, times } from './roots.ts';
 
-type Part = 're' | 'im';
 type MapKernel = NamedKernel<PassArray, PassScalar | 'size'>;
 
-const lanes = 4;
-const kernels = new Map<string, MapKernel>();
+const kernels = new BoundedCache<string, MapKernel>(8);
 
 /** An element is a polynomial in the root of its frequency, whose coefficients are its column. */
 function mapKernel(dtype: FloatType, parts: readonly Part[]): MapKernel {
   const signature = {
     reads: { sourceRe: dtype, sourceIm: dtype },
-    writes: Object.fromEntries(parts.map((part) => [part, dtype])) as Record<Part, FloatType>,
+    writes: writtenParts(parts, dtype),
     scalars: {
       ...({ size: 'int32', radix: 'int32', rest: 'int32', inner: 'int32', real: 'int32' } as const),
       ...circleScalars(dtype),
@@ -25,37 +24,33 @@ function mapKernel(dtype: FloatType, parts: readonly Part[]): MapKernel {
     },
     groupSize: 1,
   };
-  return writeKernel(signature, (k, named) => {
-    const { sourceRe, sourceIm, size, radix, rest, inner, real, scale } = named;
-    const first = k.id('global').mul(lanes);
-    const element = k.pack(countUpTo(lanes).map((lane) => first.add(lane))).minimum(size.sub(1));
-    const [row, offset] = divide(element, inner);
-    const [block, frequency] = divide(row, radix);
-    const [outer, place] = divide(block, rest);
-    const root = rootOfUnity(frequency.mul(rest), named);
-    const stride = rest.mul(inner);
-    const last = outer.add(1).mul(radix).sub(1).mul(stride).add(place.mul(inner)).add(offset);
-    const read = (at: Value): ComplexValue => ({ re: sourceRe.get(at), im: real.ne(0).select(0, sourceIm.get(at)) });
-    const highest = read(last);
-    const [re, im] = [k.variable(highest.re), k.variable(highest.im)];
-    k.for(1, radix, 1, (back) => {
-      const sum = plus(times({ re: re.get(), im: im.get() }, root), read(last.sub(back.mul(stride))));
-      re.set(sum.re);
-      im.set(sum.im);
-    });
-    const result = scaled(times({ re: re.get(), im: im.get() }, rootOfUnity(frequency.mul(place), named)), scale);
-    for (const part of parts) named[part].set(first, result[part], true);
-  });
+  return writeKernel(signature, (k, named) =>
+    mapElements(k, named, parts, (element) => {
+      const { sourceRe, sourceIm, radix, rest, inner, real, scale } = named;
+      const [row, offset] = divide(element, inner);
+      const [block, frequency] = divide(row, radix);
+      const [outer, place] = divide(block, rest);
+      const root = rootOfUnity(frequency.mul(rest), named);
+      const stride = rest.mul(inner);
+      const last = outer.add(1).mul(radix).sub(1).mul(stride).add(place.mul(inner)).add(offset);
+      const read = (at: Value): ComplexValue => ({ re: sourceRe.get(at), im: real.ne(0).select(0, sourceIm.get(at)) });
+      const highest = read(last);
+      const [re, im] = [k.variable(highest.re), k.variable(highest.im)];
+      k.for(1, radix, 1, (back) => {
+        const sum = plus(times({ re: re.get(), im: im.get() }, root), read(last.sub(back.mul(stride))));
+        re.set(sum.re);
+        im.set(sum.im);
+      });
+      return scaled(times({ re: re.get(), im: im.get() }, rootOfUnity(frequency.mul(place), named)), scale);
+    }),
+  );
 }
 
 export function launchMapPass(launcher: Launcher, pass: Pass): void {
   const { dtype, outer, radix, rest, inner } = pass;
   const size = outer * radix * rest * inner;
-  const launches: Part[][] = launcher.limits.maxWrittenBuffers > 1 ? [['re', 'im']] : [['re'], ['im']];
-  for (const parts of launches) {
-    const key = dtype + parts.join();
-    const kernel = kernels.get(key) ?? mapKernel(dtype, parts);
-    kernels.set(key, kernel);
+  for (const parts of partsByLaunch(launcher.limits)) {
+    const kernel = kernels.obtain(dtype + parts.join(), () => mapKernel(dtype, parts));
     launcher.launch(
       kernel,
       { ...passArguments(pass), size },

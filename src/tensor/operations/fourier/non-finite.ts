@@ -9,7 +9,7 @@ import { isInfinite } from '../../../kernel/maths/format.ts';
 import type { KernelArray } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
 import { type ElementScope, callOnNodes } from '../../operands/primitive.ts';
-import { resized } from './chirp.ts';
+import { resized } from './lengths.ts';
 
 const blockShift = 7;
 const blockSize = 2 ** blockShift;

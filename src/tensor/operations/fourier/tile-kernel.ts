@@ -190,7 +190,7 @@ export function tileKernel(
     },
     groupSize,
   } as const;
-  return writeKernel(signature, (k, named) => {
+  const written = writeKernel(signature, (k, named) => {
     const { columns, radix, rest, inner, widthShift, alongShift } = named;
     const tile = new Tile(k, format, widthShift);
     const firstColumn = k.id('group').shiftLeft(widthShift);
@@ -269,4 +269,6 @@ export function tileKernel(
       );
     });
   });
+  // It needs just under 64 registers in float32, and one more would cost a quarter of the groups that run at once.
+  return dtype === 'float32' ? { ...written, kernel: { ...written.kernel, registers: 64 } } : written;
 }
