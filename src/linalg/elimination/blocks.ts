@@ -84,7 +84,7 @@ export function suitsLibrary(count: number, side: number, limits: DeviceLimits):
 }
 
 /** A block that is stored by columns, and its place in a new matrix. */
-interface Piece {
+export interface Piece {
   readonly block: Block;
   readonly row?: number;
   readonly column?: number;
