@@ -4,6 +4,8 @@ import { environment } from '../core/platform.ts';
 import { type BackendName, type DeviceDescription, backendNames } from '../database/identity.ts';
 import { type Attempt, adaptersOf, deviceOf, outcomeOf } from './catalogue.ts';
 import { type Adapter, type Device, bufferGranularity } from './device.ts';
+import type { Language } from './program.ts';
+import { backends } from './registry.ts';
 
 /** A device, or a back end that has none. */
 export interface DeviceInfo {
@@ -135,6 +137,30 @@ export function preferredDevice(): Device {
     }
   }
   return (preferred ??= cpuDevice());
+}
+
+/** The device for a user's program: the pinned one if it takes the language, and else the first that does, software too. */
+export function deviceTaking(operation: string, language: Language): Device | Promise<Device> {
+  const backend = backendNames.find((name) => backends[name].language === language) as BackendName;
+  const firstOf = (adapters: readonly Adapter[]): Attempt<Device> =>
+    then(unlessLost(deviceOf(adapters[0])), (outcome) =>
+      outcome instanceof DeviceError && adapters.length > 1 ? firstOf(adapters.slice(1)) : outcome,
+    );
+  const attempt = then(currentPin(), (pinned): Attempt<Device> => {
+    if (pinned !== 'auto' && !(pinned instanceof DeviceError) && pinned.description.backend === backend) return pinned;
+    return then(adaptersOf(backend), (adapters) => (adapters instanceof DeviceError ? adapters : firstOf(adapters)));
+  });
+  const opened = (outcome: Device | DeviceError): Device => {
+    if (!(outcome instanceof DeviceError)) return outcome;
+    throw new DeviceError(
+      `${operation}: no device here takes a program in ${language} (${outcome.message}); defineKernel runs on any`,
+    );
+  };
+  if (!(attempt instanceof Promise)) return opened(attempt);
+  const opening = attempt.then(opened);
+  // A caller that cannot wait says so, and leaves this promise behind.
+  opening.catch(() => undefined);
+  return opening;
 }
 
 function infoOf(

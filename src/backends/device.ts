@@ -2,6 +2,7 @@
 import type { DType, StorageArray } from '../core/dtype.ts';
 import type { DeviceDescription } from '../database/identity.ts';
 import type { Kernel } from '../kernel/ir.ts';
+import type { BuiltProgram, Language, ProgramSource } from './program.ts';
 import type { Routine, RoutineName } from './routines.ts';
 
 /** The size of every buffer is a multiple of this, so a vector that holds its last element never leaves it. */
@@ -64,6 +65,8 @@ export interface Device<Buffer = unknown, Program = unknown> {
   launch(program: Program, buffers: readonly Buffer[], scalars: readonly number[], groups: number, work: number): void;
   /** Loads a library at first need, in silence. Gives undefined if none that is installed has the routine. */
   routine?<Name extends RoutineName>(name: Name, dtype: DType): Routine<Name, Buffer> | undefined;
+  /** Builds a user's program in the back end's `language`. Its launches take their turn among the others. */
+  build?(source: ProgramSource): BuiltProgram<Buffer>;
   /** Waits for all work launched so far. */
   synchronize(): void | Promise<void>;
 }
@@ -76,6 +79,8 @@ export interface Adapter {
 }
 
 export interface Backend {
+  /** Of the users' programs that its devices build. */
+  readonly language?: Language;
   /**
    * The devices that are present, at least one, hardware first. Called at most once. It prints nothing, and where there
    * is no device it throws a DeviceError that gives the cause and the way out. Only a back end that cannot do otherwise

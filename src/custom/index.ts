@@ -10,3 +10,6 @@ export type { KernelVariable } from './language/variable.ts';
 export type { KernelVector } from './language/vector.ts';
 export { type Operator, defineOperator } from './operator.ts';
 export type { KernelArguments, KernelDefinition, KernelOptions, KernelParameters } from './signature.ts';
+export type { Language } from '../backends/program.ts';
+export type { ParameterType, ProgramCallOptions, ProgramKernelOptions } from './program/declaration.ts';
+export { type Program, type ProgramFunction, type ProgramOptions, defineProgram } from './program/define-program.ts';

@@ -168,7 +168,9 @@ export function buildPlan(graph: readonly Node[], inputCount: number, chosen: De
     };
   };
   const steps = groups.map((group) => {
-    if (group.call && bodyOf(group.call)?.kind === 'host') return stepOn(cpuDevice(), group);
+    const body = group.call && bodyOf(group.call);
+    if (body?.kind === 'host') return stepOn(cpuDevice(), group);
+    if (body?.kind === 'kernels' && body.device) return stepOn(body.device, group);
     const fallback = unsupported(group, chosen);
     if (fallback) return stepOn(cpuDevice(), group, fallback);
     const step = stepOn(chosen, group);

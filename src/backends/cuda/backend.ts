@@ -7,6 +7,7 @@ import { findCompiler } from './nvrtc.ts';
 
 /** NVIDIA's GPUs through the driver API, in the driver's order. A GPU that no installed NVRTC serves is left out. */
 export const cudaBackend: Backend = {
+  language: 'cuda',
   adapters() {
     try {
       return adaptersOf(openDriver());

@@ -1,6 +1,14 @@
 // Finds and binds cuSOLVER. Like cuBLAS's, a new handle uses the default stream, and gives the same bits in every run.
 import { DeviceError, OutOfMemoryError } from '../../core/errors.ts';
-import { type Argument, type Bound, type Library, type Pointer, bind, tryLibrary } from '../native/library.ts';
+import {
+  type Argument,
+  type Bound,
+  type Library,
+  type Pointer,
+  bind,
+  bindIfPresent,
+  tryLibrary,
+} from '../native/library.ts';
 import type { Context } from './context.ts';
 import { results } from './driver.ts';
 import { cusolverCandidates, cusolverDependencies } from './library-search.ts';
@@ -98,7 +106,7 @@ export function findCusolver(context: Context, driver: Version, trial: (found: T
 }
 
 function open(library: Library, context: Context, trial: (found: Typed) => void): Typed {
-  const common = { ...bind(library, prototypes), ...bindLater(library) };
+  const common = { ...bind(library, prototypes), ...bindIfPresent(library, laterPrototypes) };
   const [single, double] = ['S', 'D'].map((letter): Api => ({ ...common, ...bind(library, typedPrototypes(letter)) }));
   const create = (name: 'create' | 'createParams' | 'createGesvdjInfo'): Pointer => {
     const created = new BigUint64Array(1);
@@ -120,14 +128,6 @@ function open(library: Library, context: Context, trial: (found: Typed) => void)
   } catch (thrown) {
     common.destroy(handle);
     throw thrown;
-  }
-}
-
-function bindLater(library: Library): Partial<Bound<typeof laterPrototypes>> {
-  try {
-    return bind(library, laterPrototypes);
-  } catch {
-    return {};
   }
 }
 

@@ -9,12 +9,14 @@ import { ArgumentBlock } from '../native/argument-block.ts';
 import { CacheEntry } from '../native/disk-cache.ts';
 import { type Pointer, addressOf } from '../native/library.ts';
 import { argumentLimits, checkArguments, checkGroupSize } from '../native/limits.ts';
+import type { BuiltProgram, ProgramSource } from '../program.ts';
 import { Context } from './context.ts';
 import { type Driver, functionAttributes, results } from './driver.ts';
 import { Libraries } from './libraries.ts';
 import type { Compiler } from './nvrtc.ts';
 import type { Version } from './target.ts';
 import { Transfers } from './transfers.ts';
+import { CudaProgram } from './user-program.ts';
 
 /** What the driver says of a GPU before it is opened. */
 export interface Gpu {
@@ -142,15 +144,24 @@ export class CudaDevice implements Device<Pointer, Program> {
     return this.libraries.routine(name, dtype);
   }
 
+  build(source: ProgramSource): BuiltProgram<Pointer> {
+    return new CudaProgram(this.context, this.compiler, this.binaryIdentity(), source);
+  }
+
   synchronize(): void {
     this.context.synchronize();
   }
 
+  /** What a binary depends on, besides its source. */
+  private binaryIdentity(): string[] {
+    const { compiler, gpu } = this;
+    return ['cuda', gpu.description.name, JSON.stringify([gpu.driverVersion, compiler.version]), ...compiler.options];
+  }
+
   /** From the disk cache where the driver accepts what that holds, and else from the compiler. */
   private loadModule(source: string): Pointer {
-    const { compiler, context, gpu, handle } = this;
-    const versions = JSON.stringify([gpu.driverVersion, compiler.version]);
-    const entry = new CacheEntry(['cuda', gpu.description.name, versions, ...compiler.options, source]);
+    const { compiler, context, handle } = this;
+    const entry = new CacheEntry([...this.binaryIdentity(), source]);
     const cached = entry.read();
     if (cached && context.enter().moduleLoadData(handle, cached) === results.success) return handle[0];
     const image = compiler.compile(source);

@@ -1,6 +1,6 @@
 // The CUDA driver API. `cuda.h` maps some names to `_v2` symbols; the plain ones still exist, and take 32-bit sizes.
 import { DeviceError } from '../../core/errors.ts';
-import { type Bound, bind, openLibrary } from '../native/library.ts';
+import { type Bound, bind, bindIfPresent, openLibrary } from '../native/library.ts';
 
 const prototypes = {
   init: 'int cuInit(unsigned int flags)',
@@ -35,9 +35,14 @@ const prototypes = {
     'int cuLaunchKernel(void *function, unsigned int gridX, unsigned int gridY, unsigned int gridZ, unsigned int blockX, unsigned int blockY, unsigned int blockZ, unsigned int sharedBytes, void *stream, void **parameters, void **extra)',
 } as const;
 
-export type Driver = Bound<typeof prototypes>;
+/** Since CUDA 12.4. */
+const laterPrototypes = {
+  funcGetParamInfo: 'int cuFuncGetParamInfo(void *function, size_t index, size_t *offset, size_t *bytes)',
+} as const;
 
-export const results = { success: 0, outOfMemory: 2 } as const;
+export type Driver = Bound<typeof prototypes> & Partial<Bound<typeof laterPrototypes>>;
+
+export const results = { success: 0, invalidValue: 1, outOfMemory: 2, notFound: 500 } as const;
 export const deviceAttributes = { maxThreadsPerBlock: 1, maxSharedMemoryPerBlock: 8, major: 75, minor: 76 } as const;
 export const functionAttributes = { maxThreadsPerBlock: 0 } as const;
 export const eventFlags = { disableTiming: 2 } as const;
@@ -46,7 +51,8 @@ export const eventFlags = { disableTiming: 2 } as const;
 export function openDriver(): Driver {
   if (globalThis.process?.platform === 'darwin') throw new DeviceError('macOS has no CUDA: use opencl or webgpu');
   const name = globalThis.process?.platform === 'win32' ? 'nvcuda.dll' : 'libcuda.so.1';
-  const driver = bind(openLibrary([name], "it needs an NVIDIA GPU and NVIDIA's driver"), prototypes);
+  const library = openLibrary([name], "it needs an NVIDIA GPU and NVIDIA's driver");
+  const driver = { ...bind(library, prototypes), ...bindIfPresent(library, laterPrototypes) };
   const result = driver.init(0);
   if (result === results.success) return driver;
   throw new DeviceError(

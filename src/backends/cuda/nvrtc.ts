@@ -12,6 +12,8 @@ const prototypes = {
   createProgram:
     'int nvrtcCreateProgram(void **program, const char *source, const char *name, int headerCount, const char **headers, const char **headerNames)',
   destroyProgram: 'int nvrtcDestroyProgram(void **program)',
+  addNameExpression: 'int nvrtcAddNameExpression(void *program, const char *expression)',
+  getLoweredName: 'int nvrtcGetLoweredName(void *program, const char *expression, _Out_ const char **name)',
   compileProgram: 'int nvrtcCompileProgram(void *program, int optionCount, const char **options)',
   getProgramLogSize: 'int nvrtcGetProgramLogSize(void *program, size_t *bytes)',
   getProgramLog: 'int nvrtcGetProgramLog(void *program, uint8_t *log)',
@@ -28,6 +30,8 @@ const arithmetic = ['--fmad=false', '--ftz=false', '--prec-div=true', '--prec-sq
 export class Compiler {
   readonly version: Version;
   readonly target: Target;
+  readonly architectureOption: string;
+  /** Those of generated kernels. */
   readonly options: readonly string[];
   private readonly nvrtc: Bound<typeof prototypes>;
 
@@ -44,22 +48,37 @@ export class Compiler {
     if (typeof target === 'string') throw new DeviceError(target);
     this.target = target;
     const architecture = `${target.format === 'cubin' ? 'sm' : 'compute'}_${target.architecture}`;
-    this.options = [`--gpu-architecture=${architecture}`, ...arithmetic, '--disable-warnings'];
+    this.architectureOption = `--gpu-architecture=${architecture}`;
+    this.options = [this.architectureOption, ...arithmetic, '--disable-warnings'];
   }
 
   /** An image for `cuModuleLoadData`. PTX comes with the zero that ends it. */
   compile(source: string): Uint8Array {
-    const { nvrtc, options } = this;
+    return this.build(source, this.options, 'a kernel', (log) => log).image;
+  }
+
+  /** `what` names the source in an error, and `reword` changes the log. `symbol` is the mangled name of `kernel`. */
+  build(
+    source: string,
+    options: readonly string[],
+    what: string,
+    reword: (log: string) => string,
+    kernel?: string,
+  ): { image: Uint8Array; symbol: string } {
+    const { nvrtc } = this;
     const handle = new BigUint64Array(1);
     this.check('nvrtcCreateProgram', nvrtc.createProgram(handle, source, 'kernel.cu', 0, null, null));
     try {
       const [program] = handle;
+      if (kernel !== undefined) this.check('nvrtcAddNameExpression', nvrtc.addNameExpression(program, kernel));
       const result = nvrtc.compileProgram(program, options.length, options);
       if (result !== 0) {
-        const log = textOf(this.output(program, 'ProgramLog'));
-        throw new DeviceError(`cuda: a kernel does not compile (${nvrtc.getErrorString(result)}):\n${log}`);
+        const log = reword(textOf(this.output(program, 'ProgramLog')));
+        throw new DeviceError(`cuda: ${what} does not compile (${nvrtc.getErrorString(result)}):\n${log}`);
       }
-      return this.output(program, this.target.format === 'cubin' ? 'CUBIN' : 'PTX');
+      const symbol: (string | null)[] = [null];
+      if (kernel !== undefined) this.check('nvrtcGetLoweredName', nvrtc.getLoweredName(program, kernel, symbol));
+      return { image: this.output(program, this.target.format === 'cubin' ? 'CUBIN' : 'PTX'), symbol: symbol[0] ?? '' };
     } finally {
       this.check('nvrtcDestroyProgram', nvrtc.destroyProgram(handle));
     }

@@ -1,4 +1,5 @@
 import type { DType } from '../../core/dtype.ts';
+import type { ScalarType } from '../program.ts';
 import { type Pointer, addressOf } from './library.ts';
 
 /** Memory for a kernel's arguments, eight bytes each, that is filled in place so that a launch allocates nothing. */
@@ -24,9 +25,10 @@ export class ArgumentBlock {
     this.pointers[slot] = pointer;
   }
 
-  setScalar(slot: number, dtype: DType, value: number): void {
+  setScalar(slot: number, dtype: DType | ScalarType, value: number): void {
     if (dtype === 'float32') this.float32[2 * slot] = value;
     else if (dtype === 'float64') this.float64[slot] = value;
+    else if (dtype === 'int64' || dtype === 'uint64') this.pointers[slot] = BigInt(value);
     else this.int32[2 * slot] = value;
   }
 }

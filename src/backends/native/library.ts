@@ -110,6 +110,18 @@ export function bind<const Prototypes extends Record<string, string>>(
   return Object.fromEntries(functions) as Bound<Prototypes>;
 }
 
+/** All of these functions, or none if the library is too old for one. */
+export function bindIfPresent<const Prototypes extends Record<string, string>>(
+  library: Library,
+  prototypes: Prototypes,
+): Partial<Bound<Prototypes>> {
+  try {
+    return bind(library, prototypes);
+  } catch {
+    return {};
+  }
+}
+
 /** Where the bytes of a buffer lie; a shared one is given by a view. They never move, but the caller keeps them alive. */
 export function addressOf(memory: ArrayBuffer | Uint8Array): Pointer {
   return koffi().address(memory);

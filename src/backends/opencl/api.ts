@@ -28,6 +28,8 @@ const prototypes = {
   getProgramBuildInfo: `int clGetProgramBuildInfo(void *program, void *device, ${answer})`,
   releaseProgram: 'int clReleaseProgram(void *program)',
   createKernel: 'void *clCreateKernel(void *program, const char *name, int *status)',
+  getKernelInfo: `int clGetKernelInfo(void *kernel, ${answer})`,
+  getKernelArgInfo: `int clGetKernelArgInfo(void *kernel, uint32_t index, ${answer})`,
   getKernelWorkGroupInfo: `int clGetKernelWorkGroupInfo(void *kernel, void *device, ${answer})`,
   setKernelArg: 'int clSetKernelArg(void *kernel, uint32_t index, size_t bytes, const void *value)',
   releaseKernel: 'int clReleaseKernel(void *kernel)',
@@ -107,8 +109,18 @@ export const constants = {
   MAP_WRITE: 1 << 1,
   PROGRAM_BINARY_SIZES: 0x1165,
   PROGRAM_BINARIES: 0x1166,
+  PROGRAM_KERNEL_NAMES: 0x1168,
   PROGRAM_BUILD_LOG: 0x1183,
+  KERNEL_NUM_ARGS: 0x1191,
+  KERNEL_ARG_ADDRESS_QUALIFIER: 0x1196,
+  KERNEL_ARG_TYPE_NAME: 0x1198,
+  KERNEL_ARG_NAME: 0x119a,
+  KERNEL_ARG_ADDRESS_GLOBAL: 0x119b,
+  KERNEL_ARG_ADDRESS_LOCAL: 0x119c,
+  KERNEL_ARG_ADDRESS_CONSTANT: 0x119d,
+  KERNEL_ARG_ADDRESS_PRIVATE: 0x119e,
   KERNEL_WORK_GROUP_SIZE: 0x11b0,
+  KERNEL_COMPILE_WORK_GROUP_SIZE: 0x11b1,
 } as const;
 
 export const installAdvice = "install the GPU's OpenCL driver and an ICD loader (ocl-icd-libopencl1 on Debian)";

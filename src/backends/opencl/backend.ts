@@ -6,6 +6,7 @@ import { surveyDevices } from './survey.ts';
 
 /** The devices of every OpenCL platform, through the system's loader. */
 export const openclBackend: Backend = {
+  language: 'opencl',
   adapters() {
     try {
       const api = openApi();

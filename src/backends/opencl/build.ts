@@ -29,7 +29,15 @@ export function buildProgram(queue: Queue, traits: Traits, source: string): Poin
   return program;
 }
 
-function fromSource(queue: Queue, device: Pointer, source: string, options: string): Pointer {
+/** `what` names the source in an error, and `reword` changes the log. */
+export function fromSource(
+  queue: Queue,
+  device: Pointer,
+  source: string,
+  options: string,
+  what: string = 'a kernel',
+  reword = (log: string): string => log,
+): Pointer {
   const { api } = queue;
   const program = queue.create('clCreateProgramWithSource', (status) =>
     api.createProgramWithSource(queue.context, 1, [source], null, status),
@@ -39,8 +47,8 @@ function fromSource(queue: Queue, device: Pointer, source: string, options: stri
   const log = answerOf((...rest) => api.getProgramBuildInfo(program, device, constants.PROGRAM_BUILD_LOG, ...rest));
   queue.check('clReleaseProgram', api.releaseProgram(program));
   const failure = describeFailure('clBuildProgram', status);
-  const details = typeof log === 'number' ? describeFailure('asking for the log', log) : textOf(log);
-  throw new DeviceError(`${queue.label}: a kernel does not compile (${failure}):\n${details}`);
+  const details = typeof log === 'number' ? describeFailure('asking for the log', log) : reword(textOf(log));
+  throw new DeviceError(`${queue.label}: ${what} does not compile (${failure}):\n${details}`);
 }
 
 /** Undefined where the driver refuses the binary. */

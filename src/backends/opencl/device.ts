@@ -8,11 +8,13 @@ import type { Device, DeviceLimits } from '../device.ts';
 import { ArgumentBlock } from '../native/argument-block.ts';
 import type { Pointer } from '../native/library.ts';
 import { argumentLimits, checkArguments, checkGroupSize } from '../native/limits.ts';
+import type { BuiltProgram, ProgramSource } from '../program.ts';
 import { type Api, constants } from './api.ts';
 import { buildProgram } from './build.ts';
 import { Queue } from './queue.ts';
 import type { Traits } from './survey.ts';
 import { Transfers } from './transfers.ts';
+import { OpenclProgram } from './user-program.ts';
 
 /** An object, because a driver reuses the handle of a freed buffer and a kernel must not take one for the other. */
 interface Buffer {
@@ -158,19 +160,27 @@ export class OpenclDevice implements Device<Buffer, Program> {
     const [items, group] = [block.addresses[itemsSlot], block.addresses[groupSizeSlot]];
     const status = api.enqueueNDRangeKernel(queue.handle, kernel, 1, null, items, group, 0, null, null);
     if (status !== 0) queue.check(`clEnqueueNDRangeKernel with groups of ${groupSize} items`, status);
+    this.noteLaunch(work);
+  }
 
-    this.unflushedWork += work;
-    if (++this.queuedLaunches >= maxQueuedLaunches) this.synchronize();
-    else if (this.unflushedWork >= flushFromWork) {
-      this.unflushedWork = 0;
-      queue.checkWait('clFlush', api.flush(queue.handle));
-    }
+  build(source: ProgramSource): BuiltProgram<Buffer> {
+    return new OpenclProgram(this.queue, this.traits.device, source, () => this.noteLaunch(flushFromWork));
   }
 
   synchronize(): void {
     this.queuedLaunches = 0;
     this.unflushedWork = 0;
     this.queue.finish();
+  }
+
+  private noteLaunch(work: number): void {
+    const { queue } = this;
+    this.unflushedWork += work;
+    if (++this.queuedLaunches >= maxQueuedLaunches) this.synchronize();
+    else if (this.unflushedWork >= flushFromWork) {
+      this.unflushedWork = 0;
+      queue.checkWait('clFlush', queue.api.flush(queue.handle));
+    }
   }
 
   /** Gives the kernel what the block's value slot holds. */

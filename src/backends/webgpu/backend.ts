@@ -10,6 +10,7 @@ import { WebGpuDevice } from './device.ts';
 type AdapterInfo = Pick<GPUAdapterInfo, 'vendor' | 'architecture' | 'isFallbackAdapter'>;
 
 export const webgpuBackend: Backend = {
+  language: 'wgsl',
   adapters: () => (inNode ? dawnAdapters() : pageAdapters()),
 };
 
@@ -51,8 +52,9 @@ const trialBody = `
   return found;`;
 
 // Kernels stay in range, divide by no zero and write memory before they read it, so these guards would only cost time.
+// Local memory is still cleared, since WGSL promises that and users' programs count on it.
 const toggles = [
-  'enable-dawn-features=disable_robustness,disable_workgroup_init,disable_polyfills_on_integer_div_and_mod',
+  'enable-dawn-features=disable_robustness,disable_polyfills_on_integer_div_and_mod',
   'disable-dawn-features=lazy_clear_resource_on_first_use',
 ];
 

@@ -3,11 +3,13 @@ import { DeviceError, messageOf, OutOfMemoryError } from '../../core/errors.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
 import type { Kernel } from '../../kernel/ir.ts';
 import { bufferGranularity, type Device, type DeviceLimits } from '../device.ts';
+import type { BuiltProgram, ProgramSource } from '../program.ts';
 import { estimateMemory, iterationLimit } from '../shader/hardware.ts';
 import { faithfulTypes } from '../shader/probe.ts';
 import { Batch } from './batch.ts';
 import { type Outcome, Outcomes } from './outcome.ts';
 import { createBuffer, createProgram, type Program, type StorageBuffer, usage } from './resources.ts';
+import { WgslProgram } from './user-program.ts';
 import { renderWgsl } from './wgsl.ts';
 
 /** A device gets only the defaults of the limits that it does not ask for. */
@@ -141,6 +143,11 @@ export class WebGpuDevice implements Device<StorageBuffer, Program> {
   ): void {
     this.checkNotLost();
     this.batch.add(program, buffers, scalars, groups, work);
+  }
+
+  build(source: ProgramSource): BuiltProgram<StorageBuffer> {
+    this.checkNotLost();
+    return new WgslProgram(this.device, this.outcomes, this.batch, source);
   }
 
   async synchronize(): Promise<void> {

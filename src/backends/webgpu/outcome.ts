@@ -47,10 +47,12 @@ export class Outcomes {
     });
   }
 
-  /** Makes a resource, which may turn out to be invalid. */
-  create<T>(operation: string, calls: () => T): [T, Outcome] {
+  /** Makes a resource, which may turn out to be invalid. `explain` may then give a better account than WebGPU's. */
+  create<T>(operation: string, calls: () => T, explain?: (resource: T) => Promise<Failure | undefined>): [T, Outcome] {
     const [resource, report] = this.watch(operation, resourceFilters, calls);
-    return [resource, this.track(new Outcome(report, [], true))];
+    const explained = async (failure: Failure | undefined): Promise<Failure | undefined> =>
+      failure && ((await explain?.(resource).catch(() => undefined)) ?? failure);
+    return [resource, this.track(new Outcome(explain ? report.then(explained) : report, [], true))];
   }
 
   /** Queues work whose results are good only if all its `causes` are. It never throws, as it may run in a microtask. */

@@ -6,7 +6,7 @@ import { uniformVectors } from './wgsl.ts';
 
 /** The values of `GPUBufferUsage` and `GPUShaderStage`, which are no globals in Node. */
 export const usage = { mapRead: 0x1, copySource: 0x4, copyDestination: 0x8, uniform: 0x40, storage: 0x80 } as const;
-const computeStage = 0x4;
+export const computeStage = 0x4;
 
 export interface StorageBuffer {
   id: number;

@@ -1,5 +1,5 @@
 // The ways in which a library can say what its primitive does. Each is asked once for a plan, not once for a run.
-import type { DeviceLimits } from '../../backends/device.ts';
+import type { Device, DeviceLimits } from '../../backends/device.ts';
 import type { RoutineCalls, RoutineName } from '../../backends/routines.ts';
 import type { DType, StorageArray } from '../../core/dtype.ts';
 import type { SizeClass, TemplateName } from '../../database/row.ts';
@@ -7,7 +7,7 @@ import type { Node, Primitive } from '../../expr/node.ts';
 import type { Builder } from '../../kernel/builder.ts';
 import type { KernelArray, NamedKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
-import type { Argument } from '../templates/launch.ts';
+import type { Argument, Direct } from '../templates/launch.ts';
 import type { TuningOf } from '../templates/parameters.ts';
 import type { Slot } from '../terms/term.ts';
 
@@ -37,6 +37,8 @@ export interface Launcher extends Target {
   ): void;
   /** The target must have the routine. */
   routine<Name extends RoutineName>(name: Name, dtype: DType, buffers: readonly Slot[], call: RoutineCalls[Name]): void;
+  /** Work that is no generated kernel, for a body that has its own `device`. `key` is equal where the code is. */
+  direct(work: Direct & { key: string; buffers: readonly Slot[]; scalars: readonly Argument[] }): void;
 }
 
 /** What the code of one element is written with. */
@@ -65,6 +67,8 @@ export interface KernelsBody {
   readonly kind: 'kernels';
   /** So many of the last inputs are plain numbers, which reach the kernels as scalars. */
   readonly numbers?: number;
+  /** The one device that can run it, whichever is chosen for the work around it. */
+  readonly device?: Device;
   /** Why a device cannot or should not run it, in place of the usual rule. The CPU then does, and is not asked. */
   refuses?(target: Target): string | undefined;
   emit(launcher: Launcher): void;

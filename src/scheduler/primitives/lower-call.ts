@@ -82,6 +82,7 @@ function launcherFor(primitive: Primitive, lowering: Lowering): Omit<Launcher, '
         work,
       });
     },
+    direct: (work) => void launches.push({ ...work, tuning: untuned(primitive), work: primitive.work }),
     routine: (name, dtype, buffers, call) => {
       const routine = device.routine?.(name, dtype);
       if (!routine) throw new TypeError(`${primitive.name} needs ${name}, which the device lacks`);

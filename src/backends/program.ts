@@ -1,0 +1,67 @@
+// A user's own program, in the language of one back end.
+import type { DType } from '../core/dtype.ts';
+import { LinfuseError } from '../core/errors.ts';
+
+export const languages = ['opencl', 'cuda', 'wgsl'] as const;
+/** OpenCL C, CUDA C++ or the WebGPU Shading Language. */
+export type Language = (typeof languages)[number];
+
+export type ElementType = Exclude<DType, 'bool'>;
+export type ScalarType = ElementType | 'int64' | 'uint64';
+
+export interface ProgramSource {
+  readonly text: string;
+  readonly options: readonly string[];
+  /** Where the user wrote a line of the text, which counts from 1. */
+  origin(line: number): { readonly name: string; readonly line: number };
+}
+
+export type Parameter =
+  | { readonly name: string; readonly kind: 'scalar'; readonly type: ScalarType }
+  | { readonly name: string; readonly kind: 'in' | 'out' | 'inout' | 'local'; readonly type: ElementType };
+
+/** A scalar's value, a local array's length, or a buffer and the bytes of it that the tensor takes. */
+export type ProgramArgument<Buffer> = number | { readonly buffer: Buffer; readonly bytes: number };
+
+export interface ProgramKernel<Buffer = unknown> {
+  /** Along three dimensions, where the source fixes it. */
+  readonly groupSize?: readonly number[];
+  /** The source fixes it in a way that the back end cannot read, so the user must say what it is. */
+  readonly needsGroupSize?: boolean;
+  /**
+   * One argument for each parameter. `items` has one to three dimensions, and is a multiple of `groupSize`. Without
+   * that, the back end picks one that divides it.
+   */
+  launch(args: readonly ProgramArgument<Buffer>[], items: readonly number[], groupSize?: readonly number[]): void;
+}
+
+export interface BuiltProgram<Buffer = unknown> {
+  /** For a device that tells of a failed build only later: rejects with it. */
+  finished?(): Promise<void>;
+  /** Throws if there is no such kernel, or if the device can tell that it has other parameters. */
+  kernel(name: string, parameters: readonly Parameter[]): ProgramKernel<Buffer>;
+  /** Of its kernels too. */
+  release(): void;
+}
+
+export function scalarBytes(type: ScalarType): number {
+  return type.endsWith('64') ? 8 : 4;
+}
+
+/** A parameter as the user declared it. */
+export function declarationOf({ kind, type }: Parameter): string {
+  return kind === 'scalar' ? type : `${kind} ${type}`;
+}
+
+export function misdeclared(kernel: string, parameter: Parameter, found: string): LinfuseError {
+  return new LinfuseError(`${kernel}: ${parameter.name} is declared '${declarationOf(parameter)}', but ${found}`);
+}
+
+export function miscounted(kernel: string, declared: number, found: number): LinfuseError {
+  return new LinfuseError(`${kernel}: the source gives it ${found} parameters, but ${declared} are declared`);
+}
+
+export function noSuchKernel(kernel: string, others: readonly string[]): LinfuseError {
+  const choice = others.length > 0 ? `: it has ${others.join(', ')}` : '';
+  return new LinfuseError(`${kernel}: the program has no kernel of this name${choice}`);
+}
