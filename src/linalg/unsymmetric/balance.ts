@@ -1,7 +1,7 @@
 // The first stage: a similarity by a permutation and by powers of two, which rounds nothing (Parlett and Reinsch, 1969).
 import type { FloatType } from '../../core/dtype.ts';
 import type { Builder, Variable } from '../../kernel/builder.ts';
-import { writeKernel } from '../../kernel/named.ts';
+import { type NamedKernel, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { Column, Square, largest, norm } from './square.ts';
 
@@ -20,7 +20,9 @@ const mostSweeps = 200;
  * From a finite `a`, row by row, to `balanced`, column by column. Its row i was row `origins[i]`, and has been divided by
  * `scales[i]`. Its eigenvalues are those of `a` times both of its `factors`, whose product may be out of range.
  */
-export const balanceKernel = (dtype: FloatType) =>
+export const balanceKernel = (
+  dtype: FloatType,
+): NamedKernel<'a' | 'balanced' | 'origins' | 'scales' | 'factors', 'n'> =>
   writeKernel(
     {
       reads: { a: dtype },

@@ -1,9 +1,9 @@
 // Householder's reduction to upper Hessenberg form.
-import { writeKernel } from '../../kernel/named.ts';
+import { type NamedKernel, writeKernel } from '../../kernel/named.ts';
 import { Column, Square, addMultiple, dot, largest, norm } from './square.ts';
 
 /** Clears the columns of `h` from `from` to `to`. With `vectors`, `z` gathers the transformations, from the identity. */
-export const hessenbergKernel = (vectors: boolean) =>
+export const hessenbergKernel = (vectors: boolean): NamedKernel<'h' | 'z' | 'spare', 'n' | 'from' | 'to'> =>
   writeKernel(
     {
       writes: { h: 'float64', z: 'float64', spare: 'float64' },

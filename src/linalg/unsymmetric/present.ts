@@ -1,8 +1,11 @@
 // The last stage undoes the balancing, and fixes what the problem leaves open: order, length and phase.
 import type { FloatType } from '../../core/dtype.ts';
-import { writeKernel } from '../../kernel/named.ts';
+import { type NamedKernel, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { Column, Square, largest, norm } from './square.ts';
+
+type Read = 're' | 'im' | 'packed' | 'info' | 'origins' | 'scales' | 'factors';
+type Written = `${'values' | 'vectors'}${'Re' | 'Im'}`;
 
 /** Components this close to the largest count as equal to it, so that rounding does not choose among them. */
 const nearlyOne = 1 - 2 ** -30;
@@ -11,7 +14,7 @@ const nearlyOne = 1 - 2 ** -30;
  * An item takes one eigenvalue. Its place follows its real part, then the size of its imaginary part. Its vector gets
  * length 1, with the largest component real and positive.
  */
-export const presentKernel = (dtype: FloatType, vectors: boolean) =>
+export const presentKernel = (dtype: FloatType, vectors: boolean): NamedKernel<Read | Written, 'n'> =>
   writeKernel(
     {
       reads: {

@@ -1,6 +1,6 @@
 // Francis's QR iteration with implicit double shifts, from Hessenberg form to real Schur form.
 import type { Builder } from '../../kernel/builder.ts';
-import { writeKernel } from '../../kernel/named.ts';
+import { type NamedKernel, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { Column, Square, epsilon, largest, orOne, overRows } from './square.ts';
 
@@ -28,7 +28,7 @@ interface Window {
  * Goes on until at most `to` eigenvalues are left to find. `left` holds that count between launches, and starts when
  * `from` is n. A complex pair keeps its 2 by 2 block, and has the positive imaginary part first.
  */
-export const schurKernel = (vectors: boolean) =>
+export const schurKernel = (vectors: boolean): NamedKernel<'h' | 'z' | 're' | 'im' | 'left', 'n' | 'from' | 'to'> =>
   writeKernel(
     {
       writes: { h: 'float64', z: 'float64', re: 'float64', im: 'float64', left: 'int32' },

@@ -82,7 +82,7 @@ function emitIteration(launcher: Launcher, { count, n, vectors }: Problem, buffe
   const reals = (each: number): Slot => launcher.scratch('float64', count * each);
   const [z, spare] = [reals(vectors ? n * n : 0), reals(2 * n)];
   const [hessenberg, schur] = [hessenbergKernel(vectors), schurKernel(vectors)];
-  const extent = (passes: number) => ({
+  const extent = (passes: number): { groups: number; work: number } => ({
     groups: count,
     work: passes * count * Math.min(n, rowsPerLaunch) * (n + 8) ** 2,
   });

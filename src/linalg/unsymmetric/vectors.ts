@@ -1,6 +1,6 @@
 // Eigenvectors from the real Schur form, by back substitution in complex numbers.
 import type { Builder } from '../../kernel/builder.ts';
-import { writeKernel } from '../../kernel/named.ts';
+import { type NamedKernel, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { Column, Square, addMultiple, epsilon } from './square.ts';
 
@@ -41,7 +41,10 @@ function solveTwo(rows: readonly (readonly Pair[])[], pivot: (value: Pair) => Pa
  * An item takes one eigenvalue of `t = zᵀ a z`, and writes its vector of `a` as LAPACK packs them: the two columns of a
  * pair are the parts of the first one's vector. `spareRe` and `spareIm` have the size of `t`.
  */
-export const vectorsKernel = () =>
+export const vectorsKernel = (): NamedKernel<
+  't' | 'z' | 're' | 'im' | 'info' | 'packed' | 'spareRe' | 'spareIm',
+  'n'
+> =>
   writeKernel(
     {
       reads: { t: 'float64', z: 'float64', re: 'float64', im: 'float64', info: 'int32' },
