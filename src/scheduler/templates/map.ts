@@ -1,17 +1,23 @@
 // The kernel for a dense nest on a device whose items each give four consecutive elements.
 import type { DeviceLimits } from '../../backends/device.ts';
 import type { Value } from '../../kernel/value.ts';
-import type { Nest } from '../terms/nest.ts';
+import { type Nest, rootsOf } from '../terms/nest.ts';
 import { extentOf } from '../terms/term.ts';
 import { Emitter } from './emitter.ts';
 import type { Frame } from './frame.ts';
 import { frameAt, locate, pointsOf } from './grid.ts';
+import { repeatsInlined } from './inlining.ts';
 import type { Invocation } from './launch.ts';
 
 export const texelLanes = 4;
 
-/** Whether an item's four elements always differ along the innermost axis alone. */
-export function fillsTexels({ axes }: Nest): boolean {
+/**
+ * Whether an item's four elements always differ along the innermost axis alone, and are worth computing as a vector. Four
+ * copies of an inlined call's loops are not: they take some drivers minutes to compile.
+ */
+export function fillsTexels(nest: Nest): boolean {
+  const { axes } = nest;
+  if (axes.length > 0 && repeatsInlined(rootsOf(nest), axes[axes.length - 1], texelLanes)) return false;
   return axes.length === 1 || (axes.length > 1 && axes[axes.length - 1].extent % texelLanes === 0);
 }
 
