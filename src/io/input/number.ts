@@ -12,7 +12,7 @@ const exactPowers = [
   1e21, 1e22,
 ];
 /** Within this, no partial product of `scale` overflows or is subnormal. */
-const maxExponent = 260;
+export const maxExponent = 260;
 /** Each power of ten that has been needed, as the sum of two floats. */
 let widePowers: Float64Array | undefined;
 
@@ -49,16 +49,15 @@ export function parseNumber(bytes: Uint8Array, start: number, end: number, point
     if (Number.isNaN(exponent)) return NaN;
   }
 
-  let value = decimalValue(head, tail, tailDigits, exponent);
-  if (Number.isNaN(value)) value = Number(decodeText(bytes, first, end).replace(',', '.'));
+  let value: number;
+  if (tailDigits === 0 && exponent >= -22 && exponent <= 22) {
+    // One operation on two exact floats rounds correctly (Clinger 1990).
+    value = exponent < 0 ? head / exactPowers[-exponent] : head * exactPowers[exponent];
+  } else {
+    value = scale(head, tail, tailDigits, exponent);
+    if (Number.isNaN(value)) value = Number(decodeText(bytes, first, end).replace(',', '.'));
+  }
   return negative ? -value : value;
-}
-
-/** The float64 nearest to (head * 10^tailDigits + tail) * 10^exponent, or NaN where that is not quick to tell. */
-export function decimalValue(head: number, tail: number, tailDigits: number, exponent: number): number {
-  if (tailDigits > 0 || exponent < -22 || exponent > 22) return scale(head, tail, tailDigits, exponent);
-  // One operation on two exact floats rounds correctly (Clinger 1990).
-  return exponent < 0 ? head / exactPowers[-exponent] : head * exactPowers[exponent];
 }
 
 /** The shortest text that gives the value back as a float64, and so as any narrower type that holds it. */
@@ -111,6 +110,15 @@ function productError(a: number, b: number, product: number): number {
   const bHigh = bSplit - (bSplit - b);
   const bLow = b - bHigh;
   return aHigh * bHigh - product + aHigh * bLow + aLow * bHigh + aLow * bLow;
+}
+
+/** Each power of ten from -`maxExponent` to `maxExponent`, as the sum of two floats. */
+export function allWidePowers(): Float64Array {
+  const powers = (widePowers ??= new Float64Array(4 * maxExponent + 2));
+  for (let slot = 0; slot < powers.length; slot += 2) {
+    if (powers[slot] === 0) powers.set(widePower(slot / 2 - maxExponent), slot);
+  }
+  return powers;
 }
 
 function widePower(exponent: number): [number, number] {

@@ -42,7 +42,7 @@ export function mirrorSign(symmetry: Symmetry, part: number): number {
 }
 
 function readBanner(lines: Lines): Pick<Header, 'layout' | 'field' | 'symmetry'> {
-  const words = lines.next(true);
+  const words = lines.next(lines.bytes.length, true);
   if (!words) throw lines.error('the file is empty');
   if (!/^%%?matrixmarket$/i.test(words[0]) || words.length !== 5) {
     throw lines.error(

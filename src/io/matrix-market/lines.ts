@@ -26,12 +26,12 @@ export class Lines {
     this.bytes = bytes;
   }
 
-  /** The words of the next line that has any, or undefined at the end. A comment has none, unless it is wanted. */
-  next(withComment: boolean = false): string[] | undefined {
+  /** The words of the next line that has any, or undefined at `end`. A comment has none, unless it is wanted. */
+  next(end: number = this.bytes.length, withComment: boolean = false): string[] | undefined {
     const { bytes } = this;
     const words: string[] = [];
     let at = this.position;
-    while (at < bytes.length && !(words.length > 0 && endsLine(bytes[at]))) {
+    while (at < end && !(words.length > 0 && endsLine(bytes[at]))) {
       if (isBlank(bytes[at])) at++;
       else if ((bytes[at] === percent && !withComment) || words.length === mostWords) {
         while (at < bytes.length && !endsLine(bytes[at])) at++;
@@ -42,7 +42,7 @@ export class Lines {
         words.push(decodeText(bytes, this.current, at));
       }
     }
-    this.position = Math.min(at + 1, bytes.length);
+    this.position = Math.min(at + 1, end);
     return words.length > 0 ? words : undefined;
   }
 
