@@ -23,6 +23,12 @@ export const peers = [
   { name: 'tfjs-cpu', needs: 'tfjs', module: 'tfjs.js', beside: isCpu },
   { name: 'jax-js', needs: 'jax', module: 'jax-js.js', beside: isCpu },
   { name: 'ml-matrix', needs: 'mlMatrix', module: 'ml-matrix.js', beside: isCpu },
+  {
+    name: 'hand-written',
+    needs: 'handWritten',
+    module: 'hand-written.js',
+    beside: ({ backend }) => backend === 'cuda' || backend === 'opencl',
+  },
   { name: 'node', needs: 'scripts', module: 'script.js', beside: isCpu },
 ];
 

@@ -6,6 +6,8 @@ import {
   builtinsCandidates,
   cublasCandidates,
   cublasLtBeside,
+  cusolverCandidates,
+  cusolverDependencies,
   nvrtcCandidates,
 } from '../../../src/backends/cuda/library-search.ts';
 import { chooseTarget } from '../../../src/backends/cuda/target.ts';
@@ -105,6 +107,25 @@ test('cuBLAS is found in the same places, but not one that is too new for the dr
   assertFinds('win32', { CUDA_PATH: 'toolkit' }, ['toolkit/bin/x64/cublas64_13.dll'], [], cublasCandidates);
   assert.is(cublasLtBeside(join('/cublas', 'libcublas.so.12')), join('/cublas', 'libcublasLt.so.12'));
   assert.is(cublasLtBeside('cublas64_13.dll'), 'cublasLt64_13.dll');
+});
+
+test('cuSOLVER is found too, with what it links to in the folders beside its own', () => {
+  const site = 'venv/lib/python3.12/site-packages/nvidia';
+  const found = [`${site}/cusolver/lib/libcusolver.so.11`, `${site}/cu13/lib/libcusolver.so.12`];
+  assertFinds('linux', { VIRTUAL_ENV: 'venv' }, found, [`${site}/cu14/lib/libcusolver.so.13`], cusolverCandidates);
+  inSandbox((folder) => {
+    const files = [
+      'nvjitlink/lib/libnvJitLink.so.12',
+      'cublas/lib/libcublasLt.so.12',
+      'cublas/lib/libcublas.so.12',
+      'cusparse/lib/libcusparse.so.12',
+    ].map((file) => join(folder, file));
+    for (const file of files) {
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, '');
+    }
+    assert.equal(cusolverDependencies(join(folder, 'cusolver/lib/libcusolver.so.11')), files);
+  });
 });
 
 test('the target suits the compiler, the driver and the GPU', () => {
