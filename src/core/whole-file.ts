@@ -23,8 +23,8 @@ function fileError(verb: string, path: string, thrown: unknown): FileError {
   return new FileError(`cannot ${verb} ${path}: ${cause}`, path, thrown);
 }
 
-/** All the bytes of a file. Throws a `FileError`. */
-export function readWhole(path: string): Uint8Array {
+/** All the bytes of a file. `prepare` sees their memory before it is filled. Throws a `FileError`. */
+export function readWhole(path: string, prepare?: (bytes: Uint8Array) => void): Uint8Array {
   if (!inNode) throw new FileError(`cannot read ${path}: files need Node: fetch the bytes and parse them`, path);
   const fs = nodeModule('fs');
   let file: number | undefined;
@@ -33,6 +33,7 @@ export function readWhole(path: string): Uint8Array {
     const status = fs.fstatSync(file);
     if (!status.isFile() || status.size === 0) return fs.readFileSync(file);
     const bytes = new Uint8Array(status.size);
+    prepare?.(bytes);
     let filled = 0;
     while (filled < bytes.length) {
       const count = fs.readSync(file, bytes, filled, Math.min(bytes.length - filled, bytesPerCall), null);

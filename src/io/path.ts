@@ -1,3 +1,4 @@
+import { askForHugePages } from '../backends/native/huge-pages.ts';
 import { FileError, LinfuseError, describeValue, messageOf } from '../core/errors.ts';
 import { nodeModule } from '../core/platform.ts';
 import { readWhole, writeWhole } from '../core/whole-file.ts';
@@ -22,7 +23,7 @@ export function readFile(operation: string, path: string): Uint8Array {
     const twin = operation.replace('load', 'parse');
     throw new FileError(`${operation}: ${describeValue(path)} is not a path: give the content to ${twin}`, path);
   }
-  return naming(operation, () => readWhole(path));
+  return naming(operation, () => readWhole(path, askForHugePages));
 }
 
 export function writeFile(operation: string, path: string, pieces: Iterable<Uint8Array>): void {

@@ -1,4 +1,5 @@
 // A sparse matrix in ordinary memory, and the algorithms that build one row by row. All take time linear in their input.
+import { askForHugePages } from '../backends/native/huge-pages.ts';
 import type { FloatType } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { maxSize } from '../core/shape.ts';
@@ -36,11 +37,11 @@ function checkCount(operation: string, count: number): number {
 }
 
 export function indexArray(operation: string, length: number): Int32Array {
-  return allocate(operation, 'int32', checkCount(operation, length)) as Int32Array;
+  return askForHugePages(allocate(operation, 'int32', checkCount(operation, length))) as Int32Array;
 }
 
 export function valueArray(operation: string, dtype: FloatType, length: number): FloatArray {
-  return allocate(operation, dtype, checkCount(operation, length)) as FloatArray;
+  return askForHugePages(allocate(operation, dtype, checkCount(operation, length))) as FloatArray;
 }
 
 /** The first `length` elements, without keeping the rest alive. */

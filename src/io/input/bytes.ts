@@ -1,3 +1,4 @@
+import { askForHugePages } from '../../backends/native/huge-pages.ts';
 import { createStorage, type DType, type StorageArray } from '../../core/dtype.ts';
 import { LinfuseError, OutOfMemoryError, describeValue } from '../../core/errors.ts';
 
@@ -40,7 +41,7 @@ export function concatBytes(parts: readonly Uint8Array[]): Uint8Array {
 /** Room for the elements that a file holds. */
 export function allocate(source: string, dtype: DType, length: number): StorageArray {
   try {
-    return createStorage(dtype, length);
+    return askForHugePages(createStorage(dtype, length));
   } catch {
     throw new OutOfMemoryError(`${source}: there is no memory for ${length} elements of ${dtype}`);
   }

@@ -2,8 +2,8 @@
 import type { Csr } from '../csr.ts';
 import type { SparseFormat } from './format.ts';
 
-/** On a GPU neighbouring rows run side by side, and on a CPU one after another. */
-export type Processor = 'cpu' | 'gpu';
+/** On a GPU neighbouring rows run side by side, and on the host's CPU one after another. */
+export type Processor = 'host' | 'gpu';
 
 /** The rows of a slice of sliced ELL, which are a warp, and of a block of COO. */
 export const sliceHeight = 32;
@@ -11,8 +11,8 @@ export const sliceHeight = 32;
 export const manyEntries = 2 ** 12;
 
 /** A longer row would hold up its thread, or pass the iterations that WebGL allows, and is cut into pieces. */
-export const longestRow: Readonly<Record<Processor, number>> = { cpu: 1024, gpu: 256 };
-export const pieceLength: Readonly<Record<Processor, number>> = { cpu: 256, gpu: 32 };
+export const longestRow: Readonly<Record<Processor, number>> = { host: 1024, gpu: 256 };
+export const pieceLength: Readonly<Record<Processor, number>> = { host: 256, gpu: 32 };
 
 export interface RowLengths {
   readonly entries: number;
@@ -70,7 +70,7 @@ export function chooseFormat(csr: Csr, processor: Processor): SparseFormat {
   const { entries, longest, sliced, withinTypical } = measureRows(csr, longestRow[processor]);
   if (8 * entries < rows) return 'coo';
   // A CPU reads compressed rows as fast as any, unless it can take neighbouring rows as one vector.
-  if (processor === 'cpu' && !isBanded(csr)) return 'csr';
+  if (processor === 'host' && !isBanded(csr)) return 'csr';
   if (rows * longest <= 1.2 * entries) return 'ell';
   if (sliced <= 1.6 * entries) return 'sell';
   return processor === 'gpu' && 3 * withinTypical >= 2 * entries ? 'hyb' : 'csr';

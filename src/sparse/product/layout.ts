@@ -165,7 +165,7 @@ export class LayoutBuilder {
     const padded = starts
       ? spread(csr, encoded, extent, sliceHeight, (row) => starts[Math.floor(row / sliceHeight)] + (row % sliceHeight))
       : spread(csr, encoded, extent * height, height, (row) => row);
-    const runs = this.processor === 'cpu' && isBanded(csr) ? findRuns(padded) : undefined;
+    const runs = this.processor === 'host' && isBanded(csr) ? findRuns(padded) : undefined;
     return { words: padded.words, values: padded.values, ...(starts && { starts }), ...(runs && { runs }) };
   }
 }

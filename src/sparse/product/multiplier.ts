@@ -33,7 +33,7 @@ const backward: Primitive['backward'] = ([x, first], _, [cotangent]) => [
 ];
 
 export function processorOf({ model, dtypes }: DeviceLimits, dtype: FloatType): Processor {
-  return model === 'scatter' || !dtypes.includes(dtype) ? 'cpu' : 'gpu';
+  return model === 'scatter' || !dtypes.includes(dtype) ? 'host' : 'gpu';
 }
 
 export class Multiplier {
@@ -87,7 +87,7 @@ export class Multiplier {
   private likelyProcessor(dtype: FloatType): Processor {
     if (pinOpening()) return 'gpu';
     const device = pinnedDevice() ?? (this.csr.indices.length < entriesForGpu ? undefined : preferredDevice());
-    return device ? processorOf(device.limits, dtype) : 'cpu';
+    return device ? processorOf(device.limits, dtype) : 'host';
   }
 
   private layOut(processor: Processor): LaidOut {
