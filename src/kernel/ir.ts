@@ -126,6 +126,8 @@ export type Expression =
   /** A vector of these scalars. */
   | { readonly kind: 'pack'; readonly operands: readonly Register[] }
   | { readonly kind: 'lane'; readonly operand: Register; readonly lane: number }
+  /** Whether any lane of a `bool` is true. */
+  | { readonly kind: 'any'; readonly operand: Register }
   /**
    * With a scalar index, as many consecutive elements as the result has lanes; `aligned` promises that the index is a
    * multiple of that count. With a vector index, one element for each lane. Indices are `int32`.
@@ -230,6 +232,7 @@ export function operandsOf(expression: Expression): readonly Register[] {
     case 'word':
     case 'splat':
     case 'lane':
+    case 'any':
       return [expression.operand];
     case 'fromWords':
       return [expression.high, expression.low];

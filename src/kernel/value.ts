@@ -152,6 +152,11 @@ export class Value {
     return this.builder.pure(this.dtype, 1, { kind: 'lane', operand: this.register, lane }, [this]);
   }
 
+  any(): Value {
+    if (this.lanes === 1) return this;
+    return this.builder.pure('bool', 1, { kind: 'any', operand: this.register }, [this]);
+  }
+
   /** This value at a width: itself, or a scalar in every lane. */
   splat(lanes: number): Value {
     if (lanes === this.lanes) return this;

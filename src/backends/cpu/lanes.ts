@@ -68,6 +68,16 @@ export function literal(dtype: DType, lanes: number, value: number): Lanes {
   return { ...fromParts(dtype, lanes, () => part), uniform, literal: value };
 }
 
+/** A vector of whole parts whose lanes differ. */
+export function literals(dtype: DType, values: readonly number[]): Lanes {
+  const count = lanesPerPart(dtype === 'float64');
+  const elements = dtype === 'bool' ? values.map((value) => -value) : values;
+  return fromParts(dtype, values.length, (i) => [
+    simd(vectorOp.constant),
+    bytesOf(dtype, elements.slice(i * count, (i + 1) * count)),
+  ]);
+}
+
 /** Four 32-bit words out of the eight of `a` and `b`. */
 export function shuffle(a: Code, b: Code, words: readonly number[]): Code {
   return [a, b, simd(vectorOp.shuffle), words.map((word) => [4 * word, 4 * word + 1, 4 * word + 2, 4 * word + 3])];

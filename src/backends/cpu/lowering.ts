@@ -5,7 +5,19 @@ import { type Place, atomic, load, loadSplat, store } from './access.ts';
 import { type Assembler, type Code, get, integer, set } from './assembler.ts';
 import { bitcast, convert, fromWords, word } from './conversions.ts';
 import { instruction } from './instructions.ts';
-import { type Lanes, anyTrue, fromParts, keep, laneOf, literal, maskAs, pack, splat, typeOf } from './lanes.ts';
+import {
+  type Lanes,
+  anyTrue,
+  fromParts,
+  keep,
+  laneOf,
+  literal,
+  literals,
+  maskAs,
+  pack,
+  splat,
+  typeOf,
+} from './lanes.ts';
 import { maxImmediateOffset } from './layout.ts';
 
 /** What the code of a function takes from the module around it. */
@@ -224,10 +236,16 @@ export class Lowering {
         if (operand.lanes === 1) return splat(dtype, lanes, operand.parts);
         return { ...fromParts(dtype, lanes, () => operand.parts[0]), uniform: laneOf(operand, 0) };
       }
-      case 'pack':
-        return pack(dtype, lanes, (lane) => this.value(expression.operands[lane]).parts);
+      case 'pack': {
+        const operands = valuesOf(expression.operands);
+        const known = operands.flatMap((operand) => operand.literal ?? []);
+        if (known.length === lanes && lanes >= 4) return literals(dtype, known);
+        return pack(dtype, lanes, (lane) => operands[lane].parts);
+      }
       case 'lane':
         return fromParts(dtype, 1, () => laneOf(this.value(expression.operand), expression.lane));
+      case 'any':
+        return fromParts(dtype, 1, () => anyTrue(this.value(expression.operand)));
       case 'load': {
         const place = this.place(expression.memory, expression.index);
         return this.linkage.splattedLoads.has(result) ? loadSplat(place, 2) : load(place, lanes);

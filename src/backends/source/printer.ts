@@ -224,6 +224,8 @@ class BodyPrinter {
         return operandsAt(expression.operands, 0);
       case 'lane':
         return [this.lane(expression.operand, expression.lane)];
+      case 'any':
+        return compute(() => this.lanes(expression.operand).reduce((a, b) => this.instruction('or', dtype, [a, b])));
       case 'load': {
         const { memory, index, aligned } = expression;
         const loads = this.accessesOf(memory, index, result, aligned).map((access) => dialect.load(access));

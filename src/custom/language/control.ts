@@ -208,13 +208,15 @@ export class KernelControl {
     if (given === undefined) call.result = null;
     else if (!call.result && typeof given === 'number' && !last) {
       const { scope } = k;
+      k.break();
+      const exit = scope.statements.at(-1)!;
       call.early.push((slot, model) => {
         const [{ value }] = matching(tracing, 'k.return', model, given);
-        // Its block has ended with the `break` below, ahead of which this belongs.
-        const end = scope.statements.splice(scope.statements.findLastIndex(({ kind }) => kind === 'break'));
+        const rest = scope.statements.splice(scope.statements.indexOf(exit));
         k.within(scope, () => slot.set(value));
-        scope.statements.push(...end);
+        scope.statements.push(...rest);
       });
+      return;
     } else {
       call.result ??= this.declareResult(call, quantityOf(tracing, 'k.return', given));
       const { model, slots } = call.result;

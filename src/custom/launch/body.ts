@@ -25,14 +25,19 @@ export interface Invocation {
 
 /** OpenCL on a CPU keeps the private arrays of a whole group on one thread's stack. */
 const maxPrivateBytesPerGroup = 2 ** 20;
+/** A device that allows this many turns has no limit but that of its counters. */
+const countableTurns = 2 ** 31 - 1;
 const usualGroupSize = 128;
+const lockstepItems = 8;
 
 /** Each is padded to a vector, as devices do. */
 function bytesOf(arrays: Kernel['locals']): number {
   return arrays.reduce((sum, { dtype, length }) => sum + 16 * Math.ceil((length * bytesPerElement(dtype)) / 16), 0);
 }
 
-function freeGroupSize({ kernel }: Traced, { maxGroupSize }: DeviceLimits): number {
+function freeGroupSize({ kernel }: Traced, { maxGroupSize, model }: DeviceLimits): number {
+  // A device with no groups of its own takes the items of one through its vector lanes.
+  if (model === 'scatter') return lockstepItems;
   return Math.min(
     maxGroupSize,
     bytesOf(kernel.privates) * usualGroupSize > maxPrivateBytesPerGroup ? 32 : usualGroupSize,
@@ -79,7 +84,7 @@ function lackOf(invocation: Invocation, limits: DeviceLimits): string | undefine
   const { footprint } = invocation;
   const lack = limits.model === 'map' ? lackOfElementForm(invocation) : undefined;
   if (lack) return lack;
-  if (elementIterations(footprint) > limits.maxIterations)
+  if (Math.min(elementIterations(footprint), countableTurns) > limits.maxIterations)
     return 'cuts long loops short, and these are not known to be short';
   return formsOf(invocation, limits)
     .map((form) => lackFor(form, limits))
