@@ -49,7 +49,7 @@ const cases: Record<Exclude<keyof typeof cutReasons, 'size' | 'buffers' | 'scala
     return [y, () => total(64, (i) => v[i]) + 63];
   },
   overwrite: () => [X.clone().at(3).assign(7).add(1), (i) => (i >> 4 === 3 ? 7 : x[i]) + 1],
-  marked: () => [stored(V.add(1)).mul(2), (i) => 2 * (v[i] + 1)],
+  marked: () => [stored(V.add(1)).sum(), () => total(64, (i) => v[i] + 1)],
   base: () => [X.mul(2).at(3).assign(7), (i) => (i >> 4 === 3 ? 7 : 2 * x[i])],
 };
 

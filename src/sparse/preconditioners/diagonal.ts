@@ -20,5 +20,5 @@ export function rowScaling(setup: Setup, csr: Csr, ord: number): LinearMap {
     for (let at = indptr[row]; at < indptr[row + 1]; at++) sum += (Math.abs(values[at]) / largest) ** ord;
     return largest * sum ** (1 / ord);
   });
-  return scaling(setup, setup.reciprocals(norms, 'the norm', `the matrix is singular in ${setup.dtype}`));
+  return scaling(setup, setup.reciprocals(norms, 'the norm', 'the matrix is singular'));
 }

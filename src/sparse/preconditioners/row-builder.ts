@@ -37,8 +37,37 @@ export class RowBuilder {
   }
 }
 
-/** The `count` heaviest of some columns, in rising order. It may reorder the list. */
+/** Hoare's selection: brings the `count` heaviest columns to the front. */
+function select(columns: number[], count: number, weightOf: (column: number) => number): void {
+  for (let low = 0, high = columns.length - 1; low < high;) {
+    const pivot = weightOf(columns[count]);
+    let left = low;
+    let right = high;
+    while (left <= right) {
+      while (weightOf(columns[left]) > pivot) left++;
+      while (weightOf(columns[right]) < pivot) right--;
+      if (left > right) break;
+      const column = columns[left];
+      columns[left++] = columns[right];
+      columns[right--] = column;
+    }
+    if (right < count) low = left;
+    if (count < left) high = right;
+  }
+}
+
+/** The `count` heaviest of some columns, in rising order. It takes the list over. */
 export function heaviest(columns: number[], count: number, weightOf: (column: number) => number): number[] {
-  const kept = columns.length > count ? columns.sort((a, b) => weightOf(b) - weightOf(a)).slice(0, count) : columns;
-  return kept.sort((a, b) => a - b);
+  if (columns.length > count) {
+    select(columns, count, weightOf);
+    columns.length = count;
+  }
+  if (columns.length > 64) return columns.sort((a, b) => a - b);
+  for (let next = 1; next < columns.length; next++) {
+    const column = columns[next];
+    let at = next;
+    for (; at > 0 && columns[at - 1] > column; at--) columns[at] = columns[at - 1];
+    columns[at] = column;
+  }
+  return columns;
 }

@@ -54,7 +54,8 @@ export class Setup {
     for (let row = 0; row < diagonal.length; row++) {
       reciprocals[row] = 1 / diagonal[row];
       if (Number.isFinite(reciprocals[row]) && reciprocals[row] !== 0) continue;
-      this.fail(`${what} of row ${row} is ${diagonal[row]}: ${wayOut}`);
+      const advice = diagonal[row] === 0 ? wayOut : `${this.dtype} cannot hold its reciprocal: scale the matrix`;
+      this.fail(`${what} of row ${row} is ${diagonal[row]}: ${advice}`);
     }
     return reciprocals;
   }

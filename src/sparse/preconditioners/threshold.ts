@@ -66,20 +66,21 @@ function eliminate(setup: Setup, csr: Csr, { dropTolerance, entriesPerRow }: Thr
   const lastRowOf = new Int32Array(size).fill(-1);
   const pending = new ColumnQueue(size);
   const weightOf = (column: number): number => Math.abs(work[column]);
+  const open = (row: number, column: number, right: number[]): void => {
+    lastRowOf[column] = row;
+    work[column] = 0;
+    if (column < row) pending.add(column);
+    else if (column > row) right.push(column);
+  };
 
   for (let row = 0; row < size; row++) {
     const largest = largestInRow(csr, row);
     const negligible = dropTolerance * largest;
-    const [left, right]: number[][] = [[], []];
-    const open = (column: number): void => {
-      lastRowOf[column] = row;
-      work[column] = 0;
-      if (column < row) pending.add(column);
-      else if (column > row) right.push(column);
-    };
-    open(row);
+    const left: number[] = [];
+    const right: number[] = [];
+    open(row, row, right);
     for (let at = indptr[row]; at < indptr[row + 1]; at++) {
-      open(indices[at]);
+      open(row, indices[at], right);
       work[indices[at]] = values[at];
     }
     const diagonal = work[row];
@@ -93,7 +94,7 @@ function eliminate(setup: Setup, csr: Csr, { dropTolerance, entriesPerRow }: Thr
       const factor = work[pivotRow] / pivots[pivotRow];
       for (let at = upper.indptr[pivotRow], end = upper.indptr[pivotRow + 1]; at < end; at++) {
         const column = upper.indices[at];
-        if (lastRowOf[column] !== row && fills) open(column);
+        if (lastRowOf[column] !== row && fills) open(row, column, right);
         work[column] -= factor * upper.values[at];
       }
     }

@@ -2,9 +2,11 @@
 import type { FloatType } from '../../core/dtype.ts';
 import { arange, tensor, zeros } from '../../tensor/functions/making.ts';
 import { evaluate, toHost } from '../../tensor/functions/running.ts';
+import { type Jitted, jit } from '../../tensor/jit.ts';
+import { stored } from '../../tensor/primitive.ts';
 import { scope } from '../../tensor/scope.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
-import { type Space, dots, quotient } from './space.ts';
+import { type Space, dots, localSpace, quotient } from './space.ts';
 
 /** The vectors in use are taken in whole blocks of so many, so that few plans serve all steps. */
 const block = 8;
@@ -17,6 +19,36 @@ export interface Projection {
   readonly parts: Tensor;
   readonly square: Tensor;
 }
+
+interface Remainder extends Omit<Projection, 'count'> {
+  readonly unit: Tensor;
+}
+
+/**
+ * Classical Gram-Schmidt against the first `count` rows, done twice. That is as accurate as the modified kind, and is four
+ * matrix products, with no pass for each row.
+ */
+function orthogonalise(space: Space, rows: Tensor, vector: Tensor, count: Tensor | number): Remainder {
+  const inUse = arange(rows.shape[0]).lt(count);
+  const project = (w: Tensor): [rest: Tensor, parts: Tensor] => {
+    const [along] = space.reduce([inUse.where(rows.matmul(w), 0)], 'sum').map(stored);
+    const rest = stored(w.sub(along.matmul(rows)));
+    evaluate(along, rest);
+    return [rest, along];
+  };
+  const [once, first] = project(vector);
+  const [twice, second] = project(once);
+  const [square] = dots(space, [twice, twice]);
+  const remainder = { unit: quotient(twice, square.sqrt()), parts: first.add(second), square };
+  evaluate(remainder);
+  return remainder;
+}
+
+function orthogonaliseLocally(rows: Tensor, vector: Tensor, count: Tensor, width: number): Remainder {
+  return orthogonalise(localSpace(vector.size), rows.slice({ stop: width }), vector, count);
+}
+
+let traced: Jitted<Parameters<typeof orthogonaliseLocally>, Remainder> | undefined;
 
 export class Basis {
   /** The vectors in use. Setting it lower forgets the others. */
@@ -46,30 +78,15 @@ export class Basis {
     evaluate(this.rows);
   }
 
-  /**
-   * Adds what is left of a vector after classical Gram-Schmidt, done twice. That is as accurate as the modified kind, and
-   * is four matrix products, with no pass for each vector. If nothing is left, it adds zeros.
-   */
+  /** Adds what is left of a vector beside the others, or zeros if nothing is. */
   extend(vector: Tensor): Projection {
     const { space, count } = this;
     evaluate(vector);
+    const width = wholeBlocks(count);
     // Nothing may still hold the rows when the next is written, or they would all be copied.
-    const { unit, parts, square } = scope(() => {
-      const rows = this.rows.slice({ stop: wholeBlocks(count) });
-      const inUse = arange(wholeBlocks(count)).lt(count);
-      const project = (w: Tensor): [rest: Tensor, parts: Tensor] => {
-        const [along] = space.reduce([inUse.where(rows.matmul(w), 0)], 'sum');
-        const rest = w.sub(along.matmul(rows));
-        evaluate(along, rest);
-        return [rest, along];
-      };
-      const [once, first] = project(vector);
-      const [twice, second] = project(once);
-      const [left] = dots(space, [twice, twice]);
-      const found = { unit: quotient(twice, left.sqrt()), parts: first.add(second), square: left };
-      evaluate(found);
-      return found;
-    });
+    const { unit, parts, square } = space.local
+      ? (traced ??= jit(orthogonaliseLocally, { static: [3] }))(this.rows, vector, count, width)
+      : scope(() => orthogonalise(space, this.rows.slice({ stop: width }), vector, count));
     this.append(unit);
     unit.dispose();
     return { count, parts, square };

@@ -1,6 +1,6 @@
 // One cycle of Saad and Schultz's GMRES (1986), preconditioned from the right. The device builds the basis, some steps
 // ahead of the host, which solves the small problem and leaves out the steps after the one that reached the target.
-import { zeros } from '../../tensor/functions/making.ts';
+import { scope } from '../../tensor/scope.ts';
 import { epsilonOf } from '../preconditioners/setup.ts';
 import { Basis, readColumns } from './basis.ts';
 import { type Method, type Outcome, precondition } from './cycle.ts';
@@ -35,8 +35,13 @@ export function minimalResiduals(restart: number): Method {
         await monitor.report(scale * problem.residual);
       }
 
-      const sum = problem.length > 0 ? basis.combinations([problem.solution()]).flatten() : zeros(b.shape, { dtype });
+      const sum = basis.combinations([problem.solution()]);
+      const x = precondition(
+        system,
+        scope(() => sum.flatten().clone()),
+      );
+      sum.dispose();
       basis.dispose();
-      return { x: precondition(system, sum), end };
+      return { x, end };
     };
 }

@@ -26,6 +26,12 @@ export interface Problem {
   cycleIn(dtype: FloatType): Promise<Cycle>;
 }
 
+interface Ending {
+  readonly x: Tensor;
+  readonly residual: number;
+  readonly reason: StopReason;
+}
+
 interface Iterate {
   readonly x: Tensor;
   readonly r: Tensor;
@@ -43,59 +49,69 @@ function gained(residual: number, best: number, end: Outcome['end'], dtype: Floa
   return residual < best * (end === 'steps' ? 1 - Math.sqrt(epsilonOf(dtype)) : 0.9);
 }
 
-export async function refine(problem: Problem): Promise<{ x: Tensor; residual: number; reason: StopReason }> {
-  const { space, dtype, matrix, b, x0, monitor } = problem;
+async function measure({ space, matrix, b }: Problem, size: Norm, x: Tensor): Promise<Iterate> {
+  evaluate(x);
+  const image = matrix.apply(x);
+  const r = b.sub(image);
+  image.dispose();
+  const norm = await normOf(space, r);
+  return { x, r, norm, residual: (norm.largest / size.largest) * (norm.relative / size.relative) };
+}
+
+/** One cycle in a type, which is asked to shrink the residual by `factor`, and the `x` that it leads to. */
+async function correct(
+  problem: Problem,
+  from: Iterate,
+  cycle: Cycle,
+  type: FloatType,
+  factor: number,
+): Promise<Outcome> {
+  const { dtype, monitor } = problem;
+  const { norm, residual } = from;
+  const target = Math.max(factor, type === dtype ? epsilonOf(dtype) : narrowTarget);
+  const unit = scope(() => from.r.div(norm.largest).div(norm.relative).astype(type).clone());
+  evaluate(unit);
+  const { x: change, end } = await cycle({ b: unit, target, scale: residual, monitor });
+  const x = scope(() => from.x.add(change.astype(dtype).mul(norm.relative).mul(norm.largest)));
+  for (const used of [unit, change]) used.dispose();
+  return { x, end };
+}
+
+export async function refine(problem: Problem): Promise<Ending> {
+  const { space, dtype, b, x0, monitor } = problem;
   const { tolerance } = monitor;
   const zero = zeros(b.shape, { dtype });
   const size = await normOf(space, b);
-  if (size.largest === 0 && size.relative === 0) return { x: zero, residual: 0, reason: 'converged' };
-  if (!(Number.isFinite(size.largest) && Number.isFinite(size.relative)))
-    return { x: zero, residual: NaN, reason: 'notFinite' };
+  if (![size.largest, size.relative].every(Number.isFinite)) return { x: zero, residual: NaN, reason: 'notFinite' };
+  if (size.largest === 0) return { x: zero, residual: 0, reason: 'converged' };
 
-  const measure = async (x: Tensor): Promise<Iterate> => {
-    evaluate(x);
-    const r = b.sub(matrix.apply(x));
-    const norm = await normOf(space, r);
-    return { x, r, norm, residual: (norm.largest / size.largest) * (norm.relative / size.relative) };
-  };
-  const corrected = async (from: Iterate, cycle: Cycle, type: FloatType): Promise<[Iterate, Outcome['end']]> => {
-    const { norm, residual } = from;
-    // After a miss by rounding, the same target again would be met at once, and gain nothing.
-    const wanted = Math.min(tolerance / residual, 0.5);
-    const target = Math.max(wanted, type === dtype ? epsilonOf(dtype) : narrowTarget);
-    const unit = scope(() => from.r.div(norm.largest).div(norm.relative).astype(type).clone());
-    evaluate(unit);
-    const { x: change, end } = await cycle({ b: unit, target, scale: residual, monitor });
-    const x = scope(() => from.x.add(change.astype(dtype).mul(norm.relative).mul(norm.largest)));
-    for (const used of [unit, change]) used.dispose();
-    return [await measure(x), end];
-  };
-
-  let current = x0 ? await measure(x0) : { x: zero, r: b, norm: size, residual: 1 };
+  let current = x0 ? await measure(problem, size, x0) : { x: zero, r: b.clone(), norm: size, residual: 1 };
   let best = current;
+  if (!Number.isFinite(current.residual)) return { ...current, reason: 'notFinite' };
   let type = problem.innerType;
   let cycle: Cycle | undefined;
-  const result = ({ x, residual }: Iterate, reason: StopReason): Awaited<ReturnType<typeof refine>> => ({
-    x,
-    residual,
-    reason,
-  });
-  if (!Number.isFinite(current.residual)) return result(current, 'notFinite');
-
+  let end: Outcome['end'] | undefined;
   for (let fruitless = 0; current.residual > tolerance;) {
-    if (monitor.remaining <= 0) return result(current, 'maxIterations');
+    if (monitor.remaining <= 0) return { ...current, reason: 'maxIterations' };
     cycle ??= await problem.cycleIn(type);
-    const [next, end] = await corrected(current, cycle, type);
+    // After a miss by rounding, the same target again would be met at once, and gain nothing.
+    const factor = Math.min(tolerance / current.residual, end === 'target' ? 0.5 : 1);
+    const outcome = await correct(problem, current, cycle, type, factor);
+    const next = await measure(problem, size, outcome.x);
     const finite = Number.isFinite(next.residual);
+    const held = [current, best, next];
+    end = outcome.end;
     fruitless = gained(next.residual, best.residual, end, dtype) ? 0 : fruitless + 1;
     if (next.residual < best.residual) best = next;
     current = finite ? next : best;
+    for (const old of held) if (old !== current && old !== best) [old.x, old.r].forEach((vector) => vector.dispose());
+
     if (current.residual <= tolerance || (finite && end === 'steps' && monitor.remaining <= 0)) continue;
     if (type !== dtype && fruitless > 0) {
       // The matrix is too ill-conditioned for float32, or out of its range.
       [type, cycle, current, fruitless] = [dtype, undefined, best, 0];
-    } else if (!finite) return result(best, 'notFinite');
-    else if (fruitless >= patience) return result(best, end === 'breakdown' ? 'breakdown' : 'stagnation');
+    } else if (!finite) return { ...best, reason: 'notFinite' };
+    else if (fruitless >= patience) return { ...best, reason: end === 'breakdown' ? 'breakdown' : 'stagnation' };
   }
-  return result(current, 'converged');
+  return { ...current, reason: 'converged' };
 }

@@ -1,6 +1,6 @@
 // The public solvers.
 import type { FloatType } from '../../core/dtype.ts';
-import { DTypeError, ShapeError } from '../../core/errors.ts';
+import { DTypeError, LinAlgError, ShapeError } from '../../core/errors.ts';
 import { formatShape } from '../../core/shape.ts';
 import { evaluate } from '../../tensor/functions/running.ts';
 import { flagArgument, optionsArgument, wholeArgument } from '../../tensor/operands/checks.ts';
@@ -9,7 +9,7 @@ import type { PreconditionerName } from '../preconditioners/options.ts';
 import type { Preconditioner } from '../preconditioners/preconditioner.ts';
 import { stabilisedBiconjugateGradients } from './bicgstab.ts';
 import { conjugateGradients } from './cg.ts';
-import type { Method, System } from './cycle.ts';
+import type { Cycle, Method, System } from './cycle.ts';
 import { minimalResiduals } from './gmres.ts';
 import { type IterationOptions, Monitor, iterationOptions } from './monitor.ts';
 import { Operand, type Operator, isWide, sharedVectorOf, tensorArgument, vectorArgument } from './operands.ts';
@@ -91,9 +91,12 @@ async function solve(
   });
 
   await monitor.pause();
-  const innerType = mixed ? 'float32' : dtype;
-  const first = await systemIn(innerType);
-  const cycleIn = async (type: FloatType) => method(type === innerType ? first : await systemIn(type));
+  // A preconditioner that overflows float32 may well fit float64.
+  const first = await systemIn(mixed ? 'float32' : dtype).catch((error: unknown) =>
+    mixed && error instanceof LinAlgError ? systemIn(dtype) : Promise.reject(error),
+  );
+  const innerType = first.dtype;
+  const cycleIn = async (type: FloatType): Promise<Cycle> => method(type === innerType ? first : await systemIn(type));
   const { x: flat, residual, reason } = await refine({ space, dtype, matrix, b, x0, monitor, innerType, cycleIn });
   const x = flat.reshape(shape).clone();
   evaluate(x);

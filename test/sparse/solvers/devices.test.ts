@@ -1,0 +1,84 @@
+// The solvers and preconditioners on each back end.
+import * as assert from 'uvu/assert';
+import * as lf from '../../../src/index.ts';
+import { onEachBackend } from '../../support/each-backend.ts';
+import { assertSolves, atMost, poisson, published, randomVector, times, valuesOf } from '../systems.ts';
+
+const { sparse } = lf;
+
+onEachBackend('sparse solvers', ({ test, shader, software, slowest }) => {
+  const dtype = shader ? 'float32' : 'float64';
+  const tolerance = shader ? 1e-5 : 1e-8;
+  const [symmetric, windy] = [poisson(12, dtype), poisson(12, dtype, 2)];
+  const b = randomVector(144, dtype);
+
+  // A software GPU takes long over each kernel, and so gets one case of each kind, and PoCL just one.
+  const cases = [
+    ['cg', 'ichol'],
+    ['cg', undefined],
+    ['bicgstab', undefined],
+    ['gmres', 'amg'],
+    ['gmres', undefined],
+    ['bicgstab', 'ilut'],
+    ...(['jacobi', 'rowScaling', 'chowPatel', 'spai', 'amg'] as const).map((name) => ['cg', name] as const),
+  ] as const;
+  for (const [method, preconditioner] of cases.slice(0, slowest ? 1 : software ? 4 : undefined)) {
+    const A = method === 'cg' ? symmetric : windy;
+    const solves = async (): Promise<void> =>
+      assertSolves(A, b, await sparse[method](A, b, { preconditioner }), tolerance);
+    const substitutes = preconditioner === 'ichol' || preconditioner === 'ilut';
+    test(`${method} converges with ${preconditioner ?? 'no preconditioner'}`, solves, substitutes ? 'scatter' : dtype);
+  }
+
+  // Shaders take few buffers, which splits some kernels.
+  if (!software && !shader) {
+    test('an iteration of cg is four launches at most, and one more adds eight steps to x', async () => {
+      const [A, right] = [poisson(300), randomVector(300 * 300)];
+      const launches = async (maxIterations: number): Promise<number> => {
+        const before = lf.stats().launches;
+        assert.is((await sparse.cg(A, right, { tolerance: 0, maxIterations })).iterations, maxIterations);
+        return lf.stats().launches - before;
+      };
+      atMost((await launches(32)) - (await launches(16)), 2 * (8 * 4 + 1));
+    });
+  }
+
+  if (!slowest) {
+    const refines = async (): Promise<void> => {
+      const [A, right] = [poisson(12), randomVector(144)];
+      await assertSolves(A, right, await sparse.cg(A, right, { mixedPrecision: true, tolerance: 1e-10 }), 1e-10);
+    };
+    test('mixed precision reaches 1e-10', refines, 'float64');
+  }
+
+  if (!software) {
+    test('eigsh and powerIteration find the top of the spectrum', async () => {
+      const top = 4 + 4 * Math.cos(Math.PI / 13);
+      const { values } = await sparse.eigsh(symmetric, { k: 1 });
+      atMost(Math.abs((await valuesOf(values))[0] - top), 10 * tolerance);
+      atMost(Math.abs((await sparse.powerIteration(symmetric)).value - top), 10 * tolerance);
+    });
+  }
+
+  const fitting = {
+    'spd/1138_bus': (A, right) => sparse.cg(A, right, { preconditioner: 'ichol' }),
+    'spd/LFAT5': (A, right) => sparse.cg(A, right, { preconditioner: 'ichol' }),
+    'spd/ani4': (A, right) => sparse.cg(A, right, { preconditioner: 'ichol' }),
+    'spd/bcsstk03': (A, right) => sparse.cg(A, right, { preconditioner: 'ichol' }),
+    'spd/gr_30_30': (A, right) => sparse.cg(A, right, { preconditioner: 'ichol' }),
+    'unsym/cage5': (A, right) => sparse.bicgstab(A, right, { preconditioner: 'ilu0' }),
+    'unsym/olm1000': (A, right) => sparse.bicgstab(A, right, { preconditioner: 'ilut' }),
+    'unsym/orsirr_1': (A, right) => sparse.bicgstab(A, right, { preconditioner: 'ilu0' }),
+    'unsym/west0067': (A, right) => sparse.gmres(A, right, { restart: 67 }),
+  } satisfies Record<string, (A: lf.sparse.SparseMatrix, right: Float64Array) => unknown>;
+  for (const [name, solve] of Object.entries(fitting)) {
+    if (!published || slowest || (software && name !== 'spd/gr_30_30')) continue;
+    const load = published;
+    const solves = async (): Promise<void> => {
+      const A = load(name);
+      const right = times(A, new Float64Array(A.shape[0]).fill(1));
+      await assertSolves(A, right, await solve(A, right), 1e-8);
+    };
+    test(`${name} is solved to 1e-8 in float64`, solves, 'float64');
+  }
+});
