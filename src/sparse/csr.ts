@@ -23,6 +23,9 @@ export interface Triplets {
   readonly values: FloatArray;
 }
 
+const entriesPastCache = 2 ** 16;
+const bandBits = 7;
+
 export function dtypeOf({ values }: Pick<Csr, 'values'>): FloatType {
   return values.BYTES_PER_ELEMENT === 8 ? 'float64' : 'float32';
 }
@@ -49,10 +52,10 @@ export function trimmed<Values extends Int32Array | FloatArray>(array: Values, l
   return length === array.length ? array : (array.slice(0, length) as Values);
 }
 
-/** Where each of `count` groups would start if the keys were sorted, and then where the last ends. */
-function groupStarts(operation: string, keys: Int32Array, count: number): Int32Array {
+/** Where each of `count` groups would start if the keys, less `shift` low bits, were sorted, and where the last ends. */
+function groupStarts(operation: string, keys: Int32Array, count: number, shift: number = 0): Int32Array {
   const starts = indexArray(operation, count + 1);
-  for (let at = 0; at < keys.length; at++) starts[keys[at] + 1]++;
+  for (let at = 0; at < keys.length; at++) starts[(keys[at] >> shift) + 1]++;
   for (let key = 0; key < count; key++) starts[key + 1] += starts[key];
   return starts;
 }
@@ -119,25 +122,50 @@ function isSorted(keys: Int32Array): boolean {
   return true;
 }
 
-/** Entries grouped by row, in their given order within each. */
-function groupByRow(operation: string, shape: Csr['shape'], { rows, cols, values: given }: Triplets): Csr {
+function roomFor(operation: string, { values }: Pick<Csr, 'values'>): Pick<Triplets, 'cols' | 'values'> {
+  return {
+    cols: indexArray(operation, values.length),
+    values: valueArray(operation, dtypeOf({ values }), values.length),
+  };
+}
+
+/** Entries grouped by row, in their given order within each. They go to the arrays of `room`. */
+function groupByRow(operation: string, shape: Csr['shape'], given: Triplets, room = roomFor(operation, given)): Csr {
+  const { rows, cols, values: unsorted } = given;
+  const { cols: indices, values } = room;
   const indptr = groupStarts(operation, rows, shape[0]);
-  const indices = indexArray(operation, rows.length);
-  const values = valueArray(operation, dtypeOf({ values: given }), rows.length);
   const next = indptr.slice();
   for (let from = 0; from < rows.length; from++) {
     const to = next[rows[from]]++;
     indices[to] = cols[from];
-    values[to] = given[from];
+    values[to] = unsorted[from];
   }
   return { shape, indptr, indices, values };
+}
+
+/** Entries grouped into a few bands of rows, each of which can then be grouped by row within the cache. */
+function groupByBand(operation: string, height: number, given: Triplets): Triplets {
+  const { rows: givenRows, cols: givenCols, values: givenValues } = given;
+  const shift = Math.max(0, 32 - Math.clz32(height) - bandBits);
+  const next = groupStarts(operation, givenRows, 2 ** bandBits, shift);
+  const rows = indexArray(operation, givenRows.length);
+  const { cols, values } = roomFor(operation, given);
+  for (let from = 0; from < rows.length; from++) {
+    const row = givenRows[from];
+    const to = next[row >> shift]++;
+    rows[to] = row;
+    cols[to] = givenCols[from];
+    values[to] = givenValues[from];
+  }
+  return { rows, cols, values };
 }
 
 /** Takes over triplets whose indices are within the shape. Those at one place add up. */
 export function csrFromTriplets(operation: string, shape: Csr['shape'], triplets: Triplets): Csr {
   const { rows, cols: indices, values } = triplets;
-  if (!isSorted(rows)) return canonicalCsr(groupByRow(operation, shape, triplets));
-  return canonicalCsr({ shape, indptr: groupStarts(operation, rows, shape[0]), indices, values });
+  if (isSorted(rows)) return canonicalCsr({ shape, indptr: groupStarts(operation, rows, shape[0]), indices, values });
+  if (rows.length < entriesPastCache) return canonicalCsr(groupByRow(operation, shape, triplets));
+  return canonicalCsr(groupByRow(operation, shape, groupByBand(operation, shape[0], triplets), triplets));
 }
 
 export function transposeCsr(csr: Csr): Csr {
