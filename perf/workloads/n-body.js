@@ -2,8 +2,8 @@
 import { input } from '../inputs.js';
 import { nBodyByHand } from './n-body-by-hand.js';
 
-export const tileSize = 128;
-export const squaredSoftening = 0.01;
+const tileSize = 128;
+const squaredSoftening = 0.01;
 
 function tiledKernel(lf) {
   const definition = {

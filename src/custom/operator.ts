@@ -6,7 +6,7 @@ import { broadcast } from '../expr/views.ts';
 import { postOrder } from '../expr/walk.ts';
 import { checkFunction, runSynchronously } from '../tensor/operands/checks.ts';
 import { Handle, openScopes } from '../tensor/operands/handle.ts';
-import { nodeFrom, nodesFrom } from '../tensor/operands/operand.ts';
+import { isNode, nodeFrom, nodesFrom, operandOf } from '../tensor/operands/operand.ts';
 import { Trace, record } from '../tensor/operands/trace.ts';
 import type { TensorLike } from '../tensor/operands/types.ts';
 import { Tensor } from '../tensor/tensor.ts';
@@ -16,8 +16,9 @@ type Definition = (...operands: Tensor[]) => TensorLike;
 
 /** An elementwise function of tensors, numbers and arrays, and in a kernel of its values. */
 export interface Operator<Operands extends readonly unknown[] = Tensor[]> {
-  (...operands: { [Place in keyof Operands]: TensorLike }): Tensor;
+  (...operands: { [Place in keyof Operands]: number }): Tensor;
   <Value extends KernelValue>(...operands: { [Place in keyof Operands]: Value | number }): Value;
+  (...operands: { [Place in keyof Operands]: TensorLike }): Tensor;
 }
 
 const elementwiseKinds: readonly string[] = ['unary', 'binary', 'ternary', 'convert', 'constant', 'parameter'];
@@ -48,6 +49,12 @@ function checkElementwise(name: string, definition: Definition, operands: readon
   } finally {
     openScopes.pop();
   }
+}
+
+/** Tensors keep their types, which need have none in common unless a number is to take it. */
+function nodesBeside(name: string, given: readonly unknown[]): Node[] {
+  const typed = given.every((operand) => operand instanceof Handle && isNode(operandOf(name, operand)));
+  return typed ? given.map((operand) => nodeFrom(name, operand)) : nodesFrom(name, given);
 }
 
 function resultOf(name: string, definition: Definition, operands: readonly Tensor[]): Node {
@@ -81,9 +88,7 @@ export function defineOperator<Operands extends Tensor[]>(
       );
       return run(...(values as unknown as Tensor[]));
     }
-    const nodes = given.every((operand) => operand instanceof Handle && operand.node.shape.length > 0)
-      ? given.map((operand) => nodeFrom(name, operand))
-      : nodesFrom(name, given);
+    const nodes = nodesBeside(name, given);
     const shape = nodes.reduce((common: Shape, node) => broadcastShapes(name, common, node.shape), []);
     const types = nodes.map(({ dtype }) => dtype).join();
     if (!checked.has(types)) checkElementwise(name, run, nodes);

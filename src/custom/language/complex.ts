@@ -11,12 +11,16 @@ export class KernelComplex<D extends FloatType = FloatType> extends Compound<D> 
     return this.components[1];
   }
 
-  override add(other: KernelComplex<D> | KernelOperand<D>): this {
-    return other instanceof Compound ? super.add(other as this) : this.like([this.re.add(other), this.im]);
+  add(other: KernelComplex<D> | KernelOperand<D>): this {
+    return other instanceof Compound
+      ? this.zip('add', other, (a, b) => a.add(b))
+      : this.like([this.re.add(other), this.im]);
   }
 
-  override sub(other: KernelComplex<D> | KernelOperand<D>): this {
-    return other instanceof Compound ? super.sub(other as this) : this.like([this.re.sub(other), this.im]);
+  sub(other: KernelComplex<D> | KernelOperand<D>): this {
+    return other instanceof Compound
+      ? this.zip('sub', other, (a, b) => a.sub(b))
+      : this.like([this.re.sub(other), this.im]);
   }
 
   mul(other: KernelComplex<D> | KernelOperand<D>): this {

@@ -25,23 +25,11 @@ export abstract class Compound<D extends DType = DType> {
     return Object.assign(Object.create(Object.getPrototypeOf(this)), this, { components });
   }
 
-  /** Applies a function to each component. */
-  map(change: (component: KernelValue<D>, place: number) => KernelValue<D>): this {
+  /** Applies a function, which keeps the type, to each component. */
+  map(change: (component: KernelValue<D>, place: number) => KernelValue): this {
     return this.like(
-      valuesOf(
-        this.tracing,
-        'map',
-        this.components.map((component, place) => change(component, place)),
-      ),
+      this.components.map((component, place) => typedValue(this.tracing, 'map', change(component, place), this.dtype)),
     );
-  }
-
-  add(other: this): this {
-    return this.zip('add', other, (a, b) => a.add(b));
-  }
-
-  sub(other: this): this {
-    return this.zip('sub', other, (a, b) => a.sub(b));
   }
 
   neg(): this {
@@ -105,12 +93,7 @@ export function quantityOf(tracing: Tracing, operation: string, given: unknown):
 }
 
 /** The components of an operand, which must have the kind, size and type of `model`. */
-export function matching(
-  tracing: Tracing,
-  operation: string,
-  model: KernelValue | Pick<Compound, 'dtype' | 'describe'>,
-  given: unknown,
-): KernelValue[] {
+export function matching(tracing: Tracing, operation: string, model: Quantity, given: unknown): KernelValue[] {
   if (model instanceof KernelValue) return [typedValue(tracing, operation, given, model.dtype)];
   if (!(given instanceof Compound) || given.describe() !== model.describe()) {
     throw tracing.error(`${operation} needs ${model.describe()} and got ${describeOperand(given)}`, DTypeError);

@@ -44,6 +44,14 @@ export class KernelMatrix<D extends DType = DType> extends Compound<D> {
     return new KernelVector(upTo(this.rows).map((row) => this.get(row, column)));
   }
 
+  add(other: KernelMatrix<D>): this {
+    return this.zip('add', other, (a, b) => a.add(b));
+  }
+
+  sub(other: KernelMatrix<D>): this {
+    return this.zip('sub', other, (a, b) => a.sub(b));
+  }
+
   /** By component, as for tensors. The matrix product is `matmul`. */
   mul(other: KernelMatrix<D> | KernelOperand<D>): this {
     return this.spread('mul', other, (a, b) => a.mul(b));

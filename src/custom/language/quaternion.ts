@@ -24,6 +24,14 @@ export class KernelQuaternion<D extends FloatType = FloatType> extends Compound<
     return new KernelVector(this.components.slice(1));
   }
 
+  add(other: KernelQuaternion<D>): this {
+    return this.zip('add', other, (a, b) => a.add(b));
+  }
+
+  sub(other: KernelQuaternion<D>): this {
+    return this.zip('sub', other, (a, b) => a.sub(b));
+  }
+
   /** Hamilton's product, which as a rotation is `other` and then this; or the product with a real number. */
   mul(other: KernelQuaternion<D> | KernelOperand<D>): this {
     if (!(other instanceof Compound)) return this.map((component) => component.mul(other));

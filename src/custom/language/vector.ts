@@ -34,10 +34,10 @@ export class KernelVector<D extends DType = DType> extends Compound<D> {
     return new KernelVector(this.components.slice(start, end));
   }
 
-  override add(other: KernelVector<D> | KernelOperand<D>): this {
+  add(other: KernelVector<D> | KernelOperand<D>): this {
     return this.spread('add', other, (a, b) => a.add(b));
   }
-  override sub(other: KernelVector<D> | KernelOperand<D>): this {
+  sub(other: KernelVector<D> | KernelOperand<D>): this {
     return this.spread('sub', other, (a, b) => a.sub(b));
   }
   mul(other: KernelVector<D> | KernelOperand<D>): this {
