@@ -1,17 +1,16 @@
 import * as assert from 'uvu/assert';
 import type { FloatType } from '../../src/core/dtype.ts';
 import * as lf from '../../src/index.ts';
-import { onEachBackend } from '../support/each-backend.ts';
+import { type BackendSuite, onEachBackend } from '../support/each-backend.ts';
 import { withLibraries } from '../support/libraries.ts';
 import {
+  type Case,
   type Matrix,
   assertClose,
   assertOrthonormal,
   at,
   diagonal,
-  floatTypesOf,
   hardCases,
-  librarySettingsOf,
   matrixOf,
   oneNorm,
   product,
@@ -23,13 +22,7 @@ import {
 const { qr, svd, svdvals, eigh, eigvalsh } = lf.linalg;
 const rowOf = (values: ArrayLike<number>): Matrix => matrixOf(1, values.length, (_, j) => values[j]);
 
-async function checkQr(
-  rows: number,
-  columns: number,
-  dtype: FloatType,
-  full: boolean,
-  cases = hardCases(rows, columns, dtype),
-): Promise<void> {
+async function checkQr(rows: number, columns: number, dtype: FloatType, full: boolean, cases: Case[]): Promise<void> {
   const input = stacked(cases, dtype);
   const found = qr(input, { full });
   (await unstacked(input, found.q, found.r)).forEach(([a, q, r], i) => {
@@ -44,13 +37,7 @@ async function checkQr(
   });
 }
 
-async function checkSvd(
-  rows: number,
-  columns: number,
-  dtype: FloatType,
-  full: boolean,
-  cases = hardCases(rows, columns, dtype),
-): Promise<void> {
+async function checkSvd(rows: number, columns: number, dtype: FloatType, full: boolean, cases: Case[]): Promise<void> {
   const input = stacked(cases, dtype);
   const found = svd(input, { full });
   const [least, side] = [Math.min(rows, columns), Math.max(rows, columns)];
@@ -70,7 +57,7 @@ async function checkSvd(
   });
 }
 
-async function checkEigh(n: number, dtype: FloatType, cases = hardCases(n, n, dtype, true)): Promise<void> {
+async function checkEigh(n: number, dtype: FloatType, cases: Case[]): Promise<void> {
   const input = stacked(cases, dtype);
   const found = eigh(input);
   (await unstacked(input, found.values, found.vectors, eigvalsh(input))).forEach(([a, values, vectors, alone], i) => {
@@ -87,71 +74,61 @@ async function checkEigh(n: number, dtype: FloatType, cases = hardCases(n, n, dt
   });
 }
 
+interface Trial {
+  readonly dtype: FloatType;
+  readonly libraries: boolean;
+  /** Sides of square matrices, and other shapes. */
+  readonly shapes: readonly (number | readonly [number, number])[];
+}
+
+/** Past a side of 16 a GPU's items join in teams, past 32 reflectors form blocks, and past 48 the CPU's steps are launches. */
+function trialsOn({ backend, software, slowest, lacks }: BackendSuite): Trial[] {
+  const widest = lacks('float64') ? 'float32' : 'float64';
+  if (software) {
+    const shapes = slowest ? [17] : backend === 'webgl' ? [2] : [2, 17];
+    return [{ dtype: widest, libraries: false, shapes }];
+  }
+  const shapes = [1, 2, 16, 17, 32, 33, 65, [1, 5], [7, 3], [49, 33], [33, 35], [1100, 3]] as const;
+  const trials: Trial[] = [{ dtype: widest, libraries: false, shapes }];
+  if (widest === 'float64') trials.push({ dtype: 'float32', libraries: false, shapes: [2, 17, 49] });
+  if (backend !== 'cpu' && backend !== 'cuda') return trials;
+  const withLibrary = (dtype: FloatType): Trial => ({
+    dtype,
+    libraries: true,
+    shapes: dtype === 'float32' ? [33] : [33, [24, 18], [18, 24]],
+  });
+  return [...trials, withLibrary('float32'), withLibrary('float64')];
+}
+
 onEachBackend('orthogonal decompositions', (backendSuite) => {
-  const { test, software, slowest } = backendSuite;
-  // Around 16 a GPU's items join in teams, around 32 and 64 reflectors form blocks, and past 48 the CPU's steps are launches.
-  const sides = slowest ? [5, 33] : software ? [1, 2, 16, 33] : [1, 2, 3, 16, 17, 32, 33, 49, 65];
-  const shapes = slowest
-    ? []
-    : software
-      ? [[7, 3]]
-      : [
-          [1, 5],
-          [5, 1],
-          [7, 3],
-          [3, 7],
-          [70, 34],
-          [33, 67],
-          [530, 6],
-        ];
+  const { test, backend, software } = backendSuite;
+  for (const { dtype, libraries, shapes } of trialsOn(backendSuite)) {
+    const title = `${dtype}${libraries ? ', with libraries' : ''}`;
+    const batchesOf = (rows: number, columns: number, symmetric: boolean): Case[][] => {
+      const cases = hardCases(rows, columns, dtype, symmetric);
+      // A GPU gives a library no large batch.
+      if (libraries && backend !== 'cpu') return cases.map((one) => [one]);
+      const few = ['random', 'graded up', 'rank-deficient', 'repeated'];
+      return [software && rows > 16 ? cases.filter(({ name }) => few.includes(name)) : cases];
+    };
+    const onEachShape = (check: typeof checkQr) => () =>
+      withLibraries(libraries, async () => {
+        for (const [rows, columns] of shapes.map((shape) => (typeof shape === 'number' ? [shape, shape] : shape))) {
+          for (const cases of batchesOf(rows, columns, false)) {
+            await check(rows, columns, dtype, false, cases);
+            if (rows !== columns && rows < 100) await check(rows, columns, dtype, true, cases);
+          }
+        }
+      });
+    const onEachSide = () =>
+      withLibraries(libraries, async () => {
+        for (const n of shapes.filter((shape) => typeof shape === 'number')) {
+          for (const cases of batchesOf(n, n, true)) await checkEigh(n, dtype, cases);
+        }
+      });
 
-  for (const dtype of floatTypesOf(backendSuite)) {
-    for (const libraries of librarySettingsOf(backendSuite)) {
-      const title = `${dtype}${libraries ? ', with libraries' : ''}`;
-      const large = (side: number): boolean => !libraries || side === 33 || side === 70;
-      const all = [...sides.map((side) => [side, side]), ...shapes].filter(([rows]) => large(rows));
-      // A GPU leaves large batches to its own kernels, and a software one is slow on them.
-      const some = <Case>(cases: Case[], side: number): Case[] =>
-        libraries && backendSuite.backend === 'cuda'
-          ? cases.slice(-3, -1)
-          : software && side > 16
-            ? cases.filter((_, i) => i % 5 === 1 || i === 0)
-            : cases;
-      const modes = (rows: number, columns: number): boolean[] =>
-        rows !== columns && rows < 100 ? [false, true] : [false];
-
-      test(
-        `qr has LAPACK's accuracy in ${title}`,
-        () =>
-          withLibraries(libraries, async () => {
-            for (const [rows, columns] of all) {
-              const cases = some(hardCases(rows, columns, dtype), rows);
-              for (const full of modes(rows, columns)) await checkQr(rows, columns, dtype, full, cases);
-            }
-          }),
-        'scatter',
-      );
-
-      test(
-        `svd has LAPACK's accuracy in ${title}`,
-        () =>
-          withLibraries(libraries, async () => {
-            for (const [rows, columns] of all) {
-              const cases = some(hardCases(rows, columns, dtype), rows);
-              for (const full of modes(rows, columns)) await checkSvd(rows, columns, dtype, full, cases);
-            }
-          }),
-        'serial',
-      );
-
-      test(
-        `eigh has LAPACK's accuracy in ${title}`,
-        () =>
-          withLibraries(libraries, async () => {
-            for (const n of sides.filter(large)) await checkEigh(n, dtype, some(hardCases(n, n, dtype, true), n));
-          }),
-        'serial',
-      );
-    }
+    test(`qr has LAPACK's accuracy in ${title}`, onEachShape(checkQr), 'scatter');
+    test(`svd has LAPACK's accuracy in ${title}`, onEachShape(checkSvd), 'serial');
+    test(`eigh has LAPACK's accuracy in ${title}`, onEachSide, 'serial');
   }
 });

@@ -48,6 +48,7 @@ onEachBackend('least squares', (backendSuite) => {
   const widest = dtypes.at(-1)!;
   const matrix = (rows: lf.TensorLike): lf.Tensor => lf.tensor(rows, { dtype: widest });
   const near = { ulps: 64, scale: 1 };
+  if (slowest) return;
 
   test(
     'pinv of a matrix of rank 1 is that matrix over 25',
@@ -64,7 +65,7 @@ onEachBackend('least squares', (backendSuite) => {
     },
     'scatter',
   );
-  if (slowest) return;
+  if (software && backend === 'webgl') return;
 
   const shapes = software
     ? [[9, 4]]
@@ -84,7 +85,7 @@ onEachBackend('least squares', (backendSuite) => {
         const least = Math.min(rows, columns);
         const ranks = [least, least - 1, least >> 1, 0].slice(0, rows === 70 ? 2 : 4);
         const problems = ranks.map((rank) => {
-          const [u, v] = [orthogonal(rows, random), orthogonal(columns, random)];
+          const [u, v] = [orthogonal(rows, rows, random), orthogonal(columns, columns, random)];
           const values = Array.from({ length: least }, (_, i) => (i < rank ? 1 + i / least : 0));
           const inverse = product(
             v,

@@ -14,9 +14,8 @@ export interface Matrix {
 export const epsilonOf = (dtype: FloatType): number => (dtype === 'float32' ? 2 ** -23 : 2 ** -52);
 
 export function matrixOf(rows: number, columns: number, entry: (i: number, j: number) => number): Matrix {
-  const values = Float64Array.from({ length: rows * columns }, (_, at) =>
-    entry(Math.floor(at / columns), at % columns),
-  );
+  const values = new Float64Array(rows * columns);
+  for (let i = 0; i < rows; i++) for (let j = 0; j < columns; j++) values[i * columns + j] = entry(i, j);
   return { rows, columns, values };
 }
 
@@ -25,18 +24,18 @@ export const transpose = (a: Matrix): Matrix => matrixOf(a.columns, a.rows, (i, 
 export const diagonal = (values: ArrayLike<number>, rows = values.length, columns = rows): Matrix =>
   matrixOf(rows, columns, (i, j) => (i === j ? values[i] : 0));
 
-export function product(...factors: Matrix[]): Matrix {
-  return factors.reduce((a, b) => {
-    const values = new Float64Array(a.rows * b.columns);
-    for (let i = 0; i < a.rows; i++) {
-      for (let k = 0; k < a.columns; k++) {
-        const factor = a.values[i * a.columns + k];
-        for (let j = 0; j < b.columns; j++) values[i * b.columns + j] += factor * b.values[k * b.columns + j];
-      }
+function times({ rows, columns: depth, values: a }: Matrix, { columns, values: b }: Matrix): Matrix {
+  const values = new Float64Array(rows * columns);
+  for (let i = 0; i < rows; i++) {
+    for (let k = 0; k < depth; k++) {
+      const factor = a[i * depth + k];
+      if (factor !== 0) for (let j = 0; j < columns; j++) values[i * columns + j] += factor * b[k * columns + j];
     }
-    return { rows: a.rows, columns: b.columns, values };
-  });
+  }
+  return { rows, columns, values };
 }
+
+export const product = (...factors: Matrix[]): Matrix => factors.reduce(times);
 
 /** The greatest sum of a column. */
 export function oneNorm({ columns, values }: Matrix): number {
@@ -45,14 +44,16 @@ export function oneNorm({ columns, values }: Matrix): number {
   return Math.max(0, ...sums);
 }
 
-/** An orthogonal matrix: the identity after three reflections. */
-export function orthogonal(n: number, random: () => number): Matrix {
-  const reflection = (): Matrix => {
-    const v = Array.from({ length: n }, () => random() - 0.5);
-    const squares = v.reduce((sum, x) => sum + x * x, 0);
-    return matrixOf(n, n, (i, j) => Number(i === j) - (2 * v[i] * v[j]) / squares);
-  };
-  return product(reflection(), reflection(), reflection());
+/** Orthonormal columns: those of the identity after three reflections. */
+export function orthogonal(rows: number, columns: number, random: () => number): Matrix {
+  return [0, 1, 2].reduce(
+    (q) => {
+      const v = matrixOf(1, rows, () => random() - 0.5);
+      const [weights, squares] = [product(v, q).values, product(v, transpose(v)).values[0]];
+      return matrixOf(rows, columns, (i, j) => at(q, i, j) - (2 * v.values[i] * weights[j]) / squares);
+    },
+    matrixOf(rows, columns, (i, j) => Number(i === j)),
+  );
 }
 
 export interface Case {
@@ -63,12 +64,12 @@ export interface Case {
 }
 
 /** Symmetric ones if asked. */
-export function hardCases(rows: number, columns: number, dtype: FloatType, symmetric = false, seed = 1): Case[] {
-  const random = seeded(seed * 1009 + rows * 131 + columns);
+export function hardCases(rows: number, columns: number, dtype: FloatType, symmetric = false): Case[] {
+  const random = seeded(rows * 131 + columns);
   const least = Math.min(rows, columns);
   const [epsilon, extreme] = [epsilonOf(dtype), dtype === 'float32' ? 1e30 : 1e300];
-  const left = orthogonal(rows, random);
-  const right = symmetric ? left : orthogonal(columns, random);
+  const left = orthogonal(rows, least, random);
+  const right = symmetric ? left : orthogonal(columns, least, random);
   const filled = (name: string, entry: (i: number, j: number) => number): Case => {
     const matrix = matrixOf(rows, columns, entry);
     return {
@@ -78,7 +79,7 @@ export function hardCases(rows: number, columns: number, dtype: FloatType, symme
   };
   const prescribed = (name: string, value: (i: number) => number): Case => {
     const spectrum = Array.from({ length: least }, (_, i) => value(i) * (symmetric && i % 3 === 1 ? -1 : 1));
-    const matrix = product(left, diagonal(spectrum, rows, columns), transpose(right));
+    const matrix = product(left, diagonal(spectrum), transpose(right));
     return { ...filled(name, (i, j) => at(matrix, i, j)), spectrum };
   };
   const entry = (): number => 2 * random() - 1;

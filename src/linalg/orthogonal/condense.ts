@@ -13,6 +13,14 @@ import { type Vector, copy, makeReflector, rowOf } from './vector.ts';
 type Arrays = 'source' | 'a' | 'y' | 'v' | 'taus' | 'band';
 type Reduction = Task<Arrays, 'n'>;
 
+/** What the two phases of a step share. */
+interface Step {
+  /** The step's row among all matrices' rows, and so the place of its reflector. */
+  readonly current: Value;
+  /** The pending update, as two outer products. */
+  readonly pairs: readonly Vector[][];
+}
+
 /** Takes `first[row] · second` off a row, for each of two pairs in turn. */
 function updated(x: Vector, row: Value, pairs: readonly Vector[][]): (i: Value, lanes: number) => Value {
   const weights = pairs.map(([first]) => first.get(row).neg());
@@ -74,7 +82,13 @@ function reduce(
 }
 
 /** The pending update is `v wᵀ + w vᵀ` with the last step's `v`, and `w` is made from `p`, the matrix times that `v`. */
-function symmetricStep({ matrix, step, y, v, n }: Reduction) {
+function symmetricStep({
+  matrix,
+  step,
+  y,
+  v,
+  n,
+}: Reduction): Step & { last: Value } & Record<'previous' | 'p' | 'w', Vector> {
   const last = matrix.mad(n, step.sub(1).maximum(0));
   const [previous, p, w] = [rowOf(v, last, n), rowOf(y, matrix.mul(2), n), rowOf(y, matrix.mad(2, 1), n)];
   return {
@@ -135,7 +149,7 @@ export function tridiagonalise(matrices: Tensor): { q: Reflectors; band: Tensor 
  * Even steps reflect from the left and work on the matrix's columns; odd steps reflect from the right and work on a
  * copy held by rows. Both copies take the same updates in the same order, and no pass has to cross its copy's grain.
  */
-function twoSidedStep({ matrix, step, y, v, n }: Reduction) {
+function twoSidedStep({ matrix, step, y, v, n }: Reduction): Step & { own: Vector; held: Value; start: Value } {
   const copyAt = (time: Value): Value => matrix.mad(2, time.bitAnd(1));
   const reflectorAt = (time: Value): Value => copyAt(time).mad(n, time.shiftRight(1));
   const [lastOwn, lastOther] = [2, 1].map((ago) => rowOf(v, reflectorAt(step.sub(ago).maximum(0)), n));

@@ -29,7 +29,13 @@ interface Layout {
   readonly width: number;
 }
 
-function partsOf({ matrix, band, state, notes, n, capacity }: Round, { sides }: Layout) {
+/** One matrix's share of the arrays. */
+interface Parts extends Record<'d' | 'e' | 'state', Vector> {
+  /** The cosines and sines of this round, in turn. */
+  notesOf(side: Value): Vector;
+}
+
+function partsOf({ matrix, band, state, notes, n, capacity }: Round, { sides }: Layout): Parts {
   return {
     d: rowOf(band, matrix.mul(2), n),
     e: rowOf(band, matrix.mad(2, 1), n),

@@ -43,11 +43,14 @@ export interface Phases<Read extends string, Written extends string, Size extend
 
 type AnyPhases = Phases<string, string, string>;
 type AnyPhase = Phase<string, string>;
+type AnyTask = Task<string, string>;
 type Named = Record<string, KernelArray> & Record<string, Value>;
 
 /** One item of a GPU is slow, so it takes a matrix of this side at most. */
 export const smallSideOnGpu = 16;
 const smallSideOnCpu = 48;
+
+const withNames = (named: Named, place: Task<never, never>): AnyTask => Object.assign({}, named, place);
 
 function teamFor(limits: DeviceLimits, length: number): Team {
   return new Team(limits, length > 512 ? 256 : length > smallSideOnGpu ? 64 : 1);
@@ -74,7 +77,7 @@ function launchOnce(launcher: Launcher, phases: AnyPhases): void {
   const alone = new Team(launcher.limits, 1);
   const kernel = kernelOf(launcher, phases, alone, (k, named, team, matrix) => {
     const zero = k.literal('int32', 0);
-    const taskOf = (step: Value, task: Value) => ({ ...named, k, team, matrix, step, task }) as Task<string, string>;
+    const taskOf = (step: Value, task: Value): AnyTask => withNames(named, { k, team, matrix, step, task });
     const write = ({ tasks, stepsPerTask, run }: AnyPhase, step: Value): void => {
       if (!tasks) return run(taskOf(step, zero));
       const skipped = stepsPerTask ? step.shiftRight(stepsPerTask - 1).add(1) : 0;
@@ -99,7 +102,7 @@ function launchesOf(launcher: Launcher, phases: AnyPhases, phase: AnyPhase): (st
   const members = teamFor(launcher.limits, length);
   const kernel = kernelOf(launcher, phases, members, (k, named, team, unit) => {
     const [matrix, turn] = divided(unit, named.running);
-    phase.run({ ...named, k, team, matrix, task: turn.add(named.skipped) } as Task<string, string>);
+    phase.run(withNames(named, { k, team, matrix, step: named.step, task: turn.add(named.skipped) }));
   });
   return (step) => {
     const skipped = phase.stepsPerTask ? Math.floor(step / phase.stepsPerTask) + 1 : 0;

@@ -1,6 +1,6 @@
 // One sweep of the implicit QR iteration, on a tridiagonal or a bidiagonal matrix whose entries are of moderate size.
 import type { FloatType } from '../../core/dtype.ts';
-import type { Builder } from '../../kernel/builder.ts';
+import type { Builder, Variable } from '../../kernel/builder.ts';
 import type { Operand, Value } from '../../kernel/value.ts';
 import { type Vector, floatConstants } from './vector.ts';
 
@@ -57,7 +57,7 @@ function rotated({ c, s }: Rotation, x: Value, y: Value): [Value, Value] {
   return [c.mul(x).add(s.mul(y)), c.mul(y).sub(s.mul(x))];
 }
 
-function variables(k: Builder, dtype: FloatType, ...initial: Operand[]) {
+function variables(k: Builder, dtype: FloatType, ...initial: Operand[]): Variable[] {
   return initial.map((value) => k.variable(typeof value === 'number' ? k.literal(dtype, value) : value));
 }
 
