@@ -87,8 +87,9 @@ export function cusolverDependencies(cusolver: string): string[] {
   const wheels = { nvJitLink: 'nvjitlink', cublasLt: 'cublas', cublas: 'cublas', cusparse: 'cusparse' };
   return Object.entries(wheels).flatMap(([name, wheel]) => {
     const file = new RegExp(`^(lib${name}\\.so\\.\\d+|${name}(64)?_[\\d_]+\\.dll)$`);
-    const inWheel = basename(dirname(folder)) === 'cusolver';
-    return expand(inWheel ? join(folder, '..', '..', wheel, basename(folder)) : folder, [file]).slice(0, 1);
+    const beside = expand(folder, [file]);
+    const inWheel = beside.length === 0 && basename(dirname(folder)) === 'cusolver';
+    return (inWheel ? expand(join(folder, '..', '..', wheel, basename(folder)), [file]) : beside).slice(0, 1);
   });
 }
 
