@@ -3,10 +3,20 @@ import { type FloatType, roundTo } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError } from '../core/errors.ts';
 import { type Shape, formatShape, sameShape } from '../core/shape.ts';
 import { fromHostArray } from '../tensor/host.ts';
-import { axesArgument, axisArgument, floatTypeArgument, wholeArgument } from '../tensor/operands/checks.ts';
+import {
+  type Axes,
+  axesArgument,
+  axisArgument,
+  flagArgument,
+  floatTypeArgument,
+  optionsArgument,
+  wholeArgument,
+} from '../tensor/operands/checks.ts';
 import { castData } from '../tensor/operands/data.ts';
 import { nodeIn, operandOf } from '../tensor/operands/operand.ts';
+import { isRecord } from '../tensor/operands/structure.ts';
 import { checkIndex } from '../tensor/operations/indexing.ts';
+import type { ReduceOptions } from '../tensor/operations/reductions.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
 import { dataArgument, indicesArgument, permutationArgument } from './arguments.ts';
 import { type Csr, type FloatArray, convertCsr, dtypeOf, multiplyCsr, rowsOfEntries, transposeCsr } from './csr.ts';
@@ -149,12 +159,19 @@ export class SparseMatrix {
   }
 
   /** The sum of everything, of each column (axis 0) or of each row (axis 1). */
-  sum(axes?: number | readonly number[]): Tensor<FloatType> {
+  sum(axes?: Axes, options?: ReduceOptions): Tensor<FloatType>;
+  /** The sum of everything. */
+  sum(options: ReduceOptions): Tensor<FloatType>;
+  sum(first?: Axes | ReduceOptions, second?: ReduceOptions): Tensor<FloatType> {
+    const [axes, options] = isRecord(first) ? [undefined, first as ReduceOptions] : [first, second];
+    const { keepDims = false } = optionsArgument('sum', options, ['keepDims']);
     const list = axesArgument('sum', axes, 2);
     if (list.length === 0) return this.dense('sum');
     const data = sumEntries(this.csr, list.length === 1 ? list[0] : undefined);
-    const shape = list.length === 1 ? [data.length] : [];
-    return fromHostArray(castData('sum', { shape, dtype: 'float64', data, wanted: this.dtype }, this.dtype)) as never;
+    const summed = flagArgument('sum', 'keepDims', keepDims) ? [1] : [];
+    const shape = this.shape.flatMap((length, axis) => (list.includes(axis) ? summed : length));
+    const sums = castData('sum', { shape, dtype: 'float64', data, wanted: this.dtype }, this.dtype);
+    return fromHostArray(sums) as Tensor<FloatType>;
   }
 
   /** A diagonal as a dense vector. A positive offset is above the main one. */
@@ -222,6 +239,12 @@ export class SparseMatrix {
   /** The place and value of each entry, row by row, in arrays that are the caller's own. */
   toTriplets(): { rows: Int32Array; cols: Int32Array; values: Float32Array | Float64Array } {
     return { rows: rowsOfEntries(this.csr), cols: this.csr.indices.slice(), values: this.csr.values.slice() };
+  }
+
+  /** What `fromCsr` needs to make it again, in plain arrays, for `JSON.stringify`. */
+  toJSON(): { shape: Shape; dtype: FloatType; indptr: number[]; indices: number[]; values: number[] } {
+    const { indptr, indices, values } = this.csr;
+    return { shape: this.shape, dtype: this.dtype, indptr: [...indptr], indices: [...indices], values: [...values] };
   }
 
   /** Frees its copy on the device early. A later product makes a new one. */

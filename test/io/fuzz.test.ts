@@ -112,6 +112,33 @@ test('a damaged Matrix Market file gives a matrix or a LinfuseError', () => {
   });
 });
 
+test('the kernel that reads large Matrix Market files agrees with the reader of small ones', () => {
+  const bodies = {
+    'coordinate real general': '30 30 4\n1 1 1.5e-3\n\n 23\t2 -0.12345678901234567 \n3 13 +1.0D+00\n1 1 .2\n',
+    'coordinate pattern symmetric': '9 9 3\r\n2 1\r\n9 9\r\n5 3\r\n',
+    'array complex general': '2 1\n1 0.00001234\n-2. 3e7\n',
+    'array integer general': '3 1\n10\n-20\n30\n',
+  };
+  for (const [banner, body] of Object.entries(bodies)) {
+    const heads = [1, 2 ** 17 + 1].map((length) =>
+      Buffer.from(`%%MatrixMarket matrix ${banner}\n${'%'.repeat(length)}\n`),
+    );
+    const part = banner.includes('complex') ? 'im' : 're';
+    for (const bytes of [...mutations(9, [Buffer.from(body)])].slice(0, rounds / 10)) {
+      const [small, large] = heads.map((head) => {
+        // One byte in, so that the text does not start at a whole word.
+        const content = Buffer.concat([Buffer.from(' '), head, bytes, Buffer.from('\n\n\n\n')]).subarray(1);
+        try {
+          return parseMatrixMarket(content, { part, maxBytes: 2 ** 16 }).toTriplets();
+        } catch (thrown) {
+          return String(thrown);
+        }
+      });
+      assert.equal(large, small, JSON.stringify(Buffer.from(bytes).toString('latin1')));
+    }
+  }
+});
+
 test('a sparse archive with one damaged array gives a matrix or a LinfuseError', () => {
   const { archives } = readFixture<{ archives: Record<string, string> }>('sparse-files.json');
   const choose = chooser(8);

@@ -54,6 +54,18 @@ test('triplets in any order add up, and are copied', () => {
   );
 });
 
+test('many scattered triplets reach their rows', () => {
+  const [height, count] = [1031, 70000];
+  const places = [...Array(count).keys()];
+  const A = sparse.fromTriplets(
+    places.map((at) => (at * 257) % height),
+    places.toReversed(),
+    places,
+  );
+  assert.is(A.nnz, count);
+  assert.ok(places.every((at) => A.get((at * 257) % height, count - 1 - at) === at));
+});
+
 test('types follow those of tensors', () => {
   const A = sparse.fromDense([[0.1]]);
   const wide = sparse.fromDense([[0.1]], { dtype: 'float64' });
@@ -162,6 +174,15 @@ test('each operation agrees with loops over the dense matrix', () => {
       A.sum(0).toArray(),
       a[0].map((_, j) => total(a.map((row) => row[j]))),
     );
+    assert.equal(
+      [A.sum(-1, { keepDims: true }).shape, A.sum({ keepDims: true }).shape],
+      [
+        [rows, 1],
+        [1, 1],
+      ],
+    );
+    const { indptr, indices, values, ...options } = JSON.parse(JSON.stringify(A));
+    holds(sparse.fromCsr(indptr, indices, values, options), a);
     assert.is(A.sum().item(), total(a.flat()));
     assert.equal(
       A.diagonal(2).toArray(),

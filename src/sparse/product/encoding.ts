@@ -52,8 +52,8 @@ function narrowed(values: FloatArray): FloatArray {
   return narrow;
 }
 
-export function encode(csr: Csr): Encoded {
+export function encode(csr: Csr, mayUseTable: boolean): Encoded {
   const { indices: words, values } = csr;
   if (words.length < manyEntries) return { words, values, codeBits: undefined };
-  return withTable(csr) ?? { words, values: narrowed(values), codeBits: undefined };
+  return (mayUseTable ? withTable(csr) : undefined) ?? { words, values: narrowed(values), codeBits: undefined };
 }

@@ -144,7 +144,8 @@ export class LayoutBuilder {
       const rest = filterByRank(csr, (rank) => rank >= typical);
       return [...this.partsOf(regular, 'ell'), ...this.partsOf(rest, 'coo')];
     }
-    const encoded = encode(csr);
+    // Where a CPU takes entries one by one, looking each value up costs more than reading it.
+    const encoded = encode(csr, this.processor === 'gpu' || format === 'ell' || format === 'sell');
     const named = Object.entries(this.arraysOf(csr, encoded, format, format === 'ell' ? longest : sliced));
     const arrays = Object.fromEntries(named.map(([name, array]) => [name, this.arrays.push(array) - 1]));
     return [{ format, entries, longest, codeBits: encoded.codeBits, arrays }];
