@@ -213,6 +213,8 @@ export interface Kernel {
   readonly groupSize: number;
   /** A hint: the 32-bit registers that an item should keep within, so that more groups run at once. */
   readonly registers?: number;
+  /** A promise that an item loads from a written buffer only what it has stored there itself. */
+  readonly readsOwnStores?: true;
   readonly body: Block;
 }
 

@@ -137,6 +137,48 @@ for (const [mishap, beforeChunk] of Object.entries(mishaps)) {
     }));
 }
 
+test('a launch that changes values in place is not run twice when a worker fails in it', () =>
+  withRig({ beforeChunk: 'throw new Error()' }, ({ device, counts }) => {
+    const k = new Builder();
+    k.atomic('add', k.buffer('int32', true), k.literal('int32', 0), k.literal('int32', 1));
+    const [program, buffer, total] = [device.compile(k.finish(1)), device.allocate(128), new Int32Array(1)];
+    let error: unknown;
+    until(
+      () => counts[0] > 0,
+      () => {
+        device.upload(buffer, total.fill(0));
+        try {
+          device.launch(program, [buffer], [], 2 ** 18, plenty);
+        } catch (thrown) {
+          return void (error = thrown);
+        }
+        device.download(buffer, total, 0);
+        assert.is(total[0], 2 ** 18);
+      },
+    );
+    assert.instance(error, DeviceError);
+  }));
+
+test('each thread has private arrays of its own', () =>
+  withRig({}, ({ device, counts }) => {
+    const length = 5000;
+    const k = new Builder();
+    const [output, own, item] = [k.buffer('int32', true), k.private('int32', length), k.id('global')];
+    const sum = k.variable(k.literal('int32', 0));
+    k.for(0, length, 1, (i) => k.store(own, i, item));
+    k.for(0, length, 1, (i) => sum.set(sum.get().add(k.load(own, i))));
+    k.store(output, item, sum.get());
+    const [program, buffer, sums] = [device.compile(k.finish(1)), device.allocate(4 * items), new Int32Array(items)];
+    until(
+      () => counts[0] > 200,
+      () => {
+        device.launch(program, [buffer], [], items, plenty);
+        device.download(buffer, sums, 0);
+        assert.ok(sums.every((found, i) => found === i * length));
+      },
+    );
+  }));
+
 test('workers that fail to start cost no value, and are not started again', () =>
   withRig({ atStart: 'throw new Error()' }, async ({ launch, workers }) => {
     launch();

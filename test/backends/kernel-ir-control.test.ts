@@ -48,6 +48,22 @@ for (const { backend, device } of testDevices) {
     assert.equal([...found], range(40).flatMap(expected));
   });
 
+  test(`${backend}: rsqrt is within 2 ulp, and any looks at every lane`, async () => {
+    const values = Float32Array.of(0, Infinity, -1, 4, 2, 3, 1e-30, 1e30, 0.7, 12345, 5, -7);
+    const k = new Builder();
+    const [input, roots, negative] = [k.buffer('float32', false), k.buffer('float32', true), k.buffer('bool', true)];
+    const first = k.id('global').mul(4);
+    const four = k.load(input, first, 4, true);
+    k.store(roots, first, k.instruction('rsqrt', four), true);
+    k.store(negative, first, four.lt(0).any().splat(4), true);
+    const [found, flags] = await runKernel(device, k.finish(1), { buffers: [values, 12, 12], groups: 3 });
+    values.forEach((x, i) => {
+      const exact = 1 / Math.sqrt(x);
+      assert.ok(Object.is(found[i], exact) || Math.abs(found[i] / exact - 1) <= 2 ** -22, `${x}: ${found[i]}`);
+    });
+    assert.equal([flags[0], flags[4], flags[8]], [1, 0, 1]);
+  });
+
   if (device.limits.model === 'map') continue;
 
   test(`${backend}: an item returns early, and reads what a written buffer holds`, async () => {

@@ -42,7 +42,7 @@ export function isRepeatable(kernel: Kernel): boolean {
   forEachStatement(kernel.body, (statement) => usesOf(statement).forEach((register) => used.add(register)));
   return !someStatement(kernel.body, (statement) => {
     if (statement.kind === 'atomic') return statement.operation !== 'max' || used.has(statement.result);
-    if (statement.kind !== 'define' || statement.expression.kind !== 'load') return false;
+    if (kernel.readsOwnStores || statement.kind !== 'define' || statement.expression.kind !== 'load') return false;
     return statement.expression.memory.space === 'buffer' && loadsMutable(kernel, statement.expression);
   });
 }

@@ -26,7 +26,8 @@ export class Emitter {
   }
 
   finish(groupSize: number, groups: number): Invocation {
-    return { kernel: this.k.finish(groupSize), buffers: [...this.memories.keys()], scalars: this.scalars, groups };
+    const kernel = { ...this.k.finish(groupSize), readsOwnStores: true } as const;
+    return { kernel, buffers: [...this.memories.keys()], scalars: this.scalars, groups };
   }
 
   /** A size as an argument, so that the kernel serves other sizes too. Sizes of one name are one argument. */
