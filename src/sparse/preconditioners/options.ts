@@ -47,6 +47,8 @@ const optionsByName = {
 /** The preconditioners that `sparse.preconditioner` builds. */
 export type PreconditionerName = keyof typeof optionsByName;
 
+export const isDiagonal = (name: PreconditionerName): boolean => name === 'jacobi' || name === 'rowScaling';
+
 export function nameArgument(operation: string, given: unknown): PreconditionerName {
   if (typeof given === 'string' && Object.hasOwn(optionsByName, given)) return given as PreconditionerName;
   const names = Object.keys(optionsByName).join(', ');

@@ -15,6 +15,8 @@ interface BicgstabState extends State {
 }
 
 export const stabilisedBiconjugateGradients = methodOf<BicgstabState>({
+  longestCall: 4,
+
   start({ space, dtype }, b, threshold) {
     const [square] = dots(space, [b, b]);
     const steps = counted(undefined, square.gt(threshold), square);

@@ -9,7 +9,7 @@ import { isTypedArray } from '../../tensor/operands/data.ts';
 import { nodeIn, operandOf } from '../../tensor/operands/operand.ts';
 import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
 import { SparseMatrix } from '../matrix.ts';
-import { nameArgument } from '../preconditioners/options.ts';
+import { isDiagonal, nameArgument } from '../preconditioners/options.ts';
 import { Preconditioner, buildPreconditioner } from '../preconditioners/preconditioner.ts';
 import type { LinearMap } from '../preconditioners/setup.ts';
 import { type SharedOperator, type SharedVector, sharedOperator, sharedVector } from './space.ts';
@@ -32,7 +32,7 @@ export interface Layout {
   readonly shared: SharedVector<unknown> | undefined;
 }
 
-/** A linear map in one type. Maps with the same `constant` do the same for ever, so a trace of one serves the others. */
+/** A linear map in one type, whose results the caller may dispose of. Maps with the same `constant` do the same for ever, so a trace of one serves the others. */
 export interface Mapping {
   readonly apply: LinearMap;
   readonly constant?: object;
@@ -126,7 +126,7 @@ export class Operand {
     if (shared ? !layout.shared : layout.shared && (source instanceof SparseMatrix || source instanceof Tensor)) {
       throw new DTypeError(`${operation}: ${what} and the vectors must both be shared out among processes, or neither`);
     }
-    if (shared) return { apply: (x) => shared.apply(x) };
+    if (shared) return { apply: (x) => shared.apply(x).clone() };
     if (source instanceof SparseMatrix) {
       const matrix = dtype === 'float32' ? source.astype(dtype) : source;
       return { apply: (x) => matrix.matmul(x), constant: matrix };
@@ -147,7 +147,7 @@ export class Operand {
     if (given === undefined || given === null) return undefined;
     if (given instanceof Preconditioner) {
       const [size] = given.shape;
-      const diagonal = given.name === 'jacobi' || given.name === 'rowScaling';
+      const diagonal = isDiagonal(given.name);
       if (size === layout.localSize) return { apply: (r) => given.apply(r).astype(dtype), constant: given, diagonal };
       throw new ShapeError(
         `${operation}: the preconditioner has ${size} rows, and the vectors have ${layout.localSize}`,
@@ -156,7 +156,10 @@ export class Operand {
     if (typeof given !== 'string')
       return new Operand(operation, 'the preconditioner', given, dtype).mapping(dtype, layout);
     const name = nameArgument(operation, given);
-    if (shared) return { apply: shared.preconditioner(name, dtype) };
+    if (shared) {
+      const apply = shared.preconditioner(name, dtype);
+      return { apply: (r) => apply(r).clone(), diagonal: isDiagonal(name) };
+    }
     if (!(source instanceof SparseMatrix || source instanceof Tensor)) {
       throw new DTypeError(
         `${operation}: '${name}' needs the entries of a sparse or a dense matrix: pass a function, or ` +

@@ -1,5 +1,6 @@
 // Runs a short recurrence, such as CG's, in batches between which alone the host looks. The scalars stay on the device,
 // and there the recurrence stops itself, so that the iterations which a batch has left over change and count nothing.
+import { pinnedDevice } from '../../backends/choice.ts';
 import { roundTo } from '../../core/dtype.ts';
 import { LinfuseError } from '../../core/errors.ts';
 import { evaluate } from '../../tensor/functions/running.ts';
@@ -19,6 +20,8 @@ export interface State {
 
 /** `threshold` is the `square` at which to stop: a number, or under `jit` the tensor that it arrives as. */
 export interface Recurrence<Full extends State> {
+  /** The most steps to trace as one call. The fewer launches a step has, the more the call's own cost shows. */
+  readonly longestCall: number;
   start(system: System, b: Tensor, threshold: number): Full;
   step(system: System, state: Full, threshold: Tensor | number): Full;
 }
@@ -34,12 +37,13 @@ export function counted(previous: State | undefined, goingOn: Tensor, like: Tens
   return previous ? previous.steps.ceil().add(half) : half;
 }
 
-type Advance<Full> = (state: Full, threshold: number, count: number) => Full;
+/** The device tells traces apart, since a sparse matrix is laid out for the one on which it is traced. */
+type Advance<Full> = (state: Full, threshold: number, count: number, device: unknown) => Full;
 
 /** A traced call costs the host a few launches' time. Several steps share that, but hold a vector each and take long to plan. */
-function stepsInCall({ space, preconditioner }: System, iterations: number): number {
+function stepsInCall({ space, preconditioner }: System, iterations: number, longest: number): number {
   if ((preconditioner && !preconditioner.diagonal) || iterations < 16) return 1;
-  return space.size <= 2 ** 22 ? 8 : 2;
+  return Math.min(longest, space.size <= 2 ** 16 ? 16 : space.size <= 2 ** 22 ? 8 : 2);
 }
 
 /** Disposes of the tensors of a state that its successor does not hold. */
@@ -67,7 +71,7 @@ export function methodOf<Full extends State>(recurrence: Recurrence<Full>): Meth
       for (let step = 1; step < count; step++) state = recurrence.step(system, withStores(state), threshold);
       return state;
     };
-    const advance = jit(steps, { static: [2] }) as Advance<Full>;
+    const advance = jit(steps, { static: [2, 3] }) as unknown as Advance<Full>;
     if (keys[0] && keys[1]) traces.set(keys[0], (traces.get(keys[0]) ?? new WeakMap()).set(keys[1], advance));
     return advance;
   }
@@ -77,7 +81,7 @@ export function methodOf<Full extends State>(recurrence: Recurrence<Full>): Meth
 
     function stateAfter(state: Full, threshold: number, count: number): Full {
       try {
-        if (advance) return advance(state, threshold, count);
+        if (advance) return advance(state, threshold, count, pinnedDevice());
       } catch (error) {
         // A user's function may read values, which a trace has not. Any other error comes again below.
         if (!(error instanceof LinfuseError)) throw error;
@@ -98,7 +102,7 @@ export function methodOf<Full extends State>(recurrence: Recurrence<Full>): Meth
       evaluate(Object.values(state));
       for (;;) {
         const batch = monitor.nextBatch();
-        const most = stepsInCall(system, monitor.iterations);
+        const most = stepsInCall(system, monitor.iterations, recurrence.longestCall);
         for (let left = batch < most ? batch : batch - (batch % most); left > 0;) {
           const count = left >= most ? most : 1;
           const next = stateAfter(state, threshold, count);

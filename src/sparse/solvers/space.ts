@@ -15,7 +15,7 @@ export interface Space {
   readonly size: number;
   /** Whether this process holds it all. If not, `reduce` may read values, and nothing is traced with `jit`. */
   readonly local: boolean;
-  /** Combines small tensors of one type across the processes, element by element, in one exchange. Gives as many. */
+  /** Combines small tensors of one type across the processes, element by element, in one exchange, into new tensors. */
   reduce(partials: readonly Tensor[], reducer: 'sum' | 'max'): Tensor[];
 }
 
@@ -44,7 +44,6 @@ export interface SharedOperator {
 
 /** A vector that is shared out among processes, as `linfuse/cluster` makes them. */
 export interface Distributed {
-  /** @internal */
   [sharedVector](): SharedVector<this>;
 }
 

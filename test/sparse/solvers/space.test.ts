@@ -80,6 +80,21 @@ onCpu('solvers on shared operands', (test) => {
     assert.is((await exchangesFor(30)) - (await exchangesFor(10)), 20);
   });
 
+  test('a process may hold no rows, and stops when another aborts', async () => {
+    const [empty, { signal }] = [lf.zeros([0], { dtype: 'float64' }), new AbortController()];
+    const lonely = (others: number): Distributed => {
+      const reduce: Space['reduce'] = (partials) => partials.map((part) => part.add(others));
+      const vector = {
+        [sharedVector]: () => ({ space: { size: 9, local: false, reduce }, local: empty, wrap: () => vector }),
+      };
+      return vector;
+    };
+    for (const method of ['cg', 'bicgstab', 'gmres'] as const) {
+      assert.ok((await sparse[method]((x) => x, lonely(1), { maxIterations: 3 })).iterations > 0);
+      await assertRejects(() => sparse[method]((x) => x, lonely(1), { signal }), lf.LinfuseError, /another process/);
+    }
+  });
+
   test('shared and local operands do not mix', async () => {
     await assertRejects(() => sparse.cg(whole as never, b), lf.DTypeError, /both be shared out among processes/);
     await assertRejects(() => sparse.cg(matrix as never, lf.ones([288])), lf.DTypeError, /both be shared out/);
