@@ -23,7 +23,8 @@ export interface Triplets {
   readonly values: FloatArray;
 }
 
-const entriesPastCache = 2 ** 16;
+/** The entries of so many rows can be gathered within the cache. */
+const rowsInCache = 2 ** 14;
 const bandBits = 7;
 
 export function dtypeOf({ values }: Pick<Csr, 'values'>): FloatType {
@@ -122,6 +123,14 @@ function isSorted(keys: Int32Array): boolean {
   return true;
 }
 
+/** Whether, in a sample, the row of an entry is often far from that of the one before. */
+function isScattered(rows: Int32Array): boolean {
+  const step = 257;
+  let far = 0;
+  for (let at = 1; at < rows.length; at += step) if (Math.abs(rows[at] - rows[at - 1]) > rowsInCache) far++;
+  return 2 * far * step > rows.length;
+}
+
 function roomFor(operation: string, { values }: Pick<Csr, 'values'>): Pick<Triplets, 'cols' | 'values'> {
   return {
     cols: indexArray(operation, values.length),
@@ -164,7 +173,7 @@ function groupByBand(operation: string, height: number, given: Triplets): Triple
 export function csrFromTriplets(operation: string, shape: Csr['shape'], triplets: Triplets): Csr {
   const { rows, cols: indices, values } = triplets;
   if (isSorted(rows)) return canonicalCsr({ shape, indptr: groupStarts(operation, rows, shape[0]), indices, values });
-  if (rows.length < entriesPastCache) return canonicalCsr(groupByRow(operation, shape, triplets));
+  if (!isScattered(rows)) return canonicalCsr(groupByRow(operation, shape, triplets));
   return canonicalCsr(groupByRow(operation, shape, groupByBand(operation, shape[0], triplets), triplets));
 }
 

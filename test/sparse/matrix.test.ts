@@ -55,15 +55,15 @@ test('triplets in any order add up, and are copied', () => {
 });
 
 test('many scattered triplets reach their rows', () => {
-  const [height, count] = [1031, 70000];
+  const [height, count] = [100003, 7000];
   const places = [...Array(count).keys()];
   const A = sparse.fromTriplets(
-    places.map((at) => (at * 257) % height),
+    places.map((at) => (at * 40009) % height),
     places.toReversed(),
     places,
   );
   assert.is(A.nnz, count);
-  assert.ok(places.every((at) => A.get((at * 257) % height, count - 1 - at) === at));
+  assert.ok(places.every((at) => A.get((at * 40009) % height, count - 1 - at) === at));
 });
 
 test('types follow those of tensors', () => {
