@@ -20,6 +20,8 @@ export interface Task {
   readonly target: number;
   /** What turns the norm of a residual of this task into the user's relative residual. */
   readonly scale: number;
+  /** The most that it may take. */
+  readonly steps: number;
   readonly monitor: Monitor;
 }
 

@@ -8,9 +8,9 @@ import { HessenbergLeastSquares } from './least-squares.ts';
 
 export function minimalResiduals(restart: number): Method {
   return (system) =>
-    async ({ b, target, scale, monitor }) => {
+    async ({ b, target, scale, steps: allowed, monitor }) => {
       const { space, matrix, dtype } = system;
-      const steps = Math.min(restart, space.size, monitor.remaining);
+      const steps = Math.min(restart, space.size, allowed);
       const noise = 4 * epsilonOf(dtype);
       const basis = new Basis(space, steps + 1, b.size, dtype);
       const problem = new HessenbergLeastSquares();

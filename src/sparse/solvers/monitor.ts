@@ -18,7 +18,7 @@ export interface Progress {
 export interface IterationOptions {
   /** The relative residual at which to stop: by default 1e-8 in float64 and 1e-5 in float32. */
   tolerance?: number;
-  /** By default ten times the number of rows, and at least 1000. */
+  /** By default ten times the number of rows, and at least 1000; for `eigsh` ten times that. */
   maxIterations?: number;
   /** Called whenever the host looks at the residual, which is every few iterations. A promise from it is awaited. */
   onProgress?: (progress: Progress) => unknown;
@@ -45,7 +45,7 @@ export class Monitor {
   /** The fall of the residual's logarithm in an iteration, between the last two looks. */
   private rate = 0;
 
-  constructor(operation: string, options: IterationOptions, space: Space, dtype: FloatType) {
+  constructor(operation: string, options: IterationOptions, space: Space, dtype: FloatType, patience: number = 1) {
     const { tolerance = dtype === 'float64' ? 1e-8 : 1e-5, maxIterations, onProgress, signal } = options;
     const demand = (holds: boolean, name: keyof IterationOptions, what: string): void => {
       if (!holds) throw new LinfuseError(`${operation}: ${name} is ${what}, not ${describeValue(options[name])}`);
@@ -58,7 +58,7 @@ export class Monitor {
     this.maxIterations =
       maxIterations === Infinity
         ? Infinity
-        : wholeArgument(operation, 'maxIterations', maxIterations ?? Math.max(10 * space.size, 1000), 0);
+        : wholeArgument(operation, 'maxIterations', maxIterations ?? patience * Math.max(10 * space.size, 1000), 0);
     this.operation = operation;
     this.space = space;
     this.onProgress = onProgress;

@@ -26,6 +26,9 @@ export interface Recurrence<Full extends State> {
   step(system: System, state: Full, threshold: Tensor | number): Full;
 }
 
+/** Past this, float32 would no longer count the halves. */
+const mostCounted = 2 ** 22;
+
 /** Whether the next step is to be taken. */
 export function goesOn({ steps }: State): Tensor {
   return steps.floor().ne(steps);
@@ -95,13 +98,14 @@ export function methodOf<Full extends State>(recurrence: Recurrence<Full>): Meth
       return last;
     }
 
-    return async ({ b, target, scale, monitor }) => {
+    return async ({ b, target, scale, steps: allowed, monitor }) => {
       const threshold = target ** 2;
       const before = monitor.iterations;
+      const last = before + Math.min(allowed, mostCounted);
       let state = recurrence.start(system, b.clone(), threshold);
       evaluate(Object.values(state));
       for (;;) {
-        const batch = monitor.nextBatch();
+        const batch = Math.min(monitor.nextBatch(), last - monitor.iterations);
         const most = stepsInCall(system, monitor.iterations, recurrence.longestCall);
         for (let left = batch < most ? batch : batch - (batch % most); left > 0;) {
           const count = left >= most ? most : 1;
@@ -114,8 +118,7 @@ export function methodOf<Full extends State>(recurrence: Recurrence<Full>): Meth
         monitor.iterations = before + Math.floor(steps);
         await monitor.report(scale * Math.sqrt(square));
         const stopped = Number.isInteger(steps);
-        // Further steps would no longer be counted exactly in float32.
-        if (!stopped && monitor.remaining > 0 && steps < 2 ** 22) continue;
+        if (!stopped && monitor.iterations < last) continue;
         const { x } = state;
         retire(state, { x });
         return { x, end: !stopped ? 'steps' : square <= roundTo(system.dtype, threshold) ? 'target' : 'breakdown' };

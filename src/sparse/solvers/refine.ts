@@ -66,12 +66,14 @@ async function correct(
   type: FloatType,
   factor: number,
 ): Promise<Outcome> {
-  const { dtype, monitor } = problem;
+  const { space, dtype, monitor } = problem;
   const { norm, residual } = from;
   const target = Math.max(factor, type === dtype ? epsilonOf(dtype) : narrowTarget);
+  // Exact arithmetic takes no more steps than there are rows. Where float32 does, its rounding is what holds it back.
+  const steps = Math.min(monitor.remaining, type === dtype ? Infinity : space.size);
   const unit = scope(() => from.r.div(norm.largest).div(norm.relative).astype(type).clone());
   evaluate(unit);
-  const { x: change, end } = await cycle({ b: unit, target, scale: residual, monitor });
+  const { x: change, end } = await cycle({ b: unit, target, scale: residual, steps, monitor });
   const x = scope(() => from.x.add(change.astype(dtype).mul(norm.relative).mul(norm.largest)));
   for (const used of [unit, change]) used.dispose();
   return { x, end };
@@ -96,6 +98,7 @@ export async function refine(problem: Problem): Promise<Ending> {
     cycle ??= await problem.cycleIn(type);
     // After a miss by rounding, the same target again would be met at once, and gain nothing.
     const factor = Math.min(tolerance / current.residual, end === 'target' ? 0.5 : 1);
+    const before = monitor.iterations;
     const outcome = await correct(problem, current, cycle, type, factor);
     const next = await measure(problem, size, outcome.x);
     const finite = Number.isFinite(next.residual);
@@ -107,7 +110,7 @@ export async function refine(problem: Problem): Promise<Ending> {
     for (const old of held) if (old !== current && old !== best) [old.x, old.r].forEach((vector) => vector.dispose());
 
     if (current.residual <= tolerance || (finite && end === 'steps' && monitor.remaining <= 0)) continue;
-    if (type !== dtype && fruitless > 0) {
+    if (type !== dtype && (fruitless > 0 || monitor.iterations - before >= space.size)) {
       // The matrix is too ill-conditioned for float32, or out of its range.
       [type, cycle, current, fruitless] = [dtype, undefined, best, 0];
     } else if (!finite) return { ...best, reason: 'notFinite' };

@@ -22,7 +22,7 @@ export interface SolveOptions<Vector = Tensor> extends IterationOptions {
   x0?: Vector | TensorLike;
   /** A name, one from `sparse.preconditioner`, or a function or a matrix that stands for the inverse of `A`. */
   preconditioner?: PreconditionerName | Preconditioner | Operator<Vector>;
-  /** Iterates in float32 and corrects in float64, for a float64 system. It goes on in float64 if that stops gaining. */
+  /** Iterates in float32 and corrects in float64, for a float64 system. It goes on in float64 where float32 is too coarse. */
   mixedPrecision?: boolean;
 }
 

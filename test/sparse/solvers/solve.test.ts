@@ -261,6 +261,10 @@ onCpu('sparse solvers', (test) => {
     await assertSolves(A, b, await sparse.cg(A, b, { mixedPrecision: true, tolerance: 1e-13, preconditioner }), 1e-13);
     assert.equal([...types], ['float32']);
     await assertSolves(A, b, await sparse.cg(A, b, { mixedPrecision: true, preconditioner: 'ichol' }), 1e-8);
+    if (published) {
+      const [stiff, ones] = [published('spd/bcsstk03'), new Float64Array(112).fill(1)];
+      await assertSolves(stiff, ones, await sparse.cg(stiff, ones, { mixedPrecision: true }), 1e-8);
+    }
     for (const scale of [1e-60, 1e60]) {
       const outOfRange = A.mul(scale);
       await assertSolves(outOfRange, b, await sparse.cg(outOfRange, b, { mixedPrecision: true }), 1e-8);

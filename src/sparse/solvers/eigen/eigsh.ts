@@ -46,7 +46,7 @@ export interface EigshResult {
 export async function eigsh(A: Operator, options?: EigshOptions): Promise<EigshResult> {
   const operation = 'sparse.eigsh';
   const given = optionsArgument(operation, options, [...eigenOptions, 'k', 'which', 'basisSize']);
-  const problem = new EigenProblem(operation, A, given);
+  const problem = new EigenProblem(operation, A, given, 10);
   const { space, dtype, monitor } = problem;
   const k = wholeArgument(operation, 'k', given.k ?? Math.min(6, space.size), 1);
   if (k > space.size)

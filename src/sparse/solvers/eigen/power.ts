@@ -56,7 +56,13 @@ export async function powerIteration(A: Operator, options?: EigenOptions): Promi
   const { space, dtype, monitor } = problem;
   const system = { space, dtype, matrix: { apply: (x: Tensor) => problem.apply(x) }, preconditioner: undefined };
   const start = await problem.start();
-  const { x, end } = await powers(system)({ b: start, target: monitor.tolerance, scale: 1, monitor });
+  const { x, end } = await powers(system)({
+    b: start,
+    target: monitor.tolerance,
+    scale: 1,
+    steps: monitor.remaining,
+    monitor,
+  });
   const last = measured(system, x, 0);
   evaluate(Object.values(last));
   const [value, square] = await readNumbers([last.value, last.square]);

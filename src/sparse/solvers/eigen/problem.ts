@@ -32,7 +32,8 @@ export class EigenProblem {
   /** The size of the matrix's entries, roughly. Products are divided by it, so that their squares stay in range. */
   scale = 1;
 
-  constructor(operation: string, A: unknown, options: EigenOptions) {
+  /** `patience` scales the default of `maxIterations`. */
+  constructor(operation: string, A: unknown, options: EigenOptions, patience: number = 1) {
     const { x0 } = options;
     const declared = isWide(A) || isWide(x0) ? 'float64' : floatTypeArgument(operation, options.dtype);
     const operand = new Operand(operation, 'A', A, declared);
@@ -46,7 +47,7 @@ export class EigenProblem {
     this.space = localSpace(size);
     this.dtype = operand.widerType(declared, layout);
     this.matrix = operand.mapping(this.dtype, layout);
-    this.monitor = new Monitor(operation, options, this.space, this.dtype);
+    this.monitor = new Monitor(operation, options, this.space, this.dtype, patience);
     this.x0 = x0 === undefined ? undefined : vectorArgument(operation, 'x0', x0, this.dtype, layout);
   }
 
