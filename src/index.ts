@@ -38,6 +38,7 @@ export * from './custom/index.ts';
 export * as linalg from './linalg/index.ts';
 export * as sparse from './sparse/index.ts';
 export * as fft from './fft/index.ts';
+export * as geometry from './geometry/index.ts';
 export * from './tensor/functions/networks.ts';
 export * from './autodiff/index.ts';
 export { type Formula, type FormulaValues, formula, math } from './formula/formula.ts';

@@ -4,6 +4,7 @@ export type { CsvOptions, SaveCsvOptions } from './csv/options.ts';
 export type { Bytes } from './input/bytes.ts';
 export { loadNpy, loadNpz, parseNpy, parseNpz, saveNpy, saveNpz } from './numpy-files.ts';
 export type { NpyOptions, NpzOptions, SaveNpzOptions } from './numpy-files.ts';
+export { type ObjOptions, loadObj, parseObj, saveObj } from './obj-files.ts';
 export type { FilePath } from './path.ts';
 export { loadMatrixMarket, parseMatrixMarket, saveMatrixMarket } from './sparse-files.ts';
 export { loadSparseNpz, parseSparseNpz, saveSparseNpz } from './sparse-files.ts';

@@ -9,6 +9,7 @@ import { decodeCsv } from '../../src/io/csv/read.ts';
 import { encodeCsv } from '../../src/io/csv/write.ts';
 import { decodeNpy } from '../../src/io/numpy/npy.ts';
 import { decodeNpz } from '../../src/io/numpy/npz.ts';
+import { parseObj } from '../../src/io/obj-files.ts';
 import { parseMatrixMarket, parseSparseNpz } from '../../src/io/sparse-files.ts';
 import { inflateWithoutZlib } from '../../src/io/zip/inflate.ts';
 import { listZip, unpack } from '../../src/io/zip/read.ts';
@@ -137,6 +138,21 @@ test('the kernel that reads large Matrix Market files agrees with the reader of 
       assert.equal(large, small, JSON.stringify(Buffer.from(bytes).toString('latin1')));
     }
   }
+});
+
+test('a damaged OBJ file gives a mesh whose corners are its vertices, or a LinfuseError', () => {
+  const samples = [
+    Buffer.from('# c\nv 0 0 0\nv 1.5e-3 0 -1\nv 0 1 0 1\nvt 0 1\nvn 0 0 1\ng a\nf 1/1/1 2//1 3/1\nf -1 -2 \\\n-3\n'),
+    Buffer.from(
+      'f 1 2 3 4 5 6\r\nv 0 0 0\r\nv 2 0 0\r\nv 2 1 0\r\nv 1 1 0\r\nv 1 2 0\r\nv 0 2 0\r\nf 1 3 2 5 4 6 1\r\n',
+    ),
+    Buffer.from('\ufeffv 1 2 3\nf 1 1 1\n', 'utf16le'),
+  ];
+  survives(mutations(9, samples), (bytes) => {
+    const { vertices, faces } = parseObj(bytes);
+    assert.ok(faces.data().every((corner) => corner >= 0 && corner < vertices.shape[0]));
+    return [vertices, faces].map((part) => ({ shape: [part.shape[0], 3], dtype: part.dtype, data: part.data() }));
+  });
 });
 
 test('a sparse archive with one damaged array gives a matrix or a LinfuseError', () => {

@@ -1,0 +1,92 @@
+// Meshes, points and lengths as users give them.
+import { type FloatType, isInteger } from '../core/dtype.ts';
+import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
+import { formatShape } from '../core/shape.ts';
+import { tensor } from '../tensor/functions/making.ts';
+import { readData } from '../tensor/operands/data.ts';
+import { Tensor, type TensorLike } from '../tensor/tensor.ts';
+
+/** Triangles that share their corners. */
+export interface Mesh {
+  /** The points, [n, 3]. */
+  vertices: Tensor<FloatType>;
+  /** The three corners of each triangle as rows of `vertices`, counted from 0: [m, 3]. */
+  faces: Tensor<'int32'>;
+}
+
+/** A mesh of tensors or arrays. Either may be flat, with three numbers for each row. */
+export interface MeshLike {
+  readonly vertices: TensorLike;
+  readonly faces: TensorLike;
+}
+
+/** The operands in one type: float64 if any is, and otherwise `least`. Plain numbers are rounded only once. */
+export function floatArguments(
+  operation: string,
+  given: readonly unknown[],
+  least: FloatType = 'float32',
+): Tensor<FloatType>[] {
+  const operands = given.map((operand) => (operand instanceof Tensor ? operand : readData(operation, operand)));
+  const isWide = operands.some((operand) => (operand instanceof Tensor ? operand.dtype : operand.wanted) === 'float64');
+  const dtype = isWide ? 'float64' : least;
+  return operands.map((operand) =>
+    operand instanceof Tensor ? operand.astype(dtype) : tensor(operand.data, { shape: operand.shape, dtype }),
+  );
+}
+
+/** Checks the lengths of the last axes. */
+export function checkLastAxes(operation: string, what: string, { shape }: Tensor, ...lengths: number[]): void {
+  if (lengths.every((length, i) => shape.at(i - lengths.length) === length)) return;
+  throw new ShapeError(
+    `${operation}: ${what} must have the shape [..., ${lengths.join(', ')}], not ${formatShape(shape)}`,
+  );
+}
+
+export function checkRowsOfThree(operation: string, what: string, shape: readonly number[]): void {
+  if (shape.length === 2 ? shape[1] === 3 : shape.length === 1 && shape[0] % 3 === 0) return;
+  throw new ShapeError(
+    `${operation}: ${what} must have the shape [n, 3], or be flat with 3n numbers, not ${formatShape(shape)}`,
+  );
+}
+
+export function checkCorners(operation: string, corners: ArrayLike<number>, vertices: number): void {
+  for (let i = 0; i < corners.length; i++) {
+    if (Number.isInteger(corners[i]) && corners[i] >= 0 && corners[i] < vertices) continue;
+    throw new ShapeError(
+      `${operation}: face ${Math.floor(i / 3)} has the corner ${corners[i]}, and there are ${vertices} vertices, counted from 0`,
+    );
+  }
+}
+
+export function checkMesh(operation: string, given: unknown): MeshLike {
+  const mesh = given as Partial<MeshLike> | null | undefined;
+  if (mesh?.vertices !== undefined && mesh.faces !== undefined) return mesh as MeshLike;
+  throw new LinfuseError(`${operation}: a mesh is { vertices, faces }, not ${describeValue(given)}`);
+}
+
+function facesArgument(operation: string, given: TensorLike, vertices: number): Tensor<'int32'> {
+  if (given instanceof Tensor) {
+    checkRowsOfThree(operation, 'faces', given.shape);
+    if (isInteger(given.dtype)) return given.astype('int32');
+    throw new DTypeError(`${operation}: faces are integers, not ${given.dtype}: convert them with astype('int32')`);
+  }
+  const { shape, data } = readData(`${operation}: faces`, given);
+  checkRowsOfThree(operation, 'faces', shape);
+  checkCorners(operation, data, vertices);
+  return tensor(data, { dtype: 'int32' });
+}
+
+export function meshArgument(operation: string, given: unknown): Mesh {
+  const mesh = checkMesh(operation, given);
+  const [vertices] = floatArguments(`${operation}: vertices`, [mesh.vertices]);
+  checkRowsOfThree(operation, 'vertices', vertices.shape);
+  const faces = facesArgument(operation, mesh.faces, vertices.size / 3);
+  return { vertices: vertices.reshape([vertices.size / 3, 3]), faces: faces.reshape([faces.size / 3, 3]) };
+}
+
+/** A bound on distances. Under `jit` a number arrives as a tensor. */
+export function distanceArgument(operation: string, what: string, given: unknown, dtype: FloatType): number | Tensor {
+  if (given instanceof Tensor && given.ndim === 0) return given.astype(dtype);
+  if (typeof given === 'number' && given >= 0) return given;
+  throw new LinfuseError(`${operation}: ${what} is a number from 0 up, not ${describeValue(given)}`);
+}
