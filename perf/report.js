@@ -1,7 +1,7 @@
 // The lines that a run prints.
-const rounded = (value) => (value >= 1000 ? value.toFixed(0) : value.toPrecision(3).replace('1.00e+3', '1000'));
+export const rounded = (value) => (value >= 1000 ? value.toFixed(0) : value.toPrecision(3).replace('1.00e+3', '1000'));
 
-function duration(seconds) {
+export function duration(seconds) {
   const [scale, unit] = seconds >= 1 ? [1, 's '] : seconds >= 1e-3 ? [1e3, 'ms'] : [1e6, 'µs'];
   return `${rounded(seconds * scale)} ${unit}`;
 }

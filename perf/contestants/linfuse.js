@@ -8,11 +8,15 @@ export async function describe({ device, threads }) {
   return { ...lf.currentDevice(), threads: lf.configure({ threads }).threads };
 }
 
-/** `fraction` of inputs.js, on the device. */
-function makeInput({ shape, low, span, ridge }, number, dtype) {
-  const positions = lf.arange(sizeOf(shape)).astype('uint32');
+/** The 24 bits of `fraction` in inputs.js, on the device. */
+export function hashedBits(size, number) {
+  const positions = lf.arange(size).astype('uint32');
   const mixed = positions.add((number + 1) * hash.stride).mul(hash.first);
-  const bits = mixed.bitXor(mixed.shiftRight(15)).mul(hash.second).shiftRight(8);
+  return mixed.bitXor(mixed.shiftRight(15)).mul(hash.second).shiftRight(8);
+}
+
+function makeInput({ shape, low, span, ridge }, number, dtype) {
+  const bits = hashedBits(sizeOf(shape), number);
   const values = bits.astype(dtype).mul(span / 2 ** 24);
   const flat = values.add(low);
   if (ridge) flat.at(`${ridge.start}:${ridge.stop}:${ridge.step}`).addAssign(ridge.height);

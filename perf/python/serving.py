@@ -30,9 +30,6 @@ def timed(batch, calls):
 
 def serve(prepare, release=lambda: None):
     """`prepare(task, name)` gives the reply and a function that makes a number of calls and waits for them."""
-    # Libraries may print; only replies go to the real standard output.
-    replies = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
     batches = {}
 
     def answer(request):
@@ -45,6 +42,13 @@ def serve(prepare, release=lambda: None):
         batches.clear()
         return release()
 
+    serve_lines(answer)
+
+
+def serve_lines(answer):
+    # Libraries may print; only replies go to the real standard output.
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
     for line in sys.stdin:
         try:
             text = json.dumps({"reply": answer(json.loads(line))}, allow_nan=False)
