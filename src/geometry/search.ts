@@ -30,12 +30,18 @@ export function search(k: KernelScope, tree: TreeArrays, query: Query): { distan
   const caution = 1 - 32 * rounding;
   const best = k.variable(lesser(query.maxDistance, 2 * huge));
   const found = k.variable('int32', -1);
-  const next = k.variable(query.isValid.where(k.constant('int32', 0), finished));
+  const next = k.variable(query.isValid.and(query.maxDistance.ge(0)).where(k.constant('int32', 0), finished));
   const waiting = k.private('int32', maxDepth + 1);
+  const waitingNear = k.private(tree.bounds.dtype, maxDepth + 1);
   const top = k.variable('int32', 0);
   waiting.set(0, finished);
 
+  // What has come to lie beyond the best is skipped. The bottom of the stack is at distance 0, and so never is.
   const pop = (): void => {
+    k.while(
+      () => waitingNear.get(top.get()).gt(best.get()),
+      () => top.subAssign(1),
+    );
     next.set(waiting.get(top.get()));
     top.subAssign(1);
   };
@@ -52,6 +58,7 @@ export function search(k: KernelScope, tree: TreeArrays, query: Query): { distan
     k.if(left.isOpen.and(right.isOpen), () => {
       top.addAssign(1);
       waiting.set(top.get(), leftFirst.where(rightChild, leftChild));
+      waitingNear.set(top.get(), leftFirst.where(right.near, left.near).mul(caution));
     });
     k.if(left.isOpen.or(right.isOpen).not(), pop);
   };

@@ -6,7 +6,9 @@ import type { Tensor } from '../tensor/tensor.ts';
 import type { Candidates } from './candidates.ts';
 import { type Integer, type Real, type Vector, perType } from './floats.ts';
 
-export const [undecided, taken, dropped] = [0, 1, 2];
+export const undecided = 0;
+export const taken = 1;
+const dropped = 2;
 
 /** Of the cell that holds the point, moved by -1, 0 or 1 along each axis. */
 function slotsAround(point: Vector, side: Real, slots: Integer): (offset?: readonly Integer[]) => Integer {
@@ -80,9 +82,10 @@ const settle = perType((dtype) =>
           const winner = winners.get(slotAt(offset)).sub(1);
           k.if(winner.ge(0), () => {
             const apart = points.vector(winner, 3).sub(point).div(radius);
-            k.if(apart.dot(apart).lt(1), () => state.set(winner.eq(item).where(k.constant('int32', taken), dropped)));
+            k.if(apart.dot(apart).lt(1), () => state.set(dropped));
           });
         });
+        k.if(winners.get(slotAt()).sub(1).eq(item), () => state.set(taken));
       });
       settled.set(item, state.get());
     },

@@ -131,7 +131,8 @@ export async function read(hits: lf.geometry.Hits): Promise<Found> {
 }
 
 export function near(found: number, expected: number, tolerance: number, what: string): void {
-  assert.ok(found === expected || Math.abs(found - expected) <= tolerance, `${what}: ${found}, not ${expected}`);
+  if (found === expected || Math.abs(found - expected) <= tolerance) return;
+  assert.unreachable(`${what}: ${found}, not ${expected}`);
 }
 
 export function checkRays(

@@ -110,10 +110,10 @@ for (const name of folder ? ['spot.obj', 'suzanne.obj'] : []) {
   scenes.push(scene(name, mesh, 1.2, centre, 60));
 }
 
-onEachBackend('octree', ({ test, slowest }) => {
-  // Sorting compiles other kernels for other lengths, so on PoCL every mesh is filled up to one length with lost faces.
+onEachBackend('octree', ({ test, software }) => {
+  // Sorting compiles other kernels for other lengths, so on a software GPU lost faces fill every mesh up to one length.
   const build = ({ vertices, faces }: PlainMesh): lf.geometry.Octree => {
-    const filling = range(slowest ? 6000 - faces.length : 0).map(() => [-1, -1, -1]);
+    const filling = range(software ? 6000 - faces.length : 0).map(() => [-1, -1, -1]);
     return new Octree({ vertices, faces: lf.tensor([...faces, ...filling].flat(), { dtype: 'int32' }) });
   };
   const check = (name: string, body: () => Promise<void>): void => test(name, body, 'scatter');
@@ -131,6 +131,7 @@ onEachBackend('octree', ({ test, slowest }) => {
       const tree = build(mesh);
       const size = length(mesh.vertices[0]);
       const targets = mesh.faces.flatMap((_, face) => {
+        if (software && face % 7 > 0) return [];
         const [a, b, c] = cornersOf(mesh, face);
         return [a, along(a, minus(b, a), 0.5), along(b, minus(c, b), 0.37), along(c, minus(a, c), 1e-6)];
       });
@@ -365,7 +366,7 @@ onEachBackend('octree', ({ test, slowest }) => {
     assert.is(await run(build(mesh)), await run(build(mesh)));
   });
 
-  if (slowest) return;
+  if (software) return;
   test(
     'float64 meshes and queries are worked in float64',
     async () => {

@@ -163,6 +163,7 @@ test('a mistake is a ParseError with its line', () => {
     ['solid cube', 'line 5: "solid" is not a statement'],
   ];
   for (const [line, message] of cases) refuses(() => lf.parseObj(points + line), 'ParseError', 'parseObj', message);
+  for (const blank of ['', ' \r\n']) refuses(() => lf.parseObj(blank), 'ParseError', 'the file is empty');
   refuses(() => lf.parseObj('models/cube.obj'), 'LinfuseError', 'use loadObj');
   refuses(() => lf.parseObj(points, { dtype: 'int32' as never }), 'DTypeError', 'parseObj');
   refuses(() => lf.parseObj(points, { scale: 2 } as never), 'LinfuseError', 'scale');
@@ -180,7 +181,7 @@ test('a saved mesh reads back exactly, and one that is not sound writes nothing'
     assert.not(existsSync(path));
     refuses(() => lf.loadObj(path), 'FileError', 'loadObj');
     lf.saveObj(path, { vertices: lf.tensor([[0.1, -2, 1e-30]]), faces: [[0, 0, 0]] });
-    assert.is(readFileSync(path, 'utf8'), 'v 0.1 -2 1e-30\nf 1 1 1\n');
+    assert.is(readFileSync(path, 'utf8'), '# vertices: 1, faces: 1\nv 0.1 -2 1e-30\nf 1 1 1\n');
     const random = seeded(2);
     const values = [NaN, -Infinity, -0, ...range(15_000).map(() => (random() - 0.5) * 10 ** (80 * random() - 42))];
     for (const dtype of ['float32', 'float64'] as const) {

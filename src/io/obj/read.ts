@@ -29,6 +29,7 @@ function readVertex(statements: Statements, vertices: number[], narrow: boolean)
 
 export function decodeObj(source: string, bytes: Uint8Array, narrow: boolean): { vertices: number[]; faces: number[] } {
   const statements = new Statements(source, bytes);
+  if (bytes.every((byte) => byte <= 0x20)) throw statements.error('the file is empty');
   const vertices: number[] = [];
   const polygons: Polygons = { corners: [], sizes: [] };
   // A face may come before its vertices, so these are judged at the end. Each is higher than all before it.

@@ -1,65 +1,86 @@
 // A polygon as triangles that cover it exactly, and turn the way it does.
 
-/** Twice the signed area of the triangle of three corners, which is positive where the polygon is convex. */
-type Turn = (a: number, b: number, c: number) => number;
+/** A polygon as seen along the axis that shows the most area, from the side where it runs anticlockwise. */
+class Outline {
+  readonly x: number[];
+  readonly y: number[];
 
-/** As seen along the axis that shows the most area. */
-function turnOf(vertices: readonly number[], corners: readonly number[]): Turn {
-  const turnAbout = (axis: number, a: number, b: number, c: number): number => {
-    const offset = (corner: number, along: number): number =>
-      vertices[3 * corners[corner] + (along % 3)] - vertices[3 * corners[a] + (along % 3)];
-    return offset(b, axis + 1) * offset(c, axis + 2) - offset(b, axis + 2) * offset(c, axis + 1);
-  };
-  let [best, largest] = [0, 0];
-  for (let axis = 0; axis < 3; axis++) {
-    let area = 0;
-    for (let i = 2; i < corners.length; i++) area += turnAbout(axis, 0, i - 1, i);
-    if (Math.abs(area) > Math.abs(largest)) [best, largest] = [axis, area];
+  constructor(vertices: readonly number[], corners: readonly number[]) {
+    const columns = [0, 1, 2].map((axis) => corners.map((corner) => vertices[3 * corner + axis]));
+    let [view, largest] = [[columns[0], columns[1]], 0];
+    for (let axis = 0; axis < 3; axis++) {
+      const [x, y] = [columns[axis], columns[(axis + 1) % 3]];
+      let area = 0;
+      for (let i = 2; i < x.length; i++) area += (x[i - 1] - x[0]) * (y[i] - y[0]) - (y[i - 1] - y[0]) * (x[i] - x[0]);
+      if (Math.abs(area) > largest) [view, largest] = [area > 0 ? [x, y] : [y, x], Math.abs(area)];
+    }
+    [this.x, this.y] = view;
   }
-  return (a, b, c) => Math.sign(largest) * turnAbout(best, a, b, c);
+
+  /** Twice the signed area of three corners, which is positive where the polygon is convex. */
+  turn(a: number, b: number, c: number): number {
+    const { x, y } = this;
+    return (x[b] - x[a]) * (y[c] - y[a]) - (y[b] - y[a]) * (x[c] - x[a]);
+  }
+
+  coincide(a: number, b: number): boolean {
+    return this.x[a] === this.x[b] && this.y[a] === this.y[b];
+  }
+
+  /** Whether another corner lies in the triangle or on its edge. */
+  holds(a: number, b: number, c: number, other: number): boolean {
+    if (this.turn(c, a, other) < 0 || this.turn(a, b, other) < 0 || this.turn(b, c, other) < 0) return false;
+    return !this.coincide(a, other) && !this.coincide(b, other) && !this.coincide(c, other);
+  }
 }
 
-/**
- * Adds n - 2 triangles to `faces`. A convex polygon becomes a fan from its first corner. From any other, ears are cut off
- * (Meisters 1975), and if it crosses itself and runs out of them, what is left becomes a fan.
- */
-export function triangulate(vertices: readonly number[], corners: readonly number[], faces: number[]): void {
-  const { length } = corners;
-  if (length === 3) return void faces.push(corners[0], corners[1], corners[2]);
-  const turn = turnOf(vertices, corners);
-  const after = corners.map((_, i) => (i + 1) % length);
-  const before = corners.map((_, i) => (i + length - 1) % length);
-  const turnAt = (i: number): number => turn(before[i], i, after[i]);
-  // Only a corner that is not convex can lie inside an ear.
-  const dents = new Set([...corners.keys()].filter((i) => turnAt(i) <= 0));
-  const coincide = (i: number, j: number): boolean =>
-    [0, 1, 2].every((axis) => vertices[3 * corners[i] + axis] === vertices[3 * corners[j] + axis]);
-  const isEar = (b: number): boolean => {
-    const [a, c] = [before[b], after[b]];
-    if (dents.has(b)) return coincide(a, b) || coincide(b, c) || coincide(a, c);
-    for (const dent of dents) {
-      const isInside = turn(c, a, dent) >= 0 && turn(a, b, dent) >= 0 && turn(b, c, dent) >= 0;
-      if (isInside && ![a, b, c].some((corner) => coincide(corner, dent))) return false;
+/** Cuts ears off (Meisters 1975) until three corners are left, or it has none as it crosses itself. Gives the rest. */
+function clipEars(outline: Outline, cut: (a: number, b: number, c: number) => void): number[] {
+  const { x } = outline;
+  const { length } = x;
+  const after = x.map((_, i) => (i + 1) % length);
+  const before = x.map((_, i) => (i + length - 1) % length);
+  // Only a corner that is not convex can lie in an ear, and only one within the ear's span of x need be tried.
+  const isDent = x.map((_, i) => outline.turn(before[i], i, after[i]) <= 0);
+  const byX = [...x.keys()].sort((a, b) => x[a] - x[b]);
+  const rank = new Int32Array(length);
+  byX.forEach((corner, place) => (rank[corner] = place));
+  const isEar = (a: number, b: number, c: number): boolean => {
+    if (isDent[b]) return outline.coincide(a, b) || outline.coincide(b, c) || outline.coincide(a, c);
+    const [low, high] = [Math.min(x[a], x[b], x[c]), Math.max(x[a], x[b], x[c])];
+    for (const step of [-1, 1]) {
+      for (let place = rank[b] + step; place >= 0 && place < length; place += step) {
+        const other = byX[place];
+        if (x[other] < low || x[other] > high) break;
+        if (isDent[other] && outline.holds(a, b, c, other)) return false;
+      }
     }
     return true;
   };
 
-  let [at, left] = [1, length];
-  for (let tried = 0; left > 3 && tried < left; tried++) {
+  let [at, left] = [0, length];
+  for (let tried = 0; left > 3 && tried < left; tried++, at = after[at]) {
     const [a, c] = [before[at], after[at]];
-    if (isEar(at)) {
-      faces.push(corners[a], corners[at], corners[c]);
-      [after[a], before[c], tried] = [c, a, -1];
-      left--;
-      dents.delete(at);
-      for (const neighbour of [a, c]) {
-        if (turnAt(neighbour) <= 0) dents.add(neighbour);
-        else dents.delete(neighbour);
-      }
+    if (!isEar(a, at, c)) continue;
+    cut(a, at, c);
+    [after[a], before[c], isDent[at]] = [c, a, false];
+    for (const end of [a, c]) isDent[end] = outline.turn(before[end], end, after[end]) <= 0;
+    // The next corner is passed over, so that ears stay small and do not fan out from one.
+    [at, tried, left] = [c, -1, left - 1];
+  }
+  return Array.from({ length: left }, () => (at = after[at]));
+}
+
+/** Adds n - 2 triangles to `faces`. A convex polygon becomes a fan from its first corner, as does one that is not finite. */
+export function triangulate(vertices: readonly number[], corners: readonly number[], faces: number[]): void {
+  const { length } = corners;
+  let rest = corners;
+  if (length > 3) {
+    const outline = new Outline(vertices, corners);
+    const turns = corners.map((_, i) => outline.turn(i, (i + 1) % length, (i + 2) % length));
+    if (turns.every(Number.isFinite) && turns.some((turn) => turn <= 0)) {
+      rest = clipEars(outline, (a, b, c) => faces.push(corners[a], corners[b], corners[c])).map((i) => corners[i]);
     }
-    at = c;
   }
-  for (const first = before[at]; left > 2; left--, at = after[at]) {
-    faces.push(corners[first], corners[at], corners[after[at]]);
-  }
+  for (let i = 2; i < rest.length; i++) faces.push(rest[0], rest[i - 1], rest[i]);
 }

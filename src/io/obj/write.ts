@@ -22,6 +22,7 @@ function* rows(keyword: string, values: ArrayLike<number>, format: (value: numbe
 }
 
 export function* encodeObj(vertices: ArrayLike<number>, faces: ArrayLike<number>): Generator<Uint8Array> {
+  yield new TextEncoder().encode(`# vertices: ${vertices.length / 3}, faces: ${faces.length / 3}\n`);
   yield* rows('v', vertices, vertices instanceof Float32Array ? formatNarrow : formatExactly);
   yield* rows('f', faces, (corner) => String(corner + 1));
 }
