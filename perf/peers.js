@@ -29,6 +29,7 @@ export const peers = [
     module: 'hand-written.js',
     beside: ({ backend }) => backend === 'cuda' || backend === 'opencl',
   },
+  { name: 'three-mesh-bvh', needs: 'mesh', module: 'three-mesh-bvh.js', beside: () => true },
   { name: 'node', needs: 'scripts', module: 'script.js', beside: isCpu },
 ];
 

@@ -21,6 +21,7 @@ import { mad, roundTrip } from './mad.js';
 import { nBody } from './n-body.js';
 import { nearest } from './nearest.js';
 import { orders } from './order.js';
+import { raycast } from './raycast.js';
 import { shapes } from './shapes.js';
 import { softmax } from './softmax.js';
 import { spectral } from './spectral.js';
@@ -42,6 +43,7 @@ export const workloads = [
   ...cgs,
   training,
   nBody,
+  raycast,
   blackScholesSmall,
   blackScholesJit,
   firstCall,
