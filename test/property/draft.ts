@@ -2,7 +2,7 @@
 import { type DType, isFloat } from '../../src/core/dtype.ts';
 import { type Shape, sameShape } from '../../src/core/shape.ts';
 import { seeded } from '../support/seeded.ts';
-import { type Predictions, type Statement, dataCode, namesIn, predict } from './program.ts';
+import { type Expression, type Predictions, type Statement, dataCode, namesIn, predict, targetsOf } from './program.ts';
 
 /** A tensor as code. It prints as that code. */
 export interface Operand {
@@ -56,21 +56,21 @@ export class Draft {
 
   /** Adds a statement, unless its answer is open. */
   add(statement: Statement): boolean {
-    const state: Predictions = new Map(this.states.at(-1));
-    if (statement.kind === 'dispose') statement.names.forEach((name) => state.delete(name));
-    if ('code' in statement) {
-      const prediction = predict(statement, state);
-      if (!prediction) return false;
-      state.delete(statement.name);
-      state.set(statement.name, prediction);
-    }
+    const state = predict(statement, this.states.at(-1));
+    if (!state) return false;
     this.program.push(statement);
     this.states.push(state);
     return true;
   }
 
-  define(code: string): boolean {
-    return this.add({ kind: 'define', name: `t${this.made++}`, code });
+  define(expression: string | Expression): boolean {
+    const parts = typeof expression === 'string' ? { code: expression } : expression;
+    return this.add({ kind: 'define', name: `t${this.made++}`, ...parts });
+  }
+
+  /** For code that gives two tensors in an array. */
+  definePair(expression: Expression): boolean {
+    return this.add({ kind: 'define', name: `t${this.made++}`, sibling: `t${this.made++}`, ...expression });
   }
 
   /** The tensors whose present value no later statement uses. */
@@ -78,7 +78,7 @@ export class Draft {
     const names = new Set<string>();
     for (const statement of this.program) {
       if (statement.kind !== 'evaluate') namesIn(statement).forEach((name) => names.delete(name));
-      if ('code' in statement) names.add(statement.name);
+      targetsOf(statement).forEach((name) => names.add(name));
     }
     return [...names];
   }
@@ -116,6 +116,11 @@ export class Draft {
     return this.define(code) ? this.tensors[this.tensors.length - 1] : { dtype, shape, toString: () => code };
   }
 
+  /** Code for indices into an axis, some negative or out of range. */
+  indices(shape: Shape, length: number): string {
+    return `${this.operand('int32', shape)}.mul(${this.pick([1, 1, Math.ceil(length / 5)])})`;
+  }
+
   /** A shape that broadcasts to the one given. */
   narrowed(shape: Shape): Shape {
     if (this.chance(0.5)) return shape;
@@ -132,3 +137,5 @@ export class Draft {
 export function converted(operand: Operand, dtype: DType): Operand {
   return operand.dtype === dtype ? operand : { ...operand, dtype, toString: () => `${operand}.astype('${dtype}')` };
 }
+
+export const numeric = (x: Operand): Operand => (x.dtype === 'bool' ? converted(x, 'int32') : x);

@@ -1,14 +1,14 @@
 // Random programs. Every statement is valid by construction, so anything that one throws is a fault.
 import { isFloat } from '../../src/core/dtype.ts';
 import { type Shape, sizeOf } from '../../src/core/shape.ts';
-import { Draft, type Operand, converted } from './draft.ts';
+import { Draft, type Operand, numeric } from './draft.ts';
+import { addPrimitive, addTraced } from './primitives.ts';
 
 /** Code for an expression of `x`, or undefined where it does not apply. */
 type Recipe = (draft: Draft, x: Operand) => string | undefined;
 
 const words = (text: string): string[] => text.split(' ');
 const axesOf = (x: Operand): number[] => [...x.shape.keys()];
-const numeric = (x: Operand): Operand => (x.dtype === 'bool' ? converted(x, 'int32') : x);
 
 const plainUnary = words('neg abs sign square floor ceil round trunc relu isNaN isFinite not');
 const functions = words(
@@ -45,11 +45,6 @@ function refactored(draft: Draft, size: number): Shape {
     for (; rest % factor === 0; rest /= factor) shape[draft.integer(0, shape.length - 1)] *= factor;
   }
   return shape;
-}
-
-/** Indices into an axis, some negative or out of range. */
-function indices(draft: Draft, shape: Shape, length: number): string {
-  return `${draft.operand('int32', shape)}.mul(${draft.pick([1, 1, Math.ceil(length / 5)])})`;
 }
 
 const elementwise: Recipe[] = [
@@ -102,11 +97,11 @@ const alongAnAxis: ((draft: Draft, x: Operand, axis: number) => string | undefin
   (draft, x) => `${x}.tile([${x.shape.map(() => draft.integer(1, 2))}])`,
   (draft, x, axis) => {
     const length = x.shape[axis];
-    return length > 0 ? `${x}.take(${indices(draft, [draft.pick([1, 4, 7, length])], length)}, ${axis})` : undefined;
+    return length > 0 ? `${x}.take(${draft.indices([draft.pick([1, 4, 7, length])], length)}, ${axis})` : undefined;
   },
   (draft, x, axis) => {
     const shape = x.shape.with(axis, draft.pick([1, Math.min(3, x.shape[axis]), x.shape[axis]]));
-    return x.shape[axis] > 0 ? `${x}.takeAlongAxis(${indices(draft, shape, x.shape[axis])}, ${axis})` : undefined;
+    return x.shape[axis] > 0 ? `${x}.takeAlongAxis(${draft.indices(shape, x.shape[axis])}, ${axis})` : undefined;
   },
 ];
 
@@ -162,7 +157,7 @@ function assignment(draft: Draft, x: Operand): string {
   if (choice < 0.25) return assign(`${x}.at(${draft.operand('bool', x.shape)})`, []);
   if (choice < 0.45 && x.shape[0] > 0) {
     const count = draft.integer(1, 6);
-    return assign(`${x}.at(${indices(draft, [count], x.shape[0])})`, x.shape.with(0, count));
+    return assign(`${x}.at(${draft.indices([count], x.shape[0])})`, x.shape.with(0, count));
   }
   if (choice < 0.55) return `${x}.at('1:').assign(${x}.slice(${draft.pick(["':-1'", "':0:-1'"])}))`;
   const { text, shape } = randomIndex(draft, x.shape);
@@ -215,24 +210,43 @@ const smallShape = (draft: Draft): Shape =>
 /** Large enough to be updated in place. */
 const updatedShapes: Shape[] = [[8200], [91, 93], [2, 4100], [9, 28, 33]];
 
-/** Each style gives the first tensor's shape, the number of steps, and the range of their choices. */
-export const styles = {
+interface Outline {
+  /** Of the first tensor. */
+  readonly shape: Shape;
+  readonly steps: number;
+  /** The range of the steps' choices. */
+  readonly from: number;
+  readonly to: number;
+  /** The share of steps that are primitives. */
+  readonly primitives?: number;
+}
+
+export type Style = 'mixed' | 'updating' | 'primitives' | 'long';
+
+export const styles: Record<Style, (draft: Draft) => Outline> = {
   mixed: (draft: Draft) => {
     const usual = draft.chance(0.6) ? smallShape(draft) : draft.pick(awkwardShapes);
     return { shape: draft.chance(0.06) ? draft.pick(largeShapes) : usual, steps: draft.integer(3, 12), from: 0, to: 1 };
   },
   updating: (draft: Draft) => ({ shape: draft.pick(updatedShapes), steps: draft.integer(3, 9), from: 0, to: 0.33 }),
+  /** A third of the steps are primitives, and some are earlier steps again, under `jit` or `grad`. */
+  primitives: (draft: Draft) => ({ ...styles.mixed(draft), primitives: 0.35 }),
   /** Nothing is evaluated by hand, so the pending graph grows until it is flushed. */
-  long: (draft: Draft) => ({ shape: smallShape(draft), steps: 300, from: 0.17, to: 1 }),
+  long: (draft: Draft) => ({ shape: smallShape(draft), steps: 300, from: 0.17, to: 1, primitives: 0.05 }),
 };
 
-export function generate(seed: number, style: keyof typeof styles): Draft {
+export function generate(seed: number, style: Style): Draft {
   const draft = new Draft(seed);
-  const { shape, steps, from, to } = styles[style](draft);
+  const { shape, steps, from, to, primitives } = styles[style](draft);
   draft.operand(draft.pick(draft.dtypes), shape);
-  for (let i = 0; i < steps; i++) step(draft, from + (to - from) * draft.random());
+  for (let i = 0; i < steps; i++) {
+    if (primitives && draft.chance(primitives)) addPrimitive(draft);
+    else step(draft, from + (to - from) * draft.random());
+    if (primitives && draft.chance(primitives / 2)) addTraced(draft);
+  }
   const any = (): string => String(draft.pick(draft.tensors));
   const others = draft.chance(0.3) ? [any()] : [];
+  if (primitives && draft.chance(0.5)) draft.add({ kind: 'read', names: [any()] });
   draft.add({ kind: 'read', names: [...new Set([...draft.unused(), String(draft.tensors.at(-1)), ...others])] });
   while (draft.chance(0.4)) draft.add({ kind: 'read', names: [any()] });
   return draft;

@@ -1,39 +1,31 @@
 // Random programs on each back end, against the reference interpreter. PROPERTY_GRAPHS sets how many mixed ones each
-// back end runs (the other styles follow), and PROPERTY_SEED the first seed.
+// back end runs (the other styles follow), and PROPERTY_SEED the first seed. `long-run.ts` runs many more.
 import { test as hostTest } from 'uvu';
 import * as assert from 'uvu/assert';
-import { stats } from '../../src/index.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { assertNone } from '../support/expected.ts';
-import { generate, styles } from './generate.ts';
+import { checkSeed } from './check.ts';
+import { type Style, styles } from './generate.ts';
 import { type Program, faultOf, predictAll, print } from './program.ts';
 import { shrink } from './shrink.ts';
 
 const firstSeed = Number(process.env.PROPERTY_SEED ?? 1);
 const mostFailures = 3;
 
-onEachBackend('random graphs', ({ test, backend, software, slowest, lacks }) => {
-  /** The second run meets the plans that the first one cached. */
-  const trial: typeof faultOf = async (program, states) => {
-    const text = print(program, backend);
-    const mayFallBack =
-      (lacks('float64') && text.includes('float64')) || (lacks('scatter') && /\.at\((t|lf)/.test(text));
-    const before = stats().fallbacks;
-    const fault = (await faultOf(program, states)) ?? (await faultOf(program, states));
-    return fault ?? (mayFallBack || stats().fallbacks === before ? undefined : 'work fell back to the CPU');
-  };
-
+onEachBackend('random graphs', ({ test, backend, software, slowest }) => {
   const graphs = Number(process.env.PROPERTY_GRAPHS ?? (backend === 'cpu' ? 200 : slowest ? 8 : software ? 30 : 100));
-  const counts = { mixed: graphs, updating: Math.ceil(graphs / 8), long: Math.floor(graphs / 100) };
-  for (const style of Object.keys(styles) as (keyof typeof styles)[]) {
+  const counts = {
+    mixed: graphs,
+    updating: Math.ceil(graphs / 8),
+    primitives: Math.ceil(graphs / 3),
+    long: Math.floor(graphs / 100),
+  };
+  for (const style of Object.keys(styles) as Style[]) {
     const check = async (): Promise<void> => {
       const failures: string[] = [];
       for (let seed = firstSeed; seed < firstSeed + counts[style] && failures.length < mostFailures; seed++) {
-        const { program, states } = generate(seed, style);
-        const fault = await trial(program, states);
-        if (!fault) continue;
-        const smallest = await shrink({ program, states, fault }, trial);
-        failures.push(`PROPERTY_SEED=${seed}: ${smallest.fault}\n${print(smallest.program, backend)}\n`);
+        const failure = await checkSeed(seed, style, backend);
+        if (failure) failures.push(`PROPERTY_SEED=${seed}: ${failure}\n`);
       }
       assertNone(failures);
     };

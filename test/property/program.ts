@@ -8,11 +8,18 @@ import type { Bounded } from '../support/reference-bounds.ts';
 import { interpret } from '../support/reference.ts';
 import { runCode } from '../support/run-code.ts';
 
+export interface Expression {
+  readonly code: string;
+  /** The same in operations that the reference interpreter knows, where `code` has others. */
+  readonly plain?: string;
+}
+
 /** Tensors are named t0, t1 and so on. */
 export type Statement =
-  | { readonly kind: 'define'; readonly name: string; readonly code: string }
+  /** With a `sibling`, the code gives two tensors in an array. */
+  | ({ readonly kind: 'define'; readonly name: string; readonly sibling?: string } & Expression)
   /** An assignment to `name`, or to a part of it. */
-  | { readonly kind: 'change'; readonly name: string; readonly code: string }
+  | ({ readonly kind: 'change'; readonly name: string } & Expression)
   | { readonly kind: 'evaluate' | 'read' | 'dispose'; readonly names: readonly string[] };
 
 export type Program = readonly Statement[];
@@ -33,6 +40,12 @@ export function namesIn(statement: Statement): readonly string[] {
   return 'code' in statement ? [...new Set(statement.code.match(/\bt\d+\b/g))] : statement.names;
 }
 
+/** The tensors that a statement gives a value. */
+export function targetsOf(statement: Statement): string[] {
+  if (!('code' in statement)) return [];
+  return statement.kind === 'define' && statement.sibling ? [statement.name, statement.sibling] : [statement.name];
+}
+
 /** Known to three digits, and far from where float32 overflows or a shader flushes to zero. */
 function isDecided({ value, error }: Bounded): boolean {
   if (!Number.isFinite(value)) return error === 0;
@@ -41,11 +54,13 @@ function isDecided({ value, error }: Bounded): boolean {
 }
 
 /**
- * What a statement leaves in its tensor, or undefined if that is too large or right devices could differ on it. Its
- * operands are fresh leaves, so nothing that the library folds or merges across statements
- * reaches the prediction.
+ * The tensors after a statement, or undefined if its result is too large or right devices could differ on it. Its
+ * operands are fresh leaves, so nothing that the library folds or merges across statements reaches the prediction.
  */
-export function predict(statement: Statement & { code: string }, before: Predictions): Prediction | undefined {
+export function predict(statement: Statement, before: Predictions = new Map()): Predictions | undefined {
+  const after = new Map(before);
+  if (statement.kind === 'dispose') statement.names.forEach((name) => after.delete(name));
+  if (!('code' in statement)) return after;
   const known = new Map<Node, Bounded[]>();
   const leaves = namesIn(statement).map((name): [string, lf.Tensor] => {
     const { dtype, shape, elements } = before.get(name) as Prediction;
@@ -53,23 +68,25 @@ export function predict(statement: Statement & { code: string }, before: Predict
     known.set(leaf.node, elements);
     return [name, leaf];
   });
-  const result = runCode(`(${statement.code}${statement.kind === 'change' ? `, ${statement.name}` : ''})`, leaves);
-  if (result.size > largestSize) return undefined;
-  const elements = interpret(result.node, known);
-  const decided = [...known.values()].every((values) => values.every(isDecided));
-  return decided ? { dtype: result.dtype, shape: result.shape, elements } : undefined;
+  const { name, code, plain = code } = statement;
+  const { launches } = lf.stats();
+  const results = [runCode(`(${plain}${statement.kind === 'change' ? `, ${name}` : ''})`, leaves)].flat();
+  // A graph so long that the library flushed it was computed from the zeros in the leaves.
+  if (lf.stats().launches > launches || results.some(({ size }) => size > largestSize)) return undefined;
+  targetsOf(statement).forEach((target, i) => {
+    const { dtype, shape, node } = results[i];
+    after.delete(target);
+    after.set(target, { dtype, shape, elements: interpret(node, known) });
+  });
+  return [...known.values()].every((values) => values.every(isDecided)) ? after : undefined;
 }
 
 /** For each statement, the tensors as they are after it. Undefined if any answer is open. */
 export function predictAll(program: Program): Predictions[] | undefined {
   const states: Predictions[] = [];
   for (const statement of program) {
-    const state: Predictions = new Map(states.at(-1));
-    if ('code' in statement) {
-      const prediction = predict(statement, state);
-      if (!prediction) return undefined;
-      state.set(statement.name, prediction);
-    }
+    const state = predict(statement, states.at(-1));
+    if (!state) return undefined;
     states.push(state);
   }
   return states;
@@ -92,8 +109,10 @@ export async function faultOf(program: Program, states: readonly Predictions[]):
   try {
     for (const [line, statement] of program.entries()) {
       const operands = namesIn(statement).map((name) => tensors.get(name) as lf.Tensor);
-      if (statement.kind === 'define') tensors.set(statement.name, runCode(statement.code, tensors));
-      else if (statement.kind === 'change') runCode(statement.code, tensors);
+      if (statement.kind === 'define') {
+        const results = [runCode(statement.code, tensors)].flat();
+        targetsOf(statement).forEach((name, i) => tensors.set(name, results[i]));
+      } else if (statement.kind === 'change') runCode(statement.code, tensors);
       else if (statement.kind === 'evaluate') lf.evaluate(...operands);
       else if (statement.kind === 'dispose') operands.forEach((tensor) => tensor.dispose());
       else {
@@ -112,7 +131,9 @@ export async function faultOf(program: Program, states: readonly Predictions[]):
 
 export function print(program: Program, backend: string): string {
   const lines = program.map((statement) => {
-    if (statement.kind === 'define') return `const ${statement.name} = ${statement.code};`;
+    if (statement.kind === 'define') {
+      return `const ${statement.sibling ? `[${targetsOf(statement).join(', ')}]` : statement.name} = ${statement.code};`;
+    }
     if (statement.kind === 'change') return `${statement.code};`;
     const { kind, names } = statement;
     if (kind === 'evaluate') return `lf.evaluate(${names.join(', ')});`;

@@ -1,6 +1,6 @@
 // Cuts a failing program down to the lines that matter.
 import { type Prediction, type Predictions, type Program, type Statement } from './program.ts';
-import { dataCode, namesIn, predictAll } from './program.ts';
+import { dataCode, namesIn, predictAll, targetsOf } from './program.ts';
 
 export interface Failure {
   readonly program: Program;
@@ -15,7 +15,7 @@ function withoutOrphans(program: Program): Program {
     const names = namesIn(statement).filter((name) => defined.has(name));
     if (!('code' in statement)) return names.length > 0 ? [{ ...statement, names }] : [];
     if (names.length < namesIn(statement).length) return [];
-    defined.add(statement.name);
+    targetsOf(statement).forEach((name) => defined.add(name));
     return [statement];
   });
 }
@@ -27,7 +27,9 @@ function* simplifications({ program, states }: Failure, line: number): Generator
   if (statement.kind === 'define' && namesIn(statement).length > 0) {
     const { dtype, shape } = states[line].get(statement.name) as Prediction;
     yield [...program.slice(0, line), { kind: 'read', names: namesIn(statement) }];
-    yield program.with(line, { ...statement, code: dataCode(dtype, shape, line) });
+    yield withoutOrphans(
+      program.with(line, { kind: 'define', name: statement.name, code: dataCode(dtype, shape, line) }),
+    );
   }
   if (!('names' in statement) || statement.names.length === 1) return;
   for (const i of statement.names.keys()) {

@@ -14,7 +14,7 @@ export interface Bounded {
 }
 
 export const exactly = (value: number): Bounded => ({ value, error: 0 });
-const open = (value: number): Bounded => ({ value, error: Infinity });
+export const open = (value: number): Bounded => ({ value, error: Infinity });
 
 /** One ulp at most, as a fraction. In float64 it is doubled, since this code rounds as much as the device. */
 const ulp = (dtype: DType): number => (dtype === 'float32' ? 2 ** -23 : 2 ** -51);
@@ -56,7 +56,7 @@ function rounded(result: Bounded, dtype: DType, ulps: number): Bounded {
   return { value, error: error + ulps * ulp(dtype) * (Math.abs(value) + error) };
 }
 
-function mayBeEqual(a: Bounded, b: Bounded): boolean {
+export function mayBeEqual(a: Bounded, b: Bounded): boolean {
   return a.error + b.error > 0 && Math.abs(a.value - b.value) <= a.error + b.error;
 }
 
@@ -103,29 +103,37 @@ function grainOf(value: number): number {
   return grain;
 }
 
-/** In any order. It is exact if no partial sum can need more than 24 bits. */
-function sum(dtype: DType, terms: readonly Bounded[], additions: number): Bounded {
-  if (!isFloatType(dtype)) return terms.reduce((total, term) => operate('add', dtype, dtype, [total, term]));
+/** The sum of each prefix, in any order. It is exact if no partial sum can need more than 24 bits. */
+export function runningSums(dtype: DType, terms: readonly Bounded[], additions = Infinity): Bounded[] {
+  let total = exactly(0);
+  if (!isFloatType(dtype)) return terms.map((term) => (total = operate('add', dtype, dtype, [total, term])));
   let [value, lost, error, size, grain] = [0, 0, 0, 0, 1];
-  for (const term of terms) {
+  return terms.map((term, i) => {
     const next = value + term.value;
     lost += Math.abs(value) > Math.abs(term.value) ? value - next + term.value : term.value - next + value;
     value = next;
     error += term.error;
     size += term.scale ?? Math.abs(term.value);
     grain = grain > 0 && isShort(term) ? Math.min(grain, grainOf(term.value)) : 0;
-  }
-  if (!Number.isFinite(value)) return Number.isFinite(error) ? exactly(value) : open(value);
-  if (size <= grain * 2 ** 24 && error === 0) return exactly(value);
-  return { value: value + lost, error: error + Math.min(terms.length, additions) * ulp(dtype) * (size + error) };
+    if (!Number.isFinite(value)) return Number.isFinite(error) ? exactly(value) : open(value);
+    if (size <= grain * 2 ** 24 && error === 0) return exactly(value);
+    return { value: value + lost, error: error + Math.min(i + 1, additions) * ulp(dtype) * (size + error) };
+  });
 }
 
-/** In any order, so no selection of the factors may overflow or underflow. */
-function product(dtype: DType, factors: readonly Bounded[]): Bounded {
-  const result = factors.reduce((total, factor) => operate('mul', dtype, dtype, [total, factor]));
-  if (!isFloatType(dtype)) return result;
-  const sizes = factors.map(({ value }) => Math.abs(Math.log2(Math.abs(value)))).filter(Number.isFinite);
-  return sizes.reduce((total, size) => total + size, 0) < 100 ? result : open(result.value);
+export function sum(dtype: DType, terms: readonly Bounded[], additions = Infinity): Bounded {
+  return runningSums(dtype, terms, additions).at(-1) ?? exactly(0);
+}
+
+/** The product of each prefix, in any order, so no selection of the factors may overflow or underflow. */
+export function runningProducts(dtype: DType, factors: readonly Bounded[]): Bounded[] {
+  let [total, bits] = [exactly(1), 0];
+  return factors.map((factor, i) => {
+    total = i === 0 ? factor : operate('mul', dtype, dtype, [total, factor]);
+    const size = Math.abs(Math.log2(Math.abs(factor.value)));
+    if (Number.isFinite(size)) bits += size;
+    return !isFloatType(dtype) || bits < 100 ? total : open(total.value);
+  });
 }
 
 /** The first NaN, or else the first of the greatest, if no other could pass it. */
@@ -139,7 +147,7 @@ function positionOfGreatest(values: readonly Bounded[]): Bounded {
 
 export function reduce(reducer: Reducer, dtype: DType, values: readonly Bounded[]): Bounded {
   if (reducer === 'sum') return sum(dtype, values, additionsOfATerm);
-  if (reducer === 'prod') return product(dtype, values);
+  if (reducer === 'prod') return runningProducts(dtype, values).at(-1) ?? exactly(1);
   if (reducer === 'argmax') return positionOfGreatest(values);
   if (reducer === 'argmin') return positionOfGreatest(values.map(({ value, error }) => ({ value: -value, error })));
   const name = ({ min: 'minimum', max: 'maximum', any: 'or', all: 'and' } as const)[reducer];
@@ -156,5 +164,5 @@ export function dot(dtype: DType, row: readonly Bounded[], column: readonly Boun
     const scale = sizeOf(a) * sizeOf(b);
     return { value, error: error + a.error * (b.scale ?? 0) + b.error * (a.scale ?? 0), scale };
   });
-  return { ...sum(dtype, terms, Infinity), scale: terms.reduce((total, term) => total + sizeOf(term), 0) };
+  return { ...sum(dtype, terms), scale: terms.reduce((total, term) => total + sizeOf(term), 0) };
 }

@@ -3,6 +3,7 @@ import { type Shape, sizeOf } from '../../src/core/shape.ts';
 import type { Node } from '../../src/expr/node.ts';
 import { read } from '../../src/scheduler/index.ts';
 import { type Bounded, convert, dot, exactly, operate, reduce } from './reference-bounds.ts';
+import { interpretCall } from './reference-primitives.ts';
 
 type Position = readonly number[];
 
@@ -43,6 +44,9 @@ function elementOf(node: Node, inputs: readonly Bounded[][]): (position: Positio
     }
     case 'parameter':
       throw new Error('a parameter has no value to interpret');
+    case 'call':
+    case 'result':
+      throw new Error('a call is interpreted whole');
     case 'index':
       return (_, offset) => exactly(offset);
     case 'unary':
@@ -115,8 +119,9 @@ function elementOf(node: Node, inputs: readonly Bounded[][]): (position: Positio
 export function interpret(node: Node, known = new Map<Node, Bounded[]>()): Bounded[] {
   let elements = known.get(node);
   if (!elements) {
-    const inputs = node.inputs.map((input) => interpret(input, known));
-    elements = mapPositions(node.shape, elementOf(node, inputs));
+    const isResult = node.operation.kind === 'result';
+    const inputs = (isResult ? node.inputs[0] : node).inputs.map((input) => interpret(input, known));
+    elements = isResult ? interpretCall(node, inputs) : mapPositions(node.shape, elementOf(node, inputs));
     known.set(node, elements);
   }
   return elements;
