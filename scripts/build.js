@@ -4,6 +4,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
+import { buildBrowser } from './build-browser.js';
 
 const require = createRequire(import.meta.url);
 
@@ -34,6 +35,8 @@ await build({
   define: { window: 'undefined', self: 'undefined' },
   logLevel: 'warning',
 });
+
+await buildBrowser();
 
 const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin', 'tsc');
 execFileSync(process.execPath, [tsc, '--noCheck'], { stdio: 'inherit' });

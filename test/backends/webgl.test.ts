@@ -1,7 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { describeRenderer } from '../../src/backends/webgl/backend.ts';
-import { findHeadlessContext } from '../../src/backends/webgl/context.ts';
+import { describeRenderer } from '../../src/backends/webgl/context.ts';
+import { findHeadlessContext } from '../../src/backends/webgl/headless.ts';
 import { WebGlDevice } from '../../src/backends/webgl/device.ts';
 import { DeviceError, OutOfMemoryError } from '../../src/core/errors.ts';
 import { testDevices } from '../support/backends.ts';

@@ -47,14 +47,14 @@ onEachBackend('accuracy', ({ test }) => {
   test('sums and products give the same bits from run to run', async () => {
     const random = seeded(7);
     const data = tabulate('float32', [257, 1031], () => (random() - 0.5) * 2 ** (20 * random()));
-    const run = async (): Promise<Buffer> => {
+    const run = async (): Promise<number[]> => {
       const x = tensorOf(data);
       const results = [x.sum(), x.sum(0), x.sum(1), x.slice(':40').matmul(x.T)];
       await lf.toHost(...results);
-      return Buffer.concat(results.map((result) => new Uint8Array(result.data().buffer)));
+      return results.flatMap((result) => [...new Uint32Array(result.data().buffer)]);
     };
     const first = await run();
-    for (let again = 0; again < 4; again++) assert.ok(first.equals(await run()), `run ${again + 2} differs`);
+    for (let again = 0; again < 4; again++) assert.equal(await run(), first, `run ${again + 2} differs`);
   });
 
   for (const name of nistFolder ? Object.keys(numpyDigits) : []) {

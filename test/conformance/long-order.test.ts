@@ -240,12 +240,12 @@ onEachBackend('long sums by index', ({ test, software, slowest, lacks }) => {
     const random = seeded(1);
     const values = tensorOf(tabulate('float32', [length], () => random() - 0.5));
     const indices = tensorOf(wholeNumbers('int32', [length], 0, 50));
-    const run = async (): Promise<Buffer[]> => {
+    const run = async (): Promise<Uint32Array[]> => {
       const results = [lf.zeros([50]).scatterAdd(indices, values), values.cumsum()];
       await lf.toHost(results);
-      return results.map((result) => Buffer.from(result.data().buffer));
+      return results.map((result) => new Uint32Array(result.data().buffer));
     };
     const [first, second] = [await run(), await run()];
-    assert.ok(first.every((bytes, i) => bytes.equals(second[i])));
+    assert.ok(first.every((words, i) => words.every((word, j) => word === second[i][j])));
   });
 });

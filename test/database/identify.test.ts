@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { describeRenderer } from '../../src/backends/webgl/backend.ts';
+import { describeRenderer } from '../../src/backends/webgl/context.ts';
 import { identify, neighbouringArchitectures } from '../../src/database/architectures.ts';
 import type { BackendName } from '../../src/database/identity.ts';
 

@@ -1,11 +1,9 @@
 // The webgl back end: gpu.js, on headless-gl in Node and on the page's WebGL2 in a browser.
 import { inNode, nodeModule } from '../../core/platform.ts';
-import { unwrapRenderer } from '../../database/angle.ts';
-import type { DeviceDescription } from '../../database/identity.ts';
 import type { Backend, Device } from '../device.ts';
-import { isSoftwareRenderer } from '../shader/hardware.ts';
-import { findHeadlessContext, findPageContext, type FoundContext } from './context.ts';
+import { describeRenderer, findPageContext } from './context.ts';
 import { WebGlDevice } from './device.ts';
+import { findHeadlessContext } from './headless.ts';
 
 type GpuJs = typeof import('./gpu-js.ts');
 
@@ -19,8 +17,3 @@ export const webglBackend: Backend = {
     return [{ description, open: () => (inNode ? open(requireGpuJs()) : import('./gpu-js.js').then(open)) }];
   },
 };
-
-export function describeRenderer({ renderer, vendor }: Pick<FoundContext, 'renderer' | 'vendor'>): DeviceDescription {
-  const { name, maker = vendor } = unwrapRenderer(renderer);
-  return { backend: 'webgl', name, vendor: maker, type: 'gpu', software: isSoftwareRenderer(renderer) };
-}

@@ -1,34 +1,16 @@
 // The webgpu back end: Dawn in Node, and the page's own WebGPU in a browser.
 import { DeviceError } from '../../core/errors.ts';
 import { inNode, requirePackage } from '../../core/platform.ts';
-import type { DeviceDescription } from '../../database/identity.ts';
 import type { Adapter, Backend } from '../device.ts';
-import { isSoftwareRenderer } from '../shader/hardware.ts';
 import { resolvePackage, runTrial } from '../shader/trial.ts';
+import { type AdapterInfo, describeAdapter, pageAdapters } from './adapter.ts';
 import { WebGpuDevice } from './device.ts';
-
-type AdapterInfo = Pick<GPUAdapterInfo, 'vendor' | 'architecture' | 'isFallbackAdapter'>;
 
 export const webgpuBackend: Backend = {
   language: 'wgsl',
-  adapters: () => (inNode ? dawnAdapters() : pageAdapters()),
+  adapters: () =>
+    inNode ? dawnAdapters() : pageAdapters((description, adapter) => WebGpuDevice.open(description, adapter, false)),
 };
-
-function describe(name: string, { vendor, architecture, isFallbackAdapter }: AdapterInfo): DeviceDescription {
-  const software = isFallbackAdapter || isSoftwareRenderer(`${name} ${architecture}`);
-  return { backend: 'webgpu', name, vendor, ...(architecture ? { architecture } : {}), type: 'gpu', software };
-}
-
-async function pageAdapters(): Promise<Adapter[]> {
-  const gpu: GPU | undefined = globalThis.navigator?.gpu;
-  if (!gpu)
-    throw new DeviceError('webgpu: this page has no navigator.gpu: serve it over HTTPS to a browser with WebGPU');
-  const adapter = await gpu.requestAdapter({ powerPreference: 'high-performance' });
-  if (!adapter) throw new DeviceError('webgpu: the browser offers no adapter: turn on its hardware acceleration');
-  const { info } = adapter;
-  const description = describe(info.description || `${info.vendor} ${info.architecture}`.trim() || 'GPU', info);
-  return [{ description, open: () => WebGpuDevice.open(description, adapter, false) }];
-}
 
 interface DawnAdapter extends AdapterInfo {
   /** Dawn's name for the interface under it: `vulkan`, `metal`, `d3d12`. */
@@ -69,7 +51,7 @@ function dawnAdapters(): Adapter[] {
     throw new DeviceError(`webgpu: ${trial.failure}: install ${driver}`);
   }
   const adapters = trial.found.map(({ api, name, ...info }): Adapter => {
-    const description = describe(name, info);
+    const description = describeAdapter(name, info);
     const open = async (): Promise<WebGpuDevice> => {
       const dawn = requirePackage<{ create(flags: string[]): GPU }>(path);
       const gpu = dawn.create([`backend=${api}`, `adapter=${name}`, ...toggles]);

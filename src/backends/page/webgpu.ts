@@ -1,0 +1,2 @@
+// What a page fetches when webgpu opens.
+export { WebGpuDevice } from '../webgpu/device.ts';
