@@ -1,42 +1,159 @@
-// Builds dist/: one bundle, because a single file imports several times faster than a hundred modules.
-import { execFileSync } from 'node:child_process';
-import { readFileSync, rmSync } from 'node:fs';
+// Builds dist/. Everything is written to a staging folder and then moved in file by file, so that builds and programs
+// that use dist may run at the same time. A file that no step wrote to the staging folder is removed from dist.
+import { execFile } from 'node:child_process';
+import * as fs from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { build } from 'esbuild';
 import { buildBrowser } from './build-browser.js';
+import { entries, root } from './entries.js';
 
 const require = createRequire(import.meta.url);
+const dist = join(root, 'dist');
 
-rmSync('dist/types', { recursive: true, force: true });
-await build({
-  entryPoints: ['src/index.ts'],
-  outdir: 'dist',
+/** One bundle, because a single file loads several times faster than hundreds of modules. */
+const bundling = {
+  absWorkingDir: root,
   bundle: true,
-  packages: 'external',
   external: ['./gpu-js.js'],
   format: 'esm',
   platform: 'neutral',
+  mainFields: ['module', 'main'],
   target: 'es2022',
   logLevel: 'warning',
-});
+};
 
-// gpu.js's own dependencies are too heavy to install, so its browser build ships here, as a file that loads on demand.
-const licences = ['gpu.js', 'acorn', 'gpu-mock.js'].map(
-  (name) => `${name}\n\n${readFileSync(join('node_modules', name, 'LICENSE'), 'utf8')}`,
-);
-await build({
-  entryPoints: ['src/backends/webgl/gpu-js.ts'],
-  outdir: 'dist',
-  bundle: true,
-  format: 'esm',
-  banner: { js: `/*! This file holds gpu.js and the two packages that it bundles.\n\n${licences.join('\n')}*/` },
-  // Given either of these, gpu.js would take the global name GPU from WebGPU.
-  define: { window: 'undefined', self: 'undefined' },
-  logLevel: 'warning',
-});
+/** The licences of the packages whose code a bundle holds. */
+function licencesOf(packages) {
+  const texts = packages.map((name) => {
+    const folder = join(root, 'node_modules', name);
+    const file = fs.readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+    if (!file) throw new Error(`${name} is bundled, and has no licence file`);
+    return `${name}\n\n${fs.readFileSync(join(folder, file), 'utf8')}`;
+  });
+  return texts.join('\n');
+}
 
-await buildBrowser();
+/** For each entry, its names and what the shared bundle calls them. */
+async function namesOfEntries() {
+  const entryPoints = Object.fromEntries(entries.map(({ name, source }) => [name, source]));
+  const { metafile } = await build({ ...bundling, entryPoints, outdir: 'dist', metafile: true, write: false });
+  return entries.map((entry) => {
+    const own = metafile.outputs[`dist/${entry.name}.js`].exports;
+    return { ...entry, names: own.map((name) => [name, entry.name === 'index' ? name : `${entry.name}$${name}`]) };
+  });
+}
 
-const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin', 'tsc');
-execFileSync(process.execPath, [tsc, '--noCheck'], { stdio: 'inherit' });
+/** All entries share one copy of the library: a module for bundlers and other runtimes, and a script for Node. */
+async function buildLibrary(staging) {
+  const named = await namesOfEntries();
+  const pairs = (names, separator) => names.map(([a, b]) => (a === b ? a : a + separator + b)).join(', ');
+  const contents = named.map(({ source, names }) => `export { ${pairs(names, ' as ')} } from './${source}';`);
+  const stdin = { contents: contents.join('\n'), resolveDir: root };
+  const { metafile } = await build({ ...bundling, stdin, outfile: join(staging, 'library.js'), metafile: true });
+  const packages = Object.keys(Object.values(metafile.outputs)[0].inputs).flatMap(
+    (path) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1] ?? [],
+  );
+  fs.writeFileSync(join(staging, 'LICENSES.txt'), licencesOf([...new Set(packages)]));
+
+  const { outputFiles } = await build({
+    ...bundling,
+    stdin,
+    format: 'iife',
+    globalName: 'library',
+    define: { 'import.meta.url': 'moduleUrl' },
+    write: false,
+  });
+  // One character beyond ASCII would double the memory of the text. Only comments and regular expressions hold any.
+  const escape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  const code = outputFiles[0].text.replaceAll(/[\x80-\uffff]/g, escape);
+  // The parentheses make V8 compile the function at once, and so into the cache.
+  const script = `(function (moduleUrl) {\n'use strict';\n${code}return library;\n})\n`;
+  fs.mkdirSync(join(staging, 'node'));
+  fs.writeFileSync(join(staging, 'node/script.cjs'), script);
+  const loader = `
+    import { runCached } from './src/core/cached-script.ts';
+    import { nodeModule } from './src/core/platform.ts';
+    const path = nodeModule('url').fileURLToPath(new URL('./script.cjs', import.meta.url));
+    export default runCached(path)(new URL('../library.js', import.meta.url).href);`;
+  await build({ ...bundling, stdin: { contents: loader, resolveDir: root }, outfile: join(staging, 'node/load.js') });
+
+  for (const { name, names } of named) {
+    const back = names.map((pair) => pair.toReversed());
+    fs.writeFileSync(join(staging, `${name}.js`), `export { ${pairs(back, ' as ')} } from './library.js';\n`);
+    const forNode = `import library from './load.js';\nexport const { ${pairs(back, ': ')} } = library;\n`;
+    fs.writeFileSync(join(staging, `node/${name}.js`), forNode);
+  }
+}
+
+async function buildCommand(staging) {
+  const outfile = join(staging, 'cli.js');
+  const external = [...bundling.external, 'commander'];
+  await build({ ...bundling, entryPoints: ['src/cli/main.ts'], outfile, external });
+  fs.chmodSync(outfile, 0o755);
+}
+
+/** gpu.js's own dependencies are too heavy to install, so its browser build ships here, as a file that loads on demand. */
+async function buildGpuJs(staging) {
+  const licences = licencesOf(['gpu.js', 'acorn', 'gpu-mock.js']);
+  await build({
+    absWorkingDir: root,
+    entryPoints: ['src/backends/webgl/gpu-js.ts'],
+    outdir: staging,
+    bundle: true,
+    format: 'esm',
+    banner: { js: `/*! This file holds gpu.js and the two packages that it bundles.\n\n${licences}*/` },
+    // Given either of these, gpu.js would take the global name GPU from WebGPU.
+    define: { window: 'undefined', self: 'undefined' },
+    logLevel: 'warning',
+  });
+}
+
+async function buildTypes(staging) {
+  const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin', 'tsc');
+  const types = join(staging, 'types');
+  await promisify(execFile)(process.execPath, [tsc, '--noCheck', '--outDir', types], { cwd: root }).catch((error) => {
+    throw new Error(`tsc failed:\n${error.stdout}${error.stderr}`);
+  });
+  // Only the declarations that an entry leads to are shipped. A set also visits what is added to it on the way.
+  const reached = new Set(entries.map((entry) => join(staging, entry.types)));
+  for (const path of reached) {
+    for (const [, stem] of fs.readFileSync(path, 'utf8').matchAll(/(?:from |import ?\(?)['"](\.[^'"]*)\.[jt]s['"]/g)) {
+      reached.add(join(dirname(path), `${stem}.d.ts`));
+    }
+  }
+  for (const path of filesOf(types)) if (!reached.has(join(types, path))) fs.rmSync(join(types, path));
+}
+
+/** Hidden files and folders are left out: they are caches, and other builds at work. */
+function filesOf(folder, inside = '') {
+  return fs
+    .readdirSync(join(folder, inside), { withFileTypes: true })
+    .filter(({ name }) => !name.startsWith('.'))
+    .flatMap((entry) => (entry.isDirectory() ? filesOf(folder, join(inside, entry.name)) : join(inside, entry.name)));
+}
+
+/** A file that is the same stays, and so does the bytecode that was cached for it. */
+function moveIn(staging) {
+  const built = filesOf(staging);
+  // An entry must not name what the bundle behind it does not have yet.
+  const isEntry = (path) => Number(entries.some(({ name }) => basename(path) === `${name}.js`));
+  for (const path of built.sort((a, b) => isEntry(a) - isEntry(b))) {
+    const [from, to] = [join(staging, path), join(dist, path)];
+    if (fs.existsSync(to) && fs.readFileSync(to).equals(fs.readFileSync(from))) continue;
+    fs.mkdirSync(dirname(to), { recursive: true });
+    fs.renameSync(from, to);
+  }
+  for (const path of filesOf(dist)) if (!built.includes(path)) fs.rmSync(join(dist, path), { force: true });
+}
+
+fs.mkdirSync(dist, { recursive: true });
+const staging = fs.mkdtempSync(join(dist, '.staging-'));
+process.on('exit', () => fs.rmSync(staging, { recursive: true, force: true }));
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+
+const steps = [buildTypes, buildLibrary, buildCommand, buildGpuJs, (folder) => buildBrowser(join(folder, 'browser'))];
+// All steps end before a failure is thrown, so that none writes to the staging folder after it is gone.
+for (const { reason } of await Promise.allSettled(steps.map((step) => step(staging)))) if (reason) throw reason;
+moveIn(staging);

@@ -53,6 +53,12 @@ export function readWhole(path: string, prepare?: (bytes: Uint8Array) => void): 
  * followed, and a failure leaves things as they were. Throws a `FileError`, or whatever the iterable throws.
  */
 export function writeWhole(path: string, bytes: Uint8Array | Iterable<Uint8Array>): void {
+  const steps = writeInSteps(path, bytes);
+  while (!steps.next().done);
+}
+
+/** As `writeWhole`, pausing after each piece. Ended early by `return`, it leaves things as they were. */
+export function* writeInSteps(path: string, bytes: Uint8Array | Iterable<Uint8Array>): Generator<void, void> {
   if (!inNode) throw new FileError(`cannot write ${path}: files need Node`, path);
   const fs = nodeModule('fs');
   const attempt = <T>(action: () => T): T => {
@@ -62,20 +68,21 @@ export function writeWhole(path: string, bytes: Uint8Array | Iterable<Uint8Array
       throw fileError('write', path, thrown);
     }
   };
-  const fill = (file: number): void => {
+  function* fill(file: number): Generator<void, void> {
     for (const chunk of ArrayBuffer.isView(bytes) ? [bytes] : bytes) {
       for (let done = 0; done < chunk.length;) {
         done += attempt(() => fs.writeSync(file, chunk, done, Math.min(chunk.length - done, bytesPerCall)));
       }
+      yield;
     }
-  };
+  }
 
   const existing = attempt(() => fs.statSync(path, { throwIfNoEntry: false }));
   if (existing && !existing.isFile()) {
     // A pipe or a device is written to, never replaced. A folder fails to open.
     const file = attempt(() => fs.openSync(path, 'w'));
     try {
-      return fill(file);
+      return yield* fill(file);
     } finally {
       fs.closeSync(file);
     }
@@ -86,18 +93,19 @@ export function writeWhole(path: string, bytes: Uint8Array | Iterable<Uint8Array
   const target = attempt(() => followLinks(path));
   const temporary = beside(target, `.linfuse-${nodeModule('crypto').randomUUID()}.tmp`);
   const file = attempt(() => fs.openSync(temporary, 'wx', existing ? 0o600 : 0o666));
+  let replaced = false;
   try {
     try {
-      fill(file);
+      yield* fill(file);
       if (existing) attempt(() => fs.fchmodSync(file, existing.mode & 0o777));
       attempt(() => fs.fsyncSync(file));
     } finally {
       attempt(() => fs.closeSync(file));
     }
     attempt(() => fs.renameSync(temporary, target));
-  } catch (thrown) {
-    fs.rmSync(temporary, { force: true });
-    throw thrown;
+    replaced = true;
+  } finally {
+    if (!replaced) fs.rmSync(temporary, { force: true });
   }
 }
 

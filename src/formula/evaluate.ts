@@ -43,16 +43,16 @@ function applied({ name, options }: Call, given: readonly unknown[], wide: boole
   return ownMethod(name, args) ?? (functions().get(name) as FormulaFunction)(...args);
 }
 
-/** `values` has every variable of the tree, which was parsed from `text`. */
+/** `values` has every variable of the tree, which was parsed from `text`. With `wide`, numbers alone make float64. */
 export function evaluateTree(
   operation: string,
   text: string,
   root: Tree,
   values: ReadonlyMap<string, unknown>,
-): Tensor {
-  const wide = [...values.values()].some(
+  wide: boolean = [...values.values()].some(
     (value) => value instanceof Float64Array || (value as Partial<Tensor> | undefined)?.dtype === 'float64',
-  );
+  ),
+): Tensor {
   const valueOf = (tree: Tree): unknown => {
     if (tree.kind === 'name') return constants.get(tree.name) ?? values.get(tree.name);
     if (!('args' in tree)) return tree.value;

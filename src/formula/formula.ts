@@ -88,6 +88,12 @@ export function formula(text: string): Formula {
   return formulaOf('formula', text, []);
 }
 
+/** The value of a formula. `wide` says whether numbers that meet no tensor make float64, as a calculator's do. */
+export function calculate(text: string, values: Readonly<Record<string, unknown>>, wide: boolean): Tensor {
+  const tree = parsed('formula', text, false);
+  return evaluateTree('formula', text, tree, lookUp('formula', text, tree, variablesOf(tree), values), wide);
+}
+
 const templates = new WeakMap<object, { text: string; tree: Tree; variables: string[] }>();
 
 /** A formula around its values: math`${A} @ ${x} + 2 * sin(${y}) ^ 2`. A value is never read as part of the text. */

@@ -130,7 +130,7 @@ function toArray(operation: string, value: TensorLike | Complex): NpyArray {
   return { ...toHostArray(operation, value.re), imaginary: toHostArray(operation, value.im).data };
 }
 
-function toTensor({ imaginary, ...array }: NpyArray, options: NpyOptions): Tensor | Complex {
+export function toTensor({ imaginary, ...array }: NpyArray, options: NpyOptions): Tensor | Complex {
   const real = fromHostArray(array);
   if (imaginary)
     return new Complex(real as Tensor<FloatType>, fromHostArray({ ...array, data: imaginary }) as Tensor<FloatType>);

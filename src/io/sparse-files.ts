@@ -91,7 +91,8 @@ function denseTensor(source: string, shape: HostArray['shape'], data: Float64Arr
   return fromHostArray(castData(source, { shape, dtype: 'float64', data, wanted: dtype }, dtype));
 }
 
-function decodeMatrixMarket(
+/** Reads a matrix, with options that have been checked. `source` is what errors call the file. */
+export function decodeMatrixMarket(
   source: string,
   input: string | Uint8Array,
   { as, dtype, part, maxBytes }: Reading,

@@ -44,7 +44,7 @@ const toggles = [
 const instances: GPU[] = [];
 
 function dawnAdapters(): Adapter[] {
-  const path = resolvePackage('webgpu', 'webgpu', 'run "npm install webgpu"');
+  const path = resolvePackage('webgpu', 'webgpu', 'run "npm install webgpu@0.6"');
   const trial = runTrial<DawnAdapter[]>(path, trialBody);
   if ('failure' in trial) {
     const driver = process.platform === 'linux' ? 'the Vulkan loader (libvulkan1) and a Vulkan driver' : 'a GPU driver';

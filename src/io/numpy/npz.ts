@@ -41,7 +41,7 @@ export function decodeNpz(source: string, bytes: Uint8Array, selection: NpzSelec
   );
 }
 
-function isSparseMatrix(source: string, entries: ReadonlyMap<string, ZipEntry>): boolean {
+export function isSparseMatrix(source: string, entries: ReadonlyMap<string, ZipEntry>): boolean {
   const format = entries.get('format');
   if (!format || format.size > 1024 || !entries.has('shape') || !entries.has('data')) return false;
   return /[SU]3$/.test(readHeader(source, unpack(source, format)).descr);

@@ -33,7 +33,7 @@ export interface PreconditionerOptions {
   smoothingSteps?: number;
 }
 
-const optionsByName = {
+export const optionsByName = {
   jacobi: [],
   rowScaling: ['ord'],
   ilu0: ['shift'],

@@ -1,0 +1,44 @@
+// Parsing the library takes Node longer than starting does. So Node's entries run it as a script, and keep V8's bytecode
+// beside it, as Python does. The build bundles this file alone.
+import { environment, nodeModule } from './platform.ts';
+import { writeWhole } from './whole-file.ts';
+
+const cachePrefix = '.bytecode-';
+
+/** The value of the script at `path`, which is ASCII. Without a cache that fits, it is only slower. */
+export function runCached(path: string): unknown {
+  const fs = nodeModule('fs');
+  const { Script, runInThisContext } = nodeModule('vm');
+  const file = fs.openSync(path, 'r');
+  const { mtimeMs, size } = fs.fstatSync(file);
+  const source = fs.readFileSync(file, 'latin1');
+  fs.closeSync(file);
+  // Jest runs modules in a realm of its own, whose arrays a script in the main one would not recognise.
+  if (runInThisContext('Array') !== Array) return new Function(`return ${source}`)();
+  if (environment('NODE_DISABLE_COMPILE_CACHE')) return runInThisContext(source, { filename: path });
+
+  // V8 checks its own version and flags, but of the source only the length.
+  const stamp = `${cachePrefix}${size}-${mtimeMs}-`;
+  const folder = nodeModule('path').dirname(path);
+  const cache = `${folder}/${stamp}${process.versions.v8}-${process.arch}`;
+  const cachedData = unlessRefused(() => fs.readFileSync(cache));
+  const script = new Script(source, { filename: path, cachedData });
+  const value: unknown = script.runInThisContext();
+  if (cachedData && !script.cachedDataRejected) return value;
+  unlessRefused(() => {
+    fs.accessSync(folder, fs.constants.W_OK);
+    for (const name of fs.readdirSync(folder)) {
+      if (name.startsWith(cachePrefix) && !name.startsWith(stamp)) fs.rmSync(`${folder}/${name}`, { force: true });
+    }
+    writeWhole(cache, script.createCachedData());
+  });
+  return value;
+}
+
+function unlessRefused<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
