@@ -26,6 +26,11 @@ function shortest(value: number, dtype: DType): number {
   return value;
 }
 
+/** One value with the fewest digits that name it in its type. */
+export function formatNumber(value: number, dtype: DType): string {
+  return String(dtype === 'bool' ? value !== 0 : shortest(roundTo(dtype, value), dtype));
+}
+
 /** A float cut into what is left of its decimal point, its decimals, and its exponent. */
 function partsOf(value: number, dtype: DType, scientific: boolean): string[] {
   if (!Number.isFinite(value)) return [String(value), '', ''];
@@ -56,7 +61,7 @@ function floatCells(values: readonly number[], dtype: DType): string[] {
 }
 
 /** Texts of one width. */
-function cellsOf(values: readonly number[], dtype: DType): string[] {
+export function cellsOf(values: readonly number[], dtype: DType): string[] {
   const cells = isFloat(dtype)
     ? floatCells(values, dtype)
     : values.map((value) => String(dtype === 'bool' ? value !== 0 : value));
@@ -78,7 +83,7 @@ export function describeArray(shape: Shape, dtype: DType, body: string, name: st
 }
 
 /** Texts such as `-1.5 + 0.25i`, of one width. */
-function complexCells(re: readonly number[], im: readonly number[], dtype: DType): string[] {
+export function complexCells(re: readonly number[], im: readonly number[], dtype: DType): string[] {
   const magnitudes = cellsOf(im.map(Math.abs), dtype).map((cell) => cell.replace(/ *$/, 'i$&'));
   return cellsOf(re, dtype).map((cell, i) => `${cell} ${im[i] < 0 ? '-' : '+'} ${magnitudes[i]}`);
 }

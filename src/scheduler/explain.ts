@@ -1,10 +1,13 @@
+import { type Inspection, type MimeBundle, type PageElement, elementOf, showInTslab } from '../core/display/hosts.ts';
 import { formatShape } from '../core/shape.ts';
 import type { BackendName } from '../database/identity.ts';
 import type { Node } from '../expr/node.ts';
 import { postOrder } from '../expr/walk.ts';
 import { pendingOf, prepareEvaluation } from './evaluate.ts';
+import { planHtml } from './plan-html.ts';
 import type { Step } from './plan.ts';
 import { sourceOf } from './programs.ts';
+import { type TreeRow, treeOf } from './tree.ts';
 
 /** One fused step of a plan. */
 export interface PlannedKernel {
@@ -40,10 +43,13 @@ function linesOf(kernel: PlannedKernel, place: number): string[] {
 /** What an evaluation would run. */
 export class Plan {
   readonly kernels: readonly PlannedKernel[];
+  /** The statement tree from the results down, with the kernel of each operation. */
+  readonly tree: readonly TreeRow[];
 
   /** @internal */
-  constructor(kernels: readonly PlannedKernel[]) {
+  constructor(kernels: readonly PlannedKernel[], tree: readonly TreeRow[]) {
     this.kernels = kernels;
+    this.tree = tree;
   }
 
   toString(): string {
@@ -51,10 +57,29 @@ export class Plan {
     return [`${this.kernels.length} ${this.kernels.length === 1 ? 'kernel' : 'kernels'}`, ...lines].join('\n');
   }
 
-  /** @internal */
-  [Symbol.for('nodejs.util.inspect.custom')](): string {
-    return this.toString();
+  /** The statement tree with each fused kernel marked, and each kernel's parameters and source. */
+  toHtml(): string {
+    return planHtml(this.kernels, this.tree);
   }
+
+  /** `toHtml()` as an element, for Observable or any web page. */
+  toElement(): PageElement {
+    return elementOf(() => bundleOf(this));
+  }
+
+  /** @internal */
+  [Symbol.for('Jupyter.display')](): MimeBundle {
+    return bundleOf(this);
+  }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](...inspection: Inspection): string {
+    return showInTslab(inspection, () => bundleOf(this)) ? '' : this.toString();
+  }
+}
+
+function bundleOf(plan: Plan): MimeBundle {
+  return { 'text/plain': plan.toString(), 'text/html': plan.toHtml() };
 }
 
 function describe({ device, launches, results, reason, fallback }: Step): PlannedKernel {
@@ -77,5 +102,7 @@ function describe({ device, launches, results, reason, fallback }: Step): Planne
 
 export function explain(nodes: readonly Node[]): Plan {
   const roots = pendingOf(nodes);
-  return new Plan(roots.length === 0 ? [] : prepareEvaluation(postOrder(roots), roots, false).plan.steps.map(describe));
+  if (roots.length === 0) return new Plan([], []);
+  const { plan, numbers } = prepareEvaluation(postOrder(roots), roots, false);
+  return new Plan(plan.steps.map(describe), treeOf(plan, numbers));
 }

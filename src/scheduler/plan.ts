@@ -23,6 +23,7 @@ import { type Slot, Terms } from './terms/term.ts';
 /** One fused step: what `explain` calls a kernel. */
 export interface Step {
   readonly device: Device;
+  readonly group: Group;
   readonly launches: readonly Launch[];
   /** Arrays from before the step, arrays that it makes for later, and arrays that it needs only while it runs. */
   readonly reads: readonly Slot[];
@@ -44,6 +45,8 @@ export interface Plan {
   readonly slotCount: number;
   readonly steps: readonly Step[];
   readonly outputs: readonly Slot[];
+  /** The nodes of the outputs, in the graph that was cut into steps. */
+  readonly roots: readonly Node[];
 }
 
 /** From this many updates in a row, a device that cannot write in place leaves them to the CPU, which can. */
@@ -156,6 +159,7 @@ export function buildPlan(graph: readonly Node[], inputCount: number, chosen: De
     const reads = [...used].filter((slot) => !writes.includes(slot) && !scratch.includes(slot));
     return {
       device,
+      group,
       launches,
       reads,
       writes,
@@ -184,7 +188,7 @@ export function buildPlan(graph: readonly Node[], inputCount: number, chosen: De
     for (const slot of [...reads, ...writes]) if (!neededLater.has(slot)) lastUses.push(slot);
     for (const slot of reads) neededLater.add(slot);
   }
-  return { slotCount, steps, outputs };
+  return { slotCount, steps, outputs, roots };
 }
 
 /** The launches of a copy, written only if one is ever needed. */

@@ -1,0 +1,68 @@
+import { colorOf, palette } from '../core/display/markup.ts';
+import { isTypedArray } from '../tensor/operands/data.ts';
+import { Handle } from '../tensor/operands/handle.ts';
+import { isRecord } from '../tensor/operands/structure.ts';
+import type { TensorLike } from '../tensor/operands/types.ts';
+import { type Area, drawFrame } from './drawing/frame.ts';
+import { strokeOf } from './drawing/legend.ts';
+import { type Points, paintLine, polylineOf } from './drawing/polyline.ts';
+import { createRaster, imageOf } from './drawing/raster.ts';
+import { Figure } from './figure.ts';
+import { type AxesOptions, axesRules, checkPlotOptions } from './options.ts';
+import { frameOfPoints } from './points.ts';
+import { type Series, checkColumns, columnsOf, namesOf, valuesOf, vectorNode } from './series.ts';
+
+export type LineOptions = AxesOptions;
+
+/** For each column of pixels, over all series. Past this, the lines are drawn as an image. */
+const mostVertices = 24;
+
+function drawLines(series: readonly Points[], area: Area): string {
+  let room = mostVertices * area.width;
+  let content = '';
+  for (const [index, points] of series.entries()) {
+    const polyline = polylineOf(points, area, room);
+    if (!polyline) {
+      const raster = createRaster(area.width, area.height);
+      series.forEach((each, i) => paintLine(each, area, raster, (i % palette.length) + 1));
+      return imageOf(raster, palette, area, false);
+    }
+    const { path, dots, vertices } = polyline;
+    room -= vertices;
+    if (path) content += `<path d="${path}" ${strokeOf(index)}/>`;
+    if (dots) content += `<path d="${dots}" stroke="${colorOf(index)}" stroke-width="5"/>`;
+  }
+  return `<g fill="none" stroke-width="1.6" stroke-linejoin="round" stroke-linecap="round">${content}</g>`;
+}
+
+/** Whether the second of two arguments is the options, and not a record of series. */
+function isOptions(given: unknown): boolean {
+  if (!isRecord(given)) return given === undefined;
+  const isData = (value: unknown): boolean => value instanceof Handle || Array.isArray(value) || isTypedArray(value);
+  const entries = Object.entries(given);
+  return entries.length === 0 || entries.some(([name, value]) => Object.hasOwn(axesRules, name) || !isData(value));
+}
+
+/** Each series of `y` against its indices. */
+export function line(y: Series, options?: LineOptions): Figure;
+/** Each series of `y` against `x`, joined in order. NaN leaves a gap, and no peak is lost however many points there are. */
+export function line(x: TensorLike, y: Series, options?: LineOptions): Figure;
+export function line(first: unknown, second?: unknown, third?: unknown): Figure {
+  const alone = third === undefined && isOptions(second);
+  const options = checkPlotOptions<LineOptions>('plot.line', alone ? second : third, axesRules);
+  const x = alone ? undefined : vectorNode('plot.line', 'x', first);
+  const columns = columnsOf('plot.line', alone ? first : second);
+  if (x) checkColumns('plot.line', columns, x);
+  const names = namesOf(
+    'plot.line',
+    columns.map(({ name }) => name),
+    options.labels,
+  );
+  return new Figure('line plot', options.title, [...(x ? [x] : []), ...columns.map(({ node }) => node)], (read) => {
+    const longest = columns.reduce((most, { length }) => Math.max(most, length), 0);
+    const places = x ? read(x) : new Int32Array(longest).map((_, i) => i);
+    const series = columns.map((column) => ({ x: places, y: valuesOf(column, read) }));
+    const frame = { ...frameOfPoints(series, options, true), legend: { names, symbol: 'line' } as const };
+    return drawFrame(options, frame, (area) => drawLines(series, area));
+  });
+}
