@@ -13,6 +13,8 @@ const mebibyte = 2 ** 20;
 const hostBytesPerMillisecond = 2 * mebibyte;
 const gpuBytesPerMillisecond = 512 * mebibyte;
 const evaluationMilliseconds = 0.02;
+/** A request sets the pace of sweeps for at least this many more. */
+const requestsRemembered = 2048;
 
 const heaps = new Map<Device, Heap>();
 let clock = 0;
@@ -53,6 +55,15 @@ export class Heap {
   /** The least that has been in use since the last sweep, and when that ended. */
   private survivors = 0;
   private sweptAt = performance.now();
+  /** The largest request in this run of `requestsRemembered`, and in the run before. */
+  private largest = [0, 0];
+  private requests = 0;
+  /**
+   * What stays on the device where garbage cannot be told from live values, as in a web page. It grows by each spilled
+   * value that comes back, so that a large working set is not moved to and fro.
+   */
+  private workingSet = 256 * mebibyte;
+  private readonly spilled = new WeakSet<Stored>();
 
   constructor(device: Device) {
     this.device = device;
@@ -62,10 +73,14 @@ export class Heap {
   /** Gives a value a buffer here, with undefined contents. */
   place(value: Stored): Copy {
     const bytes = this.sizeClass(value.bytes);
-    const crowded = (): boolean => this.load - this.survivors > this.roomForGarbage(bytes);
-    if (nurseryIsDue(Math.max(16 * mebibyte, this.pools ? 3 * bytes : 0), crowded)) sweepNursery(3);
+    if (++this.requests % requestsRemembered === 0) this.largest = [0, this.largest[0]];
+    if (bytes > this.largest[0]) this.largest[0] = bytes;
+    const crowded = (): boolean => this.load - this.survivors > this.roomForGarbage();
+    if (nurseryIsDue(Math.max(16 * mebibyte, this.pools ? 3 * this.recentRequest : 0), crowded)) sweepNursery(3);
+    if (value.host && this.spilled.delete(value)) this.workingSet += bytes;
     if (crowded() && !this.sweep()) {
-      this.spill(this.liveBytes * (1 - capacityOf(this.device) / 4 / this.load));
+      const kept = Math.min(capacityOf(this.device) / 4, Math.max(this.workingSet, 8 * this.recentRequest));
+      this.spill(this.liveBytes * (1 - kept / this.load));
     }
     const buffer = this.obtain(bytes);
     const copy: Copy = { device: this.device, buffer, bytes, owner: value, lastUse: ++clock, free: this.free };
@@ -80,6 +95,11 @@ export class Heap {
     return this.liveBytes + this.live.size * bookkeepingBytes;
   }
 
+  /** A step's small scratch must not make the large result beside it look like a heap of garbage. */
+  private get recentRequest(): number {
+    return Math.max(this.largest[0], this.largest[1]);
+  }
+
   /** Sizes within a sixteenth of each other share a class, so that a pooled buffer serves a changing length. */
   private sizeClass(bytes: number): number {
     const step = Math.max(bufferGranularity, this.pools ? 2 ** (Math.floor(Math.log2(bytes)) - 4) : 0);
@@ -91,10 +111,11 @@ export class Heap {
   }
 
   /**
-   * Enough that making the garbage, in buffers of this size, takes a few times as long as sweeping it up. Small buffers
+   * Enough that making the garbage, in buffers of the recent size, takes a few times as long as sweeping it up. Small buffers
    * get a fixed most, so that slow sweeps cost time and not ever more memory.
    */
-  private roomForGarbage(request: number): number {
+  private roomForGarbage(): number {
+    const request = this.recentRequest;
     const { description, limits } = this.device;
     const fast = description.type === 'gpu' && !description.software;
     const milliseconds = evaluationMilliseconds + request / (fast ? gpuBytesPerMillisecond : hostBytesPerMillisecond);
@@ -158,7 +179,7 @@ export class Heap {
       this.pooledBytes -= bytes;
       return pooled.pop();
     }
-    this.trimPool(Math.min(-excess(), this.roomForGarbage(bytes)));
+    this.trimPool(Math.min(-excess(), this.roomForGarbage()));
 
     // Other programs may have taken the device's memory, so a refusal gets the same remedies, the cheapest first.
     for (const remedy of [() => this.sweep(), () => this.spill(bytes), () => this.spill(Infinity)]) {
@@ -203,6 +224,7 @@ export class Heap {
         const onCpuToo = value.copies.some((other) => other !== copy && isCpu(other.device));
         if (!onCpuToo) value.host ??= readPart(value, 0, value.size);
         value.drop(copy);
+        this.spilled.add(value);
       }
     }
     releaseWeakTargets();

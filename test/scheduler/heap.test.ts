@@ -1,0 +1,39 @@
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { Heap } from '../../src/scheduler/memory/heap.ts';
+import { Stored } from '../../src/scheduler/memory/stored.ts';
+
+/** A heap on a large GPU whose buffers take no memory, with counts of what is dear. */
+function watchedHeap() {
+  const counts = { sweeps: 0, allocations: 0 };
+  const heap = new Heap({
+    description: { backend: 'cuda', type: 'gpu', software: false },
+    limits: { memoryBytes: 2 ** 36, maxBufferBytes: 2 ** 36 },
+    allocate: () => ++counts.allocations,
+    free: () => {},
+  } as never);
+  const { sweep } = heap as never;
+  Object.assign(heap, { sweep: () => (counts.sweeps++, Reflect.apply(sweep, heap, [])) });
+  const place = (size: number) => {
+    const value = new Stored('float32', size);
+    value.retain();
+    heap.place(value);
+    return value;
+  };
+  return { counts, place };
+}
+
+test('small scratch beside large results causes no full collection', () => {
+  const { counts, place } = watchedHeap();
+  const values = Array.from({ length: 10 }, () => [place(2 ** 26), place(16)]).flat();
+  for (const value of values) value.release();
+  assert.is(counts.sweeps, 0);
+});
+
+test('a small request does not empty the pool of large buffers', () => {
+  const { counts, place } = watchedHeap();
+  for (let turn = 1; turn <= 10; turn++) for (const size of [2 ** 26, 64 * turn]) place(size).release();
+  assert.is(counts.allocations, 11);
+});
+
+test.run();
