@@ -2,12 +2,13 @@
 import { noteFailure } from '../backends/choice.ts';
 import { type Device, isCpu } from '../backends/device.ts';
 import { createStorage, roundTo } from '../core/dtype.ts';
+import { type Stage, stagesOf } from './bundle.ts';
 import { heapOf, touch } from './memory/heap.ts';
 import { type Copy, Stored } from './memory/stored.ts';
 import { readPart, upload } from './memory/transfer.ts';
 import { holdWeakly } from './memory/weak-holds.ts';
 import { passOnHostWork } from './placement.ts';
-import type { Plan, Step } from './plan.ts';
+import type { Plan } from './plan.ts';
 import { activeProfiler } from './profile.ts';
 import { dispatch, programFor } from './programs.ts';
 import { counters } from './stats.ts';
@@ -30,7 +31,7 @@ export function needsWaiting({ plan, inputs }: Run): boolean {
   let remote: Map<number, Device> | undefined;
   const note = (id: number, device: Device): void => void (remote ??= new Map()).set(id, device);
   inputs.forEach((value, id) => value.readable || note(id, value.copies[0].device));
-  for (const { device, reads, writes } of plan.steps) {
+  for (const { device, reads, writes } of stagesOf(plan)) {
     if (remote && reads.some(({ id }) => (remote?.get(id) ?? device) !== device)) return true;
     if (device.asynchronous) for (const { id } of writes) note(id, device);
   }
@@ -42,7 +43,7 @@ export function* execute({ plan, inputs, numbers, expendable }: Run): Generator<
   const values: (Stored | undefined)[] = [...inputs];
   for (const value of inputs) value.retain();
   try {
-    for (const step of plan.steps) {
+    for (const step of stagesOf(plan)) {
       for (const { id } of step.reads) {
         const value = values[id] as Stored;
         if (!value.readable && !value.copyOn(step.device)) yield value;
@@ -87,7 +88,7 @@ function bringTo(device: Device, value: Stored): void {
   if (isCpu(device) && value.bytes > smallBytes) value.host = undefined;
 }
 
-function runStep(step: Step, values: (Stored | undefined)[], numbers: readonly number[], expendable?: Stored): void {
+function runStep(step: Stage, values: (Stored | undefined)[], numbers: readonly number[], expendable?: Stored): void {
   const { device, launches, base } = step;
   const pinned: Stored[] = [];
   const pin = (value: Stored): Stored => (value.pins++, pinned.push(value), value);
