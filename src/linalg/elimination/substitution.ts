@@ -1,5 +1,6 @@
 // Triangular solves. A large triangle is halved, and what one half takes from the other is a matrix product.
 import type { DeviceLimits } from '../../backends/device.ts';
+import { bytesPerElement } from '../../core/dtype.ts';
 import { writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { countUpTo } from '../../scheduler/templates/launch.ts';
@@ -19,6 +20,8 @@ import {
   suitsLibrary,
 } from './blocks.ts';
 import { Team, divided, hasGroups, integers, tinySide } from './teams.ts';
+
+const loadsInFlight = 8;
 
 /** Which elements of a matrix are read. With `unit`, its diagonal is taken to be ones. */
 export interface Triangle {
@@ -81,6 +84,8 @@ function launchSubstitution(
   const capacity = rows <= tinySide ? tinySide : panelWidth(limits);
   const team = new Team(limits, rows <= tinySide ? 1 : capacity);
   const lanes = columns === 1 ? 1 : hasGroups(limits) ? 4 : 8;
+  // Each step waits for the one before, so it should not wait for a load from the device's memory too.
+  const stages = team.size > 1 && capacity * (capacity + lanes) * bytesPerElement(dtype) <= limits.localBytes;
   const scalars = {
     ...integers('tasks', 'bundles', 'rows', 'columns', 'firstRow', 'step', 'unit'),
     ...integers('aOffset', 'aRow', 'aColumn', 'aBatch', 'bOffset', 'bColumn', 'bBatch'),
@@ -89,13 +94,24 @@ function launchSubstitution(
   const kernel = writeKernel(signature, (k, named) => {
     // What is left of each right side. An unknown is its row of this over the diagonal.
     const remainders = team.array(k, dtype, capacity * lanes);
+    const tile = stages ? team.array(k, dtype, capacity * capacity) : undefined;
     team.takeTask(k, named.tasks, (task) => {
       const [entry, bundle] = divided(task, named.bundles);
       // Lanes past the last right side repeat it.
       const taken = countUpTo(lanes).map((lane) => bundle.mul(lanes).add(lane).minimum(named.columns.sub(1)));
       const rowAt = (i: Value): Value => i.mad(named.step, named.firstRow);
       const corner = entry.mad(named.aBatch, named.aOffset);
-      const element = (i: Value, j: Value): Value => named.a.get(i.mad(named.aRow, j.mad(named.aColumn, corner)));
+      const stored = (i: Value, j: Value): Value => named.a.get(i.mad(named.aRow, j.mad(named.aColumn, corner)));
+      const element = (i: Value, j: Value): Value => tile?.get(j.mad(capacity, i)) ?? stored(i, j);
+      if (tile) {
+        team.each(k, 0, named.rows, (i) =>
+          k.for(0, named.rows, loadsInFlight, (first) => {
+            const places = countUpTo(loadsInFlight).map((offset) => first.add(offset).minimum(named.rows.sub(1)));
+            const values = places.map((j) => stored(i, j));
+            places.forEach((j, offset) => tile.set(j.mad(capacity, i), values[offset]));
+          }),
+        );
+      }
       const remainder = (i: Value): Value => remainders.get(i.mul(lanes), lanes, true);
       const unknown = (i: Value): Value => remainder(i).div(named.unit.ne(0).select(1, element(i, i)));
 
