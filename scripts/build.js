@@ -76,7 +76,8 @@ async function buildLibrary(staging) {
     import { runCached } from './src/core/cached-script.ts';
     import { nodeModule } from './src/core/platform.ts';
     const path = nodeModule('url').fileURLToPath(new URL('./script.cjs', import.meta.url));
-    export default runCached(path)(new URL('../library.js', import.meta.url).href);`;
+    const library = runCached(path, () => library.stats().launches > 0)(new URL('../library.js', import.meta.url).href);
+    export default library;`;
   await build({ ...bundling, stdin: { contents: loader, resolveDir: root }, outfile: join(staging, 'node/load.js') });
 
   for (const { name, names } of named) {

@@ -1,12 +1,15 @@
 // Parsing the library takes Node longer than starting does. So Node's entries run it as a script, and keep V8's bytecode
-// beside it, as Python does. The build bundles this file alone.
-import { environment, nodeModule } from './platform.ts';
+// beside it, as Python does. The build bundles this file apart from the library.
+import { allowRelaxedSimd, environment, nodeModule } from './platform.ts';
 import { writeWhole } from './whole-file.ts';
 
 const cachePrefix = '.bytecode-';
 
-/** The value of the script at `path`, which is ASCII. Without a cache that fits, it is only slower. */
-export function runCached(path: string): unknown {
+/**
+ * The value of the script at `path`, which is ASCII. A cache holds only the functions that have run. So a process that
+ * finds none that fits writes one as it exits, if `didWork` says that it has run the usual ones.
+ */
+export function runCached(path: string, didWork: () => boolean): unknown {
   const fs = nodeModule('fs');
   const { Script, runInThisContext } = nodeModule('vm');
   const file = fs.openSync(path, 'r');
@@ -23,18 +26,24 @@ export function runCached(path: string): unknown {
   const cache = `${folder}/${stamp}${process.versions.v8}-${process.arch}`;
   const cachedData = unlessRefused(() => fs.readFileSync(cache));
   const script = new Script(source, { filename: path, cachedData });
-  const value: unknown = script.runInThisContext();
-  if (cachedData && !script.cachedDataRejected) return value;
-  unlessRefused(() => {
+
+  const save = (): void => {
+    if (!didWork()) return;
     fs.accessSync(folder, fs.constants.W_OK);
     for (const name of fs.readdirSync(folder)) {
       if (name.startsWith(cachePrefix) && !name.startsWith(stamp)) fs.rmSync(`${folder}/${name}`, { force: true });
     }
-    writeWhole(cache, script.createCachedData());
-  });
-  return value;
+    // The next process reads it with the flags that it starts with.
+    allowRelaxedSimd(false);
+    const bytecode = script.createCachedData();
+    allowRelaxedSimd(true);
+    writeWhole(cache, bytecode);
+  };
+  if (!cachedData || script.cachedDataRejected) process.once('exit', () => unlessRefused(save));
+  return script.runInThisContext();
 }
 
+/** Without a cache, as in a read-only folder, the library only starts more slowly. */
 function unlessRefused<T>(action: () => T): T | undefined {
   try {
     return action();

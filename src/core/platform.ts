@@ -29,6 +29,12 @@ export function requirePackage<T>(name: string): T {
   return nodeModule('module').createRequire(import.meta.url)(name) as T;
 }
 
+/** V8 11, in Node 20, has relaxed SIMD behind a flag, which only lets more modules compile. */
+export function allowRelaxedSimd(allowed: boolean): void {
+  if (!inNode || !process.versions.v8?.startsWith('11.')) return;
+  nodeModule('v8').setFlagsFromString(`--${allowed ? '' : 'no-'}experimental-wasm-relaxed-simd`);
+}
+
 /** An environment variable, or undefined where it is empty or there is no environment. */
 export function environment(name: string): string | undefined {
   return globalThis.process?.env?.[name] || undefined;

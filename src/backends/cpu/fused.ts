@@ -1,6 +1,6 @@
 // The fused multiply-add of relaxed SIMD, where the engine has it. It makes a matrix product a third faster.
 import type { FloatType } from '../../core/dtype.ts';
-import { inNode, nodeModule } from '../../core/platform.ts';
+import { allowRelaxedSimd } from '../../core/platform.ts';
 import { Assembler, type Code, encodeModule, f32, get } from './assembler.ts';
 import { elementOpcodes, simd } from './opcodes.ts';
 
@@ -38,8 +38,6 @@ let available: boolean | undefined;
 
 export function hasFusedMultiplyAdd(): boolean {
   if (available !== undefined) return available;
-  // V8 11, in Node 20, has relaxed SIMD behind a flag, which only lets more modules compile.
-  if (inNode && process.versions.v8?.startsWith('11.'))
-    nodeModule('v8').setFlagsFromString('--experimental-wasm-relaxed-simd');
+  allowRelaxedSimd(true);
   return (available = fuses());
 }
