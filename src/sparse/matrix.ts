@@ -1,4 +1,5 @@
 // The sparse matrix that users hold. It lives in ordinary memory, and goes to a device for its products with tensors.
+import { type Inspection, type Output, type PageElement, elementOf, showInTslab } from '../core/display/hosts.ts';
 import { type FloatType, roundTo } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError } from '../core/errors.ts';
 import { type Shape, formatShape, sameShape } from '../core/shape.ts';
@@ -30,6 +31,7 @@ import {
   sumEntries,
   takeRows,
 } from './entrywise.ts';
+import { sparseHtml } from './html.ts';
 import { type SparseFormat, formatArgument } from './product/format.ts';
 import { Multiplier } from './product/multiplier.ts';
 
@@ -266,9 +268,24 @@ export class SparseMatrix {
     return [...lines, ...(this.nnz > shownEntries ? ['  ...'] : [])].join('\n');
   }
 
+  /** The shape, the type, a picture of the pattern, and the first and last entries. */
+  toHtml(): string {
+    return sparseHtml(this.csr);
+  }
+
+  /** `toHtml()` as an element, for Observable or any web page. */
+  toElement(): PageElement {
+    return elementOf(() => outputOf(this));
+  }
+
   /** @internal */
-  [Symbol.for('nodejs.util.inspect.custom')](): string {
-    return this.toString();
+  [Symbol.for('Jupyter.display')](): Output {
+    return outputOf(this);
+  }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](...inspection: Inspection): string {
+    return showInTslab(inspection, () => outputOf(this)) ? '' : this.toString();
   }
 
   /** A result keeps the format that was asked for. */
@@ -316,6 +333,10 @@ export class SparseMatrix {
       ),
     );
   }
+}
+
+function outputOf(matrix: SparseMatrix): Output {
+  return { 'text/plain': matrix.toString(), 'text/html': matrix.toHtml() };
 }
 
 function takeColumns(operation: string, csr: Csr, columns: Int32Array): Csr {

@@ -1,4 +1,5 @@
 // A complex tensor is a pair of real ones, so its arithmetic fuses like any other.
+import { type Inspection, type Output, type PageElement, elementOf, showInTslab } from '../core/display/hosts.ts';
 import { type FloatType, checkDType, isFloat } from '../core/dtype.ts';
 import { DTypeError, LinfuseError } from '../core/errors.ts';
 import { type Shape, broadcastShapes } from '../core/shape.ts';
@@ -14,6 +15,7 @@ import { isRecord, tensorFields } from './operands/structure.ts';
 import type { Common, Floating, KindOf, Meet, Nested, TensorLike } from './operands/types.ts';
 import * as arithmetic from './operations/complex-arithmetic.ts';
 import type { Pair } from './operations/complex-arithmetic.ts';
+import { toHtml, toOutput } from './operations/display.ts';
 import type { Index } from './operations/indexing.ts';
 import { inspect, toText } from './operations/printing.ts';
 import { dotNodes, matmulNodes } from './operations/products.ts';
@@ -143,9 +145,24 @@ export class Complex<out D extends FloatType = FloatType> {
     throw new DTypeError('a complex tensor is not a number: use z.add(1) and the like, item(), or String(z) for text');
   }
 
+  /** The shape, the type and a table of the elements. Of a large tensor, only the edges are computed and shown. */
+  toHtml(): string {
+    return toHtml(this.re, this.im);
+  }
+
+  /** `toHtml()` as an element, for Observable or any web page. It waits for the device by itself. */
+  toElement(): PageElement {
+    return elementOf(() => toOutput(this.re, this.im));
+  }
+
   /** @internal */
-  [Symbol.for('nodejs.util.inspect.custom')](): string {
-    return inspect(this.re, this.im);
+  [Symbol.for('Jupyter.display')](): Output {
+    return toOutput(this.re, this.im);
+  }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](...inspection: Inspection): string {
+    return showInTslab(inspection, () => toOutput(this.re, this.im)) ? '' : inspect(this.re, this.im);
   }
 
   /** A snapshot, which later assignments to either tensor leave alone. It copies nothing. */

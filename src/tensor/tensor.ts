@@ -1,5 +1,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 // The fluent surface. Each method only names an operation on nodes and wraps its result.
+import { type Inspection, type Output, type PageElement, elementOf, showInTslab } from '../core/display/hosts.ts';
 import type { DType } from '../core/dtype.ts';
 import { DTypeError } from '../core/errors.ts';
 import type { Shape } from '../core/shape.ts';
@@ -19,6 +20,7 @@ import type {
   TensorLike,
 } from './operands/types.ts';
 import { assign } from './operations/assignment.ts';
+import { toHtml, toOutput } from './operations/display.ts';
 import { convertTo, elementwise } from './operations/elementwise.ts';
 import * as gathers from './operations/gathers.ts';
 import { triangle } from './operations/generators.ts';
@@ -106,9 +108,24 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
     );
   }
 
+  /** The shape, the type and a table of the elements. Of a large tensor, only the edges are computed and shown. */
+  toHtml(): string {
+    return toHtml(this);
+  }
+
+  /** `toHtml()` as an element, for Observable or any web page. It waits for the device by itself. */
+  toElement(): PageElement {
+    return elementOf(() => toOutput(this));
+  }
+
   /** @internal */
-  [Symbol.for('nodejs.util.inspect.custom')](): string {
-    return inspect(this);
+  [Symbol.for('Jupyter.display')](): Output {
+    return toOutput(this);
+  }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](...inspection: Inspection): string {
+    return showInTslab(inspection, () => toOutput(this)) ? '' : inspect(this);
   }
 
   /** A snapshot, which later assignments to either tensor leave alone. It copies nothing. */

@@ -1,7 +1,7 @@
 // A tensor as text, from only the elements that are shown.
 import { messageOf } from '../../core/errors.ts';
 import { describeArray, formatArray, shownIndices } from '../../core/format.ts';
-import { stridesOf } from '../../core/shape.ts';
+import { type Shape, stridesOf } from '../../core/shape.ts';
 import { type Node, release, retain } from '../../expr/node.ts';
 import { evaluate, isReadable, read } from '../../scheduler/index.ts';
 import { arrayNode } from '../operands/data.ts';
@@ -11,15 +11,20 @@ import { gatherAxis } from './gathers.ts';
 import { checkHasValue } from './reading.ts';
 
 /** For each axis, the indices that are shown. */
-type Shown = readonly (readonly number[])[];
+export type Shown = readonly (readonly number[])[];
 
-/** A stored value is read in runs, which needs no kernel and so works wherever it can be read at all. */
-function readRuns(node: Node, shown: Shown): number[] {
-  const strides = stridesOf(node.shape);
-  const positions = shown.reduce<number[]>(
+/** The row-major positions of the shown elements. */
+export function positionsOf(shape: Shape, shown: Shown): number[] {
+  const strides = stridesOf(shape);
+  return shown.reduce<number[]>(
     (starts, indices, axis) => starts.flatMap((start) => indices.map((i) => start + i * strides[axis])),
     [0],
   );
+}
+
+/** A stored value is read in runs, which needs no kernel and so works wherever it can be read at all. */
+export function readRuns(node: Node, shown: Shown): number[] {
+  const positions = positionsOf(node.shape, shown);
   const values: number[] = [];
   for (let first = 0, end = 1; first < positions.length; first = end++) {
     while (positions[end] === positions[end - 1] + 1) end++;
@@ -29,7 +34,7 @@ function readRuns(node: Node, shown: Shown): number[] {
 }
 
 /** Of a pending one, only these elements are computed. */
-function edgesOf(node: Node, shown: Shown): Node {
+export function edgesOf(node: Node, shown: Shown): Node {
   return shown.reduce((source, indices, axis) => {
     if (indices.length === node.shape[axis]) return source;
     const positions = arrayNode({ dtype: 'int32', shape: [indices.length], data: Int32Array.from(indices) });
