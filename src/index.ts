@@ -24,6 +24,7 @@ export { type Stats, stats } from './scheduler/stats.ts';
 export { Tensor } from './tensor/tensor.ts';
 export { Complex, type ComplexLike, type ComplexNumber, complex } from './tensor/complex.ts';
 export * from './tensor/functions/making.ts';
+/** Counter-based random numbers: a seed gives the same draws on every device. */
 export * as random from './tensor/functions/random.ts';
 export * from './tensor/functions/unary.ts';
 export * from './tensor/functions/binary.ts';
@@ -36,10 +37,15 @@ export * from './tensor/functions/running.ts';
 export * from './tensor/jit.ts';
 export * from './tensor/scope.ts';
 export * from './custom/index.ts';
+/** Dense linear algebra: solving, factorisations, eigenvalues and structured matrices. */
 export * as linalg from './linalg/index.ts';
+/** Sparse matrices, iterative solvers and preconditioners. */
 export * as sparse from './sparse/index.ts';
+/** Fourier transforms of any length. */
 export * as fft from './fft/index.ts';
+/** Figures that show themselves in notebooks, and give SVG. */
 export * as plot from './plot/index.ts';
+/** Meshes, ray casting, nearest points and rotations. */
 export * as geometry from './geometry/index.ts';
 export * from './tensor/functions/networks.ts';
 export * from './autodiff/index.ts';

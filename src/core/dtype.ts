@@ -2,6 +2,7 @@ import { DTypeError, describeValue } from './errors.ts';
 
 /** The type of a tensor's elements. */
 export type DType = 'float32' | 'float64' | 'int32' | 'uint32' | 'bool';
+/** The element types that have fractions. */
 export type FloatType = 'float32' | 'float64';
 
 export const dtypes: readonly DType[] = ['float32', 'float64', 'int32', 'uint32', 'bool'];

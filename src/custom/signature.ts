@@ -27,6 +27,7 @@ export type KernelArguments<Inputs extends Types, Scalars extends Types> = {
   readonly [Name in keyof Inputs]: Handle | Nested<number | boolean | TypedArray>;
 } & { readonly [Name in keyof Scalars]: Handle | (Scalars[Name] extends 'bool' ? boolean : number) };
 
+/** What `defineKernel` is told of a kernel beside its body. */
 export interface KernelDefinition<Inputs extends Types, Outputs extends Types, Scalars extends Types> {
   /** What errors, `explain` and `profile` call it. By default, the name of its body, or `kernel`. */
   readonly name?: string;
@@ -48,6 +49,7 @@ export interface KernelDefinition<Inputs extends Types, Outputs extends Types, S
   ) => { readonly [Name in keyof NoInfer<Inputs & Scalars>]?: Tensor };
 }
 
+/** How one call of a kernel is launched. */
 export interface KernelOptions<Outputs extends Types = Types> {
   /** The items along each of 1 to 3 axes. A kernel that has a barrier runs whole groups, and so may run more. */
   readonly range: number | Shape;

@@ -18,6 +18,7 @@ import {
 } from '../database/row.ts';
 import { objectionTo, tuningFor } from './templates/parameters.ts';
 
+/** The case that `database.lookup` finds parameters for. */
 export interface LookupOptions {
   readonly template: TemplateName;
   /** By default `float32`. */

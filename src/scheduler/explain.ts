@@ -42,6 +42,7 @@ function linesOf(kernel: PlannedKernel, place: number): string[] {
 
 /** What an evaluation would run. */
 export class Plan {
+  /** The fused steps, in the order in which they would run. */
   readonly kernels: readonly PlannedKernel[];
   /** The statement tree from the results down, with the kernel of each operation. */
   readonly tree: readonly TreeRow[];
@@ -52,6 +53,7 @@ export class Plan {
     this.tree = tree;
   }
 
+  /** A few lines for each kernel: its template, device, outputs and parameters. */
   toString(): string {
     const lines = this.kernels.flatMap(linesOf);
     return [`${this.kernels.length} ${this.kernels.length === 1 ? 'kernel' : 'kernels'}`, ...lines].join('\n');

@@ -18,6 +18,7 @@ export interface KernelTime {
   readonly source: string;
 }
 
+/** What `profile` measured. */
 export interface Profile<Result> {
   /** What the work returned. */
   readonly result: Result;

@@ -2,6 +2,7 @@ import { setThreads, threadCount } from '../backends/cpu/threads.ts';
 import { LinfuseError, describeValue } from '../core/errors.ts';
 import { checkOptions } from '../core/options.ts';
 
+/** What `configure` sets. */
 export interface Settings {
   /** Threads of the `cpu` back end. By default, the CPUs that the process may use. */
   readonly threads: number;

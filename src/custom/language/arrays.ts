@@ -12,6 +12,7 @@ import { KernelQuaternion } from './quaternion.ts';
 import { type KernelOperand, KernelValue, resultOf, valueOf } from './value.ts';
 import { KernelVector, maxComponents } from './vector.ts';
 
+/** A position in an array of a kernel. */
 export type KernelIndex = KernelValue<'int32'> | KernelValue<'uint32'> | number;
 
 /** Runs of these lengths move in one instruction. */

@@ -13,6 +13,7 @@ export abstract class Compound<D extends DType = DType> {
     this.components = components;
   }
 
+  /** The type of its components. */
   get dtype(): D {
     return this.components[0].dtype;
   }
@@ -32,6 +33,7 @@ export abstract class Compound<D extends DType = DType> {
     );
   }
 
+  /** With the sign of every component turned. */
   neg(): this {
     return this.map((component) => component.neg());
   }

@@ -19,7 +19,9 @@ export function checkSides(tracing: Tracing, rows: unknown, columns: unknown): v
 
 /** A matrix of one item, of up to 4 by 4, whose components go row by row. */
 export class KernelMatrix<D extends DType = DType> extends Compound<D> {
+  /** How many rows it has. */
   readonly rows: number;
+  /** How many columns it has. */
   readonly columns: number;
 
   /** @internal */
@@ -36,18 +38,22 @@ export class KernelMatrix<D extends DType = DType> extends Compound<D> {
     throw this.tracing.error(`${this.describe()} has no component ${describeValue([row, column])}`, ShapeError);
   }
 
+  /** A row, by a plain number. */
   row(row: number): KernelVector<D> {
     return new KernelVector(upTo(this.columns).map((column) => this.get(row, column)));
   }
 
+  /** A column, by a plain number. */
   col(column: number): KernelVector<D> {
     return new KernelVector(upTo(this.rows).map((row) => this.get(row, column)));
   }
 
+  /** The sum with a matrix of the same size. */
   add(other: KernelMatrix<D>): this {
     return this.zip('add', other, (a, b) => a.add(b));
   }
 
+  /** The difference from a matrix of the same size. */
   sub(other: KernelMatrix<D>): this {
     return this.zip('sub', other, (a, b) => a.sub(b));
   }
@@ -57,10 +63,12 @@ export class KernelMatrix<D extends DType = DType> extends Compound<D> {
     return this.spread('mul', other, (a, b) => a.mul(b));
   }
 
+  /** The quotient by component, by a matrix or a number. */
   div(other: KernelMatrix<D> | KernelOperand<D>): this {
     return this.spread('div', other, (a, b) => a.div(b));
   }
 
+  /** With its rows as columns. */
   transpose(): KernelMatrix<D> {
     return new KernelMatrix(
       upTo(this.columns).flatMap((column) => this.col(column).components),
@@ -68,10 +76,12 @@ export class KernelMatrix<D extends DType = DType> extends Compound<D> {
     );
   }
 
+  /** The transpose. */
   get T(): KernelMatrix<D> {
     return this.transpose();
   }
 
+  /** The product with a vector or a matrix. */
   matmul(other: KernelVector<D>): KernelVector<D>;
   matmul(other: KernelMatrix<D>): KernelMatrix<D>;
   matmul(other: KernelVector<D> | KernelMatrix<D>): KernelVector<D> | KernelMatrix<D> {
@@ -88,10 +98,12 @@ export class KernelMatrix<D extends DType = DType> extends Compound<D> {
     throw this.tracing.error(`matmul: ${this.describe()} does not fit ${describeOperand(other)}`, ShapeError);
   }
 
+  /** The sum of the diagonal. */
   trace(): KernelValue<D> {
     return new KernelVector(this.places('trace').map((i) => this.get(i, i))).sum();
   }
 
+  /** Of a square matrix, by Laplace's expansion. */
   determinant(): KernelValue<D> {
     const places = this.places('determinant');
     return this.minor(places, places);

@@ -6,15 +6,19 @@ import { KernelVector } from './vector.ts';
 
 /** The quaternion w + xi + yj + zk of one item. Its components are in that order, with the real part first. */
 export class KernelQuaternion<D extends FloatType = FloatType> extends Compound<D> {
+  /** The real part. */
   get w(): KernelValue<D> {
     return this.components[0];
   }
+  /** The factor of i. */
   get x(): KernelValue<D> {
     return this.components[1];
   }
+  /** The factor of j. */
   get y(): KernelValue<D> {
     return this.components[2];
   }
+  /** The factor of k. */
   get z(): KernelValue<D> {
     return this.components[3];
   }
@@ -24,10 +28,12 @@ export class KernelQuaternion<D extends FloatType = FloatType> extends Compound<
     return new KernelVector(this.components.slice(1));
   }
 
+  /** The sum, by component. */
   add(other: KernelQuaternion<D>): this {
     return this.zip('add', other, (a, b) => a.add(b));
   }
 
+  /** The difference, by component. */
   sub(other: KernelQuaternion<D>): this {
     return this.zip('sub', other, (a, b) => a.sub(b));
   }
@@ -47,22 +53,27 @@ export class KernelQuaternion<D extends FloatType = FloatType> extends Compound<
       : this.spread('div', other, (a, b) => a.div(b));
   }
 
+  /** The conjugate, which for a length of 1 is the opposite rotation. */
   conj(): this {
     return this.like([this.w, ...this.vector.neg().components]);
   }
 
+  /** The sum of the products of the four components. */
   dot(other: KernelQuaternion<D>): KernelValue<D> {
     return this.inner('dot', other);
   }
 
+  /** The Euclidean length of the four components. */
   length(): KernelValue<D> {
     return this.dot(this).sqrt() as KernelValue as KernelValue<D>;
   }
 
+  /** The quaternion of length 1 in its direction. */
   normalize(): this {
     return this.div(this.length());
   }
 
+  /** The quaternion whose product with this one is 1. */
   inverse(): this {
     return this.conj().div(this.dot(this));
   }

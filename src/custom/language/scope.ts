@@ -154,6 +154,7 @@ export class KernelScope extends KernelControl {
     return new KernelMatrix(valuesOf(tracing, 'k.matrix', lists.flat()), columns);
   }
 
+  /** A complex number, from its real and imaginary parts. */
   complex<D extends FloatType = 'float32'>(re: KernelOperand<D>, im: KernelOperand<D> = 0): KernelComplex<D> {
     return new KernelComplex(this.floats('k.complex', [re, im]));
   }

@@ -41,7 +41,9 @@ interface Operators<D extends DType>
     Record<'eq' | 'ne' | 'lt' | 'le' | 'gt' | 'ge' | 'and' | 'or' | 'xor', Forms<D>['comparison']> {
   /** `this * factor + addend`, rounded once on devices that can. */
   mad(factor: KernelOperand<D>, addend: KernelOperand<D>): KernelValue<D>;
+  /** The nearest value from `low` to `high`. */
   clamp(low: KernelOperand<D>, high: KernelOperand<D>): KernelValue<D>;
+  /** The value at the fraction `t` of the way from this to `end`. */
   lerp(end: KernelOperand<D>, t: KernelOperand<D>): KernelValue<Floating<D>>;
   /** With this as the condition. Both sides are computed. */
   where<T extends DType = 'float32'>(ifTrue: KernelOperand<T>, ifFalse: KernelOperand<T>): KernelValue<T>;
@@ -61,6 +63,7 @@ function withOperators(): new <D extends DType>() => Operators<D> {
 
 /** A number that an item of a kernel computes. Operands have one type: convert with `astype`. */
 export class KernelValue<D extends DType = DType> extends withOperators()<D> {
+  /** Its element type. */
   readonly dtype: D;
   /** @internal */
   readonly tracing: Tracing;

@@ -34,23 +34,28 @@ export class KernelVariable<T extends Quantity = KernelValue> {
     );
   }
 
+  /** Replaces what it holds. */
   set(value: Assignable<T>): void {
     this.tracing.enter('set', this.region);
     matching(this.tracing, "a variable's set", this.model, value).forEach((part, i) => this.slots[i].set(part.value));
   }
 
+  /** Adds to what it holds. */
   addAssign(value: Assignable<T>): void {
     this.update('add', value);
   }
 
+  /** Subtracts from what it holds. */
   subAssign(value: Assignable<T>): void {
     this.update('sub', value);
   }
 
+  /** Multiplies what it holds. */
   mulAssign(value: Assignable<T> | KernelOperand<T['dtype']>): void {
     this.update('mul', value);
   }
 
+  /** Divides what it holds. */
   divAssign(value: Assignable<T> | KernelOperand<T['dtype']>): void {
     this.update('div', value);
   }

@@ -8,15 +8,19 @@ export const maxComponents = 16;
 
 /** A short vector of one item. Arithmetic is by component, and a lone number stands for every component. */
 export class KernelVector<D extends DType = DType> extends Compound<D> {
+  /** The first component. */
   get x(): KernelValue<D> {
     return this.get(0);
   }
+  /** The second component. */
   get y(): KernelValue<D> {
     return this.get(1);
   }
+  /** The third component. */
   get z(): KernelValue<D> {
     return this.get(2);
   }
+  /** The fourth component. */
   get w(): KernelValue<D> {
     return this.get(3);
   }
@@ -34,24 +38,31 @@ export class KernelVector<D extends DType = DType> extends Compound<D> {
     return new KernelVector(this.components.slice(start, end));
   }
 
+  /** The sum, by component. */
   add(other: KernelVector<D> | KernelOperand<D>): this {
     return this.spread('add', other, (a, b) => a.add(b));
   }
+  /** The difference, by component. */
   sub(other: KernelVector<D> | KernelOperand<D>): this {
     return this.spread('sub', other, (a, b) => a.sub(b));
   }
+  /** The product, by component. */
   mul(other: KernelVector<D> | KernelOperand<D>): this {
     return this.spread('mul', other, (a, b) => a.mul(b));
   }
+  /** The quotient, by component. */
   div(other: KernelVector<D> | KernelOperand<D>): this {
     return this.spread('div', other, (a, b) => a.div(b));
   }
+  /** The lesser of each pair of components. */
   minimum(other: KernelVector<D> | KernelOperand<D>): this {
     return this.spread('minimum', other, (a, b) => a.minimum(b));
   }
+  /** The greater of each pair of components. */
   maximum(other: KernelVector<D> | KernelOperand<D>): this {
     return this.spread('maximum', other, (a, b) => a.maximum(b));
   }
+  /** The magnitude of each component. */
   abs(): this {
     return this.map((component) => component.abs());
   }
@@ -61,10 +72,12 @@ export class KernelVector<D extends DType = DType> extends Compound<D> {
     return this.zip('mad', addend, (a, b) => a.mad(factor, b));
   }
 
+  /** With its components in another type. */
   astype<T extends DType>(dtype: T): KernelVector<T> {
     return new KernelVector(this.components.map((component) => component.astype(dtype)));
   }
 
+  /** The sum of the components. */
   sum(): KernelValue<D> {
     return this.components.reduce((a, b) => a.add(b));
   }
@@ -77,10 +90,12 @@ export class KernelVector<D extends DType = DType> extends Compound<D> {
     return this.components.reduce((a, b) => a.maximum(b));
   }
 
+  /** The inner product. */
   dot(other: KernelVector<D>): KernelValue<D> {
     return this.inner('dot', other);
   }
 
+  /** The cross product of two vectors of 3. */
   cross(other: KernelVector<D>): KernelVector<D> {
     if (this.components.length !== 3)
       throw this.tracing.error(`cross needs a vector of 3 and got ${this.describe()}`, ShapeError);

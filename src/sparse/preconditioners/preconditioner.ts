@@ -3,6 +3,7 @@ import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/
 import { type Shape, formatShape } from '../../core/shape.ts';
 import { tensor } from '../../tensor/functions/making.ts';
 import { nodeIn, operandOf } from '../../tensor/operands/operand.ts';
+import { type Overloading, overloaded } from '../../tensor/operands/overloads.ts';
 import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
 import { convertCsr } from '../csr.ts';
 import { diagonalOf } from '../entrywise.ts';
@@ -20,6 +21,7 @@ import { chowPatel, incompleteCholesky, incompleteLu } from './zero-fill.ts';
 /** An approximation of a matrix's inverse, which `sparse.preconditioner` builds once for any number of solves. */
 export class Preconditioner {
   readonly name: PreconditionerName;
+  /** That of the matrix that it was built for. */
   readonly shape: Shape;
   /** The type in which it is stored and applied. */
   readonly dtype: FloatType;
@@ -103,14 +105,17 @@ export function buildPreconditioner(
 
 /**
  * Builds a preconditioner for a sparse or a dense matrix, on the host, to be applied on the device by any number of
- * solves. For a positive definite matrix each is symmetric, as `cg` needs.
+ * solves. For a positive definite matrix each is symmetric, as `cg` needs. Of a sharded matrix, each rank takes its
+ * diagonal block.
  */
 export function preconditioner(
-  A: SparseMatrix | TensorLike,
+  A: SparseMatrix | TensorLike | Overloading,
   name: PreconditionerName,
   options?: PreconditionerOptions,
 ): Preconditioner {
   const operation = 'sparse.preconditioner';
+  const blockLocal = overloaded<Preconditioner>(operation, A, name, options);
+  if (blockLocal) return blockLocal;
   if (A instanceof SparseMatrix || A instanceof Tensor) return buildPreconditioner(operation, A, name, options);
   if (Array.isArray(A)) return buildPreconditioner(operation, tensor(A, { dtype: options?.dtype }), name, options);
   throw new DTypeError(`${operation}: it needs the entries of a sparse or a dense matrix, not ${describeValue(A)}`);
