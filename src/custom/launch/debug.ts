@@ -7,14 +7,9 @@ import type { Tensor } from '../../tensor/tensor.ts';
 import { fault } from '../language/tracing.ts';
 import type { Invocation } from './body.ts';
 
-/** The outputs, which fail if the last of `results`, the record, holds a fault. */
-export function checkedOutputs(
-  { traced, range, shapes }: Invocation,
-  results: readonly Tensor[],
-  variant: string,
-): Tensor[] {
+function raiserFor({ traced, range, shapes }: Invocation): (record: StorageArray) => void {
   const { name } = traced.signature;
-  const raise = (record: StorageArray): void => {
+  return (record) => {
     if (!record[fault.found]) return;
     const { action, label, shape, indices, width } = traced.sites![record[fault.site]];
     const list = (first: number, count: number): string => formatShape([...record.subarray(first, first + count)]);
@@ -24,7 +19,12 @@ export function checkedOutputs(
       `${name}: item ${list(fault.item, range.length)} ${action} ${label} at ${place}, outside its shape ${extent}`,
     );
   };
-  const sound = verified(name, results.at(-1)!, raise, variant + JSON.stringify(shapes));
+}
+
+/** The outputs, which fail if the last of `results`, the record, holds a fault. */
+export function checkedOutputs(invocation: Invocation, results: readonly Tensor[], variant: string): Tensor[] {
+  const { name } = invocation.traced.signature;
+  const sound = verified(name, results.at(-1)!, raiserFor(invocation), variant + JSON.stringify(invocation.shapes));
   const outputs = results.slice(0, -1).map((output) => sound.where(output, output.dtype === 'bool' ? false : 0));
   evaluateNow(name, [sound, ...outputs]);
   return outputs;

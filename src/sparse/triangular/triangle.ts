@@ -1,11 +1,18 @@
 // A sparse triangle that is analysed once, and then solved with many times.
 import type { StorageArray } from '../../core/dtype.ts';
-import { type Node, retain } from '../../expr/node.ts';
+import { type Node, type Primitive, retain } from '../../expr/node.ts';
 import { arrayNode } from '../../tensor/operands/data.ts';
 import { type Target, callOnNodes } from '../../tensor/operands/primitive.ts';
 import { type Csr, type FloatArray, dtypeOf, transposeCsr } from '../csr.ts';
 import { launchByLevels, launchByRows } from './kernels.ts';
 import { type Stretch, findLevels } from './levels.ts';
+
+/** By the first of its arrays. A primitive that held its triangle would keep it alive for as long as a plan is cached. */
+const owners = new WeakMap<Node, Triangle>();
+
+const backward: Primitive['backward'] = ([, first], _, [cotangent]) => [
+  cotangent && (owners.get(first) as Triangle).transpose().solve(cotangent),
+];
 
 export class Triangle {
   private readonly strict: Csr;
@@ -32,6 +39,7 @@ export class Triangle {
       const dtype = data instanceof Int32Array ? 'int32' : dtypeOf(strict);
       return retain(arrayNode({ shape: [data.length], dtype, data }));
     });
+    owners.set(this.arrays[0], this);
   }
 
   /** `b` is a vector or a matrix, of the triangle's type. */
@@ -49,7 +57,7 @@ export class Triangle {
         variant: this.variant,
         outputs: [{ shape: b.shape, dtype: b.dtype }],
         work: 4 * (b.size + (this.strict.values.length * b.size) / b.shape[0]),
-        backward: (_, __, [cotangent]) => [cotangent && this.transpose().solve(cotangent)],
+        backward,
         body: {
           kind: 'kernels',
           refuses,
@@ -61,7 +69,7 @@ export class Triangle {
     )[0];
   }
 
-  private transpose(): Triangle {
+  transpose(): Triangle {
     return (this.transposed ??= new Triangle(transposeCsr(this.strict), this.reciprocals, !this.lower));
   }
 }

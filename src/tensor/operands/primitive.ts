@@ -13,7 +13,10 @@ export interface NodePrimitive extends Omit<Implemented, 'key'> {
   readonly variant?: string;
 }
 
-/** Lazy nodes for the outputs. */
+/**
+ * Lazy nodes for the outputs. The primitive is kept with a cached plan, and its functions keep alive whatever any closure
+ * beside them uses. So where it is written, no closure may use a node, a tensor or a matrix.
+ */
 export function callOnNodes({ variant = '', ...primitive }: NodePrimitive, inputs: readonly Node[]): Node[] {
   const outputs = primitive.outputs.map(({ dtype, shape }) => dtype + shape.join());
   const key = JSON.stringify([primitive.name, primitive.body.kind, variant, ...outputs]);

@@ -139,7 +139,8 @@ function cotangentOf(shape: Shape, other: Node, results: Node, wanted: readonly 
 /** Part of the full convolution of two nodes of one type and rank, neither empty. */
 export function convolveNodes(x: Node, kernel: Node, wanted: readonly Stretch[], method: Method = 'auto'): Node {
   const { dtype } = x;
-  const slides = wanted.map((stretch, axis) => slideAlong(x.shape[axis], kernel.shape[axis], stretch));
+  const [xShape, kernelShape] = [x.shape, kernel.shape];
+  const slides = wanted.map((stretch, axis) => slideAlong(xShape[axis], kernelShape[axis], stretch));
   const shape = checkLimits(
     'convolve',
     wanted.map(({ count }) => count),

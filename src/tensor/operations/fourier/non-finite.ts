@@ -82,7 +82,7 @@ export function nonFiniteTerms(x: Node, kernel: Node, starts: readonly number[],
     });
     return sum.get();
   };
-  const iterations = 2 * sizeOf(x.shape.map((length, axis) => Math.min(length, kernel.shape[axis]) + 2));
+  const iterations = 2 * sizeOf(shapes[0].map((length, axis) => Math.min(length, shapes[1][axis]) + 2));
   const primitive = { name: 'convolve', variant: starts.join(), outputs: [{ shape, dtype }], work: sizeOf(shape) };
   const inputs = [x, kernel, ...marksOf(x), ...marksOf(kernel)];
   return callOnNodes({ ...primitive, body: { kind: 'element', iterations, element } }, inputs)[0];

@@ -58,13 +58,8 @@ export function sumsByTarget(name: string, targets: Node, terms: Node, axis: num
       return [undefined, uniform ? reshape(reduce('sum', taken, [...shape.keys()]), []) : taken];
     },
   };
-  const one = (): Node =>
-    view(
-      terms,
-      [],
-      shape.map(() => ({ start: 0, step: 0, axis: 0 })),
-    );
-  return callOnNodes(primitive, [targets, uniform ? one() : terms])[0];
+  const first = shape.map(() => ({ start: 0, step: 0, axis: 0 }));
+  return callOnNodes(primitive, [targets, uniform ? view(terms, [], first) : terms])[0];
 }
 
 function addedTo(base: Node, sums: (zero: number) => Node): Node {
