@@ -11,10 +11,13 @@ export interface Place {
   readonly base: Code;
   readonly offset: number;
   readonly index: Lanes;
+  /** A scalar that is added to each lane of the index. */
+  readonly start?: Code;
 }
 
-function addressOf({ dtype, base, index }: Place, lane: number): Code {
-  return [base, laneOf(index, lane), integer(Math.log2(bytesPerElement(dtype))), op.shiftLeft, op.add];
+function addressOf({ dtype, base, index, start }: Place, lane: number): Code {
+  const bytesOf = (elements: Code): Code => [elements, integer(Math.log2(bytesPerElement(dtype))), op.shiftLeft];
+  return [start === undefined ? base : [base, bytesOf(start), op.add], bytesOf(laneOf(index, lane)), op.add];
 }
 
 /** Negation takes a vector of `bool` from 0 and 1 in memory to a mask, and back. */

@@ -142,6 +142,40 @@ export function byLane(
   });
 }
 
+/** One lane of a vector of numbers. */
+export interface LanePick {
+  readonly vector: Lanes;
+  readonly lane: number;
+}
+
+/** A vector of other vectors' lanes, by shuffles. Those of a transposition have their first halves in common. */
+export function shuffled(dtype: DType, picks: readonly LanePick[]): Lanes {
+  const count = lanesPerPart(dtype === 'float64');
+  const words = 4 / count;
+  return fromParts(dtype, picks.length, (i) => {
+    const sources = Array.from({ length: 4 }, (_, place) => {
+      const { vector, lane } = picks[(i * count + Math.floor(place / words)) % picks.length];
+      return { part: vector.parts[Math.floor(lane / count)], word: (lane % count) * words + (place % words) };
+    });
+    const [first, second = first, third] = new Set(sources.map(({ part }) => part));
+    if (third === undefined)
+      return shuffle(
+        first,
+        second,
+        sources.map(({ part, word }) => (part === first ? word : word + 4)),
+      );
+    const [low, high] = [0, 2].map((place) => {
+      const [a, b] = sources.slice(place);
+      return shuffle(a.part, b.part, [a.word & 2, (b.word & 2) + 4, a.word | 1, (b.word | 1) + 4]);
+    });
+    return shuffle(
+      low,
+      high,
+      sources.map(({ word }, place) => 2 * (word & 1) + (place & 1) + 2 * (place & 2)),
+    );
+  });
+}
+
 export function pack(dtype: DType, lanes: number, scalar: (lane: number) => Code): Lanes {
   const opcodes = elementOpcodes[dtype];
   return byLane(

@@ -6,6 +6,7 @@ import { type Assembler, type Code, get, integer, set } from './assembler.ts';
 import { bitcast, convert, fromWords, word } from './conversions.ts';
 import { instruction } from './instructions.ts';
 import {
+  type LanePick,
   type Lanes,
   anyTrue,
   fromParts,
@@ -15,6 +16,7 @@ import {
   literals,
   maskAs,
   pack,
+  shuffled,
   splat,
   typeOf,
 } from './lanes.ts';
@@ -38,6 +40,11 @@ export interface Slot {
   readonly value: Lanes;
 }
 
+interface Sum {
+  readonly term: Lanes;
+  readonly constant: number;
+}
+
 export function createSlot(assembler: Assembler, dtype: DType, lanes: number, wide?: boolean): Slot {
   const locals: number[] = [];
   const part = (i: number): Code => get((locals[i] = assembler.local(typeOf(dtype, lanes))));
@@ -59,8 +66,12 @@ export class Lowering {
   private readonly width: number;
   private readonly values = new Map<Register, Lanes>();
   private readonly variables = new Map<Register, { slot: Slot; mask: Lanes | undefined }>();
-  /** Indices that are another register plus a constant. */
-  private readonly sums = new Map<Register, { term: Register; constant: number }>();
+  /** Indices that are some other value plus a constant. */
+  private readonly sums = new Map<Register, Sum>();
+  /** Scalars that are a lane of a vector. */
+  private readonly picks = new Map<Register, LanePick>();
+  /** Vectors of indices that are one scalar plus another vector. */
+  private readonly spreads = new Map<Register, { start: Code; steps: Lanes }>();
   /** The lanes that run the current block, unless all do. */
   private mask: Lanes | undefined;
   /** The labels that leave the item, and then each loop that is open. */
@@ -183,26 +194,45 @@ export class Lowering {
   private define(result: Register, expression: Expression): Lanes {
     if (expression.kind === 'instruction' && expression.name === 'add' && result.dtype === 'int32') {
       this.noteSum(result, expression.operands);
+      this.noteSpread(result, expression.operands);
     }
     const value = this.expression(result, expression);
     const isCheap = ['literal', 'scalar', 'id', 'maths'].includes(expression.kind);
     return isCheap ? value : keep(this.assembler, value);
   }
 
+  private sumOf(index: Register): Sum {
+    return this.sums.get(index) ?? { term: this.value(index), constant: 0 };
+  }
+
+  /** Constants move to the outside of a sum. The engine shares the equal terms that are left, and drops unused ones. */
   private noteSum(result: Register, [a, b]: readonly Register[]): void {
-    const [term, other] = this.value(a).literal === undefined ? [a, b] : [b, a];
-    const constant = this.value(other).literal;
-    if (constant === undefined) return;
-    const inner = this.sums.get(term) ?? { term, constant: 0 };
-    this.sums.set(result, { term: inner.term, constant: inner.constant + constant });
+    const [first, second] = this.value(a).literal === undefined ? [a, b] : [b, a];
+    const { term, constant } = this.sumOf(first);
+    const known = this.value(second).literal;
+    if (known !== undefined) return void this.sums.set(result, { term, constant: constant + known });
+    const other = this.sumOf(second);
+    if (term.lanes > 1 || (constant === 0 && other.constant === 0)) return;
+    const both = keep(this.assembler, instruction('add', term, other.term));
+    this.sums.set(result, { term: both, constant: constant + other.constant });
+  }
+
+  private noteSpread(result: Register, operands: readonly Register[]): void {
+    const [a, b] = operands.map((operand) => this.value(operand));
+    const [{ uniform: start }, steps] = a.uniform === undefined ? [b, a] : [a, b];
+    if (start !== undefined && steps.uniform === undefined && steps.lanes > 1)
+      this.spreads.set(result, { start, steps });
   }
 
   /** Neighbouring elements share one address, and differ in their immediate offsets. */
   private place(memory: Memory, index: Register): Place {
     const { dtype, base } = this.linkage.array(memory);
-    const { term, constant } = this.sums.get(index) ?? { term: index, constant: 0 };
+    // The steps of a strided access are the same at each turn of a loop, so they leave their vector only once.
+    const spread = this.spreads.get(index);
+    if (spread) return { dtype, base, offset: 0, index: spread.steps, start: spread.start };
+    const { term, constant } = this.sumOf(index);
     const offset = constant * bytesPerElement(dtype);
-    if (offset >= 0 && offset <= maxImmediateOffset) return { dtype, base, offset, index: this.value(term) };
+    if (offset >= 0 && offset <= maxImmediateOffset) return { dtype, base, offset, index: term };
     return { dtype, base, offset: 0, index: this.value(index) };
   }
 
@@ -240,10 +270,15 @@ export class Lowering {
         const operands = valuesOf(expression.operands);
         const known = operands.flatMap((operand) => operand.literal ?? []);
         if (known.length === lanes && lanes >= 4) return literals(dtype, known);
+        const picks = expression.operands.flatMap((operand) => this.picks.get(operand) ?? []);
+        if (picks.length === lanes) return shuffled(dtype, picks);
         return pack(dtype, lanes, (lane) => operands[lane].parts);
       }
-      case 'lane':
-        return fromParts(dtype, 1, () => laneOf(this.value(expression.operand), expression.lane));
+      case 'lane': {
+        const pick = { vector: this.value(expression.operand), lane: expression.lane };
+        if (dtype !== 'bool') this.picks.set(result, pick);
+        return fromParts(dtype, 1, () => laneOf(pick.vector, pick.lane));
+      }
       case 'any':
         return fromParts(dtype, 1, () => anyTrue(this.value(expression.operand)));
       case 'load': {
