@@ -10,7 +10,7 @@ import { type Complex, type ComplexLike, type PartOf, floatNodes, fromPair, part
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import type { Pair } from '../tensor/operations/complex-arithmetic.ts';
 import { resized } from '../tensor/operations/fourier/lengths.ts';
-import { inverseTransform, transform } from '../tensor/operations/fourier/transform.ts';
+import { halfTransform, inverseTransform, transform } from '../tensor/operations/fourier/transform.ts';
 import { Tensor } from '../tensor/tensor.ts';
 import {
   type FftOptions,
@@ -28,6 +28,24 @@ type Reader = (operation: string, shape: Shape, options: unknown) => Request;
 const twoAxes: Reader = (operation, shape, options) => severalAxes(operation, shape, options, 2);
 const halfOf = (length: number): number => Math.floor(length / 2) + 1;
 
+/** The parts at the length to transform, and what to multiply the transform by. */
+function prepared(
+  operation: string,
+  parts: readonly Node[],
+  axis: number,
+  length: number,
+  norm: Normalization,
+  inverse: boolean,
+): { fitted: Node[]; scale: number } {
+  if (length === 0) {
+    throw new ShapeError(
+      `${operation}: axis ${axis} of ${formatShape(parts[0].shape)} is empty: pad it, or give a length`,
+    );
+  }
+  const divisor = norm === 'ortho' ? Math.sqrt(length) : (norm === 'backward') === inverse ? length : 1;
+  return { fitted: parts.map((part) => resized(operation, part, axis, length)), scale: 1 / divisor };
+}
+
 function along(
   operation: string,
   parts: readonly Node[],
@@ -36,14 +54,8 @@ function along(
   norm: Normalization,
   inverse: boolean,
 ): Pair {
-  if (length === 0) {
-    throw new ShapeError(
-      `${operation}: axis ${axis} of ${formatShape(parts[0].shape)} is empty: pad it, or give a length`,
-    );
-  }
-  const divisor = norm === 'ortho' ? Math.sqrt(length) : (norm === 'backward') === inverse ? length : 1;
-  const fitted = parts.map((part) => resized(operation, part, axis, length));
-  return (inverse ? inverseTransform : transform)(fitted, axis, 1 / divisor);
+  const { fitted, scale } = prepared(operation, parts, axis, length, norm, inverse);
+  return (inverse ? inverseTransform : transform)(fitted, axis, scale);
 }
 
 /** Along the first `count` of the axes. */
@@ -86,9 +98,8 @@ function realToComplex<D extends FloatType>(operation: string, x: unknown, optio
   const last = request.axes.length - 1;
   const axis = request.axes[last];
   const length = request.lengths?.[last] ?? real.shape[axis];
-  const half = along(operation, [real], axis, length, request.norm, false).map((part) =>
-    resized(operation, part, axis, halfOf(length)),
-  );
+  const { fitted, scale } = prepared(operation, [real], axis, length, request.norm, false);
+  const half = halfTransform(fitted[0], axis, scale);
   return fromPair(alongEach(operation, half, request, last, false) as Pair);
 }
 

@@ -1,5 +1,4 @@
 // A pass as a group sees it: copy a tile of columns to local memory, transform it there in place, and write it out.
-// The radices of the stages are an argument, so one kernel serves every length.
 import { type FloatType, bytesPerElement } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
 import { type KernelArray, type NamedKernel, localArray, writeKernel } from '../../../kernel/named.ts';
@@ -16,6 +15,7 @@ import {
   scaled,
   times,
 } from './roots.ts';
+import { type Stages, radixAt, stageRadices } from './stages.ts';
 
 export interface TileFormat {
   readonly dtype: FloatType;
@@ -25,11 +25,6 @@ export interface TileFormat {
   readonly capacity: number;
 }
 
-type Stages = 'stages' | 'stageCount';
-
-/** The radices of the stages lie in one integer, the first in its lowest bits. */
-export const bitsPerStage = 4;
-const radices = [2, 3, 4, 5, 7, 8];
 /** An item of a group starts so many loads before it waits for one. */
 const loadsInFlight = 8;
 /** Where the neighbours of a column in memory are fewer than this, items run along its rows instead. */
@@ -124,10 +119,6 @@ export function tableKernel(dtype: FloatType, groupSize: number): NamedKernel<'r
       rows.set(frequency, row.get());
     });
   });
-}
-
-function radixAt(stages: Value, stage: Value): Value {
-  return stages.shiftRight(stage.mul(bitsPerStage)).bitAnd(2 ** bitsPerStage - 1);
 }
 
 /** What one stage works on: `blocks` transforms down each of `width` columns, each of `radix · step` rows. */
@@ -244,7 +235,7 @@ export function tileKernel(
     k.for(0, named.stageCount, 1, (stage) => {
       const [current, blocks] = [radixAt(named.stages, stage), done.get()];
       const [step] = divide(radix, blocks.mul(current));
-      for (const each of radices) {
+      for (const each of stageRadices) {
         k.if(current.eq(each), () =>
           writeStage(k, tile, named.roots, { radix: each, blocks, step, width, lanes: vector }),
         );

@@ -3,10 +3,11 @@ import type { DeviceLimits } from '../../../backends/device.ts';
 import { type FloatType, bytesPerElement } from '../../../core/dtype.ts';
 import { powerOfTwoAbove, powerOfTwoBelow } from '../../../scheduler/templates/launch.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
-import { passesOf, radicesOf } from './lengths.ts';
+import { passesOf } from './lengths.ts';
 import { type Pass, passArguments } from './pass.ts';
 import { circleArguments } from './roots.ts';
-import { type TileFormat, bitsPerStage, columnsPerLine, tableKernel, tileKernel } from './tile-kernel.ts';
+import { stageArguments } from './stages.ts';
+import { type TileFormat, columnsPerLine, tableKernel, tileKernel } from './tile-kernel.ts';
 
 /** On a processor, a tile of so many rows stays in the second cache. */
 const mostLines = 1024;
@@ -55,11 +56,7 @@ export function launchTilePasses(launcher: Launcher, passes: readonly Pass[]): v
   const tables = new Map<number, { roots: Slot; rows: Slot }>();
   for (const pass of passes) {
     const { outer, radix, rest, inner } = pass;
-    const radices = radicesOf(radix, 8);
-    const stages = {
-      stages: radices.reduceRight((later, each) => (later << bitsPerStage) | each, 0),
-      stageCount: radices.length,
-    };
+    const stages = stageArguments(radix);
     const filled = tables.get(radix) ?? {
       roots: launcher.scratch(dtype, 2 * radix),
       rows: launcher.scratch('int32', radix),

@@ -6,12 +6,14 @@ import { apply } from '../../../expr/elementwise.ts';
 import { constant } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
 import { reshape } from '../../../expr/views.ts';
-import { type Launcher, type NodePrimitive, callOnNodes } from '../../operands/primitive.ts';
+import { type Launcher, type NodePrimitive, type Target, callOnNodes } from '../../operands/primitive.ts';
 import type { Pair } from '../complex-arithmetic.ts';
 import { chirpTransform, longestChirp } from './chirp.ts';
-import { radicesOf, smallFactors } from './lengths.ts';
+import { radicesOf, resized, smallFactors } from './lengths.ts';
 import { launchMapPass } from './map-pass.ts';
 import type { Pass } from './pass.ts';
+import { longestRow } from './row-kernel.ts';
+import { launchRows, takesRows } from './rows.ts';
 import { launchTilePasses, takesTiles, tileRadices } from './tile-pass.ts';
 
 /** An array as the axes before the one that is transformed, that axis, and those after it. */
@@ -20,6 +22,8 @@ type Extents = readonly [outer: number, length: number, inner: number];
 /** The passes write to the outputs and to scratch in turn, so that the last writes the outputs. */
 function emitPasses(launcher: Launcher, dtype: FloatType, [outer, length, inner]: Extents, scale: number): void {
   const { limits, inputs, outputs } = launcher;
+  const rows = { dtype, length, half: false };
+  if (inner === 1 && takesRows(limits, rows)) return launchRows(launcher, rows, scale);
   const tiled = takesTiles(limits);
   const radices = tiled ? tileRadices(limits, dtype, outer, length, inner) : radicesOf(length, 4);
   const spare = radices.length > 1 ? outputs.map(() => launcher.scratch(dtype, outer * length * inner)) : [];
@@ -84,6 +88,36 @@ export function transform(parts: readonly Node[], axis: number, scale: number = 
       inverseTransform([re, im], axis, scale).slice(0, inputs.length),
   };
   const [re, im] = callOnNodes(primitive, parts);
+  return [re, im];
+}
+
+/** The frequencies of a real node up to the middle one. The others are their conjugates. */
+export function halfTransform(real: Node, axis: number, scale: number = 1): Pair {
+  const length = real.shape[axis];
+  const shape = real.shape.with(axis, Math.floor(length / 2) + 1);
+  const cut = (whole: Node): Node[] =>
+    transform([whole], axis, scale).map((part) => resized('rfft', part, axis, shape[axis]));
+  if (real.size === 0 || length > 2 * longestRow || sizeOf(shape.slice(axis + 1)) > 1) return cut(real) as [Node, Node];
+  const dtype = real.dtype as FloatType;
+  const rows = { dtype, length, half: true };
+  const zeros = (): Node => constant(0, dtype, shape);
+  const primitive: Omit<NodePrimitive, 'body'> = {
+    name: 'rfft',
+    variant: `${axis} ${scale}`,
+    outputs: [
+      { shape, dtype },
+      { shape, dtype },
+    ],
+    work: 3 * real.size * Math.log2(length),
+    backward: (_, __, [re = zeros(), im = zeros()]) => {
+      const padded = [re, im].map((part) => resized('rfft', part, axis, length));
+      return inverseTransform(padded, axis, scale).slice(0, 1);
+    },
+  };
+  const body = { kind: 'kernels', emit: (launcher: Launcher) => launchRows(launcher, rows, scale) } as const;
+  const expand = ([whole]: readonly Node[], { limits }: Target): Node[] =>
+    takesRows(limits, rows) ? callOnNodes({ ...primitive, body }, [whole]) : cut(whole);
+  const [re, im] = callOnNodes({ ...primitive, body: { kind: 'nodes', expand } }, [real]);
   return [re, im];
 }
 
