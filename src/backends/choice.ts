@@ -35,6 +35,23 @@ let cpu: Device | undefined;
 let requests = 0;
 let granted = 0;
 const losses = new Map<Device, DeviceError>();
+/** Which of a back end's devices to take where none is named. */
+let usualPlace = 0;
+
+/** Has this process take the device at a place, counting round, so that the processes of one machine spread over them. */
+export function preferPlace(place: number): void {
+  usualPlace = place;
+  preferred = undefined;
+  if (requests === 0) pin = undefined;
+}
+
+const isHardwareGpu = ({ description }: Adapter): boolean => description.type === 'gpu' && !description.software;
+
+/** The hardware GPUs if there are any, and else all, from this process's own on. */
+function inTurn(adapters: readonly Adapter[]): Adapter[] {
+  const candidates = adapters.some(isHardwareGpu) ? adapters.filter(isHardwareGpu) : adapters;
+  return candidates.map((_, i) => candidates[(usualPlace + i) % candidates.length]);
+}
 
 export function isLost(device: Device): boolean {
   return losses.has(device);
@@ -63,13 +80,13 @@ function then<T, U>(attempt: Attempt<T>, next: (outcome: T | DeviceError) => Att
 
 function openNamed(name: unknown): Attempt<Device | 'auto'> {
   if (name === 'auto') return name;
-  const [, backend, place = '0'] = (typeof name === 'string' && /^([a-z]+)(?::(\d+))?$/.exec(name)) || [];
+  const [, backend, place] = (typeof name === 'string' && /^([a-z]+)(?::(\d+))?$/.exec(name)) || [];
   if (!backendNames.includes(backend as BackendName)) {
     return new DeviceError(`it is no device: use ${backendNames.join(', ')} or auto`);
   }
   return then(adaptersOf(backend as BackendName), (adapters) => {
     if (adapters instanceof DeviceError) return adapters;
-    const adapter = adapters[Number(place)];
+    const adapter = place === undefined ? inTurn(adapters)[0] : adapters[Number(place)];
     return adapter
       ? unlessLost(deviceOf(adapter))
       : new DeviceError(`the devices of ${backend} are numbered 0 to ${adapters.length - 1}`);
@@ -129,8 +146,8 @@ export function cpuDevice(): Device {
 export function preferredDevice(): Device {
   for (const backend of preferred ? [] : defaultChain) {
     const adapters = adaptersOf(backend);
-    for (const adapter of isReady(adapters) ? adapters : []) {
-      const device = adapter.description.type === 'gpu' && !adapter.description.software && deviceOf(adapter);
+    for (const adapter of isReady(adapters) ? inTurn(adapters) : []) {
+      const device = isHardwareGpu(adapter) && deviceOf(adapter);
       // A page's WebGL takes a moment to load, and the CPU serves meanwhile.
       if (device instanceof Promise) return cpuDevice();
       if (device && isReady(unlessLost(device))) return (preferred = device as Device);

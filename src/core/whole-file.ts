@@ -18,7 +18,7 @@ const causes: Readonly<Record<string, string>> = {
   EROFS: 'the disk is read-only',
 };
 
-function fileError(verb: string, path: string, thrown: unknown): FileError {
+export function fileError(verb: string, path: string, thrown: unknown): FileError {
   const cause = causes[(thrown as { code?: string }).code ?? ''] ?? messageOf(thrown);
   return new FileError(`cannot ${verb} ${path}: ${cause}`, path, thrown);
 }
@@ -91,7 +91,7 @@ export function* writeInSteps(path: string, bytes: Uint8Array | Iterable<Uint8Ar
   if (existing) attempt(() => fs.accessSync(path, fs.constants.W_OK));
 
   const target = attempt(() => followLinks(path));
-  const temporary = beside(target, `.linfuse-${nodeModule('crypto').randomUUID()}.tmp`);
+  const temporary = temporaryBeside(target);
   const file = attempt(() => fs.openSync(temporary, 'wx', existing ? 0o600 : 0o666));
   let replaced = false;
   try {
@@ -109,6 +109,10 @@ export function* writeInSteps(path: string, bytes: Uint8Array | Iterable<Uint8Ar
   }
 }
 
+export function temporaryBeside(target: string): string {
+  return beside(target, `.linfuse-${nodeModule('crypto').randomUUID()}.tmp`);
+}
+
 /** Not `path.join`, which would cancel a `..` against a folder that is itself a link. */
 function beside(path: string, name: string): string {
   const { dirname, sep } = nodeModule('path');
@@ -116,7 +120,7 @@ function beside(path: string, name: string): string {
 }
 
 /** The end of a chain of symbolic links, which need not exist yet. */
-function followLinks(path: string): string {
+export function followLinks(path: string): string {
   const fs = nodeModule('fs');
   let target = path;
   for (let links = 0; links < maxLinks && fs.lstatSync(target, { throwIfNoEntry: false })?.isSymbolicLink(); links++) {

@@ -5,6 +5,7 @@ import { broadcastShapes, formatShape, sizeOf } from '../core/shape.ts';
 import { zeros } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { optionsArgument } from '../tensor/operands/checks.ts';
+import { type Overloading, overloaded } from '../tensor/operands/overloads.ts';
 import type { Common, Floating } from '../tensor/operands/types.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type Batch, after, batchOf, finiteCheck, floatOperands, transposed } from './arguments.ts';
@@ -86,7 +87,14 @@ export function lstsq<A extends TensorLike, B extends TensorLike>(
   b: B,
   options?: LstsqOptions,
 ): LstsqResult<Floating<Common<A, B>>>;
-export function lstsq(givenA: TensorLike, givenB: TensorLike, options?: LstsqOptions): LstsqResult {
+/** As for tensors, by TSQR, for a matrix whose rows are sharded. Every rank gets the whole result. */
+export function lstsq(a: Overloading, b: Overloading | TensorLike, options?: LstsqOptions): LstsqResult;
+export function lstsq(a: unknown, b: unknown, options?: LstsqOptions): LstsqResult {
+  return overloaded('lstsq', a, b, options) ?? leastSquaresOf(a, b, options);
+}
+
+/** `height` is that of the matrix of which `givenA` is the triangle, whose rounding the default cutoff must allow for. */
+export function leastSquaresOf(givenA: unknown, givenB: unknown, options?: LstsqOptions, height?: number): LstsqResult {
   const rcond = cutoffArgument('lstsq', 'rcond', optionsArgument('lstsq', options, ['rcond']).rcond);
   const [a, b] = floatOperands('lstsq', givenA, givenB);
   const own = batchOf('lstsq', a);
@@ -103,7 +111,7 @@ export function lstsq(givenA: TensorLike, givenB: TensorLike, options?: LstsqOpt
   const shared = own.count === 1;
   const batch = shared ? own : batchOf('lstsq', a.broadcastTo([...leading, rows, columns]));
   const joined = shared ? sides.transpose([1, 0, 2]).reshape([1, rows, count * width]) : sides;
-  const cutoff = rcond === undefined ? defaultCutoff(own) : { rcond, balanced: false };
+  const cutoff = rcond === undefined ? defaultCutoff({ ...own, rows: height ?? rows }) : { rcond, balanced: false };
   const [found, ranks] = solutionsOf(batch, joined, cutoff);
   const solutions = shared ? found.reshape([columns, count, width]).transpose([1, 0, 2]) : found;
 

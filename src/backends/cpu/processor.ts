@@ -3,12 +3,12 @@ import { inNode, nodeModule } from '../../core/platform.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
 
 /** The start of a system file, or nothing. Linux writes /proc/cpuinfo as it is read, slowly on many cores. */
-function startOf(path: string): string {
+function startOf(path: string, length: number = 2048): string {
   const fs = nodeModule('fs');
   let file: number | undefined;
   try {
     file = fs.openSync(path, 'r');
-    const bytes = Buffer.allocUnsafe(2048);
+    const bytes = Buffer.allocUnsafe(length);
     return bytes.toString('latin1', 0, fs.readSync(file, bytes));
   } catch {
     return '';
@@ -56,8 +56,19 @@ export function cgroupQuota(read: (path: string) => string): number {
   return least;
 }
 
+export const processorQuota = (): number => cgroupQuota(startOf);
+
+/** The numbers of the CPUs that the process may run on, where the system tells. */
+export function allowedProcessors(): number[] | undefined {
+  const list = /^Cpus_allowed_list:\s*(\S+)\n/m.exec(startOf('/proc/self/status', 2 ** 14))?.[1];
+  return list?.split(',').flatMap((range) => {
+    const [first, last = first] = range.split('-').map(Number);
+    return Array.from({ length: last - first + 1 }, (_, i) => first + i);
+  });
+}
+
 /** The CPUs that this process may really use. Node 20 counts its affinity but not its quota. */
 export function usableProcessors(): number {
   if (!inNode) return 1;
-  return Math.max(1, Math.min(nodeModule('os').availableParallelism(), Math.floor(cgroupQuota(startOf))));
+  return Math.max(1, Math.min(nodeModule('os').availableParallelism(), Math.floor(processorQuota())));
 }

@@ -17,6 +17,11 @@ export interface Entries {
 /** A smaller file does not repay compiling a kernel. */
 const bytesForKernel = 2 ** 17;
 
+/** A number takes two bytes or more. */
+function mostEntries({ bytes, position }: Lines, { field, layout }: Header): number {
+  return Math.floor((bytes.length - position + 1) / (2 * (valuesPerEntry(field) + (layout === 'coordinate' ? 2 : 0))));
+}
+
 class EntryReader {
   readonly entries: Entries;
   filled = 0;
@@ -24,22 +29,25 @@ class EntryReader {
   private readonly header: Header;
   private readonly room: number;
 
-  constructor(lines: Lines, header: Header) {
-    const { bytes, source } = lines;
+  constructor(lines: Lines, header: Header, room: number) {
+    const { source } = lines;
     const indexed = header.layout === 'coordinate';
     const values = valuesPerEntry(header.field);
     this.lines = lines;
     this.header = header;
-    // A number takes two bytes or more. If the header promises more than fit, the lines are only checked and counted.
-    const fitting = (bytes.length - lines.position + 1) / (2 * (values + (indexed ? 2 : 0)));
-    this.room = header.count <= fitting ? header.count : 0;
+    this.room = room;
     const indices = (): Int32Array => allocate(source, 'int32', indexed ? this.room : 0) as Int32Array;
     const parts = Array.from({ length: values }, () => allocate(source, 'float64', this.room) as Float64Array);
     this.entries = { rows: indices(), cols: indices(), parts };
   }
 
+  readAll(): void {
+    if (this.lines.bytes.length >= bytesForKernel) this.readInSpans();
+    while (this.readLine());
+  }
+
   /** Reads to the end of the file, if there is memory for it. */
-  readInSpans(): void {
+  private readInSpans(): void {
     const { lines } = this;
     const reader = new SpanReader(lines.bytes, this.header);
     try {
@@ -104,10 +112,23 @@ class EntryReader {
   }
 }
 
+/** The entries of some whole lines of a file, however many they are. */
+export function readSomeEntries(lines: Lines, header: Header): Entries {
+  const reader = new EntryReader(lines, { ...header, count: Infinity }, mostEntries(lines, header));
+  reader.readAll();
+  const { entries, filled } = reader;
+  const { rows, cols, parts } = entries;
+  return {
+    rows: rows.slice(0, filled),
+    cols: cols.slice(0, filled),
+    parts: parts.map((part) => part.slice(0, filled)),
+  };
+}
+
 export function readEntries(lines: Lines, header: Header): Entries {
-  const reader = new EntryReader(lines, header);
-  if (lines.bytes.length >= bytesForKernel) reader.readInSpans();
-  while (reader.readLine());
+  // If the header promises more than fit, the lines are only checked and counted.
+  const reader = new EntryReader(lines, header, header.count <= mostEntries(lines, header) ? header.count : 0);
+  reader.readAll();
   if (reader.filled === header.count) return reader.entries;
   throw lines.errorAtEnd(
     `the file ends after ${reader.filled} of the ${header.count} entries that the header promises: it is cut short, or the count is wrong`,

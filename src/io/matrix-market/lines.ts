@@ -59,11 +59,16 @@ export class Lines {
 
   place(): string {
     const { bytes, current } = this;
-    let line = 1;
+    let line = 1 + this.linesBefore();
     for (let at = 0; at < current; at++) {
       if (bytes[at] === lineFeed || (bytes[at] === carriageReturn && bytes[at + 1] !== lineFeed)) line++;
     }
     return `${this.source} line ${line}`;
+  }
+
+  /** The lines of the file that come before `bytes`. */
+  protected linesBefore(): number {
+    return 0;
   }
 
   wholeNumber(what: string, word: string): number {

@@ -4,7 +4,7 @@ import type { HostArray } from '../../core/host-array.ts';
 import { checkLimits, formatShape, sizeOf, type Shape } from '../../core/shape.ts';
 import { allocate, viewOf } from '../input/bytes.ts';
 import { elementTypeOf } from './element-type.ts';
-import { readHeader, writeHeader } from './header.ts';
+import { type NpyHeader, readHeader, writeHeader } from './header.ts';
 
 /** Typed arrays are little-endian wherever Node or a browser has WebAssembly SIMD. */
 const descrs: Readonly<Record<DType, string>> = {
@@ -21,7 +21,17 @@ const bytesPerPiece = 2 ** 30;
  * otherwise refused, `part` takes the real (0) or the imaginary (1) parts.
  */
 export function decodeNpy(source: string, bytes: Uint8Array, wanted?: DType, part?: 0 | 1): HostArray {
-  const { descr, fortranOrder, shape, offset } = readHeader(source, bytes);
+  return decodeElements(source, readHeader(source, bytes), bytes, wanted, part);
+}
+
+/** As `decodeNpy`, for the elements that a header describes. */
+export function decodeElements(
+  source: string,
+  { descr, fortranOrder, shape, offset }: NpyHeader,
+  bytes: Uint8Array,
+  wanted?: DType,
+  part?: 0 | 1,
+): HostArray {
   const { type, littleEndian } = elementTypeOf(source, descr, part);
   const count = sizeOf(shape);
   if (count * type.size > bytes.length - offset) {

@@ -126,6 +126,7 @@ export class Operand {
     if (shared ? !layout.shared : layout.shared && (source instanceof SparseMatrix || source instanceof Tensor)) {
       throw new DTypeError(`${operation}: ${what} and the vectors must both be shared out among processes, or neither`);
     }
+    if (layout.shared) shared?.checkSpace?.(operation, layout.shared.space);
     if (shared) return { apply: (x) => shared.apply(x).clone() };
     if (source instanceof SparseMatrix) {
       const matrix = dtype === 'float32' ? source.astype(dtype) : source;

@@ -36,6 +36,8 @@ export interface SharedOperator {
   /** Of the whole matrix. */
   readonly shape: readonly number[];
   readonly dtype: FloatType;
+  /** Throws, in every process, unless vectors of this space are cut as the rows are. */
+  checkSpace?(operation: string, space: Space): void;
   /** This process's rows of the product with the vector of which `local` is a part, in the type of `local`. */
   apply(local: Tensor): Tensor;
   /** A preconditioner on local parts, such as that of the diagonal block. It throws for a name that it cannot serve. */

@@ -1,4 +1,5 @@
 // Functions that make tensors.
+import { type Overloading, overloaded } from '../operands/overloads.ts';
 import type { DType, FloatType } from '../../core/dtype.ts';
 import { LinfuseError } from '../../core/errors.ts';
 import type { Shape } from '../../core/shape.ts';
@@ -132,8 +133,12 @@ export function oneHot<D extends DType = 'float32'>(
   indices: TensorLike,
   count: number,
   options?: DTypeOptions<D>,
-): Tensor<NoInfer<D>> {
-  return new Tensor(generators.oneHot(indices, count, dtypeOption('oneHot', options) ?? 'float32'));
+): Tensor<NoInfer<D>>;
+/** As for a tensor, with sharded indices. */
+export function oneHot<S extends Overloading>(indices: S, count: number, options?: DTypeOptions): S;
+export function oneHot(indices: unknown, count: number, options?: DTypeOptions): unknown {
+  const dtype = dtypeOption('oneHot', options) ?? 'float32';
+  return overloaded('oneHot', indices, count, options) ?? new Tensor(generators.oneHot(indices, count, dtype));
 }
 
 /**

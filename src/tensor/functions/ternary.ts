@@ -1,4 +1,5 @@
 // Elementwise functions of three tensors, which broadcast.
+import { type Overloading, overloaded } from '../operands/overloads.ts';
 import type { Common, Floating, Meet, Numeric, Same, TensorLike } from '../operands/types.ts';
 import { elementwise } from '../operations/elementwise.ts';
 import { Tensor } from '../tensor.ts';
@@ -17,8 +18,11 @@ export function where<B extends TensorLike, C extends TensorLike>(
   condition: TensorLike,
   a: B,
   b: C,
-): Tensor<Same<Common<B, C>>> {
-  return new Tensor(elementwise('where', condition, a, b));
+): Tensor<Same<Common<B, C>>>;
+/** As for tensors, with a sharded condition. */
+export function where<S extends Overloading>(condition: S, a: S | TensorLike, b: S | TensorLike): S;
+export function where(condition: unknown, a: unknown, b: unknown): unknown {
+  return overloaded('where', condition, a, b) ?? new Tensor(elementwise('where', condition, a, b));
 }
 
 /** Each element held between `low` and `high`. NaN stays NaN. */

@@ -7,6 +7,7 @@ import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { bufferNode } from '../../scheduler/index.ts';
 import { Handle } from './handle.ts';
+import { hasOverloads } from './overloads.ts';
 import { isComposite } from './structure.ts';
 import type { TypedArray } from './types.ts';
 
@@ -55,6 +56,12 @@ function badElement(operation: string, value: unknown, path: readonly number[]):
   if (isComposite(value) && 'im' in value) {
     return new DTypeError(
       `${operation}: it takes real values: pass .re, .im or abs(), or put the complex tensor first, as in z.mul(x)`,
+    );
+  }
+  if (hasOverloads(value)) {
+    return new DTypeError(
+      `${operation}: it is not supported on shards here: put the sharded operand first and call its method, ` +
+        'as in X.mul(y), or pass X.local or X.gather()',
     );
   }
   if (path.length === 0) {

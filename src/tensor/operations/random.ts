@@ -16,8 +16,11 @@ export type Source = readonly [seed: HostNumber, stream: HostNumber];
 
 let globalSeed: number | undefined;
 let drawsMade = 0;
+/** The position, in a longer draw, of the first element of the draws that are being built. */
+let firstElement = 0;
 
 const highWord = (value: number): number => Math.floor(value / 2 ** 32);
+const randomSeed = (): number => Math.floor(Math.random() * 2 ** 53);
 const wholeOf53Bits = ([high, low]: [number, number]): number => (high >>> 11) * 2 ** 32 + low;
 
 function checkSeed(operation: string, what: string, value: unknown): number {
@@ -39,8 +42,23 @@ export function skipDraws(count: number): void {
   drawsMade += count;
 }
 
+/** Lets processes agree on the draws that have no seed: `share` gets this one's state, and gives the one to go on from. */
+export function shareDraws(share: (state: [seed: number, draws: number]) => [number, number]): void {
+  [globalSeed, drawsMade] = share([globalSeed ?? randomSeed(), drawsMade]);
+}
+
+/** Makes what `build` draws a stretch of a longer draw, from its element `first` on. */
+export function drawingFrom<T>(first: number, build: () => T): T {
+  firstElement = first;
+  try {
+    return build();
+  } finally {
+    firstElement = 0;
+  }
+}
+
 function seedOfDraw(draw: number): number {
-  globalSeed ??= Math.floor(Math.random() * 2 ** 53);
+  globalSeed ??= randomSeed();
   return wholeOf53Bits(threefry(draw >>> 0, highWord(draw), globalSeed >>> 0, highWord(globalSeed)));
 }
 
@@ -66,10 +84,26 @@ function keyOf(seed: number, stream: number, word: number): [number, number] {
 
 const uint = (value: number): Node => constant(value, 'uint32');
 
+/** The counter has 32 bits, so each further lap of it has a key of its own. */
+function keyNodes(source: Source, word: number, lap: number): Node[] {
+  const inLap = (key: [number, number]): [number, number] => (lap === 0 ? key : threefry(lap, 0, ...key));
+  return [0, 1].map((half) =>
+    numberNode(
+      derive(source, (seed, stream) => inLap(keyOf(seed, stream, word))[half]),
+      'uint32',
+    ),
+  );
+}
+
 function randomWords(source: Source, shape: Shape, word: number): Node {
-  const key = [0, 1].map((half) => derive(source, (seed, stream) => keyOf(seed, stream, word)[half]));
-  const counter = reshape(convert(indices(sizeOf(shape)), 'uint32'), shape);
-  return apply('randomBits', counter, numberNode(key[0], 'uint32'), numberNode(key[1], 'uint32'));
+  const [lap, start] = [highWord(firstElement), firstElement >>> 0];
+  const places = reshape(convert(indices(sizeOf(shape)), 'uint32'), shape);
+  const counter = start === 0 ? places : apply('add', places, uint(start));
+  const key = keyNodes(source, word, lap);
+  if (start + sizeOf(shape) <= 2 ** 32) return apply('randomBits', counter, ...key);
+  const wrapped = apply('lt', counter, uint(start));
+  const halves = keyNodes(source, word, lap + 1).map((next, half) => apply('where', wrapped, next, key[half]));
+  return apply('randomBits', counter, ...halves);
 }
 
 /** In [0, 1), from words `first` and `first + 1`. Every step is exact, fused or not. */

@@ -1,0 +1,158 @@
+// Reductions. One that spans the cut axis is collective and gives every rank the whole result; any other is local.
+import { isFloat, rangeOf } from '../../core/dtype.ts';
+import { LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
+import { formatShape, maxSize, sizeOf } from '../../core/shape.ts';
+import { full } from '../../tensor/functions/making.ts';
+import { evaluate } from '../../tensor/functions/running.ts';
+import { fromHostArray } from '../../tensor/host.ts';
+import { axesArgument, finiteArgument } from '../../tensor/operands/checks.ts';
+import type { NormOptions } from '../../tensor/operations/norm.ts';
+import { type VarianceOptions, reductionOf } from '../../tensor/operations/reductions.ts';
+import type { Tensor } from '../../tensor/tensor.ts';
+import { together } from '../agreement.ts';
+import { type Reducer, reduceData, reduceTensor } from '../collectives.ts';
+import { type Outcome, type Shard, unsupported, wholeShape } from '../shard.ts';
+import { callMethod } from './elementwise.ts';
+
+/** One reduction over axes that include the cut one. Its results keep those axes, with length 1. */
+interface Across {
+  readonly operation: string;
+  readonly shard: Shard;
+  readonly axes: readonly number[];
+  /** The elements that go into each result, on all ranks together. */
+  readonly count: number;
+  readonly options: VarianceOptions & NormOptions;
+}
+
+const keepDims = { keepDims: true };
+const floats = (x: Tensor): Tensor => (isFloat(x.dtype) ? x : x.astype('float32'));
+const keptShape = ({ shard, axes }: Across): number[] =>
+  shard.local.shape.map((length, axis) => (axes.includes(axis) ? 1 : length));
+
+function checkNotEmpty({ operation, shard, count }: Across): void {
+  if (count > 0) return;
+  throw new ShapeError(`${operation}: ${formatShape(wholeShape(shard))} has no elements along the axes to reduce`);
+}
+
+function combined(across: Across, reducer: Reducer, values: Tensor = across.shard.local): Tensor {
+  const { operation, shard, axes } = across;
+  const { dtype } = values;
+  const isExtreme = reducer === 'min' || reducer === 'max';
+  if (isExtreme) checkNotEmpty(across);
+  const partial = (): Tensor => {
+    if (!isExtreme || shard.partition.count > 0) return values[reducer](axes, keepDims);
+    const [least, greatest] = isFloat(dtype) ? [-Infinity, Infinity] : rangeOf(dtype);
+    return full(keptShape(across), reducer === 'max' ? least : greatest, { dtype });
+  };
+  return reduceTensor(shard.partition.ranks, operation, partial, reducer);
+}
+
+const mean = (across: Across): Tensor => combined(across, 'sum', floats(across.shard.local)).div(across.count);
+
+/** In two passes, since the mean of squares less the square of the mean cancels. */
+function variance(across: Across): Tensor {
+  const ddof = finiteArgument(across.operation, 'ddof', across.options.ddof ?? 0);
+  const squares = floats(across.shard.local).sub(mean(across)).square();
+  return combined(across, 'sum', squares).div(Math.max(across.count - ddof, 0));
+}
+
+/** The logarithm of the sum of the exponentials, as a shift that keeps them in range and the logarithm of the rest. */
+function shiftedLogSum(across: Across): [shift: Tensor, rest: Tensor] {
+  const values = floats(across.shard.local);
+  const largest = across.count > 0 ? combined(across, 'max', values) : full([], 0, { dtype: values.dtype });
+  const shift = largest.isFinite().where(largest, 0);
+  return [shift, combined(across, 'sum', values.sub(shift).exp()).log()];
+}
+
+function norm(across: Across): Tensor {
+  const { shard, axes, options } = across;
+  const { ord } = options;
+  const values = floats(shard.local);
+  if (ord === undefined || ord === (axes.length === 1 ? 2 : axes.length === 2 && 'fro')) {
+    return combined(across, 'sum', values.square()).sqrt();
+  }
+  if (axes.length !== 1) throw unsupported('norm', `ord ${describeValue(ord)} over several axes`);
+  if (typeof ord !== 'number' || Number.isNaN(ord)) {
+    throw new LinfuseError(`norm: the ord of a vector is a number, not ${describeValue(ord)}`);
+  }
+  if (ord === 0) return combined(across, 'sum', values.ne(0).astype(values.dtype));
+  if (Number.isFinite(ord)) return combined(across, 'sum', values.abs().pow(ord)).pow(1 / ord);
+  return combined(across, ord < 0 ? 'min' : across.count > 0 ? 'max' : 'sum', values.abs());
+}
+
+/** The extreme is found first, and then the least position at which a rank has it. */
+function position(across: Across, reducer: 'min' | 'max'): Tensor {
+  const { operation, shard, count } = across;
+  const { local, axis, partition } = shard;
+  const axes = across.axes.toSorted((a, b) => a - b);
+  checkNotEmpty(across);
+  if (count > maxSize) throw new ShapeError(`${operation}: a position among ${count} elements does not fit int32`);
+  const shape = keptShape(across);
+  const own = together(partition.ranks, operation, () => {
+    if (partition.count === 0) return undefined;
+    const found = [local[reducer](axes, keepDims), local[`arg${reducer}`](across.axes, keepDims)];
+    evaluate(found);
+    return found;
+  });
+  const best = combined(across, reducer, own?.[0]).data();
+  const positions = new Float64Array(sizeOf(shape)).fill(Infinity);
+  if (own) {
+    const [values, places] = own.map((found) => found.data());
+    const inner = sizeOf(axes.filter((other) => other > axis).map((other) => local.shape[other]));
+    const block = partition.count * inner;
+    places.forEach((place: number, i: number) => {
+      if (values[i] !== best[i] && !Number.isNaN(values[i])) return;
+      positions[i] = (Math.floor(place / block) * partition.size + partition.range.start) * inner + (place % block);
+    });
+  }
+  reduceData(partition.ranks, 'float64', positions, 'min');
+  return fromHostArray({ shape, dtype: 'int32', data: Int32Array.from(positions) });
+}
+
+const acrossRanks = {
+  sum: (across) => combined(across, 'sum'),
+  prod: (across) => combined(across, 'prod'),
+  min: (across) => combined(across, 'min'),
+  max: (across) => combined(across, 'max'),
+  argmin: (across) => position(across, 'min'),
+  argmax: (across) => position(across, 'max'),
+  any: ({ operation, shard, axes }) =>
+    reduceTensor(shard.partition.ranks, operation, () => shard.local.any(axes, keepDims), 'max'),
+  all: ({ operation, shard, axes }) =>
+    reduceTensor(shard.partition.ranks, operation, () => shard.local.all(axes, keepDims), 'min'),
+  mean,
+  variance,
+  std: (across) => variance(across).sqrt(),
+  logSumExp: (across) => shiftedLogSum(across).reduce((shift, rest) => rest.add(shift)),
+  norm,
+  median: () => {
+    throw unsupported('median', 'a median along the sharded axis');
+  },
+} satisfies Record<string, (across: Across) => Tensor>;
+
+export type ReductionName = keyof typeof acrossRanks;
+export const reductionNames = Object.keys(acrossRanks) as ReductionName[];
+
+function countOver(shard: Shard, axes: readonly number[]): number {
+  const shape = wholeShape(shard);
+  return sizeOf(axes.map((axis) => shape[axis]));
+}
+
+export function reduceShard(operation: ReductionName, shard: Shard, given: readonly unknown[]): Outcome {
+  const extra = ({ variance: ['ddof'], std: ['ddof'], norm: ['ord'] } as const)[operation as 'norm'];
+  const { axes, options } = reductionOf<Across['options']>(operation, [shard.local, ...given], extra);
+  if (!axes.includes(shard.axis)) {
+    const dropped = options.keepDims ? 0 : axes.filter((axis) => axis < shard.axis).length;
+    return { ...shard, local: callMethod(shard.local, operation, given), axis: shard.axis - dropped };
+  }
+  const kept = acrossRanks[operation]({ operation, shard, axes, count: countOver(shard, axes), options });
+  return options.keepDims ? kept.clone() : kept.squeeze(axes).clone();
+}
+
+export function softmaxOf(operation: 'softmax' | 'logSoftmax', shard: Shard, given: unknown = -1): Shard {
+  const axes = axesArgument(operation, given, shard.local.ndim);
+  if (!axes.includes(shard.axis)) return { ...shard, local: shard.local[operation](axes) };
+  const [shift, rest] = shiftedLogSum({ operation, shard, axes, count: countOver(shard, axes), options: {} });
+  const shifted = floats(shard.local).sub(shift);
+  return { ...shard, local: operation === 'softmax' ? shifted.exp().div(rest.exp()) : shifted.sub(rest) };
+}

@@ -1,0 +1,51 @@
+// Sharded draws. An element is a function of its position in the whole, so the number of ranks changes nothing.
+import { ShapeError, describeValue } from '../core/errors.ts';
+import { type Shape, sizeOf } from '../core/shape.ts';
+import * as random from '../tensor/functions/random.ts';
+import { listOf, wholeArgument } from '../tensor/operands/checks.ts';
+import { isRecord } from '../tensor/operands/structure.ts';
+import { drawingFrom, sourceOf } from '../tensor/operations/random.ts';
+import { zeros } from '../tensor/functions/making.ts';
+import type { Tensor } from '../tensor/tensor.ts';
+import { broadcastValue, together } from './agreement.ts';
+import type { Communicator } from './mpi/communicator.ts';
+import { Partition } from './partition.ts';
+import { broadcastPart, wholeOperand } from './shard.ts';
+import { Sharded } from './sharded.ts';
+
+/** The draws of `random`, with the values that one process would get, as sharded tensors. With no seed they are collective. */
+export interface ShardedRandom {
+  uniform(shape: number | Shape, options?: random.UniformOptions): Sharded;
+  normal(shape: number | Shape, options?: random.NormalOptions): Sharded;
+  integers(shape: number | Shape, options: random.IntegersOptions): Sharded;
+}
+
+function drawRows(ranks: Communicator, name: keyof ShardedRandom, given: unknown, options: unknown = {}): Sharded {
+  const operation = `random.${name}`;
+  const shape = listOf(given).map((length) => wholeArgument(operation, 'a length', length, 0));
+  if (shape.length === 0) throw new ShapeError(`${operation}: ${describeValue(given)} has no rows to share out`);
+  const partition = Partition.even(ranks, shape[0]);
+  const own = isRecord(options) ? { ...options } : undefined;
+  for (const key of own && name === 'normal' ? ['mean', 'std'] : []) {
+    if (typeof own?.[key] !== 'object') continue;
+    const whole = wholeOperand(operation, own[key], [zeros([], { dtype: own.dtype as undefined })]);
+    own[key] = broadcastPart(operation, whole, shape.length, partition);
+  }
+  // A rank may have made more draws of its own than the others, so rank 0 says which seed is next.
+  if (own && own.seed === undefined) {
+    const [seed] = together(ranks, operation, () => sourceOf(operation, undefined));
+    own.seed = broadcastValue(ranks, seed);
+  }
+  const draw = random[name] as (lengths: Shape, chosen: unknown) => Tensor;
+  const first = partition.range.start * sizeOf(shape.slice(1));
+  const local = drawingFrom(first, () => draw(shape.with(0, partition.count), own ?? options));
+  return new Sharded({ local, axis: 0, partition });
+}
+
+export function shardedRandom(ranks: Communicator): ShardedRandom {
+  return {
+    uniform: (shape, options) => drawRows(ranks, 'uniform', shape, options),
+    normal: (shape, options) => drawRows(ranks, 'normal', shape, options),
+    integers: (shape, options) => drawRows(ranks, 'integers', shape, options),
+  };
+}

@@ -1,0 +1,75 @@
+// Real jobs, against the built package. A launch takes seconds, so each runs many checks: see ranks/all.js.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { suite } from 'uvu';
+import * as assert from 'uvu/assert';
+import { sharedData } from '../support/shared-data.ts';
+import { type Launcher, alone, launch, launchers } from './launch.ts';
+
+const test = suite('ranks');
+const data = sharedData('.') ?? 'none';
+
+function runChecks(launcher: Launcher, ranks: number, pieceBytes: number): void {
+  const folder = mkdtempSync(join(tmpdir(), 'linfuse-ranks-'));
+  try {
+    const { status, stdout, stderr } = launch(launcher, ranks, ['ranks/all.js', folder, data, String(pieceBytes)]);
+    assert.is(status, 0, `${stdout}${stderr}`);
+    assert.match(stdout, `all passed on ${ranks} under ${launcher === alone ? undefined : launcher.name}`);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+function assertStops(result: ReturnType<typeof launch>, message: RegExp): void {
+  assert.ok(result.status, `the job ended with ${result.status}: ${result.stderr}`);
+  assert.match(result.stderr, message);
+  assert.not.match(result.stdout, 'the sum is');
+}
+
+test('with no launcher, the script is the only rank', () => runChecks(alone, 1, 2 ** 30));
+
+for (const launcher of launchers) {
+  const { name } = launcher;
+  test(`two ranks of ${name} agree with one process`, () => runChecks(launcher, 2, 2 ** 30));
+  test(`three ranks of ${name} do, with an empty shard and short messages`, () => runChecks(launcher, 3, 1000));
+
+  test(`under ${name}, a rank that fails or leaves ends the job`, () => {
+    assertStops(launch(launcher, 3, ['ranks/ending.js', 'throws']), /rank 2 of 3 ends the job: ShapeError: add/);
+    assertStops(launch(launcher, 2, ['ranks/ending.js', 'returns']), /rank 1 has ended without a collective/);
+    assertStops(launch(launcher, 2, ['ranks/ending.js', 'early']), /before init/);
+  });
+}
+
+const [launcher] = launchers.toReversed();
+if (launcher) {
+  test('so do a rejection and an exit code', () => {
+    assertStops(launch(launcher, 2, ['ranks/ending.js', 'rejects']), /ends the job: Error: nobody waits/);
+    assertStops(launch(launcher, 2, ['ranks/ending.js', 'exits']), /rank 1 of 2 ends the job: .* exit code 7/);
+  });
+
+  test('ranks whose library does not load, or does not see the others, stop with the cause', () => {
+    const missing = { LINFUSE_MPI: '/nowhere/libmpi.so' };
+    assertStops(launch(launcher, 2, ['ranks/ending.js'], missing), /no MPI library loads[^]*nowhere\/libmpi\.so/);
+    const step = { SLURM_STEP_NUM_TASKS: '4', SLURM_PROCID: '0', UCX_TLS: 'self,sm', LINFUSE_MPI: 'libmpich.so.12' };
+    if (launcher.name === 'MPICH') assertStops(launch(alone, 1, ['ranks/ending.js'], step), /rank 0 of 4.*rank 0 of 1/);
+  });
+
+  test('the k-means example finds the clusters of one process', () => {
+    const [one, three] = [
+      launch(alone, 1, ['../../examples/kmeans.js']),
+      launch(launcher, 3, ['../../examples/cluster/kmeans.js']),
+    ];
+    const sizes = Array.from(one.stdout.matchAll(/^ +[012] +(\d+) /gm), ([, size]) => size);
+    const steps = /settled (after \d+ steps)/.exec(one.stdout)?.[1];
+    assert.match(three.stdout, `on 3 ranks\nSettled ${steps}, with clusters of ${sizes.join(', ')} rows`, three.stderr);
+  });
+
+  test('the Poisson example is within the error of its grid', () => {
+    const { stdout, stderr } = launch(launchers[0], 2, ['../../examples/cluster/poisson.js', '49']);
+    assert.match(stdout, /2401 unknowns[^]*cg: converged/, stderr);
+    assert.ok(Number(/largest error is (\S+);/.exec(stdout)?.[1]) < 0.2 / 50 ** 2, stdout);
+  });
+}
+
+test.run();
