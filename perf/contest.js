@@ -1,168 +1,125 @@
-// One workload on one device: prepare the contestants, compare their results, then time them in turns.
-import { Missing } from './contestants/missing.js';
-import { difference, samplePositions } from './digest.js';
+// One workload on one device at one size: prepare the contestants, compare their results, then time them in turns.
+import { ceilingOf } from './ceilings.js';
+import { difference } from './digest.js';
 import { sizeOf } from './inputs.js';
-import { isGpu, isNvidia, peersFor } from './peers.js';
-import { copy } from './workloads/copy.js';
-
-const turns = 5;
-/** A contestant whose one call outlasts a whole measurement takes only this many. */
-const slowTurns = 3;
+import { isGpu, versionOf } from './peers.js';
+import { Runner, turns } from './runner.js';
+import { judge } from './targets.js';
 
 export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-class Runner {
-  /** Seconds a call, for each turn. */
-  samples = [];
-  calls = 1;
-  status = 'timed';
+/** What every contestant is told. `serial` differs from row to row. */
+function taskFor({ workload, device, size, serial }) {
+  const { name, path, dtype, reads = false } = workload;
+  const inputs = workload.inputs(size);
+  const [iterations, file] = [workload.iterations?.(size), workload.file?.(size)];
+  const resultSize = workload.resultSize?.(size) ?? sizeOf(inputs[0]?.shape ?? []);
+  return { workload: name, path, device, size, dtype, inputs, resultSize, iterations, file, reads, serial };
+}
 
-  constructor(name, remote) {
-    this.name = name;
-    this.remote = remote;
+/** First calls come one after another, so that none slows another. */
+async function enter(contestants, { workload }, task, { processes, progress }) {
+  progress('preparing');
+  const runners = contestants.map((one) => new Runner(one.name, processes.start(one, workload.cold)));
+  const sourceFor = (contestant) => (contestant.library ? versionOf(workload, contestant) : undefined);
+  await Promise.all(runners.map((runner, i) => runner.ask('prepare', { task, source: sourceFor(contestants[i]) })));
+  for (const runner of runners) {
+    progress(`the first call of ${runner.name}`);
+    await runner.ask('first');
   }
+  progress('comparing results');
+  await Promise.all(runners.map((runner) => runner.ask('digest')));
+  return runners;
+}
 
-  get running() {
-    return this.status === 'timed';
+async function takeTurns(runners, { workload, device }, { seconds, tiny, progress }) {
+  const total = seconds ?? (tiny ? 0.02 : isGpu(device) && !workload.small ? 0.3 : 1);
+  for (const runner of workload.cold ? [] : runners) {
+    progress(`warming up ${runner.name}`);
+    await runner.calibrate(total / turns);
   }
-
-  drop(status, reason) {
-    Object.assign(this, { status, reason });
-  }
-
-  async ask(request) {
-    try {
-      return await this.remote.ask({ ...request, contestant: this.name });
-    } catch (error) {
-      return this.drop(error instanceof Missing ? 'missing' : 'failed', error.message);
-    }
-  }
-
-  async prepare(task) {
-    Object.assign(this, await this.ask({ command: 'prepare', task }));
-  }
-
-  time() {
-    return this.ask({ command: 'time', calls: this.calls });
-  }
-
-  /** Finds how many calls fill a turn, which also warms the contestant up. */
-  async calibrate(turnSeconds) {
-    for (let filled = 0; filled < 2;) {
-      const seconds = await this.time();
-      if (!this.running) return;
-      this.slow = seconds > turnSeconds * turns;
-      if (this.slow) return;
-      if (seconds * this.calls >= turnSeconds / 2) filled++;
-      this.calls = Math.max(1, Math.min(this.calls * 20, Math.round(turnSeconds / seconds)));
+  for (let turn = 0; turn < turns; turn++) {
+    for (const runner of turn % 2 ? runners.toReversed() : runners) {
+      if (!runner.running || runner.samples.length >= runner.turns) continue;
+      progress(`turn ${turn + 1} of ${runner.name}`);
+      await runner.takeTurn();
     }
   }
 }
 
-function taskFor(workload, device, { tiny }, serial) {
-  const { sizes, dtype = 'float32' } = workload;
-  const size = tiny ? sizes.tiny : isGpu(device) ? (sizes[device.backend] ?? sizes.gpu) : sizes.cpu;
-  const inputs = workload.inputs(size);
-  const resultSize = workload.resultSize?.(size) ?? sizeOf(inputs[0].shape);
-  const positions = samplePositions(resultSize);
-  const { name, python, reads = false } = workload;
-  const iterations = workload.iterations?.(size);
-  const file = workload.file?.(size);
+/** Operations, or the least bytes that must move: each input read once, and the result written once. */
+function workOf({ flops, streams }, { size, inputs, dtype }, resultSize) {
+  if (flops) return flops(size);
+  const values = inputs.reduce((sum, { shape }) => sum + sizeOf(shape), resultSize);
+  return streams ? values * (dtype === 'float64' ? 8 : 4) : undefined;
+}
+
+function entryOf(runner, ours, { workload, device }, task) {
+  const { name, status, reason, note, calls, samples, firstSeconds, firstBytes, peakBytes, bytesAtLeast } = runner;
+  if (!runner.running) return { name, status, reason };
+  const seconds = median(samples) / (task.iterations ?? 1);
+  const entry = { name, status, note, seconds, calls, samples, firstSeconds, firstBytes, peakBytes, bytesAtLeast };
+  if (runner !== ours && ours.running) {
+    // Whichever took fewer turns has its last one count for the rest.
+    const at = (list, turn) => list[Math.min(turn, list.length - 1)];
+    const length = Math.max(samples.length, ours.samples.length);
+    const ratios = Array.from({ length }, (_, turn) => at(samples, turn) / at(ours.samples, turn));
+    entry.ratio = { median: median(ratios), least: Math.min(...ratios), greatest: Math.max(...ratios) };
+  }
+  const work = workOf(workload, task, runner.digest?.size);
+  if (!work) return entry;
+  const ceiling = device.ceilings?.[ceilingOf(workload)];
+  const rate = work / seconds;
   return {
-    workload: name,
-    file,
-    iterations,
-    python,
-    reads,
-    device,
-    size,
-    dtype,
-    inputs,
-    resultSize,
-    positions,
-    serial,
+    ...entry,
+    [workload.flops ? 'flopsPerSecond' : 'bytesPerSecond']: rate,
+    share: ceiling && rate / ceiling.rate,
   };
 }
 
-/** The least that must move: each input read once, and the result written once. */
-function bytesOf({ inputs, resultSize, dtype }) {
-  return inputs.reduce((sum, { shape }) => sum + sizeOf(shape), resultSize) * (dtype === 'float64' ? 8 : 4);
-}
-
-async function takeTurns(runners, workload, device, options) {
-  const seconds = options.seconds ?? (options.tiny ? 0.02 : isGpu(device) && !workload.small ? 0.3 : 1);
-  for (const runner of runners) if (runner.running && !workload.cold) await runner.calibrate(seconds / turns);
-  for (let turn = 0; turn < turns; turn++) {
-    for (const runner of turn % 2 ? runners.toReversed() : runners) {
-      if (runner.running && !(runner.slow && turn >= slowTurns)) runner.samples.push(await runner.time());
-    }
-  }
-}
-
-function entryOf(runner, ours, workload, task) {
-  const { name, status, reason, note, calls, samples } = runner;
-  if (!runner.running) return { name, status, reason };
-  const seconds = median(samples) / (task.iterations ?? 1);
-  const entry = { name, status, note, seconds, calls, samples };
-  if (runner !== ours && ours.running) {
-    const ratios = samples.slice(0, ours.samples.length).map((sample, turn) => sample / ours.samples[turn]);
-    entry.ratio = { median: median(ratios), least: Math.min(...ratios), greatest: Math.max(...ratios) };
-  }
-  if (workload.flops) entry.flopsPerSecond = workload.flops(task.size) / seconds;
-  if (workload.streams) entry.bytesPerSecond = bytesOf(task) / seconds;
-  if (workload.streams && task.device.copy) entry.shareOfCopy = entry.bytesPerSecond / task.device.copy.bytesPerSecond;
-  return entry;
-}
-
-/** The first entry of the row is linfuse's. `serial` differs from row to row. */
-export async function runContest(workload, device, options, processes, serial) {
-  const task = taskFor(workload, device, options, serial);
+/** `contest` is one of plan.js. The first entry of the row is linfuse's. */
+export async function runContest(contest, context) {
+  const { workload, device, size, peers, targets } = contest;
+  const task = taskFor(contest);
   const linfuse = { name: 'linfuse', module: workload.scripts ? 'script.js' : 'linfuse.js' };
-  const runners = [linfuse, ...peersFor(workload, device, options.peers)].map(
-    (contestant) => new Runner(contestant.name, processes.start(contestant, workload.cold)),
-  );
+  const runners = await enter([linfuse, ...peers], contest, task, context);
   const [ours, ...others] = runners;
-  await Promise.all(runners.map((runner) => runner.prepare(task)));
 
   const compared = ours.digest ? others.filter(({ digest }) => digest) : [];
   for (const peer of compared) {
-    const reason = difference(ours.digest, peer.digest, task);
+    const reason = difference(ours.digest, peer.digest, task.dtype);
     if (reason) peer.drop('differs', reason);
   }
   const checked = compared.some(({ running }) => running);
   if (compared.length > 0 && !checked) ours.drop('differs', 'no peer agrees with its result');
   const entrants = ours.running ? runners : [ours, ...others.filter(({ status }) => status === 'differs')];
-  await takeTurns(entrants, workload, device, options);
+  await takeTurns(entrants, contest, context);
   await Promise.all(runners.map(({ remote }) => remote.close()));
 
-  const entries = entrants.map((runner) => entryOf(runner, ours, workload, task));
-  const shapes = task.inputs.map(({ shape }) => shape);
+  const entries = entrants.map((runner) => entryOf(runner, ours, contest, task));
   return {
     device: device.id,
     workload: workload.name,
+    size,
+    usual: contest.usual,
     dtype: task.dtype,
-    shapes,
+    shapes: task.inputs.map(({ shape }) => shape),
     iterations: task.iterations,
     checked,
     entries,
+    targets: targets.map((one) => judge(one, entries)),
   };
 }
 
-/** The speed of a plain copy in the device's memory, counting bytes read and written, where a peer can make one. */
-export async function copyBandwidth(device, options, processes) {
-  if (isGpu(device) && !isNvidia(device)) return undefined;
-  if (!options.workloads.some(({ streams }) => streams)) return undefined;
-  const name = isGpu(device) ? 'torch' : 'loop';
-  const peer = peersFor(copy, device, options.peers?.length === 0 ? [] : undefined).find((one) => one.name === name);
-  if (!peer) return undefined;
-  const task = taskFor(copy, device, options);
-  const runner = new Runner(name, processes.start(peer));
-  await runner.prepare(task);
-  await takeTurns([runner], copy, device, options);
+/** The bytes or operations a second of a ceiling's one peer, if it runs. */
+export async function measureCeiling(contest, context) {
+  const task = taskFor(contest);
+  const [runner] = await enter(contest.peers, contest, task, context);
+  await takeTurns([runner], contest, context);
   await runner.remote.close();
   if (!runner.running) return undefined;
-  return { by: isGpu(device) ? 'PyTorch' : 'one thread', bytesPerSecond: bytesOf(task) / median(runner.samples) };
+  return { by: runner.name, rate: workOf(contest.workload, task, runner.digest.size) / median(runner.samples) };
 }

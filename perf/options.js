@@ -1,67 +1,102 @@
-import { parseArgs } from 'node:util';
+import { resolve } from 'node:path';
+import { UsageError, listed, positive, readFlags } from './command.js';
 import { peers } from './peers.js';
-import { groups, workloads } from './workloads/index.js';
+import { findWorkloads, workloadsOf } from './workloads/index.js';
 
 const backends = ['cuda', 'opencl', 'webgpu', 'webgl', 'cpu'];
 const namesOf = (list) => list.map(({ name }) => name);
 
-export const usage = `npm run perf -- [options]
+const usage = `npm run perf -- [options] [files of workloads]
 
+What to run
   --device a,b     ${backends.join(' ')}, or one of several as in opencl:1; by default all that open
-  --workload x,y   ${namesOf(workloads).join(' ')}
-                   "fused" is the first six, and "shapes" those from tall-sum0 to matvec
-  --peer p,q       ${namesOf(peers).join(' ')}
+  --workload x,y   workloads or groups of them; by default all, or all of the files that are given
+  --peer p,q       these peers only
   --no-peers       linfuse alone, so its results are checked against nothing
-  --threads n      CPU threads for linfuse, NumPy, PyTorch and jax-js; the other peers have one in Node
-  --seconds s      the time to measure each contestant for; by default 1, and 0.3 for large work on a GPU
+  --targets        only the rows that have a target, beside only the peers that it names
+  --list           print the workloads, groups and peers
+
+At what sizes
+  --sweep          up to seven sizes, which end at the usual one
+  --size n,m       these sizes, in the workload's own measure
   --scale          tiny sizes, to see that everything runs
-  --json FILE      also write every sample there
 
-The JavaScript peers install with "npm ci --prefix perf/peers". PYTHON names the interpreter for NumPy and PyTorch.`;
+How
+  --threads n      CPU threads for linfuse, NumPy, PyTorch and jax-js; most other peers have one
+  --seconds s      the time to measure each contestant for; by default 1, and 0.3 for large work on a GPU
+  --patience s     the time to wait for an answer before a contestant is dropped; by default 120
 
-export class UsageError extends Error {}
+Where to
+  --json FILE      every sample, saved after each row
+  --html FILE      a page with the targets, the tables and the charts
 
-function listed(option, text, known, nameOf = (name) => name) {
-  const names = text?.split(',');
-  const unknown = names?.find((name) => !known.includes(nameOf(name)));
-  if (unknown !== undefined) throw new UsageError(`--${option}: "${unknown}" is not one of ${known.join(', ')}`);
-  return names;
-}
+"npm run perf:peers" installs the JavaScript peers. PYTHON names the interpreter for the others.`;
 
-function positive(option, text, kind, isValid) {
-  if (text === undefined) return undefined;
-  if (!(Number(text) > 0 && isValid(Number(text)))) throw new UsageError(`--${option}: "${text}" is not a ${kind}`);
-  return Number(text);
-}
-
-function readFlags(args) {
-  const typed = (type, names) => names.map((name) => [name, { type }]);
-  const options = Object.fromEntries([
-    ...typed('string', ['device', 'workload', 'peer', 'threads', 'seconds', 'json']),
-    ...typed('boolean', ['no-peers', 'scale', 'help']),
-  ]);
-  try {
-    return parseArgs({ args, options }).values;
-  } catch (error) {
-    throw new UsageError(`${error.message}\n\n${usage}`);
-  }
-}
-
-export function parseOptions(args) {
-  const flags = readFlags(args);
-  const devices = listed('device', flags.device, backends, (id) => id.replace(/:\d+$/, ''));
-  const chosen = listed('workload', flags.workload, [...namesOf(workloads), ...Object.keys(groups)])?.flatMap((name) =>
-    name in groups ? namesOf(groups[name]) : name,
+/** A workload's own name hides a group of that name. */
+function groupsOf(workloads) {
+  const names = [...new Set(workloads.flatMap(({ groups }) => groups))];
+  return new Map(
+    names
+      .filter((name) => !namesOf(workloads).includes(name))
+      .map((name) => [name, workloads.filter(({ groups }) => groups.includes(name))]),
   );
+}
+
+function listing(workloads) {
+  const groups = [...groupsOf(workloads)].map(([name, members]) => `  ${name}: ${namesOf(members).join(' ')}`);
+  return [
+    'Workloads',
+    `  ${namesOf(workloads).join(' ')}`,
+    'Groups',
+    ...groups,
+    'Peers',
+    `  ${namesOf(peers).join(' ')}`,
+  ].join('\n');
+}
+
+async function availableWorkloads(files) {
+  const ofFile = async (file) => {
+    const found = await workloadsOf(resolve(file));
+    if (found.length === 0) throw new UsageError(`${file} exports no workload: one has inputs and a linfuse version`);
+    return found;
+  };
+  const workloads = files.length > 0 ? (await Promise.all(files.map(ofFile))).flat() : await findWorkloads();
+  const twice = workloads.find(({ name }, i) => namesOf(workloads).indexOf(name) < i);
+  if (twice) throw new UsageError(`${twice.path}: another workload is named ${twice.name} too`);
+  return workloads;
+}
+
+function chosenWorkloads(text, workloads) {
+  const groups = groupsOf(workloads);
+  const chosen = listed('workload', text, [...namesOf(workloads), ...groups.keys()]);
+  if (!chosen) return workloads;
+  return [...new Set(chosen.flatMap((name) => groups.get(name) ?? workloads.find((one) => one.name === name)))];
+}
+
+/** Gives only a `text` to print where that is all that was asked for. */
+export async function parseOptions(args) {
+  const flags = readFlags(args, usage, {
+    texts: ['device', 'workload', 'peer', 'size', 'threads', 'seconds', 'patience', 'json', 'html'],
+    switches: ['no-peers', 'targets', 'list', 'sweep', 'scale'],
+    files: true,
+  });
+  if (flags.help) return { text: usage };
+  const workloads = await availableWorkloads(flags.files);
+  if (flags.list) return { text: listing(workloads) };
+  const devices = listed('device', flags.device, backends, (id) => id.replace(/:\d+$/, ''));
   return {
-    devices: devices ?? backends,
+    devices: [...new Set(devices ?? backends)],
     devicesNamed: devices !== undefined,
-    workloads: workloads.filter(({ name }) => chosen?.includes(name) ?? true),
+    workloads: chosenWorkloads(flags.workload, workloads),
     peers: flags['no-peers'] ? [] : listed('peer', flags.peer, namesOf(peers)),
-    threads: positive('threads', flags.threads, 'positive whole number', Number.isInteger),
-    seconds: positive('seconds', flags.seconds, 'positive number', Number.isFinite),
+    targetsOnly: flags.targets ?? false,
+    sweep: flags.sweep ?? false,
+    sizes: flags.size?.split(',').map((size) => positive('size', size, { whole: true })),
     tiny: flags.scale ?? false,
+    threads: positive('threads', flags.threads, { whole: true }),
+    seconds: positive('seconds', flags.seconds),
+    patience: positive('patience', flags.patience),
     json: flags.json,
-    help: flags.help,
+    html: flags.html,
   };
 }

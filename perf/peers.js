@@ -1,45 +1,57 @@
-// Who runs beside which device. `needs` is the member of a workload that holds the peer's version of it.
-const isCpu = (device) => device.backend === 'cpu';
+// Who runs beside which device. `versions` are the members of a workload that may hold the peer's version of it, the
+// first being preferred. A JavaScript peer has a `module` in perf/contestants, and a Python one a `library` to import.
+const on =
+  (...backends) =>
+  ({ backend }) =>
+    backends.includes(backend);
 
 export const isGpu = (device) => device.type === 'gpu' && !device.software;
 export const isNvidia = (device) => isGpu(device) && /nvidia/i.test(`${device.vendor} ${device.name}`);
+export const hasFloat64 = on('cpu', 'cuda', 'opencl');
+export const hasVendorLibraries = on('cpu', 'cuda');
+export const isCpu = on('cpu');
 
 const torch = {
-  needs: 'python',
-  python: 'torch_peer.py',
+  versions: ['torch', 'python'],
+  library: 'torch',
   beside: (device, named) => (isNvidia(device) && (named || device.backend !== 'webgl')) || (named && isCpu(device)),
 };
 
 export const peers = [
-  { name: 'loop', needs: 'loop', module: 'loop.js', beside: (device, named) => named || !isNvidia(device) },
-  { name: 'numpy', needs: 'python', python: 'numpy_peer.py', beside: isCpu },
+  { name: 'loop', versions: ['loop'], module: 'loop.js', beside: (device, named) => named || !isNvidia(device) },
+  { name: 'numpy', versions: ['numpy', 'python'], library: 'numpy', beside: isCpu },
+  { name: 'scipy', versions: ['scipy'], library: 'numpy', beside: isCpu },
   { name: 'torch', ...torch },
   { name: 'torch-compile', ...torch },
-  { name: 'scipy', needs: 'solver', python: 'cg_peer.py', beside: isCpu },
-  { name: 'cupy', needs: 'solver', python: 'cg_peer.py', beside: isNvidia },
-  { name: 'gpu.js', needs: 'gpujs', module: 'gpu-js.js', beside: ({ backend }) => backend === 'webgl' },
-  { name: 'gpu.js-unfused', needs: 'gpujsUnfused', module: 'gpu-js.js', beside: ({ backend }) => backend === 'webgl' },
-  { name: 'tfjs-wasm', needs: 'tfjs', module: 'tfjs.js', beside: isCpu },
-  { name: 'tfjs-cpu', needs: 'tfjs', module: 'tfjs.js', beside: isCpu },
-  { name: 'jax-js', needs: 'jax', module: 'jax-js.js', beside: isCpu },
-  { name: 'ml-matrix', needs: 'mlMatrix', module: 'ml-matrix.js', beside: isCpu },
   {
-    name: 'hand-written',
-    needs: 'handWritten',
-    module: 'hand-written.js',
-    beside: ({ backend }) => backend === 'cuda' || backend === 'opencl',
+    name: 'cupy',
+    versions: ['cupy', 'scipy', 'numpy', 'python'],
+    library: 'cupy',
+    beside: (device) => isNvidia(device) && hasFloat64(device),
   },
-  { name: 'three-mesh-bvh', needs: 'mesh', module: 'three-mesh-bvh.js', beside: () => true },
-  { name: 'node', needs: 'scripts', module: 'script.js', beside: isCpu },
+  { name: 'gpu.js', versions: ['gpujs'], module: 'gpu-js.js', beside: on('webgl') },
+  { name: 'gpu.js-unfused', versions: ['gpujsUnfused'], module: 'gpu-js.js', beside: on('webgl') },
+  { name: 'tfjs-wasm', versions: ['tfjs'], module: 'tfjs.js', beside: isCpu },
+  { name: 'tfjs-cpu', versions: ['tfjs'], module: 'tfjs.js', beside: isCpu },
+  { name: 'tfjs-webgpu', versions: ['tfjs'], module: 'tfjs.js', beside: on('webgpu') },
+  { name: 'jax-js', versions: ['jax'], module: 'jax-js.js', beside: isCpu },
+  { name: 'jax-js-webgpu', versions: ['jax'], module: 'jax-js.js', beside: on('webgpu') },
+  { name: 'ml-matrix', versions: ['mlMatrix'], module: 'ml-matrix.js', beside: isCpu },
+  { name: 'mathjs', versions: ['mathjs'], module: 'mathjs.js', beside: isCpu },
+  { name: 'hand-written', versions: ['handWritten'], module: 'hand-written.js', beside: on('cuda', 'opencl') },
+  { name: 'three-mesh-bvh', versions: ['mesh'], module: 'three-mesh-bvh.js', beside: () => true },
+  { name: 'node', versions: ['scripts'], module: 'script.js', beside: isCpu },
 ];
+
+export const versionOf = (workload, { versions }) => versions.map((member) => workload[member]).find(Boolean);
 
 /** `chosen` lists the peers that were asked for by name, if any were. */
 export function peersFor(workload, device, chosen) {
   return peers.filter(
-    ({ name, needs, beside }) =>
-      needs in workload &&
-      (workload.peers?.includes(name) ?? true) &&
-      (chosen?.includes(name) ?? true) &&
-      beside(device, chosen !== undefined),
+    (peer) =>
+      versionOf(workload, peer) &&
+      (workload.peers?.includes(peer.name) ?? true) &&
+      (chosen?.includes(peer.name) ?? true) &&
+      peer.beside(device, chosen !== undefined),
   );
 }

@@ -8,7 +8,11 @@ import { fileURLToPath } from 'node:url';
 import { Missing } from './contestants/missing.js';
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
-const patienceSeconds = 120;
+/** Importing PyTorch and starting its compiler may take this long, whatever the patience for a workload. */
+const startSeconds = 300;
+
+const running = new Set();
+process.on('exit', () => running.forEach((child) => child.kill('SIGKILL')));
 
 class Remote {
   #child;
@@ -16,11 +20,15 @@ class Remote {
   #queue = Promise.resolve();
   #errorText = '';
   #closed;
+  #patience;
   /** Why it answers no more. */
   ended;
 
-  constructor(command, args, env) {
+  constructor(command, args, env, patience) {
+    this.#patience = patience;
     this.#child = spawn(command, args, { env });
+    running.add(this.#child);
+    this.#child.on('close', () => running.delete(this.#child));
     // A write to a dead process fails too, but 'close' has the cause.
     this.#child.stdin.on('error', () => {});
     this.#child.stderr.on('data', (text) => (this.#errorText = (this.#errorText + text).slice(-600)));
@@ -45,10 +53,11 @@ class Remote {
 
   async #send(request) {
     if (this.ended) throw this.ended;
+    const seconds = request.command === 'warm' ? startSeconds : this.#patience;
     const timer = setTimeout(() => {
-      this.#end(new Error(`no answer in ${patienceSeconds} s`));
+      this.#end(new Error(`no answer in ${seconds} s`));
       this.#child.kill('SIGKILL');
-    }, patienceSeconds * 1000);
+    }, seconds * 1000);
     try {
       this.#child.stdin.write(`${JSON.stringify(request)}\n`);
       return await new Promise((resolve, reject) => (this.#waiting = { resolve, reject }));
@@ -79,9 +88,11 @@ export class Processes {
   #pythons = new Map();
   #emptyCache;
   #threads;
+  #patience;
 
-  constructor(threads) {
+  constructor({ threads, patience = 120 }) {
     this.#threads = threads;
+    this.#patience = patience;
   }
 
   /** The device that `id` names, and the number of threads that linfuse takes. */
@@ -96,12 +107,26 @@ export class Processes {
     }
   }
 
-  /** A `cold` process finds no compiled kernel on disk. */
-  start({ module, python }, cold = false) {
-    const env = { ...process.env, ...(cold && this.#coldVariables()) };
-    if (module) return new Remote(process.execPath, [pathOf('contestants/serve.js'), module], env);
+  /** Starts all the Python processes that some contests need at once, and before anything is timed. */
+  async warmUp(contests) {
+    const requests = new Map();
+    for (const { workload, device, peers } of contests) {
+      for (const peer of peers.filter(({ library }) => library)) {
+        const request = { command: 'warm', contestant: peer.name, backend: device.backend };
+        const key = [peer.name, workload.cold, device.backend === 'cpu'].join();
+        requests.set(key, () => this.start(peer, workload.cold).ask(request));
+      }
+    }
+    // What goes wrong here does so again in the first row, which lists it.
+    await Promise.allSettled([...requests.values()].map((send) => send()));
+  }
 
-    const key = `${python} ${cold}`;
+  /** A `cold` process finds no compiled kernel on disk. */
+  start({ module, library, script = 'peer.py' }, cold = false) {
+    const env = { ...process.env, ...(cold && this.#coldVariables()) };
+    if (module) return new Remote(process.execPath, [pathOf('contestants/serve.js'), module], env, this.#patience);
+
+    const key = `${library} ${cold}`;
     if (this.#pythons.get(key)?.ended !== undefined) this.#pythons.delete(key);
     if (!this.#pythons.has(key)) {
       // Either of these would hold OpenBLAS to kernels for an older processor.
@@ -109,14 +134,20 @@ export class Processes {
       delete env.OPENBLAS_L2_SIZE;
       for (const library of ['OMP', 'OPENBLAS', 'MKL']) env[`${library}_NUM_THREADS`] = this.#threads;
       env.VECLIB_MAXIMUM_THREADS = this.#threads;
-      this.#pythons.set(key, new Remote(env.PYTHON || 'python3', ['-B', pathOf(`python/${python}`)], env));
+      this.#pythons.set(
+        key,
+        new Remote(env.PYTHON || 'python3', ['-B', pathOf(`python/${script}`), library], env, this.#patience),
+      );
     }
     const remote = this.#pythons.get(key);
     return { ask: (request) => remote.ask(request), close: () => remote.ask({ command: 'release' }).catch(() => {}) };
   }
 
   #coldVariables() {
-    this.#emptyCache ??= mkdtempSync(join(tmpdir(), 'linfuse-perf-'));
+    if (!this.#emptyCache) {
+      this.#emptyCache = mkdtempSync(join(tmpdir(), 'linfuse-perf-'));
+      process.on('exit', () => rmSync(this.#emptyCache, { recursive: true, force: true, maxRetries: 3 }));
+    }
     const folders = ['LINFUSE', 'TORCHINDUCTOR', 'TRITON', 'POCL', 'MESA_SHADER'].map((owner) => [
       `${owner}_CACHE_DIR`,
       join(this.#emptyCache, owner),
@@ -126,6 +157,5 @@ export class Processes {
 
   async close() {
     await Promise.all([...this.#pythons.values()].map((remote) => remote.close()));
-    if (this.#emptyCache) rmSync(this.#emptyCache, { recursive: true, force: true, maxRetries: 3 });
   }
 }

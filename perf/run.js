@@ -1,67 +1,107 @@
 // Times linfuse beside its peers. Every contestant runs in a process of its own; this one only gives them their turns.
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
-import { copyBandwidth, runContest } from './contest.js';
-import { UsageError, parseOptions, usage } from './options.js';
+import { runCommand, saveWhole } from './command.js';
+import { measureCeiling, runContest } from './contest.js';
+import { parseOptions } from './options.js';
+import { planCeilings, planContests } from './plan.js';
 import { Processes } from './processes.js';
-import { deviceHeading, rowLines } from './report.js';
+import { Progress } from './progress.js';
+import { deviceHeading, legend, rowLines, verdictLines } from './reports/text.js';
 
-async function runDevice(id, options, processes, report) {
-  const device = await processes.describe(id).catch((error) => ({ id, unavailable: error.message }));
-  report.devices.push(device);
-  if (!device.unavailable) device.copy = await copyBandwidth(device, options, processes);
-  console.log(deviceHeading(device));
-  if (device.unavailable) {
-    if (options.devicesNamed) process.exitCode = 1;
-    return;
+class Run {
+  #progress = new Progress();
+  /** By hardware and name, since the back ends of one GPU share theirs. */
+  #ceilings = new Map();
+  #options;
+  #context;
+  #report;
+
+  constructor(options, processes) {
+    this.#options = options;
+    this.#context = { ...options, processes, progress: this.#progress.show };
+    this.#report = {
+      date: new Date().toISOString(),
+      node: process.version,
+      cpu: cpus()[0]?.model,
+      devices: [],
+      goals: options.workloads.flatMap(({ name, targets }) => targets.map((one) => ({ workload: name, ...one }))),
+      rows: [],
+    };
   }
-  for (const workload of options.workloads.filter(({ runsOn }) => runsOn?.(device) ?? true)) {
-    const row = await runContest(workload, device, options, processes, report.rows.length);
-    report.rows.push(row);
-    console.log(rowLines(row).join('\n'));
-    const [ours] = row.entries;
-    if (ours.status === 'failed' || row.entries.some(({ status }) => status === 'differs')) process.exitCode = 1;
-    save(report, options);
+
+  /** After every row, so that a run which is cut short leaves what it measured. */
+  #save() {
+    saveWhole('json', this.#options.json, () => `${JSON.stringify(this.#report)}\n`);
+  }
+
+  async #savePage() {
+    if (this.#options.html === undefined) return;
+    const { htmlReport } = await import('./reports/html.js');
+    const page = await htmlReport(this.#report);
+    saveWhole('html', this.#options.html, () => page);
+  }
+
+  async #openDevices() {
+    const { devices, devicesNamed } = this.#options;
+    this.#progress.begin(devices.join(', '));
+    this.#progress.show('opening');
+    const describe = (id) =>
+      this.#context.processes.describe(id).catch(({ message }) => ({ id, unavailable: message }));
+    this.#report.devices = await Promise.all(devices.map(describe));
+    for (const device of this.#report.devices.filter(({ unavailable }) => unavailable)) {
+      this.#progress.print(deviceHeading(device));
+      if (devicesNamed) process.exitCode = 1;
+    }
+    return this.#report.devices.filter(({ unavailable }) => !unavailable);
+  }
+
+  async #runDevice(device, contests, ceilings) {
+    device.ceilings = {};
+    for (const ceiling of ceilings) {
+      const key = `${ceiling.device.backend} ${ceiling.workload.name}`;
+      this.#progress.begin(`the ceiling for ${key}`);
+      if (!this.#ceilings.has(key)) this.#ceilings.set(key, await measureCeiling(ceiling, this.#context));
+      device.ceilings[ceiling.workload.name] = this.#ceilings.get(key);
+    }
+    this.#progress.print(deviceHeading(device));
+    for (const contest of contests.filter((one) => one.device === device)) {
+      this.#progress.begin(`${contest.workload.name} on ${device.id}`, { counted: true });
+      const row = await runContest(contest, this.#context);
+      this.#report.rows.push(row);
+      this.#progress.print(`${this.#progress.position} ${rowLines(row).join('\n')}`);
+      const [ours] = row.entries;
+      if (ours.status === 'failed' || row.entries.some(({ status }) => status === 'differs')) process.exitCode = 1;
+      this.#save();
+    }
+  }
+
+  async all() {
+    this.#save();
+    await this.#savePage();
+    this.#progress.print(legend);
+    const devices = await this.#openDevices();
+    const contests = planContests(devices, this.#options);
+    const ceilings = devices.map((device) => planCeilings(device, contests, this.#options));
+    this.#progress.total = contests.length;
+    this.#progress.show('starting Python');
+    await this.#context.processes.warmUp([...ceilings.flat(), ...contests]);
+    for (const [i, device] of devices.entries()) await this.#runDevice(device, contests, ceilings[i]);
+    this.#save();
+    if (this.#report.rows.some(({ targets }) => targets.length > 0))
+      this.#progress.print(verdictLines(this.#report).join('\n'));
+    await this.#savePage();
   }
 }
 
-/** Saved after every row, so that a run which is cut short leaves what it measured. */
-function save(report, { json }) {
-  if (json === undefined) return;
+await runCommand(async (args) => {
+  const options = await parseOptions(args);
+  if (options.text) return console.log(options.text);
+  const processes = new Processes(options);
+  // Leaving by exit lets the folders of temporary files be removed.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
   try {
-    writeFileSync(`${json}.part`, `${JSON.stringify(report, null, 2)}\n`);
-    renameSync(`${json}.part`, json);
-  } catch (error) {
-    rmSync(`${json}.part`, { force: true });
-    throw new UsageError(`--json: cannot write ${json} (${error.code})`);
-  }
-}
-
-async function run(options) {
-  const report = {
-    date: new Date().toISOString(),
-    node: process.version,
-    cpu: cpus()[0]?.model,
-    devices: [],
-    rows: [],
-  };
-  save(report, options);
-  console.log('A ratio is how many times as fast linfuse is: the median of the turns, then their least and greatest.');
-  const processes = new Processes(options.threads);
-  try {
-    for (const id of options.devices) await runDevice(id, options, processes, report);
-    save(report, options);
+    return await new Run(options, processes).all();
   } finally {
     await processes.close();
   }
-}
-
-try {
-  const options = parseOptions(process.argv.slice(2));
-  if (options.help) console.log(usage);
-  else await run(options);
-} catch (error) {
-  if (!(error instanceof UsageError)) throw error;
-  console.error(`perf: ${error.message}`);
-  process.exitCode = 2;
-}
+});

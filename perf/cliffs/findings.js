@@ -1,5 +1,5 @@
 // What counts as a cliff.
-import { duration, rounded } from '../report.js';
+import { duration, rounded } from '../reports/figures.js';
 
 const leastRatio = 0.5;
 /** Leaving a cache slows every library, so growth counts only if it also outruns the peer's. */
@@ -23,7 +23,7 @@ export function findings(runs, order) {
 export function caseLine({ name, runs = [], found }) {
   const cells = runs.map(
     ({ shape, seconds, peerSeconds }) =>
-      `[${shape}]`.padStart(14) + duration(seconds).padStart(9) + `${rounded(peerSeconds / seconds)}×`.padStart(8),
+      `[${shape}]`.padStart(14) + duration(seconds).padStart(9) + ` ${rounded(peerSeconds / seconds)}×`.padStart(8),
   );
   return [name.padEnd(30), ...cells, found.join('; ')].join('  ').trimEnd();
 }

@@ -43,7 +43,7 @@ async function measureOurs(expression, specs, { cpuTime, seconds }) {
       .flatten()
       .take(lf.tensor(Int32Array.from(positions)))
       .toHost();
-    const digest = { size, positions, samples: Array.from(samples.data()) };
+    const digest = { size, samples: Array.from(samples.data()) };
     result.dispose();
     const batch = (calls) => {
       for (let i = 0; i < calls; i++) lf.scope(() => void lf.evaluate(expression(...inputs, lf)));
@@ -67,7 +67,7 @@ export async function measure({ inputs, linfuse, python }, size, peer, settings)
   const specs = inputs.map((input) => input(size));
   const ours = await measureOurs(linfuse, specs, settings);
   const expression = python[settings.library];
-  const theirs = await peer.ask({ ...settings, expression, inputs: specs, positions: ours.positions });
+  const theirs = await peer.ask({ ...settings, expression, inputs: specs });
   return {
     shape: specs[0].shape,
     values: Math.max(...specs.map(({ shape }) => sizeOf(shape))),

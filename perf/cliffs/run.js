@@ -30,10 +30,23 @@ function chosenCases({ group, match = '' }) {
   return chosen;
 }
 
+const quicker = (a, b) => ({
+  ...a,
+  seconds: Math.min(a.seconds, b.seconds),
+  peerSeconds: Math.min(a.peerSeconds, b.peerSeconds),
+  agrees: a.agrees && b.agrees,
+});
+
 async function runCase(one, size, peer, settings) {
   const { group, name, order } = one;
   try {
-    const runs = [await measure(one, size, peer, settings), await measure(one, 10 * size, peer, settings)];
+    const measureBoth = async () => [
+      await measure(one, size, peer, settings),
+      await measure(one, 10 * size, peer, settings),
+    ];
+    let runs = await measureBoth();
+    // Memory that is touched for the first time, or another program, can look like a cliff once.
+    if (findings(runs, order).length > 0) runs = (await measureBoth()).map((again, i) => quicker(again, runs[i]));
     return { group, name, runs, found: findings(runs, order) };
   } catch (error) {
     if (error instanceof Missing) throw new UsageError(`${settings.library} is missing: ${error.message}`);
@@ -62,10 +75,12 @@ async function hunt(flags) {
   console.log(
     `${chosen.length} cases on ${device.name}. A ratio is how many times as fast linfuse is as ${report.peer}.`,
   );
-  const processes = new Processes(threads);
+  const processes = new Processes({ threads });
   try {
     for (const one of chosen) {
-      report.cases.push(await runCase(one, size, processes.start({ python: 'cliffs_peer.py' }), settings));
+      report.cases.push(
+        await runCase(one, size, processes.start({ script: 'cliffs_peer.py', library: settings.library }), settings),
+      );
       console.log(caseLine(report.cases.at(-1)));
       saveWhole('json', flags.json, () => `${JSON.stringify(report)}\n`);
     }

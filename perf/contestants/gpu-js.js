@@ -40,7 +40,7 @@ export function prepare(workload, task, name) {
       const rows = result.toArray();
       const data = new Float32Array(rows.length * rows[0].length);
       rows.forEach((row, y) => data.set(row, y * row.length));
-      return digestOf(data, task.positions);
+      return digestOf(data);
     },
   };
 }

@@ -1,5 +1,6 @@
 // linfuse as a user writes it: every call builds its expression anew, and nothing is disposed.
 import * as lf from 'linfuse';
+import { samplePositions } from '../digest.js';
 import { hash, sizeOf } from '../inputs.js';
 import { Missing } from './missing.js';
 
@@ -25,29 +26,37 @@ function makeInput({ shape, low, span, ridge }, number, dtype) {
   return input;
 }
 
-/** Turns vendor libraries on or off. To ask for one that changes nothing in what runs is to ask for one that is missing. */
-async function chooseLibraries(libraries, call) {
-  lf.configure({ libraries: false });
-  if (!libraries) return;
+/** To ask for a vendor library that changes nothing in what runs is to ask for one that is missing. */
+async function checkLibraryRuns(call) {
   // A factorisation runs when it is called, and leaves no plan to explain.
-  const sources = async () => (await lf.profile(() => lf.evaluate(call()))).kernels.map(({ source }) => source).join();
-  const generated = await sources();
-  lf.configure({ libraries: true });
-  if ((await sources()) === generated) throw new Missing('no vendor library takes this work');
+  const sources = async (libraries) => {
+    lf.configure({ libraries });
+    return (await lf.profile(() => lf.evaluate(call()))).kernels.map(({ source }) => source).join();
+  };
+  if ((await sources(false)) === (await sources(true))) throw new Missing('no vendor library takes this work');
+}
+
+/** What values hold between batches. Scratch that a plan frees by itself is not seen. */
+function heldOnDevice() {
+  const start = lf.stats().liveBytes;
+  return { peak: () => lf.stats().liveBytes - start, atLeast: true };
 }
 
 export async function prepare(workload, task) {
   await describe({ device: task.device.id, threads: task.device.threads });
+  lf.configure({ libraries: workload.libraries });
   const inputs = task.inputs.map((input, number) => makeInput(input, number, task.dtype));
   const expression = workload.linfuse(lf, task);
   const call = () => expression(...inputs);
-  if (workload.libraries !== undefined) await chooseLibraries(workload.libraries, call);
+  await lf.synchronize();
   const readsLater = task.device.backend === 'webgpu';
   const before = lf.stats();
   let first;
   let result;
 
   return {
+    watchMemory: heldOnDevice,
+
     async batch(calls) {
       for (let i = 0; i < calls; i++) {
         result = task.iterations ? await call() : call();
@@ -60,9 +69,10 @@ export async function prepare(workload, task) {
     },
 
     async digest() {
+      if (workload.libraries) await checkLibraryRuns(call);
       const values =
         result instanceof lf.Complex ? lf.stack([result.re, result.im], -1) : (workload.compared?.(result) ?? result);
-      const samples = values.flatten().take(lf.tensor(Int32Array.from(task.positions)));
+      const samples = values.flatten().take(lf.tensor(Int32Array.from(samplePositions(values.size))));
       const magnitude = values.abs().mean();
       await lf.toHost(samples, magnitude);
       return { size: values.size, samples: samples.toArray(), magnitude: magnitude.item() };

@@ -10,6 +10,6 @@ export function prepare(workload, task) {
     batch(calls) {
       for (let i = 0; i < calls; i++) workload.loop(result, a, b, c);
     },
-    digest: () => digestOf(result, task.positions),
+    digest: () => digestOf(result),
   };
 }

@@ -15,6 +15,6 @@ export function prepare(workload, task) {
     batch(calls) {
       for (let i = 0; i < calls; i++) result = workload.mlMatrix(...inputs, library);
     },
-    digest: () => digestOf(typeof result === 'number' ? [result] : result.to1DArray(), task.positions),
+    digest: () => digestOf(typeof result === 'number' ? [result] : result.to1DArray()),
   };
 }

@@ -3,9 +3,10 @@ import { execFileSync } from 'node:child_process';
 
 export function prepare(workload, _task, name) {
   const env = { ...process.env, LINFUSE_DEVICE: undefined };
+  const args = name === 'linfuse' ? workload.linfuse : workload.scripts[name];
   return {
     batch(calls) {
-      for (let i = 0; i < calls; i++) execFileSync(process.execPath, workload.scripts[name], { env, stdio: 'pipe' });
+      for (let i = 0; i < calls; i++) execFileSync(process.execPath, args, { env, stdio: 'pipe' });
     },
   };
 }

@@ -1,13 +1,19 @@
 // The process of one JavaScript contestant. Its module's `prepare(workload, task, name)` gives `batch(calls)`, which
-// returns when the device has finished them, and `digest()` of the last result.
+// returns when the device has finished them, and `digest()` of the last result. On a GPU it may give `watchMemory()`, which
+// answers as that of resident.js does.
 import { createInterface } from 'node:readline';
 import Benchmark from 'benchmark';
-import { copy } from '../workloads/copy.js';
-import { workloads } from '../workloads/index.js';
+import { ceilings } from '../ceilings.js';
+import { isGpu } from '../peers.js';
+import { workloadsOf } from '../workloads/index.js';
 import { Missing } from './missing.js';
+import { watchResident } from './resident.js';
 
 const load = () => import(`./${process.argv[2]}`);
 let prepared;
+let watchMemory;
+let memory;
+let peakBytes;
 
 /** One sample, since the next turn is another contestant's. */
 function secondsFor(batch) {
@@ -31,14 +37,30 @@ function secondsFor(batch) {
 const commands = {
   describe: async (request) => (await load()).describe(request),
 
-  async prepare({ task, contestant: name }) {
-    const workload = [...workloads, copy].find((one) => one.name === task.workload);
-    prepared = await (await load()).prepare(workload, task, name);
-    await prepared.batch(1);
-    return { digest: await prepared.digest?.(), note: prepared.note?.() };
+  async prepare({ task, contestant }) {
+    const workload = (task.path ? await workloadsOf(task.path) : ceilings).find(({ name }) => name === task.workload);
+    prepared = await (await load()).prepare(workload, task, contestant);
+    watchMemory = isGpu(task.device) || workload.scripts ? prepared.watchMemory : watchResident;
+    // benchmark.js takes a while over its first use.
+    await secondsFor(async () => {});
+    return {};
   },
 
-  time: async ({ calls }) => (await secondsFor(async () => prepared.batch(calls))) / calls,
+  async first() {
+    memory = watchMemory?.();
+    const firstSeconds = await secondsFor(async () => prepared.batch(1));
+    peakBytes = memory?.peak();
+    return { firstSeconds, firstBytes: peakBytes, bytesAtLeast: memory?.atLeast };
+  },
+
+  digest: async () => ({ digest: await prepared.digest?.(), note: prepared.note?.() }),
+
+  async time({ calls }) {
+    memory?.forgetPeak?.();
+    const seconds = (await secondsFor(async () => prepared.batch(calls))) / calls;
+    peakBytes = memory && Math.max(peakBytes, memory.peak());
+    return { seconds, peakBytes };
+  },
 };
 
 for await (const line of createInterface(process.stdin)) {

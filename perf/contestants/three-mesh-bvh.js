@@ -60,7 +60,7 @@ export function prepare(workload, task) {
         await Promise.all(workers.map((worker) => once(worker, 'message')));
       }
     },
-    digest: () => digestOf(distances, task.positions),
+    digest: () => digestOf(distances),
     note: () => `${threads} ${threads === 1 ? 'thread' : 'threads'}`,
   };
 }

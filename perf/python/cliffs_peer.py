@@ -1,46 +1,25 @@
-"""The other side of perf/cliffs: NumPy on the CPU, or PyTorch on a GPU. The expressions come from perf/cliffs/cases.js."""
+"""The other side of perf/cliffs: NumPy or PyTorch. The expressions come from perf/cliffs/cases.js."""
 
 import functools
+import importlib
 import math
 import time
-import types
 
-from serving import hashed_bits, serve_lines
-
-
-@functools.cache
-def open_library(name, device):
-    if name == "numpy":
-        import numpy as np
-        from scipy import special
-
-        return types.SimpleNamespace(
-            scope={"xp": np, "special": special, "dense": lambda x: np.array(x, order="C")},
-            positions=lambda count: np.arange(count, dtype=np.int64),
-            cast=lambda x, dtype: np.asarray(x).astype(dtype),
-            wait=lambda: None,
-        )
-    import torch
-
-    return types.SimpleNamespace(
-        scope={"xp": torch, "special": torch.special, "dense": lambda x: x.contiguous()},
-        positions=lambda count: torch.arange(count, device=device),
-        cast=lambda x, dtype: x.to(getattr(torch, dtype)),
-        wait=torch.cuda.synchronize if device == "cuda" else lambda: None,
-    )
+from libraries import open_library
+from serving import hashed_bits, sample_positions, serve
 
 
 @functools.cache
-def pool(opened, length, number):
-    library = open_library(*opened)
+def pool(library, length, number):
     return library.cast(hashed_bits(library.positions(length), number), "float32")
 
 
-def make_input(opened, length, number, shape, dtype, low, span):
-    cast = open_library(*opened).cast
-    bits = pool(opened, length, number)[: math.prod(shape)]
-    values = (cast(bits, dtype) if dtype == "float64" else bits) * (span / 2**24) + low
-    return (values > 0 if dtype == "bool" else values if dtype.startswith("float") else cast(values, dtype)).reshape(shape)
+def make_input(library, length, number, shape, dtype, low, span):
+    bits = pool(library, length, number)[: math.prod(shape)]
+    values = (library.cast(bits, dtype) if dtype == "float64" else bits) * (span / 2**24) + low
+    if not dtype.startswith("float"):
+        values = values > 0 if dtype == "bool" else library.cast(values, dtype)
+    return values.reshape(shape)
 
 
 def least_seconds(batch, clock, seconds):
@@ -50,20 +29,19 @@ def least_seconds(batch, clock, seconds):
         start = clock()
         batch(calls)
         elapsed = clock() - start
-        spent += elapsed
-        if elapsed >= seconds / 10:
-            least = min(least, elapsed / calls)
-        else:
-            spent -= elapsed
+        if elapsed < seconds / 10:
             calls *= 4
+        else:
+            least, spent = min(least, elapsed / calls), spent + elapsed
     return least
 
 
 def answer(request):
-    opened = request["library"], request["device"]
-    library = open_library(*opened)
-    inputs = [make_input(opened, request["pool"], number, **spec) for number, spec in enumerate(request["inputs"])]
-    expression = eval(f"lambda {', '.join('abc'[: len(inputs)])}: {request['expression']}", dict(library.scope))
+    library = open_library(request["device"] == "cuda")
+    special = getattr(library.xp, "special", None) or importlib.import_module("scipy.special")
+    inputs = [make_input(library, request["pool"], number, **spec) for number, spec in enumerate(request["inputs"])]
+    scope = {"xp": library.xp, "special": special, "dense": library.dense}
+    expression = eval(f"lambda {', '.join('abc'[: len(inputs)])}: {request['expression']}", scope)
 
     def batch(calls):
         for _ in range(calls):
@@ -71,11 +49,11 @@ def answer(request):
         library.wait()
 
     result = expression(*inputs).reshape(-1)
-    samples = library.cast(result[[min(at, len(result) - 1) for at in request["positions"]]], "float64").tolist()
     size = len(result)
+    samples = library.cast(result[sample_positions(size)], "float64").tolist()
     del result
     clock = time.process_time if request["cpuTime"] else time.perf_counter
     return {"size": size, "samples": samples, "seconds": least_seconds(batch, clock, request["seconds"])}
 
 
-serve_lines(answer)
+serve(answer)

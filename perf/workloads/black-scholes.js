@@ -1,5 +1,6 @@
-// The price of a European call from spot, strike and time. perf/python has the same rate and volatility.
+// The price of a European call from spot, strike and time.
 import { input } from '../inputs.js';
+import { bestPeer, memoryBoundOnGpu, target } from '../targets.js';
 
 const rate = 0.02;
 const volatility = 0.3;
@@ -64,11 +65,37 @@ function kernelAnOperator(kernel, output) {
   };
 }
 
+const python = (erf) => `
+    erf = ${erf}
+
+    def normal(x):
+        return (erf(x * ${Math.SQRT1_2}) + 1) * 0.5
+
+    def run(spot, strike, time):
+        spread = xp.sqrt(time) * ${volatility}
+        d1 = (xp.log(spot / strike) + time * ${drift}) / spread
+        return spot * normal(d1) - strike * xp.exp(time * ${-rate}) * normal(d1 - spread)`;
+
 const expression = {
   inputs: (size) => [input([size], 80, 64), input([size], 80, 64), input([size], 0.25, 2)],
-  python: 'black_scholes',
+  numpy: python('scipy("special").erf'),
+  torch: python('xp.erf'),
+  mathjs(math) {
+    const each = (scalar) => (x) => math.map(x, (value) => scalar(value));
+    const [log, sqrt, exp, erf] = [Math.log, Math.sqrt, Math.exp, math.erf].map(each);
+    return withOperators({
+      add: math.add,
+      sub: math.subtract,
+      mul: math.dotMultiply,
+      div: math.dotDivide,
+      log,
+      sqrt,
+      exp,
+      erf,
+    });
+  },
   linfuse: () => fluent,
-  tfjs: withOperators,
+  tfjs: (tf) => withOperators(tf),
   jax({ jit, numpy, scipySpecial }) {
     const { subtract: sub, multiply: mul, divide: div } = numpy;
     return jit(withOperators({ ...numpy, sub, mul, div, erf: scipySpecial.erf }, (x) => x.ref));
@@ -83,6 +110,8 @@ export const blackScholes = {
   name: 'black-scholes',
   sizes: { gpu: 2 ** 26, cpu: 2 ** 22, tiny: 2 ** 12 },
   streams: true,
+  groups: ['fused'],
+  targets: [...memoryBoundOnGpu, ...target('cpu', 8, bestPeer), ...target('webgl', 10, 'gpu.js-unfused')],
   gpujsUnfused: kernelAnOperator,
   gpujs: (kernel, output) =>
     kernel(
@@ -99,11 +128,13 @@ export const blackScholesSmall = {
   name: 'black-scholes-small',
   sizes: { gpu: 1024, cpu: 1024, tiny: 1024 },
   small: true,
+  targets: target('cuda', 2, 'torch'),
 };
 
 export const blackScholesJit = {
   ...blackScholesSmall,
   name: 'black-scholes-jit',
-  peers: ['loop', 'torch-compile', 'jax-js'],
+  peers: ['loop', 'torch-compile', 'jax-js', 'jax-js-webgpu'],
+  targets: target('cuda', 4, 'torch-compile'),
   linfuse: (lf) => lf.jit(fluent),
 };

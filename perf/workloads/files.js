@@ -1,9 +1,11 @@
-// Loading a file of about 100 MB that is in the system's cache. perf/python/files.py has the same.
+// Loading a file of about 100 MB that is in the system's cache.
 // Values have all their digits. The matrix comes column by column, as in the public collections.
 import { closeSync, mkdtempSync, openSync, rmSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fraction } from '../inputs.js';
+import { isCpu } from '../peers.js';
+import { target } from '../targets.js';
 
 const linesPerWrite = 2 ** 14;
 const perLine = 10;
@@ -23,14 +25,20 @@ function writeLines(name, header, count, lineAt) {
   return join(folder, name);
 }
 
-const common = { dtype: 'float64', inputs: () => [], peers: ['numpy'], runsOn: ({ backend }) => backend === 'cpu' };
+const common = { dtype: 'float64', inputs: () => [], runsOn: isCpu };
 
 const matrixMarket = {
   ...common,
   name: 'load-mtx',
-  python: 'load_mtx',
+  targets: target('cpu', 1, 'scipy'),
+  scipy: `
+    def prepare(task):
+        mmread = scipy("io").mmread
+        return lambda: mmread(task["file"])
+
+    def compared(matrix):
+        return xp.asarray(matrix.sum(1))`,
   sizes: { cpu: 305_000, tiny: 500 },
-  resultSize: (side) => side,
   file(side) {
     const header = `%%MatrixMarket matrix coordinate real general\n${side} ${side} ${side * perLine}\n`;
     return writeLines('matrix.mtx', header, side * perLine, (entry) => {
@@ -45,9 +53,11 @@ const matrixMarket = {
 const csv = {
   ...common,
   name: 'load-csv',
-  python: 'load_csv',
+  targets: target('cpu', 1, 'numpy'),
+  numpy: `
+    def prepare(task):
+        return lambda: xp.loadtxt(task["file"], delimiter=",")`,
   sizes: { cpu: 510_000, tiny: 500 },
-  resultSize: (rows) => rows * perLine,
   file: (rows) =>
     writeLines('table.csv', '', rows, (row) => Array.from({ length: perLine }, (_, i) => valueAt(row * perLine + i))),
   linfuse: (lf, task) => () => lf.loadCsv(task.file).data,

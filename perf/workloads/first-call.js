@@ -1,9 +1,10 @@
 // The first call of an expression that nobody has compiled, on a device that is open and has compiled another.
 import { input } from '../inputs.js';
+import { target } from '../targets.js';
 
 const functions = ['sin', 'cos', 'tanh', 'abs'];
 
-/** Gives a new chain of six functions at each call: the digits of a counter. perf/python counts in the same way. */
+/** Gives a new chain of six functions at each call: the digits of a counter. */
 function chains({ serial }) {
   let counter = serial * 16;
   return () => {
@@ -17,8 +18,23 @@ export const firstCall = {
   sizes: { gpu: 2 ** 20, cpu: 2 ** 16, tiny: 2 ** 12 },
   inputs: (size) => [input([size]), input([size])],
   cold: true,
-  peers: ['torch-compile', 'jax-js'],
-  python: 'first_call',
+  peers: ['torch-compile', 'jax-js', 'jax-js-webgpu'],
+  targets: target('cuda', 3, 'torch-compile'),
+
+  // Each chain is new code, as torch.compile limits the variants of one function.
+  torch: `
+    import itertools
+
+    def prepare(task, *_inputs):
+        counter = itertools.count(task["serial"] * 16)
+
+        def run(a, b):
+            number = next(counter)
+            names = [${JSON.stringify(functions)}[(number >> (2 * digit)) & 3] for digit in range(6)]
+            chain = eval("lambda a, b: a" + "".join(f".{name}().add(b)" for name in names), globals())
+            return xp.compile(chain, dynamic=False, fullgraph=True)(a, b)
+
+        return run`,
 
   linfuse(_, task) {
     const nextChain = chains(task);

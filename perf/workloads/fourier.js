@@ -1,22 +1,31 @@
-// Fourier transforms. perf/python/fourier.py has the same. A complex array has its two parts along a last axis.
-import { input, sizeOf } from '../inputs.js';
+// Fourier transforms. A complex array has its two parts along a last axis.
+import { input } from '../inputs.js';
+import { hasFloat64 } from '../peers.js';
+import { target } from '../targets.js';
 
 const side = (size) => Math.sqrt(size);
-const common = { sizes: { gpu: 2 ** 24, cpu: 2 ** 20, tiny: 2 ** 12 }, streams: true, peers: ['numpy', 'torch'] };
+const common = {
+  sizes: { gpu: 2 ** 24, cpu: 2 ** 20, tiny: 2 ** 12 },
+  streams: true,
+  peers: ['numpy', 'torch', 'cupy'],
+};
+
+/** Python for a view, with no copy. */
+const asPairs = (complex) => `(z := ${complex})[..., None].view(z.real.dtype)`;
 
 /** Each contestant is timed on its own layout, so the parts are taken apart once, before the clock starts. */
-function complexTransform(name, python, shapeOf, more) {
+function complexTransform(name, transform, shapeOf, more) {
   return {
     ...common,
     name,
-    python,
+    numpy: `lambda pairs: ${asPairs(`xp.fft.${transform}(pairs.view(xp.result_type(pairs.dtype, xp.complex64))[..., 0])`)}`,
+    torch: `lambda pairs: xp.view_as_real(xp.fft.${transform}(xp.view_as_complex(pairs)))`,
     inputs: (size) => [input([...shapeOf(size), 2])],
-    resultSize: (size) => 2 * sizeOf(shapeOf(size)),
     linfuse(lf) {
       let z;
       return (pairs) => {
         if (!z) lf.evaluate((z = lf.complex(pairs.slice('..., 0'), pairs.slice('..., 1'))));
-        return lf.fft[python](z);
+        return lf.fft[transform](z);
       };
     },
     ...more,
@@ -24,10 +33,10 @@ function complexTransform(name, python, shapeOf, more) {
 }
 
 export const fourier = [
-  complexTransform('fft', 'fft', (size) => [size]),
+  complexTransform('fft', 'fft', (size) => [size], { targets: target('cuda', 0.4, 'torch') }),
   complexTransform('fft-float64', 'fft', (size) => [size], {
     dtype: 'float64',
-    runsOn: ({ backend }) => backend !== 'webgl' && backend !== 'webgpu',
+    runsOn: hasFloat64,
   }),
   complexTransform('fft-batched', 'fft', (size) => [size / 1024, 1024]),
   // 2^24 - 3, 2^20 - 3 and 2^12 - 3 are primes.
@@ -36,9 +45,9 @@ export const fourier = [
   {
     ...common,
     name: 'rfft',
-    python: 'rfft',
+    numpy: `lambda x: ${asPairs('xp.fft.rfft(x)')}`,
+    torch: 'lambda x: xp.view_as_real(xp.fft.rfft(x))',
     inputs: (size) => [input([size])],
-    resultSize: (size) => size + 2,
     linfuse: (lf) => (x) => lf.fft.rfft(x),
   },
 ];

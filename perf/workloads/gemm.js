@@ -1,15 +1,18 @@
 // A square matrix product: in both float types, by the generated kernel and by the vendor's library.
 import { input } from '../inputs.js';
+import { hasFloat64, hasVendorLibraries } from '../peers.js';
+import { aheadOnWebgpu, bestJsPeer, target } from '../targets.js';
 
 const product = {
   sizes: { gpu: 4096, webgl: 2048, cpu: 1024, tiny: 64 },
   inputs: (side) => [input([side, side]), input([side, side])],
   flops: (side) => 2 * side ** 3,
-  python: 'gemm',
+  python: 'lambda a, b: a @ b',
   linfuse: () => (a, b) => a.matmul(b),
   tfjs: (tf) => (a, b) => tf.matMul(a, b),
   jax: ({ jit, numpy }) => jit((a, b) => numpy.matmul(a, b)),
   mlMatrix: (a, b) => a.mmul(b),
+  mathjs: (math) => (a, b) => math.multiply(a, b),
 
   loop(result, a, b) {
     const side = Math.sqrt(a.length) | 0;
@@ -38,18 +41,29 @@ const product = {
 
 const float64 = {
   dtype: 'float64',
-  runsOn: ({ backend }) => backend !== 'webgl' && backend !== 'webgpu',
-  peers: ['loop', 'numpy', 'torch', 'jax-js', 'ml-matrix'],
+  runsOn: hasFloat64,
+  peers: ['loop', 'numpy', 'torch', 'cupy', 'jax-js', 'ml-matrix'],
 };
 
 const vendor = {
   libraries: true,
-  runsOn: ({ backend }) => backend === 'cuda' || backend === 'cpu',
-  peers: ['numpy', 'torch'],
+  // Smaller products stay with the generated kernel.
+  sizes: { ...product.sizes, tiny: 256 },
+  runsOn: hasVendorLibraries,
+  peers: ['numpy', 'torch', 'cupy'],
+  targets: [...target('cuda', 0.97, 'torch'), ...target('cpu', 0.9, 'numpy')],
 };
 
+const targets = [
+  ...target('cuda opencl', 0.8, 'torch'),
+  ...target('webgpu', 0.7, 'torch'),
+  ...aheadOnWebgpu,
+  ...target('webgl', 4, 'gpu.js'),
+  ...target('cpu', 2.5, bestJsPeer),
+];
+
 export const gemms = [
-  { ...product, name: 'gemm', libraries: false },
+  { ...product, name: 'gemm', libraries: false, targets },
   { ...product, name: 'gemm-float64', libraries: false, ...float64 },
   { ...product, name: 'gemm-library', ...vendor },
   { ...product, name: 'gemm-library-float64', ...float64, ...vendor },

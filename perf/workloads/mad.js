@@ -1,13 +1,20 @@
 // a * b + c
 import { input } from '../inputs.js';
+import { bestPeer, memoryBoundOnGpu, target } from '../targets.js';
 
 const expression = {
   inputs: (size) => [input([size]), input([size]), input([size])],
-  python: 'mad',
   linfuse: () => (a, b, c) => a.mul(b).add(c),
   tfjs: (tf) => (a, b, c) => tf.add(tf.mul(a, b), c),
   jax: ({ jit }) => jit((a, b, c) => a.mul(b).add(c)),
   mlMatrix: (a, b, c) => a.clone().mul(b).add(c),
+  mathjs: (math) => (a, b, c) => math.add(math.dotMultiply(a, b), c),
+  torch: 'lambda a, b, c: a * b + c',
+  numpy: `
+    def run(a, b, c):
+        result = a * b
+        result += c
+        return result`,
   loop(result, a, b, c) {
     for (let i = 0; i < result.length; i++) result[i] = a[i] * b[i] + c[i];
   },
@@ -18,6 +25,8 @@ export const mad = {
   name: 'mad',
   sizes: { gpu: 2 ** 26, cpu: 2 ** 22, tiny: 2 ** 12 },
   streams: true,
+  groups: ['fused'],
+  targets: [...memoryBoundOnGpu, ...target('cpu', 1.3, bestPeer), ...target('webgl', 2, 'gpu.js')],
   gpujs: (kernel, output) =>
     kernel(function (a, b, c) {
       return a[this.thread.y][this.thread.x] * b[this.thread.y][this.thread.x] + c[this.thread.y][this.thread.x];
@@ -31,4 +40,5 @@ export const roundTrip = {
   sizes: { gpu: 16, cpu: 16, tiny: 16 },
   small: true,
   reads: true,
+  targets: target('cpu', 1, 'tfjs-cpu'),
 };

@@ -1,25 +1,51 @@
-// Scans, sorting and sums by index. perf/python/order.py has the same.
+// Scans, sorting and sums by index. Each library uses its quickest sort, which need not be stable.
 import { input } from '../inputs.js';
+import { target } from '../targets.js';
 
-const large = { gpu: 2 ** 24, cpu: 2 ** 22, tiny: 2 ** 13 };
 const bins = 1024;
 
-function order(name, inputs, expression, more = {}) {
-  return { name, sizes: large, inputs, peers: ['numpy', 'torch'], python: name, linfuse: expression, ...more };
-}
+const common = {
+  sizes: { gpu: 2 ** 24, cpu: 2 ** 22, tiny: 2 ** 13 },
+  inputs: (size) => [[size]],
+  peers: ['numpy', 'torch', 'cupy'],
+};
 
-const vector = (size) => [input([size])];
-const rows = (size) => [input([size / 256, 256])];
+const sort = {
+  ...common,
+  linfuse: () => (x) => x.sort(),
+  numpy: 'lambda x: xp.sort(x)',
+  torch: 'lambda x: x.sort().values',
+};
 
 export const orders = [
-  order('cumsum', vector, () => (x) => x.cumsum(), { sizes: { ...large, gpu: 2 ** 26 }, streams: true }),
-  order('sort', vector, () => (x) => x.sort()),
-  order('sort-rows', rows, () => (x) => x.sort()),
-  order('top-k', vector, () => (x) => x.topK(16).values, { resultSize: () => 16 }),
-  order(
-    'scatter-add',
-    (size) => [input([size]), input([size], 0, bins)],
-    (lf) => (values, places) => lf.zeros([bins]).scatterAdd(places.astype('int32'), values),
-    { resultSize: () => bins },
-  ),
+  {
+    ...common,
+    name: 'cumsum',
+    sizes: { ...common.sizes, gpu: 2 ** 26 },
+    streams: true,
+    targets: target('cuda', 0.6, 'torch'),
+    linfuse: () => (x) => x.cumsum(),
+    python: 'lambda x: x.cumsum(0)',
+  },
+  { ...sort, name: 'sort', targets: target('cuda', 0.4, 'torch') },
+  { ...sort, name: 'sort-rows', inputs: (size) => [[size / 256, 256]] },
+  {
+    ...common,
+    name: 'top-k',
+    linfuse: () => (x) => x.topK(16).values,
+    numpy: 'lambda x: xp.sort(xp.partition(x, -16)[-16:])[::-1]',
+    torch: 'lambda x: x.topk(16).values',
+  },
+  {
+    ...common,
+    name: 'scatter-add',
+    inputs: (size) => [[size], input([size], 0, bins)],
+    linfuse: (lf) => (values, places) => lf.zeros([bins]).scatterAdd(places.astype('int32'), values),
+    torch: `lambda values, places: values.new_zeros(${bins}).index_add_(0, places.int(), values)`,
+    numpy: `
+      def run(values, places):
+          sums = xp.zeros(${bins}, values.dtype)
+          xp.add.at(sums, places.astype(xp.intp), values)
+          return sums`,
+  },
 ];

@@ -1,5 +1,6 @@
 // Softmax over rows of 4096.
 import { input } from '../inputs.js';
+import { bestPeer, memoryBoundOnGpu, target } from '../targets.js';
 
 const columns = 4096;
 
@@ -8,10 +9,24 @@ export const softmax = {
   sizes: { gpu: 2 ** 26, cpu: 2 ** 22, tiny: 2 ** 14 },
   inputs: (size) => [input([size / columns, columns], -4, 8)],
   streams: true,
-  python: 'softmax',
+  groups: ['fused'],
+  targets: [...memoryBoundOnGpu, ...target('cpu', 2, bestPeer)],
   linfuse: () => (x) => x.softmax(),
   tfjs: (tf) => (x) => tf.softmax(x),
   jax: ({ jit, nn }) => jit((x) => nn.softmax(x)),
+  mathjs: (math) => (x) =>
+    x.valueOf().map((row) => {
+      const largest = math.max(row);
+      const powers = row.map((value) => Math.exp(value - largest));
+      return math.multiply(powers, 1 / math.sum(powers));
+    }),
+  torch: 'lambda x: x.softmax(1)',
+  numpy: `
+    def run(x):
+        result = x - x.max(1, keepdims=True)
+        xp.exp(result, out=result)
+        result /= result.sum(1, keepdims=True)
+        return result`,
 
   loop(result, x) {
     for (let start = 0; start < x.length; start += columns) {

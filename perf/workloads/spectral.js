@@ -1,15 +1,17 @@
 // The symmetric eigenproblem and the SVD, by the generated kernels and by the vendor's library. Each result weighs the
-// squares of the vectors by the values, so it depends on them all and on no sign. perf/python/spectral.py has the same.
+// squares of the vectors by the values, so it depends on them all and on no sign.
 import { input } from '../inputs.js';
+import { hasFloat64, hasVendorLibraries } from '../peers.js';
+import { target } from '../targets.js';
 
 const common = {
   sizes: { gpu: 1024, cpu: 512, tiny: 40 },
   inputs: (side) => [input([side, side])],
-  resultSize: (side) => side,
   dtype: 'float64',
-  runsOn: ({ backend }) => backend !== 'webgl' && backend !== 'webgpu',
+  runsOn: hasFloat64,
   libraries: false,
-  peers: ['numpy', 'torch', 'ml-matrix'],
+  peers: ['numpy', 'torch', 'cupy', 'ml-matrix'],
+  targets: target('cpu', 10, 'ml-matrix'),
 };
 
 const squares = (matrix) => matrix.clone().mul(matrix);
@@ -17,7 +19,10 @@ const squares = (matrix) => matrix.clone().mul(matrix);
 /** Only the lower triangle is read. */
 const eigh = {
   ...common,
-  python: 'eigh',
+  python: `
+    def run(a):
+        values, vectors = xp.linalg.eigh(a)
+        return (vectors * vectors) @ abs(values)`,
   linfuse: (lf) => (a) => {
     const { values, vectors } = lf.linalg.eigh(a);
     return vectors.square().matmul(values.abs());
@@ -31,7 +36,10 @@ const eigh = {
 
 const svd = {
   ...common,
-  python: 'svd',
+  python: `
+    def run(a):
+        u, s, vt = xp.linalg.svd(a, full_matrices=False)
+        return (u * u) @ s + s @ (vt * vt)`,
   linfuse: (lf) => (a) => {
     const { u, s, vt } = lf.linalg.svd(a);
     return u.square().matmul(s).add(s.matmul(vt.square()));
@@ -44,8 +52,9 @@ const svd = {
 
 const vendor = {
   libraries: true,
-  runsOn: ({ backend }) => backend === 'cuda' || backend === 'cpu',
-  peers: ['numpy', 'torch'],
+  runsOn: hasVendorLibraries,
+  peers: ['numpy', 'torch', 'cupy'],
+  targets: [...target('cuda', 0.9, 'torch'), ...target('cpu', 0.8, 'numpy')],
 };
 
 export const spectral = [

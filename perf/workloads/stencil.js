@@ -1,5 +1,6 @@
 // One 5-point step of the heat equation, which gives the interior of the grid.
 import { input } from '../inputs.js';
+import { bestPeer, memoryBoundOnGpu, target } from '../targets.js';
 
 export const stencil = {
   name: 'stencil',
@@ -7,7 +8,8 @@ export const stencil = {
   inputs: (side) => [input([side, side])],
   resultSize: (side) => (side - 2) ** 2,
   streams: true,
-  python: 'stencil',
+  groups: ['fused'],
+  targets: [...memoryBoundOnGpu, ...target('cpu', 2, bestPeer)],
 
   linfuse: () => (u) => {
     const centre = u.slice('1:-1, 1:-1');
@@ -29,6 +31,28 @@ export const stencil = {
       u.dispose();
       return next;
     }),
+
+  mathjs:
+    (math, { size }) =>
+    (u) => {
+      const part = (y, x) => math.subset(u, math.index(math.range(y, y + size - 2), math.range(x, x + size - 2)));
+      const neighbours = math.add(part(0, 1), part(2, 1), part(1, 0), part(1, 2));
+      return math.add(math.multiply(part(1, 1), 0.6), math.multiply(neighbours, 0.1));
+    },
+
+  torch: `
+    def run(u):
+        centre = u[1:-1, 1:-1]
+        return centre + (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:] - centre * 4) * 0.1`,
+
+  numpy: `
+    def run(u):
+        result = u[:-2, 1:-1] + u[2:, 1:-1]
+        result += u[1:-1, :-2]
+        result += u[1:-1, 2:]
+        result *= 0.1
+        result += 0.6 * u[1:-1, 1:-1]
+        return result`,
 
   loop(result, u) {
     const side = Math.sqrt(u.length) | 0;

@@ -15,10 +15,24 @@ export const training = {
     weights(256, 10),
     weights(10),
   ],
-  resultSize: () => 256 * 10,
   small: true,
-  python: 'training',
-  peers: ['tfjs-wasm', 'torch'],
+  gradients: true,
+  peers: ['tfjs-wasm', 'tfjs-webgpu', 'torch'],
+  torch: `
+    def prepare(_task, x, scores, *start):
+        labels = scores.argmax(1)
+        parameters = w1, b1, w2, b2 = [value.clone().requires_grad_() for value in start]
+        optimizer = xp.optim.SGD(parameters, lr=${rate})
+
+        def step(*_inputs):
+            with xp.enable_grad():
+                optimizer.zero_grad()
+                logits = xp.addmm(b2, xp.addmm(b1, x, w1).relu(), w2)
+                xp.nn.functional.cross_entropy(logits, labels).backward()
+            optimizer.step()
+            return w2.detach()
+
+        return step`,
   linfuse(lf) {
     let step;
     let parameters;

@@ -1,112 +1,136 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { runContest } from '../../perf/contest.js';
-import { difference, digestOf } from '../../perf/digest.js';
-import { hostInputs, input } from '../../perf/inputs.js';
-import { mad } from '../../perf/workloads/mad.js';
+import { findWorkloads } from '../../perf/workloads/index.js';
+import { type Row, contest, cpu, cuda, statuses } from './stand-ins.ts';
 
-interface Row {
-  workload: string;
-  checked: boolean;
-  entries: { name: string; status: string; samples?: number[]; ratio?: object; bytesPerSecond?: number }[];
+const test = suite('the commands of the comparison suite');
+const briefly = ['--device', 'cpu', '--threads', '1', '--seconds', '0.0001'];
+let folder: string;
+const at = (name: string): string => join(folder, name);
+const read = (name: string): string => readFileSync(at(name), 'utf8');
+
+test.before(() => void (folder = mkdtempSync(join(tmpdir(), 'linfuse-perf-test-'))));
+test.after(() => rmSync(folder, { recursive: true }));
+
+function perf(name: string, args: string[], variables = {}) {
+  const script = fileURLToPath(new URL(`../../perf/${name}.js`, import.meta.url));
+  return spawnSync(process.execPath, [script, ...args], { env: { ...process.env, ...variables }, encoding: 'utf8' });
 }
 
-const test = suite('comparison suite');
-const script = fileURLToPath(new URL('../../perf/run.js', import.meta.url));
-const statuses = ({ entries }: Row) => entries.map(({ name, status }) => `${name} ${status}`);
+test('every workload runs at its tiny size, and agrees with its loop and with Python where that is installed', async () => {
+  const { status, stdout, stderr } = perf('run', [
+    ...briefly,
+    '--scale',
+    '--peer',
+    'loop,numpy,scipy',
+    '--json',
+    at('all.json'),
+  ]);
+  assert.is(status, 0, stdout + stderr);
+  assert.not.match(stdout, /failed:/);
+  const rows: Row[] = JSON.parse(read('all.json')).rows;
+  const workloads: { name: string; loop?: unknown; runsOn?: (device: object) => boolean }[] = await findWorkloads();
+  const expected = workloads.filter(({ runsOn }) => runsOn?.(cpu) ?? true);
+  assert.equal(
+    rows.map(({ workload }) => workload),
+    expected.map(({ name }) => name),
+  );
+  for (const [i, { name, loop }] of expected.entries())
+    if (loop && rows[i].entries[0].status === 'timed') assert.ok(rows[i].checked, name);
+  assert.ok(rows.filter(({ checked }) => checked).length >= 10);
+});
 
-function perf(...args: string[]) {
-  const env = { ...process.env, PYTHON: join(tmpdir(), 'no-such-folder', 'python') };
-  return spawnSync(process.execPath, [script, ...args], { env, encoding: 'utf8' });
-}
-
-/** A contest of mad on 4096 values between stand-ins, which give a value everywhere and take a time a call. */
-function contest(standIns: Record<string, { value: number; seconds: number } | Error>): Promise<Row> {
-  const device = { id: 'cpu:0', backend: 'cpu', type: 'cpu', copy: { bytesPerSecond: 2 ** 17 } };
-  const start = ({ name }: { name: string }) => ({
-    async ask({ command, task }: { command: string; task: { positions: number[] } }) {
-      const standIn = standIns[name];
-      if (standIn instanceof Error) throw standIn;
-      if (command === 'time') return standIn.seconds;
-      return { digest: digestOf(new Float32Array(4096).fill(standIn.value), task.positions) };
-    },
-    close() {},
+test('one file is a workload, a missing peer is listed, and the page has a chart over size', () => {
+  writeFileSync(
+    at('double.mjs'),
+    `export default {
+      inputs: (size) => [[size]],
+      linfuse: () => (x) => x.mul(2),
+      python: 'lambda x: x * 2',
+      loop: (result, x) => x.forEach((value, i) => (result[i] = 2 * value)),
+    };`,
+  );
+  const files = ['--json', at('double.json'), '--html', at('double.html')];
+  const { status, stdout, stderr } = perf('run', [at('double.mjs'), ...briefly, '--size', '100,2000000', ...files], {
+    PYTHON: at('no-python'),
   });
-  return runContest(mad, device, { tiny: true, seconds: 10, peers: Object.keys(standIns) }, { start }, 0);
-}
-
-test('each workload agrees with its loop, and a missing peer is listed', () => {
-  const folder = mkdtempSync(join(tmpdir(), 'linfuse-perf-test-'));
-  try {
-    const json = join(folder, 'report.json');
-    const filters = ['--device', 'cpu', '--workload', 'fused,gemm-float64', '--peer', 'loop,numpy'];
-    const { status, stdout, stderr } = perf(...filters, '--scale', '--seconds', '0.001', '--json', json);
-    assert.is(status, 0, stdout + stderr);
-    const rows: Row[] = JSON.parse(readFileSync(json, 'utf8')).rows;
-    assert.is(
-      rows.map(({ workload }) => workload).join(),
-      'mad,black-scholes,distance,softmax,stencil,nearest,gemm-float64',
-    );
-    for (const row of rows) {
-      assert.ok(row.checked);
-      assert.equal(statuses(row), ['linfuse timed', 'loop timed', 'numpy missing']);
-    }
-    assert.match(stdout, /numpy +missing: .* did not start/);
-  } finally {
-    rmSync(folder, { recursive: true });
+  assert.is(status, 0, stdout + stderr);
+  assert.match(stdout, /\[2\/2, \d+ s\] double, float32 \[2000000\]/);
+  assert.match(stdout, /numpy +missing: .* did not start/);
+  const [, large]: Row[] = JSON.parse(read('double.json')).rows;
+  assert.equal(statuses(large), ['linfuse timed', 'loop timed', 'numpy missing']);
+  for (const { firstSeconds = 0, firstBytes = 0 } of large.entries.slice(0, 2)) {
+    assert.ok(firstSeconds > 0);
+    if (process.platform === 'linux') assert.ok(firstBytes > 6e6, 'most of the 8 MB result is new memory');
   }
+  assert.match(read('double.html'), 'aria-label="line plot: double"');
+  assert.not.match(read('double.html'), /<script|<link|src=/);
 });
 
-test('ratios and bandwidth follow from the times', async () => {
-  const { entries } = await contest({ linfuse: { value: 1, seconds: 1 }, loop: { value: 1, seconds: 3 } });
-  assert.equal(entries[1].ratio, { median: 3, least: 3, greatest: 3 });
-  assert.is(entries[0].bytesPerSecond, 4 * 4096 * 4);
+test('saved runs become a chart, a page, and tables between the markers of a document', async () => {
+  const save = (name: string, device: object, row: Row): string => {
+    const goals = row.targets.map(({ backend, ratio, over }: Record<string, unknown>) => ({
+      workload: 'mad',
+      backend,
+      ratio,
+      over,
+    }));
+    writeFileSync(at(name), JSON.stringify({ date: '2020-01-01', node: 'v20', devices: [device], goals, rows: [row] }));
+    return at(name);
+  };
+  const linfuse = { seconds: 1 };
+  const gpu = { ...cuda, name: 'NVIDIA <b>|' };
+  const runs = [
+    save('old.json', cpu, await contest({ linfuse, numpy: { seconds: 7 } })),
+    save('gpu.json', gpu, await contest({ linfuse, torch: { seconds: 2.5 }, 'torch-compile': { seconds: 0.5 } }, gpu)),
+    save('new.json', cpu, await contest({ linfuse, numpy: { seconds: 2 } })),
+  ];
+  writeFileSync(at('page.md'), 'Before\n<!-- figures -->\nstale\n<!-- /figures -->\nAfter\n');
+  const outputs = ['--svg', at('chart.svg'), '--markdown', at('page.md'), '--html', at('page.html')];
+  const { status, stdout, stderr } = perf('publish', [...runs, ...outputs]);
+  assert.is(status, 0, stderr);
+  assert.match(stdout, '1 met, 1 missed, 1 not measured');
+  assert.match(read('page.md'), /^Before\n[^]*\| +\*\*0\.500×\*\* \|[^]*\nAfter\n$/);
+  assert.not.match(read('page.md'), /stale|7\.00×/);
+  assert.equal(read('chart.svg').match(/\d\.\d+×/g), ['2.50×', '0.50×', '2.00×']);
+  assert.not.match(read('chart.svg') + read('page.html'), '<b>');
+
+  writeFileSync(at('prose.md'), 'Mine\n');
+  assert.is(perf('publish', [runs[0], '--markdown', at('prose.md')]).status, 2);
+  assert.is(read('prose.md'), 'Mine\n');
 });
 
-test('a peer that differs or fails is not timed, and the others are', async () => {
-  const right = { value: 1, seconds: 1 };
-  const row = await contest({
-    linfuse: right,
-    loop: right,
-    numpy: { ...right, value: 1.001 },
-    'jax-js': new Error('no'),
-  });
-  assert.equal(statuses(row), ['linfuse timed', 'loop timed', 'numpy differs', 'jax-js failed']);
+test('each case of the hunt for cliffs that is tried agrees with NumPy', () => {
+  const { status, stdout, stderr } = perf('cliffs/run', [
+    ...briefly,
+    '--size',
+    '500',
+    '--match',
+    'erfc float32|median tall|pad wrap',
+  ]);
+  if (stderr.startsWith('perf: numpy is missing')) return console.log('skipped: no NumPy and SciPy');
+  assert.is(status, 0, stdout + stderr);
+  return assert.match(stdout, /of 4 cases are cliffs/);
 });
 
-test('linfuse is not timed when no peer agrees with it', async () => {
-  const row = await contest({ linfuse: { value: NaN, seconds: 1 }, loop: { value: 1, seconds: 1 } });
-  assert.equal(statuses(row), ['linfuse differs', 'loop differs']);
-});
-
-test('a wrong value between the samples shows in the magnitude', () => {
-  const task = { dtype: 'float32', positions: [0, 2] };
-  assert.match(difference(digestOf([1, 0, 3], task.positions), digestOf([1, 2, 3], task.positions), task), 'magnitude');
-});
-
-test('inputs follow the formula in exact integers', () => {
-  const [, values] = hostInputs({ inputs: [input([1]), input([1000], 80, 64)], dtype: 'float64' });
-  const expected = Array.from({ length: 1000 }, (_, i) => {
-    const mixed = ((BigInt(i) + 2n * 0x1234567n) * 0x2c1b3c6dn) % 2n ** 32n;
-    return 80 + Number((((mixed ^ (mixed >> 15n)) * 0x297a2d39n) % 2n ** 32n) >> 8n) / 2 ** 18;
-  });
-  assert.equal([...values], expected);
-});
-
-test('a bad option gets a message and no stack', () => {
-  for (const [option, value] of [
-    ['--device', 'tpu'],
-    ['--seconds', '0'],
-    ['--json', join(tmpdir(), 'no-such-folder', 'report.json')],
-  ]) {
-    const { status, stderr } = perf(option, value);
+test('a bad option or file gets a message and no stack', () => {
+  writeFileSync(at('empty.mjs'), 'export default {};');
+  const commands = [
+    ['run', '--device', 'tpu'],
+    ['run', '--seconds', '0'],
+    ['run', '--json', at('no-such-folder/report.json')],
+    ['run', at('empty.mjs')],
+    ['publish', at('empty.mjs')],
+  ];
+  for (const [name, ...args] of commands) {
+    const { status, stderr } = perf(name, args);
     assert.is(status, 2);
-    assert.match(stderr, new RegExp(`^perf: ${option}: .*\n$`));
+    assert.match(stderr, /^perf: .*\n$/);
   }
 });
 
