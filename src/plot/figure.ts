@@ -15,6 +15,7 @@ import { evaluate, fetchToHost, isReadable, read } from '../scheduler/index.ts';
 import type { Drawing } from './drawing/frame.ts';
 import type { Reader, Values } from './series.ts';
 
+/** How `toSvg` draws a figure. */
 export interface SvgOptions {
   /** Fixed colours on a solid background. By default a figure takes those of its page, or as a file the viewer's. */
   theme?: 'auto' | 'light' | 'dark';

@@ -21,6 +21,7 @@ import {
 } from './options.ts';
 import { type Values, dataNode } from './series.ts';
 
+/** The options of `plot.heatmap`. */
 export interface HeatmapOptions extends FigureOptions {
   /** `viridis` by default. `diverging` is centred on 0. */
   colors?: ColorMapName;

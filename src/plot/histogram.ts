@@ -8,6 +8,7 @@ import { Figure } from './figure.ts';
 import { type AxesOptions, type Rules, axesRules, checkPlotOptions, flagRule, rangeRule } from './options.ts';
 import { type Series, type Values, columnsOf, dataNode, namesOf, partsOf, valuesOf } from './series.ts';
 
+/** The options of `plot.histogram`. */
 export interface HistogramOptions extends AxesOptions {
   /** The number of equal bins, or their rising edges. By default it grows with the data, and the edges are round. */
   bins?: number | readonly number[];

@@ -2,7 +2,6 @@ import { colorOf, palette } from '../core/display/markup.ts';
 import { isTypedArray } from '../tensor/operands/data.ts';
 import { Handle } from '../tensor/operands/handle.ts';
 import { isRecord } from '../tensor/operands/structure.ts';
-import type { TensorLike } from '../tensor/operands/types.ts';
 import { type Area, drawFrame } from './drawing/frame.ts';
 import { strokeOf } from './drawing/legend.ts';
 import { type Points, paintLine, polylineOf } from './drawing/polyline.ts';
@@ -10,8 +9,9 @@ import { createRaster, imageOf } from './drawing/raster.ts';
 import { Figure } from './figure.ts';
 import { type AxesOptions, axesRules, checkPlotOptions } from './options.ts';
 import { frameOfPoints } from './points.ts';
-import { type Series, checkColumns, columnsOf, namesOf, valuesOf, vectorNode } from './series.ts';
+import { type Series, columnsOf, namesOf, placesOf, valuesOf } from './series.ts';
 
+/** The options of `plot.line`. */
 export type LineOptions = AxesOptions;
 
 /** For each column of pixels, over all series. Past this, the lines are drawn as an image. */
@@ -45,23 +45,25 @@ function isOptions(given: unknown): boolean {
 
 /** Each series of `y` against its indices. */
 export function line(y: Series, options?: LineOptions): Figure;
-/** Each series of `y` against `x`, joined in order. NaN leaves a gap, and no peak is lost however many points there are. */
-export function line(x: TensorLike, y: Series, options?: LineOptions): Figure;
+/**
+ * Each series of `y` against `x`, which is one vector or one for each series, joined in order.
+ * NaN leaves a gap, and no peak is lost however many points there are.
+ */
+export function line(x: Series, y: Series, options?: LineOptions): Figure;
 export function line(first: unknown, second?: unknown, third?: unknown): Figure {
   const alone = third === undefined && isOptions(second);
   const options = checkPlotOptions<LineOptions>('plot.line', alone ? second : third, axesRules);
-  const x = alone ? undefined : vectorNode('plot.line', 'x', first);
   const columns = columnsOf('plot.line', alone ? first : second);
-  if (x) checkColumns('plot.line', columns, x);
+  const xs = alone ? [] : placesOf('plot.line', first, columns);
   const names = namesOf(
     'plot.line',
     columns.map(({ name }) => name),
     options.labels,
   );
-  return new Figure('line plot', options.title, [...(x ? [x] : []), ...columns.map(({ node }) => node)], (read) => {
+  return new Figure('line plot', options.title, [...xs, ...columns.map(({ node }) => node)], (read) => {
     const longest = columns.reduce((most, { length }) => Math.max(most, length), 0);
-    const places = x ? read(x) : new Int32Array(longest).map((_, i) => i);
-    const series = columns.map((column) => ({ x: places, y: valuesOf(column, read) }));
+    const indices = new Int32Array(alone ? longest : 0).map((_, i) => i);
+    const series = columns.map((column, i) => ({ x: alone ? indices : read(xs[i]), y: valuesOf(column, read) }));
     const frame = { ...frameOfPoints(series, options, true), legend: { names, symbol: 'line' } as const };
     return drawFrame(options, frame, (area) => drawLines(series, area));
   });

@@ -10,17 +10,9 @@ import { pixels } from './drawing/text.ts';
 import { Figure } from './figure.ts';
 import { type AxesOptions, type Rules, axesRules, checkPlotOptions, dataRule, textRule } from './options.ts';
 import { frameOfPoints } from './points.ts';
-import {
-  type Series,
-  type Values,
-  checkColumns,
-  checkLength,
-  columnsOf,
-  namesOf,
-  valuesOf,
-  vectorNode,
-} from './series.ts';
+import { type Series, type Values, checkLength, columnsOf, namesOf, placesOf, valuesOf, vectorNode } from './series.ts';
 
+/** The options of `plot.scatter`. */
 export interface ScatterOptions extends AxesOptions {
   /** The group of each point. Each has a colour, and group `i` is named by `labels[i]`. */
   groups?: TensorLike;
@@ -93,17 +85,16 @@ function groupsOf(values: Values, labels: readonly string[] | undefined): Map<nu
 }
 
 /** A point for each `x` and `y`. A point whose place, group or colour is NaN is left out, and counted under the plot. */
-export function scatter(x: TensorLike, y: Series, options?: ScatterOptions): Figure {
+export function scatter(x: Series, y: Series, options?: ScatterOptions): Figure {
   const checked = checkPlotOptions('plot.scatter', options, rules);
-  const xs = vectorNode('plot.scatter', 'x', x);
   const columns = columnsOf('plot.scatter', y);
-  checkColumns('plot.scatter', columns, xs);
+  const xs = placesOf('plot.scatter', x, columns);
   const keys = (['groups', 'color'] as const).filter((name) => checked[name] !== undefined);
   if (keys.length > 1 || (keys.length === 1 && columns.length !== 1)) {
     throw new LinfuseError('plot.scatter: colour can show only one thing: give several series, groups or color');
   }
   const key = keys.length === 1 ? vectorNode('plot.scatter', keys[0], checked[keys[0]]) : undefined;
-  if (key) checkLength('plot.scatter', keys[0], key.size, xs);
+  if (key) checkLength('plot.scatter', keys[0], key.size, xs[0]);
   const ownNames = key
     ? []
     : namesOf(
@@ -115,7 +106,7 @@ export function scatter(x: TensorLike, y: Series, options?: ScatterOptions): Fig
   return new Figure(
     'scatter plot',
     checked.title,
-    [xs, ...columns.map(({ node }) => node), ...(key ? [key] : [])],
+    [...xs, ...columns.map(({ node }) => node), ...(key ? [key] : [])],
     (read) => {
       const values = key ? read(key) : [];
       const groups = keys[0] === 'groups' ? groupsOf(values, checked.labels) : undefined;
@@ -124,16 +115,16 @@ export function scatter(x: TensorLike, y: Series, options?: ScatterOptions): Fig
         keys[0] === 'color' ? { ...colorScaleOf('viridis', extentOf([values])), label: checked.colorLabel } : undefined;
       const series = columns.map((column, index): Dots => {
         const heights = valuesOf(column, read);
-        if (!key) return { x: read(xs), y: heights, colorAt: () => index % palette.length };
+        if (!key) return { x: read(xs[index]), y: heights, colorAt: () => index % palette.length };
         return {
-          x: read(xs),
+          x: read(xs[index]),
           y: Float64Array.from(heights).map((height, i) => (Number.isNaN(values[i]) ? NaN : height)),
           colorAt: (i) => colorBar?.indexOf(values[i]) ?? (placeOfGroup.get(values[i]) as number),
         };
       });
       const legend = { names: groups ? [...groups.values()] : ownNames, symbol: 'dot' } as const;
       const colors = colorBar?.colors ?? palette;
-      const count = xs.size * columns.length;
+      const count = columns.reduce((sum, { length }) => sum + length, 0);
       return drawFrame(checked, { ...frameOfPoints(series, checked, false), legend, colorBar }, (area) =>
         count > mostCircles ? drawCloud(series, colors, area) : drawCircles(series, colors, area, count),
       );

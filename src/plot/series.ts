@@ -95,9 +95,26 @@ export function checkLength(operation: string, what: string, length: number, x: 
   throw new ShapeError(`${operation}: x has ${x.size} values and ${what} has ${length}: they must be as many`);
 }
 
-export function checkColumns(operation: string, columns: readonly Column[], x: Node): void {
-  for (const { node, length, name } of columns) {
-    const matrix = node.shape.length === 2 ? `each column of y, ${formatShape(node.shape)},` : 'y';
-    checkLength(operation, name === undefined ? matrix : `series ${JSON.stringify(name)}`, length, x);
+/** The x of each series: one vector for all, or one each in a list or a record like that of y. */
+export function placesOf(operation: string, given: unknown, columns: readonly Column[]): Node[] {
+  const parts = partsOf(given);
+  if (parts && parts.length !== columns.length) {
+    throw new ShapeError(
+      `${operation}: x has ${parts.length} vectors for ${columns.length} series: give one, or one each`,
+    );
   }
+  const shared = parts ? undefined : vectorNode(operation, 'x', given);
+  return columns.map(({ node, length, name }, i) => {
+    const what = name === undefined ? 'y' : `series ${JSON.stringify(name)}`;
+    const own = name !== undefined && isRecord(given) ? parts?.find(([key]) => key === name) : parts?.[i];
+    if (!shared && !own) throw new ShapeError(`${operation}: x has no ${what}: x and y need the same names`);
+    const x = shared ?? vectorNode(operation, `the x of ${what}`, own?.[1]);
+    checkLength(
+      operation,
+      node.shape.length === 2 ? `each column of ${what}, ${formatShape(node.shape)},` : what,
+      length,
+      x,
+    );
+    return x;
+  });
 }

@@ -53,15 +53,16 @@ export function shortNumber(value: number, digits: number): string {
 }
 
 function linearTicks([low, high]: Extent, count: number, whole: boolean): Ticks {
-  // The span of the widest axis overflows, and a tenth of it does not.
-  const unit = high - low < Infinity ? 1 : 10;
+  // At the ends of the floats' range a span or its reciprocal overflows, so ticks are found in other units.
+  const size = Math.max(-low, high);
+  const unit = size > 1e290 ? 1e100 : size < 1e-290 ? 1e-100 : 1;
   const wanted = whole ? Math.max(Math.min(count, high - low), 1) : count;
-  const step = tickStep(low / unit, high / unit, wanted) * unit;
+  const step = Math.max(tickStep(low / unit, high / unit, wanted) * unit, Number.MIN_VALUE);
   const values = ticks(low / unit, high / unit, wanted)
     .map((value) => value * unit)
     .filter((value) => !whole || Number.isInteger(value));
   const last = exponentOf(Number(step.toPrecision(1)));
-  const offset = exponentOf(Math.max(-low, high)) - last >= 7 ? values[0] : 0;
+  const offset = exponentOf(size) - last >= 7 ? values[0] : 0;
   const largest = Math.max(offset - low, high - offset);
   const label = (value: number): string => {
     const shown = Math.round((value - offset) / step) * step + 0;
