@@ -10,8 +10,7 @@ import { keptBytes } from './workspace.ts';
 type Svd = RoutineCalls['gesvd'];
 
 const largestBatch = 2 ** 13;
-/** In float32 the batched method loses the orthogonality of a graded matrix's vectors past this side. */
-const largestBatchedSide = { float32: 32, float64: 512 };
+const largestBatchedSide = 512;
 /** All that the batched Jacobi method takes. */
 const largestJacobiSide = 32;
 /** Below this, the many launches of the polar method cost more than QR iteration. */
@@ -32,7 +31,7 @@ export function syevd(toolkit: Toolkit, solver: Cusolver, batch: Batch, call: Ro
   ];
   const bytesFor = (count: number): number =>
     workspaceBytes(toolkit, solver, 'XsyevBatched', problem(batch.parts[0], batch.parts[1]), count)[0];
-  const batched = rows <= largestBatchedSide[toolkit.dtype] && solver.has('XsyevBatched');
+  const batched = rows <= largestBatchedSide && solver.has('XsyevBatched');
   let most = batched ? Math.min(batch.count, largestBatch, Math.floor(keptBytes / 4 / batch.strides[0])) : 1;
   while (most > 1 && bytesFor(most) > keptBytes / 2) most = Math.ceil(most / 2);
   for (const some of batch.split(most)) {

@@ -17,6 +17,11 @@ export function symmetricEigen(matrices: Tensor, wantsVectors: boolean, target: 
   const [count, n] = matrices.shape;
   const dtype = matrices.dtype as FloatType;
   if (forBatch(target, matrices).hasRoutine('syevd', dtype)) {
+    // In float32, cuSOLVER's vectors of a graded matrix are hundreds of roundings from orthogonal.
+    if (dtype === 'float32' && wantsVectors && target.limits.model === 'group') {
+      const { values, vectors, status } = symmetricEigen(matrices.astype('float64'), true, target);
+      return { values: values.astype(dtype), vectors: vectors.map((set) => set.astype(dtype)), status };
+    }
     const routine = asRoutine('syevd', dtype, {
       batch: count,
       rows: n,
