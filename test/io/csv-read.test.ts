@@ -252,7 +252,7 @@ test('text is refused with the ways out', () => {
   refusesText(flowers, {}, 'line 2, column "kind": "virginica" is not a number', 'categorical', 'columns');
   assert.equal(rowsOf(flowers, { columns: ['size'] }).flat(), [1, 2, 3, 4, 5, 6]);
   assert.equal(rowsOf('a,b,c\n1,2,3', { columns: [-1, 'a'] }), [[3, 1]]);
-  refuses(() => rowsOf(flowers, { columns: ['Size'] }), 'ShapeError', '"Size"', '"size", "kind"');
+  refuses(() => rowsOf(flowers, { columns: ['width'] }), 'ShapeError', '"width"', '"size", "kind"');
   refuses(() => rowsOf(flowers, { columns: ['size', 0] }), 'ShapeError', 'twice');
 });
 
@@ -290,6 +290,28 @@ test('an integer type takes only what it holds', () => {
   for (const cell of ['1.5', '2147483648', ''])
     refusesText(`1,2\n3,${cell}`, { dtype: 'int32' }, 'line 2, column 2', 'dtype');
   refusesText('0,2', { dtype: 'bool' }, 'does not fit bool');
+});
+
+test('a labelled row of totals is refused, unless ignoreLines settles it', () => {
+  const text = 'item,price\nnut,1.5\nbolt,2\nTotal,3.5';
+  const columns = ['price'];
+  refusesText(text, { columns }, 'line 4', '"Total"', 'ignoreLines: [4]');
+  refusesText(text.replace('Total', 'Summe:'), { categorical: 'auto' }, 'line 4');
+  assert.equal(rowsOf(text, { columns, ignoreLines: [4] }), [[1.5], [2]]);
+  assert.equal(rowsOf(text, { columns, ignoreLines: [] }), [[1.5], [2], [3.5]]);
+  assert.equal(rowsOf(text.replace('3.5', '9'), { columns }), [[1.5], [2], [9]]);
+  assert.equal(rowsOf(text.replace('Total', 'screw'), { columns }), [[1.5], [2], [3.5]]);
+});
+
+test("a spreadsheet's error in the first row is no name", () => {
+  refusesText('#DIV/0!\n2\n3', {}, 'line 1', '#DIV/0!');
+  refusesText('#REF!,#VALUE!\n2,3\n4,5', {}, 'line 1', '#REF!');
+});
+
+test('a name is found in any letter case, unless two differ only in that', () => {
+  assert.equal(rowsOf('PRICE,N\n1,2', { columns: ['price'] }), [[1]]);
+  assert.equal(rowsOf('Ab,aB\n1,2', { columns: ['aB'] }), [[2]]);
+  refuses(() => decodeCsv('t.csv', 'Ab,aB\n1,2', { columns: ['ab'] }), 'ShapeError', 'no column "ab"');
 });
 
 test.run();

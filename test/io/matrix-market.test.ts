@@ -311,4 +311,9 @@ test("SciPy's archives are read in each of its formats", () => {
   });
 });
 
+test('a banner may have spaces that do not break', () => {
+  const text = '%%MatrixMarket\u00a0matrix\u00a0array\u00a0real\u00a0general\n1 1\n2.5';
+  assert.equal(lf.parseMatrixMarket(text, { as: 'dense' }).toArray(), [[2.5]]);
+});
+
 test.run();

@@ -12,6 +12,7 @@ import { Labels } from './labels.ts';
 import type { CsvFile, Layout } from './layout.ts';
 import { sampleRow } from './sample.ts';
 import { RowScanner, maxCellLength } from './scanner.ts';
+import { checkTotals } from './totals.ts';
 
 export interface CsvBody {
   readonly data: HostArray;
@@ -51,17 +52,22 @@ class BodyReader {
     const cells = columns.map((column) => (column.labels ? -1 : column.cell));
     let data = allocate(this.file.source, dtype, 0);
     let filled = 0;
+    const last = { position: 0, line: 0 };
     while (scanner.next()) {
       if (scanner.count !== width && (scanner.count < width || scanner.filled() > width)) throw this.raggedRow();
       if (filled === data.length) data = this.grow(data);
       this.readRow(cells, data, filled);
       filled += cells.length;
+      last.position = scanner.position;
+      last.line = scanner.line;
     }
     if (filled < data.length) data = data.slice(0, filled);
+    const array = { dtype, shape: [filled / columns.length, columns.length], data };
+    checkTotals(this.file, last, array, cells);
 
     const categories = new Map<string, readonly string[]>();
     this.labels.forEach((labels, i) => labels && categories.set(columns[i].name, labels.sort(data, i, columns.length)));
-    return { data: { dtype, shape: [filled / columns.length, columns.length], data }, categories };
+    return { data: array, categories };
   }
 
   /** `cells` has the position of each column of numbers, and -1 for one of labels. */

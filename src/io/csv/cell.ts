@@ -3,7 +3,7 @@ import type { CsvOptions } from './options.ts';
 
 export type DecimalMark = '.' | ',';
 
-/** `figures` have digits and no letters, yet are no number: a date, a price, a mistyped number. */
+/** `figures` have digits and no letters, yet are no number: a date, a price, a mistyped number. So is #DIV/0!. */
 export type CellKind = 'empty' | 'missing' | 'number' | 'figures' | 'text';
 
 /** Longer text is not tried as a number in any but the plain spelling. */
@@ -88,5 +88,6 @@ export function kindOf(text: string, missing: MissingValues): CellKind {
   if (text === '') return 'empty';
   if (/^-?\d+(\.\d+)?$/.test(text) || isNumber(text)) return 'number';
   if (missing.amongNumbers(text)) return 'missing';
+  if (/^#[A-Z]{3,}(\/0)?[!?]$/.test(text)) return 'figures';
   return /\d/.test(text) && !/\p{L}/u.test(text) ? 'figures' : 'text';
 }

@@ -13,7 +13,7 @@ export interface Column {
   readonly labels: 'listed' | 'detected' | undefined;
 }
 
-/** The position of a column that a user gave by name or by position. */
+/** The position of a column that a user gave by name or by position. Letter case counts only where it tells names apart. */
 export function findColumn(operation: string, names: readonly string[], wanted: unknown): number {
   let index = -1;
   if (Number.isInteger(wanted)) {
@@ -23,6 +23,9 @@ export function findColumn(operation: string, names: readonly string[], wanted: 
     const comparable = (name: string): string => trimCell(name).normalize();
     index = names.indexOf(wanted);
     if (index < 0) index = names.map(comparable).indexOf(comparable(wanted));
+    const folded = names.map((name) => comparable(name).toLowerCase());
+    const key = comparable(wanted).toLowerCase();
+    if (index < 0 && folded.indexOf(key) === folded.lastIndexOf(key)) index = folded.indexOf(key);
   }
   if (index >= 0 && index < names.length) return index;
   const shown = names.slice(0, 20).map(describeValue).join(', ') + (names.length > 20 ? ', …' : '');

@@ -42,7 +42,8 @@ export function mirrorSign(symmetry: Symmetry, part: number): number {
 }
 
 function readBanner(lines: Lines): Pick<Header, 'layout' | 'field' | 'symmetry'> {
-  const words = lines.next(lines.bytes.length, true);
+  // A banner that was copied from a web page has spaces that do not break.
+  const words = lines.next(lines.bytes.length, true)?.join(' ').split(/\s+/);
   if (!words) throw lines.error('the file is empty');
   if (!/^%%?matrixmarket$/i.test(words[0]) || words.length !== 5) {
     throw lines.error(
