@@ -80,11 +80,14 @@ async function buildLibrary(staging) {
     export default library;`;
   await build({ ...bundling, stdin: { contents: loader, resolveDir: root }, outfile: join(staging, 'node/load.js') });
 
+  fs.mkdirSync(join(staging, 'commonjs'), { recursive: true });
+  fs.writeFileSync(join(staging, 'commonjs/package.json'), '{ "type": "commonjs" }\n');
   for (const { name, names } of named) {
     const back = names.map((pair) => pair.toReversed());
     fs.writeFileSync(join(staging, `${name}.js`), `export { ${pairs(back, ' as ')} } from './library.js';\n`);
     const forNode = `import library from './load.js';\nexport const { ${pairs(back, ': ')} } = library;\n`;
     fs.writeFileSync(join(staging, `node/${name}.js`), forNode);
+    fs.writeFileSync(join(staging, `commonjs/${name}.js`), `module.exports = require('../node/${name}.js');\n`);
   }
 }
 
@@ -125,6 +128,8 @@ async function buildTypes(staging) {
     }
   }
   for (const path of filesOf(types)) if (!reached.has(join(types, path))) fs.rmSync(join(types, path));
+  // Under node16, TypeScript lets CommonJS import only declarations that are CommonJS themselves.
+  fs.cpSync(types, join(staging, 'commonjs/types'), { recursive: true });
 }
 
 /** Hidden files and folders are left out: they are caches, and other builds at work. */

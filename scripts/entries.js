@@ -8,7 +8,7 @@ const manifest = JSON.parse(readFileSync(new URL('../package.json', import.meta.
 
 /** Each has its `name` in dist, the `specifier` that users import, its `source`, and its `types` under dist. */
 export const entries = Object.entries(manifest.exports)
-  .filter(([, conditions]) => conditions.node)
+  .filter(([, conditions]) => conditions.import)
   .map(([path]) => {
     const name = path === '.' ? 'index' : path.slice(2);
     const stem = path === '.' ? name : `${name}/index`;

@@ -1,6 +1,7 @@
 // `linfuse devices`: what is here, and how to add what is not.
 import type { Command } from 'commander';
 import { currentDevice, devices } from '../backends/choice.ts';
+import { findBlas } from '../backends/cpu/blas-library.ts';
 import { DeviceError } from '../core/errors.ts';
 import { report } from './failure.ts';
 import { jsonOf } from './formats.ts';
@@ -36,6 +37,14 @@ async function chosenId(): Promise<string | undefined> {
   }
 }
 
+function blasRow(): string[] {
+  const command = process.platform === 'linux' ? 'apt install libopenblas0-pthread' : 'conda install libopenblas';
+  const blas = findBlas();
+  return blas
+    ? [' ', 'blas', 'library', blas.name]
+    : [' ', 'blas', 'missing', `large products and factorisations on the CPU are faster after "${command}"`];
+}
+
 async function run({ json }: CommonOptions): Promise<void> {
   const chosen = await chosenId();
   const found = (await devices()).map((device) => ({ ...device, current: device.id === chosen }));
@@ -45,5 +54,5 @@ async function run({ json }: CommonOptions): Promise<void> {
       ? [current ? '*' : ' ', id, software ? 'software' : type, name]
       : [' ', name ? id : backend, 'missing', reason.replace(`${backend}: `, '')],
   );
-  await print(formatTable(rows));
+  await print(formatTable([...rows, blasRow()]));
 }

@@ -14,6 +14,7 @@ function flagFor(name: string, value?: string): string {
   const flag = name.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
   if (value === 'false') return `--no-${flag}`;
   if (value === undefined || value === 'true') return `--${flag}`;
+  if (value === '[]') return `--${flag} ""`;
   return `--${flag} ${value.replace(/^\[(.*)\]$/, '$1').replace(/^'(\w+)'$/, '$1')}`;
 }
 

@@ -137,7 +137,7 @@ export class Reader {
   }
 }
 
-function sourceOf(path: string): string {
+export function sourceOf(path: string): string {
   return path === '-' ? 'standard input' : path;
 }
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // The `linfuse` command.
 import { Command, CommanderError } from 'commander';
-import manifest from '../../package.json' with { type: 'json' };
+import { requirePackage } from '../core/platform.ts';
 import { addDevices } from './devices.ts';
 import { addEval, shieldFormulas } from './eval.ts';
 import { exitCodes, report } from './failure.ts';
@@ -23,7 +23,7 @@ Exit codes:
 
 const program = new Command('linfuse')
   .description('Array maths on files, fused into one kernel on a GPU or the CPU')
-  .version(manifest.version, '-V, --version', 'print the version')
+  .version(requirePackage<{ version: string }>('linfuse/package.json').version, '-V, --version', 'print the version')
   .addHelpText('after', afterword)
   .configureOutput({
     outputError: (text, write) => write(`${text.trim().replace('error: ', 'linfuse: ').replaceAll('\n', ' ')}\n`),

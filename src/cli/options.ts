@@ -21,7 +21,7 @@ export const positive = numberParser('a number above 0', (value) => value > 0 &&
 export const count = numberParser('a whole number from 0 up', (value) => Number.isInteger(value) && value >= 0);
 
 export function list(text: string): string[] {
-  return text.split(',').map((item) => item.trim());
+  return text === '' ? [] : text.split(',').map((item) => item.trim());
 }
 
 /** A whole number is a column's position. */
@@ -31,7 +31,8 @@ export function columnOf(text: string): string | number {
 
 function deviceNames(text: string): string[] {
   const names = list(text.toLowerCase());
-  if (names.every((name) => new RegExp(`^(auto|(${backendNames.join('|')})(:\\d+)?)$`).test(name))) return names;
+  if (names.length > 0 && names.every((name) => new RegExp(`^(auto|(${backendNames.join('|')})(:\\d+)?)$`).test(name)))
+    return names;
   throw new InvalidArgumentError(`It takes ${backendNames.join(', ')}, auto, or a name from "linfuse devices".`);
 }
 

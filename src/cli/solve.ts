@@ -1,6 +1,6 @@
 // `linfuse solve`: a linear system from files.
 import { type Command, Option } from 'commander';
-import { LinfuseError, ShapeError } from '../core/errors.ts';
+import { LinAlgError, LinfuseError, ShapeError } from '../core/errors.ts';
 import { formatShape } from '../core/shape.ts';
 import { solve as solveDense } from '../linalg/solve.ts';
 import { fromDense } from '../sparse/making.ts';
@@ -11,7 +11,7 @@ import { ones } from '../tensor/functions/making.ts';
 import { toHostArray } from '../tensor/host.ts';
 import type { Tensor } from '../tensor/tensor.ts';
 import { exitCodes, warn } from './failure.ts';
-import { type InputOptions, Reader, realOf } from './input.ts';
+import { type InputOptions, Reader, realOf, sourceOf } from './input.ts';
 import { type CommonOptions, addDeviceOption, addFileOptions, count, openDevice, positive } from './options.ts';
 import { Destination, type OutputOptions } from './output.ts';
 import { ProgressBar } from './progress.ts';
@@ -44,7 +44,7 @@ const advice: Readonly<Record<string, string>> = {
   maxIterations: 'raise --max-iterations, or try another --preconditioner',
   stagnation: 'it stopped gaining: try another --preconditioner or --method, or a wider --tolerance',
   breakdown: 'the matrix is singular, or does not suit this --method',
-  notFinite: 'NaN or an infinity came up: look for them, and for empty cells, in the input',
+  notFinite: 'the numbers overflowed: scale the system, or try another --preconditioner',
   illConditioned: 'the matrix is close to singular',
 };
 
@@ -115,19 +115,35 @@ async function readSystem(reader: Reader, matrixFile: string, rightFile?: string
   const A = read instanceof SparseMatrix || read.size !== 1 ? read : read.reshape([1, 1]);
   const [rows, columns] = A.shape;
   if (A.shape.length !== 2 || rows !== columns) {
-    throw new ShapeError(`${matrixFile}: A must be square, not ${formatShape(A.shape)}`);
+    throw new ShapeError(`${sourceOf(matrixFile)}: A must be square, not ${formatShape(A.shape)}`);
   }
-  const b = rightFile === undefined ? undefined : await readDense(reader, rightFile);
-  if (b && (b.shape[0] !== rows || b.ndim > 2)) {
-    throw new ShapeError(`${rightFile}: b is ${formatShape(b.shape)}, and A has ${rows} rows`);
-  }
+  await checkFinite(matrixFile, A);
+  const b = rightFile === undefined ? undefined : await readSide(reader, rightFile, rows);
   const dtype = A.dtype === 'float32' && (b ?? A).dtype === 'float32' ? 'float32' : 'float64';
   return [A.dtype === dtype ? A : A.astype(dtype), b?.astype(dtype) ?? ones([rows], { dtype })];
 }
 
-async function readDense(reader: Reader, place: string): Promise<Tensor> {
+/** A right side, or a first guess. */
+async function readSide(reader: Reader, place: string, rows: number): Promise<Tensor> {
   const value = realOf(place, await reader.read(place));
-  return value instanceof SparseMatrix ? reader.dense(value, `${place}: a right side`) : value;
+  if (value.shape[0] !== rows || value.shape.length > 2) {
+    throw new ShapeError(`${sourceOf(place)}: it is ${formatShape(value.shape)}, and A has ${rows} rows`);
+  }
+  await checkFinite(place, value);
+  return value instanceof SparseMatrix ? reader.dense(value, `${sourceOf(place)}: a right side`) : value;
+}
+
+/** An empty cell reads as NaN. That is bad input, and must not pass for a failure to converge. */
+async function checkFinite(place: string, matrix: Matrix): Promise<void> {
+  const isSparse = matrix instanceof SparseMatrix;
+  const values = isSparse ? matrix.csr.values : (await matrix.toHost()).data();
+  const at = values.findIndex((value) => !Number.isFinite(value));
+  if (at < 0) return;
+  const width = matrix.shape[1] ?? 1;
+  const row = isSparse ? matrix.csr.indptr.findLastIndex((start) => start <= at) : Math.floor(at / width);
+  const column = isSparse ? matrix.csr.indices[at] : at % width;
+  const fault = Number.isNaN(values[at]) ? 'empty or NaN' : 'infinite';
+  throw new LinAlgError(`${sourceOf(place)}: the value in row ${row + 1}, column ${column + 1} is ${fault}`);
 }
 
 async function run(matrixFile: string, rightFile: string | undefined, options: SolveOptions): Promise<void> {
@@ -147,7 +163,7 @@ async function run(matrixFile: string, rightFile: string | undefined, options: S
       preconditioner,
       tolerance,
       maxIterations,
-      x0: options.x0 === undefined ? undefined : await readDense(reader, options.x0),
+      x0: options.x0 === undefined ? undefined : await readSide(reader, options.x0, b.shape[0]),
       ...(restart !== undefined && { restart }),
       onProgress: ({ iterations, residual }) =>
         bar.update(

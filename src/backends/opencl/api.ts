@@ -123,7 +123,7 @@ export const constants = {
   KERNEL_COMPILE_WORK_GROUP_SIZE: 0x11b1,
 } as const;
 
-export const installAdvice = "install the GPU's OpenCL driver and an ICD loader (ocl-icd-libopencl1 on Debian)";
+export const installAdvice = "install the GPU's OpenCL driver and an ICD loader (apt install ocl-icd-libopencl1)";
 
 export function openApi(): Api {
   const names: Partial<Record<NodeJS.Platform, string[]>> = {

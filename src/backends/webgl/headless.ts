@@ -18,7 +18,7 @@ export function findHeadlessContext(): FoundContext {
   const path = resolvePackage(
     'webgl',
     'gl',
-    'install a C++ compiler and the X11 and Mesa headers, then "npm install gl"',
+    'install a C++ compiler and the X11 and Mesa headers, then "npm install gl@9.0.0-rc.10"',
   );
   const display = environment('DISPLAY');
   const platform = environment('ANGLE_DEFAULT_PLATFORM');

@@ -47,7 +47,10 @@ function dawnAdapters(): Adapter[] {
   const path = resolvePackage('webgpu', 'webgpu', 'run "npm install webgpu@0.6"');
   const trial = runTrial<DawnAdapter[]>(path, trialBody);
   if ('failure' in trial) {
-    const driver = process.platform === 'linux' ? 'the Vulkan loader (libvulkan1) and a Vulkan driver' : 'a GPU driver';
+    const driver =
+      process.platform === 'linux'
+        ? 'the Vulkan loader and a driver (apt install libvulkan1 mesa-vulkan-drivers)'
+        : 'a GPU driver';
     throw new DeviceError(`webgpu: ${trial.failure}: install ${driver}`);
   }
   const adapters = trial.found.map(({ api, name, ...info }): Adapter => {
