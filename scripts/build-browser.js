@@ -2,10 +2,10 @@
 // In each, the GPU parts are files of their own.
 import { mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { root } from './entries.js';
+import { licencesOf, packagesOf } from './licences.js';
 
-const root = fileURLToPath(new URL('..', import.meta.url));
 const gpuParts = ['webgl', 'webgpu'];
 const shipped = {
   absWorkingDir: root,
@@ -32,11 +32,9 @@ export const browserSources = {
       isNodeRegistry(path, resolveDir) ? { path: join(root, 'src/backends/page/registry.ts') } : undefined,
     );
     builder.onLoad({ filter: /gpu-browser\.js$/ }, ({ path }) => {
-      const licences = ['gpu.js', 'acorn', 'gpu-mock.js'].map(
-        (name) => `${name}\n\n${readFileSync(join(root, 'node_modules', name, 'LICENSE'), 'utf8')}`,
-      );
+      const licences = licencesOf(['gpu.js', 'acorn', 'gpu-mock.js']);
       // Given `window` or `self`, gpu.js would take the global name GPU from WebGPU.
-      return { contents: `/*! ${licences.join('\n')}*/\nvar window, self;\n${readFileSync(path, 'utf8')}` };
+      return { contents: `/*! ${licences}*/\nvar window, self;\n${readFileSync(path, 'utf8')}` };
     });
   },
 };
@@ -151,6 +149,7 @@ export async function buildBrowser(outdir = join(root, 'dist/browser')) {
   const files = new Map([
     ...[...texts, ...(await buildClassic(texts, held))].map(([path, text]) => [join(outdir, path), text]),
     ...(await buildForBundlers(sources, join(outdir, 'modules'))),
+    [join(outdir, 'LICENSES.txt'), licencesOf(packagesOf(Object.keys(metafile.inputs)))],
   ]);
   for (const [path, text] of files) {
     mkdirSync(dirname(path), { recursive: true });

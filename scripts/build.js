@@ -8,6 +8,7 @@ import { promisify } from 'node:util';
 import { build } from 'esbuild';
 import { buildBrowser } from './build-browser.js';
 import { entries, root } from './entries.js';
+import { licencesOf, packagesOf } from './licences.js';
 
 const require = createRequire(import.meta.url);
 const dist = join(root, 'dist');
@@ -23,17 +24,6 @@ const bundling = {
   target: 'es2022',
   logLevel: 'warning',
 };
-
-/** The licences of the packages whose code a bundle holds. */
-function licencesOf(packages) {
-  const texts = packages.map((name) => {
-    const folder = join(root, 'node_modules', name);
-    const file = fs.readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
-    if (!file) throw new Error(`${name} is bundled, and has no licence file`);
-    return `${name}\n\n${fs.readFileSync(join(folder, file), 'utf8')}`;
-  });
-  return texts.join('\n');
-}
 
 /** For each entry, its names and what the shared bundle calls them. */
 async function namesOfEntries() {
@@ -52,10 +42,8 @@ async function buildLibrary(staging) {
   const contents = named.map(({ source, names }) => `export { ${pairs(names, ' as ')} } from './${source}';`);
   const stdin = { contents: contents.join('\n'), resolveDir: root };
   const { metafile } = await build({ ...bundling, stdin, outfile: join(staging, 'library.js'), metafile: true });
-  const packages = Object.keys(Object.values(metafile.outputs)[0].inputs).flatMap(
-    (path) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1] ?? [],
-  );
-  fs.writeFileSync(join(staging, 'LICENSES.txt'), licencesOf([...new Set(packages)]));
+  const packages = packagesOf(Object.keys(Object.values(metafile.outputs)[0].inputs));
+  fs.writeFileSync(join(staging, 'LICENSES.txt'), licencesOf(packages));
 
   const { outputFiles } = await build({
     ...bundling,
