@@ -75,6 +75,16 @@ class Run {
     }
   }
 
+  /** Of the back ends that were asked for. The files have the targets of all. */
+  #printVerdicts() {
+    const { rows, goals } = this.#report;
+    if (rows.every(({ targets }) => targets.length === 0)) return;
+    const backends = this.#options.devices.map((id) => id.split(':')[0]);
+    this.#progress.print(
+      verdictLines({ rows, goals: goals.filter(({ backend }) => backends.includes(backend)) }).join('\n'),
+    );
+  }
+
   async all() {
     this.#save();
     await this.#savePage();
@@ -87,8 +97,7 @@ class Run {
     await this.#context.processes.warmUp([...ceilings.flat(), ...contests]);
     for (const [i, device] of devices.entries()) await this.#runDevice(device, contests, ceilings[i]);
     this.#save();
-    if (this.#report.rows.some(({ targets }) => targets.length > 0))
-      this.#progress.print(verdictLines(this.#report).join('\n'));
+    this.#printVerdicts();
     await this.#savePage();
   }
 }

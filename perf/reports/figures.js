@@ -46,6 +46,8 @@ export function operandsText({ dtype, shapes, size, iterations }) {
 
 export const isUnchecked = ({ checked, size, entries }) => !checked && size > 0 && entries[0].status === 'timed';
 
+export const threadsText = ({ threads }) => `${threads} ${threads === 1 ? 'thread' : 'threads'}`;
+
 export function deviceText({ unavailable, name, software, backend, threads, ceilings = {} }) {
   if (unavailable) return `did not open: ${unavailable.split('\n').at(-1).trim()}`;
   const ceilingText = ([kind, { by, rate }]) =>
@@ -55,7 +57,7 @@ export function deviceText({ unavailable, name, software, backend, threads, ceil
   const facts = [
     name,
     software && 'software, so at the CPU sizes',
-    backend === 'cpu' && `${threads} ${threads === 1 ? 'thread' : 'threads'}`,
+    backend === 'cpu' && threadsText({ threads }),
     ...Object.entries(ceilings)
       .filter(([, ceiling]) => ceiling)
       .map(ceilingText),

@@ -1,10 +1,10 @@
 // The README's chart: the fused workloads and the product, with a panel for each back end and a bar for each peer.
 // Bars start at 1× on a logarithmic axis, so that a loss points left and is as long as the same win.
 import { bestJsPeer, counts } from '../targets.js';
-import { escapeMarkup, rounded } from './figures.js';
+import { escapeMarkup, rounded, threadsText } from './figures.js';
 import { sectionsOf } from './tables.js';
 
-const workloads = ['mad', 'black-scholes', 'distance', 'softmax', 'stencil', 'nearest', 'gemm'];
+const candidates = ['mad', 'black-scholes', 'distance', 'softmax', 'stencil', 'nearest', 'gemm'];
 const labels = { mad: 'a*b + c', 'black-scholes': 'Black-Scholes', nearest: 'nearest centre', gemm: 'matrix product' };
 const rivals = {
   cuda: { torch: 'PyTorch', 'torch-compile': 'torch.compile' },
@@ -24,11 +24,11 @@ function ratioTo(over, row) {
 }
 
 /** `ratios` has a list over the workloads for each rival. */
-function panelsOf(report) {
+function panelsOf(report, workloads) {
   const sections = sectionsOf(report);
   return Object.entries(rivals).flatMap(([backend, names]) => {
-    const candidates = sections.filter(({ device }) => device.backend === backend && !device.software);
-    const [section] = candidates.sort((a, b) => b.device.threads - a.device.threads);
+    const own = sections.filter(({ device }) => device.backend === backend && !device.software);
+    const [section] = own.sort((a, b) => b.device.threads - a.device.threads);
     const rowOf = (name) => section?.chief.find(({ workload, usual }) => usual && workload === name);
     const ratios = Object.keys(names).map((over) => workloads.map((name) => ratioTo(over, rowOf(name))));
     return ratios.flat().some(Boolean) ? [{ device: section.device, names: Object.values(names), ratios }] : [];
@@ -64,7 +64,7 @@ function drawPanel({ device, names, ratios }, left, [least, most], bottom) {
     return `<rect x="${x}" y="62" width="10" height="10" fill="${colours[rival]}"/>${text(x + 15, 71, name)}`;
   });
   const hardware =
-    device.backend === 'cpu' ? `${device.name.slice(0, 16)}, ${device.threads} threads` : device.name.slice(0, 26);
+    device.backend === 'cpu' ? `${device.name.slice(0, 16)}, ${threadsText(device)}` : device.name.slice(0, 26);
   return [text(left + 12, 52, `${device.backend}: ${hardware}`, ' font-weight="600"'), ...keys, ...grid, ...bars].join(
     '',
   );
@@ -72,7 +72,8 @@ function drawPanel({ device, names, ratios }, left, [least, most], bottom) {
 
 /** Undefined if the report has none of these rows. It takes the viewer's colours, light or dark. */
 export function headlineSvg(report) {
-  const panels = panelsOf(report);
+  const workloads = candidates.filter((name) => panelsOf(report, [name]).length > 0);
+  const panels = panelsOf(report, workloads);
   if (panels.length === 0) return undefined;
   const all = panels.flatMap(({ ratios }) => ratios.flat()).filter(Boolean);
   const range = [Math.min(1, ...all), Math.max(10, ...all)];
