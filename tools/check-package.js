@@ -168,6 +168,7 @@ async function perform([name, check]) {
   }
 }
 
-installed.catch(() => undefined);
+// The install has a time limit, so it runs alone. The checks that need it report its failure.
+await installed.catch(() => undefined);
 await Promise.all(Object.entries(checks).map(perform));
 await perform(['a first result takes at most 3 times the start of Node', checkStartUp]);

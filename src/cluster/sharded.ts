@@ -124,14 +124,17 @@ export class Sharded extends Methods implements Distributed {
     return wholeShape(this);
   }
 
+  /** The number of elements on all ranks together. */
   get size(): number {
     return sizeOf(this.shape);
   }
 
+  /** The number of axes. */
   get ndim(): number {
     return this.local.ndim;
   }
 
+  /** The element type. */
   get dtype(): DType {
     return this.local.dtype;
   }
@@ -164,10 +167,12 @@ export class Sharded extends Methods implements Distributed {
     return new Sharded(views.recut('shardLike', this, partition));
   }
 
+  /** In another element type. */
   astype(dtype: DType): Sharded {
     return this.with(this.local.astype(dtype));
   }
 
+  /** A free snapshot, which later assignments leave alone. */
   clone(): Sharded {
     return this.with(this.local.clone());
   }
@@ -186,18 +191,22 @@ export class Sharded extends Methods implements Distributed {
     return wrap(multiply('dot', this, other));
   }
 
+  /** With its axes reversed. Each rank keeps its elements. */
   get T(): ShardedColumns {
     return this.transpose() as ShardedColumns;
   }
 
+  /** With its axes in another order. Each rank keeps its elements. */
   transpose(axes?: readonly number[]): Sharded {
     return new Sharded(views.transposeShard(this, axes));
   }
 
+  /** With new axes of length 1. */
   expandDims(axes: Axes): Sharded {
     return new Sharded(views.expandShard(this, axes));
   }
 
+  /** Without axes of length 1. */
   squeeze(axes?: Axes): Sharded {
     return new Sharded(views.squeezeShard(this, axes));
   }
@@ -207,6 +216,7 @@ export class Sharded extends Methods implements Distributed {
     return new Sharded(views.reshapeShard('reshape', this, shape));
   }
 
+  /** As a vector. */
   flatten(): Sharded {
     return new Sharded(views.reshapeShard('flatten', this, [this.size]));
   }
@@ -228,14 +238,17 @@ export class Sharded extends Methods implements Distributed {
     return wrap(views.takeFromShard('row', this, i, 0)) as Tensor;
   }
 
+  /** Column `j` of a matrix. */
   col(j: number): Sharded {
     return wrap(views.takeFromShard('col', this, j, 1)) as Sharded;
   }
 
+  /** As for a tensor: exponentials that add up to 1 over the axes. */
   softmax(axes?: Axes): Sharded {
     return new Sharded(softmaxOf('softmax', this, axes));
   }
 
+  /** The logarithm of `softmax`. */
   logSoftmax(axes?: Axes): Sharded {
     return new Sharded(softmaxOf('logSoftmax', this, axes));
   }
@@ -245,18 +258,22 @@ export class Sharded extends Methods implements Distributed {
     return new Sharded(views.alongOtherAxis('flip', this, [axes]));
   }
 
+  /** Running sums, along an axis that is not the sharded one. */
   cumsum(axis: number, options?: CumulativeOptions): Sharded {
     return new Sharded(views.alongOtherAxis('cumsum', this, [axis, options]));
   }
 
+  /** Running products, along an axis that is not the sharded one. */
   cumprod(axis: number, options?: CumulativeOptions): Sharded {
     return new Sharded(views.alongOtherAxis('cumprod', this, [axis, options]));
   }
 
+  /** Sorted, along an axis that is not the sharded one. */
   sort(...given: [axis?: number, options?: SortOptions] | [options: SortOptions]): Sharded {
     return new Sharded(views.alongOtherAxis('sort', this, given, -1));
   }
 
+  /** The indices that sort it, along an axis that is not the sharded one. */
   argsort(...given: [axis?: number, options?: SortOptions] | [options: SortOptions]): Sharded {
     return new Sharded(views.alongOtherAxis('argsort', this, given, -1));
   }
@@ -267,6 +284,7 @@ export class Sharded extends Methods implements Distributed {
     return this;
   }
 
+  /** Frees this rank's part early. */
   dispose(): void {
     this.local.dispose();
   }
