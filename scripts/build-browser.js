@@ -1,6 +1,6 @@
 // Builds dist/browser: the library as a module, as a classic script, and as many small modules for bundlers.
 // In each, the GPU parts are files of their own.
-import { mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { build } from 'esbuild';
 import { root } from './entries.js';
@@ -24,18 +24,13 @@ const fromSources = {
 
 const isNodeRegistry = (path, folder) => join(folder, path) === join(root, 'src/backends/registry.ts');
 
-/** Gives the sources the browser's registry, and gpu.js with its licences. */
+/** Gives the sources the browser's registry of back ends. */
 export const browserSources = {
   name: 'browser sources',
   setup(builder) {
     builder.onResolve({ filter: /registry\.ts$/ }, ({ path, resolveDir }) =>
       isNodeRegistry(path, resolveDir) ? { path: join(root, 'src/backends/page/registry.ts') } : undefined,
     );
-    builder.onLoad({ filter: /gpu-browser\.js$/ }, ({ path }) => {
-      const licences = licencesOf(['gpu.js', 'acorn', 'gpu-mock.js']);
-      // Given `window` or `self`, gpu.js would take the global name GPU from WebGPU.
-      return { contents: `/*! ${licences}*/\nvar window, self;\n${readFileSync(path, 'utf8')}` };
-    });
   },
 };
 

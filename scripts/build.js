@@ -86,18 +86,16 @@ async function buildCommand(staging) {
   fs.chmodSync(outfile, 0o755);
 }
 
-/** gpu.js's own dependencies are too heavy to install, so its browser build ships here, as a file that loads on demand. */
+/** gpu.js's own dependencies are too heavy to install, so its WebGL2 kernel ships here, as a file that loads on demand. */
 async function buildGpuJs(staging) {
-  const licences = licencesOf(['gpu.js', 'acorn', 'gpu-mock.js']);
+  const licences = licencesOf(['gpu.js', 'acorn']);
   await build({
     absWorkingDir: root,
     entryPoints: ['src/backends/webgl/gpu-js.ts'],
     outdir: staging,
     bundle: true,
     format: 'esm',
-    banner: { js: `/*! This file holds gpu.js and the two packages that it bundles.\n\n${licences}*/` },
-    // Given either of these, gpu.js would take the global name GPU from WebGPU.
-    define: { window: 'undefined', self: 'undefined' },
+    banner: { js: `/*! This file holds parts of gpu.js, and the parser that it uses.\n\n${licences}*/` },
     logLevel: 'warning',
   });
 }

@@ -1,6 +1,7 @@
 // The build makes this a file of its own in dist, with gpu.js inside, so that nothing loads it until webgl opens.
-// @ts-expect-error The browser build has no declarations.
-import browserBuild from 'gpu.js/dist/gpu-browser.js';
+// Only the WebGL2 kernel is taken: the package's entry brings its other back ends, and takes the global name GPU.
+// @ts-expect-error This file has no declarations.
+import kernelModule from 'gpu.js/src/backend/web-gl2/kernel.js';
 
 /** What gpu.js reads of an `ArrayTexture(4)` argument. */
 export interface TextureArgument {
@@ -27,4 +28,4 @@ export interface GpuJsKernel {
 
 export type GpuJsKernelClass = new (source: string, settings: Readonly<Record<string, unknown>>) => GpuJsKernel;
 
-export const WebGL2Kernel: GpuJsKernelClass = browserBuild.WebGL2Kernel;
+export const WebGL2Kernel: GpuJsKernelClass = kernelModule.WebGL2Kernel;
