@@ -48,7 +48,9 @@ function drawCircles(series: readonly Dots[], colors: readonly string[], area: A
   eachDot(series, area, (x, y, color) => {
     content += `<circle cx="${pixels(x)}" cy="${pixels(y)}" r="${radius}" fill="${colors[color]}"/>`;
   });
-  return `<g fill-opacity=".8">${content}</g>`;
+  // The ends of a colour map come close to a light or a dark page.
+  const outline = colors === palette ? '' : ' stroke="currentColor" stroke-opacity=".45" stroke-width=".7"';
+  return `<g fill-opacity=".8"${outline}>${content}</g>`;
 }
 
 /** Every point is drawn, so an outlier stays visible. With few colours, the palette has room to shade by density. */

@@ -14,8 +14,8 @@ import type { Values } from './series.ts';
 /** More cells than this are drawn as an image, where the fuller ones are more opaque. */
 const mostSquares = 2000;
 const shades = 8;
-/** In pixels, so that a lone element can be seen. */
-const smallestCell = 2;
+/** The side in pixels of a cell that stands for many elements, so that a lone one can be seen. */
+const pooledCell = 2;
 
 function drawPattern(pattern: Pattern, area: Area): string {
   const { rows, columns, counts } = pattern;
@@ -47,8 +47,11 @@ function draw(
     empty: rows * columns === 0,
     note: `${rows} × ${columns}, ${counted(nonzeros, 'nonzero')}`,
   };
-  const cellsIn = (length: number): number => Math.floor(length / smallestCell);
-  return drawFrame(options, frame, (area) => drawPattern(pattern(cellsIn(area.height), cellsIn(area.width)), area));
+  const cellsIn = (pixels: number, length: number): number =>
+    length <= pixels ? length : Math.floor(pixels / pooledCell);
+  return drawFrame(options, frame, (area) =>
+    drawPattern(pattern(cellsIn(area.height, rows), cellsIn(area.width, columns)), area),
+  );
 }
 
 /** Where a sparse or dense matrix is not 0. However large it is, each such element leaves a mark. */

@@ -42,10 +42,7 @@ const test = suite('plots');
 
 test('ticks are round, and whole on an axis of indices', () => {
   assert.is(textsOf(plot.line([0, 0.1, 0.3])).join(' '), '0 1 2 0.00 0.05 0.10 0.15 0.20 0.25 0.30');
-  assert.is(
-    textsOf(plot.line([1e-9, 1], { logY: true })).join(' '),
-    '0 1 1e−8 1e−6 1e−4 1e−2 1',
-  );
+  assert.is(textsOf(plot.line([1e-9, 1], { logY: true })).join(' '), '0 1 1e−8 1e−6 1e−4 1e−2 1');
   assert.ok(textsOf(plot.line([1.7e12, 1.7e12 + 100], [0, 1])).includes('+1.7e12'));
 });
 
