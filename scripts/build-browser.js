@@ -1,6 +1,6 @@
 // Builds dist/browser: the library as a module, as a classic script, and as many small modules for bundlers.
 // In each, the GPU parts are files of their own.
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { build } from 'esbuild';
 import { root } from './entries.js';
@@ -133,8 +133,8 @@ async function buildForBundlers(sources, outdir) {
   return outputFiles.map(({ path, text }) => [path, text]);
 }
 
-/** Writes the browser's files into `outdir`, and removes those of earlier builds. */
-export async function buildBrowser(outdir = join(root, 'dist/browser')) {
+/** Writes the browser's files into `outdir`. */
+export async function buildBrowser(outdir) {
   const { outputFiles, metafile } = await buildModules(outdir);
   const local = (path) => `./${basename(path)}`;
   const texts = new Map(outputFiles.map(({ path, text }) => [local(path), text]));
@@ -149,8 +149,5 @@ export async function buildBrowser(outdir = join(root, 'dist/browser')) {
   for (const [path, text] of files) {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, text);
-  }
-  for (const name of readdirSync(outdir, { recursive: true })) {
-    if (name.endsWith('.js') && !files.has(join(outdir, name))) rmSync(join(outdir, name), { force: true });
   }
 }

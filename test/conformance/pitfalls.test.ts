@@ -1,5 +1,6 @@
 // Inputs on which other array libraries have gone wrong.
 import * as assert from 'uvu/assert';
+import { inNode } from '../../src/core/platform.ts';
 import * as lf from '../../src/index.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { type Expected, expect, expectAll, scalar, tabulate, tensorOf, vector } from '../support/expected.ts';
@@ -7,7 +8,7 @@ import { type Expected, expect, expectAll, scalar, tabulate, tensorOf, vector } 
 const floats = (...values: number[]): Expected => vector('float32', values);
 const matrix = (rows: number[][]): Expected => ({ ...floats(...rows.flat()), shape: [rows.length, rows[0].length] });
 
-onEachBackend('pitfalls', ({ test, shader }) => {
+onEachBackend('pitfalls', ({ test, shader, backend }) => {
   const division = { ulps: shader ? 3 : 0 };
 
   test('pow of a negative base', () => expect(lf.pow([-1.5, -2, -4], [1, 3, 1.5]), floats(-1.5, -8, NaN), { ulps: 1 }));
@@ -157,6 +158,8 @@ onEachBackend('pitfalls', ({ test, shader }) => {
     ]);
   });
 
+  // In a page, webgpu can neither collect garbage nor spill inside a loop that never yields.
+  if (backend === 'webgpu' && !inNode) return;
   test('memory stays flat through 10,000 evaluations with nothing disposed', async () => {
     const length = 2 ** 15;
     const start = lf.stats().liveBytes;
