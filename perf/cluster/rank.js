@@ -47,7 +47,9 @@ async function best(runs, work) {
   await work();
   const results = [];
   for (let run = 0; run < runs; run++) results.push(await timed(work));
-  return Object.fromEntries(Object.keys(results[0]).map((name) => [name, Math.min(...results.map((one) => one[name]))]));
+  return Object.fromEntries(
+    Object.keys(results[0]).map((name) => [name, Math.min(...results.map((one) => one[name]))]),
+  );
 }
 
 /** A long solve less a short one, so that the start and the true residual drop out. */
@@ -92,7 +94,10 @@ const tasks = {
     return { ...figures, bandwidth: await bandwidth(), reduction: barriers.seconds / 1000, library: world.library };
   },
   write() {
-    for (const [length, path] of [[16, `${file}.tiny`], [side, file]]) {
+    for (const [length, path] of [
+      [16, `${file}.tiny`],
+      [side, file],
+    ]) {
       world.saveMatrixMarket(`${path}.mtx`, world.shard(laplacian(length)));
       world.saveNpy(`${path}.npy`, world.random.uniform([length ** 2, 32], { seed: 1, dtype }));
     }

@@ -13,7 +13,9 @@ const { mpi, side = '1024', only } = parseArgs({ options: { mpi: text, side: tex
 const launchers = findLaunchers();
 const launcher = mpi ? launchers[mpi] : Object.values(launchers).find(Boolean);
 if (!launcher || !/^[1-9]\d*$/.test(side) || ![undefined, 'speed', 'memory'].includes(only)) {
-  console.error(`usage: node perf/cluster/run.js [--mpi "Open MPI"|MPICH] [--side N] [--only speed|memory], with that MPI installed`);
+  console.error(
+    `usage: node perf/cluster/run.js [--mpi "Open MPI"|MPICH] [--side N] [--only speed|memory], with that MPI installed`,
+  );
   process.exit(1);
 }
 

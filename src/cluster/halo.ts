@@ -1,9 +1,11 @@
 // The exchange before a sparse product: each rank gets the elements of other ranks' rows that its own entries meet.
-import { sizeOf } from '../core/shape.ts';
-import { fromHostArray, toHostArray } from '../tensor/host.ts';
+import type { DType, StorageArray } from '../core/dtype.ts';
+import { type Shape, sizeOf } from '../core/shape.ts';
+import { fromHostArray } from '../tensor/host.ts';
 import { allocate } from '../tensor/operands/data.ts';
 import { scope } from '../tensor/scope.ts';
 import type { Tensor } from '../tensor/tensor.ts';
+import { exchanged } from './exchanged.ts';
 import { type Communicator, type Parcel, offsetsOf } from './mpi/communicator.ts';
 import type { Partition } from './partition.ts';
 
@@ -25,7 +27,10 @@ export function parcelsOf(
   return stretches.map(([rank, start, stop]) => [rank, data.subarray(start * width, stop * width)]);
 }
 
+let halosMade = 0;
+
 export class Halo {
+  private readonly number = halosMade++;
   private readonly ranks: Communicator;
   private readonly incoming: readonly Stretch[];
   private readonly outgoing: readonly Stretch[];
@@ -48,17 +53,34 @@ export class Halo {
     this.wanted = rows.map((row) => row - range.start);
   }
 
+  /** Whether this rank both sends and receives, without which a trace has no data to order the exchange by. */
+  get isMutual(): boolean {
+    return this.count > 0 && this.wanted.length > 0;
+  }
+
   /** The ghost rows of the vector or matrix of which `local` is this rank's part. It is collective. */
   fetch(local: Tensor): Tensor {
     const { dtype } = local;
     const shape = local.shape.with(0, this.count);
-    const width = sizeOf(shape.slice(1));
-    const data = allocate('matmul', dtype, sizeOf(shape));
-    const sent = scope(() => {
+    return scope(() => {
       const rows = fromHostArray({ shape: [this.wanted.length], dtype: 'int32', data: this.wanted.slice() });
-      return toHostArray('matmul', local.take(rows)).data;
+      return exchanged(
+        'halo',
+        String(this.number),
+        [local.take(rows)],
+        [{ shape, dtype }],
+        this.exchange(shape, dtype),
+      )[0];
     });
-    this.ranks.exchange(parcelsOf(this.outgoing, sent, width), parcelsOf(this.incoming, data, width));
-    return fromHostArray({ shape, dtype, data });
+  }
+
+  private exchange(shape: Shape, dtype: DType): (sent: readonly StorageArray[]) => StorageArray[] {
+    const { ranks, outgoing, incoming } = this;
+    const width = sizeOf(shape.slice(1));
+    return ([sent]) => {
+      const data = allocate('matmul', dtype, sizeOf(shape));
+      ranks.exchange(parcelsOf(outgoing, sent, width), parcelsOf(incoming, data, width));
+      return [data];
+    };
   }
 }

@@ -1,11 +1,10 @@
 // Which rows each rank holds. To a solver it is the space of the vectors that are cut so.
 import { ShapeError } from '../core/errors.ts';
 import type { Space } from '../sparse/solvers/space.ts';
-import { evaluate } from '../tensor/functions/running.ts';
-import { fromHostArray, toHostArray } from '../tensor/host.ts';
 import type { Tensor } from '../tensor/tensor.ts';
 import { gatherNumbers } from './agreement.ts';
 import { reduceData } from './collectives.ts';
+import { exchanged } from './exchanged.ts';
 import { type Communicator, offsetsOf } from './mpi/communicator.ts';
 
 /** The rows from `start` up to, and without, `stop`. `slice` takes it as an index. */
@@ -51,6 +50,11 @@ export class Partition implements Space {
 
   get local(): boolean {
     return this.#ranks.size === 1;
+  }
+
+  /** With no rows the partial sums are constants, and a trace could merge their exchanges. */
+  get traceable(): boolean {
+    return this.count > 0;
   }
 
   get range(): RowRange {
@@ -99,15 +103,13 @@ export class Partition implements Space {
   /** A solver's ranks are in step by construction, so this spends no reduction on checking that. */
   reduce(partials: readonly Tensor[], reducer: 'sum' | 'max'): Tensor[] {
     if (this.local) return [...partials];
-    evaluate(partials);
-    const arrays = partials.map((partial) => toHostArray('reduce', partial));
-    const starts = offsetsOf(arrays.map(({ data }) => data.length));
-    const joined = new Float64Array(starts[arrays.length]);
-    arrays.forEach(({ data }, i) => joined.set(data, starts[i]));
-    reduceData(this.#ranks, 'float64', joined, reducer);
-    return arrays.map((array, i) => {
-      array.data.set(joined.subarray(starts[i], starts[i + 1]));
-      return fromHostArray(array);
+    const ranks = this.#ranks;
+    return exchanged('allReduce', reducer, partials, partials, (arrays) => {
+      const starts = offsetsOf(arrays.map(({ length }) => length));
+      const joined = new Float64Array(starts[arrays.length]);
+      arrays.forEach((data, i) => joined.set(data, starts[i]));
+      reduceData(ranks, 'float64', joined, reducer);
+      return arrays.map((data, i) => data.map((_, at) => joined[starts[i] + at]));
     });
   }
 }

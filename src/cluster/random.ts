@@ -1,7 +1,14 @@
 // Sharded draws. An element is a function of its position in the whole, so the number of ranks changes nothing.
 import { ShapeError, describeValue } from '../core/errors.ts';
 import { type Shape, sizeOf } from '../core/shape.ts';
-import * as random from '../tensor/functions/random.ts';
+import {
+  type IntegersOptions,
+  type NormalOptions,
+  type UniformOptions,
+  integers,
+  normal,
+  uniform,
+} from '../tensor/functions/random.ts';
 import { listOf, wholeArgument } from '../tensor/operands/checks.ts';
 import { isRecord } from '../tensor/operands/structure.ts';
 import { drawingFrom, sourceOf } from '../tensor/operations/random.ts';
@@ -15,9 +22,9 @@ import { Sharded } from './sharded.ts';
 
 /** The draws of `random`, with the values that one process would get, as sharded tensors. With no seed they are collective. */
 export interface ShardedRandom {
-  uniform(shape: number | Shape, options?: random.UniformOptions): Sharded;
-  normal(shape: number | Shape, options?: random.NormalOptions): Sharded;
-  integers(shape: number | Shape, options: random.IntegersOptions): Sharded;
+  uniform(shape: number | Shape, options?: UniformOptions): Sharded;
+  normal(shape: number | Shape, options?: NormalOptions): Sharded;
+  integers(shape: number | Shape, options: IntegersOptions): Sharded;
 }
 
 function drawRows(ranks: Communicator, name: keyof ShardedRandom, given: unknown, options: unknown = {}): Sharded {
@@ -36,7 +43,7 @@ function drawRows(ranks: Communicator, name: keyof ShardedRandom, given: unknown
     const [seed] = together(ranks, operation, () => sourceOf(operation, undefined));
     own.seed = broadcastValue(ranks, seed);
   }
-  const draw = random[name] as (lengths: Shape, chosen: unknown) => Tensor;
+  const draw = { uniform, normal, integers }[name] as (lengths: Shape, chosen: unknown) => Tensor;
   const first = partition.range.start * sizeOf(shape.slice(1));
   const local = drawingFrom(first, () => draw(shape.with(0, partition.count), own ?? options));
   return new Sharded({ local, axis: 0, partition });

@@ -3,7 +3,7 @@
 import type { FloatType } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
 import { type Shape, formatShape } from '../core/shape.ts';
-import { type Csr, convertCsr, indexArray, valueArray } from '../sparse/csr.ts';
+import { type Csr, convertCsr, csrFromTriplets, indexArray, valueArray } from '../sparse/csr.ts';
 import { diagonalOf, mergeCsr } from '../sparse/entrywise.ts';
 import { SparseMatrix } from '../sparse/matrix.ts';
 import type { PreconditionerName, PreconditionerOptions } from '../sparse/preconditioners/options.ts';
@@ -13,6 +13,8 @@ import { zeros } from '../tensor/functions/making.ts';
 import { evaluate } from '../tensor/functions/running.ts';
 import { fromHostArray } from '../tensor/host.ts';
 import { type Overloading, overloads } from '../tensor/operands/overloads.ts';
+import { activeTrace } from '../tensor/operands/trace.ts';
+import { scope } from '../tensor/scope.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { gatherNumbers, together } from './agreement.ts';
 import { describeArray } from './collectives.ts';
@@ -23,8 +25,10 @@ import { Sharded } from './sharded.ts';
 
 interface Blocks {
   readonly inner: SparseMatrix;
+  /** Only the rows that have such entries, which on a mesh are few. */
   readonly outer: SparseMatrix;
-  /** The column of the whole matrix for each of `outer`. */
+  /** For each row of `outer` the local row, and for each column that of the whole matrix. */
+  readonly edge: Int32Array;
   readonly ghosts: Int32Array;
 }
 
@@ -47,6 +51,7 @@ function splitColumns(operation: string, csr: Csr, dtype: FloatType, { start, st
     values: valueArray(operation, dtype, count),
   });
   const [inner, outer] = [blockOf(stop - start, indices.length - outside), blockOf(ghosts.length, outside)];
+  const edge: number[] = [];
   for (let row = 0, near = 0, far = 0; row < height; row++) {
     for (let at = indptr[row]; at < indptr[row + 1]; at++) {
       const column = indices[at];
@@ -59,9 +64,15 @@ function splitColumns(operation: string, csr: Csr, dtype: FloatType, { start, st
       }
     }
     inner.indptr[row + 1] = near;
-    outer.indptr[row + 1] = far;
+    if (far > outer.indptr[edge.length]) outer.indptr[edge.push(row)] = far;
   }
-  return { inner: new SparseMatrix(inner), outer: new SparseMatrix(outer), ghosts };
+  const packed: Csr = { ...outer, shape: [edge.length, ghosts.length], indptr: outer.indptr.slice(0, edge.length + 1) };
+  return {
+    inner: new SparseMatrix(inner),
+    outer: new SparseMatrix(packed, 'csr'),
+    edge: Int32Array.from(edge),
+    ghosts,
+  };
 }
 
 /** A sparse matrix whose rows are shared out among the ranks. `sparse.cg`, `bicgstab` and `gmres` take it. */
@@ -95,6 +106,7 @@ export class ShardedMatrix {
     return [this.partition.size, this.columns.size];
   }
 
+  /** The type of its values. */
   get dtype(): FloatType {
     return this.blocks.inner.dtype;
   }
@@ -106,14 +118,16 @@ export class ShardedMatrix {
 
   /** This rank's rows with all the columns, as a matrix that is put together anew each time. */
   get local(): SparseMatrix {
-    const { inner, outer, ghosts } = this.blocks;
+    const { inner, outer, edge, ghosts } = this.blocks;
     const { start } = this.columns.range;
-    const widened = ({ csr }: SparseMatrix, columnOf: (column: number) => number): Csr => ({
-      ...csr,
-      shape: [this.partition.count, this.columns.size],
-      indices: csr.indices.map(columnOf),
+    const shape = [this.partition.count, this.columns.size] as const;
+    const { rows, cols, values } = outer.toTriplets();
+    const near = { ...inner.csr, shape, indices: inner.csr.indices.map((column) => column + start) };
+    const far = csrFromTriplets('local', shape, {
+      rows: rows.map((i) => edge[i]),
+      cols: cols.map((i) => ghosts[i]),
+      values,
     });
-    const [near, far] = [widened(inner, (column) => column + start), widened(outer, (place) => ghosts[place])];
     return new SparseMatrix(
       convertCsr(
         mergeCsr('local', near, far, (a, b) => a + b),
@@ -161,6 +175,7 @@ export class ShardedMatrix {
     this.blocks.outer.dispose();
   }
 
+  /** Its shape and type, and this rank's rows. */
   toString(): string {
     const { start, stop } = this.range;
     const place = `rows ${start}:${stop} on rank ${this.partition.ranks.rank}`;
@@ -185,17 +200,17 @@ export class ShardedMatrix {
     return {
       shape,
       dtype,
+      constant: this,
       checkSpace(operation, space) {
         if (space instanceof Partition) return partition.checkSame(operation, space);
         throw new DTypeError(`${operation}: a sharded matrix takes sharded vectors, not ${describeValue(space)}`);
       },
       apply: (local) => {
         if (partition.local) return this.blocks.inner.matmul(local).astype(local.dtype);
+        // The solver then takes its steps untraced on this rank, with the same exchanges.
+        if (activeTrace && !halo.isMutual) throw new LinfuseError('matmul: a one-sided exchange cannot be traced');
         evaluate(local);
-        const ghosts = halo.fetch(local);
-        const product = this.product(local, ghosts).astype(local.dtype);
-        ghosts.dispose();
-        return product;
+        return scope(() => this.product(local, halo.fetch(local)).astype(local.dtype));
       },
       preconditioner: (name, type) => {
         const built = this.preconditioner('preconditioner', name, { dtype: type });
@@ -205,8 +220,13 @@ export class ShardedMatrix {
   }
 
   private product(local: Tensor, ghosts: Tensor): Tensor {
-    const { inner, outer } = this.blocks;
-    return outer.nnz === 0 ? inner.matmul(local) : inner.matmul(local).add(outer.matmul(ghosts));
+    const { inner, outer, edge } = this.blocks;
+    // With no other handle on the inner product, the edge is added to it in place.
+    return scope(() => {
+      const product = inner.matmul(local);
+      if (edge.length > 0) product.at(edge).addAssign(outer.matmul(ghosts));
+      return product;
+    });
   }
 
   /** That of this rank's diagonal block, so applying it takes no exchange. */

@@ -4,16 +4,26 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
+import { testDevices } from '../support/backends.ts';
 import { sharedData } from '../support/shared-data.ts';
 import { type Launcher, alone, launch, launchers } from './launch.ts';
 
 const test = suite('ranks');
 const data = sharedData('.') ?? 'none';
+const everyPart = 'world,dense,sparse,files';
+/** These make every call that reaches MPI, in a third of the time. */
+const transportParts = 'world,files';
 
-function runChecks(launcher: Launcher, ranks: number, pieceBytes: number): void {
+function runChecks(launcher: Launcher, ranks: number, pieceBytes: number, parts: string = everyPart): void {
   const folder = mkdtempSync(join(tmpdir(), 'linfuse-ranks-'));
   try {
-    const { status, stdout, stderr } = launch(launcher, ranks, ['ranks/all.js', folder, data, String(pieceBytes)]);
+    const { status, stdout, stderr } = launch(launcher, ranks, [
+      'ranks/all.js',
+      folder,
+      data,
+      String(pieceBytes),
+      parts,
+    ]);
     assert.is(status, 0, `${stdout}${stderr}`);
     assert.match(stdout, `all passed on ${ranks} under ${launcher === alone ? undefined : launcher.name}`);
   } finally {
@@ -31,13 +41,15 @@ test('with no launcher, the script is the only rank', () => runChecks(alone, 1, 
 
 for (const launcher of launchers) {
   const { name } = launcher;
-  test(`two ranks of ${name} agree with one process`, () => runChecks(launcher, 2, 2 ** 30));
-  test(`three ranks of ${name} do, with an empty shard and short messages`, () => runChecks(launcher, 3, 1000));
+  const [onTwo, onThree] = [0, -1].map((end) => (launcher === launchers.at(end) ? everyPart : transportParts));
+  test(`two ranks of ${name} agree with one process`, () => runChecks(launcher, 2, 2 ** 30, onTwo));
+  test(`three ranks of ${name} do, with an empty shard and short messages`, () =>
+    runChecks(launcher, 3, 1000, onThree));
 
   test(`under ${name}, a rank that fails or leaves ends the job`, () => {
     assertStops(launch(launcher, 3, ['ranks/ending.js', 'throws']), /rank 2 of 3 ends the job: ShapeError: add/);
     assertStops(launch(launcher, 2, ['ranks/ending.js', 'returns']), /rank 1 has ended without a collective/);
-    assertStops(launch(launcher, 2, ['ranks/ending.js', 'early']), /before init/);
+    assertStops(launch(launcher, 2, ['ranks/ending.js', 'unloadable']), /no MPI library loads[^]*nowhere\/libmpi/);
   });
 }
 
@@ -48,12 +60,23 @@ if (launcher) {
     assertStops(launch(launcher, 2, ['ranks/ending.js', 'exits']), /rank 1 of 2 ends the job: .* exit code 7/);
   });
 
-  test('ranks whose library does not load, or does not see the others, stop with the cause', () => {
-    const missing = { LINFUSE_MPI: '/nowhere/libmpi.so' };
-    assertStops(launch(launcher, 2, ['ranks/ending.js'], missing), /no MPI library loads[^]*nowhere\/libmpi\.so/);
-    const step = { SLURM_STEP_NUM_TASKS: '4', SLURM_PROCID: '0', UCX_TLS: 'self,sm', LINFUSE_MPI: 'libmpich.so.12' };
-    if (launcher.name === 'MPICH') assertStops(launch(alone, 1, ['ranks/ending.js'], step), /rank 0 of 4.*rank 0 of 1/);
-  });
+  if (launcher.name === 'MPICH') {
+    test('a task of srun whose library does not see the others stops, and does not run alone', () => {
+      const step = { SLURM_STEP_NUM_TASKS: '4', SLURM_PROCID: '0', UCX_TLS: 'self,sm' };
+      assertStops(launch(alone, 1, ['ranks/ending.js'], step), /rank 0 of 4.*rank 0 of 1/);
+    });
+  }
+
+  // PoCL offers as many devices as it is asked for.
+  if (
+    testDevices.some(({ backend, device }) => backend === 'opencl' && device.description.name.startsWith('pthread'))
+  ) {
+    test('ranks take the devices of their node in turn', () => {
+      const variables = { LINFUSE_DEVICE: 'opencl', POCL_DEVICES: 'pthread pthread' };
+      const { stdout, stderr } = launch(launcher, 3, ['ranks/devices.js'], variables);
+      assert.is(stdout, '0,1,0\n'.repeat(3), stderr);
+    });
+  }
 
   test('the k-means example finds the clusters of one process', () => {
     const [one, three] = [

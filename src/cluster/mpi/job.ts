@@ -1,7 +1,7 @@
 // This process's life in an MPI job: joining it, waiting for the others, and leaving without letting them hang.
 import { type Pointer, addressOf } from '../../backends/native/library.ts';
-import { DeviceError, LinfuseError } from '../../core/errors.ts';
-import { nodeModule } from '../../core/platform.ts';
+import { DeviceError, LinfuseError, messageOf } from '../../core/errors.ts';
+import { environment, nodeModule } from '../../core/platform.ts';
 import type { Launch } from './launcher.ts';
 import { type Mpi, type MpiHandle, loadMpi } from './library.ts';
 
@@ -17,8 +17,35 @@ const slowestBytesPerMillisecond = 1e5;
 const napMilliseconds = 0.05;
 const pollsBetweenNaps = 16;
 
+/** The launcher drops what it has not passed on when a job ends, and other ranks may be about to print the reason. */
+const lastWordsMilliseconds = 500;
+
+let sleeper: Int32Array | undefined;
+
+function sleep(milliseconds: number): void {
+  Atomics.wait((sleeper ??= new Int32Array(new SharedArrayBuffer(4))), 0, 0, milliseconds);
+}
+
 export function pointerTo(view: ArrayBufferView): Pointer {
   return view.byteLength === 0 ? 0n : addressOf(view.buffer as ArrayBuffer) + BigInt(view.byteOffset);
+}
+
+/**
+ * MPICH's launcher overlooks the end of a process that never reached MPI, and lets the others wait for it. So one whose
+ * library does not load says what `MPI_Abort` would, on the descriptor that the launcher gave it (the PMI-1 protocol).
+ */
+function abortThroughLauncher(cause: string): void {
+  const descriptor = environment('PMI_FD');
+  if (!descriptor) return;
+  const fs = nodeModule('fs');
+  try {
+    if (!fs.fstatSync(Number(descriptor)).isSocket()) return;
+    fs.writeSync(2, `linfuse: a rank ends the job: ${cause}\n`);
+    sleep(lastWordsMilliseconds);
+    fs.writeSync(Number(descriptor), 'cmd=abort exitcode=1\n');
+  } catch {
+    // The variable was inherited from a rank without its descriptor, so there is no job to end.
+  }
 }
 
 export class Job {
@@ -33,11 +60,16 @@ export class Job {
   private readonly farewell = new Float64Array(new ArrayBuffer(16));
   private readonly farewellRequest: ArrayBufferView;
   private readonly flag = new Int32Array(new ArrayBuffer(4));
-  private readonly sleeper = new Int32Array(new SharedArrayBuffer(4));
   private ended = false;
 
   constructor(launch: Launch) {
-    const { call, handles, newHandle } = (this.mpi = loadMpi(launch));
+    try {
+      this.mpi = loadMpi(launch);
+    } catch (thrown) {
+      process.once('exit', () => abortThroughLauncher(messageOf(thrown)));
+      throw thrown;
+    }
+    const { call, handles, newHandle } = this.mpi;
     call.init(null, null, funneled, this.flag);
     [this.rank, this.size] = this.placeIn(handles.world);
     if (this.rank !== (launch.rank ?? this.rank) || this.size !== (launch.size ?? this.size)) {
@@ -83,7 +115,7 @@ export class Job {
       while (!this.poll(request)) {
         if (performance.now() < restless) continue;
         if (this.poll(this.farewellRequest) && this.farewell[0] < this.steps) this.abandoned(this.previous);
-        this.sleep(napMilliseconds);
+        sleep(napMilliseconds);
       }
     }
   }
@@ -92,8 +124,7 @@ export class Job {
   abort(cause: string, code: number): never {
     this.ended = true;
     nodeModule('fs').writeSync(2, `linfuse: rank ${this.rank} of ${this.size} ends the job: ${cause}\n`);
-    // The launcher drops what it has not passed on yet, and other ranks may be about to print the reason.
-    this.sleep(500);
+    sleep(lastWordsMilliseconds);
     this.mpi.call.abort(this.mpi.handles.world, code);
     return process.exit(code);
   }
@@ -117,10 +148,6 @@ export class Job {
     return false;
   }
 
-  private sleep(milliseconds: number): void {
-    Atomics.wait(this.sleeper, 0, 0, milliseconds);
-  }
-
   private abandoned(rank: number): never {
     return this.abort(`rank ${rank} has ended without a collective that others called: every rank must call each`, 1);
   }
@@ -130,7 +157,7 @@ export class Job {
     const [said, request] = [this.farewell.subarray(1).fill(this.steps), newHandle()];
     const next = (this.rank + 1) % this.size;
     call.send(pointerTo(said), 1, handles.float64, next, farewellTag, handles.world, pointerTo(request));
-    while (!this.poll(request) || !this.poll(this.farewellRequest)) this.sleep(1);
+    while (!this.poll(request) || !this.poll(this.farewellRequest)) sleep(1);
     if (this.farewell[0] !== this.steps) this.abandoned(this.farewell[0] < this.steps ? this.previous : this.rank);
     this.ended = true;
     call.finalize();

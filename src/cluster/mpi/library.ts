@@ -28,29 +28,26 @@ const predefined = {
 } as const;
 
 /** MPI's default handler ends the job with a message when a call fails, so no caller looks at a result. */
-function prototypesWith(handle: string) {
-  const [data, end] = [`void *, int, ${handle}`, `${handle}, void *`];
-  return {
-    init: 'int MPI_Init_thread(void *, void *, int, void *)',
-    finalize: 'int MPI_Finalize()',
-    abort: `int MPI_Abort(${handle}, int)`,
-    rank: `int MPI_Comm_rank(${end})`,
-    size: `int MPI_Comm_size(${end})`,
-    split: `int MPI_Comm_split_type(${handle}, int, int, ${end})`,
-    test: 'int MPI_Test(void *, void *, void *)',
-    send: `int MPI_Isend(${data}, int, int, ${end})`,
-    receive: `int MPI_Irecv(${data}, int, int, ${end})`,
-    broadcast: `int MPI_Ibcast(${data}, int, ${end})`,
-    allReduce: `int MPI_Iallreduce(void *, ${data}, ${handle}, ${end})`,
-    allGather: `int MPI_Iallgatherv(${data}, void *, void *, void *, ${handle}, ${end})`,
-    allToAll: `int MPI_Ialltoall(${data}, ${data}, ${end})`,
-  } as const;
-}
+const prototypes = {
+  init: 'int MPI_Init_thread(void *, void *, int, void *)',
+  finalize: 'int MPI_Finalize()',
+  abort: 'int MPI_Abort(handle, int)',
+  rank: 'int MPI_Comm_rank(handle, void *)',
+  size: 'int MPI_Comm_size(handle, void *)',
+  split: 'int MPI_Comm_split_type(handle, int, int, handle, void *)',
+  test: 'int MPI_Test(void *, void *, void *)',
+  send: 'int MPI_Isend(void *, int, handle, int, int, handle, void *)',
+  receive: 'int MPI_Irecv(void *, int, handle, int, int, handle, void *)',
+  broadcast: 'int MPI_Ibcast(void *, int, handle, int, handle, void *)',
+  allReduce: 'int MPI_Iallreduce(void *, void *, int, handle, handle, handle, void *)',
+  allGather: 'int MPI_Iallgatherv(void *, int, handle, void *, void *, void *, handle, handle, void *)',
+  allToAll: 'int MPI_Ialltoall(void *, int, handle, void *, int, handle, handle, void *)',
+} as const;
 
 export interface Mpi {
   /** The first line of what the library calls itself. */
   readonly version: string;
-  readonly call: Bound<ReturnType<typeof prototypesWith>>;
+  readonly call: Bound<typeof prototypes>;
   readonly handles: Readonly<Record<keyof typeof predefined, MpiHandle>>;
   /** `MPI_STATUS_IGNORE` and `MPI_COMM_TYPE_SHARED`. */
   readonly noStatus: Pointer;
@@ -90,9 +87,13 @@ function adopt(name: string, library: Library, families: readonly Family[]): Mpi
     key,
     isOpen ? symbol(opened, address) : value,
   ]);
+  const typed = Object.entries(prototypes).map(([key, code]) => [
+    key,
+    code.replaceAll('handle', isOpen ? 'void *' : 'int'),
+  ]);
   return {
     version,
-    call: bind(library, prototypesWith(isOpen ? 'void *' : 'int')),
+    call: bind(library, Object.fromEntries(typed) as typeof prototypes),
     handles: Object.fromEntries(handles),
     noStatus: isOpen ? 0n : 1n,
     sharedMemory: isOpen ? 0 : 1,

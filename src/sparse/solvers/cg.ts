@@ -2,10 +2,11 @@
 // from inner products of this iteration, and recomputed after (Chen and Carson, 2020). An iteration is then one update of
 // the vectors, one product and one reduction, and converges as the usual order does, which needs two reductions.
 import { zeros } from '../../tensor/functions/making.ts';
+import { evaluate } from '../../tensor/functions/running.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { type System, precondition } from './cycle.ts';
 import { type State, counted, goesOn, methodOf } from './recurrence.ts';
-import { dots, quotient } from './space.ts';
+import { dots, dotsInPassing, quotient } from './space.ts';
 
 interface Vectors {
   readonly x: Tensor;
@@ -35,7 +36,10 @@ function prepared(
 ): CgState {
   const { space, matrix } = system;
   const { r, p } = vectors;
+  // An exchange reads `p`, which would part its pass from that of the other two.
+  if (!space.local) evaluate(Object.values(vectors));
   const s = matrix.apply(p);
+  if (!space.local) evaluate(s);
   const [z, t] = known ? [] : [precondition(system, r), precondition(system, s)];
   const forecast: [Tensor, Tensor][] =
     z && t
@@ -45,7 +49,7 @@ function prepared(
           [z, r],
         ]
       : [];
-  const [curvature, square, mixed, image, recomputed] = dots(space, [p, s], [r, r], ...forecast);
+  const [curvature, square, mixed, image, recomputed] = dotsInPassing(space, [p, s], [r, r], ...forecast);
   const rho = known ?? recomputed;
   const alpha = quotient(rho, curvature);
 

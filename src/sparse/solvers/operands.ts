@@ -6,6 +6,7 @@ import { zeros } from '../../tensor/functions/making.ts';
 import { evaluate, toHost } from '../../tensor/functions/running.ts';
 import { runSynchronously } from '../../tensor/operands/checks.ts';
 import { isTypedArray } from '../../tensor/operands/data.ts';
+import { openScopes } from '../../tensor/operands/handle.ts';
 import { nodeIn, operandOf } from '../../tensor/operands/operand.ts';
 import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
 import { SparseMatrix } from '../matrix.ts';
@@ -127,7 +128,7 @@ export class Operand {
       throw new DTypeError(`${operation}: ${what} and the vectors must both be shared out among processes, or neither`);
     }
     if (layout.shared) shared?.checkSpace?.(operation, layout.shared.space);
-    if (shared) return { apply: (x) => shared.apply(x).clone() };
+    if (shared) return { apply: (x) => shared.apply(x).clone(), constant: shared.constant };
     if (source instanceof SparseMatrix) {
       const matrix = dtype === 'float32' ? source.astype(dtype) : source;
       return { apply: (x) => matrix.matmul(x), constant: matrix };
@@ -174,8 +175,14 @@ export class Operand {
   /** The user's code gets a tensor of its own, which it may change or keep. */
   private productWith(x: Tensor, { shared }: Layout): unknown {
     const { source } = this;
-    const argument = shared ? shared.wrap(x.clone()) : x.clone();
-    if (typeof source !== 'function') return source.matmul(argument);
-    return runSynchronously(this.operation, source, () => source(argument));
+    // The solver's scope must not dispose of what the user's code makes.
+    openScopes.push([]);
+    try {
+      const argument = shared ? shared.wrap(x.clone()) : x.clone();
+      if (typeof source !== 'function') return source.matmul(argument);
+      return runSynchronously(this.operation, source, () => source(argument));
+    } finally {
+      openScopes.pop();
+    }
   }
 }

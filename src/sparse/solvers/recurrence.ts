@@ -2,10 +2,11 @@
 // and there the recurrence stops itself, so that the iterations which a batch has left over change and count nothing.
 import { pinnedDevice } from '../../backends/choice.ts';
 import { roundTo } from '../../core/dtype.ts';
-import { LinfuseError } from '../../core/errors.ts';
+import { DeviceError, LinfuseError, OutOfMemoryError } from '../../core/errors.ts';
 import { evaluate } from '../../tensor/functions/running.ts';
 import { jit } from '../../tensor/jit.ts';
 import { stored } from '../../tensor/primitive.ts';
+import { scope } from '../../tensor/scope.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import type { Cycle, Method, System } from './cycle.ts';
 import { readNumbers } from './space.ts';
@@ -80,7 +81,7 @@ export function methodOf<Full extends State>(recurrence: Recurrence<Full>): Meth
   }
 
   return (system: System): Cycle => {
-    let advance = system.space.local ? traced(system) : undefined;
+    let advance = system.space.local || system.space.traceable ? traced(system) : undefined;
 
     function stateAfter(state: Full, threshold: number, count: number): Full {
       try {
@@ -88,9 +89,11 @@ export function methodOf<Full extends State>(recurrence: Recurrence<Full>): Meth
       } catch (error) {
         // A user's function may read values, which a trace has not. Any other error comes again below.
         if (!(error instanceof LinfuseError)) throw error;
+        // A call that a device cut short has made some of its exchanges, which must not be made twice.
+        if (!system.space.local && (error instanceof DeviceError || error instanceof OutOfMemoryError)) throw error;
         advance = undefined;
       }
-      const next = recurrence.step(system, state, threshold);
+      const next = scope(() => recurrence.step(system, state, threshold));
       evaluate(Object.values(next));
       if (count === 1) return next;
       const last = stateAfter(next, threshold, count - 1);

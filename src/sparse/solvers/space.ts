@@ -13,8 +13,10 @@ import type { PreconditionerName } from '../preconditioners/options.ts';
 export interface Space {
   /** The length of a whole vector. */
   readonly size: number;
-  /** Whether this process holds it all. If not, `reduce` may read values, and nothing is traced with `jit`. */
+  /** Whether this process holds it all. If not, `reduce` may read values. */
   readonly local: boolean;
+  /** Whether `jit` can trace its exchanges all the same. They must then be those that it would make untraced. */
+  readonly traceable?: boolean;
   /** Combines small tensors of one type across the processes, element by element, in one exchange, into new tensors. */
   reduce(partials: readonly Tensor[], reducer: 'sum' | 'max'): Tensor[];
 }
@@ -36,6 +38,8 @@ export interface SharedOperator {
   /** Of the whole matrix. */
   readonly shape: readonly number[];
   readonly dtype: FloatType;
+  /** Operators with the same one do the same for ever, so a trace of one serves the others. */
+  readonly constant?: object;
   /** Throws, in every process, unless vectors of this space are cut as the rows are. */
   checkSpace?(operation: string, space: Space): void;
   /** This process's rows of the product with the vector of which `local` is a part, in the type of `local`. */
@@ -57,6 +61,11 @@ export function localSpace(size: number): Space {
 export function dots(space: Space, ...pairs: (readonly [Tensor, Tensor])[]): Tensor[] {
   // A `reduce` that reads would compute the vectors in passing, and the next step would compute them again.
   if (!space.local) evaluate(pairs.flat());
+  return dotsInPassing(space, ...pairs);
+}
+
+/** As `dots`, for vectors that are stored already, or that nothing else will read. */
+export function dotsInPassing(space: Space, ...pairs: (readonly [Tensor, Tensor])[]): Tensor[] {
   const partials = pairs.map(([a, b]) => a.mul(b).sum());
   return space.reduce(partials, 'sum');
 }

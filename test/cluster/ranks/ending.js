@@ -4,7 +4,7 @@ import { init } from 'linfuse/cluster';
 
 const [how] = process.argv.slice(2);
 const { OMPI_COMM_WORLD_RANK, PMI_RANK } = process.env;
-if (how === 'early' && (OMPI_COMM_WORLD_RANK ?? PMI_RANK) === '1') throw new Error('before init');
+if (how === 'unloadable' && (OMPI_COMM_WORLD_RANK ?? PMI_RANK) === '1') process.env.LINFUSE_MPI = '/nowhere/libmpi.so';
 
 const world = init();
 const isLast = world.rank === world.size - 1;

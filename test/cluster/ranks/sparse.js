@@ -32,10 +32,10 @@ await check('an iteration of cg sends one line of the grid to each neighbour, an
   const A = world.shard(grid.take(lf.arange(start, stop)));
   const b = world.shard(ramp(144).slice({ start, stop }));
   const sentFor = (maxIterations) => trafficOf(() => sparse.cg(A, b, { maxIterations, tolerance: 0 }));
-  const [few, more] = [await sentFor(5), await sentFor(15)];
+  const [few, more] = [await sentFor(5), await sentFor(45)];
   const neighbours = Number(world.rank > 0) + Number(world.rank < world.size - 1);
   assert.deepEqual(
-    ['messages', 'messageBytes', 'collectives'].map((name) => (more[name] - few[name]) / 10),
+    ['messages', 'messageBytes', 'collectives'].map((name) => (more[name] - few[name]) / 40),
     [neighbours, neighbours * side * 8, Number(world.size > 1)],
   );
 });
@@ -70,6 +70,12 @@ await check('a solver takes dense rows, a function and a built preconditioner', 
   for (const operator of [unevenly(grid.toDense()), (x) => A.matmul(x)]) {
     assertSame((await sparse.cg(operator, b, { preconditioner, tolerance: 1e-11 })).x, ramp(144), 1e-8);
   }
+});
+
+await check('a rank may only send, or only receive', async () => {
+  const upper = grid.triu();
+  const { x } = await sparse.bicgstab(unevenMatrix(upper), unevenly(upper.matmul(ramp(144))), { tolerance: 1e-11 });
+  assertSame(x, ramp(144), 1e-9);
 });
 
 await check('a solver fails on every rank alike', async () => {
