@@ -3,7 +3,7 @@ import { isFloat } from '../../core/dtype.ts';
 import type { Instruction } from '../../kernel/ir.ts';
 import { type Code, integer } from './assembler.ts';
 import { convert } from './conversions.ts';
-import { fusedScalar, fusedVector, hasFusedMultiplyAdd } from './fused.ts';
+import { fusedScalar, fusedVector, hasFusedMultiplyAdd, hasLaneSelect, laneSelect } from './fused.ts';
 import { type Lanes, fromParts, laneOf, literal, maskAs, pack } from './lanes.ts';
 import { op, opcodeOf, simd, vectorOp } from './opcodes.ts';
 
@@ -71,6 +71,7 @@ function select(condition: Lanes, ifTrue: Lanes, ifFalse: Lanes): Lanes {
     if (a.lanes === 1) return [a.parts[i], b.parts[i], mask[i], op.select];
     if (Object.is(ifFalse.literal, 0)) return [a.parts[i], mask[i], simd(vectorOp.and)];
     if (Object.is(ifTrue.literal, 0)) return [b.parts[i], mask[i], simd(vectorOp.andNot)];
+    if (hasLaneSelect()) return laneSelect(a.parts[i], b.parts[i], mask[i]);
     return [a.parts[i], b.parts[i], mask[i], simd(vectorOp.bitSelect)];
   };
   return fromParts(a.dtype, a.lanes, part, a.wide);

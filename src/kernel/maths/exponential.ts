@@ -15,9 +15,9 @@ import {
 import { orderedSum, type Pair } from './pair.ts';
 import { pairedPolynomial, polynomial } from './polynomial.ts';
 
-/** The integer n that is nearest to `x`, and 2^(n + offset) if that is normal. */
-export function nearestPower(format: Format, x: Value, offset: number = 0): { n: Value; power: Value } {
-  const { nearest, bits } = nearestInteger(format, x, format.bias + offset);
+/** The integer n that is nearest to `x` times `factor`, and 2^(n + offset) if that is normal. */
+export function nearestPower(format: Format, x: Value, factor: number, offset: number = 0): { n: Value; power: Value } {
+  const { nearest, bits } = nearestInteger(format, x, factor, format.bias + offset);
   return { n: nearest, power: fromTopWord(format, bits.shiftLeft(format.exponentShift)) };
 }
 
@@ -39,7 +39,7 @@ function normalRange(log2OfBase: number): [number, number] {
 
 /** base^x. `remainder` gives r for the chosen n. */
 function exponential(format: Format, x: Value, log2OfBase: number, remainder: (n: Value) => Value): Value {
-  const { n, power } = nearestPower(format, log2OfBase === 1 ? x : x.mul(log2OfBase));
+  const { n, power } = nearestPower(format, x, log2OfBase);
   const r = remainder(n);
   const evaluate = format.dtype === 'float32' ? polynomial : pairedPolynomial;
   const significand = r.mad(evaluate(r, format.constants.exp), 1);
@@ -73,7 +73,7 @@ export function reducedExpm1(format: Format, r: Value): Value {
 export function expm1(format: Format, x: Value): Value {
   const bounded = atLeast(atMost(x, (format.bias + 1.25) * Math.LN2), -format.precision);
   // Half of the result is formed first, because 2^n itself may overflow where the result does not.
-  const { n, power } = nearestPower(format, bounded.mul(Math.LOG2E), -1);
+  const { n, power } = nearestPower(format, bounded, Math.LOG2E, -1);
   const half = power.mad(reducedExpm1(format, withoutLn2(format, bounded, n)), pinned(format, power.sub(0.5)));
   const tiny = x.abs().lt(2 ** -format.precision);
   return tiny.select(x, pinned(format, half).mul(2));

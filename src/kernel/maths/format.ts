@@ -77,13 +77,21 @@ export function pinned(format: Format, x: Value): Value {
 }
 
 /**
- * The integer nearest to `x`, for |x| < 2^(precision - 3), and an `int32` whose low 22 bits are those of that integer
+ * The integer nearest to `x` times `factor`, for a product below 2^(precision - 3), and an `int32` whose low 22 bits are those of that integer
  * plus `offset`.
  */
-export function nearestInteger(format: Format, x: Value, offset: number): { nearest: Value; bits: Value } {
+export function nearestInteger(
+  format: Format,
+  x: Value,
+  factor: number,
+  offset: number,
+): { nearest: Value; bits: Value } {
   // Floats this large are one apart, so the sum is rounded to an integer, which its last bits spell.
   const shift = 1.5 * 2 ** (format.precision - 1) + offset;
-  const shifted = pinned(format, x.add(shift));
+  const shifted = pinned(
+    format,
+    factor === 1 ? x.add(shift) : format.shader ? x.mul(factor).add(shift) : x.mad(factor, shift),
+  );
   return {
     nearest: pinned(format, shifted.sub(shift)),
     bits: x.dtype === 'float32' ? shifted.bitcast('int32') : shifted.word('low'),

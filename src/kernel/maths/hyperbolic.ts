@@ -26,7 +26,7 @@ export function cosh(format: Format, x: Value): Value {
 export function tanh(format: Format, x: Value): Value {
   const size = atMost(x.abs(), format.precision / 2);
   const twice = size.add(size);
-  const { n, power } = nearestPower(format, twice.mul(Math.LOG2E));
+  const { n, power } = nearestPower(format, twice, Math.LOG2E);
   const q = power.mad(reducedExpm1(format, withoutLn2(format, twice, n)), pinned(format, power.sub(1)));
   if (!format.shader) return flipSign(q.div(q.add(2)), topWord(x));
   // An inexact division must not pass 1 or stop short of it, so it gives only the distance from 1 there.

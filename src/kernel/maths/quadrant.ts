@@ -20,7 +20,7 @@ export interface ReducedAngle {
 
 /** Subtracts the multiple of pi / 2 in parts that are short enough for exact products (Cody and Waite 1980). */
 function reduceInSteps(format: Format, angle: Value): ReducedAngle {
-  const { nearest, bits } = nearestInteger(format, angle.mul(2 / Math.PI), 0);
+  const { nearest, bits } = nearestInteger(format, angle.mul(2 / Math.PI), 1, 0);
   const steps: readonly number[] = format.constants.halfPiSteps;
   return { quadrant: bits, remainder: steps.reduce((rest, step) => pinned(format, nearest.mad(-step, rest)), angle) };
 }

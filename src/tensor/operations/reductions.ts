@@ -118,7 +118,8 @@ export function softmax(x: unknown, givenAxes: unknown = -1): Node {
   const axes = axesArgument('softmax', givenAxes, values.shape.length);
   if (values.size === 0) return values;
   const weights = apply('exp', apply('sub', values, detached(reduce('max', values, axes))));
-  return apply('div', weights, reduce('sum', weights, axes));
+  // The sum is at least 1, so its reciprocal is safe, and a product costs less than a quotient.
+  return apply('mul', weights, apply('reciprocal', reduce('sum', weights, axes)));
 }
 
 export function logSoftmax(x: unknown, givenAxes: unknown = -1): Node {
