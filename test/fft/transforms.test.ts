@@ -56,7 +56,8 @@ onEachBackend('fft', ({ test, backend, slowest, software, lacks }) => {
 
   for (const dtype of types) {
     test(`every radix, layout and count of passes is accurate in ${dtype}, and compiles nothing new`, async () => {
-      await checkLength([1, 2, 1], dtype, 2);
+      // A processor has kernels of its own for rows that fill its vectors.
+      for (const length of [2, 32]) await checkLength([1, length, 1], dtype, 2);
       const { compiles } = lf.stats();
       const lengths = [3, 4, 5, 6, 7, 8, 9, 16, 35, 49, 64, 120, 512, 1000, 2187, 4096, 4116, 8192];
       for (const length of lengths) await checkLength([1, length, 1], dtype, 3);
@@ -122,6 +123,22 @@ test('types follow the input, and one element or an empty batch is no trouble', 
   assert.equal(fft([], { n: 2 }).re.toArray(), [0, 0]);
   assert.equal(ifft([0, 4, 0, 0]).im.toArray(), [0, 1, 0, -1]);
   assert.equal(irfft([4, 0, 4], { n: 4 }).toArray(), [2, 0, 2, 0]);
+});
+
+test('rfft of rows, at half their length, is the start of fft', async () => {
+  for (const dtype of dtypes) {
+    for (const length of [32, 36, 64, 72, 120, 1000, 1176, 2 ** 16]) {
+      const input = { shape: [2, length, 1], re: noise(2 * length, length), im: Array<number>(2 * length).fill(0) };
+      const { shape, re, im = [] } = await plainOf(rfft(complexOf(input, dtype).re.squeeze(2)));
+      assert.equal(shape, [2, length / 2 + 1]);
+      assert.equal([im[0], im[length / 2]], [0, 0]);
+      for (let frequency = length / 2; frequency >= 0; frequency -= length < 200 ? 1 : Math.ceil(length / 37)) {
+        const [x, y] = definition(input, length + frequency);
+        const error = Math.hypot(re[shape[1] + frequency] - x, im[shape[1] + frequency] - y);
+        assert.ok(error < 8 * Math.sqrt(length) * epsilon[dtype], `${dtype} ${length}: ${error} at ${frequency}`);
+      }
+    }
+  }
 });
 
 test('a transform takes a few launches, and runs under jit', async () => {

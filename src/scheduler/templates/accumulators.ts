@@ -4,6 +4,7 @@ import type { Value } from '../../kernel/value.ts';
 import type { ReduceTerm } from '../terms/term.ts';
 import type { Emitter } from './emitter.ts';
 import type { Frame } from './frame.ts';
+import { countUpTo } from './launch.ts';
 
 /** What a reduction knows so far: a value and, for `argmin` and `argmax`, where it was. The last is the answer. */
 export type State = readonly Value[];
@@ -66,6 +67,22 @@ export function accumulatorFor(emitter: Emitter, { form: { reducer }, operands }
     },
     merge,
   };
+}
+
+/** Merges the lanes of a state as vectors, since a CPU's scalar choices are branches. */
+export function mergeLanes(state: State, merge: Accumulator['merge']): State {
+  const { builder, lanes } = state[0];
+  const picked = (from: State, count: number, laneAt: (place: number) => number): State =>
+    from.map((value) => builder.pack(countUpTo(count).map((place) => value.lane(laneAt(place)))));
+  let merged = state;
+  for (let half = lanes / 2; half >= 1; half /= 2) {
+    const width = Math.max(half, 2);
+    merged = merge(
+      picked(merged, width, (place) => place % half),
+      picked(merged, width, (place) => half + (place % half)),
+    );
+  }
+  return merged.map((value) => value.lane(0));
 }
 
 /** Merges neighbours pairwise. */

@@ -3,7 +3,7 @@ import type { DeviceLimits } from '../../backends/device.ts';
 import { maxSize } from '../../core/shape.ts';
 import type { ParametersOf } from '../../database/row.ts';
 import { type Nest, rootsOf, workOf } from '../terms/nest.ts';
-import { type Axis, type ReduceTerm, type Term, extentOf } from '../terms/term.ts';
+import { type Axis, type ReduceTerm, type Term, extentOf, lengthOf } from '../terms/term.ts';
 import {
   addressesOf,
   contiguity,
@@ -18,6 +18,7 @@ import { repeatsInlined } from './inlining.ts';
 import { powerOfTwoAbove, powerOfTwoBelow } from './launch.ts';
 import { type LoopStyle, innermostLoop } from './reduction-loops.ts';
 import { stepsOf } from './staging.ts';
+import { canStream, streamedColumns, streamedRows } from './streaming.ts';
 import type { Layout, Walk } from './sweep.ts';
 
 /** What a layout depends on besides its parameters. */
@@ -80,12 +81,6 @@ export function elementwiseLayout(parameters: ParametersOf<'elementwise'>, situa
   return { groupSize, teamSize: teamFor(walk, groupSize, nest), walk, style: noLoops };
 }
 
-/** A transposed read on the CPU: short stretches of the stores' axis, each for the whole of the loads' axis. */
-export function blockedLayout(tile: number, written: Axis, read: Axis, situation: Situation): Layout {
-  const walk = walkAlong(written, Math.min(tile, 4), situation);
-  return { groupSize: 1, teamSize: 1, walk: { ...walk, steps: tile / walk.lanes, after: read }, style: noLoops };
-}
-
 /** The output axis that is more contiguous than any axis that is reduced, if there is one. */
 export function columnAxis(nest: Nest, reductions: readonly ReduceTerm[]): Axis | undefined {
   if (nest.axes.length === 0) return undefined;
@@ -99,13 +94,23 @@ export function columnAxis(nest: Nest, reductions: readonly ReduceTerm[]): Axis 
   return contiguity(loads, kept) > (along > 0 ? 0.9 * along : along) ? kept : undefined;
 }
 
+/** Whether a CPU would walk down more rows than it can fetch ahead, of more elements than its cache holds. */
+export function worthStreaming(axis: Axis, { nest, limits }: Situation): boolean {
+  const reductions = outerReductions(rootsOf(nest));
+  const rows = lengthOf(reductions[0].form);
+  const large = axis.extent >= 32 && rows > 16 && rows * extentOf(nest.axes) >= 2 ** 17;
+  return limits.model === 'scatter' && large && canStream(reductions, axis);
+}
+
 /** Neighbouring lanes and items hold neighbouring results, and each runs its own loop. */
 export function columnsLayout(parameters: ParametersOf<'columns'>, axis: Axis, situation: Situation): Layout {
   const { vectorWidth, groupSize } = parameters;
   const { nest, limits, large } = situation;
   const along = walkAlong(axis, vectorWidth, situation);
-  const walk = { ...along, steps: limits.model === 'scatter' ? 16 : 1 };
-  return { groupSize, teamSize: teamFor(walk, groupSize, nest), walk, style: styleOf(parameters, large) };
+  const streams =
+    worthStreaming(axis, situation) && lengthOf(outerReductions(rootsOf(nest))[0].form) <= 2 * streamedRows;
+  const walk = { ...along, steps: streams ? streamedColumns / along.lanes : limits.model === 'scatter' ? 16 : 1 };
+  return { groupSize, teamSize: teamFor(walk, groupSize, nest), walk, style: styleOf(parameters, large), streams };
 }
 
 export function longestOf(reductions: readonly ReduceTerm[]): ReduceTerm {

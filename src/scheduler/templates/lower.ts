@@ -4,6 +4,7 @@ import type { DType } from '../../core/dtype.ts';
 import { type TemplateName, sizeClassOf } from '../../database/row.ts';
 import { kernelKey } from '../../kernel/key.ts';
 import { denseAddress } from '../terms/indexing.ts';
+import { cutAtJoin } from '../terms/joins.ts';
 import {
   type Nest,
   coalesce,
@@ -34,7 +35,6 @@ import { inlinedTuning } from './inlining.ts';
 import type { Invocation, Launch } from './launch.ts';
 import {
   type Situation,
-  blockedLayout,
   columnAxis,
   columnsLayout,
   elementwiseLayout,
@@ -42,6 +42,7 @@ import {
   longestOf,
   reduceLayout,
   rowsLayout,
+  worthStreaming,
 } from './layout.ts';
 import { fillsTexels, mapKernel, texelLanes } from './map.ts';
 import { type Tuning, type TuningOf, tuningFor } from './parameters.ts';
@@ -50,11 +51,14 @@ import { lowerProduct } from './product/lower-product.ts';
 import { type LoopStyle, emitReductions, innermostLoop } from './reduction-loops.ts';
 import { splitReductions } from './split.ts';
 import { type StagingRules, nextStages, stepsOf } from './staging.ts';
+import { streamedRows } from './streaming.ts';
 import { type Layout, type Walk, sweepKernel } from './sweep.ts';
-import { findTransposition, transposeKernel } from './transpose.ts';
+import { findTransposition, registerTransposeKernel, transposeKernel } from './transpose.ts';
 
 /** From this much work on, a kernel of its own for a short axis costs less to compile than it saves. */
 const largeWork = 2 ** 21;
+/** The fewest elements for which the parts of a join get launches of their own. */
+const largeJoin = 2 ** 17;
 
 function totalWork(nest: Nest): number {
   return extentOf(nest.axes) * (workOf(rootsOf(nest)) + nest.stores.length);
@@ -82,6 +86,8 @@ export class Lowering {
     const { terms } = this;
     const merged = coalesce(terms, withFreshAxes(terms, given));
     if (lowerProduct(merged, this)) return;
+    const pieces = this.gainsFromCuts(merged) ? cutAtJoin(terms, merged) : undefined;
+    if (pieces) return pieces.forEach((piece) => this.lower(piece));
     const nest = this.withoutShortAxis(merged, merged.axes.at(-1));
     const rows = this.rowsFor(nest);
     const loops = rows ? [nest.axes.slice(0, -1), nest.axes.slice(-1)] : [nest.axes];
@@ -132,6 +138,12 @@ export class Lowering {
     }
   }
 
+  /** A launch costs a CPU little, and a choice at each element much. Pieces would each repeat a reduction. */
+  private gainsFromCuts(nest: Nest): boolean {
+    const plain = rootsOf(nest).every(({ height }) => height === 0) && nest.stores.every(({ when }) => !when);
+    return this.device.limits.model === 'scatter' && plain && extentOf(nest.axes) >= largeJoin;
+  }
+
   private mapKernel(nest: Nest, together: boolean, style: LoopStyle): Invocation {
     return mapKernel(
       nest,
@@ -177,12 +189,8 @@ export class Lowering {
       limits.model !== 'map' && extentOf(nest.axes) >= 2 ** 14 ? findTransposition(nest) : undefined;
     if (transposition) {
       const tuning = this.tuning('transpose', nest);
-      const { written, read } = transposition;
-      return this.add(nest, tuning, (part) =>
-        limits.model === 'group'
-          ? transposeKernel(part, transposition, tuning.parameters, limits)
-          : sweepKernel(part, blockedLayout(tuning.parameters.tile, written, read, situation), limits),
-      );
+      const kernel = limits.model === 'group' ? transposeKernel : registerTransposeKernel;
+      return this.add(nest, tuning, (part) => kernel(part, transposition, tuning.parameters, limits));
     }
     const tuning = inlinedTuning(rootsOf(nest)) ?? this.tuning('elementwise', nest);
     const layout = elementwiseLayout(tuning.parameters, situation);
@@ -230,10 +238,13 @@ export class Lowering {
     const inlinedLoops = inlinedUnder(rootsOf(nest)).reduce((sum, { body }) => sum + body.iterations, 0);
     const needed = (stepsOf(longest) * (everyLoop + inlinedLoops) * 2 * texelLanes) / limits.maxIterations;
     // A second launch repays only a real gain in parallel work.
-    const parts = Math.min(
-      Math.ceil(Math.max(worthwhile >= 6 ? worthwhile : 1, needed)),
-      Math.floor(lengthOf(longest.form) / 2),
-    );
+    const parts =
+      columns && worthStreaming(columns, this.situation(nest))
+        ? Math.round(lengthOf(longest.form) / streamedRows)
+        : Math.min(
+            Math.ceil(Math.max(worthwhile >= 6 ? worthwhile : 1, needed)),
+            Math.floor(lengthOf(longest.form) / 2),
+          );
     const granule = members * lanes * parameters.unroll;
     if (parts <= 1 || (longest.form.axes.length === 1 && innermost.extent <= granule)) return add(nest);
 

@@ -13,7 +13,8 @@ import {
   outerReductions,
   usableWidth,
 } from './access.ts';
-import { type Accumulator, type State, accumulatorFor, mergeAll } from './accumulators.ts';
+import { type Accumulator, type State, accumulatorFor, mergeAll, mergeLanes } from './accumulators.ts';
+import { decisiveBlock, searchedIn } from './block-search.ts';
 import type { Emitter } from './emitter.ts';
 import { type Frame, onePoint } from './frame.ts';
 import { repeatsInlined } from './inlining.ts';
@@ -117,7 +118,13 @@ class ReductionLoops {
     return this.over(outer, this.frame).map((vector, i) => {
       const accumulator = this.accumulators[i];
       const eachLane = Array.from({ length: this.lanes }, (_, lane) => vector.map((value) => value.lane(lane)));
-      const own = this.lanes === 1 ? vector : mergeAll<State>(eachLane, accumulator.merge);
+      const inVectors = this.emitter.limits.model === 'scatter' && vector[0].dtype !== 'bool';
+      const own =
+        this.lanes === 1
+          ? vector
+          : inVectors
+            ? mergeLanes(vector, accumulator.merge)
+            : mergeAll<State>(eachLane, accumulator.merge);
       return (this.team?.total(accumulator, own) ?? own).at(-1) as Value;
     });
   }
@@ -189,11 +196,16 @@ class ReductionLoops {
       );
     }
 
-    const { start, count, longest } = stretchOf(this.emitter, this.group[0].form, axis, this.frame);
+    const stretch = stretchOf(emitter, group[0].form, axis, this.frame);
+    const maySkip = emitter.limits.model === 'scatter' && !style.onElement;
+    const searched = maySkip ? searchedIn(group, lanes, stretch.longest) : undefined;
+    const { start, count, longest } = searched
+      ? decisiveBlock(emitter, searched, frame, { axis, lanes }, stretch)
+      : stretch;
     const own = (team?.member ?? k.literal('int32', 0)).mul(lanes);
     const at = (offset: Value, ragged: boolean): Frame =>
-      frame.bind(axis, { base: start.add(offset), lanes, aligned: true, ragged });
-    const unroll = simple ? style.unroll : 1;
+      frame.bind(axis, { base: start.add(offset), lanes, aligned: !searched, ragged });
+    const unroll = simple && !searched ? style.unroll : 1;
     const chunk = stride * unroll;
     const whole = chunk === 1 ? count : count.bitAnd(-chunk);
     const main = this.blocked(k.literal('int32', 0), whole, chunk, Math.floor(longest / chunk), (from, to) => {

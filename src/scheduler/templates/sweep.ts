@@ -3,6 +3,7 @@ import type { DeviceLimits } from '../../backends/device.ts';
 import type { Value } from '../../kernel/value.ts';
 import { type Nest, rootsOf } from '../terms/nest.ts';
 import type { Axis, Term } from '../terms/term.ts';
+import { outerReductions } from './access.ts';
 import { Emitter } from './emitter.ts';
 import { type Binding, type Frame, onePoint } from './frame.ts';
 import { cellsOf, frameAt, locate } from './grid.ts';
@@ -10,6 +11,7 @@ import { type Invocation, countUpTo } from './launch.ts';
 import { writtenOutSteps } from './loops.ts';
 import type { Parking } from './parking.ts';
 import { type LoopStyle, emitReductions } from './reduction-loops.ts';
+import { streamReductions } from './streaming.ts';
 import { Team } from './team.ts';
 
 /** How a team walks one axis of the nest. */
@@ -20,8 +22,6 @@ export interface Walk {
   readonly steps?: number;
   /** The last vector may run on into the padding of its buffers. */
   readonly spills: boolean;
-  /** An axis to run through before the team's next stretch of this one, so that a transposed read stays in the cache. */
-  readonly after?: Axis;
   /** The steps go down this axis and not along the walk, so that a stencil finds the rows beside its own in the cache. */
   readonly down?: Axis;
 }
@@ -33,11 +33,13 @@ export interface Layout {
   readonly walk?: Walk;
   readonly style: LoopStyle;
   readonly parking?: Parking;
+  /** The loop of the nest's reductions goes outside the walk. */
+  readonly streams?: boolean;
 }
 
 export function sweepKernel(
   nest: Nest,
-  { groupSize, teamSize, walk, style, parking }: Layout,
+  { groupSize, teamSize, walk, style, parking, streams }: Layout,
   limits: DeviceLimits,
 ): Invocation {
   const emitter = new Emitter(limits);
@@ -45,10 +47,9 @@ export function sweepKernel(
   const team = new Team(k, teamSize, groupSize);
   const span = walk?.steps && teamSize * walk.lanes * (walk.down ? 1 : walk.steps);
   const others = nest.axes.filter((axis) => axis !== walk?.axis);
-  const order = walk?.after ? [...nest.axes.filter((axis) => axis !== walk.after), walk.after] : nest.axes;
   const pointsPerTeam = (axis: Axis): number =>
     (axis === walk?.axis ? span : axis === walk?.down ? walk.steps : 1) ?? 1;
-  const directions = (span ? order : others).map((axis) => ({
+  const directions = (span ? nest.axes : others).map((axis) => ({
     axis,
     count: Math.ceil(axis.extent / pointsPerTeam(axis)),
   }));
@@ -61,9 +62,11 @@ export function sweepKernel(
   const outer = frameAt(pieces, others);
   const roots = rootsOf(nest);
   const [{ target, address }] = nest.stores;
-  const onElement = (value: Term, frame: Frame): void => {
-    if (value === parking?.computed) emitter.prepareStore({ target, address: parking.address, value }, frame)();
-  };
+  const onElement =
+    parking &&
+    ((value: Term, frame: Frame): void => {
+      if (value === parking.computed) emitter.prepareStore({ target, address: parking.address, value }, frame)();
+    });
   emitReductions(emitter, roots, outer, { ...style, onElement }, span || teamSize === 1 ? undefined : team);
 
   /** Computes at a frame now, and gives the function that stores. All loads can so go ahead of all stores. */
@@ -106,7 +109,16 @@ export function sweepKernel(
       });
       writes.forEach((write) => write());
     } else {
-      k.for(own, span ? remaining.minimum(span) : remaining, teamSize * lanes, (offset) => prepare(at(offset))());
+      const each = (visit: (offset: Value) => void): void =>
+        k.for(own, span ? remaining.minimum(span) : remaining, teamSize * lanes, visit);
+      const recall = streams
+        ? streamReductions(emitter, outerReductions(roots), outer, { lanes, each, at })
+        : undefined;
+      each((offset) => {
+        const frame = at(offset);
+        recall?.(offset, frame);
+        prepare(frame)();
+      });
     }
   }
   return emitter.finish(groupSize, Math.ceil((cells * teamSize) / groupSize));

@@ -1,4 +1,5 @@
-// Elementwise work whose loads run across its stores. A tile passes through local memory, so both stay consecutive.
+// Elementwise work whose loads run across its stores. A tile passes through local memory, or on the CPU through
+// registers, so both stay consecutive.
 import type { DeviceLimits } from '../../backends/device.ts';
 import { bytesPerElement } from '../../core/dtype.ts';
 import type { ParametersOf } from '../../database/row.ts';
@@ -8,9 +9,9 @@ import { type Nest, rootsOf } from '../terms/nest.ts';
 import type { Axis, Term } from '../terms/term.ts';
 import { loadsUnder } from './access.ts';
 import { Emitter } from './emitter.ts';
-import { type Frame, onePoint } from './frame.ts';
+import { type Binding, type Frame, onePoint } from './frame.ts';
 import { cellsOf, frameAt, locate, pointsOf } from './grid.ts';
-import type { Invocation } from './launch.ts';
+import { type Invocation, countUpTo } from './launch.ts';
 
 export interface Transposition {
   /** The axis along which the stores are consecutive. */
@@ -31,6 +32,63 @@ export function findTransposition(nest: Nest): Transposition | undefined {
     if (loads.length > 0) return { written, read, loads };
   }
   return undefined;
+}
+
+/** The side of the square that a CPU turns over in its registers. */
+const side = 4;
+const bandLength = 256;
+/** Addresses that are a multiple of this apart compete for one set of the first cache, which holds eight or more. */
+const cachePeriod = 4096;
+
+/** How many rows of the loads stay in the cache until all of their lines have been used. */
+function rowsInCache({ written, loads }: Transposition): number {
+  const pitches = loads.map(
+    ({ operands, dtype }) => (strideAlong(operands[0], written) as number) * bytesPerElement(dtype),
+  );
+  return Math.min(...pitches.map((pitch) => 8 * Math.max(cachePeriod / ((pitch & -pitch) >>> 0), 1)));
+}
+
+/** An item takes a band of `tile` points of the stores' axis, and `bandLength` of the loads'. */
+export function registerTransposeKernel(
+  nest: Nest,
+  transposition: Transposition,
+  { tile }: ParametersOf<'transpose'>,
+  limits: DeviceLimits,
+): Invocation {
+  const { written, read, loads } = transposition;
+  const emitter = new Emitter(limits);
+  const { k } = emitter;
+  const band = Math.max(side, Math.min(tile, rowsInCache(transposition)));
+  const others = nest.axes.filter((axis) => axis !== written && axis !== read);
+  const directions = [
+    ...pointsOf(others),
+    { axis: written, count: Math.ceil(written.extent / band) },
+    { axis: read, count: Math.ceil(read.extent / bandLength) },
+  ];
+  const pieces = locate(emitter, k.id('global'), directions);
+  const outer = frameAt(pieces, others);
+  // The last square along each axis steps back, and computes some elements twice.
+  const along = (axis: Axis, span: Value | number, visit: (first: Value) => void): void => {
+    const start = (pieces.get(axis) as Value).mul(span);
+    const last = emitter.extent(axis).sub(side);
+    k.for(0, emitter.extent(axis).sub(start).minimum(span), side, (offset) => visit(start.add(offset).minimum(last)));
+  };
+  const vectorAt = (base: Value): Binding => ({ base, lanes: side, aligned: false, ragged: false });
+  along(read, bandLength, (row) =>
+    along(written, emitter.size('band', band), (column) => {
+      const sources = countUpTo(side).map((i) =>
+        outer.bind(written, onePoint(column.add(i))).bind(read, vectorAt(row)),
+      );
+      const writes = countUpTo(side).flatMap((i) => {
+        const frame = outer.bind(read, onePoint(row.add(i))).bind(written, vectorAt(column));
+        for (const load of loads)
+          frame.valuesFor(load).set(load, k.pack(sources.map((source) => emitter.value(load, source).lane(i))));
+        return nest.stores.map((store) => emitter.prepareStore(store, frame));
+      });
+      writes.forEach((write) => write());
+    }),
+  );
+  return emitter.finish(1, cellsOf(directions));
 }
 
 export function transposeKernel(

@@ -44,7 +44,7 @@ export function rootsOf({ stores }: Nest): Term[] {
   return stores.flatMap(({ address, value, when }) => (when ? [address, value, when] : [address, value]));
 }
 
-function mapNest(nest: Nest, change: (term: Term) => Term, axes: readonly Axis[] = nest.axes): Nest {
+export function mapNest(nest: Nest, change: (term: Term) => Term, axes: readonly Axis[] = nest.axes): Nest {
   const stores = nest.stores.map((store) => ({
     ...store,
     address: change(store.address),

@@ -1,15 +1,22 @@
 // Hands a matrix product to the vendor's library, where one is installed and the product is large enough to gain.
+import type { DeviceLimits } from '../../../backends/device.ts';
 import type { StridedMatrices } from '../../../backends/routines.ts';
 import { usesLibraries } from '../../settings.ts';
 import { denseAddress, partsOf, strideAlong } from '../../terms/indexing.ts';
 import { replaceTerms } from '../../terms/nest.ts';
 import { type Axis, type Slot, type Term, extentOf } from '../../terms/term.ts';
+import { contiguity, loadsUnder } from '../access.ts';
 import type { Lowering } from '../lower.ts';
 import { tuningFor } from '../parameters.ts';
 import type { Factor, Product } from './product.ts';
 
-/** A library fuses nothing. A pass of its own over a matrix is paid for only if each element takes this many products. */
-const productsPerPass = 256;
+/**
+ * A library fuses nothing. A pass of its own over a matrix is paid for only if each element takes this many products:
+ * fewer on the CPU, where the library's vectors are twice as wide as a kernel's.
+ */
+function productsPerPass({ model }: DeviceLimits): number {
+  return model === 'scatter' ? 32 : 256;
+}
 
 interface Operand {
   readonly slot: Slot;
@@ -59,13 +66,16 @@ export function lowerToLibrary(product: Product, lowering: Lowering): boolean {
   const target = bare ? strided(store.target, store.address, [...resultAxes, ...batch]) : undefined;
   const direct = target?.matrices.columnStride === 1 ? target : undefined;
   const worthAPass = (operand: Operand | undefined, reuse: Axis): boolean =>
-    operand !== undefined || reuse.extent >= productsPerPass;
+    operand !== undefined || reuse.extent >= productsPerPass(device.limits);
   if (!worthAPass(left, columns.axis) || !worthAPass(right, rows.axis) || !worthAPass(direct, inner)) return false;
   const routine = device.routine('gemm', sum.dtype);
   if (!routine) return false;
 
   const copied = ({ term }: Factor, axes: readonly Axis[]): Operand => {
-    const [load] = lowering.store([...batch.filter((axis) => term.free.includes(axis)), ...axes], [term]);
+    // The library takes either order, so the copy transposes nothing.
+    const loads = loadsUnder([term]);
+    const order = axes.toSorted((one, other) => contiguity(loads, one) - contiguity(loads, other));
+    const [load] = lowering.store([...batch.filter((axis) => term.free.includes(axis)), ...order], [term]);
     return loaded(load, [...axes, ...batch]) as Operand;
   };
   const a = left ?? copied(rows, leftAxes);

@@ -9,6 +9,8 @@ import { divide, inStrides } from './lines.ts';
 
 /** The longest rows in which each element is compared with every other. */
 const longestRanked = 96;
+/** The elements that a selection looks at together. */
+const screened = 8;
 /** The elements of a row that one item takes. */
 export const chunkLength = 2 ** 16;
 
@@ -191,12 +193,12 @@ export function selectInChunks(
       scalars: { ...chunkScalars, wanted: 'int32', kept: 'int32' },
       groupSize: 1,
     },
-    (k, { from, values, positions, wanted, kept, ...sizes }) => {
+    (k, { from: elements, values, positions, wanted, kept, ...sizes }) => {
       const { row, chunk, start, end } = chunkOf(sizes);
       const best = row.mul(kept).add(chunk.mul(wanted));
       const keyAt = (array: KernelArray, place: Value): readonly Value[] => keyOf(array.get(place), descending);
       const insert = (place: Value, vacant: Value): void => {
-        const key = keyAt(from, place);
+        const key = keyAt(elements, place);
         const hole = k.variable(vacant);
         k.while(
           () => hole.get().gt(best),
@@ -207,15 +209,26 @@ export function selectInChunks(
             hole.set(previous);
           },
         );
-        values.set(hole.get(), from.get(place));
+        values.set(hole.get(), elements.get(place));
         positions.set(hole.get(), place.sub(row.mul(sizes.length)));
       };
       const full = start.add(end.sub(start).minimum(wanted));
       const last = best.add(wanted).sub(1);
       k.for(start, full, 1, (place) => insert(place, best.add(place.sub(start))));
-      k.for(full, end, 1, (place) =>
-        k.if(precedes(keyAt(from, place), keyAt(values, last)), () => insert(place, last)),
-      );
+      const offer = (from: Value, to: Value): void =>
+        k.for(from, to, 1, (place) =>
+          k.if(precedes(keyAt(elements, place), keyAt(values, last)), () => insert(place, last)),
+        );
+      // Most runs hold nothing that beats the last, which one comparison of vectors shows. A NaN leaves it open.
+      const rest = full.add(end.sub(full).bitAnd(-screened));
+      k.for(full, rest, screened, (first) => {
+        const [run, bar] = [elements.get(first, screened), values.get(last)].map((value) =>
+          dtype === 'bool' ? value.convert('int32') : value,
+        );
+        const open = (descending ? run.le(bar) : run.ge(bar)).not();
+        k.if(open.any(), () => offer(first, first.add(screened)));
+      });
+      offer(rest, end);
     },
   );
   const chunks = Math.ceil(length / span);

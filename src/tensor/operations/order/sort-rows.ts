@@ -1,7 +1,11 @@
 // Stable sorts of the rows of a matrix, as nodes with no derivative.
-import { bytesPerElement } from '../../../core/dtype.ts';
-import type { Node } from '../../../expr/node.ts';
-import { gather } from '../../../expr/views.ts';
+import { bytesPerElement, isFloat } from '../../../core/dtype.ts';
+import { apply } from '../../../expr/elementwise.ts';
+import { constant, indices } from '../../../expr/leaves.ts';
+import type { Node, Reducer } from '../../../expr/node.ts';
+import { reduce } from '../../../expr/reductions.ts';
+import { broadcast, concat, gather, reshape } from '../../../expr/views.ts';
+import { powerOfTwoBelow } from '../../../scheduler/templates/launch.ts';
 import { type Launcher, type Target, callOnNodes } from '../../operands/primitive.ts';
 import { sliceAxis } from '../views.ts';
 import { type Sorting, type Tracked, keptLength } from './keys.ts';
@@ -11,6 +15,9 @@ import { chunkLength, radixSort, selectInChunks } from './radix-sort.ts';
 
 /** The most elements of a row that an item keeps sorted by insertion. */
 const mostInserted = 128;
+/** To find more elements than this, a processor first narrows a row down by runs, if those can be long enough. */
+const mostFoundDirectly = 32;
+const shortestRun = 4;
 
 function sortingOf({ dtype, shape: [rows, length] }: Node, descending: boolean, tracked: boolean): Sorting {
   return { dtype, rows, length, descending, tracked };
@@ -51,11 +58,53 @@ export function sortRows(name: string, source: Node, descending: boolean, tracke
   });
 }
 
+/** For each run of `span` in each row, the element that a sort puts first. */
+function leadersOf(source: Node, span: number, descending: boolean): Node {
+  const { dtype, shape } = source;
+  const count = Math.floor(shape[1] / span);
+  const runs = reshape(sliceAxis(source, 1, 0, count * span), [shape[0], count, span]);
+  const over = (reducer: Reducer, node: Node): Node => reshape(reduce(reducer, node, [2]), [shape[0], count]);
+  if (descending || !isFloat(dtype)) return over(descending ? 'max' : 'min', runs);
+  // NaN comes last, so it leads only a run that has nothing else.
+  const missing = apply('isNaN', runs);
+  const least = over('min', apply('where', missing, constant(Infinity, dtype), runs));
+  return apply('where', over('all', missing), constant(NaN, dtype), least);
+}
+
+/** In rising order, positions that include the first `count` of each row's sort: those lie in the runs with the best leaders. */
+function candidatesOf(
+  name: string,
+  source: Node,
+  descending: boolean,
+  count: number,
+  span: number,
+  target: Target,
+): Node {
+  const [rows, length] = source.shape;
+  const [, best] = firstOfRows(name, leadersOf(source, span, descending), descending, count, target);
+  const starts = apply(
+    'mul',
+    reshape(sortRows(name, best, false, false)[0], [rows, count, 1]),
+    constant(span, 'int32'),
+  );
+  const inRuns = reshape(apply('add', starts, indices(span)), [rows, count * span]);
+  const left = length % span;
+  if (left === 0) return inRuns;
+  const rest = apply('add', indices(left), constant(length - left, 'int32'));
+  return concat(name, [inRuns, broadcast(name, rest, [rows, left])], 1);
+}
+
 /** The first `count` columns of a tracked sort. While that saves work, the best of each piece go on to a next round. */
 export function firstOfRows(name: string, source: Node, descending: boolean, count: number, target: Target): Node[] {
   const sorting = sortingOf(source, descending, true);
   const { limits } = target;
   const inGroups = limits.model === 'group';
+  const run = powerOfTwoBelow(Math.sqrt(sorting.length / count));
+  if (!inGroups && count > mostFoundDirectly && run >= shortestRun) {
+    const candidates = candidatesOf(name, source, descending, count, run, target);
+    const [best, chosen] = firstOfRows(name, gather(name, source, candidates, 1), descending, count, target);
+    return [best, gather(name, candidates, chosen, 1)];
+  }
   const span = inGroups ? tileLength(limits, sorting) : chunkLength;
   if (count > (inGroups ? span / 2 : Math.min(mostInserted, sorting.length / 8))) {
     return sortRows(name, source, descending, true).map((sorted) => sliceAxis(sorted, 1, 0, count));

@@ -1,0 +1,73 @@
+// Reductions down columns on the CPU. Memory is fetched ahead only if it is read in order, so an item runs along a few
+// rows at a time, and its totals wait in the first cache.
+import type { Value } from '../../kernel/value.ts';
+import { workOf } from '../terms/nest.ts';
+import { type Axis, type ReduceTerm, loopKey } from '../terms/term.ts';
+import { type State, accumulatorFor, mergeAll } from './accumulators.ts';
+import type { Emitter } from './emitter.ts';
+import { type Frame, onePoint } from './frame.ts';
+import { countUpTo } from './launch.ts';
+import { stretchOf } from './loops.ts';
+
+/** The columns of one item. */
+export const streamedColumns = 2048;
+const rowsTogether = 4;
+/** A total takes in this many rows, in fours: about as many additions as a sum in registers makes before it starts afresh. */
+export const streamedRows = 32 * rowsTogether;
+
+/** Whether reductions are plain and light, and share one loop across `columns`. */
+export function canStream(reductions: readonly ReduceTerm[], columns: Axis): boolean {
+  const [{ form }] = reductions;
+  const suits = (term: ReduceTerm): boolean =>
+    loopKey(term.form) === loopKey(form) &&
+    term.height === 1 &&
+    term.free.includes(columns) &&
+    term.operands.length === 1;
+  return (
+    form.axes.length === 1 && reductions.every(suits) && workOf(reductions.map(({ operands }) => operands[0])) <= 16
+  );
+}
+
+/** The vectors of an item's columns: a loop over them, and the frame at one. */
+export interface Columns {
+  readonly lanes: number;
+  each(visit: (offset: Value) => void): void;
+  at(offset: Value, frame: Frame): Frame;
+}
+
+/** Writes the loops, and gives the function that makes their results known in the frame at an offset. */
+export function streamReductions(
+  emitter: Emitter,
+  reductions: readonly ReduceTerm[],
+  outer: Frame,
+  { lanes, each, at }: Columns,
+): (offset: Value, frame: Frame) => void {
+  const { k } = emitter;
+  const [{ form }] = reductions;
+  const { start, count } = stretchOf(emitter, form, form.axes[0], outer);
+  const totals = reductions.map((term) => ({
+    term,
+    memory: k.private(term.dtype, streamedColumns),
+    ...accumulatorFor(emitter, term),
+  }));
+  // Rows that are taken together lie far apart, so that each runs on into the next one in memory.
+  const apart = count.shiftRight(Math.log2(rowsTogether));
+  const takeRows = (from: Value | number, to: Value, together: number): void =>
+    k.for(from, to, 1, (row) =>
+      each((offset) => {
+        const frames = countUpTo(together).map((i) =>
+          at(offset, outer.bind(form.axes[0], onePoint(start.add(row).add(apart.mul(i))))),
+        );
+        for (const { term, memory, merge } of totals) {
+          const elements = frames.map((frame): State => [emitter.value(term.operands[0], frame)]);
+          k.store(memory, offset, merge([k.load(memory, offset, lanes)], mergeAll(elements, merge))[0]);
+        }
+      }),
+    );
+  each((offset) => totals.forEach(({ memory, empty }) => k.store(memory, offset, empty(lanes)[0])));
+  takeRows(0, apart, rowsTogether);
+  takeRows(apart.mul(rowsTogether), count, 1);
+  return (offset, frame) => {
+    for (const { term, memory } of totals) frame.valuesFor(term).set(term, k.load(memory, offset, lanes));
+  };
+}

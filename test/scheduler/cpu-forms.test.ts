@@ -1,0 +1,119 @@
+// The forms of kernels that only the CPU uses, each at sizes that reach it, against plain JavaScript.
+import * as assert from 'uvu/assert';
+import * as lf from '../../src/index.ts';
+import { seeded } from '../support/seeded.ts';
+import { counting, suiteOnCpu } from '../tensor/on-cpu.ts';
+
+const test = suiteOnCpu('forms for the cpu');
+
+function holdsEach(actual: lf.Tensor, expected: (row: number, column: number) => number, what: string): void {
+  const columns = actual.shape.at(-1) as number;
+  const wrong = Array.from(actual.data()).findIndex(
+    (value, at) => !Object.is(value, expected(Math.floor(at / columns), at % columns)),
+  );
+  assert.is(wrong, -1, `${what}: element ${wrong} differs`);
+}
+
+/** Few distinct values, so that most extremes tie. */
+function ties(length: number, seed: number, rare: readonly number[]): number[] {
+  const next = seeded(seed);
+  const values = Array.from({ length }, () => Math.floor(next() * 200) - 100);
+  for (const value of rare) values[Math.floor(next() * length)] = value;
+  return values;
+}
+
+test('a large join, roll or padding is cut where its parts meet', () => {
+  for (const [rows, columns] of [
+    [44001, 3],
+    [301, 457],
+  ]) {
+    const x = counting(rows, columns);
+    const at = (row: number, column: number): number => row * columns + column;
+    holdsEach(x.roll([1, -2], [0, 1]), (i, j) => at((i + rows - 1) % rows, (j + 2) % columns), 'roll');
+    holdsEach(x.roll(5, 0).flip(0), (i, j) => at((2 * rows - 6 - i) % rows, j), 'a flipped roll');
+    const joined = lf.concat([x, x.slice(':1').neg(), x.add(1)], 0);
+    const part = (i: number, j: number): number => (i < rows ? at(i, j) : i === rows ? 0 - j : at(i - rows - 1, j) + 1);
+    holdsEach(joined.slice('1::2'), (i, j) => part(2 * i + 1, j), 'every second row of a join');
+    holdsEach(joined.slice('::-2'), (i, j) => part(2 * rows - 2 * i, j), 'the same backwards');
+    const inside = (i: number, j: number): boolean => i >= 1 && i <= rows && j >= 1 && j <= columns;
+    holdsEach(x.pad([1, 2], { value: -1 }).mul(2), (i, j) => 2 * (inside(i, j) ? at(i - 1, j - 1) : -1), 'pad');
+  }
+});
+
+test('a transposition in registers reaches every edge, at any pitch', () => {
+  for (const dtype of ['float32', 'float64'] as const) {
+    for (const [rows, columns] of [
+      [19, 1024],
+      [517, 35],
+      [131, 259],
+    ]) {
+      const x = counting(rows, columns).astype(dtype);
+      holdsEach(x.T.add(x.reshape([columns, rows])), (i, j) => j * columns + i + i * rows + j, 'a sum');
+      holdsEach(x.flip(1).T.add(1), (i, j) => j * columns + columns - i, 'a flip');
+    }
+  }
+  const odd = counting(131, 259).mod(2).eq(1);
+  lf.evaluate(odd);
+  holdsEach(odd.T.astype('int32'), (i, j) => (j * 259 + i) % 2, 'bool');
+});
+
+test('a search by blocks finds the first extreme, and the first NaN', () => {
+  for (const dtype of ['float32', 'float64'] as const) {
+    for (const [rows, length] of [
+      [24, 301],
+      [1, 2 ** 17 + 21],
+    ]) {
+      for (const rare of [[], [NaN, NaN], [Infinity, -Infinity]]) {
+        const lines = Array.from({ length: rows }, (_, row) => ties(length, row, rare));
+        lines[0][length - 1] = 500;
+        const x = lf.tensor(lines, { dtype });
+        const first = (pick: (a: number, b: number) => number) => (_: number, row: number) => {
+          const best = lines[row].reduce((a, b) => pick(a, b));
+          return lines[row].findIndex((value) => Object.is(value, best));
+        };
+        holdsEach(x.argmax(1), first(Math.max), `argmax with ${rare}`);
+        holdsEach(x.argmin(1), first(Math.min), `argmin with ${rare}`);
+      }
+    }
+  }
+  assert.is(lf.tensor(new Float32Array(999).fill(-Infinity)).argmax().item(), 0);
+});
+
+test('any and all see a lone element wherever it is', () => {
+  const lone = lf.eye(301).gt(0);
+  assert.ok(lone.any(1).all().item());
+  assert.not(lone.not().all(1).any().item());
+  const x = counting(2 ** 17 + 21);
+  for (const place of [-1, 0, 70001, 2 ** 17 + 20]) assert.is(x.eq(place).any().item(), place >= 0);
+});
+
+test('reductions down many rows take each element once', () => {
+  for (const [rows, columns] of [
+    [131, 1031],
+    [4003, 35],
+  ]) {
+    const values = ties(rows * columns, rows, [NaN]);
+    const x = lf.tensor(values, { shape: [rows, columns] });
+    const column = (j: number): number[] => Array.from({ length: rows }, (_, i) => values[i * columns + j]);
+    holdsEach(x.max(0), (_, j) => Math.max(...column(j)), 'max');
+    const weighted = (j: number): number => column(j).reduce((sum, value, i) => sum + value * (i % 3), 0);
+    holdsEach(lf.arange(rows).mod(3).astype('float32').matmul(x).add(1), (_, j) => weighted(j) + 1, 'a product');
+  }
+});
+
+test('topK of many keeps the order of a stable sort', () => {
+  const mostlyNaN = ties(4003, 3, []).map((value, i) => (i < 3950 ? NaN : value > 0 ? Infinity : value));
+  for (const values of [ties(4003, 1, [NaN, Infinity, -Infinity, NaN]), mostlyNaN]) {
+    const rank = (value: number): number => (Number.isNaN(value) ? 2e3 : Math.max(Math.min(value, 1e3), -1e3));
+    for (const largest of [true, false]) {
+      const order = [...values.keys()].sort((a, b) => (largest ? -1 : 1) * (rank(values[a]) - rank(values[b])));
+      for (const k of [7, 60])
+        assert.equal(lf.tensor([values, values]).topK(k, { largest }).indices.toArray(), [
+          order.slice(0, k),
+          order.slice(0, k),
+        ]);
+    }
+  }
+});
+
+test.run();
