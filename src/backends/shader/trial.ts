@@ -19,10 +19,11 @@ export function resolvePackage(backend: string, name: string, remedy: string): s
 
 export type Trial<Found> = { readonly found: Found } | { readonly failure: string };
 
-/** Runs `body`, the text of an async function of `loaded`, the package at `path`. Its result travels as JSON. */
+/** Runs `body`, the text of an async function of `path` and `loaded`, the package there. Its result travels as JSON. */
 export function runTrial<Found>(path: string, body: string): Trial<Found> {
+  // The path is part of the script, since Deno numbers the arguments of an evaluated one differently.
   const script = `
-    (async () => { const loaded = require(process.argv[1]); ${body} })()
+    (async () => { const path = ${JSON.stringify(path)}; const loaded = require(path); ${body} })()
       .then((found) => ({ found }), (thrown) => ({ failure: String(thrown.message).split('\\n')[0] }))
       .then((trial) => {
         require('node:fs').writeSync(1, '\\n${marker}' + JSON.stringify(trial) + '\\n');
@@ -31,7 +32,7 @@ export function runTrial<Found>(path: string, body: string): Trial<Found> {
   try {
     const { stdout, error, signal, status } = nodeModule('child_process').spawnSync(
       process.execPath,
-      ['--eval', script, path],
+      ['--eval', script],
       {
         encoding: 'utf8',
         env: { ...process.env, NODE_OPTIONS: '', ELECTRON_RUN_AS_NODE: '1' },

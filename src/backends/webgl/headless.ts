@@ -10,7 +10,7 @@ const headlessAttributes = { ...attributes, createWebGL2Context: true };
 const trialBody = `
   const gl = loaded(1, 1, ${JSON.stringify(headlessAttributes)});
   if (!gl) throw new Error('the driver gave no WebGL2 context');
-  const { gl: native } = require(require('node:path').join(process.argv[1], '../src/javascript/native-gl.js'));
+  const { gl: native } = require(require('node:path').join(path, '../src/javascript/native-gl.js'));
   const ask = (name) => native.getParameter.call(gl.createTexture()._ctx, name);
   return { renderer: ask(gl.RENDERER), vendor: ask(gl.VENDOR) };`;
 
