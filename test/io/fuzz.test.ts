@@ -1,7 +1,6 @@
 import { deflateRawSync, gzipSync, inflateRawSync } from 'node:zlib';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { LinfuseError } from '../../src/core/errors.ts';
 import type { HostArray } from '../../src/core/host-array.ts';
 import { sizeOf } from '../../src/core/shape.ts';
 import type { CsvOptions } from '../../src/io/csv/options.ts';
@@ -9,53 +8,23 @@ import { decodeCsv } from '../../src/io/csv/read.ts';
 import { encodeCsv } from '../../src/io/csv/write.ts';
 import { decodeNpy } from '../../src/io/numpy/npy.ts';
 import { decodeNpz } from '../../src/io/numpy/npz.ts';
+import { parseNpz } from '../../src/io/numpy-files.ts';
 import { parseObj } from '../../src/io/obj-files.ts';
 import { parseMatrixMarket, parseSparseNpz } from '../../src/io/sparse-files.ts';
 import { inflateWithoutZlib } from '../../src/io/zip/inflate.ts';
 import { listZip, unpack } from '../../src/io/zip/read.ts';
 import type { SparseMatrix } from '../../src/sparse/matrix.ts';
 import { readFixture } from '../support/expected.ts';
-import { seeded } from '../support/seeded.ts';
-import { npy, zip } from './support.ts';
+import { chooser, mutations, rounds, survives } from '../support/fuzz.ts';
+import { npy, refuses, zip } from './support.ts';
 
 const test = suite('io: fuzzing');
-const rounds = Number(process.env.FUZZ_ROUNDS ?? 2000);
 
-function chooser(seed: number): <T>(items: ArrayLike<T>) => T {
-  const random = seeded(seed);
-  return (items) => items[Math.floor(random() * items.length)];
-}
-
-function* mutations(seed: number, samples: Uint8Array[]): Generator<Uint8Array> {
-  const random = seeded(seed);
-  const choose = chooser(-seed);
-  const telling = Buffer.from(',;\t| \n\r"\'#.-e019()\0\xff\x80', 'latin1');
-  for (let round = 0; round < rounds; round++) {
-    const bytes = [...choose(samples)];
-    for (let edits = choose([1, 1, 2, 4, 12]); edits > 0; edits--) {
-      const position = Math.floor(random() * bytes.length);
-      const byte = random() < 0.7 ? choose(telling) : Math.floor(random() * 256);
-      const inserted = choose([[byte], [byte], [], [...choose(samples).subarray(position, position + 8)]]);
-      bytes.splice(position, choose([1, 1, 1, 0, 8, random() < 0.2 ? Infinity : 1]), ...inserted);
-    }
-    yield Uint8Array.from(bytes);
-  }
-}
-
-/** Each input gives sound arrays or one of our errors, and both outcomes occur. */
-function survives(inputs: Iterable<Uint8Array>, read: (bytes: Uint8Array) => Iterable<HostArray>): void {
-  const outcomes = new Set<string>();
-  for (const bytes of inputs) {
-    try {
-      for (const { shape, data } of read(bytes)) assert.is(data.length, sizeOf(shape));
-      outcomes.add('read');
-    } catch (thrown) {
-      const input = JSON.stringify(Buffer.from(bytes).toString('latin1'));
-      assert.instance(thrown, LinfuseError, `${input}: ${(thrown as Error).stack}`);
-      outcomes.add('refused');
-    }
-  }
-  assert.is(outcomes.size, 2);
+/** Whatever is read has as many elements as its shape. */
+function givesArrays(inputs: Iterable<Uint8Array>, read: (bytes: Uint8Array) => Iterable<HostArray>): void {
+  survives(inputs, (bytes) => {
+    for (const { shape, data } of read(bytes)) assert.is(data.length, sizeOf(shape));
+  });
 }
 
 test('damaged CSV gives a table or a LinfuseError', () => {
@@ -75,18 +44,33 @@ test('damaged CSV gives a table or a LinfuseError', () => {
     { decimal: ',', comment: '#', skipRows: 1 },
     { delimiter: ' ', comment: false, ignoreLines: [2], missing: 1 },
   ];
-  survives(mutations(1, samples), (bytes) => [decodeCsv('t', bytes, choose(options)).data]);
+  givesArrays(mutations(1, samples), (bytes) => [decodeCsv('t', bytes, choose(options)).data]);
 });
 
 const arrays = [npy('>i2', '(2, 2)', '0001 0002 0003 0004', 'True'), npy('<f8', '()', '000000000000f03f')];
 
 test('a damaged .npy file gives an array or a LinfuseError', () => {
-  survives(mutations(2, arrays), (bytes) => [decodeNpy('t', bytes)]);
+  givesArrays(mutations(2, arrays), (bytes) => [decodeNpy('t', bytes)]);
 });
 
 test('a damaged .npz file gives arrays or a LinfuseError', () => {
   const members = arrays.map((content, i) => ({ name: `${i}.npy`, content, method: 8 * i }));
-  survives(mutations(3, [zip(members), zip(members, true)]), (bytes) => decodeNpz('t', bytes).values());
+  givesArrays(mutations(3, [zip(members), zip(members, true)]), (bytes) => decodeNpz('t', bytes).values());
+});
+
+test('an archive that unpacks past the limit is refused, whatever size it declares', () => {
+  const content = Buffer.concat([npy('|u1', `(${2 ** 22},)`, ''), Buffer.alloc(2 ** 22)]);
+  const options = { maxBytes: 2 ** 20 };
+  const thirds = [0, 1, 2].map((i) => ({ name: `${i}.npy`, content: content.subarray(0, 2 ** 19) }));
+  for (const members of [[{ name: 'data.npy', content }], [{ name: 'data.npy', content, size: 1000 }], thirds]) {
+    refuses(() => parseNpz(zip(members), options), 'ParseError', 'size' in members[0] ? 'declares' : 'maxBytes');
+    refuses(() => parseSparseNpz(zip(members), options), 'ParseError');
+  }
+  const packed = gzipSync(`%%MatrixMarket matrix array real general\n1 1\n1${'\n'.repeat(2 ** 19)}`);
+  const understated = Buffer.concat([packed, packed, packed]).fill(0, 3 * packed.length - 3);
+  for (const bytes of [Buffer.concat([packed, packed, packed]), understated]) {
+    refuses(() => parseMatrixMarket(bytes, options), 'ParseError', 'maxBytes');
+  }
 });
 
 /** Its values, once its rows are seen to be sorted and within its shape. */
@@ -106,7 +90,7 @@ test('a damaged Matrix Market file gives a matrix or a LinfuseError', () => {
     'array integer skew-symmetric\n3 3\n10\n-20\n30\n',
   ].map((text) => Buffer.from(`%%MatrixMarket matrix ${text}`));
   const options = { part: 're', maxBytes: 2 ** 16 } as const;
-  survives(mutations(7, [...samples, gzipSync(samples[0])]), (bytes) => {
+  givesArrays(mutations(7, [...samples, gzipSync(samples[0])]), (bytes) => {
     const matrix = parseMatrixMarket(bytes, options);
     assert.equal(parseMatrixMarket(bytes, { ...options, as: 'dense' }).shape, matrix.shape);
     return soundValues(matrix);
@@ -148,7 +132,7 @@ test('a damaged OBJ file gives a mesh whose corners are its vertices, or a Linfu
     ),
     Buffer.from('\ufeffv 1 2 3\nf 1 1 1\n', 'utf16le'),
   ];
-  survives(mutations(9, samples), (bytes) => {
+  givesArrays(mutations(9, samples), (bytes) => {
     const { vertices, faces } = parseObj(bytes);
     assert.ok(faces.data().every((corner) => corner >= 0 && corner < vertices.shape[0]));
     return [vertices, faces].map((part) => ({ shape: [part.shape[0], 3], dtype: part.dtype, data: part.data() }));
@@ -168,7 +152,7 @@ test('a sparse archive with one damaged array gives a matrix or a LinfuseError',
       yield zip(members);
     }
   }
-  survives(damaged(), (bytes) => soundValues(parseSparseNpz(bytes, { maxBytes: 2 ** 16 })));
+  givesArrays(damaged(), (bytes) => soundValues(parseSparseNpz(bytes, { maxBytes: 2 ** 16 })));
 });
 
 test('a damaged stream that zlib reads is read the same without it, and any other ends promptly', () => {
