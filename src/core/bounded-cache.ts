@@ -1,6 +1,7 @@
 /** A map that forgets what was used least recently. */
 export class BoundedCache<Key, Entry> {
-  private readonly entries = new Map<Key, Entry>();
+  private readonly entries = new Map<Key, { readonly entry: Entry; lastUse: number }>();
+  private clock = 0;
   private readonly capacity: number;
   private readonly onEvict?: (entry: Entry) => void;
 
@@ -11,14 +12,21 @@ export class BoundedCache<Key, Entry> {
 
   /** The entry for `key`, made first if there is none. Nothing is kept when `create` throws. */
   obtain(key: Key, create: () => Entry): Entry {
-    const entry = this.entries.get(key) ?? create();
-    this.entries.delete(key);
-    this.entries.set(key, entry);
-    if (this.entries.size > this.capacity) {
-      const [[oldestKey, oldest]] = this.entries;
-      this.entries.delete(oldestKey);
-      this.onEvict?.(oldest);
+    const kept = this.entries.get(key);
+    if (kept) {
+      kept.lastUse = ++this.clock;
+      return kept.entry;
     }
+    const entry = create();
+    this.entries.set(key, { entry, lastUse: ++this.clock });
+    if (this.entries.size > this.capacity) this.evictOldest();
     return entry;
+  }
+
+  /** A search here costs little beside making an entry, and spares each hit the keeping of an order. */
+  private evictOldest(): void {
+    const [key, { entry }] = [...this.entries].reduce((a, b) => (b[1].lastUse < a[1].lastUse ? b : a));
+    this.entries.delete(key);
+    this.onEvict?.(entry);
   }
 }

@@ -1,6 +1,7 @@
 // Separates a graph's structure, which keys the cache of plans, from its arrays and numbers.
 import type { Device } from '../backends/device.ts';
 import { BoundedCache } from '../core/bounded-cache.ts';
+import type { Shape } from '../core/shape.ts';
 import { databaseVersion } from '../database/lookup.ts';
 import { arrayParameter, constant, scalarParameter } from '../expr/leaves.ts';
 import { type Node, createNode, isElementwise } from '../expr/node.ts';
@@ -56,6 +57,13 @@ function workOf({ operation, size, inputs }: Node): number {
   return operation.kind === 'gather' || operation.kind === 'concat' ? 2 * size : 0;
 }
 
+/** Several times as fast as `join`. */
+function shapeKey(shape: Shape): string {
+  let key = '';
+  for (let axis = 0; axis < shape.length; axis++) key += `,${shape[axis]}`;
+  return key;
+}
+
 /** `order` is the post-order of the roots, with its places still valid. */
 export function capture(order: readonly Node[], roots: readonly Node[]): Capture {
   const arrays: Node[] = [];
@@ -95,7 +103,7 @@ export function capture(order: readonly Node[], roots: readonly Node[]): Capture
       for (let i = 0; i < inputs.length; i++) key += ` ${inputs[i].place}`;
     }
     if (operation.kind === 'convert') key += node.dtype;
-    else if (!isElementwise(operation)) key += node.dtype + node.shape.join();
+    else if (!isElementwise(operation)) key += node.dtype + shapeKey(node.shape);
   }
   for (const root of roots) key += `>${root.place}`;
 

@@ -11,6 +11,7 @@ import type { Stored } from './memory/stored.ts';
 import { makeReadable, mustWait } from './memory/transfer.ts';
 import { chooseDevice } from './placement.ts';
 import { memoryLimit } from './settings.ts';
+import { runIfSmall } from './small-runs.ts';
 
 /** One run, with the nodes that it computes and those that it stores. */
 export interface Evaluation extends Run {
@@ -87,6 +88,8 @@ export function prepareEvaluation(
 
 /** Gives the outputs of a run that needs no waiting. */
 export function runNow(run: Run): Stored[] {
+  const outputs = runIfSmall(run);
+  if (outputs) return outputs;
   const execution = execute(run);
   const next = execution.next();
   return next.done ? next.value : (execution.throw(mustWait()).value as never);

@@ -14,8 +14,8 @@ const caches = new Map<Device, BoundedCache<string, Entry>>();
 
 export function programFor(launch: Launch, device: Device): unknown {
   if ('run' in launch) return undefined;
-  const cache = caches.get(device) ?? new BoundedCache<string, Entry>(1024, ({ program }) => device.release(program));
-  caches.set(device, cache);
+  let cache = caches.get(device);
+  if (!cache) caches.set(device, (cache = new BoundedCache(1024, ({ program }) => device.release(program))));
   const { program, key } = cache.obtain(launch.key, () => {
     const compiled = device.compile(launch.kernel);
     counters.compiles++;

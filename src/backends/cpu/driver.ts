@@ -94,7 +94,10 @@ export class CpuDevice implements Device<Extent, Program> {
   download(buffer: Extent, target: StorageArray, byteOffset: number): void {
     checkRange('download', buffer, byteOffset, target);
     const first = (buffer.address + byteOffset) / target.BYTES_PER_ELEMENT;
-    copy(target, 0, this.viewLike(target).subarray(first, first + target.length));
+    const view = this.viewLike(target);
+    // Making a subarray costs more than a short loop.
+    if (target.length > 32) copy(target, 0, view.subarray(first, first + target.length));
+    else for (let i = 0; i < target.length; i++) target[i] = view[first + i];
   }
 
   render(kernel: Kernel): string {

@@ -22,6 +22,7 @@ export const heapCapacity = maxPages * pageBytes - heapStart - endSlack;
 const largestStepPages = 4096;
 /** Entries of a free list that are tried before a larger extent is split. */
 const recentCount = 8;
+const mostSpare = 16;
 
 function sizeClass(bytes: number): number {
   return 31 - Math.clz32(bytes);
@@ -32,6 +33,8 @@ export class Heap {
   private readonly onGrowth: () => void;
   /** By `sizeClass`, with the most recently freed, which is likely still cached, at the end. */
   private readonly freeLists: Extent[][] = Array.from({ length: 32 }, () => []);
+  /** Freed extents of the least size, which small work wants again at once. They merge before any large request. */
+  private readonly spare: Extent[] = [];
   private top: Extent;
   private used = 0;
 
@@ -46,6 +49,12 @@ export class Heap {
   /** Addresses are multiples of `bufferGranularity`. */
   allocate(requested: number): Extent {
     const bytes = Math.ceil(requested / bufferGranularity) * bufferGranularity;
+    const spare = bytes === bufferGranularity ? this.spare.pop() : undefined;
+    if (spare) {
+      this.used += bytes;
+      return spare;
+    }
+    if (bytes >= pageBytes) for (const small of this.spare.splice(0)) this.reclaim(small);
     const extent = this.find(bytes) ?? this.grow(bytes);
     this.unlist(extent);
     if (extent.bytes > bytes) this.list(this.split(extent, bytes));
@@ -55,7 +64,8 @@ export class Heap {
 
   free(extent: Extent): void {
     this.used -= extent.bytes;
-    this.reclaim(extent);
+    if (extent.bytes === bufferGranularity && this.spare.length < mostSpare) this.spare.push(extent);
+    else this.reclaim(extent);
   }
 
   private find(bytes: number): Extent | undefined {
