@@ -1,6 +1,6 @@
 // Whole Jacobians and Hessians, a row or a column at a time.
+import { checkChoice } from '../core/options.ts';
 import { checkLimits } from '../core/shape.ts';
-import { checkChoice } from '../database/row.ts';
 import { apply, convert } from '../expr/elementwise.ts';
 import { constant, indices } from '../expr/leaves.ts';
 import { type Node, release, retain } from '../expr/node.ts';

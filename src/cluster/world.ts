@@ -1,7 +1,7 @@
 // The ranks of a job, as a script sees them.
 import type { DType, FloatType } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
-import { checkChoice } from '../database/row.ts';
+import { checkChoice } from '../core/options.ts';
 import { type FilePath, checkPath } from '../io/path.ts';
 import { SparseMatrix } from '../sparse/matrix.ts';
 import { dtypeOption, floatTypeArgument, optionsArgument, wholeArgument } from '../tensor/operands/checks.ts';

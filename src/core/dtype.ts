@@ -42,6 +42,16 @@ export function rangeOf(dtype: DType): readonly [number, number] {
   return dtype === 'bool' ? [0, 1] : [-Infinity, Infinity];
 }
 
+/** The distance from 1 to the next float. */
+export function epsilonOf(dtype: FloatType): number {
+  return dtype === 'float64' ? 2 ** -52 : 2 ** -23;
+}
+
+/** The least normal float, below which a shader may give 0. */
+export function leastNormalOf(dtype: FloatType): number {
+  return dtype === 'float64' ? 2 ** -1022 : 2 ** -126;
+}
+
 /** The nearest value of the type to an arithmetic result: floats round and integers wrap. */
 export function roundTo(dtype: DType, value: number): number {
   switch (dtype) {

@@ -1,3 +1,4 @@
+// Checks of options that every layer shares. Those that know of tensors are in `tensor/operands/checks.ts`.
 import { LinfuseError, describeValue } from './errors.ts';
 
 /** Refuses anything but a plain object of known options, so that a misspelt one is never ignored. */
@@ -16,4 +17,19 @@ export function checkOptions<T extends object>(
     }
   }
   return options;
+}
+
+export function checkChoice<Choice>(
+  operation: string,
+  field: string,
+  given: unknown,
+  choices: readonly Choice[],
+): Choice {
+  if (choices.includes(given as Choice)) return given as Choice;
+  throw new LinfuseError(`${operation}: ${field} is one of ${choices.join(', ')}, not ${describeValue(given)}`);
+}
+
+export function checkSignal(operation: string, given: AbortSignal | undefined): void {
+  if (given === undefined || typeof given?.throwIfAborted === 'function') return;
+  throw new LinfuseError(`${operation}: signal is an AbortSignal, not ${describeValue(given)}`);
 }

@@ -1,6 +1,6 @@
 import { type DType, checkDType } from '../core/dtype.ts';
 import { LinfuseError, describeValue } from '../core/errors.ts';
-import { checkOptions } from '../core/options.ts';
+import { checkChoice, checkOptions } from '../core/options.ts';
 import { type BackendName, backendNames } from './identity.ts';
 
 const sweeping = ['vectorWidth', 'groupSize', 'itemsPerThread'] as const;
@@ -73,16 +73,6 @@ export interface DatabaseRow {
 export function sameCase(a: DatabaseRow, b: DatabaseRow): boolean {
   const fields = ['template', 'backend', 'device', 'architecture', 'vendor', 'type', 'dtype', 'size'] as const;
   return fields.every((field) => a[field] === b[field]);
-}
-
-export function checkChoice<Choice>(
-  operation: string,
-  field: string,
-  given: unknown,
-  choices: readonly Choice[],
-): Choice {
-  if (choices.includes(given as Choice)) return given as Choice;
-  throw new LinfuseError(`${operation}: ${field} is one of ${choices.join(', ')}, not ${describeValue(given)}`);
 }
 
 export function checkTemplate(operation: string, given: unknown): TemplateName {

@@ -1,5 +1,6 @@
 // The options of the transforms, brought to one form.
-import { LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
+import { ShapeError } from '../core/errors.ts';
+import { checkChoice } from '../core/options.ts';
 import { type Shape, formatShape } from '../core/shape.ts';
 import { axesArgument, axisArgument, listOf, optionsArgument, wholeArgument } from '../tensor/operands/checks.ts';
 
@@ -36,8 +37,7 @@ export interface Request {
 }
 
 function normArgument(operation: string, given: unknown = 'backward'): Normalization {
-  if (normalizations.includes(given as Normalization)) return given as Normalization;
-  throw new LinfuseError(`${operation}: norm is one of ${normalizations.join(', ')}, not ${describeValue(given)}`);
+  return checkChoice(operation, 'norm', given, normalizations);
 }
 
 function checkRank(operation: string, shape: Shape, least: number): void {

@@ -1,4 +1,5 @@
 // The parts of an error that help to mend a formula.
+import { countUpTo } from '../core/counts.ts';
 
 const shownAround = 40;
 
@@ -15,7 +16,7 @@ export function caretAt(text: string, at: number): string {
 
 /** Edits from one word to another, a swap of neighbours counting as one. */
 function distance(a: string, b: string): number {
-  const rows = [Array.from({ length: b.length + 1 }, (_, j) => j)];
+  const rows = [countUpTo(b.length + 1)];
   for (let i = 1; i <= a.length; i++) {
     const row = [i];
     for (let j = 1; j <= b.length; j++) {

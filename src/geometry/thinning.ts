@@ -1,6 +1,7 @@
 // Chooses candidates in rounds. One is taken if it has the highest priority of the undecided ones in the 27 cells around
 // it, and those too near to it are then dropped. Cells are hashed, and two in one slot only take turns. A round costs
 // the same however crowded a cell is, and its outcome does not depend on the order in which items run.
+import { powerOfTwoAbove } from '../core/counts.ts';
 import { type KernelScope, defineKernel } from '../custom/index.ts';
 import type { Tensor } from '../tensor/tensor.ts';
 import type { Candidates } from './candidates.ts';
@@ -101,7 +102,7 @@ export function thin(
 ): Tensor<'int32'> {
   const { dtype } = points;
   const range = states.size;
-  const slots = 2 ** Math.max(Math.ceil(Math.log2(range)) - 1, 10);
+  const slots = Math.max(powerOfTwoAbove(range) / 2, 2 ** 10);
   const shared = { points, states, side };
   const { highest } = bid(dtype)({ ...shared, priorities }, { range, shapes: { highest: slots } });
   const { winners } = elect(dtype)({ ...shared, priorities, highest }, { range, shapes: { winners: slots } });

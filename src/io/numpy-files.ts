@@ -111,9 +111,7 @@ export function saveNpz(
 ): void {
   const file = checkPath('saveNpz', path);
   const { compressed = false } = checkOptions('saveNpz', options, ['compressed']);
-  if (typeof compressed !== 'boolean') {
-    throw new LinfuseError(`saveNpz: compressed is true or false, not ${describeValue(compressed)}`);
-  }
+  flagArgument('saveNpz', 'compressed', compressed);
   if (!isRecord(values)) {
     throw new LinfuseError(`saveNpz: it takes a record of tensors, such as { x, y }, not ${describeValue(values)}`);
   }

@@ -2,8 +2,7 @@
 import { type DType, type FloatType, checkDType, isFloat, roundTo } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ParseError, describeValue } from '../core/errors.ts';
 import type { HostArray } from '../core/host-array.ts';
-import { checkOptions } from '../core/options.ts';
-import { checkChoice } from '../database/row.ts';
+import { checkChoice, checkOptions } from '../core/options.ts';
 import { dataArgument } from '../sparse/arguments.ts';
 import { convertCsr } from '../sparse/csr.ts';
 import { SparseMatrix } from '../sparse/matrix.ts';

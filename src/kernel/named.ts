@@ -52,6 +52,11 @@ export interface KernelSignature<Read extends string, Written extends string, Sc
   readonly groupSize: number;
 }
 
+/** Declares `int32` scalars. */
+export function integers<Name extends string>(...names: Name[]): Record<Name, DType> {
+  return Object.fromEntries(names.map((name) => [name, 'int32'])) as Record<Name, DType>;
+}
+
 /** A kernel, and the names of its buffers and scalars in their order. */
 export interface NamedKernel<Array extends string, Scalar extends string> {
   readonly kernel: Kernel;

@@ -1,5 +1,5 @@
 // What the orthogonal decompositions share: each is one node that takes finite matrices, and runs at once.
-import type { DType } from '../core/dtype.ts';
+import { type DType, epsilonOf } from '../core/dtype.ts';
 import { LinfuseError } from '../core/errors.ts';
 import type { Shape } from '../core/shape.ts';
 import { where } from '../tensor/functions/ternary.ts';
@@ -8,7 +8,6 @@ import { type Target, type TensorPrimitive, call } from '../tensor/primitive.ts'
 import type { Tensor } from '../tensor/tensor.ts';
 import { type Batch, after, finiteCheck, statusCheck } from './arguments.ts';
 import { delivered as deliveredTo } from './failures.ts';
-import { floatConstants } from './orthogonal/vector.ts';
 
 export interface Decomposition extends Pick<TensorPrimitive, 'backward'> {
   /** The function that the user called. */
@@ -73,5 +72,5 @@ export function sumOfTerms(...terms: (Tensor | undefined)[]): Tensor | undefined
 
 /** The part of the greatest singular value that rounding alone may leave in place of a 0, as NumPy counts it. */
 export function roundingCutoff({ rows, columns, dtype }: Batch): number {
-  return Math.max(rows, columns) * floatConstants[dtype].epsilon;
+  return Math.max(rows, columns) * epsilonOf(dtype);
 }

@@ -1,5 +1,5 @@
 // Linear least squares.
-import type { DType } from '../core/dtype.ts';
+import { type DType, epsilonOf } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { broadcastShapes, formatShape, sizeOf } from '../core/shape.ts';
 import { zeros } from '../tensor/functions/making.ts';
@@ -11,7 +11,6 @@ import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type Batch, after, batchOf, finiteCheck, floatOperands, transposed } from './arguments.ts';
 import { cutoffArgument, decompose, delivered } from './decomposition.ts';
 import { type Cutoff, invert, solveLeastSquares } from './orthogonal/least-squares.ts';
-import { floatConstants } from './orthogonal/vector.ts';
 import { pseudoInverse } from './pinv.ts';
 
 /** The options of `lstsq`. */
@@ -36,7 +35,7 @@ export interface LstsqResult<D extends DType = DType> {
 /** Rounding grows as the root of a long side. NumPy's whole side would drop a tenth from a million float32 rows. */
 function defaultCutoff({ rows, columns, dtype }: Batch): Cutoff {
   const [least, longest] = [Math.min(rows, columns), Math.max(rows, columns)];
-  return { rcond: Math.max(least, 4 * Math.sqrt(longest)) * floatConstants[dtype].epsilon, balanced: true };
+  return { rcond: Math.max(least, 4 * Math.sqrt(longest)) * epsilonOf(dtype), balanced: true };
 }
 
 /** Lazy solutions and ranks, for right sides `[count, rows, sides]`. */

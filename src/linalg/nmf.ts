@@ -1,7 +1,7 @@
 // Non-negative factorisation by hierarchical alternating least squares (Cichocki and Phan, 2009).
 import type { DType } from '../core/dtype.ts';
 import { LinfuseError } from '../core/errors.ts';
-import { writeKernel } from '../kernel/named.ts';
+import { integers, writeKernel } from '../kernel/named.ts';
 import { zeros } from '../tensor/functions/making.ts';
 import { uniform } from '../tensor/functions/random.ts';
 import { where } from '../tensor/functions/ternary.ts';
@@ -20,7 +20,7 @@ import {
   transposed,
   unbatched,
 } from './arguments.ts';
-import { Sweep, integers, refusesLoops } from './elimination/teams.ts';
+import { Sweep, refusesLoops } from './elimination/teams.ts';
 import { canPeek } from './steps.ts';
 
 /** The options of `nmf`. */

@@ -3,7 +3,7 @@ import { type DeviceChoice, currentDevice, deviceNamed } from '../backends/choic
 import type { DeviceLimits } from '../backends/device.ts';
 import { type DType, checkDType, dtypes } from '../core/dtype.ts';
 import { LinfuseError } from '../core/errors.ts';
-import { checkOptions } from '../core/options.ts';
+import { checkChoice, checkOptions } from '../core/options.ts';
 import type { BackendName } from '../database/identity.ts';
 import { currentUserRows, setUserRows } from '../database/lookup.ts';
 import {
@@ -11,7 +11,6 @@ import {
   type ParametersOf,
   type SizeClass,
   type TemplateName,
-  checkChoice,
   checkRow,
   checkTemplate,
   sizeClasses,

@@ -1,7 +1,7 @@
 // Orders of the unknowns that bring the entries of a matrix near its diagonal.
 import { LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
+import { checkChoice } from '../core/options.ts';
 import { formatShape } from '../core/shape.ts';
-import { checkChoice } from '../database/row.ts';
 import { type Csr, indexArray, transposeCsr } from './csr.ts';
 import { filterEntries, mergeCsr } from './entrywise.ts';
 import { SparseMatrix } from './matrix.ts';

@@ -4,12 +4,12 @@ import { type DeviceChoice, currentDevice, deviceNamed, pinOpening } from '../ba
 import type { Device } from '../backends/device.ts';
 import type { FloatType } from '../core/dtype.ts';
 import { LinfuseError, describeValue, messageOf } from '../core/errors.ts';
-import { checkOptions } from '../core/options.ts';
+import { checkChoice, checkOptions, checkSignal } from '../core/options.ts';
 import { inNode } from '../core/platform.ts';
 import { identify } from '../database/architectures.ts';
 import { backendNames } from '../database/identity.ts';
 import { currentUserRows, setUserRows } from '../database/lookup.ts';
-import { type DatabaseRow, type SizeClass, checkChoice, sameCase, sizeClasses } from '../database/row.ts';
+import { type DatabaseRow, type SizeClass, sameCase, sizeClasses } from '../database/row.ts';
 import { saveTunedRow } from '../database/tuned-file.ts';
 import { type Case, type TunedTemplate, casesOf, tunedTemplates, weightOf } from './case.ts';
 import { Clock } from './clock.ts';
@@ -62,7 +62,7 @@ function checked(options: TuneOptions | undefined): TuneOptions & Required<Omit<
   };
   demand(Number.isFinite(seconds) && seconds > 0, 'seconds', 'a positive number');
   demand(typeof save === 'boolean', 'save', 'true or false');
-  demand(signal === undefined || typeof signal?.throwIfAborted === 'function', 'signal', 'an AbortSignal');
+  checkSignal('tune', signal);
   demand(typeof onProgress === 'function', 'onProgress', 'a function');
   const templates = checkList('templates', given.templates, tunedTemplates);
   const dtypes = checkList<FloatType>('dtypes', given.dtypes, ['float32', 'float64']);

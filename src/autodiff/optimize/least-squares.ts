@@ -1,6 +1,7 @@
 // Levenberg-Marquardt, with Moré's scaling of the columns and Nielsen's rule for the damping.
 import type { DType } from '../../core/dtype.ts';
-import { LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
+import { LinfuseError, ShapeError } from '../../core/errors.ts';
+import { checkSignal } from '../../core/options.ts';
 import { qr } from '../../linalg/qr.ts';
 import { solveTriangular } from '../../linalg/triangular.ts';
 import { diag, tensor, zeros } from '../../tensor/functions/making.ts';
@@ -127,9 +128,7 @@ function checkedOptions(
     signal,
   } = options;
   if (onProgress !== undefined) checkFunction(`${operation}: onProgress`, onProgress);
-  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
-    throw new LinfuseError(`${operation}: signal is an AbortSignal, not ${describeValue(signal)}`);
-  }
+  checkSignal(operation, signal);
   return {
     tolerance: checkRange(operation, 'tolerance', tolerance),
     maxIterations: wholeArgument(operation, 'maxIterations', maxIterations, 0),

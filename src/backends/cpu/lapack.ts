@@ -1,4 +1,5 @@
 // Factorisations by the LAPACK inside the system's BLAS, on the wasm memory in place.
+import { roundUp } from '../../core/counts.ts';
 import { DeviceError } from '../../core/errors.ts';
 import {
   type LapackName,
@@ -62,7 +63,7 @@ class Lapack {
 
   /** Arrays of these sizes in bytes, valid until the next call of this. The first is the one that `integers` reads. */
   reserve(...sizes: number[]): Pointer[] {
-    const rounded = sizes.map((size) => Math.ceil(size / alignment) * alignment);
+    const rounded = sizes.map((size) => roundUp(size, alignment));
     const total = rounded.reduce((sum, size) => sum + size, alignment);
     if (total > this.workspace.byteLength) this.workspace = new ArrayBuffer(total);
     let next = addressOf(this.workspace) + BigInt(this.start());

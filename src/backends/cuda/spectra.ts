@@ -1,4 +1,5 @@
 // The routines that iterate: symmetric eigenvalues and singular values.
+import { epsilonOf } from '../../core/dtype.ts';
 import { DeviceError } from '../../core/errors.ts';
 import { singularVectorCounts } from '../native/lapack-layout.ts';
 import type { Argument, Pointer } from '../native/library.ts';
@@ -81,7 +82,7 @@ function byPolar(toolkit: Toolkit, solver: Cusolver, one: Batch, call: Svd): boo
     throw thrown;
   }
   const values = toolkit.read(toolkit.reals(columns), s);
-  const negligible = 16 * (toolkit.dtype === 'float32' ? 2 ** -23 : 2 ** -52);
+  const negligible = 16 * epsilonOf(toolkit.dtype);
   const accurate =
     values[columns - 1] > negligible * values[0] && perturbation[0] <= negligible * Math.min(1, values[0]);
   if (!accurate || toolkit.read(new Int32Array(1), info)[0] !== 0) return false;

@@ -1,4 +1,5 @@
 // Compiled kernels, kept between runs. The cache is never needed: whatever goes wrong with it is a miss.
+import { roundUp } from '../../core/counts.ts';
 import { environment, nodeModule } from '../../core/platform.ts';
 import { readWhole, writeWhole } from '../../core/whole-file.ts';
 
@@ -89,7 +90,7 @@ function evict(folder: string, room: number): void {
 }
 
 function onDisk(bytes: number): number {
-  return Math.ceil(bytes / diskBlockBytes) * diskBlockBytes;
+  return roundUp(bytes, diskBlockBytes);
 }
 
 function quietly<T>(action: () => T): T | undefined {

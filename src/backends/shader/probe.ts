@@ -1,6 +1,6 @@
 // Finds which types a shader device carries faithfully. Some keep integers in floats, flush the patterns that read as
 // subnormal floats, or lose NaN.
-import type { DType } from '../../core/dtype.ts';
+import { type DType, leastNormalOf } from '../../core/dtype.ts';
 import { DeviceError } from '../../core/errors.ts';
 import { Builder } from '../../kernel/builder.ts';
 import { bufferGranularity, type Device } from '../device.ts';
@@ -47,7 +47,8 @@ function judge({ description }: Device, results: Results): DType[] {
   // A float may lose the payload of a NaN or be flushed to zero, as it may in any arithmetic on the device.
   const floatsSurvive = new Float32Array(Uint32Array.from(patterns).buffer).every(
     (sent, index) =>
-      Object.is(returned[index], sent) || (sent !== 0 && Math.abs(sent) < 2 ** -126 && returned[index] === 0),
+      Object.is(returned[index], sent) ||
+      (sent !== 0 && Math.abs(sent) < leastNormalOf('float32') && returned[index] === 0),
   );
   const faithful: DType[] = [];
   if (floatsSurvive) faithful.push('float32');

@@ -1,3 +1,4 @@
+import { powerOfTwoBelow } from '../../core/counts.ts';
 import type { StorageArray } from '../../core/dtype.ts';
 import { DeviceError, OutOfMemoryError } from '../../core/errors.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
@@ -38,7 +39,7 @@ export class WebGlDevice implements Device<Texture, Program> {
     this.gl = gl;
     this.remote = remote;
     const longestSide = Math.min(gl.getParameter(gl.MAX_TEXTURE_SIZE), ...gl.getParameter(gl.MAX_VIEWPORT_DIMS));
-    this.maxSide = 2 ** Math.floor(Math.log2(longestSide));
+    this.maxSide = powerOfTwoBelow(longestSide);
     const placeholder = new Texture(gl, bufferGranularity, this.maxSide);
     this.host = { gl, WebGL2Kernel, placeholder, framebuffer: gl.createFramebuffer(), canvas: {} };
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.host.framebuffer);

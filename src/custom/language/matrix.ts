@@ -1,3 +1,4 @@
+import { countUpTo } from '../../core/counts.ts';
 import type { DType } from '../../core/dtype.ts';
 import { ShapeError, describeValue } from '../../core/errors.ts';
 import { Compound } from './compound.ts';
@@ -6,7 +7,6 @@ import { type KernelOperand, type KernelValue, describeOperand } from './value.t
 import { KernelVector } from './vector.ts';
 
 const maxSide = 4;
-const upTo = (count: number): number[] => Array.from({ length: count }, (_, i) => i);
 
 export function checkSides(tracing: Tracing, rows: unknown, columns: unknown): void {
   if ([rows, columns].every((side) => Number.isInteger(side) && (side as number) >= 1 && (side as number) <= maxSide))
@@ -33,19 +33,19 @@ export class KernelMatrix<D extends DType = DType> extends Compound<D> {
 
   /** A component, by plain numbers. */
   get(row: number, column: number): KernelValue<D> {
-    if (upTo(this.rows).includes(row) && upTo(this.columns).includes(column))
+    if (countUpTo(this.rows).includes(row) && countUpTo(this.columns).includes(column))
       return this.components[row * this.columns + column];
     throw this.tracing.error(`${this.describe()} has no component ${describeValue([row, column])}`, ShapeError);
   }
 
   /** A row, by a plain number. */
   row(row: number): KernelVector<D> {
-    return new KernelVector(upTo(this.columns).map((column) => this.get(row, column)));
+    return new KernelVector(countUpTo(this.columns).map((column) => this.get(row, column)));
   }
 
   /** A column, by a plain number. */
   col(column: number): KernelVector<D> {
-    return new KernelVector(upTo(this.rows).map((row) => this.get(row, column)));
+    return new KernelVector(countUpTo(this.rows).map((row) => this.get(row, column)));
   }
 
   /** The sum with a matrix of the same size. */
@@ -71,7 +71,7 @@ export class KernelMatrix<D extends DType = DType> extends Compound<D> {
   /** With its rows as columns. */
   transpose(): KernelMatrix<D> {
     return new KernelMatrix(
-      upTo(this.columns).flatMap((column) => this.col(column).components),
+      countUpTo(this.columns).flatMap((column) => this.col(column).components),
       this.rows,
     );
   }
@@ -85,13 +85,13 @@ export class KernelMatrix<D extends DType = DType> extends Compound<D> {
   matmul(other: KernelVector<D>): KernelVector<D>;
   matmul(other: KernelMatrix<D>): KernelMatrix<D>;
   matmul(other: KernelVector<D> | KernelMatrix<D>): KernelVector<D> | KernelMatrix<D> {
-    const rows = upTo(this.rows).map((row) => this.row(row));
+    const rows = countUpTo(this.rows).map((row) => this.row(row));
     if (other instanceof KernelVector && other.components.length === this.columns) {
       return new KernelVector(rows.map((row) => row.dot(other)));
     }
     if (other instanceof KernelMatrix && other.rows === this.columns) {
       return new KernelMatrix(
-        rows.flatMap((row) => upTo(other.columns).map((j) => row.dot(other.col(j)))),
+        rows.flatMap((row) => countUpTo(other.columns).map((j) => row.dot(other.col(j)))),
         other.columns,
       );
     }
@@ -127,7 +127,7 @@ export class KernelMatrix<D extends DType = DType> extends Compound<D> {
   }
 
   private places(operation: string): number[] {
-    if (this.rows === this.columns) return upTo(this.rows);
+    if (this.rows === this.columns) return countUpTo(this.rows);
     throw this.tracing.error(`${operation} needs a square matrix and got ${this.describe()}`, ShapeError);
   }
 

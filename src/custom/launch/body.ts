@@ -1,5 +1,6 @@
 // One call of a user's kernel as the body of a primitive: whether a device can run it, and its launches.
 import type { DeviceLimits } from '../../backends/device.ts';
+import { powerOfTwoAbove } from '../../core/counts.ts';
 import { bytesPerElement } from '../../core/dtype.ts';
 import { type Shape, sizeOf } from '../../core/shape.ts';
 import { type Kernel, contains, forEachStatement } from '../../kernel/ir.ts';
@@ -46,7 +47,7 @@ function freeGroupSize({ kernel }: Traced, { maxGroupSize, model }: DeviceLimits
 
 /** The turns of one item of the element form, rounded up so that few calls differ in it. */
 export function elementIterations({ iterations }: Footprint): number {
-  return 2 ** Math.ceil(Math.log2(elementsPerItem * (iterations + 2)));
+  return powerOfTwoAbove(elementsPerItem * (iterations + 2));
 }
 
 function formsOf({ traced, layout, footprint }: Invocation, limits: DeviceLimits): Form[] {

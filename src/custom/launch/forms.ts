@@ -3,6 +3,7 @@
 import type { DType } from '../../core/dtype.ts';
 import { type Shape, sizeOf } from '../../core/shape.ts';
 import { Builder, type Variable } from '../../kernel/builder.ts';
+import { divide } from '../../kernel/indices.ts';
 import type { Memory, Statement } from '../../kernel/ir.ts';
 import { type NamedKernel, writeKernel } from '../../kernel/named.ts';
 import { Copier } from '../../kernel/passes/copy.ts';
@@ -32,9 +33,9 @@ function coordinates(place: Value, lengths: readonly Value[]): Value[] {
     .slice(1)
     .toReversed()
     .map((length) => {
-      const whole = rest;
-      rest = unsigned(whole).quotient(unsigned(length)).bitcast('int32');
-      return whole.sub(rest.mul(length));
+      const [quotient, remainder] = divide(rest, length);
+      rest = quotient;
+      return remainder;
     });
   return [rest, ...inner.toReversed()];
 }

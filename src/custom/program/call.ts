@@ -2,6 +2,7 @@
 import { deviceTaking } from '../../backends/choice.ts';
 import type { Device } from '../../backends/device.ts';
 import { type Parameter, type ProgramKernel, declarationOf, scalarBytes } from '../../backends/program.ts';
+import { roundUp } from '../../core/counts.ts';
 import type { DType } from '../../core/dtype.ts';
 import { DTypeError, DeviceError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape, sizeOf } from '../../core/shape.ts';
@@ -52,7 +53,7 @@ export function callKernel(
   const group = groupFor(name, wanted, asked, kernelOn(device, definition, signature));
   const localBytes = ofKind('local').reduce((sum, { type }, i) => sum + lengths[i] * scalarBytes(type), 0);
   checkLimits(name, device, group, localBytes, [...arrays.values(), ...outputs]);
-  const items = group?.map((size, axis) => Math.ceil(wanted[axis] / size) * size) ?? wanted;
+  const items = group?.map((size, axis) => roundUp(wanted[axis], size)) ?? wanted;
   const primitive = primitiveOf({ device, definition, signature, items, groupSize: group, lengths, outputs });
   const nodes = callOnNodes(primitive, [...arrays.values(), ...numbers]);
   return Object.fromEntries(results.map((result, i) => [result.name, new Tensor(nodes[i])]));

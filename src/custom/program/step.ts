@@ -1,5 +1,6 @@
 // One launch of a program's kernel, as a primitive.
 import type { Device } from '../../backends/device.ts';
+import { groupSizeOn } from '../../backends/groups.ts';
 import { type ElementType, type ProgramArgument, scalarBytes } from '../../backends/program.ts';
 import { sizeOf } from '../../core/shape.ts';
 import type { ArrayType } from '../../expr/node.ts';
@@ -68,7 +69,7 @@ function emit(launcher: Launcher, { device, definition, signature, items, groupS
 /** Fills a result with a copy of the source, or with zeros. */
 function initialise(launcher: Launcher, target: Slot, source: Slot | undefined): void {
   const dtype = target.dtype as ElementType;
-  const groupSize = Math.min(256, launcher.limits.maxGroupSize);
+  const groupSize = groupSizeOn(launcher.limits);
   const signature = { writes: { target: dtype }, scalars: { size: 'int32' }, groupSize } as const;
   const { size } = target;
   const extent = { groups: Math.ceil(size / groupSize), work: size };

@@ -1,10 +1,12 @@
 // Parts of stored matrices, which kernels read where they lie. New matrices are stored by columns, as LAPACK has them.
 import type { DeviceLimits } from '../../backends/device.ts';
+import { hasGroups } from '../../backends/groups.ts';
 import type { DType } from '../../core/dtype.ts';
-import { writeKernel } from '../../kernel/named.ts';
+import { divide } from '../../kernel/indices.ts';
+import { integers, writeKernel } from '../../kernel/named.ts';
 import { type Launcher, type Slot, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
-import { Sweep, divided, hasGroups, integers } from './teams.ts';
+import { Sweep } from './teams.ts';
 
 /** The same rectangle of each matrix of a batch. */
 export interface Block {
@@ -143,7 +145,7 @@ export function copyBlock(
   );
   const kernel = writeKernel({ reads, writes: { target: dtype }, scalars, groupSize: sweep.groupSize }, (k, named) =>
     sweep.each(k, named.lines, named.rows, (line) => {
-      const [matrix, column] = divided(line, named.columns);
+      const [matrix, column] = divide(line, named.columns);
       const from = matrix.mad(named.batchStride, column.mad(named.columnStride, named.offset));
       const to = matrix.mad(named.targetSize, column.mad(named.targetRows, named.targetOffset));
       return (row, lanes) => {

@@ -1,13 +1,15 @@
 // Cholesky's factorisation of a narrow panel, with one launch for each strip of columns. Every team factors the strip's
 // diagonal block for itself, on top of some rows of its own, so that no team waits for another.
 import type { DeviceLimits } from '../../backends/device.ts';
+import { hasGroups } from '../../backends/groups.ts';
+import { countUpTo } from '../../core/counts.ts';
 import type { DType } from '../../core/dtype.ts';
-import { type NamedKernel, writeKernel } from '../../kernel/named.ts';
+import { divide } from '../../kernel/indices.ts';
+import { type NamedKernel, integers, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
-import { countUpTo } from '../../scheduler/templates/launch.ts';
 import { type Launcher, call } from '../../tensor/primitive.ts';
 import { type Block, type Extent, byColumns, extentOf } from './blocks.ts';
-import { Team, divided, hasGroups, integers, tinySide } from './teams.ts';
+import { Team, tinySide } from './teams.ts';
 
 /** What one team holds: `width` columns of `height` rows, the first `width` of which are the diagonal block. */
 interface Tile {
@@ -80,7 +82,7 @@ function stripKernel(
       team.size > 1 ? k.for(from.add(ownRow), to, down, (row) => body(row, 1)) : team.eachVector(k, from, to, body);
 
     team.takeTask(k, named.count.mul(named.tiles), (task) => {
-      const [entry, number] = divided(task, named.tiles);
+      const [entry, number] = divide(task, named.tiles);
       const skipped = number.mul(width.neg().add(capacity.height));
       const height = rows.sub(start).sub(skipped).minimum(capacity.height);
       const inFactor = (row: Value, column: Value): Value => entry.mad(named.columns, column).mad(rows, row);

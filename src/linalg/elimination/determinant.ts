@@ -1,11 +1,11 @@
 // The product of the pivots, with its exponent kept apart so that nothing overflows on the way.
 import type { FloatType } from '../../core/dtype.ts';
 import { decompose, formatOf, isInfinite, isZero, scale } from '../../kernel/maths/format.ts';
-import { writeKernel } from '../../kernel/named.ts';
+import { integers, writeKernel } from '../../kernel/named.ts';
 import { type Launcher, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import type { Factorisation } from './lu.ts';
-import { Team, integers, refusesLoops } from './teams.ts';
+import { Team, refusesLoops } from './teams.ts';
 
 /** Each of shape `[count]`. */
 export type Determinant = Record<'value' | 'sign' | 'logAbs', Tensor>;

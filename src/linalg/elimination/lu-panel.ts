@@ -3,12 +3,13 @@
 import type { DeviceLimits } from '../../backends/device.ts';
 import type { DType } from '../../core/dtype.ts';
 import type { Builder } from '../../kernel/builder.ts';
-import { type KernelArray, type NamedKernel, writeKernel } from '../../kernel/named.ts';
+import { divide } from '../../kernel/indices.ts';
+import { type KernelArray, type NamedKernel, integers, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { type Launcher, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { type Block, type Extent, byColumns, copyBlock, extentOf, panelWidth } from './blocks.ts';
-import { Sweep, Team, divided, integers, refusesLoops, tinySide } from './teams.ts';
+import { Sweep, Team, refusesLoops, tinySide } from './teams.ts';
 
 const stripWidth = 16;
 
@@ -162,7 +163,7 @@ function updateKernel(sweep: Sweep, dtype: DType): NamedKernel<'a', Size> {
     { writes: { a: dtype }, scalars, groupSize: sweep.groupSize },
     (k, { a, count, rows, columns, start, end }) =>
       sweep.each(k, count.mul(columns.sub(end)), rows.sub(end), (line) => {
-        const [entry, column] = divided(line, columns.sub(end));
+        const [entry, column] = divide(line, columns.sub(end));
         const panel = new Panel(a, entry, rows, columns);
         return (row, lanes) => panel.eliminate(end.add(row), end.add(column), [start, end], lanes);
       }),

@@ -1,7 +1,7 @@
 // LU with partial pivoting, by Toledo's recursion on the columns, which leaves nearly all the work to large products.
 import type { DeviceLimits } from '../../backends/device.ts';
-import { writeKernel } from '../../kernel/named.ts';
-import { countUpTo } from '../../scheduler/templates/launch.ts';
+import { countUpTo } from '../../core/counts.ts';
+import { integers, writeKernel } from '../../kernel/named.ts';
 import { type Launcher, type Target, asRoutine, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import {
@@ -16,7 +16,7 @@ import {
 } from './blocks.ts';
 import { type Factorisation, factorPanel } from './lu-panel.ts';
 import { substituteByHalves } from './substitution.ts';
-import { Sweep, integers, refusesLoops } from './teams.ts';
+import { Sweep, refusesLoops } from './teams.ts';
 
 export type { Factorisation } from './lu-panel.ts';
 

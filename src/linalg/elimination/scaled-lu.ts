@@ -1,6 +1,6 @@
 // LU of square matrices whose rows are first brought, by powers of two, into a range where elimination neither overflows
 // nor loses a multiplier to underflow. Rows that are in it already stay as they are, and so give LAPACK's pivots.
-import type { FloatType } from '../../core/dtype.ts';
+import { type FloatType, epsilonOf } from '../../core/dtype.ts';
 import { eye } from '../../tensor/functions/making.ts';
 import { where } from '../../tensor/functions/ternary.ts';
 import type { Target } from '../../tensor/primitive.ts';
@@ -17,8 +17,8 @@ const usualExponent = 20;
  * sizes let rows stay as large as 2^`most`. No row is raised by more than 2^`lift`.
  */
 const ranges = {
-  float32: { depth: 100, most: 100, lift: 126, epsilon: 2 ** -23 },
-  float64: { depth: 980, most: 1000, lift: 1022, epsilon: 2 ** -52 },
+  float32: { depth: 100, most: 100, lift: 126 },
+  float64: { depth: 980, most: 1000, lift: 1022 },
 } as const;
 
 export interface ScaledLu extends Factorisation {
@@ -51,7 +51,7 @@ export function zeroPivots({ factors }: Factorisation): Tensor<'bool'> {
 export function withoutZeroPivots(lu: ScaledLu): ScaledLu {
   const { stored } = lu.factors;
   const largest = stored.tril().abs().max([1, 2], { keepDims: true });
-  const tiny = where(largest.gt(0), largest, 1).mul(ranges[stored.dtype as FloatType].epsilon);
+  const tiny = where(largest.gt(0), largest, 1).mul(epsilonOf(stored.dtype as FloatType));
   return { ...lu, factors: byColumns(where(eye(lu.factors.rows, { dtype: 'bool' }).and(stored.eq(0)), tiny, stored)) };
 }
 

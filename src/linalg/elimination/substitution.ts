@@ -1,9 +1,11 @@
 // Triangular solves. A large triangle is halved, and what one half takes from the other is a matrix product.
 import type { DeviceLimits } from '../../backends/device.ts';
+import { hasGroups } from '../../backends/groups.ts';
+import { countUpTo } from '../../core/counts.ts';
 import { bytesPerElement } from '../../core/dtype.ts';
-import { writeKernel } from '../../kernel/named.ts';
+import { divide } from '../../kernel/indices.ts';
+import { integers, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
-import { countUpTo } from '../../scheduler/templates/launch.ts';
 import { type Launcher, type Target, asRoutine, call } from '../../tensor/primitive.ts';
 import {
   type Block,
@@ -19,7 +21,7 @@ import {
   partOf,
   suitsLibrary,
 } from './blocks.ts';
-import { Team, divided, hasGroups, integers, tinySide } from './teams.ts';
+import { Team, tinySide } from './teams.ts';
 
 const loadsInFlight = 8;
 
@@ -96,7 +98,7 @@ function launchSubstitution(
     const remainders = team.array(k, dtype, capacity * lanes);
     const tile = stages ? team.array(k, dtype, capacity * capacity) : undefined;
     team.takeTask(k, named.tasks, (task) => {
-      const [entry, bundle] = divided(task, named.bundles);
+      const [entry, bundle] = divide(task, named.bundles);
       // Lanes past the last right side repeat it.
       const taken = countUpTo(lanes).map((lane) => bundle.mul(lanes).add(lane).minimum(named.columns.sub(1)));
       const rowAt = (i: Value): Value => i.mad(named.step, named.firstRow);

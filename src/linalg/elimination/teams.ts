@@ -1,17 +1,17 @@
 // How the kernels of an elimination share out their work, so that each is written once for every kind of device.
 import type { DeviceLimits } from '../../backends/device.ts';
+import { groupSizeOn, hasGroups } from '../../backends/groups.ts';
+import { powerOfTwoBelow } from '../../core/counts.ts';
 import type { DType } from '../../core/dtype.ts';
 import type { Builder } from '../../kernel/builder.ts';
+import { divide, inVectors } from '../../kernel/indices.ts';
 import type { Fence } from '../../kernel/ir.ts';
 import { type KernelArray, localArray, privateArray } from '../../kernel/named.ts';
 import type { Operand, Value } from '../../kernel/value.ts';
-import { powerOfTwoBelow } from '../../scheduler/templates/launch.ts';
 import type { Target } from '../../tensor/primitive.ts';
 
 /** A matrix with no more rows than this is left to one item, so that a large batch of them fills the device. */
 export const tinySide = 8;
-
-export const hasGroups = (limits: DeviceLimits): boolean => limits.model === 'group';
 
 /** Where there are no groups, an item takes this many neighbouring elements at a time. */
 export const lanesOn = (limits: DeviceLimits): number => (hasGroups(limits) ? 1 : 8);
@@ -24,29 +24,6 @@ export function refusesLoops(iterations: number): (target: Target) => string | u
   };
 }
 
-/** Declares `int32` scalars. */
-export function integers<Name extends string>(...names: Name[]): Record<Name, DType> {
-  return Object.fromEntries(names.map((name) => [name, 'int32'])) as Record<Name, DType>;
-}
-
-/** The quotient and the remainder of two indices. */
-export function divided(index: Value, divisor: Value): [Value, Value] {
-  const quotient = index.convert('uint32').quotient(divisor.convert('uint32')).convert('int32');
-  return [quotient, index.sub(quotient.mul(divisor))];
-}
-
-/** Visits a range in whole vectors, and then what is left one by one. */
-function inVectors(
-  k: Builder,
-  [from, to]: readonly [Value, Value],
-  lanes: number,
-  body: (index: Value, lanes: number) => void,
-): void {
-  const rest = lanes > 1 ? from.add(to.sub(from).maximum(0).bitAnd(-lanes)) : from;
-  if (lanes > 1) k.for(from, rest, lanes, (index) => body(index, lanes));
-  k.for(rest, to, 1, (index) => body(index, 1));
-}
-
 /** The items that do one task together: a whole group, or one item alone. */
 export class Team {
   /** A power of two. */
@@ -56,7 +33,7 @@ export class Team {
 
   constructor(limits: DeviceLimits, wanted: number) {
     this.size = Math.min(wanted, powerOfTwoBelow(limits.maxGroupSize));
-    this.groupSize = this.size > 1 ? this.size : Math.min(128, limits.maxGroupSize);
+    this.groupSize = this.size > 1 ? this.size : groupSizeOn(limits, 128);
     this.lanes = lanesOn(limits);
   }
 
@@ -91,7 +68,7 @@ export class Team {
   /** Shares out a range of elements that lie side by side. */
   eachVector(k: Builder, from: Value, to: Value, body: (index: Value, lanes: number) => void): void {
     if (this.size > 1) this.each(k, from, to, (index) => body(index, 1));
-    else inVectors(k, [from, to], this.lanes, body);
+    else inVectors(from, to, this.lanes, body);
   }
 }
 
@@ -119,7 +96,7 @@ export class Sweep {
       return team.takeTask(k, lines, (line) => team.eachVector(k, k.literal('int32', 0), length, body(line)));
     }
     team.takeTask(k, lines.mul(length), (element) => {
-      const [line, index] = divided(element, length);
+      const [line, index] = divide(element, length);
       body(line)(index, 1);
     });
   }

@@ -1,10 +1,10 @@
 // The QR iteration on a band, in rounds. In each, one item sweeps and notes its rotations; then the vectors take them
 // all, in strips that are independent and narrow enough to stay in a cache.
+import { hasGroups } from '../../backends/groups.ts';
 import type { FloatType } from '../../core/dtype.ts';
 import type { Value } from '../../kernel/value.ts';
 import { type Launcher, type Target, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
-import { hasGroups } from '../elimination/teams.ts';
 import { type Task, launchPhases, smallSideOnGpu } from './phases.ts';
 import type { Iteration, Rotation } from './sweep.ts';
 import { type Vector, rowOf } from './vector.ts';

@@ -1,5 +1,5 @@
 // The pseudo-inverse in factors, and least squares with it.
-import type { FloatType } from '../../core/dtype.ts';
+import { type FloatType, epsilonOf } from '../../core/dtype.ts';
 import { eye } from '../../tensor/functions/making.ts';
 import { where } from '../../tensor/functions/ternary.ts';
 import type { Target } from '../../tensor/primitive.ts';
@@ -10,7 +10,6 @@ import { formQ, swapped } from './reflectors.ts';
 import { exponentOver, scaledDown, scaledUp } from './scaling.ts';
 import { singularTriplets } from './spectral.ts';
 import { forBatch, triangularise } from './triangularise.ts';
-import { floatConstants } from './vector.ts';
 
 /** What counts as rank. */
 export interface Cutoff {
@@ -53,7 +52,10 @@ function shortestSolutions(vectors: Tensor, kept: Tensor, exponents: Tensor, giv
   const sorted = swapped(substitute(triangle, q, { lower: false, unit: false }, target).stored);
   const shortest = where(kept, sorted.takeAlongAxis(order.argsort(2).broadcastTo(vectors.shape), 2).mul(weights), 0);
   const errors = where(kept.and(swapped(kept)), shortest.matmul(swapped(vectors)).sub(identity), 0);
-  const sound = errors.abs().le(Math.sqrt(floatConstants[dtype].epsilon)).all([1, 2], { keepDims: true });
+  const sound = errors
+    .abs()
+    .le(Math.sqrt(epsilonOf(dtype)))
+    .all([1, 2], { keepDims: true });
   const determined = kept.sum(1, { keepDims: true }).eq(vectors.shape[2]);
   return where(sound.and(determined.not()), shortest, vectors);
 }
@@ -81,7 +83,7 @@ export function denseInverse({ solutions, projections, exponents }: Inverse): Te
  * and `x` are so few that their product is exact (Ozaki, Ogita, Oishi and Rump, 2012).
  */
 function accurateResidual(a: Tensor, x: Tensor, b: Tensor): Tensor {
-  const digits = -Math.log2(floatConstants[a.dtype as FloatType].epsilon);
+  const digits = -Math.log2(epsilonOf(a.dtype as FloatType));
   const bits = Math.floor((digits - Math.log2(a.shape[2])) / 2) - 1;
   const leading = (values: Tensor): Tensor =>
     values

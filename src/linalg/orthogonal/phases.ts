@@ -1,12 +1,14 @@
 // An algorithm as phases, each of independent tasks on every matrix of a batch. Large matrices take a launch for each
 // phase of each step. Small ones take one launch in all, in which an item goes through the whole of one matrix.
 import type { DeviceLimits } from '../../backends/device.ts';
+import { hasGroups } from '../../backends/groups.ts';
 import type { DType, FloatType } from '../../core/dtype.ts';
 import type { Builder } from '../../kernel/builder.ts';
-import { type KernelArray, type NamedKernel, writeKernel } from '../../kernel/named.ts';
+import { divide } from '../../kernel/indices.ts';
+import { type KernelArray, type NamedKernel, integers, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import type { Launcher, Slot } from '../../tensor/primitive.ts';
-import { Team, divided, hasGroups, integers } from '../elimination/teams.ts';
+import { Team } from '../elimination/teams.ts';
 import { VectorTeam } from './vector-team.ts';
 
 /** What the code of a task is written with. */
@@ -101,7 +103,7 @@ function launchesOf(launcher: Launcher, phases: AnyPhases, phase: AnyPhase): (st
   const { count, length, reads, writes, sizes } = phases;
   const members = teamFor(launcher.limits, length);
   const kernel = kernelOf(launcher, phases, members, (k, named, team, unit) => {
-    const [matrix, turn] = divided(unit, named.running);
+    const [matrix, turn] = divide(unit, named.running);
     phase.run(withNames(named, { k, team, matrix, step: named.step, task: turn.add(named.skipped) }));
   });
   return (step) => {

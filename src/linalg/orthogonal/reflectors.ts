@@ -1,10 +1,11 @@
 // Products of Householder reflectors. A matrix is held here by its columns, as in LAPACK: `[count, columns, rows]`.
 import type { FloatType } from '../../core/dtype.ts';
+import { divide } from '../../kernel/indices.ts';
 import { eye } from '../../tensor/functions/making.ts';
 import { type Launcher, type Target, asRoutine, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { type Piece, assembled, byColumns, partOf } from '../elimination/blocks.ts';
-import { divided, refusesLoops } from '../elimination/teams.ts';
+import { refusesLoops } from '../elimination/teams.ts';
 import { launchPhases } from './phases.ts';
 import { copy, reflect, rowOf } from './vector.ts';
 
@@ -45,7 +46,7 @@ function reflectInTurn({ vectors, tau }: Reflectors, matrices: Tensor): Tensor {
       first: {
         work: 4 * rows * reflectors,
         run({ k, team, matrix: column, ...named }) {
-          const [matrix] = divided(column, named.columns);
+          const [matrix] = divide(column, named.columns);
           const x = rowOf(named.result, column, named.rows);
           copy(team, rowOf(named.source, column, named.rows), x, named.rows);
           k.for(0, named.reflectors, 1, (turn) => {

@@ -1,8 +1,8 @@
 // One sweep of the implicit QR iteration, on a tridiagonal or a bidiagonal matrix whose entries are of moderate size.
-import type { FloatType } from '../../core/dtype.ts';
+import { type FloatType, epsilonOf, leastNormalOf } from '../../core/dtype.ts';
 import type { Builder, Variable } from '../../kernel/builder.ts';
 import type { Operand, Value } from '../../kernel/value.ts';
-import { type Vector, floatConstants } from './vector.ts';
+import type { Vector } from './vector.ts';
 
 /** Takes a pair `(x, y)` to `(c x + s y, c y - s x)`. */
 export interface Rotation {
@@ -67,7 +67,7 @@ export const symmetricIteration: Iteration = {
   sides: 1,
   singular: false,
   negligible(e, before, after, norm) {
-    const { epsilon, tiny } = floatConstants[e.dtype as FloatType];
+    const [epsilon, tiny] = [epsilonOf(e.dtype as FloatType), leastNormalOf(e.dtype as FloatType)];
     // Past an entry below the floor, a bulge would underflow and the shift be lost.
     const floor = norm.mul(Math.sqrt(tiny));
     return e
@@ -160,12 +160,12 @@ export const bidiagonalIteration: Iteration = {
   sides: 2,
   singular: true,
   negligible(e) {
-    const { epsilon, tiny } = floatConstants[e.dtype as FloatType];
+    const [epsilon, tiny] = [epsilonOf(e.dtype as FloatType), leastNormalOf(e.dtype as FloatType)];
     return e.abs().le(tiny / epsilon);
   },
   sweep(block) {
     const { k, dtype, d, e, last } = block;
-    const { epsilon } = floatConstants[dtype];
+    const epsilon = epsilonOf(dtype);
     const tolerance = 4 * epsilon;
     const top = d.get(0).abs();
     const [f, g, h] = [d.get(last.sub(1)).abs(), e.get(last.sub(1)), d.get(last).abs()];

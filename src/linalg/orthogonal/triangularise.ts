@@ -1,9 +1,10 @@
 // Blocked Householder QR. Matrices are held by their columns: `[count, columns, rows]`.
+import { hasGroups } from '../../backends/groups.ts';
 import type { FloatType } from '../../core/dtype.ts';
 import { type Launcher, type Target, asRoutine, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { type Piece, assembled, byColumns, columnsOf, partOf } from '../elimination/blocks.ts';
-import { hasGroups, refusesLoops } from '../elimination/teams.ts';
+import { refusesLoops } from '../elimination/teams.ts';
 import { launchPhases } from './phases.ts';
 import { type Reflectors, blockSize, identityColumns, reflectAtOnce } from './reflectors.ts';
 import { copy, makeReflector, reflect, rowOf } from './vector.ts';

@@ -1,14 +1,8 @@
 // Vectors inside a kernel's arrays, and what the reductions do with them.
-import type { FloatType } from '../../core/dtype.ts';
+import { type FloatType, leastNormalOf } from '../../core/dtype.ts';
 import type { KernelArray } from '../../kernel/named.ts';
 import type { Operand, Value } from '../../kernel/value.ts';
 import type { VectorTeam } from './vector-team.ts';
-
-/** The distance from 1 to the next number, and the least normal number, below which a shader may give 0. */
-export const floatConstants: Record<FloatType, { readonly epsilon: number; readonly tiny: number }> = {
-  float32: { epsilon: 2 ** -23, tiny: 2 ** -126 },
-  float64: { epsilon: 2 ** -52, tiny: 2 ** -1022 },
-};
 
 export interface Vector {
   get(index: Operand, lanes?: number): Value;
@@ -44,7 +38,7 @@ export function makeReflector(
   const alpha = start.lt(length).select(x.get(start.minimum(length.sub(1))), 0);
   const [zero, one] = [0, 1].map((value) => k.literal(alpha.dtype, value));
   const largest = team.maximum(rest, length, (i, lanes) => x.get(i, lanes).abs());
-  const needless = largest.lt(4 * floatConstants[alpha.dtype as FloatType].tiny);
+  const needless = largest.lt(4 * leastNormalOf(alpha.dtype as FloatType));
   // In units of the largest entry, no square that matters underflows.
   const unit = needless.select(one, largest.maximum(alpha.abs()));
   const inverse = one.div(unit);

@@ -1,5 +1,5 @@
 // Householder's reduction to upper Hessenberg form.
-import { type NamedKernel, writeKernel } from '../../kernel/named.ts';
+import { type NamedKernel, integers, writeKernel } from '../../kernel/named.ts';
 import { Column, Square, addMultiple, dot, largest, norm } from './square.ts';
 
 /** Clears the columns of `h` from `from` to `to`. With `vectors`, `z` gathers the transformations, from the identity. */
@@ -7,7 +7,7 @@ export const hessenbergKernel = (vectors: boolean): NamedKernel<'h' | 'z' | 'spa
   writeKernel(
     {
       writes: { h: 'float64', z: 'float64', spare: 'float64' },
-      scalars: { n: 'int32', from: 'int32', to: 'int32' },
+      scalars: integers('n', 'from', 'to'),
       groupSize: 1,
     },
     (k, { n, from, to, spare, ...arrays }) => {

@@ -1,5 +1,6 @@
 // The last stage undoes the balancing, and fixes what the problem leaves open: order, length and phase.
 import type { FloatType } from '../../core/dtype.ts';
+import { divide } from '../../kernel/indices.ts';
 import { type NamedKernel, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { Column, Square, largest, norm } from './square.ts';
@@ -32,8 +33,7 @@ export const presentKernel = (dtype: FloatType, vectors: boolean): NamedKernel<R
     },
     (k, { n, info, factors, ...arrays }) => {
       const item = k.id('global');
-      const entry = item.convert('uint32').quotient(n.convert('uint32')).convert('int32');
-      const j = item.sub(entry.mul(n));
+      const [entry, j] = divide(item, n);
       const [re, im, origins, scales, valuesRe, valuesIm] = (
         ['re', 'im', 'origins', 'scales', 'valuesRe', 'valuesIm'] as const
       ).map((name) => new Column(arrays[name], entry.mul(n)));

@@ -1,6 +1,6 @@
 // Francis's QR iteration with implicit double shifts, from Hessenberg form to real Schur form.
 import type { Builder } from '../../kernel/builder.ts';
-import { type NamedKernel, writeKernel } from '../../kernel/named.ts';
+import { type NamedKernel, integers, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { Column, Square, epsilon, largest, orOne, overRows } from './square.ts';
 
@@ -32,7 +32,7 @@ export const schurKernel = (vectors: boolean): NamedKernel<'h' | 'z' | 're' | 'i
   writeKernel(
     {
       writes: { h: 'float64', z: 'float64', re: 'float64', im: 'float64', left: 'int32' },
-      scalars: { n: 'int32', from: 'int32', to: 'int32' },
+      scalars: integers('n', 'from', 'to'),
       groupSize: 1,
     },
     (k, { n, from, to, left, ...arrays }) => {

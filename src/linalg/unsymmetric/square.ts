@@ -3,7 +3,7 @@ import type { Builder } from '../../kernel/builder.ts';
 import type { KernelArray } from '../../kernel/named.ts';
 import type { Operand, Value } from '../../kernel/value.ts';
 
-export const epsilon = 2 ** -52;
+export const epsilon = Number.EPSILON;
 const lanes = 4;
 
 /** Consecutive elements of an array. */

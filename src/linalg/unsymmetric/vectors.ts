@@ -1,5 +1,6 @@
 // Eigenvectors from the real Schur form, by back substitution in complex numbers.
 import type { Builder } from '../../kernel/builder.ts';
+import { divide } from '../../kernel/indices.ts';
 import { type NamedKernel, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { Column, Square, addMultiple, epsilon } from './square.ts';
@@ -54,8 +55,7 @@ export const vectorsKernel = (): NamedKernel<
     },
     (k, { n, re, info, ...arrays }) => {
       const item = k.id('global');
-      const entry = item.convert('uint32').quotient(n.convert('uint32')).convert('int32');
-      const j = item.sub(entry.mul(n));
+      const [entry, j] = divide(item, n);
       const [t, z, packed] = [arrays.t, arrays.z, arrays.packed].map((array) => new Square(array, entry, n));
       const x = [arrays.spareRe, arrays.spareIm].map((array) => new Column(array, item.mul(n)));
       const im = new Column(arrays.im, entry.mul(n));

@@ -1,5 +1,6 @@
 // One device's memory: a pool of free buffers, sweeps that find dead values, and spilling when that is not enough.
 import { type Device, bufferGranularity, isCpu } from '../../backends/device.ts';
+import { roundUp } from '../../core/counts.ts';
 import { OutOfMemoryError } from '../../core/errors.ts';
 import { memoryLimit } from '../settings.ts';
 import { counters } from '../stats.ts';
@@ -103,11 +104,8 @@ export class Heap {
   /** Sizes within a sixteenth of each other share a class, so that a pooled buffer serves a changing length. */
   private sizeClass(bytes: number): number {
     const step = Math.max(bufferGranularity, this.pools ? 2 ** (Math.floor(Math.log2(bytes)) - 4) : 0);
-    const rounded = Math.ceil(bytes / step) * step;
-    return Math.min(
-      rounded,
-      Math.max(this.device.limits.maxBufferBytes, Math.ceil(bytes / bufferGranularity) * bufferGranularity),
-    );
+    const rounded = roundUp(bytes, step);
+    return Math.min(rounded, Math.max(this.device.limits.maxBufferBytes, roundUp(bytes, bufferGranularity)));
   }
 
   /**

@@ -1,8 +1,8 @@
 // What the strides of a nest's loads say about which axis to walk fastest.
 import type { DeviceLimits } from '../../backends/device.ts';
+import { powerOfTwoBelow } from '../../core/counts.ts';
 import { isAligned, strideAlong } from '../terms/indexing.ts';
 import { type Axis, type ReduceTerm, type Term, extentOf, isReduction, termsUnder } from '../terms/term.ts';
-import { powerOfTwoBelow } from './launch.ts';
 
 /** An axis shorter than this fills no vector and no cache line, and is better written out. */
 export const shortExtent = 8;

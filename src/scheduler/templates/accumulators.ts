@@ -1,10 +1,10 @@
+import { countUpTo } from '../../core/counts.ts';
 import { type DType, isFloat, rangeOf } from '../../core/dtype.ts';
 import { findsPosition } from '../../expr/reductions.ts';
 import type { Value } from '../../kernel/value.ts';
 import type { ReduceTerm } from '../terms/term.ts';
 import type { Emitter } from './emitter.ts';
 import type { Frame } from './frame.ts';
-import { countUpTo } from './launch.ts';
 
 /** What a reduction knows so far: a value and, for `argmin` and `argmax`, where it was. The last is the answer. */
 export type State = readonly Value[];

@@ -1,5 +1,6 @@
 // On the CPU, a reduction whose answer lies in one element first finds that element's block, which costs less than
 // keeping track of every position, and for `any` and `all` stops there.
+import { countUpTo } from '../../core/counts.ts';
 import type { Reducer } from '../../expr/node.ts';
 import type { Value } from '../../kernel/value.ts';
 import { workOf } from '../terms/nest.ts';
@@ -7,7 +8,6 @@ import type { Axis, ReduceTerm } from '../terms/term.ts';
 import { type State, accumulatorFor, mergeAll, mergeLanes } from './accumulators.ts';
 import type { Emitter } from './emitter.ts';
 import type { Frame } from './frame.ts';
-import { countUpTo } from './launch.ts';
 import { type Stretch, carry } from './loops.ts';
 
 const vectorsPerBlock = 16;

@@ -1,4 +1,5 @@
 import type { DeviceLimits } from '../../backends/device.ts';
+import { countUpTo } from '../../core/counts.ts';
 import { convertSaturating } from '../../expr/arithmetic.ts';
 import { operators } from '../../expr/operators.ts';
 import { Builder } from '../../kernel/builder.ts';
@@ -10,7 +11,7 @@ import type { Store } from '../terms/nest.ts';
 import type { Axis, Inlined, Slot, Term } from '../terms/term.ts';
 import type { Binding, Frame } from './frame.ts';
 import { givesVectors } from './inlining.ts';
-import { type Argument, type Invocation, countUpTo } from './launch.ts';
+import type { Argument, Invocation } from './launch.ts';
 
 /** Writes terms into one kernel, and collects the arguments that it will need. The templates give it its loops. */
 export class Emitter {

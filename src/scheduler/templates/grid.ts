@@ -1,3 +1,4 @@
+import { divide } from '../../kernel/indices.ts';
 import type { Value } from '../../kernel/value.ts';
 import type { Axis } from '../terms/term.ts';
 import type { Emitter } from './emitter.ts';
@@ -22,9 +23,8 @@ export function locate(emitter: Emitter, cell: Value, directions: readonly Direc
   const pieces = new Map<Axis, Value>();
   let rest = cell;
   for (const { axis, count } of directions.slice(1).reverse()) {
-    const divisor = emitter.size(`pieces ${axis.id}`, count);
-    const quotient = rest.bitcast('uint32').quotient(divisor.bitcast('uint32')).bitcast('int32');
-    pieces.set(axis, rest.sub(quotient.mul(divisor)));
+    const [quotient, piece] = divide(rest, emitter.size(`pieces ${axis.id}`, count));
+    pieces.set(axis, piece);
     rest = quotient;
   }
   if (directions.length > 0) pieces.set(directions[0].axis, rest);

@@ -32,16 +32,3 @@ export interface Direct {
 
 /** One call to a device. */
 export type Launch = Planned & (Invocation | Direct);
-
-export function powerOfTwoBelow(value: number): number {
-  return 2 ** Math.floor(Math.log2(Math.max(value, 1)));
-}
-
-export function powerOfTwoAbove(value: number): number {
-  return 2 ** Math.ceil(Math.log2(Math.max(value, 1)));
-}
-
-/** 0 to `count` - 1. */
-export function countUpTo(count: number): number[] {
-  return Array.from({ length: count }, (_, i) => i);
-}

@@ -1,5 +1,6 @@
 // From a template's parameters and a nest's strides to the layout of one launch.
 import type { DeviceLimits } from '../../backends/device.ts';
+import { powerOfTwoAbove, powerOfTwoBelow } from '../../core/counts.ts';
 import { maxSize } from '../../core/shape.ts';
 import type { ParametersOf } from '../../database/row.ts';
 import { type Nest, rootsOf, workOf } from '../terms/nest.ts';
@@ -15,7 +16,6 @@ import {
   usableWidth,
 } from './access.ts';
 import { repeatsInlined } from './inlining.ts';
-import { powerOfTwoAbove, powerOfTwoBelow } from './launch.ts';
 import { type LoopStyle, innermostLoop } from './reduction-loops.ts';
 import { stepsOf } from './staging.ts';
 import { canStream, streamedColumns, streamedRows } from './streaming.ts';

@@ -1,4 +1,5 @@
 // The loops of reductions, wherever in a kernel they stand.
+import { countUpTo } from '../../core/counts.ts';
 import { isFloat } from '../../core/dtype.ts';
 import type { Value } from '../../kernel/value.ts';
 import { workOf } from '../terms/nest.ts';
@@ -18,7 +19,6 @@ import { decisiveBlock, searchedIn } from './block-search.ts';
 import type { Emitter } from './emitter.ts';
 import { type Frame, onePoint } from './frame.ts';
 import { repeatsInlined } from './inlining.ts';
-import { countUpTo } from './launch.ts';
 import { carry, stretchOf, writtenOutSteps } from './loops.ts';
 import type { Team } from './team.ts';
 

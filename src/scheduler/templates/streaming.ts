@@ -1,12 +1,12 @@
 // Reductions down columns on the CPU. Memory is fetched ahead only if it is read in order, so an item runs along a few
 // rows at a time, and its totals wait in the first cache.
+import { countUpTo } from '../../core/counts.ts';
 import type { Value } from '../../kernel/value.ts';
 import { workOf } from '../terms/nest.ts';
 import { type Axis, type ReduceTerm, loopKey } from '../terms/term.ts';
 import { type State, accumulatorFor, mergeAll } from './accumulators.ts';
 import type { Emitter } from './emitter.ts';
 import { type Frame, onePoint } from './frame.ts';
-import { countUpTo } from './launch.ts';
 import { stretchOf } from './loops.ts';
 
 /** The columns of one item. */

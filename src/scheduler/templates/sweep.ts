@@ -1,5 +1,6 @@
 // The kernel for a nest on a device whose items store anywhere: elementwise work, reductions and row-wise chains.
 import type { DeviceLimits } from '../../backends/device.ts';
+import { countUpTo } from '../../core/counts.ts';
 import type { Value } from '../../kernel/value.ts';
 import { type Nest, rootsOf } from '../terms/nest.ts';
 import type { Axis, Term } from '../terms/term.ts';
@@ -7,7 +8,7 @@ import { outerReductions } from './access.ts';
 import { Emitter } from './emitter.ts';
 import { type Binding, type Frame, onePoint } from './frame.ts';
 import { cellsOf, frameAt, locate } from './grid.ts';
-import { type Invocation, countUpTo } from './launch.ts';
+import type { Invocation } from './launch.ts';
 import { writtenOutSteps } from './loops.ts';
 import type { Parking } from './parking.ts';
 import { type LoopStyle, emitReductions } from './reduction-loops.ts';

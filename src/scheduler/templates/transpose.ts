@@ -1,6 +1,7 @@
 // Elementwise work whose loads run across its stores. A tile passes through local memory, or on the CPU through
 // registers, so both stay consecutive.
 import type { DeviceLimits } from '../../backends/device.ts';
+import { countUpTo } from '../../core/counts.ts';
 import { bytesPerElement } from '../../core/dtype.ts';
 import type { ParametersOf } from '../../database/row.ts';
 import type { Value } from '../../kernel/value.ts';
@@ -11,7 +12,7 @@ import { loadsUnder } from './access.ts';
 import { Emitter } from './emitter.ts';
 import { type Binding, type Frame, onePoint } from './frame.ts';
 import { cellsOf, frameAt, locate, pointsOf } from './grid.ts';
-import { type Invocation, countUpTo } from './launch.ts';
+import type { Invocation } from './launch.ts';
 
 export interface Transposition {
   /** The axis along which the stores are consecutive. */

@@ -1,5 +1,5 @@
 // What the set-up of every preconditioner is given, and the checks that several share. Set-up is in float64, on the host.
-import type { FloatType } from '../../core/dtype.ts';
+import { type FloatType, epsilonOf } from '../../core/dtype.ts';
 import { LinAlgError } from '../../core/errors.ts';
 import { retain } from '../../expr/node.ts';
 import type { Shape } from '../../core/shape.ts';
@@ -10,8 +10,6 @@ import { diagonalOf, entryAt } from '../entrywise.ts';
 import { SparseMatrix } from '../matrix.ts';
 
 export type LinearMap = (vector: Tensor) => Tensor;
-
-export const epsilonOf = (dtype: FloatType): number => (dtype === 'float64' ? 2 ** -52 : 2 ** -23);
 
 export class Setup {
   /** The multiple of the diagonal that was added to the matrix. */

@@ -1,9 +1,10 @@
 // Incomplete factorisations on the pattern of the matrix: ILU(0), incomplete Cholesky and Chow and Patel's.
 // All three solve w[i,j] = a[i,j] − Σ w[i,k] w[k,j] / w[k,k] over k < min(i, j), which for a symmetric A is LDLᵀ.
+import { epsilonOf } from '../../core/dtype.ts';
 import { type Csr, csrFromTriplets, rowsOfEntries } from '../csr.ts';
 import { filterEntries, mapEntries } from '../entrywise.ts';
 import type { Factors } from './factors.ts';
-import { type Setup, epsilonOf, largestInRow, whyNotDefinite } from './setup.ts';
+import { type Setup, largestInRow, whyNotDefinite } from './setup.ts';
 
 /** A matrix in which every row has an entry on the diagonal, with the places of those. */
 interface Pattern extends Csr {

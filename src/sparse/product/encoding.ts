@@ -1,4 +1,5 @@
 // A product is limited by memory, so entries take as few bytes as keep their values exact.
+import { leastNormalOf } from '../../core/dtype.ts';
 import { type Csr, type FloatArray, dtypeOf, indexArray, valueArray } from '../csr.ts';
 import { manyEntries } from './choice.ts';
 
@@ -45,7 +46,7 @@ function narrowed(values: FloatArray): FloatArray {
   // Some devices flush float32's subnormal numbers to 0.
   for (let at = 0; at < values.length; at++) {
     const value = values[at];
-    if (Math.fround(value) !== value || (value !== 0 && Math.abs(value) < 2 ** -126)) return values;
+    if (Math.fround(value) !== value || (value !== 0 && Math.abs(value) < leastNormalOf('float32'))) return values;
   }
   const narrow = valueArray('matmul', 'float32', values.length);
   narrow.set(values);

@@ -1,4 +1,4 @@
-import { checkChoice } from '../../database/row.ts';
+import { checkChoice } from '../../core/options.ts';
 
 const formats = ['csr', 'coo', 'ell', 'sell', 'hyb'] as const;
 

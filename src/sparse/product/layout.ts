@@ -1,4 +1,5 @@
 // Lays a matrix out in the arrays of a format.
+import { roundUp } from '../../core/counts.ts';
 import { type Csr, type FloatArray, dtypeOf, indexArray, rowsOfEntries, valueArray } from '../csr.ts';
 import { filterEntries } from '../entrywise.ts';
 import { type Processor, isBanded, longestRow, measureRows, pieceLength, sliceHeight } from './choice.ts';
@@ -39,7 +40,7 @@ export interface Layout {
 type Arrays = Partial<Record<ArrayName, Int32Array | FloatArray>>;
 
 export function paddedHeight(rows: number): number {
-  return Math.ceil(rows / sliceHeight) * sliceHeight;
+  return roundUp(rows, sliceHeight);
 }
 
 /** Puts entry `i` of a row at `firstOf(row) + i * step`, and pads the other places. */

@@ -1,4 +1,5 @@
 // An orthonormal basis on the device that grows by one vector at a time, for GMRES and Lanczos.
+import { roundUp } from '../../core/counts.ts';
 import type { FloatType } from '../../core/dtype.ts';
 import { arange, tensor, zeros } from '../../tensor/functions/making.ts';
 import { evaluate, toHost } from '../../tensor/functions/running.ts';
@@ -11,7 +12,7 @@ import { type Space, dots, localSpace, quotient } from './space.ts';
 /** The vectors in use are taken in whole blocks of so many, so that few plans serve all steps. */
 const block = 8;
 
-const wholeBlocks = (count: number): number => Math.ceil(count / block) * block;
+const wholeBlocks = (count: number): number => roundUp(count, block);
 
 /** What one extension found: the vector's parts along the `count` before it, and the square of what was left. */
 export interface Projection {

@@ -1,7 +1,7 @@
 // Van der Vorst's BiCGStab (1992), preconditioned from the right, so that its residual is that of the user's system.
+import { epsilonOf } from '../../core/dtype.ts';
 import { zeros } from '../../tensor/functions/making.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
-import { epsilonOf } from '../preconditioners/setup.ts';
 import { precondition } from './cycle.ts';
 import { type State, counted, goesOn, methodOf } from './recurrence.ts';
 import { dots, quotient } from './space.ts';

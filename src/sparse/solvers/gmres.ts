@@ -1,7 +1,7 @@
 // One cycle of Saad and Schultz's GMRES (1986), preconditioned from the right. The device builds the basis, some steps
 // ahead of the host, which solves the small problem and leaves out the steps after the one that reached the target.
+import { epsilonOf } from '../../core/dtype.ts';
 import { scope } from '../../tensor/scope.ts';
-import { epsilonOf } from '../preconditioners/setup.ts';
 import { Basis, readColumns } from './basis.ts';
 import { type Method, type Outcome, precondition } from './cycle.ts';
 import { HessenbergLeastSquares } from './least-squares.ts';

@@ -1,6 +1,7 @@
 // The host's side of an iteration: how often it looks, whom it tells, and when it is told to stop.
 import type { FloatType } from '../../core/dtype.ts';
 import { LinfuseError, describeValue } from '../../core/errors.ts';
+import { checkSignal } from '../../core/options.ts';
 import { tensor } from '../../tensor/functions/making.ts';
 import { finiteArgument, wholeArgument } from '../../tensor/operands/checks.ts';
 import { activeTrace } from '../../tensor/operands/trace.ts';
@@ -53,7 +54,7 @@ export class Monitor {
     if (activeTrace) throw new LinfuseError(`${operation}: it reads values, and so cannot run inside jit`);
     demand(finiteArgument(operation, 'tolerance', tolerance) >= 0, 'tolerance', 'a number from 0 up');
     demand(onProgress === undefined || typeof onProgress === 'function', 'onProgress', 'a function');
-    demand(signal === undefined || typeof signal?.throwIfAborted === 'function', 'signal', 'an AbortSignal');
+    checkSignal(operation, signal);
     this.tolerance = tolerance;
     this.maxIterations =
       maxIterations === Infinity

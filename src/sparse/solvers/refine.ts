@@ -1,11 +1,10 @@
 // The outer loop of every solver: take the true residual, solve for a correction, add it. That one loop restarts GMRES,
 // recovers from breakdown and from a recurrence that has drifted, and refines float32 corrections in float64.
-import type { FloatType } from '../../core/dtype.ts';
+import { type FloatType, epsilonOf } from '../../core/dtype.ts';
 import { zeros } from '../../tensor/functions/making.ts';
 import { evaluate } from '../../tensor/functions/running.ts';
 import { scope } from '../../tensor/scope.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
-import { epsilonOf } from '../preconditioners/setup.ts';
 import type { Cycle, Outcome } from './cycle.ts';
 import type { Monitor } from './monitor.ts';
 import type { Mapping } from './operands.ts';

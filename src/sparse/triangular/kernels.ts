@@ -1,7 +1,9 @@
 // Substitution with a sparse triangle, as kernels.
+import { groupSizeOn } from '../../backends/groups.ts';
 import type { DType } from '../../core/dtype.ts';
 import type { Builder } from '../../kernel/builder.ts';
-import { type KernelArray, writeKernel } from '../../kernel/named.ts';
+import { divide } from '../../kernel/indices.ts';
+import { type KernelArray, integers, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import type { Launcher } from '../../tensor/operands/primitive.ts';
 import { type Stretch, narrowLevel } from './levels.ts';
@@ -29,7 +31,7 @@ export function launchByRows(launcher: Launcher, lower: boolean): void {
   const { size } = reciprocals;
   const columns = x.size / size;
   const kernel = writeKernel(
-    { reads: sharedReads(x.dtype), writes: { x: x.dtype }, scalars: { size: 'int32', columns: 'int32' }, groupSize: 1 },
+    { reads: sharedReads(x.dtype), writes: { x: x.dtype }, scalars: integers('size', 'columns'), groupSize: 1 },
     (k, named) => {
       const placeOf = (row: Value): Value => (columns === 1 ? row : row.mul(named.columns).add(k.id('global')));
       k.for(0, named.size, 1, (step) => substitute(k, named, lower ? step : named.size.sub(1).sub(step), placeOf));
@@ -44,17 +46,16 @@ export function launchByLevels(launcher: Launcher, stretches: readonly Stretch[]
   const [b, indptr, indices, values, reciprocals, order, starts] = launcher.inputs;
   const [x] = launcher.outputs;
   const columns = x.size / reciprocals.size;
-  const groupSize = Math.min(256, launcher.limits.maxGroupSize);
+  const groupSize = groupSizeOn(launcher.limits);
   const kernel = writeKernel(
     {
       reads: { ...sharedReads(x.dtype), order: 'int32', starts: 'int32' },
       writes: { x: x.dtype },
-      scalars: { firstLevel: 'int32', endLevel: 'int32', blocks: 'int32', columns: 'int32' },
+      scalars: integers('firstLevel', 'endLevel', 'blocks', 'columns'),
       groupSize,
     },
     (k, named) => {
-      const column = k.id('group').convert('uint32').quotient(named.blocks.convert('uint32')).convert('int32');
-      const block = k.id('group').sub(column.mul(named.blocks));
+      const [column, block] = divide(k.id('group'), named.blocks);
       const offset = block.mul(groupSize).add(k.id('local'));
       k.for(named.firstLevel, named.endLevel, 1, (level) => {
         const [start, end] = [named.starts.get(level), named.starts.get(level.add(1))];

@@ -1,4 +1,5 @@
 // Checks of the arguments that are not tensors.
+import { countUpTo } from '../../core/counts.ts';
 import { type DType, type FloatType, checkDType, isFloat } from '../../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { checkOptions } from '../../core/options.ts';
@@ -43,7 +44,7 @@ export function listOf(given: unknown): unknown[] {
 
 /** Distinct axes in the order given; all of them if none is given. */
 export function axesArgument(operation: string, given: unknown, rank: number): number[] {
-  if (given === undefined || given === null) return Array.from({ length: rank }, (_, axis) => axis);
+  if (given === undefined || given === null) return countUpTo(rank);
   const axes = listOf(given).map((axis) => axisArgument(operation, axis, rank));
   if (axes.some((axis, i) => axes.indexOf(axis) !== i)) {
     throw new ShapeError(`${operation}: an axis comes twice in ${describeValue(given)}`);

@@ -1,7 +1,8 @@
 // A convolution is a sum over sliding windows. The windows are index arithmetic, and are never stored.
 // Where both operands are long, it is a product of spectra.
 import { isFloat } from '../../core/dtype.ts';
-import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
+import { DTypeError, ShapeError } from '../../core/errors.ts';
+import { checkChoice } from '../../core/options.ts';
 import { type Shape, checkLimits, formatShape, sizeOf } from '../../core/shape.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
 import { constant, indices } from '../../expr/leaves.ts';
@@ -165,16 +166,11 @@ export function convolveNodes(x: Node, kernel: Node, wanted: readonly Stretch[],
   return callOnNodes(primitive, [x, kernel])[0];
 }
 
-function checkChoice(what: string, given: unknown, choices: readonly unknown[]): void {
-  if (choices.includes(given)) return;
-  throw new LinfuseError(`convolve: ${what} is one of ${choices.join(', ')}, not ${describeValue(given)}`);
-}
-
 export function convolution(x: unknown, kernel: unknown, options?: ConvolveOptions): Node {
   const given = nodesFrom('convolve', [x, kernel]);
   const { mode = 'full', method = 'auto' } = optionsArgument('convolve', options, ['mode', 'method']);
-  checkChoice('mode', mode, modes);
-  checkChoice('method', method, methods);
+  checkChoice('convolve', 'mode', mode, modes);
+  checkChoice('convolve', 'method', method, methods);
   const dtype = commonType('convolve', given);
   if (method === 'fft' && !isFloat(dtype)) {
     throw new DTypeError(

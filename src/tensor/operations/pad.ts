@@ -1,4 +1,5 @@
 import { LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
+import { checkChoice } from '../../core/options.ts';
 import { checkLimits, formatShape } from '../../core/shape.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
 import { constant, indices } from '../../expr/leaves.ts';
@@ -60,8 +61,7 @@ function sourcePositions(mode: Mode, length: number, before: number, after: numb
 export function padded(x: unknown, widths: unknown, options?: PadOptions): Node {
   const source = nodeFrom('pad', x);
   const { mode = 'constant', value } = optionsArgument('pad', options, ['mode', 'value']);
-  if (!modes.includes(mode))
-    throw new LinfuseError(`pad: mode is one of ${modes.join(', ')}, not ${describeValue(mode)}`);
+  checkChoice('pad', 'mode', mode, modes);
   const pairs = pairsOf(widths, source.shape.length);
   const shape = pairs.map(([before, after], axis) => before + source.shape[axis] + after);
   checkLimits('pad', shape);

@@ -1,5 +1,6 @@
 // The product for GPUs with local memory. A group copies a slab of each factor there, and its items multiply from it.
 import type { DeviceLimits } from '../../../backends/device.ts';
+import { countUpTo } from '../../../core/counts.ts';
 import { bytesPerElement } from '../../../core/dtype.ts';
 import type { Memory } from '../../../kernel/ir.ts';
 import type { Value } from '../../../kernel/value.ts';
@@ -7,7 +8,7 @@ import { contiguity, loadsUnder } from '../access.ts';
 import { Emitter } from '../emitter.ts';
 import type { Frame } from '../frame.ts';
 import { cellsOf, frameAt, locate } from '../grid.ts';
-import { type Invocation, countUpTo } from '../launch.ts';
+import type { Invocation } from '../launch.ts';
 import { type Carried, type Stretch, carry, stretchOf } from '../loops.ts';
 import { tilePadding } from '../parameters.ts';
 import {

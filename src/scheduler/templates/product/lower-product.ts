@@ -1,4 +1,5 @@
 // Chooses the form of a matrix product's kernel, and the copies and splits that go before it.
+import { powerOfTwoAbove, roundUp } from '../../../core/counts.ts';
 import { bytesPerElement } from '../../../core/dtype.ts';
 import { maxSize } from '../../../core/shape.ts';
 import { isAligned, affine, indexAlong, strideAlong } from '../../terms/indexing.ts';
@@ -7,7 +8,7 @@ import { substitution } from '../../terms/rewrite.ts';
 import { type Axis, type Slot, type Term, extentOf } from '../../terms/term.ts';
 import { shortExtent } from '../access.ts';
 import { cellsOf } from '../grid.ts';
-import { type Invocation, powerOfTwoAbove } from '../launch.ts';
+import type { Invocation } from '../launch.ts';
 import type { Lowering } from '../lower.ts';
 import { texelLanes } from '../map.ts';
 import type { TuningOf } from '../parameters.ts';
@@ -131,7 +132,7 @@ function inTexels(product: Product, lowering: Lowering): Nest | undefined {
   const { nest, sum, inner, rows, columns } = product;
   const { axis, term } = columns;
   if (axis.extent % texelLanes !== 0) {
-    const wider = terms.axis(Math.ceil(axis.extent / texelLanes) * texelLanes);
+    const wider = terms.axis(roundUp(axis.extent, texelLanes));
     const widened = substitution(terms, new Map([[axis, indexAlong(terms, wider)]]))(sum);
     const [stored] = lowering.store(nest.axes.with(-1, wider), [widened]);
     return replaceTerms(

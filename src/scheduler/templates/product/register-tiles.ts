@@ -1,11 +1,12 @@
 // Products whose items read their factors straight from memory, and keep a tile of results in registers.
 import type { DeviceLimits } from '../../../backends/device.ts';
+import { countUpTo, roundUp } from '../../../core/counts.ts';
 import type { Value } from '../../../kernel/value.ts';
 import type { Slot } from '../../terms/term.ts';
 import { Emitter } from '../emitter.ts';
 import { type Frame, onePoint } from '../frame.ts';
 import { cellsOf, frameAt, locate } from '../grid.ts';
-import { type Invocation, countUpTo } from '../launch.ts';
+import type { Invocation } from '../launch.ts';
 import { carry, stretchOf } from '../loops.ts';
 import { mapKernel, texelLanes } from '../map.ts';
 import {
@@ -47,7 +48,7 @@ function reader(
         emitter.value(factor.term, frame.detached().bind(product.inner, onePoint(at))).splat(lanes),
       );
   }
-  const padded = emitter.size(`padded ${factor.axis.id}`, Math.ceil(factor.axis.extent / count) * count);
+  const padded = emitter.size(`padded ${factor.axis.id}`, roundUp(factor.axis.extent, count));
   const matrix = product.batch
     .filter((axis) => factor.term.free.includes(axis))
     .reduce(

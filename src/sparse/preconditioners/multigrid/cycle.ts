@@ -1,9 +1,10 @@
 // Smoothed-aggregation multigrid: the levels are built on the host, and a V-cycle is one expression of sparse products.
+import { epsilonOf } from '../../../core/dtype.ts';
 import type { Tensor } from '../../../tensor/tensor.ts';
 import { type Csr, type FloatArray, multiplyCsr, transposeCsr } from '../../csr.ts';
 import { diagonalOf, mapEntries } from '../../entrywise.ts';
 import type { SparseMatrix } from '../../matrix.ts';
-import { type LinearMap, type Setup, epsilonOf } from '../setup.ts';
+import type { LinearMap, Setup } from '../setup.ts';
 import { coarsen } from './aggregation.ts';
 import { coarseInverse } from './coarse-inverse.ts';
 import { jacobiRadius } from './spectral-radius.ts';

@@ -1,11 +1,10 @@
-import type { FloatType } from '../../../core/dtype.ts';
+import { type FloatType, epsilonOf } from '../../../core/dtype.ts';
 import { ShapeError } from '../../../core/errors.ts';
-import { checkChoice } from '../../../database/row.ts';
+import { checkChoice } from '../../../core/options.ts';
 import { tensor } from '../../../tensor/functions/making.ts';
 import { evaluate } from '../../../tensor/functions/running.ts';
 import { optionsArgument, wholeArgument } from '../../../tensor/operands/checks.ts';
 import type { Tensor } from '../../../tensor/tensor.ts';
-import { epsilonOf } from '../../preconditioners/setup.ts';
 import type { Operator } from '../operands.ts';
 import { type Estimate, Lanczos } from './lanczos.ts';
 import { type EigenOptions, EigenProblem, eigenOptions } from './problem.ts';

@@ -1,7 +1,7 @@
 // Lanczos' process with full orthogonalisation and thick restarts (Wu and Simon, 2000).
+import { epsilonOf } from '../../../core/dtype.ts';
 import { LinAlgError } from '../../../core/errors.ts';
 import type { Tensor } from '../../../tensor/tensor.ts';
-import { epsilonOf } from '../../preconditioners/setup.ts';
 import { Basis, readColumns } from '../basis.ts';
 import type { EigenProblem } from './problem.ts';
 import { type RitzPair, ritzPairs } from './ritz.ts';

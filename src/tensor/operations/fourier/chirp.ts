@@ -1,4 +1,5 @@
 // Bluestein's method: since 2jk = j² + k² - (k - j)², a transform of any length is a convolution with a chirp.
+import { groupSizeOn } from '../../../backends/groups.ts';
 import type { FloatType } from '../../../core/dtype.ts';
 import { apply } from '../../../expr/elementwise.ts';
 import type { Node } from '../../../expr/node.ts';
@@ -48,7 +49,7 @@ function chirpKernel(
 function chirp(dtype: FloatType, length: number, size: number): Pair {
   const work = 60 * size;
   const emit = ({ limits, outputs: [re, im], launch }: Launcher): void => {
-    const groupSize = Math.min(limits.maxGroupSize, 64);
+    const groupSize = groupSizeOn(limits, 64);
     const extent = { groups: Math.ceil(size / lanes / groupSize), work };
     for (const parts of partsByLaunch(limits)) {
       launch(chirpKernel(dtype, parts, groupSize), { re, im, size, ...circleArguments(2 * length) }, extent);

@@ -1,10 +1,10 @@
 // Kernels whose items each compute four complex elements alone, which every device can run.
 import type { DeviceLimits } from '../../../backends/device.ts';
+import { countUpTo } from '../../../core/counts.ts';
 import type { FloatType } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
 import type { KernelArray } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
-import { countUpTo } from '../../../scheduler/templates/launch.ts';
 import type { ComplexValue } from './roots.ts';
 
 export type Part = keyof ComplexValue;

@@ -1,12 +1,13 @@
 // A pass for devices that compute each element alone. One kernel serves every radix.
 import { BoundedCache } from '../../../core/bounded-cache.ts';
 import type { FloatType } from '../../../core/dtype.ts';
-import { type NamedKernel, writeKernel } from '../../../kernel/named.ts';
+import { divide } from '../../../kernel/indices.ts';
+import { type NamedKernel, integers, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
 import type { Launcher } from '../../operands/primitive.ts';
 import { type Part, lanes, mapElements, partsByLaunch, writtenParts } from './map-form.ts';
 import { type Pass, type PassArray, type PassScalar, passArguments } from './pass.ts';
-import { type ComplexValue, circleScalars, divide, plus, rootOfUnity, scaled, times } from './roots.ts';
+import { type ComplexValue, circleScalars, plus, rootOfUnity, scaled, times } from './roots.ts';
 
 type MapKernel = NamedKernel<PassArray, PassScalar | 'size'>;
 
@@ -18,7 +19,7 @@ function mapKernel(dtype: FloatType, parts: readonly Part[]): MapKernel {
     reads: { sourceRe: dtype, sourceIm: dtype },
     writes: writtenParts(parts, dtype),
     scalars: {
-      ...({ size: 'int32', radix: 'int32', rest: 'int32', inner: 'int32', real: 'int32' } as const),
+      ...integers('size', 'radix', 'rest', 'inner', 'real'),
       ...circleScalars(dtype),
       scale: dtype,
     },

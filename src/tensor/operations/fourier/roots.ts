@@ -48,12 +48,6 @@ export function rootOfUnity(turn: Value, { steps, quarterStep }: Circle): Comple
   };
 }
 
-/** The quotient and remainder of integers that are not negative. */
-export function divide(dividend: Value, divisor: Value): [quotient: Value, remainder: Value] {
-  const quotient = dividend.convert('uint32').quotient(divisor.convert('uint32')).convert('int32');
-  return [quotient, dividend.sub(quotient.mul(divisor))];
-}
-
 export function plus(a: ComplexValue, b: ComplexValue): ComplexValue {
   return { re: a.re.add(b.re), im: a.im.add(b.im) };
 }

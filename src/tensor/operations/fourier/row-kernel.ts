@@ -1,22 +1,14 @@
 // On a processor, the transform of a contiguous row in one item. A vector of neighbouring elements belongs to as many
 // interleaved sequences. Stages transform those side by side, in place, and a last butterfly across the lanes joins them.
 // Real sequences go two to a complex one, which halves the work.
+import { countUpTo } from '../../../core/counts.ts';
 import { type FloatType, bytesPerElement } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
-import { type KernelArray, type NamedKernel, privateArray, writeKernel } from '../../../kernel/named.ts';
+import { divide } from '../../../kernel/indices.ts';
+import { type KernelArray, type NamedKernel, integers, privateArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
-import { countUpTo } from '../../../scheduler/templates/launch.ts';
 import { type Stages, radixAt, stageRadices } from './stages.ts';
-import {
-  type Circle,
-  type ComplexValue,
-  butterfly,
-  circleScalars,
-  divide,
-  rootOfUnity,
-  scaled,
-  times,
-} from './roots.ts';
+import { type Circle, type ComplexValue, butterfly, circleScalars, rootOfUnity, scaled, times } from './roots.ts';
 
 /** A longer row would leave the second cache. */
 export const longestRow = 2 ** 15;
@@ -36,7 +28,7 @@ const stageScalars = { count: 'int32', stages: 'int32', stageCount: 'int32' } as
  * its first `turned` frequencies are turned by.
  */
 export function rowTablesKernel(dtype: FloatType): NamedKernel<Tables, keyof Circle | Stages | Sequences | 'turned'> {
-  const scalars = { ...circleScalars(dtype), ...stageScalars, ways: 'int32', turned: 'int32' } as const;
+  const scalars = { ...circleScalars(dtype), ...stageScalars, ...integers('ways', 'turned') };
   const writes = { roots: dtype, turns: dtype, places: 'int32' } as const;
   return writeKernel({ writes, scalars, groupSize: 1 }, (k, named) => {
     const { roots, turns, places, ways, count, turned } = named;

@@ -1,20 +1,12 @@
 // A pass as a group sees it: copy a tile of columns to local memory, transform it there in place, and write it out.
+import { countUpTo } from '../../../core/counts.ts';
 import { type FloatType, bytesPerElement } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
-import { type KernelArray, type NamedKernel, localArray, writeKernel } from '../../../kernel/named.ts';
+import { divide } from '../../../kernel/indices.ts';
+import { type KernelArray, type NamedKernel, integers, localArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
-import { countUpTo } from '../../../scheduler/templates/launch.ts';
 import type { PassArray, PassScalar } from './pass.ts';
-import {
-  type Circle,
-  type ComplexValue,
-  butterfly,
-  circleScalars,
-  divide,
-  rootOfUnity,
-  scaled,
-  times,
-} from './roots.ts';
+import { type Circle, type ComplexValue, butterfly, circleScalars, rootOfUnity, scaled, times } from './roots.ts';
 import { type Stages, radixAt, stageRadices } from './stages.ts';
 
 export interface TileFormat {
@@ -101,7 +93,7 @@ class Tile {
 
 /** For each frequency of a pass: its root of unity, and the row of the tile in which the stages leave it. */
 export function tableKernel(dtype: FloatType, groupSize: number): NamedKernel<'roots' | 'rows', keyof Circle | Stages> {
-  const scalars = { ...circleScalars(dtype), stages: 'int32', stageCount: 'int32' } as const;
+  const scalars = { ...circleScalars(dtype), ...integers('stages', 'stageCount') };
   return writeKernel({ writes: { roots: dtype, rows: 'int32' }, scalars, groupSize }, (k, named) => {
     const { roots, rows, steps, stages, stageCount } = named;
     const frequency = k.id('global');
@@ -174,8 +166,8 @@ export function tileKernel(
     reads: { sourceRe: dtype, sourceIm: dtype, roots: dtype, rows: 'int32' },
     writes: { re: dtype, im: dtype },
     scalars: {
-      ...({ columns: 'int32', radix: 'int32', rest: 'int32', inner: 'int32', real: 'int32' } as const),
-      ...({ stages: 'int32', stageCount: 'int32', widthShift: 'int32', alongShift: 'int32' } as const),
+      ...integers('columns', 'radix', 'rest', 'inner', 'real'),
+      ...integers('stages', 'stageCount', 'widthShift', 'alongShift'),
       ...circleScalars(dtype),
       scale: dtype,
     },

@@ -1,7 +1,7 @@
 // Passes of a high radix, for devices whose items store anywhere: the size of their tiles, and their launches.
 import type { DeviceLimits } from '../../../backends/device.ts';
+import { powerOfTwoAbove, powerOfTwoBelow } from '../../../core/counts.ts';
 import { type FloatType, bytesPerElement } from '../../../core/dtype.ts';
-import { powerOfTwoAbove, powerOfTwoBelow } from '../../../scheduler/templates/launch.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
 import { passesOf } from './lengths.ts';
 import { type Pass, passArguments } from './pass.ts';

@@ -1,10 +1,9 @@
-// An array seen as lines along one axis, and the index arithmetic that the kernels of this folder share.
+// An array seen as lines along one axis, and how the kernels of this folder are laid over them.
 import type { DeviceLimits } from '../../../backends/device.ts';
+import { groupSizeOn } from '../../../backends/groups.ts';
 import { type Shape, sizeOf } from '../../../core/shape.ts';
 import { type Node, release, retain } from '../../../expr/node.ts';
 import { permute, reshape } from '../../../expr/views.ts';
-import type { Operand, Value } from '../../../kernel/value.ts';
-import { powerOfTwoBelow } from '../../../scheduler/templates/launch.ts';
 import { axisArgument } from '../../operands/checks.ts';
 
 /** The shape [outer, length, inner]. */
@@ -48,21 +47,6 @@ export function whileHeld<T>(node: Node, use: (node: Node) => T): T {
   }
 }
 
-/** The quotient and the remainder of `int32` values that are not negative. */
-export function divide(dividend: Value, divisor: Value): [Value, Value] {
-  const quotient = dividend.bitcast('uint32').quotient(divisor.bitcast('uint32')).bitcast('int32');
-  return [quotient, dividend.sub(quotient.mul(divisor))];
-}
-
-/** The number of pieces of `size` that cover a positive `length`. */
-export function piecesIn(length: Value, size: Operand): Value {
-  return divide(length.sub(1), typeof size === 'number' ? length.builder.literal('int32', size) : size)[0].add(1);
-}
-
-export function groupSizeOn(limits: DeviceLimits): number {
-  return powerOfTwoBelow(Math.min(limits.maxGroupSize, 256));
-}
-
 /** The extent of a launch of `items` that do not work together. */
 export function extentOf(limits: DeviceLimits, items: number, work: number): { groups: number; work: number } {
   return { groups: Math.ceil(items / groupSizeOn(limits)), work };
@@ -72,13 +56,4 @@ export function extentOf(limits: DeviceLimits, items: number, work: number): { g
 export function lanesAcross(limits: DeviceLimits, inner: number): number {
   if (limits.model === 'group' || inner < 4) return 1;
   return inner < 16 ? 4 : 16;
-}
-
-/** Runs `body` on `start` to `end`: on `width` places at a time while that many are left, and then on one. */
-export function inStrides(start: Value, end: Value, width: number, body: (at: Value, count: number) => void): void {
-  const k = start.builder;
-  if (width === 1) return k.for(start, end, 1, (at) => body(at, 1));
-  const rest = start.add(end.sub(start).bitAnd(-width));
-  k.for(start, rest, width, (at) => body(at, width));
-  k.for(rest, end, 1, (at) => body(at, 1));
 }

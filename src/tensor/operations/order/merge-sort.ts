@@ -1,14 +1,16 @@
 // Sorting in groups: each sorts a tile in local memory, and runs are then merged in pairs, a tile of output to a group.
 // Work is shared out along merge paths (Green, McColl and Bader, 2012), so every global access coalesces.
 import type { DeviceLimits } from '../../../backends/device.ts';
+import { groupSizeOn } from '../../../backends/groups.ts';
+import { countUpTo, powerOfTwoAbove } from '../../../core/counts.ts';
 import { bytesPerElement } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
-import { type KernelArray, type NamedKernel, localArray, writeKernel } from '../../../kernel/named.ts';
+import { divide } from '../../../kernel/indices.ts';
+import { type KernelArray, type NamedKernel, integers, localArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
-import { countUpTo, powerOfTwoAbove } from '../../../scheduler/templates/launch.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
 import { type Sorting, type Tracked, ifTracked, keptLength, keyOf, precedes } from './keys.ts';
-import { divide, extentOf, groupSizeOn } from './lines.ts';
+import { extentOf } from './lines.ts';
 
 interface Tiling extends Sorting {
   readonly groupSize: number;
@@ -127,7 +129,7 @@ function tileKernel(
     {
       reads: { source: dtype },
       writes: { values: dtype, ...ifTracked(tracked, 'positions') },
-      scalars: { teams: 'int32', teamBits: 'int32', length: 'int32', pieces: 'int32', keep: 'int32', kept: 'int32' },
+      scalars: integers('teams', 'teamBits', 'length', 'pieces', 'keep', 'kept'),
       groupSize,
     },
     (k, { source, values, positions, teams, teamBits, length, pieces, keep, kept }) => {

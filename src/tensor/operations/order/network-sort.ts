@@ -1,8 +1,8 @@
 // Sorting many short rows of 32-bit values where vectors are what gives speed: one row in each lane, through Batcher's
 // merge exchange (Knuth, The Art of Computer Programming, algorithm 5.2.2M).
-import { type KernelArray, privateArray, writeKernel } from '../../../kernel/named.ts';
+import { countUpTo, powerOfTwoAbove } from '../../../core/counts.ts';
+import { type KernelArray, integers, privateArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
-import { countUpTo, powerOfTwoAbove } from '../../../scheduler/templates/launch.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
 import type { Sorting } from './keys.ts';
 
@@ -78,7 +78,7 @@ export function networkSort(launcher: Launcher, sorting: Sorting, from: Slot, to
     {
       reads: { source: dtype },
       writes: { values: dtype },
-      scalars: { rows: 'int32', length: 'int32', top: 'int32' },
+      scalars: integers('rows', 'length', 'top'),
       groupSize: 1,
     },
     (k, { source, values, rows, length, top }) => {

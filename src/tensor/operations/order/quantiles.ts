@@ -1,5 +1,6 @@
 // Order statistics, read from sorted rows.
-import { DTypeError, LinfuseError, describeValue } from '../../../core/errors.ts';
+import { DTypeError, LinfuseError } from '../../../core/errors.ts';
+import { checkChoice } from '../../../core/options.ts';
 import { type Shape, checkLimits } from '../../../core/shape.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
 import { constant } from '../../../expr/leaves.ts';
@@ -97,10 +98,7 @@ function placesOfTensor(q: Node, last: number, dtype: DType): Places {
 export function quantile(x: unknown, givenQ: unknown, ...given: unknown[]): Node {
   const { source, axes, options, finish } = reductionOf<QuantileOptions>('quantile', [x, ...given], ['method']);
   const { method = 'linear' } = options;
-  if (!Object.hasOwn(roundings, method)) {
-    const known = Object.keys(roundings).join(', ');
-    throw new LinfuseError(`quantile: method is one of ${known}, not ${describeValue(method)}`);
-  }
+  checkChoice('quantile', 'method', method, Object.keys(roundings));
   checkNotEmpty('quantile', source, axes);
   const sorted = sortAlong(asRows(source, axes), 1);
   const [count, length] = sorted.shape;

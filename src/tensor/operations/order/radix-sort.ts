@@ -1,11 +1,11 @@
 // Sorting where items work alone: long rows digit by digit from the lowest, and short ones by counting or insertion.
+import { countUpTo } from '../../../core/counts.ts';
 import { bytesPerElement } from '../../../core/dtype.ts';
+import { divide, inVectors } from '../../../kernel/indices.ts';
 import { type KernelArray, type NamedKernel, privateArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
-import { countUpTo } from '../../../scheduler/templates/launch.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
 import { type Sorting, type Tracked, ifTracked, keptLength, keyOf, precedes } from './keys.ts';
-import { divide, inStrides } from './lines.ts';
 
 /** The longest rows in which each element is compared with every other. */
 const longestRanked = 96;
@@ -38,7 +38,7 @@ function forEachDigit(
   const { word, shift, buckets } = sizes;
   const { start, end } = chunkOf(sizes);
   const counters = source.builder.id('global').mul(buckets);
-  inStrides(start, end, 4, (place, lanes) => {
+  inVectors(start, end, 4, (place, lanes) => {
     const [high, low] = keyOf(source.get(place, lanes), descending);
     const bits = (low ? word.eq(0).select(low, high) : high).shiftRight(shift.bitcast('uint32')).bitcast('int32');
     const digits = bits.bitAnd(buckets.sub(1)).add(counters);

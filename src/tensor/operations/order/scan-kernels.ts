@@ -1,13 +1,15 @@
 // Scans on devices that store anywhere. Lines are cut into stretches: one launch totals each, the totals are scanned in
 // the same way, and a last launch scans each stretch from what came before it. No group waits for another.
 import type { DeviceLimits } from '../../../backends/device.ts';
-import { type DType, bytesPerElement } from '../../../core/dtype.ts';
+import { groupSizeOn } from '../../../backends/groups.ts';
+import { countUpTo, powerOfTwoAbove, powerOfTwoBelow } from '../../../core/counts.ts';
+import { bytesPerElement } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
-import { type KernelArray, type NamedKernel, localArray, writeKernel } from '../../../kernel/named.ts';
+import { divide, inVectors } from '../../../kernel/indices.ts';
+import { type KernelArray, type NamedKernel, integers, localArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
-import { countUpTo, powerOfTwoAbove, powerOfTwoBelow } from '../../../scheduler/templates/launch.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
-import { type Lines, divide, extentOf, groupSizeOn, inStrides, lanesAcross } from './lines.ts';
+import { type Lines, extentOf, lanesAcross } from './lines.ts';
 import { type Monoid, type State, choose, identityOf, onStates, stateVariable } from './monoids.ts';
 
 export type Mode = 'inclusive' | 'exclusive' | 'totals';
@@ -43,7 +45,7 @@ function scanKernel<Scalar extends string>(
   const signature = {
     reads: { ...numbered('input', monoid.inputs), ...numbered('carry', carried) },
     writes: numbered('output', written),
-    scalars: Object.fromEntries(scalars.map((name) => [name, 'int32'])) as Record<Scalar, DType>,
+    scalars: integers(...scalars),
     groupSize,
   };
   return writeKernel<ArrayName, ArrayName, Scalar>(signature, (k, named) => {
@@ -93,7 +95,7 @@ function walkKernel(
       const carryPlace = cell.sub(line).sub(1).mul(inner).add(column);
       const carry = mode === 'totals' ? undefined : carryInto(monoid, carries, stretch, carryPlace, lanes);
       const running = stateVariable(k, identityOf(k, monoid, lanes));
-      inStrides(
+      inVectors(
         k.literal('int32', 0),
         length.sub(start).minimum(span),
         lanes > 1 || monoid.serial ? 1 : 4,

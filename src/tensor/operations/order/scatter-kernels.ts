@@ -1,9 +1,11 @@
 // Sums of slices by their targets. Floats are added in an order that the targets alone decide, so the bits repeat.
+import { groupSizeOn } from '../../../backends/groups.ts';
 import { type DType, isFloat } from '../../../core/dtype.ts';
-import { type KernelArray, type NamedKernel, localArray, writeKernel } from '../../../kernel/named.ts';
+import { divide, inVectors, piecesIn } from '../../../kernel/indices.ts';
+import { type KernelArray, type NamedKernel, integers, localArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
-import { type Lines, divide, extentOf, groupSizeOn, inStrides, piecesIn } from './lines.ts';
+import { type Lines, extentOf } from './lines.ts';
 import { mergeSort } from './merge-sort.ts';
 import { countLeading, halvingsOf } from './search.ts';
 
@@ -60,7 +62,7 @@ function addInOrder(launcher: Launcher, scattering: Scattering, { targets, terms
     {
       reads: { places: 'int32', from: dtype },
       writes: { totals: working },
-      scalars: { count: 'int32', width: 'int32', slots: 'int32' },
+      scalars: integers('count', 'width', 'slots'),
       groupSize: 1,
     },
     (k, { places, from, totals, count, width, slots }) => {
@@ -73,7 +75,7 @@ function addInOrder(launcher: Launcher, scattering: Scattering, { targets, terms
           totals.set(sum, totals.get(sum, lanes).add(termAt(from, source, uniform, lanes).convert(working)));
         k.if(target.lt(slots), () => {
           if (inner === 1) return add(term, total, 1);
-          inStrides(start, start.add(width.sub(start).minimum(band)), 4, (column, lanes) =>
+          inVectors(start, start.add(width.sub(start).minimum(band)), 4, (column, lanes) =>
             add(term.mul(width).add(column), total.mul(width).add(column), lanes),
           );
         });
@@ -104,7 +106,7 @@ function atomicKernel(
     {
       reads: { targets: 'int32', terms: dtype },
       writes: { sums: dtype },
-      scalars: { ...sizeScalars, termCount: 'int32', sumCount: 'int32' },
+      scalars: { ...sizeScalars, ...integers('termCount', 'sumCount') },
       groupSize,
     },
     (k, { targets, terms, sums, length, inner, bins, termCount, sumCount }) => {
@@ -167,7 +169,7 @@ function levelKernel(
     {
       reads: { sorted: 'int32', order: 'int32', terms: dtype },
       writes: { pyramid: dtype },
-      scalars: { ...sizeScalars, items: 'int32', height: 'int32', shift: 'int32', below: 'int32', offset: 'int32' },
+      scalars: { ...sizeScalars, ...integers('items', 'height', 'shift', 'below', 'offset') },
       groupSize,
     },
     (k, { sorted, order, terms, pyramid, length, inner, items, height, shift, below, offset }) =>
@@ -193,7 +195,7 @@ function levelKernel(
 
 /** Finds where the run of each target starts. */
 function startKernel(groupSize: number): NamedKernel<'sorted' | 'starts', 'length' | 'bins' | 'halvings'> {
-  const scalars = { length: 'int32', bins: 'int32', halvings: 'int32' } as const;
+  const scalars = integers('length', 'bins', 'halvings');
   return writeKernel(
     { reads: { sorted: 'int32' }, writes: { starts: 'int32' }, scalars, groupSize },
     (k, { sorted, starts, length, bins, halvings }) => {
@@ -216,7 +218,7 @@ function runKernel(
     {
       reads: { starts: 'int32', order: 'int32', terms: dtype, pyramid: dtype },
       writes: { sums: dtype },
-      scalars: { ...sizeScalars, items: 'int32', height: 'int32' },
+      scalars: { ...sizeScalars, ...integers('items', 'height') },
       groupSize,
     },
     (k, { starts, order, terms, pyramid, sums, length, inner, bins, items, height }) =>

@@ -1,4 +1,5 @@
 // Picking by a mask. The number of true entries is a length, so it is read at once.
+import { groupSizeOn } from '../../../backends/groups.ts';
 import { LinfuseError, ShapeError } from '../../../core/errors.ts';
 import { formatShape, sameShape, stridesOf } from '../../../core/shape.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
@@ -6,7 +7,7 @@ import { constant, indices } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
 import { reduce } from '../../../expr/reductions.ts';
 import { reshape } from '../../../expr/views.ts';
-import { writeKernel } from '../../../kernel/named.ts';
+import { integers, writeKernel } from '../../../kernel/named.ts';
 import { arrayNode } from '../../operands/data.ts';
 import { nodeFrom, nodeIn, operandOf } from '../../operands/operand.ts';
 import { type Launcher, type Target, callOnNodes } from '../../operands/primitive.ts';
@@ -14,7 +15,7 @@ import { gatherAxis } from '../gathers.ts';
 import { peekAt } from '../reading.ts';
 import { sliceAxis } from '../views.ts';
 import { cumulativeSum } from './cumulative.ts';
-import { alongOrFlat, extentOf, groupSizeOn, whileHeld } from './lines.ts';
+import { alongOrFlat, extentOf, whileHeld } from './lines.ts';
 import { searchIn } from './search.ts';
 
 /** A mask this short costs no more to read than its count, and is not worth a launch. */
@@ -27,7 +28,7 @@ function launchCompaction(launcher: Launcher, size: number, stretch: number, cou
     {
       reads: { flags: 'bool', ends: 'int32' },
       writes: { positions: 'int32' },
-      scalars: { last: 'int32', span: 'int32', total: 'int32' },
+      scalars: integers('last', 'span', 'total'),
       groupSize: groupSizeOn(limits),
     },
     (k, { flags, ends, positions, last, span, total }) => {

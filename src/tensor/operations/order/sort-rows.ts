@@ -1,11 +1,11 @@
 // Stable sorts of the rows of a matrix, as nodes with no derivative.
+import { powerOfTwoBelow } from '../../../core/counts.ts';
 import { bytesPerElement, isFloat } from '../../../core/dtype.ts';
 import { apply } from '../../../expr/elementwise.ts';
 import { constant, indices } from '../../../expr/leaves.ts';
 import type { Node, Reducer } from '../../../expr/node.ts';
 import { reduce } from '../../../expr/reductions.ts';
 import { broadcast, concat, gather, reshape } from '../../../expr/views.ts';
-import { powerOfTwoBelow } from '../../../scheduler/templates/launch.ts';
 import { type Launcher, type Target, callOnNodes } from '../../operands/primitive.ts';
 import { sliceAxis } from '../views.ts';
 import { type Sorting, type Tracked, keptLength } from './keys.ts';

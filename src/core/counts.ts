@@ -1,0 +1,21 @@
+// Arithmetic on counts and sizes.
+
+/** The greatest power of two that is at most `value`, and at least 1. */
+export function powerOfTwoBelow(value: number): number {
+  return 2 ** Math.floor(Math.log2(Math.max(value, 1)));
+}
+
+/** The least power of two that is at least `value`, and at least 1. */
+export function powerOfTwoAbove(value: number): number {
+  return 2 ** Math.ceil(Math.log2(Math.max(value, 1)));
+}
+
+/** The least multiple of `step` that is at least `value`. */
+export function roundUp(value: number, step: number): number {
+  return Math.ceil(value / step) * step;
+}
+
+/** 0 to `count` - 1. */
+export function countUpTo(count: number): number[] {
+  return Array.from({ length: count }, (_, i) => i);
+}
