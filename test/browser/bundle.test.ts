@@ -113,6 +113,19 @@ inChromium('the bundle', (test, project) => {
       );
     }));
 
+  test('moves idle values off the device, but learns to keep a large set that is in use', () =>
+    visiting(site(), '/module.html', async ({ page }) => {
+      const outcome = await page.evaluate(`{
+        const values = Array.from({ length: 120 }, (_, i) => lf.arange(2 ** 20).mod(2).add(i));
+        for (const value of values) lf.evaluate(value);
+        const fits = () => lf.stats().liveBytes >= 120 * 2 ** 22;
+        const fittedAtFirst = fits();
+        const total = () => values.reduce((sum, value) => sum + value.max().item(), 0);
+        [fittedAtFirst, total(), total(), total(), fits()];
+      }`);
+      assert.equal(outcome, [false, 7260, 7260, 7260, true]);
+    }));
+
   test('says so when a GPU part is not served, and goes on with the next device', async () => {
     const files = site().filter(([address]) => !address.includes('/webgl-'));
     for (const [path, name] of [
