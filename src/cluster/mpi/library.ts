@@ -110,7 +110,7 @@ export function loadMpi({ evidence, families }: Launch): Mpi {
   try {
     for (const name of named ? [named] : families.flatMap((family) => fileNames[family])) {
       const library = tryLibrary(name);
-      const outcome = typeof library === 'string' ? library : adopt(name, library, families);
+      const outcome = typeof library === 'string' ? `${name}: ${library}` : adopt(name, library, families);
       if (typeof outcome !== 'string') return outcome;
       reasons.push(outcome);
     }

@@ -5,7 +5,7 @@ import { fromHostArray, toHostArray } from '../../tensor/host.ts';
 import { axesArgument, axisArgument, listOf, wholeArgument } from '../../tensor/operands/checks.ts';
 import { allocate, readData } from '../../tensor/operands/data.ts';
 import { isRecord } from '../../tensor/operands/structure.ts';
-import { type Index, checkIndex, select } from '../../tensor/operations/indexing.ts';
+import { type Index, checkIndex, selectUnlimited } from '../../tensor/operations/indexing.ts';
 import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
 import { together } from '../agreement.ts';
 import { describeArray, gatherRows } from '../collectives.ts';
@@ -55,12 +55,15 @@ export function reshapeShard(operation: string, shard: Shard, given: unknown): S
 
 export function sliceShard(shard: Shard, index: readonly Index[]): Shard {
   const { local, axis, partition } = shard;
-  // A length that no axis has and no index reaches shows where the cut axis goes, if it is taken whole.
-  const marker = 2 ** 15 + Math.max(0, ...local.shape.toSpliced(axis, 1));
-  const whole = select('slice', wholeShape(shard).with(axis, Math.max(partition.size, marker)), index, false);
-  const { count, step } = whole.ranges[axis];
-  if (count < Math.max(partition.size, marker) || step !== 1) throw unsupported('slice', 'a part of the sharded axis');
-  return { local: local.slice(...index), axis: whole.shape.indexOf(count), partition };
+  const shape = wholeShape(shard);
+  // A mistake in the index is told with the true shape.
+  selectUnlimited('slice', shape, index, false);
+  // A length that no other axis has shows where the cut axis goes, if it is taken whole.
+  const marker = 2 ** 52;
+  const marked = selectUnlimited('slice', shape.with(axis, marker), index, false);
+  const { count, step } = marked.ranges[axis];
+  if (count !== marker || step !== 1) throw unsupported('slice', 'a part of the sharded axis');
+  return { local: local.slice(...index), axis: marked.shape.indexOf(marker), partition };
 }
 
 /** An operation along one axis, which is its first argument, and `usual` if it has none. */

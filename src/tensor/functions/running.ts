@@ -1,12 +1,13 @@
 // Running expressions without reading them, and seeing how they would run.
 import * as scheduler from '../../scheduler/index.ts';
 import type { Complex } from '../complex.ts';
+import type { Overloading } from '../operands/overloads.ts';
 import { activeTrace } from '../operands/trace.ts';
 import * as reading from '../operations/reading.ts';
 import type { Tensor } from '../tensor.ts';
 
-/** A tensor, real or complex, or arrays and records of them. */
-export type Tensors = Tensor | Complex | readonly Tensors[] | { readonly [name: string]: Tensors };
+/** A tensor, real, complex or sharded, or arrays and records of them. */
+export type Tensors = Tensor | Complex | Overloading | readonly Tensors[] | { readonly [name: string]: Tensors };
 
 /** Runs the tensors together, sharing their work, and leaves the values on the device. Inside `jit` it does nothing. */
 export function evaluate(...tensors: Tensors[]): void {

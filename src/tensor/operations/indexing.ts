@@ -126,6 +126,18 @@ function rangeOfSpan(operation: string, span: Span, length: number): Range {
 
 /** What an index selects from a shape. */
 export function select(operation: string, whole: Shape, index: readonly unknown[], takesArrays: boolean): Selection {
+  const selection = selectUnlimited(operation, whole, index, takesArrays);
+  checkLimits(operation, selection.shape);
+  return selection;
+}
+
+/** As `select`, for a shape that no one tensor has to hold. */
+export function selectUnlimited(
+  operation: string,
+  whole: Shape,
+  index: readonly unknown[],
+  takesArrays: boolean,
+): Selection {
   const entries: Entry[] = [];
   for (const given of index) {
     if (typeof given === 'string') entries.push(...parsedTexts.obtain(given, () => parseText(operation, given)));
@@ -171,5 +183,5 @@ export function select(operation: string, whole: Shape, index: readonly unknown[
       for (const length of lengths) keep(wholeAxis(length));
     }
   }
-  return { ranges, shape: checkLimits(operation, shape), picks, separated: runs > 1 };
+  return { ranges, shape, picks, separated: runs > 1 };
 }

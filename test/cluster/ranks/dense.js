@@ -74,6 +74,12 @@ await check('local work is lazy and fused, and sends nothing', async () => {
   assert.equal(lf.explain(distances).kernels.length, X.local.size > 0 ? 1 : 0);
 });
 
+await check('the whole may have more elements than a tensor can', () => {
+  const huge = world.random.uniform([world.size * 2 ** 20, 2000], { seed: 1 });
+  assert.deepEqual(huge.mul(2).slice(':', '1:').T.shape, [1999, world.size * 2 ** 20]);
+  assertSame(huge.row(1).slice(':3'), lf.random.uniform([2003], { seed: 1 }).slice('2000:'));
+});
+
 await check('reductions and products across the ranks', () => {
   compare(lf.Tensor, [
     (x) => x.sub(x.mean(0)).square().sum(),

@@ -35,8 +35,8 @@ await check('an iteration of cg sends one line of the grid to each neighbour, an
   const [few, more] = [await sentFor(5), await sentFor(45)];
   const neighbours = Number(world.rank > 0) + Number(world.rank < world.size - 1);
   assert.deepEqual(
-    ['messages', 'messageBytes', 'collectives'].map((name) => (more[name] - few[name]) / 40),
-    [neighbours, neighbours * side * 8, Number(world.size > 1)],
+    ['messages', 'messageBytes', 'collectives', 'collectiveBytes'].map((name) => (more[name] - few[name]) / 40),
+    [neighbours, neighbours * side * 8, ...(world.size > 1 ? [1, 40] : [0, 0])],
   );
 });
 
