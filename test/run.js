@@ -41,7 +41,12 @@ async function runShare(share) {
   total.failed += Number(counts?.[2] ?? 1);
 }
 
-for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+for (const signal of ['SIGINT', 'SIGTERM']) {
+  process.on(signal, () => {
+    console.log(`\nfailed: stopped from outside by ${signal}`);
+    process.exit(1);
+  });
+}
 // Each process has a fixed share, so that a test always follows the same others.
 await Promise.all(Array.from({ length: jobs }, (_, job) => runShare(files.filter((__, i) => i % jobs === job))));
 console.log([...failures, `${total.passed} passed, ${total.failed} failed`].join('\n'));
