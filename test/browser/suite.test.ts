@@ -14,7 +14,7 @@ const folders = /^test\/(conformance|autodiff|custom|fft|formula|geometry|linalg
 /** These start processes, write files or test Node's own printing and realms. */
 const needNode = /\/(autodiff\/optimize|custom\/program|tensor\/(complex|printing|promotion|typings))\.test/;
 /** What a GPU runs by default, since SwiftShader is slow to compile each kernel. The CPU runs all of conformance/. */
-const gpuShare = ['operators', 'products', 'random', 'types'].map((name) => `conformance/${name}.`);
+const gpuShare = ['products', 'random', 'types'].map((name) => `conformance/${name}.`);
 
 const inTests = readdirSync(join(root, 'test'), { recursive: true, encoding: 'utf8' })
   .map((path) => `test/${path.replaceAll(sep, '/')}`)
@@ -24,8 +24,8 @@ const portable = inTests.filter((path) => path.endsWith('.test.ts') && folders.t
 function filesFor(backend: string): string[] {
   const asked = process.env.BROWSER_TESTS;
   const words = asked ? asked.split(',') : backend === 'cpu' ? ['conformance/'] : gpuShare;
-  // SwiftShader takes so long over the octree's searches in GLSL that Chromium gives up on its GPU process.
-  const able = portable.filter((path) => backend !== 'webgl' || !path.includes('/geometry/'));
+  // On SwiftShader's WebGL, though not on llvmpipe, a kernel in each of these stalls Chromium's GPU process for minutes.
+  const able = portable.filter((path) => backend !== 'webgl' || !/\/(geometry\/|sparse\/product\.)/.test(path));
   return able.filter((path) => asked === 'all' || words.some((word) => path.includes(word)));
 }
 
