@@ -48,7 +48,7 @@ export interface Capture {
 const structures = new BoundedCache<string, Structure>(512);
 
 /** Rough work of a node alone, in additions. Reading or writing an element counts as two. */
-function workOf({ operation, size, inputs }: Node): number {
+function workOfNode({ operation, size, inputs }: Node): number {
   if ('operator' in operation) return size * operators[operation.operator].cost;
   if (operation.kind === 'call') return operation.primitive.work;
   if (operation.kind === 'matmul') return (size * inputs[1].shape[inputs[1].shape.length - 2]) / 2;
@@ -122,7 +122,7 @@ export function capture(order: readonly Node[], roots: readonly Node[]): Capture
       );
     }
     const moved = [...arrays, ...roots].reduce((sum, { size }) => sum + size, 0);
-    const work = order.reduce((sum, node) => sum + workOf(node), 2 * moved);
+    const work = order.reduce((sum, node) => sum + workOfNode(node), 2 * moved);
     return new Structure(
       simplify(
         roots.map(({ place }) => copies[place]),

@@ -60,7 +60,7 @@ export function assignment(slot: Slot, value: Lanes): Code {
  * Writes one body: a kernel's, or a scalar function's on `width` lanes at once. There a branch is taken if any lane
  * takes it, and its assignments are masked.
  */
-export class Lowering {
+export class BodyWriter {
   private readonly linkage: Linkage;
   private readonly assembler: Assembler;
   private readonly width: number;

@@ -7,7 +7,7 @@ import { splattedLoads, splitInvariant, statementCount } from './analysis.ts';
 import { Assembler, type Code, call, encodeModule, get, i32, integer, offsetBy, set } from './assembler.ts';
 import { type Lanes, bytesOf, fromParts, typeOf } from './lanes.ts';
 import { firstBufferSlot, scratchSlot, slotBytes, tablesSlot } from './layout.ts';
-import { type Linkage, Lowering, assignment, createSlot } from './lowering.ts';
+import { BodyWriter, type Linkage, assignment, createSlot } from './lowering.ts';
 import { elementOpcodes, op, opcodeOf } from './opcodes.ts';
 
 export interface Binary {
@@ -58,11 +58,11 @@ class ModuleWriter {
     const [item, end] = [0, 1];
     const assembler = new Assembler([i32, i32, i32], []);
     this.functions.push(assembler);
-    const lowering = new Lowering(this.linkage(assembler), 1);
+    const writer = new BodyWriter(this.linkage(assembler), 1);
     const { invariant, perItem } = splitInvariant(this.kernel);
-    lowering.block(invariant);
+    writer.block(invariant);
     assembler.doWhile(() => {
-      lowering.item(perItem);
+      writer.item(perItem);
       return [set(item, [get(item), integer(1), op.add]), get(item), get(end), opcodeOf('lt', 'int32', 1)];
     });
   }
@@ -147,8 +147,8 @@ class ModuleWriter {
 }
 
 function inline(linkage: Linkage, definition: KernelFunction, operands: readonly Lanes[]): Lanes {
-  const lowering = new Lowering(linkage, operands[0].lanes);
-  definition.parameters.forEach((parameter, i) => lowering.bind(parameter, operands[i]));
-  lowering.block(definition.body);
-  return lowering.value(definition.result);
+  const writer = new BodyWriter(linkage, operands[0].lanes);
+  definition.parameters.forEach((parameter, i) => writer.bind(parameter, operands[i]));
+  writer.block(definition.body);
+  return writer.value(definition.result);
 }

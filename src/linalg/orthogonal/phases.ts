@@ -92,8 +92,9 @@ function launchOnce(launcher: Launcher, phases: AnyPhases): void {
     });
     if (last) write(last, zero);
   });
-  const workOf = (phase?: AnyPhase): number => (phase ? phase.work * (phase.tasks ? sizes[phase.tasks] : 1) : 0);
-  const work = workOf(first) + workOf(last) + steps * eachStep.reduce((sum, phase) => sum + workOf(phase), 0);
+  const workOfPhase = (phase?: AnyPhase): number => (phase ? phase.work * (phase.tasks ? sizes[phase.tasks] : 1) : 0);
+  const work =
+    workOfPhase(first) + workOfPhase(last) + steps * eachStep.reduce((sum, phase) => sum + workOfPhase(phase), 0);
   const args = { ...reads, ...writes, ...sizes, units: count, step: steps, skipped: 0, running: 0 };
   launcher.launch(kernel, args as never, { groups: alone.groupsFor(count), work: count * work });
 }

@@ -19,7 +19,8 @@ import { repeatsInlined } from './inlining.ts';
 import { type LoopStyle, innermostLoop } from './reduction-loops.ts';
 import { stepsOf } from './staging.ts';
 import { canStream, streamedColumns, streamedRows } from './streaming.ts';
-import type { Layout, Walk } from './sweep.ts';
+import type { Layout } from './sweep.ts';
+import type { Walk } from './walks.ts';
 
 /** What a layout depends on besides its parameters. */
 export interface Situation {

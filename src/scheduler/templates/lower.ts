@@ -52,8 +52,9 @@ import { type LoopStyle, emitReductions, innermostLoop } from './reduction-loops
 import { splitReductions } from './split.ts';
 import { type StagingRules, nextStages, stepsOf } from './staging.ts';
 import { streamedRows } from './streaming.ts';
-import { type Layout, type Walk, sweepKernel } from './sweep.ts';
+import { type Layout, sweepKernel } from './sweep.ts';
 import { findTransposition, registerTransposeKernel, transposeKernel } from './transpose.ts';
+import type { Walk } from './walks.ts';
 
 /** From this much work on, a kernel of its own for a short axis costs less to compile than it saves. */
 const largeWork = 2 ** 21;

@@ -5,7 +5,7 @@ import type { Nest } from '../terms/nest.ts';
 import { substitution } from '../terms/rewrite.ts';
 import { type Term, type Terms, costOf, isReduction, termsUnder } from '../terms/term.ts';
 import { outerReductions } from './access.ts';
-import type { Walk } from './sweep.ts';
+import type { Walk } from './walks.ts';
 
 export interface Parking {
   /** The term as the last pass has it. */
