@@ -39,3 +39,8 @@ export function allowRelaxedSimd(allowed: boolean): void {
 export function environment(name: string): string | undefined {
   return globalThis.process?.env?.[name] || undefined;
 }
+
+/** Lets timers and events run, such as the one that aborts a signal. */
+export function nextTurn(): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve));
+}

@@ -8,7 +8,7 @@ import type { KernelScope } from './language/scope.ts';
 import { fault } from './language/tracing.ts';
 import { maxComponents } from './language/vector.ts';
 import { argumentNodes, checkUse, outputShapes, rangeArgument } from './launch/arguments.ts';
-import { type Invocation, bodyOf, elementIterations } from './launch/body.ts';
+import { type Invocation, elementIterations, kernelBodyOf } from './launch/body.ts';
 import { checkedOutputs } from './launch/debug.ts';
 import { derivativeOf } from './launch/derivative.ts';
 import { footprintOf } from './launch/footprint.ts';
@@ -97,7 +97,7 @@ class Version {
       variant,
       outputs: kernel.buffers.map(({ dtype }, i) => ({ dtype, shape: shapes[i] })).slice(arrays.length),
       work: sizeOf(range) * invocation.footprint.work,
-      body: bodyOf(invocation),
+      body: kernelBodyOf(invocation),
       backward: derivativeOf(signature, operands, invocation),
     };
     const results = callOn(

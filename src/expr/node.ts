@@ -141,7 +141,7 @@ export function isView({ kind }: Operation): boolean {
   return kind === 'view' || kind === 'window' || kind === 'reshape' || kind === 'alias';
 }
 
-export function bytesOf(node: Node): number {
+export function bytesOf(node: Pick<Node, 'size' | 'dtype'>): number {
   return node.size * bytesPerElement(node.dtype);
 }
 

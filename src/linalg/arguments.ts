@@ -1,10 +1,8 @@
-// What every function of dense linear algebra does first and last: float types, batches of matrices, and failures.
-import { type FloatType, type StorageArray, isFloat } from '../core/dtype.ts';
-import { LinAlgError, ShapeError } from '../core/errors.ts';
-import { type Shape, formatShape, sizeOf, stridesOf } from '../core/shape.ts';
-import { where } from '../tensor/functions/ternary.ts';
+// What every function of dense linear algebra does first and last: float types, and batches of matrices.
+import { type FloatType, isFloat } from '../core/dtype.ts';
+import { ShapeError } from '../core/errors.ts';
+import { type Shape, formatShape, sizeOf } from '../core/shape.ts';
 import { commonType, nodeIn, operandOf } from '../tensor/operands/operand.ts';
-import { verified } from '../tensor/primitive.ts';
 import { Tensor } from '../tensor/tensor.ts';
 
 /** Matrices with their leading axes made one. */
@@ -63,50 +61,4 @@ export function unbatched({ leading }: Pick<Batch, 'leading'>, result: Tensor): 
 export function transposed(matrices: Tensor): Tensor {
   const axes = matrices.shape.map((_, axis) => axis);
   return matrices.transpose([...axes.slice(0, -2), axes.length - 1, axes.length - 2]);
-}
-
-/** One matrix of a batch as a message names it: `the matrix`, or `the matrix at batch entry [1, 0]`. */
-export function entryName(what: string, leading: Shape, entry: number): string {
-  if (leading.length === 0) return what;
-  const index = stridesOf(leading).map((stride, axis) => Math.floor(entry / stride) % leading[axis]);
-  return `${what} at batch entry ${formatShape(index)}`;
-}
-
-/**
- * A lazy `true`, or a `LinAlgError` for the first matrix whose status is not 0. `status` has one `int32` for each matrix.
- * `describe` may depend on nothing but its arguments and `variant`.
- */
-export function statusCheck(
-  operation: string,
-  { leading }: Pick<Batch, 'leading'>,
-  status: Tensor,
-  describe: (status: number, name: (what: string) => string) => string,
-  variant: string = '',
-): Tensor<'bool'> {
-  const raise = (values: StorageArray): void => {
-    const entry = values.findIndex((value) => value !== 0);
-    if (entry < 0) return;
-    throw new LinAlgError(`${operation}: ${describe(values[entry], (what) => entryName(what, leading, entry))}`);
-  };
-  return verified(operation, status, raise, `${variant} ${formatShape(leading)}`);
-}
-
-/** For each matrix of `[count, rows, columns]`, whether it holds NaN or an infinity. */
-export function nonFinite(matrices: Tensor): Tensor<'bool'> {
-  return matrices.isFinite().not().any([1, 2]);
-}
-
-export function notFiniteMessage(name: string): string {
-  return `${name} is not finite: it holds NaN or an infinity`;
-}
-
-/** A lazy `true`, or a `LinAlgError` that names the first matrix with NaN or an infinity. */
-export function finiteCheck(operation: string, batch: Batch, what: string = 'the matrix'): Tensor<'bool'> {
-  const status = nonFinite(batch.matrices).astype('int32');
-  return statusCheck(operation, batch, status, (_, name) => notFiniteMessage(name(what)), `finite ${what}`);
-}
-
-/** The value, which now fails with the check. */
-export function after(check: Tensor<'bool'>, value: Tensor): Tensor {
-  return where(check, value, 0);
 }

@@ -4,9 +4,10 @@ import { optionsArgument } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import { type TensorPrimitive, call } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
-import { nonFinite, squareBatchOf, transposed } from './arguments.ts';
+import { squareBatchOf, transposed } from './arguments.ts';
 import { factorCholesky } from './elimination/cholesky.ts';
 import { type CheckOptions, callerOf, delivered, guarded } from './failures.ts';
+import { nonFinite } from './status.ts';
 import { solveTriangular } from './triangular.ts';
 
 /**

@@ -6,11 +6,12 @@ import { where } from '../tensor/functions/ternary.ts';
 import { optionsArgument, refuseTensor } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
-import { after, batchOf, finiteCheck, floatOperands, squareBatchOf } from './arguments.ts';
-import { cutoffArgument, delivered, roundingCutoff } from './decomposition.ts';
+import { batchOf, floatOperands, squareBatchOf } from './arguments.ts';
+import { cutoffArgument, deliveredNow, roundingCutoff } from './decomposition.ts';
 import { norm } from './norm.ts';
 import { exponentOver, scaledDown } from './orthogonal/scaling.ts';
 import { inv } from './solve.ts';
+import { after, finiteCheck } from './status.ts';
 import { singular } from './svd.ts';
 
 /** The options of `rank`, of which at most one may be given. */
@@ -42,7 +43,7 @@ export function rank(a: TensorLike, options?: RankOptions): Tensor<'int32'> {
     tolerance === undefined
       ? values.gt(values.slice(':', { stop: 1 }).mul(rcond ?? roundingCutoff(batch)))
       : values.mul(exponent.squeeze(2).exp2()).gt(tolerance);
-  return delivered('rank', batch, [counted.sum(1)])[0] as Tensor<'int32'>;
+  return deliveredNow('rank', batch, [counted.sum(1)])[0] as Tensor<'int32'>;
 }
 
 const matrixOrders: readonly unknown[] = [2, -2, 1, -1, Infinity, -Infinity, 'fro', 'nuc'];
@@ -77,5 +78,5 @@ export function cond(a: TensorLike, options?: CondOptions): Tensor {
     const product = norm(matrices, [1, 2], { ord }).mul(norm(inv(matrices, { check: false }), [1, 2], { ord }));
     ratio = after(finiteCheck('cond', batch), where(product.isNaN(), Infinity, product));
   }
-  return delivered('cond', batch, [ratio])[0];
+  return deliveredNow('cond', batch, [ratio])[0];
 }

@@ -6,8 +6,9 @@ import { where } from '../tensor/functions/ternary.ts';
 import { finiteArgument } from '../tensor/operands/checks.ts';
 import { type Target, type TensorPrimitive, call } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
-import { type Batch, after, finiteCheck, statusCheck } from './arguments.ts';
-import { delivered as deliveredTo } from './failures.ts';
+import type { Batch } from './arguments.ts';
+import { delivered } from './failures.ts';
+import { after, finiteCheck, statusCheck } from './status.ts';
 
 export interface Decomposition extends Pick<TensorPrimitive, 'backward'> {
   /** The function that the user called. */
@@ -43,12 +44,12 @@ export function decompose(decomposition: Decomposition, batch: Batch, ...others:
 }
 
 /** Gives results the user's leading axes, and runs them, so that an error comes at the user's line. */
-export function delivered(
+export function deliveredNow(
   operation: string,
   { leading }: Pick<Batch, 'leading'>,
   results: readonly Tensor[],
 ): Tensor[] {
-  return deliveredTo({ operation, leading, check: true }, results);
+  return delivered({ operation, leading, check: true }, results);
 }
 
 /** An optional bound below which singular values count as 0. */

@@ -8,7 +8,7 @@ import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { TensorPrimitive } from '../tensor/primitive.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type Batch, batchOf, squareBatchOf } from './arguments.ts';
-import { decompose, delivered } from './decomposition.ts';
+import { decompose, deliveredNow } from './decomposition.ts';
 import { solve } from './solve.ts';
 import { unsymmetricEigen } from './unsymmetric/stages.ts';
 
@@ -76,7 +76,7 @@ function beforeNormalising(vectors: Complex, cotangent: Complex): Complex {
 
 function solved<D extends FloatType>(operation: string, a: unknown, wantsVectors: boolean): Complex<D>[] {
   const batch = squareBatchOf(operation, a, 'svd takes any shape');
-  const parts = delivered(operation, batch, eigenpairs(operation, batch, wantsVectors));
+  const parts = deliveredNow(operation, batch, eigenpairs(operation, batch, wantsVectors));
   return (wantsVectors ? [0, 2] : [0]).map((first) => complex(parts[first], parts[first + 1]) as Complex<D>);
 }
 

@@ -7,7 +7,7 @@ import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { TensorPrimitive } from '../tensor/primitive.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type Batch, batchOf, squareBatchOf, transposed } from './arguments.ts';
-import { decompose, delivered, quotientOrZero, sumOfTerms } from './decomposition.ts';
+import { decompose, deliveredNow, quotientOrZero, sumOfTerms } from './decomposition.ts';
 import { moderatingExponent, scaledDown } from './orthogonal/scaling.ts';
 import { symmetricEigen } from './orthogonal/spectral.ts';
 
@@ -63,7 +63,7 @@ function solved(operation: string, a: unknown, options: EighOptions | undefined,
   const [row, column] = [1, 0].map((axis) => arange(batch.rows).expandDims(axis));
   const isRead = flagArgument(operation, 'lower', lower) ? row.ge(column) : row.le(column);
   const matrices = where(isRead, batch.matrices, transposed(batch.matrices));
-  return delivered(operation, batch, eigenpairs(operation, { ...batch, matrices }, wantsVectors));
+  return deliveredNow(operation, batch, eigenpairs(operation, { ...batch, matrices }, wantsVectors));
 }
 
 /** The eigenvalues, in rising order, and eigenvectors of a symmetric matrix, of which one triangle is read. */

@@ -5,7 +5,8 @@ import { where } from '../tensor/functions/ternary.ts';
 import { flagArgument } from '../tensor/operands/checks.ts';
 import { evaluateNow } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
-import { after, notFiniteMessage, statusCheck, unbatched } from './arguments.ts';
+import { unbatched } from './arguments.ts';
+import { after, notFiniteMessage, statusCheck } from './status.ts';
 
 /** The options of a function that can fail on the values of its input. */
 export interface CheckOptions {

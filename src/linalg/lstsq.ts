@@ -8,10 +8,11 @@ import { optionsArgument } from '../tensor/operands/checks.ts';
 import { type Overloading, overloaded } from '../tensor/operands/overloads.ts';
 import type { Common, Floating } from '../tensor/operands/types.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
-import { type Batch, after, batchOf, finiteCheck, floatOperands, transposed } from './arguments.ts';
-import { cutoffArgument, decompose, delivered } from './decomposition.ts';
+import { type Batch, batchOf, floatOperands, transposed } from './arguments.ts';
+import { cutoffArgument, decompose, deliveredNow } from './decomposition.ts';
 import { type Cutoff, invert, solveLeastSquares } from './orthogonal/least-squares.ts';
 import { pseudoInverse } from './pinv.ts';
+import { after, finiteCheck } from './status.ts';
 
 /** The options of `lstsq`. */
 export interface LstsqOptions {
@@ -117,6 +118,6 @@ export function leastSquaresOf(givenA: unknown, givenB: unknown, options?: Lstsq
   // With full row rank every equation holds, and the squares of mere rounding errors might overflow.
   const misfit = where(ranks.eq(rows).reshape([batch.count, 1, 1]), 0, sides.sub(batch.matrices.matmul(solutions)));
   const results = [solutions, misfit.square().sum(1)].map((result) => (b.ndim === 1 ? result.squeeze(-1) : result));
-  const [x, residuals, rank] = delivered('lstsq', { leading }, [...results, ranks.broadcastTo([count])]);
+  const [x, residuals, rank] = deliveredNow('lstsq', { leading }, [...results, ranks.broadcastTo([count])]);
   return { x, residuals, rank: rank as Tensor<'int32'> };
 }

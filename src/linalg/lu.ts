@@ -4,9 +4,10 @@ import { optionsArgument } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import { type TensorPrimitive, call, evaluateNow } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
-import { batchOf, nonFinite, transposed, unbatched } from './arguments.ts';
+import { batchOf, transposed, unbatched } from './arguments.ts';
 import { factorLu, orderOf } from './elimination/lu.ts';
 import { type CheckOptions, callerOf, delivered, guarded } from './failures.ts';
+import { nonFinite } from './status.ts';
 import { solveTriangular } from './triangular.ts';
 
 /** `a = p @ l @ u`, where `least` is the shorter side of `a`. */

@@ -10,18 +10,10 @@ import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import { type Launcher, call, evaluateNow, peek } from '../tensor/primitive.ts';
 import { scope } from '../tensor/scope.ts';
 import type { Tensor } from '../tensor/tensor.ts';
-import {
-  type Batch,
-  after,
-  batchOf,
-  nonFinite,
-  notFiniteMessage,
-  statusCheck,
-  transposed,
-  unbatched,
-} from './arguments.ts';
-import { Sweep, refusesLoops } from './elimination/teams.ts';
+import { type Batch, batchOf, transposed, unbatched } from './arguments.ts';
+import { after, nonFinite, notFiniteMessage, statusCheck } from './status.ts';
 import { canPeek } from './steps.ts';
+import { Sweep, refusesLoops } from './teams.ts';
 
 /** The options of `nmf`. */
 export interface NmfOptions {

@@ -5,7 +5,7 @@ import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { TensorPrimitive } from '../tensor/primitive.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type Batch, batchOf, transposed } from './arguments.ts';
-import { cutoffArgument, decompose, delivered, roundingCutoff } from './decomposition.ts';
+import { cutoffArgument, decompose, deliveredNow, roundingCutoff } from './decomposition.ts';
 import { type Cutoff, denseInverse, invert } from './orthogonal/least-squares.ts';
 
 /** The options of `pinv`. */
@@ -46,5 +46,5 @@ export function pinv<T extends TensorLike>(a: T, options?: PinvOptions): Tensor<
   const given = cutoffArgument('pinv', 'rcond', optionsArgument('pinv', options, ['rcond']).rcond);
   const batch = batchOf('pinv', a);
   const inverse = pseudoInverse('pinv', batch, { rcond: given ?? roundingCutoff(batch), balanced: false });
-  return delivered('pinv', batch, [inverse])[0] as Tensor<Floating<KindOf<T>>>;
+  return deliveredNow('pinv', batch, [inverse])[0] as Tensor<Floating<KindOf<T>>>;
 }

@@ -7,9 +7,10 @@ import { nodeFrom } from '../tensor/operands/operand.ts';
 import type { Floating, KindOf, Same, TensorLike } from '../tensor/operands/types.ts';
 import { evaluateNow, peek } from '../tensor/primitive.ts';
 import { Tensor } from '../tensor/tensor.ts';
-import { after, finiteCheck, squareBatchOf, statusCheck, transposed, unbatched } from './arguments.ts';
+import { squareBatchOf, transposed, unbatched } from './arguments.ts';
 import { callerOf, delivered } from './failures.ts';
 import { inverseTransposed, solve } from './solve.ts';
+import { after, finiteCheck, statusCheck } from './status.ts';
 import { canPeek } from './steps.ts';
 
 /**

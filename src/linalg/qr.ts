@@ -8,7 +8,7 @@ import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { TensorPrimitive } from '../tensor/primitive.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type Batch, batchOf, transposed } from './arguments.ts';
-import { decompose, delivered } from './decomposition.ts';
+import { decompose, deliveredNow } from './decomposition.ts';
 import { formQ, identityColumns } from './orthogonal/reflectors.ts';
 import { exponentOver, scaledDown } from './orthogonal/scaling.ts';
 import { forBatch, triangularise } from './orthogonal/triangularise.ts';
@@ -82,6 +82,6 @@ export function qr<T extends TensorLike>(a: T, options?: QrOptions): QrResult<Fl
   const { full = false } = optionsArgument('qr', options, ['full']);
   const batch = batchOf('qr', a);
   const inner = flagArgument('qr', 'full', full) ? batch.rows : Math.min(batch.rows, batch.columns);
-  const [q, r] = delivered('qr', batch, factors(batch, inner)) as Tensor<Floating<KindOf<T>>>[];
+  const [q, r] = deliveredNow('qr', batch, factors(batch, inner)) as Tensor<Floating<KindOf<T>>>[];
   return { q, r };
 }

@@ -3,8 +3,9 @@ import { ShapeError } from '../core/errors.ts';
 import { type Shape, broadcastShapes, formatShape, sizeOf } from '../core/shape.ts';
 import { evaluateNow } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
-import { after, batchOf, finiteCheck, floatOperands, squareBatchOf, transposed, unbatched } from './arguments.ts';
+import { batchOf, floatOperands, squareBatchOf, transposed, unbatched } from './arguments.ts';
 import { type Caller, type CheckOptions, callerOf } from './failures.ts';
+import { after, finiteCheck } from './status.ts';
 
 /** Takes matrices `[count, rows, rows]` and right sides `[count, sides, rows]`, and gives solutions of that shape. */
 type Solver = (matrices: Tensor, sides: Tensor, caller: Caller) => Tensor;

@@ -7,7 +7,7 @@ import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { TensorPrimitive } from '../tensor/primitive.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type Batch, batchOf, transposed } from './arguments.ts';
-import { decompose, delivered, quotientOrZero, sumOfTerms } from './decomposition.ts';
+import { decompose, deliveredNow, quotientOrZero, sumOfTerms } from './decomposition.ts';
 import { identityColumns } from './orthogonal/reflectors.ts';
 import { moderatingExponent, scaledDown } from './orthogonal/scaling.ts';
 import { type SingularVectors, singularTriplets } from './orthogonal/spectral.ts';
@@ -97,12 +97,12 @@ export function svd<T extends TensorLike>(a: T, options?: SvdOptions): SvdResult
   const { full = false } = optionsArgument('svd', options, ['full']);
   const batch = batchOf('svd', a);
   const results = singular('svd', batch, flagArgument('svd', 'full', full) ? 'full' : 'thin');
-  const [s, u, vt] = delivered('svd', batch, results) as Tensor<Floating<KindOf<T>>>[];
+  const [s, u, vt] = deliveredNow('svd', batch, results) as Tensor<Floating<KindOf<T>>>[];
   return { u, s, vt };
 }
 
 /** The singular values in falling order, for a fraction of the work of `svd`. */
 export function svdvals<T extends TensorLike>(a: T): Tensor<Floating<KindOf<T>>> {
   const batch = batchOf('svdvals', a);
-  return delivered('svdvals', batch, singular('svdvals', batch, 'none'))[0] as Tensor<Floating<KindOf<T>>>;
+  return deliveredNow('svdvals', batch, singular('svdvals', batch, 'none'))[0] as Tensor<Floating<KindOf<T>>>;
 }

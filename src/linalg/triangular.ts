@@ -3,11 +3,12 @@ import { flagArgument, optionsArgument } from '../tensor/operands/checks.ts';
 import type { Common, Floating, TensorLike } from '../tensor/operands/types.ts';
 import { type TensorPrimitive, call } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
-import { nonFinite, transposed } from './arguments.ts';
+import { transposed } from './arguments.ts';
 import { byColumns, byRows } from './elimination/blocks.ts';
 import { substitute } from './elimination/substitution.ts';
 import { type Caller, type CheckOptions, derivative, guarded } from './failures.ts';
 import { solveEach } from './right-sides.ts';
+import { nonFinite } from './status.ts';
 
 /** The options of `solveTriangular`. */
 export interface TriangularOptions extends CheckOptions {

@@ -1,6 +1,6 @@
 // Small steps cost the host more in placing and freeing their arrays than in launching. So a run of them is executed as
 // one, on a few temporaries that take turns.
-import { bytesPerElement } from '../core/dtype.ts';
+import { bytesOf } from '../expr/node.ts';
 import { capacityOf } from './memory/heap.ts';
 import type { Plan, Step } from './plan.ts';
 import type { Slot } from './terms/term.ts';
@@ -15,15 +15,14 @@ export type Stage = Pick<
 const mostBytes = 2 ** 25;
 
 const stages = new WeakMap<Plan, Stage[]>();
-const bytesOf = (slots: readonly Slot[]): number =>
-  slots.reduce((sum, { dtype, size }) => sum + size * bytesPerElement(dtype), 0);
+const totalBytes = (slots: readonly Slot[]): number => slots.reduce((sum, slot) => sum + bytesOf(slot), 0);
 
 function runsOf(steps: readonly Step[]): Step[][] {
   const runs: Step[][] = [];
   let room = 0;
   for (const step of steps) {
     const { device, base, fallback, reads, writes, scratch } = step;
-    const bytes = base || fallback ? Infinity : bytesOf([...reads, ...writes, ...scratch]);
+    const bytes = base || fallback ? Infinity : totalBytes([...reads, ...writes, ...scratch]);
     const last = runs.at(-1);
     if (last?.[0].device === device && bytes <= room) {
       last.push(step);

@@ -11,6 +11,7 @@ import { passOnHostWork } from './placement.ts';
 import type { Plan } from './plan.ts';
 import { activeProfiler } from './profile.ts';
 import { dispatch, programFor } from './programs.ts';
+import { smallBytes } from './small-runs.ts';
 import { counters } from './stats.ts';
 import type { Launch } from './templates/launch.ts';
 import type { Slot } from './terms/term.ts';
@@ -22,9 +23,6 @@ export interface Run {
   /** An input whose one node will not need it after this run, so that an update may overwrite it. */
   readonly expendable?: Stored;
 }
-
-/** Up to this size a value rests in JS memory and not in the CPU's heap, where it would have to be swept. */
-const smallBytes = 1024;
 
 /** Whether a run would have to wait for a download. */
 export function needsWaiting({ plan, inputs }: Run): boolean {

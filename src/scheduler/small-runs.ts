@@ -1,8 +1,9 @@
 // A plan on the CPU whose arrays all rest in JS memory needs buffers only while it runs. Nothing can sweep or spill those,
 // so it goes without the heap's bookkeeping, which would cost more than all the rest.
 import { type Device, isCpu } from '../backends/device.ts';
-import { type StorageArray, bytesPerElement, createStorage, roundTo } from '../core/dtype.ts';
+import { type StorageArray, createStorage, roundTo } from '../core/dtype.ts';
 import { OutOfMemoryError } from '../core/errors.ts';
+import { bytesOf } from '../expr/node.ts';
 import type { Run } from './execute.ts';
 import { Stored } from './memory/stored.ts';
 import { passOnHostWork } from './placement.ts';
@@ -12,13 +13,11 @@ import { dispatch, programFor } from './programs.ts';
 import { counters } from './stats.ts';
 import type { Slot } from './terms/term.ts';
 
-/** The executor leaves values of up to this size in JS memory. */
-const smallBytes = 1024;
+/** Up to this size a value rests in JS memory and not in the CPU's heap, where it would have to be swept. */
+export const smallBytes = 1024;
 
 /** The arrays of each plan that is small, or else null. */
 const arrays = new WeakMap<Plan, Slot[] | null>();
-
-const bytesOf = ({ dtype, size }: Slot): number => size * bytesPerElement(dtype);
 
 function arraysIfSmall({ steps, outputs }: Plan): Slot[] | null {
   const slots = [...new Set(steps.flatMap(({ reads, writes, scratch }) => [...reads, ...writes, ...scratch]))];

@@ -1,3 +1,5 @@
+import { nextTurn } from '../core/platform.ts';
+
 /** The time of one call of `tune`: what is left of it, what steps cost, and the pauses in which it can be aborted. */
 export class Clock {
   private readonly start = performance.now();
@@ -26,7 +28,7 @@ export class Clock {
   /** Lets the event loop turn, if it has waited a while. */
   async pause(): Promise<void> {
     if (performance.now() - this.pausedAt > 25) {
-      await new Promise((resolve) => setTimeout(resolve));
+      await nextTurn();
       this.pausedAt = performance.now();
     }
     this.signal?.throwIfAborted();

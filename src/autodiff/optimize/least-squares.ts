@@ -2,6 +2,7 @@
 import type { DType } from '../../core/dtype.ts';
 import { LinfuseError, ShapeError } from '../../core/errors.ts';
 import { checkSignal } from '../../core/options.ts';
+import { nextTurn } from '../../core/platform.ts';
 import { qr } from '../../linalg/qr.ts';
 import { solveTriangular } from '../../linalg/triangular.ts';
 import { diag, tensor, zeros } from '../../tensor/functions/making.ts';
@@ -182,7 +183,7 @@ export async function leastSquares<X>(
     }
     iterations++;
     onProgress?.({ iterations, cost: length ** 2 / 2 });
-    if (signal) await new Promise((resolve) => setTimeout(resolve));
+    if (signal) await nextTurn();
   }
   const found = problem.unpack(x) as AsTensors<X>;
   await toHost(found as Tensor);

@@ -1,4 +1,5 @@
 // Hands out the wasm memory: segregated free lists, with neighbours merged as they are freed.
+import { roundUp } from '../../core/counts.ts';
 import { OutOfMemoryError } from '../../core/errors.ts';
 import { bufferGranularity } from '../device.ts';
 import { maxPages, pageBytes } from './assembler.ts';
@@ -48,7 +49,7 @@ export class Heap {
 
   /** Addresses are multiples of `bufferGranularity`. */
   allocate(requested: number): Extent {
-    const bytes = Math.ceil(requested / bufferGranularity) * bufferGranularity;
+    const bytes = roundUp(requested, bufferGranularity);
     const spare = bytes === bufferGranularity ? this.spare.pop() : undefined;
     if (spare) {
       this.used += bytes;

@@ -130,7 +130,7 @@ function emit(invocation: Invocation, launcher: Launcher): void {
   launcher.launch(form, args, { groups, work: traced.sites ? 0 : items * footprint.work });
 }
 
-export function bodyOf(invocation: Invocation): KernelsBody {
+export function kernelBodyOf(invocation: Invocation): KernelsBody {
   return {
     kind: 'kernels',
     numbers: invocation.numbers.length,

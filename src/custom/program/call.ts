@@ -13,7 +13,7 @@ import { callOnNodes } from '../../tensor/operands/primitive.ts';
 import { isRecord } from '../../tensor/operands/structure.ts';
 import { Tensor } from '../../tensor/tensor.ts';
 import { type Definition, type Signature, kernelOn } from './builds.ts';
-import { type ProgramCallOptions, extentArgument, isResult } from './declaration.ts';
+import { type ProgramCallOptions, isResult, sizesArgument } from './declaration.ts';
 import { primitiveOf } from './step.ts';
 
 export function callKernel(
@@ -42,8 +42,8 @@ export function callKernel(
   }));
   if (range === undefined)
     throw new LinfuseError(`${name}: it needs { range }, the count of items along each dimension`);
-  const wanted = extentArgument(name, 'range', range, 0);
-  const asked = groupSize === undefined ? usualGroup : extentArgument(name, 'groupSize', groupSize, 1);
+  const wanted = sizesArgument(name, 'range', range, 0);
+  const asked = groupSize === undefined ? usualGroup : sizesArgument(name, 'groupSize', groupSize, 1);
 
   const device = deviceTaking(name, definition.language);
   if (device instanceof Promise)

@@ -72,7 +72,7 @@ export function isResult({ kind }: Parameter): boolean {
   return kind === 'out' || kind === 'inout';
 }
 
-export function extentArgument(kernel: string, what: string, given: unknown, least: number): number[] {
+export function sizesArgument(kernel: string, what: string, given: unknown, least: number): number[] {
   const sizes = listOf(given).map((size) => wholeArgument(kernel, `a size in ${what}`, size, least));
   if (sizes.length >= 1 && sizes.length <= 3) return sizes;
   throw new ShapeError(`${kernel}: ${what} has 1 to 3 dimensions, not ${sizes.length}`);

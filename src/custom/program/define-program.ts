@@ -11,8 +11,8 @@ import {
   type ProgramCallOptions,
   type ProgramKernelOptions,
   type ProgramResults,
-  extentArgument,
   parametersArgument,
+  sizesArgument,
 } from './declaration.ts';
 import { type Source, joinSources, sourcesArgument } from './sources.ts';
 
@@ -55,7 +55,7 @@ export function defineProgram(settings: ProgramOptions): Program {
       const declared = optionsArgument(name, options, ['parameters', 'groupSize']);
       const parameters = parametersArgument(name, declared.parameters);
       const group =
-        declared.groupSize === undefined ? undefined : extentArgument(name, 'groupSize', declared.groupSize, 1);
+        declared.groupSize === undefined ? undefined : sizesArgument(name, 'groupSize', declared.groupSize, 1);
       const signature = { name, parameters, key: [name, ...parameters.flatMap(Object.values)].join(' ') };
       return (args, call) => callKernel(definition, signature, group, args, call) as ProgramResults<P>;
     },

@@ -1,10 +1,9 @@
 // Splits bytes into rows and cells (RFC 4180, with any line end), making no strings.
 import { startsWith } from '../input/bytes.ts';
 import { decodeText } from '../input/encoding.ts';
+import { carriageReturn, lineFeed } from '../input/line-ends.ts';
 
 const tab = 0x09;
-const lineFeed = 0x0a;
-const carriageReturn = 0x0d;
 const space = 0x20;
 const quote = 0x22;
 /** Far below the longest string there can be. */

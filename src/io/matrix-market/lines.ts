@@ -1,15 +1,13 @@
 // A Matrix Market file, line by line and word by word. Lines are counted only for an error.
 import { ParseError, describeValue } from '../../core/errors.ts';
 import { decodeText } from '../input/encoding.ts';
+import { carriageReturn, endsLine, lineFeed } from '../input/line-ends.ts';
 
-const lineFeed = 0x0a;
-const carriageReturn = 0x0d;
 const percent = 0x25;
 /** More of a word or a line than any valid one has, and all that is decoded. */
 const longestWord = 2 ** 12;
 const mostWords = 8;
 
-const endsLine = (byte: number): boolean => byte === lineFeed || byte === carriageReturn;
 const isBlank = (byte: number): boolean => byte === 0x20 || (byte >= 0x09 && byte <= 0x0d);
 
 export class Lines {

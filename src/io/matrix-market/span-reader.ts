@@ -1,6 +1,8 @@
 // Runs the kernel that reads lines on the CPU's threads, a block of text at a time, so that its memory is small and warm.
 import { cpuDevice } from '../../backends/choice.ts';
 import { bufferGranularity } from '../../backends/device.ts';
+import { roundUp } from '../../core/counts.ts';
+import { lineFeed } from '../input/line-ends.ts';
 import { allWidePowers } from '../input/number.ts';
 import { type Header, valuesPerEntry } from './header.ts';
 import { lineKernel } from './line-kernel.ts';
@@ -8,7 +10,6 @@ import { lineKernel } from './line-kernel.ts';
 /** An item reads whole lines of at most this many bytes together. */
 export const spanBytes = 2 ** 15;
 const spansPerBlock = 64;
-const lineFeed = 0x0a;
 const workPerByte = 8;
 
 /** One for each format and field. */
@@ -89,8 +90,7 @@ export class SpanReader {
 
   private buffer(name: string, bytes: number, data?: Int32Array | Float64Array): unknown {
     const { device, buffers } = this;
-    if (!buffers.has(name))
-      buffers.set(name, device.allocate(Math.ceil(bytes / bufferGranularity) * bufferGranularity));
+    if (!buffers.has(name)) buffers.set(name, device.allocate(roundUp(bytes, bufferGranularity)));
     if (data) device.upload(buffers.get(name), data);
     return buffers.get(name);
   }

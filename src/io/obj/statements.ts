@@ -1,15 +1,13 @@
 // An OBJ file, statement by statement and word by word. A backslash joins a line to the next, and # starts a comment.
 import { ParseError, describeValue } from '../../core/errors.ts';
 import { decodeText } from '../input/encoding.ts';
+import { carriageReturn, endsLine, lineFeed } from '../input/line-ends.ts';
 import { breakFloat32Tie, isFloat32Tie, parseNumber } from '../input/number.ts';
 
-const [lineFeed, carriageReturn, hash, minus, point, slash, zero, backslash] = Array.from('\n\r#-./0\\', (character) =>
-  character.charCodeAt(0),
-);
+const [hash, minus, point, slash, zero, backslash] = Array.from('#-./0\\', (character) => character.charCodeAt(0));
 /** More of a word than any valid one has, and all that is decoded. */
 const longestWord = 2 ** 12;
 
-const endsLine = (byte: number): boolean => byte === lineFeed || byte === carriageReturn;
 const isBlank = (byte: number): boolean => byte === 0x20 || byte === 0x09 || byte === 0x0b || byte === 0x0c;
 
 export class Statements {

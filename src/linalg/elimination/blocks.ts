@@ -6,7 +6,7 @@ import { divide } from '../../kernel/indices.ts';
 import { integers, writeKernel } from '../../kernel/named.ts';
 import { type Launcher, type Slot, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
-import { Sweep } from './teams.ts';
+import { Sweep } from '../teams.ts';
 
 /** The same rectangle of each matrix of a batch. */
 export interface Block {

@@ -8,8 +8,8 @@ import { divide } from '../../kernel/indices.ts';
 import { type NamedKernel, integers, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { type Launcher, call } from '../../tensor/primitive.ts';
+import { Team, tinySide } from '../teams.ts';
 import { type Block, type Extent, byColumns, extentOf } from './blocks.ts';
-import { Team, tinySide } from './teams.ts';
 
 /** What one team holds: `width` columns of `height` rows, the first `width` of which are the diagonal block. */
 interface Tile {

@@ -4,8 +4,8 @@ import { decompose, formatOf, isInfinite, isZero, scale } from '../../kernel/mat
 import { integers, writeKernel } from '../../kernel/named.ts';
 import { type Launcher, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
+import { Team, refusesLoops } from '../teams.ts';
 import type { Factorisation } from './lu.ts';
-import { Team, refusesLoops } from './teams.ts';
 
 /** Each of shape `[count]`. */
 export type Determinant = Record<'value' | 'sign' | 'logAbs', Tensor>;

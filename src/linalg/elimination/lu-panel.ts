@@ -8,8 +8,8 @@ import { type KernelArray, type NamedKernel, integers, writeKernel } from '../..
 import type { Value } from '../../kernel/value.ts';
 import { type Launcher, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
+import { Sweep, Team, refusesLoops, tinySide } from '../teams.ts';
 import { type Block, type Extent, byColumns, copyBlock, extentOf, panelWidth } from './blocks.ts';
-import { Sweep, Team, refusesLoops, tinySide } from './teams.ts';
 
 const stripWidth = 16;
 

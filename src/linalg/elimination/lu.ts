@@ -4,6 +4,7 @@ import { countUpTo } from '../../core/counts.ts';
 import { integers, writeKernel } from '../../kernel/named.ts';
 import { type Launcher, type Target, asRoutine, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
+import { Sweep, refusesLoops } from '../teams.ts';
 import {
   type Block,
   assembled,
@@ -16,7 +17,6 @@ import {
 } from './blocks.ts';
 import { type Factorisation, factorPanel } from './lu-panel.ts';
 import { substituteByHalves } from './substitution.ts';
-import { Sweep, refusesLoops } from './teams.ts';
 
 export type { Factorisation } from './lu-panel.ts';
 

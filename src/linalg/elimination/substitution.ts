@@ -7,6 +7,7 @@ import { divide } from '../../kernel/indices.ts';
 import { integers, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { type Launcher, type Target, asRoutine, call } from '../../tensor/primitive.ts';
+import { Team, tinySide } from '../teams.ts';
 import {
   type Block,
   type Extent,
@@ -21,7 +22,6 @@ import {
   partOf,
   suitsLibrary,
 } from './blocks.ts';
-import { Team, tinySide } from './teams.ts';
 
 const loadsInFlight = 8;
 

@@ -6,7 +6,7 @@ import type { Value } from '../../kernel/value.ts';
 import { type Launcher, type Target, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { type Task, launchPhases, smallSideOnGpu } from './phases.ts';
-import type { Iteration, Rotation } from './sweep.ts';
+import type { Iteration, Rotation } from './qr-sweep.ts';
 import { type Vector, rowOf } from './vector.ts';
 
 /** A round ends after `n` sweeps or about `n² / 4` rotations. A matrix needs some five, and fails after so many. */

@@ -8,7 +8,7 @@ import { divide } from '../../kernel/indices.ts';
 import { type KernelArray, type NamedKernel, integers, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import type { Launcher, Slot } from '../../tensor/primitive.ts';
-import { Team } from '../elimination/teams.ts';
+import { Team } from '../teams.ts';
 import { VectorTeam } from './vector-team.ts';
 
 /** What the code of a task is written with. */

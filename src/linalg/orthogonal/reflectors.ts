@@ -5,7 +5,7 @@ import { eye } from '../../tensor/functions/making.ts';
 import { type Launcher, type Target, asRoutine, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { type Piece, assembled, byColumns, partOf } from '../elimination/blocks.ts';
-import { refusesLoops } from '../elimination/teams.ts';
+import { refusesLoops } from '../teams.ts';
 import { launchPhases } from './phases.ts';
 import { copy, reflect, rowOf } from './vector.ts';
 

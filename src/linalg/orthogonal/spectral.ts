@@ -6,8 +6,8 @@ import { type Target, asRoutine, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { bidiagonalise, tridiagonalise } from './condense.ts';
 import { type Diagonalised, diagonalise } from './diagonalise.ts';
+import { bidiagonalIteration, symmetricIteration } from './qr-sweep.ts';
 import { multiplyByQ } from './reflectors.ts';
-import { bidiagonalIteration, symmetricIteration } from './sweep.ts';
 import { forBatch, triangularise } from './triangularise.ts';
 
 export type SingularVectors = 'none' | 'thin' | 'full';

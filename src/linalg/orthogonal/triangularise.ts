@@ -4,7 +4,7 @@ import type { FloatType } from '../../core/dtype.ts';
 import { type Launcher, type Target, asRoutine, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { type Piece, assembled, byColumns, columnsOf, partOf } from '../elimination/blocks.ts';
-import { refusesLoops } from '../elimination/teams.ts';
+import { refusesLoops } from '../teams.ts';
 import { launchPhases } from './phases.ts';
 import { type Reflectors, blockSize, identityColumns, reflectAtOnce } from './reflectors.ts';
 import { copy, makeReflector, reflect, rowOf } from './vector.ts';

@@ -4,7 +4,7 @@ import type { FloatType } from '../../core/dtype.ts';
 import type { Builder } from '../../kernel/builder.ts';
 import { localArray } from '../../kernel/named.ts';
 import type { Operand, Value } from '../../kernel/value.ts';
-import { type Team, lanesOn } from '../elimination/teams.ts';
+import { type Team, lanesOn } from '../teams.ts';
 
 /** Code for `lanes` consecutive elements from `index` on. */
 type Stretch<Result> = (index: Value, lanes: number) => Result;

@@ -2,6 +2,7 @@
 import type { FloatType } from '../../core/dtype.ts';
 import { LinfuseError, describeValue } from '../../core/errors.ts';
 import { checkSignal } from '../../core/options.ts';
+import { nextTurn } from '../../core/platform.ts';
 import { tensor } from '../../tensor/functions/making.ts';
 import { finiteArgument, wholeArgument } from '../../tensor/operands/checks.ts';
 import { activeTrace } from '../../tensor/operands/trace.ts';
@@ -97,7 +98,7 @@ export class Monitor {
   async pause(): Promise<void> {
     const { signal, space } = this;
     if ((signal || this.onProgress) && performance.now() - this.pausedAt > pauseAfter) {
-      await new Promise((resolve) => setTimeout(resolve));
+      await nextTurn();
       this.pausedAt = performance.now();
     }
     if (!signal) return;

@@ -1,14 +1,14 @@
-// How the kernels of an elimination share out their work, so that each is written once for every kind of device.
-import type { DeviceLimits } from '../../backends/device.ts';
-import { groupSizeOn, hasGroups } from '../../backends/groups.ts';
-import { powerOfTwoBelow } from '../../core/counts.ts';
-import type { DType } from '../../core/dtype.ts';
-import type { Builder } from '../../kernel/builder.ts';
-import { divide, inVectors } from '../../kernel/indices.ts';
-import type { Fence } from '../../kernel/ir.ts';
-import { type KernelArray, localArray, privateArray } from '../../kernel/named.ts';
-import type { Operand, Value } from '../../kernel/value.ts';
-import type { Target } from '../../tensor/primitive.ts';
+// How the kernels of dense linear algebra share out their work, so that each is written once for every kind of device.
+import type { DeviceLimits } from '../backends/device.ts';
+import { groupSizeOn, hasGroups } from '../backends/groups.ts';
+import { powerOfTwoBelow } from '../core/counts.ts';
+import type { DType } from '../core/dtype.ts';
+import type { Builder } from '../kernel/builder.ts';
+import { divide, inVectors } from '../kernel/indices.ts';
+import type { Fence } from '../kernel/ir.ts';
+import { type KernelArray, localArray, privateArray } from '../kernel/named.ts';
+import type { Operand, Value } from '../kernel/value.ts';
+import type { Target } from '../tensor/primitive.ts';
 
 /** A matrix with no more rows than this is left to one item, so that a large batch of them fills the device. */
 export const tinySide = 8;
