@@ -13,7 +13,7 @@ import { type Flattened, flatten } from './trees.ts';
 export type AnyFunction = (...args: never[]) => unknown;
 
 /** One side of a call: its nodes, and the arrays and records that they stood in. */
-export interface Side extends Omit<Flattened, 'leaves'> {
+interface Side extends Omit<Flattened, 'leaves'> {
   readonly nodes: readonly Node[];
 }
 

@@ -6,7 +6,7 @@ import type { DeviceDescription } from './identity.ts';
 import type { DatabaseRow, ParametersOf, SizeClass, TemplateName } from './row.ts';
 import { readTunedRows } from './tuned-file.ts';
 
-export interface Query<Template extends TemplateName> {
+interface Query<Template extends TemplateName> {
   readonly template: Template;
   readonly device: DeviceDescription;
   readonly dtype: DType;

@@ -5,7 +5,7 @@ import { type Node, type Primitive, createNode } from './node.ts';
 const siblings = new WeakMap<Node, readonly Node[]>();
 
 /** One output of a call. */
-export function resultOf(call: Node, output: number): Node {
+function resultOf(call: Node, output: number): Node {
   const { shape, dtype } = (primitiveOf(call) as Primitive).outputs[output];
   return sizeOf(shape) === 0 ? constant(0, dtype, shape) : createNode({ kind: 'result', output }, shape, dtype, [call]);
 }

@@ -5,13 +5,13 @@ import { type Condition, type Integer, type Real, type Vector, lesser, precision
 import { maxDepth } from './tree.ts';
 import { type Triangle, readTriangle } from './triangles.ts';
 
-export interface TreeArrays {
+interface TreeArrays {
   readonly triangles: ReadableArray<FloatType>;
   readonly children: ReadableArray<'int32'>;
   readonly bounds: ReadableArray<FloatType>;
 }
 
-export interface Query {
+interface Query {
   /** If not, nothing is found. */
   readonly isValid: Condition;
   readonly maxDistance: Real;

@@ -44,7 +44,7 @@ export function privateArray(k: Builder, dtype: DType, length: number): KernelAr
   return new KernelArray(k, k.private(dtype, length), dtype);
 }
 
-export interface KernelSignature<Read extends string, Written extends string, Scalar extends string> {
+interface KernelSignature<Read extends string, Written extends string, Scalar extends string> {
   readonly reads?: Readonly<Record<Read, DType>>;
   /** These may be read too. */
   readonly writes: Readonly<Record<Written, DType>>;

@@ -10,7 +10,7 @@ import type { Batch } from './arguments.ts';
 import { delivered } from './failures.ts';
 import { after, finiteCheck, statusCheck } from './status.ts';
 
-export interface Decomposition extends Pick<TensorPrimitive, 'backward'> {
+interface Decomposition extends Pick<TensorPrimitive, 'backward'> {
   /** The function that the user called. */
   readonly operation: string;
   /** What tells this body from the operation's others. */

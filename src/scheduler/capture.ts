@@ -38,7 +38,7 @@ export class Structure {
   }
 }
 
-export interface Capture {
+interface Capture {
   readonly structure: Structure;
   /** The leaves that give the structure's arrays and numbers, by slot. */
   readonly arrays: readonly Node[];

@@ -14,7 +14,7 @@ import { memoryLimit } from './settings.ts';
 import { runIfSmall } from './small-runs.ts';
 
 /** One run, with the nodes that it computes and those that it stores. */
-export interface Evaluation extends Run {
+interface Evaluation extends Run {
   readonly order: readonly Node[];
   readonly roots: readonly Node[];
 }

@@ -30,7 +30,7 @@ export interface Group {
   bytes: number;
 }
 
-export interface PartitionRules {
+interface PartitionRules {
   readonly limits: DeviceLimits;
   /** The bytes that one step may hold on the device at once. */
   readonly capacity: number;

@@ -17,7 +17,7 @@ interface Trial {
   readonly ratio: number;
 }
 
-export interface Candidate {
+interface Candidate {
   readonly parameters: Parameters;
   /** One for each workload. */
   readonly trials: readonly Trial[];

@@ -5,7 +5,7 @@ export const worstLoss = 1.2;
 /** A smaller gain is not told from noise. */
 const clearGain = 0.97;
 
-export function median(values: readonly number[]): number {
+function median(values: readonly number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }

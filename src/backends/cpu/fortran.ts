@@ -2,7 +2,7 @@
 import { type Library, type Pointer, addressOf } from '../native/library.ts';
 
 /** A letter, an integer, or the address of an array. */
-export type FortranArgument = string | number | Pointer;
+type FortranArgument = string | number | Pointer;
 export type Subroutine = (...parameters: FortranArgument[]) => void;
 
 const slotBytes = 8;

@@ -65,7 +65,7 @@ const typedPrototypes = (letter: string) =>
   }) as const;
 
 type Api = Bound<typeof prototypes & ReturnType<typeof typedPrototypes>> & Partial<Bound<typeof laterPrototypes>>;
-export type SolverFunction = keyof Api;
+type SolverFunction = keyof Api;
 
 const statusNames: Readonly<Record<number, string>> = {
   1: 'NOT_INITIALIZED',

@@ -1,7 +1,7 @@
 // Strided matrices in the terms of BLAS.
 import type { GemmCall, StridedMatrices } from '../routines.ts';
 
-export interface BlasLayout {
+interface BlasLayout {
   /** Whether memory holds the columns one after another, and not the rows. */
   readonly transposed: boolean;
   /** The elements from one stored row or column to the next. */

@@ -17,7 +17,7 @@ export interface ShaderSyntax extends Pick<Dialect, 'bitcast' | 'constant' | 'fu
   multiplyAdd(a: string, b: string, c: string): string;
 }
 
-export type Arithmetic = Pick<
+type Arithmetic = Pick<
   Dialect,
   | 'float64'
   | 'instructions'

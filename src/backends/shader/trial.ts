@@ -17,7 +17,7 @@ export function resolvePackage(backend: string, name: string, remedy: string): s
   }
 }
 
-export type Trial<Found> = { readonly found: Found } | { readonly failure: string };
+type Trial<Found> = { readonly found: Found } | { readonly failure: string };
 
 /** Runs `body`, the text of an async function of `path` and `loaded`, the package there. Its result travels as JSON. */
 export function runTrial<Found>(path: string, body: string): Trial<Found> {

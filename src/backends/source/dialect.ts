@@ -32,7 +32,7 @@ export interface AtomicAccess extends Pick<Access, 'memory' | 'index' | 'tempora
   readonly operands: readonly string[];
 }
 
-export interface TypedName {
+interface TypedName {
   readonly name: string;
   readonly dtype: DType;
 }

@@ -16,7 +16,7 @@ import { mathsFunction } from '../../kernel/maths/index.ts';
 import type { Access, Dialect } from './dialect.ts';
 
 /** The parts of a kernel's source, for a renderer to put around its signature. */
-export interface PrintedKernel {
+interface PrintedKernel {
   /** Declarations, which precede the functions. */
   readonly tables: readonly string[];
   /** Whole definitions, each after those that it calls. */

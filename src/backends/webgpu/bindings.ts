@@ -8,7 +8,7 @@ export interface Binding extends Resource {
   readonly parameters: readonly number[];
 }
 
-export interface Bindings {
+interface Bindings {
   readonly variables: readonly Binding[];
   /** For each local array, the `override` that is its length, and its place among the parameters. */
   readonly lengths: readonly (readonly [override: string, parameter: number])[];

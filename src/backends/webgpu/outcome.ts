@@ -2,7 +2,7 @@
 // passes it on to all work that builds on the call.
 import { DeviceError, messageOf, OutOfMemoryError } from '../../core/errors.ts';
 
-export type Failure = DeviceError | OutOfMemoryError;
+type Failure = DeviceError | OutOfMemoryError;
 
 export class Outcome {
   /** Resolves, and never rejects, once `failure` is final. */

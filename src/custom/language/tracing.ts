@@ -30,7 +30,7 @@ export interface ArrayUse {
   readonly writes: Write[];
 }
 
-export interface Write {
+interface Write {
   /** The first of `width` elements. */
   readonly index: Register;
   readonly width: number;

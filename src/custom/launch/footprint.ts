@@ -4,7 +4,7 @@ import type { Block, Expression, Register, Statement } from '../../kernel/ir.ts'
 import type { ArrayUse, Unknown } from '../language/tracing.ts';
 import type { Traced } from '../trace.ts';
 
-export interface OutputFootprint {
+interface OutputFootprint {
   /** If there are such, element `e` is written only by the item at `floor(e / stride) % range` along each axis. */
   readonly strides: readonly number[] | undefined;
   /** Whether every element is written and none is read, so that it need not be cleared first. */

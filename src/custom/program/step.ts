@@ -8,7 +8,7 @@ import { writeKernel } from '../../kernel/named.ts';
 import type { Launcher, NodePrimitive, Slot } from '../../tensor/operands/primitive.ts';
 import { type Definition, type Signature, kernelOn } from './builds.ts';
 
-export interface Invocation {
+interface Invocation {
   readonly device: Device;
   readonly definition: Definition;
   readonly signature: Signature;

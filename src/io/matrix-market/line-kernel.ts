@@ -160,7 +160,7 @@ function readNumber(k: Builder, cursor: Cursor, powers: KernelArray, require: (h
   return value.mul(negative.convert('float64').mul(-2).add(1));
 }
 
-export type LineKernel = NamedKernel<
+type LineKernel = NamedKernel<
   'text' | 'bounds' | 'powers' | 'indices' | 'values' | 'ends',
   'room' | 'height' | 'width'
 >;

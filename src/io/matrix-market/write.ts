@@ -10,7 +10,7 @@ import { type Field, type Layout, type Symmetry, firstStoredRow, mirrorSign, val
 const charactersPerPiece = 2 ** 18;
 
 /** A matrix of either kind, as the writer sees it. */
-export interface MatrixToWrite {
+interface MatrixToWrite {
   readonly shape: Csr['shape'];
   /** The element at a place: its real part, and then its imaginary part if it is complex. */
   readonly parts: readonly ((row: number, column: number) => number)[];
@@ -18,7 +18,7 @@ export interface MatrixToWrite {
   columnsOf(row: number): Iterable<number>;
 }
 
-export interface Style {
+interface Style {
   readonly layout: Layout;
   readonly field: Field;
   readonly symmetry: Symmetry;

@@ -2,7 +2,7 @@ import type { DType } from '../../core/dtype.ts';
 import { ParseError, describeValue } from '../../core/errors.ts';
 
 /** How one of NumPy's types is read. */
-export interface ElementType {
+interface ElementType {
   readonly name: string;
   readonly size: number;
   /** The type that it becomes unless another is asked for. */

@@ -8,7 +8,7 @@ import { readHeader } from './header.ts';
 
 const extension = '.npy';
 
-export interface NpzSelection {
+interface NpzSelection {
   readonly dtype?: DType;
   readonly names?: readonly string[];
   readonly maxBytes?: number;

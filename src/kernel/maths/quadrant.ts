@@ -12,7 +12,7 @@ import {
 } from './format.ts';
 import { constantPair, multiplyPairs, orderedSum, pairOf, roundPair } from './pair.ts';
 
-export interface ReducedAngle {
+interface ReducedAngle {
   /** An `int32` whose last two bits count. */
   readonly quadrant: Value;
   readonly remainder: Value;

@@ -1,7 +1,7 @@
 // Finds where the items of a group may hold different values, and so take different ways.
 import { type Block, type Expression, type Register, type Statement, usesOf } from '../ir.ts';
 
-export interface Divergence {
+interface Divergence {
   /** Registers and variables that may differ between items. */
   readonly varying: ReadonlySet<Register>;
   /** Statements that some items may reach while others do not. */

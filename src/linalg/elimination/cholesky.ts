@@ -18,7 +18,7 @@ import {
 } from './blocks.ts';
 import { factorPanel } from './cholesky-panel.ts';
 
-export interface CholeskyFactor {
+interface CholeskyFactor {
   /** Of shape `[count, columns, rows]`. What lies above the diagonal is undefined. */
   readonly columns: Tensor;
   /** Of shape `[count, rows]`. It is first true at the first pivot that is not positive. */

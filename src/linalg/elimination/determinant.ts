@@ -8,7 +8,7 @@ import { Team, refusesLoops } from '../teams.ts';
 import type { Factorisation } from './lu.ts';
 
 /** Each of shape `[count]`. */
-export type Determinant = Record<'value' | 'sign' | 'logAbs', Tensor>;
+type Determinant = Record<'value' | 'sign' | 'logAbs', Tensor>;
 
 /** Of the matrices as they were before each row was multiplied by 2 to the power of its element of `shifts`. */
 export function determinantOf({ factors, pivots }: Factorisation, shifts: Tensor): Determinant {

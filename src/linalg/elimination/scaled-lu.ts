@@ -21,7 +21,7 @@ const ranges = {
   float64: { depth: 980, most: 1000, lift: 1022 },
 } as const;
 
-export interface ScaledLu extends Factorisation {
+interface ScaledLu extends Factorisation {
   /** Of shape `[count, rows]`: each row was multiplied by 2 to this power. */
   readonly shifts: Tensor;
   /** Of shape `[count]`. */

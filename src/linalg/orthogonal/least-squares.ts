@@ -20,7 +20,7 @@ export interface Cutoff {
 }
 
 /** The pseudo-inverse is `solutionsᵀ @ projections`, with each row then divided by its `2 ** exponent`. */
-export interface Inverse {
+interface Inverse {
   /** The matrices with their columns so divided. */
   readonly scaled: Tensor;
   /** `[count, 1, columns]`, or one for all columns. */

@@ -25,7 +25,7 @@ export interface Phase<Array extends string, Size extends string> {
   run(task: Task<Array, Size>): void;
 }
 
-export interface Phases<Read extends string, Written extends string, Size extends string> {
+interface Phases<Read extends string, Written extends string, Size extends string> {
   readonly dtype: FloatType;
   readonly count: number;
   /** Of one matrix. */

@@ -11,7 +11,7 @@ export interface Rotation {
 }
 
 /** A block with no zero beside its diagonal, counted from the end at which the sweep starts. */
-export interface Block {
+interface Block {
   readonly k: Builder;
   readonly dtype: FloatType;
   /** `e[i]` lies between `d[i]` and `d[i + 1]`. */

@@ -9,7 +9,7 @@ import { launchPhases } from './phases.ts';
 import { type Reflectors, blockSize, identityColumns, reflectAtOnce } from './reflectors.ts';
 import { copy, makeReflector, reflect, rowOf } from './vector.ts';
 
-export interface Triangularised extends Reflectors {
+interface Triangularised extends Reflectors {
   /** The columns of `R`: `[count, columns, reflectors]`. */
   readonly triangle: Tensor;
 }

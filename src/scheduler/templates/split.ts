@@ -5,14 +5,14 @@ import { denseAddress } from '../terms/indexing.ts';
 import { type Nest, denseNest } from '../terms/nest.ts';
 import { type Axis, type ReduceTerm, type Share, type Slot, type Term, type Terms, extentOf } from '../terms/term.ts';
 
-export interface Split {
+interface Split {
   /** Computes the parts. */
   readonly partial: Nest;
   /** For each reduction, the term that finishes it. */
   readonly finished: ReadonlyMap<Term, Term>;
 }
 
-export interface Cutting {
+interface Cutting {
   readonly parts: number;
   /** The axis that the innermost loop walks, and the multiple in which it is best cut. */
   readonly innermost: Axis;

@@ -4,7 +4,7 @@ import { type Axis, type ReduceTerm, type Term, extentOf, isReduction, lengthOf 
 import { nestedReductions } from './access.ts';
 
 /** A term, and its free axes in the order of the loops around it. */
-export interface Stage {
+interface Stage {
   readonly term: Term;
   readonly axes: readonly Axis[];
 }

@@ -29,7 +29,7 @@ export function canStream(reductions: readonly ReduceTerm[], columns: Axis): boo
 }
 
 /** The vectors of an item's columns: a loop over them, and the frame at one. */
-export interface Columns {
+interface Columns {
   readonly lanes: number;
   each(visit: (offset: Value) => void): void;
   at(offset: Value, frame: Frame): Frame;

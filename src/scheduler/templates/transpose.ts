@@ -14,7 +14,7 @@ import { type Binding, type Frame, onePoint } from './frame.ts';
 import { cellsOf, frameAt, locate, pointsOf } from './grid.ts';
 import type { Invocation } from './launch.ts';
 
-export interface Transposition {
+interface Transposition {
   /** The axis along which the stores are consecutive. */
   readonly written: Axis;
   /** The axis along which `loads` are. */

@@ -7,7 +7,7 @@ import type { Axis, Slot, Term, Terms } from './term.ts';
 type Of<Kind extends Operation['kind']> = Extract<Operation, { kind: Kind }>;
 
 /** One element of an array. After a reshape only its address is known, and division waits until it is needed. */
-export interface Element {
+interface Element {
   readonly address: Term;
   readonly coordinates?: readonly Term[];
 }

@@ -5,7 +5,7 @@ import type { Factors } from './factors.ts';
 import { RowBuilder, heaviest } from './row-builder.ts';
 import { type Setup, largestInRow, whyNotDefinite } from './setup.ts';
 
-export interface ThresholdSettings {
+interface ThresholdSettings {
   readonly dropTolerance: number;
   readonly entriesPerRow: number;
 }

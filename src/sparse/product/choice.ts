@@ -14,7 +14,7 @@ export const manyEntries = 2 ** 12;
 export const longestRow: Readonly<Record<Processor, number>> = { host: 1024, gpu: 256 };
 export const pieceLength: Readonly<Record<Processor, number>> = { host: 256, gpu: 32 };
 
-export interface RowLengths {
+interface RowLengths {
   readonly entries: number;
   readonly longest: number;
   /** The places that sliced ELL takes, with its padding. */

@@ -12,7 +12,7 @@ const widestWrittenOut = 9;
 /** The steps of a binary search in a slice of COO. */
 export const searchSteps = 16;
 
-export interface Product {
+interface Product {
   readonly part: Part;
   readonly rows: number;
   /** The columns of the dense operand, unless it is a vector. */

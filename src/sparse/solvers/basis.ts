@@ -15,7 +15,7 @@ const block = 8;
 const wholeBlocks = (count: number): number => roundUp(count, block);
 
 /** What one extension found: the vector's parts along the `count` before it, and the square of what was left. */
-export interface Projection {
+interface Projection {
   readonly count: number;
   readonly parts: Tensor;
   readonly square: Tensor;

@@ -13,7 +13,7 @@ export interface System {
   readonly preconditioner: Mapping | undefined;
 }
 
-export interface Task {
+interface Task {
   /** Its norm is 1, so that no inner product leaves the range of its type. */
   readonly b: Tensor;
   /** The norm of the residual at which to stop. */

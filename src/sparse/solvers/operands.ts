@@ -26,7 +26,7 @@ export interface MatrixLike<Vector = Tensor> {
 export type Operator<Vector = Tensor> = MatrixLike<Vector> | TensorLike | ((x: Vector) => Vector | TensorLike);
 
 /** How the vectors of one problem are held. */
-export interface Layout {
+interface Layout {
   /** The length of a whole vector, and of this process's part. */
   readonly size: number;
   readonly localSize: number;

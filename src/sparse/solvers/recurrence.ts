@@ -20,7 +20,7 @@ export interface State {
 }
 
 /** `threshold` is the `square` at which to stop: a number, or under `jit` the tensor that it arrives as. */
-export interface Recurrence<Full extends State> {
+interface Recurrence<Full extends State> {
   /** The most steps to trace as one call. The fewer launches a step has, the more the call's own cost shows. */
   readonly longestCall: number;
   start(system: System, b: Tensor, threshold: number): Full;

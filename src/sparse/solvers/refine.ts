@@ -13,7 +13,7 @@ import { type Norm, type Space, normOf } from './space.ts';
 /** Why a solver stopped. */
 export type StopReason = 'converged' | 'maxIterations' | 'stagnation' | 'breakdown' | 'notFinite';
 
-export interface Problem {
+interface Problem {
   readonly space: Space;
   readonly dtype: FloatType;
   readonly matrix: Mapping;

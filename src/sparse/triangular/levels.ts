@@ -11,7 +11,7 @@ export interface Stretch {
   readonly iterations: number;
 }
 
-export interface Levels {
+interface Levels {
   /** The rows, level by level. Level `l` has those from `starts[l]` up to `starts[l + 1]`. */
   readonly order: Int32Array;
   readonly starts: Int32Array;

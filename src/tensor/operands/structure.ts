@@ -18,7 +18,7 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
  */
 export const tensorFields: unique symbol = Symbol('tensorFields');
 
-export interface Composite {
+interface Composite {
   readonly [tensorFields]: readonly string[];
   readonly [field: string]: unknown;
 }

@@ -24,7 +24,7 @@ const combiners = {
   divAssign: 'div',
 } as const;
 
-export type Assignment = keyof typeof combiners;
+type Assignment = keyof typeof combiners;
 
 /** Positions along `rank` neighbouring axes of a selection, counted over them in row-major order. */
 interface Positions extends Picker {

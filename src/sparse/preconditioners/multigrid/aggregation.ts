@@ -4,7 +4,7 @@ import { diagonalOf, filterEntries, mapEntries, mergeCsr } from '../../entrywise
 import { RowBuilder } from '../row-builder.ts';
 import { jacobiRadius } from './spectral-radius.ts';
 
-export interface Coarsening {
+interface Coarsening {
   readonly prolongator: Csr;
   /** The coarse vector that stands for the smooth one. */
   readonly smooth: Float64Array;

@@ -9,7 +9,7 @@ import { coarsen } from './aggregation.ts';
 import { coarseInverse } from './coarse-inverse.ts';
 import { jacobiRadius } from './spectral-radius.ts';
 
-export interface MultigridSettings {
+interface MultigridSettings {
   readonly strength: number;
   readonly coarseSize: number;
   readonly smoothingSteps: number;

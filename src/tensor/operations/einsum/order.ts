@@ -11,7 +11,7 @@ const mostCompared = 16;
 /** The cost of a value that no tensor can be, so that any other order wins. */
 const prohibitive = 2 ** 100;
 
-export interface Step {
+interface Step {
   /** The positions of the two factors, rising. */
   readonly pair: readonly [number, number];
   /** Those of their labels that another factor or the output needs. The rest are summed over. */

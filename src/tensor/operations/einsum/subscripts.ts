@@ -5,7 +5,7 @@ import { type Shape, formatShape } from '../../../core/shape.ts';
 /** A letter, or for an axis under `...` its place from the end of them, as `...1`. */
 export type Label = string;
 
-export interface Subscripts {
+interface Subscripts {
   /** For each operand, the label of each axis. */
   readonly inputs: readonly (readonly Label[])[];
   readonly output: readonly Label[];

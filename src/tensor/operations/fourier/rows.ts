@@ -7,7 +7,7 @@ import { circleArguments } from './roots.ts';
 import { lanesOf, longestRow, rowKernel, rowTablesKernel } from './row-kernel.ts';
 import { mostStages, stageArguments } from './stages.ts';
 
-export interface Rows {
+interface Rows {
   readonly dtype: FloatType;
   readonly length: number;
   /** The source is real, and only the frequencies up to the middle one are wanted. */

@@ -5,7 +5,7 @@ import type { Value } from '../../../kernel/value.ts';
 import type { Slot } from '../../operands/primitive.ts';
 
 /** `uint32` words, the most significant first. */
-export type Key = readonly Value[];
+type Key = readonly Value[];
 
 const signBit = -0x80000000;
 

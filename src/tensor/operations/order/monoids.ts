@@ -22,7 +22,7 @@ export interface Monoid {
 export type Scan = 'sum' | 'product' | 'recurrence';
 
 /** What the device offers. */
-export interface Arithmetic {
+interface Arithmetic {
   /** `float32` is worked in `float64`, so that an item may take a long stretch. */
   readonly wide: boolean;
   readonly shader: boolean;

@@ -77,7 +77,7 @@ function summable(values: Node): Node {
  * The base with slice j of `values` added at `positions[j]`, for a vector of positions. `values` has the base's type and
  * shape, but for the positions' length along the axis.
  */
-export function scatterAddSlices(base: Node, positions: Node, values: Node, axis: number): Node {
+function scatterAddSlices(base: Node, positions: Node, values: Node, axis: number): Node {
   if (base.size === 0 || values.size === 0) return base;
   const bins = base.shape[axis];
   const targets = targetsOf(positions, bins, true);

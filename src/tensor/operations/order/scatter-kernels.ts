@@ -10,7 +10,7 @@ import { mergeSort } from './merge-sort.ts';
 import { countLeading, halvingsOf } from './search.ts';
 
 /** Terms of shape [outer, length, inner] go into sums of [outer, bins, inner]. A target equal to `bins` drops its slice. */
-export interface Scattering extends Lines {
+interface Scattering extends Lines {
   readonly dtype: DType;
   readonly bins: number;
   /** What a sum starts from: 0 or -0. */
