@@ -2,7 +2,7 @@
 import { isFloat } from '../../core/dtype.ts';
 import type { Instruction } from '../../kernel/ir.ts';
 import { type Code, integer } from './assembler.ts';
-import { convert } from './conversions.ts';
+import { bitcast, convert } from './conversions.ts';
 import { fusedScalar, fusedVector, hasFusedMultiplyAdd, hasLaneSelect, laneSelect } from './fused.ts';
 import { type Lanes, fromParts, laneOf, literal, maskAs, pack } from './lanes.ts';
 import { op, opcodeOf, simd, vectorOp } from './opcodes.ts';
@@ -35,6 +35,9 @@ export function instruction(name: Instruction, ...operands: Lanes[]): Lanes {
       return lanes > 1 || isFloat(dtype) ? direct(name, operands) : direct('sub', [literal(dtype, 1, 0), a]);
     case 'abs':
       if (dtype === 'uint32') return a;
+      // V8 makes the mask of its own `abs` anew each time, and keeps a constant.
+      if (dtype === 'float32' && lanes > 1)
+        return bitcast(direct('bitAnd', [bitcast(a, 'int32'), literal('int32', lanes, 0x7fffffff)]), dtype);
       return lanes > 1 || isFloat(dtype) ? direct(name, operands) : extreme('maximum', a, instruction('neg', a));
     case 'minimum':
     case 'maximum':

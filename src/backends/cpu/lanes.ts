@@ -142,7 +142,7 @@ export function byLane(
   });
 }
 
-/** One lane of a vector of numbers. */
+/** One lane of a vector that is no wide mask. */
 export interface LanePick {
   readonly vector: Lanes;
   readonly lane: number;

@@ -276,7 +276,7 @@ export class BodyWriter {
       }
       case 'lane': {
         const pick = { vector: this.value(expression.operand), lane: expression.lane };
-        if (dtype !== 'bool') this.picks.set(result, pick);
+        if (dtype !== 'bool' || !pick.vector.wide) this.picks.set(result, pick);
         return fromParts(dtype, 1, () => laneOf(pick.vector, pick.lane));
       }
       case 'any':

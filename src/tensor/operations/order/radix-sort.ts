@@ -1,6 +1,6 @@
 // Sorting where items work alone: long rows digit by digit from the lowest, and short ones by counting or insertion.
 import { countUpTo } from '../../../core/counts.ts';
-import { bytesPerElement } from '../../../core/dtype.ts';
+import { bytesPerElement, isFloat } from '../../../core/dtype.ts';
 import { divide, inVectors } from '../../../kernel/indices.ts';
 import { type KernelArray, type NamedKernel, privateArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
@@ -196,15 +196,21 @@ export function selectInChunks(
     (k, { from: elements, values, positions, wanted, kept, ...sizes }) => {
       const { row, chunk, start, end } = chunkOf(sizes);
       const best = row.mul(kept).add(chunk.mul(wanted));
-      const keyAt = (array: KernelArray, place: Value): readonly Value[] => keyOf(array.get(place), descending);
+      const numberAt = (array: KernelArray, place: Value, lanes?: number): Value =>
+        array.get(place, lanes).convert(dtype === 'bool' ? 'int32' : dtype);
+      // The order of keys, which a processor finds sooner from the values. NaN is above all others.
+      const beats = (a: Value, b: Value): Value => {
+        const [low, high] = descending ? [b, a] : [a, b];
+        return isFloat(dtype) ? low.ge(high).or(low.isNaN()).not() : low.lt(high);
+      };
       const insert = (place: Value, vacant: Value): void => {
-        const key = keyAt(elements, place);
+        const value = numberAt(elements, place);
         const hole = k.variable(vacant);
         k.while(
           () => hole.get().gt(best),
           () => {
             const previous = hole.get().sub(1);
-            k.if(precedes(key, keyAt(values, previous)).not(), () => k.break());
+            k.if(beats(value, numberAt(values, previous)).not(), () => k.break());
             for (const array of [values, positions]) array.set(previous.add(1), array.get(previous));
             hole.set(previous);
           },
@@ -217,15 +223,12 @@ export function selectInChunks(
       k.for(start, full, 1, (place) => insert(place, best.add(place.sub(start))));
       const offer = (from: Value, to: Value): void =>
         k.for(from, to, 1, (place) =>
-          k.if(precedes(keyAt(elements, place), keyAt(values, last)), () => insert(place, last)),
+          k.if(beats(numberAt(elements, place), numberAt(values, last)), () => insert(place, last)),
         );
-      // Most runs hold nothing that beats the last, which one comparison of vectors shows. A NaN leaves it open.
+      // Most runs hold nothing that beats the last, which one comparison of vectors shows.
       const rest = full.add(end.sub(full).bitAnd(-screened));
       k.for(full, rest, screened, (first) => {
-        const [run, bar] = [elements.get(first, screened), values.get(last)].map((value) =>
-          dtype === 'bool' ? value.convert('int32') : value,
-        );
-        const open = (descending ? run.le(bar) : run.ge(bar)).not();
+        const open = beats(numberAt(elements, first, screened), numberAt(values, last));
         k.if(open.any(), () => offer(first, first.add(screened)));
       });
       offer(rest, end);
