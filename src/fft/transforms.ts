@@ -4,8 +4,8 @@ import { DTypeError, ShapeError } from '../core/errors.ts';
 import { type Shape, formatShape } from '../core/shape.ts';
 import { apply } from '../expr/elementwise.ts';
 import { constant, indices } from '../expr/leaves.ts';
-import { type Node, release, retain } from '../expr/node.ts';
-import { reshape } from '../expr/views.ts';
+import type { Node } from '../expr/node.ts';
+import { concat, reshape, slice } from '../expr/views.ts';
 import { type Complex, type ComplexLike, type PartOf, floatNodes, fromPair, partsOf } from '../tensor/complex.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import type { Pair } from '../tensor/operations/complex-arithmetic.ts';
@@ -28,22 +28,19 @@ type Reader = (operation: string, shape: Shape, options: unknown) => Request;
 const twoAxes: Reader = (operation, shape, options) => severalAxes(operation, shape, options, 2);
 const halfOf = (length: number): number => Math.floor(length / 2) + 1;
 
-/** The parts at the length to transform, and what to multiply the transform by. */
-function prepared(
+/** What the transform of a node at `length` is multiplied by. */
+function scaleOf(
   operation: string,
-  parts: readonly Node[],
+  { shape }: Node,
   axis: number,
   length: number,
   norm: Normalization,
   inverse: boolean,
-): { fitted: Node[]; scale: number } {
+): number {
   if (length === 0) {
-    throw new ShapeError(
-      `${operation}: axis ${axis} of ${formatShape(parts[0].shape)} is empty: pad it, or give a length`,
-    );
+    throw new ShapeError(`${operation}: axis ${axis} of ${formatShape(shape)} is empty: pad it, or give a length`);
   }
-  const divisor = norm === 'ortho' ? Math.sqrt(length) : (norm === 'backward') === inverse ? length : 1;
-  return { fitted: parts.map((part) => resized(operation, part, axis, length)), scale: 1 / divisor };
+  return 1 / (norm === 'ortho' ? Math.sqrt(length) : (norm === 'backward') === inverse ? length : 1);
 }
 
 function along(
@@ -54,7 +51,8 @@ function along(
   norm: Normalization,
   inverse: boolean,
 ): Pair {
-  const { fitted, scale } = prepared(operation, parts, axis, length, norm, inverse);
+  const scale = scaleOf(operation, parts[0], axis, length, norm, inverse);
+  const fitted = parts.map((part) => resized(operation, part, axis, length));
   return (inverse ? inverseTransform : transform)(fitted, axis, scale);
 }
 
@@ -98,18 +96,25 @@ function realToComplex<D extends FloatType>(operation: string, x: unknown, optio
   const last = request.axes.length - 1;
   const axis = request.axes[last];
   const length = request.lengths?.[last] ?? real.shape[axis];
-  const { fitted, scale } = prepared(operation, [real], axis, length, request.norm, false);
-  const half = halfTransform(fitted[0], axis, scale);
+  const scale = scaleOf(operation, real, axis, length, request.norm, false);
+  const half = halfTransform(resized(operation, real, axis, length), axis, scale);
   return fromPair(alongEach(operation, half, request, last, false) as Pair);
 }
 
-/** A frequency and its negative add up to twice the real part of one. Those that are their own negative count once. */
-function doubled(half: readonly Node[], axis: number, length: number): Node[] {
-  const { shape, dtype } = half[0];
+/** Hartley's form of a spectrum that is given up to its middle: the real less the imaginary part, at all `length` frequencies. */
+function hartleyForm(operation: string, [re, im]: readonly Node[], axis: number, length: number): Node {
+  const { shape, dtype } = re;
   const twice = apply('mul', indices(shape[axis]), constant(2, 'int32'));
   const paired = apply('and', apply('gt', twice, constant(0, 'int32')), apply('lt', twice, constant(length, 'int32')));
+  // A frequency that is its own negative is real.
   const mask = reshape(paired, shape.map(() => 1).with(axis, shape[axis]));
-  return half.map((part, i) => apply('where', mask, apply('add', part, part), i === 0 ? part : constant(0, dtype)));
+  const positive = im ? apply('sub', re, apply('where', mask, im, constant(0, dtype))) : re;
+  const count = length - shape[axis];
+  if (count === 0) return positive;
+  const backwards = shape
+    .map((all) => ({ start: 0, step: 1, count: all }))
+    .with(axis, { start: count, step: -1, count });
+  return concat(operation, [positive, slice(im ? apply('add', re, im) : re, backwards)], axis);
 }
 
 function complexToReal<D extends FloatType>(operation: string, x: unknown, options: unknown, read: Reader): Tensor<D> {
@@ -127,12 +132,11 @@ function complexToReal<D extends FloatType>(operation: string, x: unknown, optio
     );
   }
   const kept = parts.map((part) => resized(operation, part, axis, halfOf(length)));
-  const half = doubled(alongEach(operation, kept, request, last, true), axis, length);
-  const [re, im] = along(operation, half, axis, length, request.norm, true);
-  const result = new Tensor<D>(re);
-  // Nothing reads the imaginary part, which would hold the spectrum until it is collected.
-  release(retain(im));
-  return result;
+  const half = alongEach(operation, kept, request, last, true);
+  const scale = scaleOf(operation, half[0], axis, length, request.norm, true);
+  // Hartley's transform is its own inverse, and comes from a real one in the forward direction.
+  const spectrum = halfTransform(hartleyForm(operation, half, axis, length), axis, scale);
+  return new Tensor<D>(hartleyForm(operation, spectrum, axis, length));
 }
 
 /** The discrete Fourier transform along an axis, the last by default, of any length. Other axes are a batch. */
