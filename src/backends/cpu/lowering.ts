@@ -35,7 +35,7 @@ export interface Linkage {
 }
 
 /** Locals that can be assigned, and the value that reads them. */
-export interface Slot {
+interface Slot {
   readonly locals: readonly number[];
   readonly value: Lanes;
 }
