@@ -1,5 +1,6 @@
 // Parsing the library takes Node longer than starting does. So Node's entries run it as a script, and keep V8's bytecode
 // beside it, as Python does. The build bundles this file apart from the library.
+import { quietly } from './errors.ts';
 import { allowRelaxedSimd, environment, nodeModule } from './platform.ts';
 import { writeWhole } from './whole-file.ts';
 
@@ -24,7 +25,7 @@ export function runCached(path: string, didWork: () => boolean): unknown {
   const stamp = `${cachePrefix}${size}-${mtimeMs}-`;
   const folder = nodeModule('path').dirname(path);
   const cache = `${folder}/${stamp}${process.versions.v8}-${process.arch}`;
-  const cachedData = unlessRefused(() => fs.readFileSync(cache));
+  const cachedData = quietly(() => fs.readFileSync(cache));
   const script = new Script(source, { filename: path, cachedData });
 
   const save = (): void => {
@@ -39,15 +40,6 @@ export function runCached(path: string, didWork: () => boolean): unknown {
     allowRelaxedSimd(true);
     writeWhole(cache, bytecode);
   };
-  if (!cachedData || script.cachedDataRejected) process.once('exit', () => unlessRefused(save));
+  if (!cachedData || script.cachedDataRejected) process.once('exit', () => quietly(save));
   return script.runInThisContext();
-}
-
-/** Without a cache, as in a read-only folder, the library only starts more slowly. */
-function unlessRefused<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
 }

@@ -63,3 +63,12 @@ export function describeValue(value: unknown): string {
   const plain = value.length <= 8 && value.every((item) => typeof item !== 'object');
   return plain ? `[${value.map(describeValue).join(', ')}]` : `an array of ${value.length}`;
 }
+
+/** For what may fail at no cost but speed, as a cache's files may. */
+export function quietly<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}

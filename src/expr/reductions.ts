@@ -17,6 +17,11 @@ function workingType(reducer: Reducer, dtype: DType): DType {
   return dtype === 'bool' ? 'int32' : dtype;
 }
 
+/** Sums and products of `bool` count in `int32`. */
+export function summable(values: Node): Node {
+  return values.dtype === 'bool' ? convert(values, 'int32') : values;
+}
+
 /** Over distinct axes within range, which stay in the result with length 1. */
 export function reduce(reducer: Reducer, source: Node, axes: readonly number[]): Node {
   const shape = source.shape.map((length, axis) => (axes.includes(axis) ? 1 : length));

@@ -12,6 +12,23 @@ export function piecesIn(length: Value, size: Operand): Value {
   return divide(length.sub(1), typeof size === 'number' ? length.builder.literal('int32', size) : size)[0].add(1);
 }
 
+/** By bisection, the first index from `start` on at which a condition holds, or `end`. It must hold at all later ones too. */
+export function firstWhere(start: Value, end: Value, holds: (index: Value) => Value): Value {
+  const k = start.builder;
+  const [low, high] = [k.variable(start), k.variable(end)];
+  k.while(
+    () => low.get().lt(high.get()),
+    () => {
+      const [from, to] = [low.get(), high.get()];
+      const middle = from.add(to.sub(from).shiftRight(1));
+      const found = holds(middle);
+      high.set(found.select(middle, to));
+      low.set(found.select(from, middle.add(1)));
+    },
+  );
+  return low.get();
+}
+
 /** Visits `start` to `end` in whole vectors, and then what is left one by one. */
 export function inVectors(start: Value, end: Value, lanes: number, body: (index: Value, lanes: number) => void): void {
   const k = start.builder;

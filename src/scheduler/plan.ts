@@ -1,23 +1,22 @@
 // From a simplified graph to the steps that run it on a device.
 import { cpuDevice } from '../backends/choice.ts';
-import { type Device, type DeviceLimits, isCpu } from '../backends/device.ts';
-import { type DType, bytesPerElement } from '../core/dtype.ts';
+import type { Device, DeviceLimits } from '../backends/device.ts';
+import type { DType } from '../core/dtype.ts';
 import { checkLimits } from '../core/shape.ts';
-import { primitiveOf } from '../expr/calls.ts';
 import { isUniform } from '../expr/leaves.ts';
 import { type Node, withInputs } from '../expr/node.ts';
 import { concat } from '../expr/views.ts';
 import { postOrder, rebuild } from '../expr/walk.ts';
+import { exceeded, unsupported } from './fallback.ts';
 import { capacityOf } from './memory/heap.ts';
 import { type Group, partition, underReshapes } from './partition.ts';
 import { bodyOf } from './primitives/body.ts';
 import { expandCalls } from './primitives/expand.ts';
-import { lowerCall, refusalOf } from './primitives/lower-call.ts';
+import { lowerCall } from './primitives/lower-call.ts';
 import { takeStoreMarks } from './primitives/store-marks.ts';
 import { lowerCopy, lowerGroup } from './steps.ts';
 import type { Launch } from './templates/launch.ts';
 import { Lowering } from './templates/lower.ts';
-import { texelLanes } from './templates/map.ts';
 import { type Slot, Terms } from './terms/term.ts';
 
 /** One fused step: what `explain` calls a kernel. */
@@ -81,36 +80,6 @@ function narrowConcats(roots: readonly Node[], widest: number): Node[] {
     }
     return concat('concat', parts, operation.axis);
   });
-}
-
-/** Why a device cannot run a group, judging by its nodes. */
-function unsupported(group: Group, device: Device): string | undefined {
-  const { limits } = device;
-  const { backend } = device.description;
-  if (isCpu(device)) return undefined;
-  const nodes = [...group.members, ...group.inputs, ...((group.call && primitiveOf(group.call)?.outputs) ?? [])];
-  const foreign = nodes.find(({ dtype }) => !limits.dtypes.includes(dtype));
-  if (foreign) return `unsupported type: ${backend} has no ${foreign.dtype}`;
-  if (group.call) return refusalOf(group.call, device);
-  const runsLong = [...group.members]
-    .map(bodyOf)
-    .some((body) => body?.kind === 'element' && 2 * texelLanes * body.iterations > limits.maxIterations);
-  if (runsLong) return `device limit: ${backend} runs no loop over ${limits.maxIterations} iterations`;
-  return group.overwrites && limits.model === 'map'
-    ? `unsupported kernel: ${backend} has no scattered writes`
-    : undefined;
-}
-
-/** Why a device cannot run some launches. */
-function exceeded(launches: readonly Launch[], { limits, description: { backend } }: Device): string | undefined {
-  for (const { buffers, scalars } of launches) {
-    if (buffers.some(({ size, dtype }) => size * bytesPerElement(dtype) > limits.maxBufferBytes)) {
-      return `device limit: ${backend} has no buffer over ${limits.maxBufferBytes} bytes`;
-    }
-    if (buffers.length > limits.maxBuffers || scalars.length > limits.maxScalars)
-      return `device limit: too many arguments for ${backend}`;
-  }
-  return undefined;
 }
 
 export function buildPlan(graph: readonly Node[], inputCount: number, chosen: Device): Plan {

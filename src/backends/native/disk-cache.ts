@@ -1,5 +1,6 @@
 // Compiled kernels, kept between runs. The cache is never needed: whatever goes wrong with it is a miss.
 import { roundUp } from '../../core/counts.ts';
+import { quietly } from '../../core/errors.ts';
 import { environment, nodeModule } from '../../core/platform.ts';
 import { readWhole, writeWhole } from '../../core/whole-file.ts';
 
@@ -91,12 +92,4 @@ function evict(folder: string, room: number): void {
 
 function onDisk(bytes: number): number {
   return roundUp(bytes, diskBlockBytes);
-}
-
-function quietly<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
 }

@@ -1,6 +1,7 @@
 // The code for one element of a product: the sum over one row of a part, in each format.
 import type { FloatType } from '../../core/dtype.ts';
 import type { Variable } from '../../kernel/builder.ts';
+import { firstWhere } from '../../kernel/indices.ts';
 import type { KernelArray } from '../../kernel/named.ts';
 import type { Operand, Value } from '../../kernel/value.ts';
 import type { ElementScope } from '../../tensor/operands/primitive.ts';
@@ -79,18 +80,8 @@ export class RowSum {
   private search(row: Value, start: Value, end: Value): void {
     const { k } = this.scope;
     const { rows } = this.arrays;
-    const [low, high] = [k.variable(start), k.variable(end)];
-    k.while(
-      () => low.get().lt(high.get()),
-      () => {
-        const [from, to] = [low.get(), high.get()];
-        const middle = from.add(to.sub(from).shiftRight(1));
-        const before = rows.get(middle).lt(row);
-        low.set(before.select(middle.add(1), from));
-        high.set(before.select(to, middle));
-      },
-    );
-    k.for(low.get(), end, 1, (at) => {
+    const first = firstWhere(start, end, (at) => rows.get(at).ge(row));
+    k.for(first, end, 1, (at) => {
       k.if(rows.get(at).ne(row), () => k.break());
       this.take(at);
     });

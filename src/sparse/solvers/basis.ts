@@ -93,6 +93,14 @@ export class Basis {
     return { count, parts, square };
   }
 
+  /** A step of a Krylov method: extends it by the image of the newest vector. */
+  step(apply: (vector: Tensor) => Tensor): Projection {
+    const image = apply(this.newest);
+    const projection = this.extend(image);
+    image.dispose();
+    return projection;
+  }
+
   /** For each list of weights, the sum of the first vectors times those. */
   combinations(weights: readonly ArrayLike<number>[]): Tensor {
     const { dtype } = this.rows;

@@ -19,12 +19,9 @@ export function minimalResiduals(restart: number): Method {
       let end: Outcome['end'] | undefined;
       while (!end) {
         const batch = Math.min(monitor.nextBatch(), steps - problem.length);
-        const projections = Array.from({ length: batch }, () => {
-          const w = matrix.apply(precondition(system, basis.newest));
-          const projection = basis.extend(w);
-          w.dispose();
-          return projection;
-        });
+        const projections = Array.from({ length: batch }, () =>
+          basis.step((vector) => matrix.apply(precondition(system, vector))),
+        );
         for (const column of await readColumns(projections)) {
           monitor.iterations++;
           if (!problem.add(column, noise)) end = 'breakdown';

@@ -36,12 +36,9 @@ export class Lanczos {
     const { problem, basis } = this;
     // Where the space keeps closing, the steps after the one that closed it are wasted, so fewer are taken at once.
     for (let batch = length; this.length < length; batch *= 2) {
-      const projections = Array.from({ length: Math.min(batch, length - this.length) }, () => {
-        const w = problem.apply(basis.newest);
-        const projection = basis.extend(w);
-        w.dispose();
-        return projection;
-      });
+      const projections = Array.from({ length: Math.min(batch, length - this.length) }, () =>
+        basis.step((vector) => problem.apply(vector)),
+      );
       for (const column of await readColumns(projections)) {
         if (this.take(column)) continue;
         basis.count = this.length;

@@ -1,7 +1,8 @@
 // Running sums and products, and their derivatives.
-import { apply, convert } from '../../../expr/elementwise.ts';
+import { apply } from '../../../expr/elementwise.ts';
 import { constant } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
+import { summable } from '../../../expr/reductions.ts';
 import { concat, slice } from '../../../expr/views.ts';
 import { flagArgument, optionsArgument } from '../../operands/checks.ts';
 import { nodeFrom } from '../../operands/operand.ts';
@@ -33,7 +34,7 @@ export function cumulativeSum(source: Node, axis: number, exclusive = false): No
   const backward: ScanCall['backward'] = (_inputs, _outputs, [cotangent]) => [
     cotangent && reversed(cumulativeSum(reversed(cotangent, axis), axis, exclusive), axis),
   ];
-  return scanAlong({ name: 'cumsum', scan: 'sum', axis, exclusive, backward }, [countable(source)]);
+  return scanAlong({ name: 'cumsum', scan: 'sum', axis, exclusive, backward }, [summable(source)]);
 }
 
 /** y[i] = factors[i] * y[i - 1] + terms[i]. */
@@ -62,11 +63,7 @@ export function cumulativeProduct(source: Node, axis: number, exclusive: boolean
     const counts = apply('or', apply('ne', before, zero), apply('isFinite', after));
     return [apply('mul', before, apply('where', counts, after, zero))];
   };
-  return scanAlong({ name: 'cumprod', scan: 'product', axis, exclusive, backward }, [countable(source)]);
-}
-
-function countable(source: Node): Node {
-  return source.dtype === 'bool' ? convert(source, 'int32') : source;
+  return scanAlong({ name: 'cumprod', scan: 'product', axis, exclusive, backward }, [summable(source)]);
 }
 
 /** Reads the arguments `(x, axis?, options?)` or `(x, options)`. */

@@ -5,7 +5,7 @@ import { groupSizeOn } from '../../../backends/groups.ts';
 import { countUpTo, powerOfTwoAbove } from '../../../core/counts.ts';
 import { bytesPerElement } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
-import { divide } from '../../../kernel/indices.ts';
+import { divide, firstWhere } from '../../../kernel/indices.ts';
 import { type KernelArray, type NamedKernel, integers, localArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
@@ -39,22 +39,12 @@ export function tileLength(limits: DeviceLimits, sorting: Sorting): number {
 
 /** How many of the first `count` merged elements come from the first run, which wins ties. */
 function takenFromFirst(values: KernelArray, { start, middle, end }: Runs, count: Value, descending: boolean): Value {
-  const k = values.builder;
-  const low = k.variable(count.sub(end.sub(middle)).maximum(0));
-  const high = k.variable(count.minimum(middle.sub(start)));
-  k.while(
-    () => low.get().lt(high.get()),
-    () => {
-      const [from, to] = [low.get(), high.get()];
-      const probe = from.add(to.sub(from).shiftRight(1));
-      const first = keyOf(values.get(start.add(probe)), descending);
-      const second = keyOf(values.get(middle.add(count.sub(probe)).sub(1)), descending);
-      const tooMany = precedes(second, first);
-      high.set(tooMany.select(probe, to));
-      low.set(tooMany.select(from, probe.add(1)));
-    },
-  );
-  return low.get();
+  const [fewest, most] = [count.sub(end.sub(middle)).maximum(0), count.minimum(middle.sub(start))];
+  return firstWhere(fewest, most, (taken) => {
+    const first = keyOf(values.get(start.add(taken)), descending);
+    const second = keyOf(values.get(middle.add(count.sub(taken)).sub(1)), descending);
+    return precedes(second, first);
+  });
 }
 
 function localTile(k: Builder, { dtype, tile, tracked }: Tiling): Tracked<KernelArray> {

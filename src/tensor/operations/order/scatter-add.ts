@@ -9,7 +9,7 @@ import { broadcast, reshape, view } from '../../../expr/views.ts';
 import { axisArgument, flagArgument, optionsArgument } from '../../operands/checks.ts';
 import { nodeFrom, storableNode } from '../../operands/operand.ts';
 import { type NodePrimitive, callOnNodes } from '../../operands/primitive.ts';
-import { reduce } from '../../../expr/reductions.ts';
+import { reduce, summable } from '../../../expr/reductions.ts';
 import { gatherAxis, indexNode } from '../gathers.ts';
 import { alongAxis } from '../views.ts';
 import { linesOf } from './lines.ts';
@@ -67,10 +67,6 @@ function addedTo(base: Node, sums: (zero: number) => Node): Node {
   return Object.is(constantOf(base), 0)
     ? convert(sums(0), base.dtype)
     : apply('add', base, convert(sums(-0), base.dtype));
-}
-
-function summable(values: Node): Node {
-  return values.dtype === 'bool' ? convert(values, 'int32') : values;
 }
 
 /**
