@@ -1,4 +1,5 @@
 // The partial derivatives of reductions. Both modes use them.
+import { otherAxes } from '../core/shape.ts';
 import { apply, convert } from '../expr/elementwise.ts';
 import { constant } from '../expr/leaves.ts';
 import type { Node, Reducer } from '../expr/node.ts';
@@ -6,13 +7,14 @@ import { reduce } from '../expr/reductions.ts';
 import type { Entry } from '../expr/tape.ts';
 import { permute, reshape, slice } from '../expr/views.ts';
 import { cumulativeProduct } from '../tensor/operations/order/cumulative.ts';
+import { countOver } from '../tensor/operations/reductions.ts';
 
 /** For each element, the product of the others. Dividing the whole product by it would fail at a zero. */
 function productOfOthers(source: Node, axes: readonly number[]): Node {
-  const kept = [...source.shape.keys()].filter((axis) => !axes.includes(axis));
+  const kept = otherAxes(source.shape, axes);
   const order = [...kept, ...axes];
   const moved = permute(source, order);
-  const length = axes.reduce((count, axis) => count * source.shape[axis], 1);
+  const length = countOver(source, axes);
   const lines = reshape(moved, [source.size / length, length]);
   const reversed = (node: Node): Node =>
     slice(node, [

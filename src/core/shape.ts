@@ -27,6 +27,11 @@ export function squeezed(shape: Shape): Shape {
   return shape.filter((length) => length !== 1);
 }
 
+/** The axes of a shape that are not among `axes`, in order. */
+export function otherAxes(shape: Shape, axes: readonly number[]): number[] {
+  return [...shape.keys()].filter((axis) => !axes.includes(axis));
+}
+
 export function formatShape(shape: Shape): string {
   return `[${shape.join(', ')}]`;
 }

@@ -6,6 +6,6 @@ export { loadNpy, loadNpz, parseNpy, parseNpz, saveNpy, saveNpz } from './numpy-
 export type { NpyOptions, NpzOptions, SaveNpzOptions } from './numpy-files.ts';
 export { type ObjOptions, loadObj, parseObj, saveObj } from './obj-files.ts';
 export type { FilePath } from './path.ts';
-export { loadMatrixMarket, parseMatrixMarket, saveMatrixMarket } from './sparse-files.ts';
-export { loadSparseNpz, parseSparseNpz, saveSparseNpz } from './sparse-files.ts';
-export type { MatrixMarketOptions, SaveMatrixMarketOptions, SparseNpzOptions } from './sparse-files.ts';
+export { loadMatrixMarket, parseMatrixMarket, saveMatrixMarket } from './matrix-market-files.ts';
+export type { MatrixMarketOptions, SaveMatrixMarketOptions } from './matrix-market-files.ts';
+export { type SparseNpzOptions, loadSparseNpz, parseSparseNpz, saveSparseNpz } from './sparse-npz-files.ts';

@@ -7,7 +7,7 @@ import { fromHostArray, toHostArray } from '../tensor/host.ts';
 import { flagArgument, floatTypeArgument } from '../tensor/operands/checks.ts';
 import { isRecord } from '../tensor/operands/structure.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
-import { checkBytes, type Bytes } from './input/bytes.ts';
+import { type Bytes, checkBytes, checkMaxBytes } from './input/bytes.ts';
 import { type NpyArray, decodeArray, encodeArray } from './numpy/complex-npy.ts';
 import { decodeNpz, encodeNpz } from './numpy/npz.ts';
 import { checkPath, readFile, writeFile, type FilePath } from './path.ts';
@@ -152,8 +152,6 @@ function checkNpzOptions(operation: string, given: NpzOptions | undefined): NpzO
   if (names !== undefined && !(Array.isArray(names) && [...names].every((name) => typeof name === 'string'))) {
     throw new LinfuseError(`${operation}: names is a list of the arrays' names, not ${describeValue(names)}`);
   }
-  if (maxBytes !== undefined && !(typeof maxBytes === 'number' && maxBytes >= 0)) {
-    throw new LinfuseError(`${operation}: maxBytes is a number from 0 up, not ${describeValue(maxBytes)}`);
-  }
+  if (maxBytes !== undefined) checkMaxBytes(operation, maxBytes);
   return { ...checkNpyOptions(operation, each), names, maxBytes };
 }

@@ -1,6 +1,6 @@
 // Norms of vectors and matrices, those that need singular values among them.
 import { ShapeError } from '../core/errors.ts';
-import { formatShape } from '../core/shape.ts';
+import { formatShape, otherAxes } from '../core/shape.ts';
 import type { Axes } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import { nodeOf } from '../tensor/operands/handle.ts';
@@ -19,7 +19,7 @@ export interface MatrixNormOptions extends ReduceOptions {
 }
 
 function fromSingularValues(x: Tensor, axes: readonly number[], ord: 2 | -2 | 'nuc'): Tensor {
-  const others = x.shape.map((_, axis) => axis).filter((axis) => !axes.includes(axis));
+  const others = otherAxes(x.shape, axes);
   const batch = batchOf('norm', x.transpose([...others, ...axes]));
   const [values] = singular('norm', batch, 'none');
   const isEmpty = values.shape[1] === 0;

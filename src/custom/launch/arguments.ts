@@ -1,11 +1,12 @@
 // The arguments of a call of a user's kernel, checked against its definition and against what its body assumes.
+import { roundUp } from '../../core/counts.ts';
 import { type DType, isFloat } from '../../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { type Shape, formatShape, sizeOf } from '../../core/shape.ts';
 import type { Node } from '../../expr/node.ts';
 import { shapeArgument } from '../../tensor/operands/checks.ts';
 import { Handle } from '../../tensor/operands/handle.ts';
-import { isNode, nodeIn, operandOf, someValue } from '../../tensor/operands/operand.ts';
+import { isFraction, isNode, nodeIn, operandOf, someValue } from '../../tensor/operands/operand.ts';
 import type { ArrayUse } from '../language/tracing.ts';
 import { type Parameter, type Signature, extentArgument } from '../signature.ts';
 import type { Traced } from '../trace.ts';
@@ -34,7 +35,7 @@ function nodeFor(operation: string, given: unknown, dtype: DType): Node {
       `${operation} is declared ${dtype} and got ${operand.dtype}: convert it with astype('${dtype}')`,
     );
   }
-  if (!isNode(operand) && !isFloat(dtype) && someValue(operand, (value) => !Number.isInteger(value))) {
+  if (!isNode(operand) && !isFloat(dtype) && someValue(operand, isFraction)) {
     throw new DTypeError(`${operation} is declared ${dtype} and got a number that is not whole`);
   }
   return nodeIn(operation, operand, dtype);
@@ -63,9 +64,7 @@ export function rangeArgument({ signature: { name, groupSize }, rank }: Traced, 
     );
   }
   if (range.length < rank) throw new ShapeError(`${name}: it uses ${rank} axes, and range is ${formatShape(range)}`);
-  const rounded = groupSize
-    ? sizeOf(range.map((length, axis) => Math.ceil(length / groupSize[axis]) * groupSize[axis]))
-    : sizeOf(range);
+  const rounded = groupSize ? sizeOf(range.map((length, axis) => roundUp(length, groupSize[axis]))) : sizeOf(range);
   // The margin is for groups that the device chooses.
   if (rounded < 2 ** 31 - 1024) return range;
   throw new ShapeError(`${name}: range is ${formatShape(range)}, and in whole groups passes the limit of 2^31 items`);

@@ -8,7 +8,7 @@ import { DTypeError, DeviceError, LinfuseError, ShapeError, describeValue } from
 import { formatShape, sizeOf } from '../../core/shape.ts';
 import type { ArrayType, Node } from '../../expr/node.ts';
 import { optionsArgument, shapeArgument, wholeArgument } from '../../tensor/operands/checks.ts';
-import { hostNumberArgument, isNode, nodeIn, operandOf, someValue } from '../../tensor/operands/operand.ts';
+import { hostNumberArgument, isFraction, isNode, nodeIn, operandOf, someValue } from '../../tensor/operands/operand.ts';
 import { callOnNodes } from '../../tensor/operands/primitive.ts';
 import { isRecord } from '../../tensor/operands/structure.ts';
 import { Tensor } from '../../tensor/tensor.ts';
@@ -77,8 +77,6 @@ function fieldsFor(
     throw new LinfuseError(`${kernel}: ${missing.name}, declared '${declarationOf(missing)}', is missing from ${what}`);
   return given;
 }
-
-const isFraction = (value: number): boolean => !Number.isInteger(value);
 
 function arrayNode(kernel: string, parameter: Parameter, given: unknown): Node {
   const { name, type } = parameter;

@@ -61,3 +61,9 @@ const signatures: readonly (readonly [string, string])[] = [
 export function describeFormat(bytes: Uint8Array): string | undefined {
   return signatures.find(([signature]) => startsWith(bytes, signature))?.[1];
 }
+
+/** The most that a file may unpack to or call for. */
+export function checkMaxBytes(operation: string, maxBytes: unknown = 2 ** 30): number {
+  if (typeof maxBytes === 'number' && maxBytes >= 0) return maxBytes;
+  throw new LinfuseError(`${operation}: maxBytes is a number from 0 up, not ${describeValue(maxBytes)}`);
+}

@@ -1,5 +1,6 @@
 // What the stages of the unsymmetric eigenproblem are written with. An item of the CPU owns a matrix, in float64.
 import type { Builder } from '../../kernel/builder.ts';
+import { inVectors } from '../../kernel/indices.ts';
 import type { KernelArray } from '../../kernel/named.ts';
 import type { Operand, Value } from '../../kernel/value.ts';
 
@@ -52,14 +53,7 @@ export class Square {
 
 /** A loop over rows, in vectors and then one by one. */
 export function overRows(k: Builder, from: Operand, to: Value, body: (row: Value, width: number) => void): void {
-  const rest = to.sub(
-    to
-      .sub(from)
-      .maximum(0)
-      .bitAnd(lanes - 1),
-  );
-  k.for(from, rest, lanes, (row) => body(row, lanes));
-  k.for(rest, to, 1, (row) => body(row, 1));
+  inVectors(typeof from === 'number' ? k.literal('int32', from) : from, to, lanes, body);
 }
 
 /** `target += factor * source` over some rows. */

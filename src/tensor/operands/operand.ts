@@ -47,7 +47,7 @@ export function someValue(operand: Untyped, test: (value: number) => boolean): b
   return isHostNumber(operand) ? test(exampleOf(operand)) : operand.data.some(test);
 }
 
-const isFraction = (value: number): boolean => !Number.isInteger(value);
+export const isFraction = (value: number): boolean => !Number.isInteger(value);
 
 /** The type in which operands meet, together with a tensor of type `beside` if one is given. */
 export function commonType(operation: string, operands: readonly Operand[], beside?: DType): DType {

@@ -1,7 +1,7 @@
 // An array seen as lines along one axis, and how the kernels of this folder are laid over them.
 import type { DeviceLimits } from '../../../backends/device.ts';
 import { groupSizeOn } from '../../../backends/groups.ts';
-import { type Shape, sizeOf } from '../../../core/shape.ts';
+import { type Shape, otherAxes, sizeOf } from '../../../core/shape.ts';
 import { type Node, release, retain } from '../../../expr/node.ts';
 import { permute, reshape } from '../../../expr/views.ts';
 import { axisArgument } from '../../operands/checks.ts';
@@ -25,7 +25,7 @@ export function alongOrFlat(operation: string, source: Node, given: unknown): [N
 
 /** A matrix with one row for each line over `axes`. */
 export function asRows(source: Node, axes: readonly number[]): Node {
-  const others = [...source.shape.keys()].filter((axis) => !axes.includes(axis));
+  const others = otherAxes(source.shape, axes);
   const lengths = [others, axes].map((part) => sizeOf(part.map((axis) => source.shape[axis])));
   return reshape(permute(source, [...others, ...axes]), lengths);
 }

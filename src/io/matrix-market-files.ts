@@ -1,4 +1,4 @@
-// Matrix Market files, and SciPy's archives of sparse matrices.
+// Matrix Market files.
 import { type DType, type FloatType, checkDType, isFloat, roundTo } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ParseError, describeValue } from '../core/errors.ts';
 import type { HostArray } from '../core/host-array.ts';
@@ -8,10 +8,10 @@ import { convertCsr } from '../sparse/csr.ts';
 import { SparseMatrix } from '../sparse/matrix.ts';
 import { Complex, complex } from '../tensor/complex.ts';
 import { fromHostArray } from '../tensor/host.ts';
-import { flagArgument, floatTypeArgument } from '../tensor/operands/checks.ts';
+import { floatTypeArgument } from '../tensor/operands/checks.ts';
 import { castData } from '../tensor/operands/data.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
-import { type Bytes, checkBytes } from './input/bytes.ts';
+import { type Bytes, checkBytes, checkMaxBytes } from './input/bytes.ts';
 import { textBytes } from './input/encoding.ts';
 import { denseValues, sparseValues } from './matrix-market/assemble.ts';
 import { readEntries } from './matrix-market/entries.ts';
@@ -26,8 +26,6 @@ import {
 } from './matrix-market/header.ts';
 import { Lines } from './matrix-market/lines.ts';
 import { denseToWrite, encodeMatrixMarket, sparseToWrite } from './matrix-market/write.ts';
-import type { SaveNpzOptions } from './numpy-files.ts';
-import { decodeSparseNpz, encodeSparseNpz } from './numpy/sparse-npz.ts';
 import { type FilePath, checkPath, readFile, writeFile } from './path.ts';
 import { gunzip, gzip, isGzip } from './zip/gzip.ts';
 
@@ -55,23 +53,10 @@ export interface SaveMatrixMarketOptions {
   readonly comment?: string;
 }
 
-/** How `loadSparseNpz` and `parseSparseNpz` read a matrix. */
-export interface SparseNpzOptions {
-  /** By default `float32` if the file has that, and otherwise `float64`. */
-  readonly dtype?: FloatType;
-  /** The most bytes that the archive may unpack to. By default 1 GiB. */
-  readonly maxBytes?: number;
-}
-
 type Sparse = MatrixMarketOptions & { readonly as?: 'sparse' };
 type Dense = MatrixMarketOptions & { readonly as: 'dense' };
 type Loaded = SparseMatrix | Tensor | Complex;
 type Reading = Required<Omit<MatrixMarketOptions, 'part'>> & Pick<MatrixMarketOptions, 'part'>;
-
-function checkMaxBytes(operation: string, maxBytes: unknown = 2 ** 30): number {
-  if (typeof maxBytes === 'number' && maxBytes >= 0) return maxBytes;
-  throw new LinfuseError(`${operation}: maxBytes is a number from 0 up, not ${describeValue(maxBytes)}`);
-}
 
 function checkReading(operation: string, options: MatrixMarketOptions | undefined): Reading {
   const given = checkOptions(operation, options, ['as', 'dtype', 'part', 'maxBytes']);
@@ -191,42 +176,4 @@ export function saveMatrixMarket(
     comment,
   });
   writeFile(operation, file, /\.gz$/i.test(file) ? gzip(pieces) : pieces);
-}
-
-function sparseNpzReader(
-  operation: string,
-  options?: SparseNpzOptions,
-): (source: string, bytes: Uint8Array) => SparseMatrix {
-  const given = checkOptions(operation, options, ['dtype', 'maxBytes']);
-  const dtype = given.dtype === undefined ? undefined : floatTypeArgument(operation, given.dtype);
-  const maxBytes = checkMaxBytes(operation, given.maxBytes);
-  return (source, bytes) => new SparseMatrix(decodeSparseNpz(source, bytes, maxBytes, dtype));
-}
-
-/** Reads what `scipy.sparse.save_npz` wrote, in any of its formats, in Node. */
-export function loadSparseNpz(path: FilePath, options?: SparseNpzOptions): SparseMatrix {
-  const file = checkPath('loadSparseNpz', path);
-  return sparseNpzReader('loadSparseNpz', options)(file, readFile('loadSparseNpz', file));
-}
-
-/** As `loadSparseNpz`, from bytes, in Node or a browser. */
-export function parseSparseNpz(content: Bytes, options?: SparseNpzOptions): SparseMatrix {
-  const bytes = checkBytes('parseSparseNpz', content, 'the bytes of a file (loadSparseNpz takes a path)');
-  return sparseNpzReader('parseSparseNpz', options)('parseSparseNpz', bytes);
-}
-
-/** Writes a sparse matrix for `scipy.sparse.load_npz`, by default compressed. The file is replaced whole or not at all. */
-export function saveSparseNpz(path: FilePath, matrix: SparseMatrix, options?: SaveNpzOptions): void {
-  const file = checkPath('saveSparseNpz', path);
-  const { compressed = true } = checkOptions('saveSparseNpz', options, ['compressed']);
-  if (!(matrix instanceof SparseMatrix)) {
-    throw new LinfuseError(
-      `saveSparseNpz: it takes a sparse matrix, not ${describeValue(matrix)}: use saveNpz for tensors`,
-    );
-  }
-  writeFile(
-    'saveSparseNpz',
-    file,
-    encodeSparseNpz(matrix.csr, flagArgument('saveSparseNpz', 'compressed', compressed)),
-  );
 }
