@@ -9,7 +9,11 @@ import { threadCount } from './threads.ts';
 const cblas = { rowMajor: 101, plain: 111, transposed: 112 } as const;
 
 /** `memory` is shared, and so stays where it is when it grows. */
-export function blasGemm(blas: Blas, dtype: 'float32' | 'float64', memory: WebAssembly.Memory): Routine<'gemm', Extent> {
+export function blasGemm(
+  blas: Blas,
+  dtype: 'float32' | 'float64',
+  memory: WebAssembly.Memory,
+): Routine<'gemm', Extent> {
   const base = addressOf(new Uint8Array(memory.buffer, 0, 1));
   const bytes = dtype === 'float32' ? 4 : 8;
   const gemm = blas.gemm[dtype];
