@@ -1,7 +1,7 @@
 // The one executor. It yields each value that it needs from an asynchronous device, and a driver fetches it or gives up.
 import { noteFailure } from '../backends/choice.ts';
 import { type Device, isCpu } from '../backends/device.ts';
-import { createStorage, roundTo } from '../core/dtype.ts';
+import { createStorage } from '../core/dtype.ts';
 import { type Stage, stagesOf } from './bundle.ts';
 import { heapOf, touch } from './memory/heap.ts';
 import { type Copy, Stored } from './memory/stored.ts';
@@ -9,9 +9,9 @@ import { readPart, upload } from './memory/transfer.ts';
 import { holdWeakly } from './memory/weak-holds.ts';
 import { passOnHostWork } from './placement.ts';
 import type { Plan } from './plan.ts';
-import { activeProfiler } from './profile.ts';
-import { dispatch, programFor } from './programs.ts';
+import { programFor } from './programs.ts';
 import { smallBytes } from './small-runs.ts';
+import { startLaunch } from './start.ts';
 import { counters } from './stats.ts';
 import type { Launch } from './templates/launch.ts';
 import type { Slot } from './terms/term.ts';
@@ -130,13 +130,6 @@ function start(
   values: readonly (Stored | undefined)[],
   numbers: readonly number[],
 ): void {
-  const program = programFor(launch, device);
   const buffers = launch.buffers.map(({ id }) => ((values[id] as Stored).copyOn(device) as Copy).buffer);
-  const scalars = launch.scalars.map((scalar) =>
-    typeof scalar === 'number' ? scalar : roundTo(scalar.dtype, numbers[scalar.slot]),
-  );
-  counters.launches++;
-  const profiler = activeProfiler();
-  if (profiler) profiler.time(launch, device, program, buffers, scalars);
-  else dispatch(launch, device, program, buffers, scalars);
+  startLaunch(launch, device, buffers, numbers);
 }

@@ -1,16 +1,14 @@
 // A plan on the CPU whose arrays all rest in JS memory needs buffers only while it runs. Nothing can sweep or spill those,
 // so it goes without the heap's bookkeeping, which would cost more than all the rest.
 import { type Device, isCpu } from '../backends/device.ts';
-import { type StorageArray, createStorage, roundTo } from '../core/dtype.ts';
+import { type StorageArray, createStorage } from '../core/dtype.ts';
 import { OutOfMemoryError } from '../core/errors.ts';
 import { bytesOf } from '../expr/node.ts';
 import type { Run } from './execute.ts';
 import { Stored } from './memory/stored.ts';
 import { passOnHostWork } from './placement.ts';
 import type { Plan } from './plan.ts';
-import { activeProfiler } from './profile.ts';
-import { dispatch, programFor } from './programs.ts';
-import { counters } from './stats.ts';
+import { startLaunch } from './start.ts';
 import type { Slot } from './terms/term.ts';
 
 /** Up to this size a value rests in JS memory and not in the CPU's heap, where it would have to be swept. */
@@ -42,7 +40,7 @@ function allocate(device: Device, slots: readonly Slot[], buffers: unknown[]): b
 export function runIfSmall({ plan, inputs, numbers }: Run): Stored[] | undefined {
   let slots = arrays.get(plan);
   if (slots === undefined) arrays.set(plan, (slots = arraysIfSmall(plan)));
-  if (!slots || activeProfiler() || !inputs.every(({ host }) => host)) return undefined;
+  if (!slots || !inputs.every(({ host }) => host)) return undefined;
   const [{ device }] = plan.steps;
   const buffers = new Array<unknown>(plan.slotCount);
   try {
@@ -50,13 +48,8 @@ export function runIfSmall({ plan, inputs, numbers }: Run): Stored[] | undefined
     for (const { id } of slots) if (id < inputs.length) device.upload(buffers[id], inputs[id].host as StorageArray);
     for (const { launches } of plan.steps) {
       for (const launch of launches) {
-        const program = programFor(launch, device);
         const own = launch.buffers.map(({ id }) => buffers[id]);
-        const scalars = launch.scalars.map((scalar) =>
-          typeof scalar === 'number' ? scalar : roundTo(scalar.dtype, numbers[scalar.slot]),
-        );
-        counters.launches++;
-        dispatch(launch, device, program, own, scalars);
+        startLaunch(launch, device, own, numbers);
       }
     }
     const outputs = plan.outputs.map(({ id, dtype, size }) => {
