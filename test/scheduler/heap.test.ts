@@ -2,6 +2,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { Heap } from '../../src/scheduler/memory/heap.ts';
 import { Stored } from '../../src/scheduler/memory/stored.ts';
+import { holdWeakly, nurseryIsDue } from '../../src/scheduler/memory/weak-holds.ts';
 
 /** A heap on a large GPU whose buffers take no memory, with counts of what is dear. */
 function watchedHeap() {
@@ -34,6 +35,14 @@ test('a small request does not empty the pool of large buffers', () => {
   const { counts, place } = watchedHeap();
   for (let turn = 1; turn <= 10; turn++) for (const size of [2 ** 26, 64 * turn]) place(size).release();
   assert.is(counts.allocations, 11);
+});
+
+test("young values on one device do not make another's sweep due", () => {
+  const value = watchedHeap().place(2 ** 26);
+  holdWeakly(value);
+  const isDue = (device) => nurseryIsDue(device, 2 ** 27, () => true);
+  assert.equal([isDue(value.copies[0].device), isDue({})], [true, false]);
+  value.release();
 });
 
 test.run();

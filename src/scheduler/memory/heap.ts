@@ -79,7 +79,7 @@ export class Heap {
     const crowded = (): boolean => this.load - this.survivors > this.roomForGarbage();
     // The cheap sweep must come before the dear one is due, also on a device that has room for few such buffers.
     const young = this.pools ? Math.min(8 * this.recentRequest, this.roomForGarbage() / 2) : 0;
-    if (nurseryIsDue(Math.max(16 * mebibyte, young), crowded)) sweepNursery(3);
+    if (nurseryIsDue(this.device, Math.max(16 * mebibyte, young), crowded)) sweepNursery(3);
     if (value.host && this.spilled.delete(value)) this.workingSet += bytes;
     if (crowded() && !this.sweep()) {
       const kept = Math.min(capacityOf(this.device) / 4, Math.max(this.workingSet, 8 * this.recentRequest));

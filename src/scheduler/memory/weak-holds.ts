@@ -1,4 +1,5 @@
 // How a buffer holds its value once an evaluation is over, so that the value can die and the buffer be taken back.
+import type { Device } from '../../backends/device.ts';
 import { canReleaseWeakTargets, collectYoungGarbage, releaseWeakTargets } from './collector.ts';
 import { enrol, survivors } from './nursery.ts';
 import type { Copy, Stored } from './stored.ts';
@@ -9,9 +10,9 @@ export const bookkeepingBytes = 4096;
 let weaklyHeldBytes = 0;
 let weakeningIsDue = false;
 const waiting = new Set<Copy>();
-/** The copies of the values in the nursery, their load, and the time before which sweeping them would cost too much. */
+/** The copies of the values in the nursery, their load by device, and the time before which sweeping them would cost too much. */
 const young = new Set<Copy>();
-let youngLoad = 0;
+const youngLoads = new Map<Device, number>();
 let youngUntil = 0;
 
 /**
@@ -29,6 +30,10 @@ function weakenLater(copy: Copy): void {
   });
 }
 
+function addToLoad({ device, bytes }: Copy, sign: number): void {
+  youngLoads.set(device, Math.max((youngLoads.get(device) ?? 0) + sign * (bytes + bookkeepingBytes), 0));
+}
+
 /** Lets a value that outlives its evaluation die like any other object. */
 export function holdWeakly(value: Stored): void {
   for (const copy of value.copies) {
@@ -38,7 +43,7 @@ export function holdWeakly(value: Stored): void {
     } else if (enrol(value)) {
       copy.owner = 'nursery';
       young.add(copy);
-      youngLoad += copy.bytes + bookkeepingBytes;
+      addToLoad(copy, 1);
     } else {
       copy.owner = new WeakRef(value);
       weaklyHeldBytes += bookkeepingBytes + (value.host?.byteLength ?? 0);
@@ -51,7 +56,7 @@ export function holdWeakly(value: Stored): void {
 
 /** Frees the buffers of values that died young. One that is met `oldAge` times is left to the full sweeps. */
 export function sweepNursery(oldAge: number): void {
-  youngLoad = 0;
+  youngLoads.clear();
   if (young.size === 0) return;
   const start = performance.now();
   collectYoungGarbage();
@@ -74,13 +79,16 @@ export function ownerOf({ owner }: Copy): Stored | 'nursery' | undefined {
   return owner instanceof WeakRef ? owner.deref() : owner;
 }
 
-/** Whether the nursery holds over `bytes`, and sweeping it is affordable or `urgent`. */
-export function nurseryIsDue(bytes: number, urgent: () => boolean): boolean {
-  return youngLoad > bytes && (performance.now() > youngUntil || urgent());
+/**
+ * Whether the nursery holds over `bytes` of a device, and sweeping it is affordable or `urgent`. Other devices do not count:
+ * sweeps in quick succession would make the values that are in use old.
+ */
+export function nurseryIsDue(device: Device, bytes: number, urgent: () => boolean): boolean {
+  return (youngLoads.get(device) ?? 0) > bytes && (performance.now() > youngUntil || urgent());
 }
 
 /** To be called when a copy is freed. */
 export function forget(copy: Copy): void {
   waiting.delete(copy);
-  if (young.delete(copy)) youngLoad = Math.max(youngLoad - copy.bytes - bookkeepingBytes, 0);
+  if (young.delete(copy)) addToLoad(copy, -1);
 }
