@@ -81,12 +81,13 @@ const settle = perType((dtype) =>
         const slotAt = slotsAround(point, side, winners.size);
         forNeighbours(k, (offset) => {
           const winner = winners.get(slotAt(offset)).sub(1);
-          k.if(winner.ge(0), () => {
+          // Another device may have elected it, and rounded it into the cell beside this one.
+          k.if(winner.eq(item), () => state.set(taken));
+          k.if(winner.ge(0).and(state.get().ne(taken)), () => {
             const apart = points.vector(winner, 3).sub(point).div(radius);
             k.if(apart.dot(apart).lt(1), () => state.set(dropped));
           });
         });
-        k.if(winners.get(slotAt()).sub(1).eq(item), () => state.set(taken));
       });
       settled.set(item, state.get());
     },
