@@ -34,10 +34,11 @@ const trialBody = `
   return found;`;
 
 // Kernels stay in range, divide by no zero and write memory before they read it, so these guards would only cost time.
-// Local memory is still cleared, since WGSL promises that and users' programs count on it.
+// Local memory is still cleared, since WGSL promises that and users' programs count on it. Dawn's own loop does that:
+// with Vulkan's extension for it, SwiftShader takes ten times as long to compile.
 const toggles = [
   'enable-dawn-features=disable_robustness,disable_polyfills_on_integer_div_and_mod',
-  'disable-dawn-features=lazy_clear_resource_on_first_use',
+  'disable-dawn-features=lazy_clear_resource_on_first_use,use_vulkan_zero_initialize_workgroup_memory_extension',
 ];
 
 /** Dawn shuts down under its devices when the object that `create` gave is collected. */
