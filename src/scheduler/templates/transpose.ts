@@ -69,14 +69,14 @@ export function registerTransposeKernel(
   const pieces = locate(emitter, k.id('global'), directions);
   const outer = frameAt(pieces, others);
   // The last square along each axis steps back, and computes some elements twice.
-  const along = (axis: Axis, span: Value | number, visit: (first: Value) => void): void => {
+  const along = (axis: Axis, span: number, visit: (first: Value) => void): void => {
     const start = (pieces.get(axis) as Value).mul(span);
     const last = emitter.extent(axis).sub(side);
     k.for(0, emitter.extent(axis).sub(start).minimum(span), side, (offset) => visit(start.add(offset).minimum(last)));
   };
   const vectorAt = (base: Value): Binding => ({ base, lanes: side, aligned: false, ragged: false });
   along(read, bandLength, (row) =>
-    along(written, emitter.size('band', band), (column) => {
+    along(written, band, (column) => {
       const sources = countUpTo(side).map((i) =>
         outer.bind(written, onePoint(column.add(i))).bind(read, vectorAt(row)),
       );
