@@ -41,7 +41,13 @@ function run(source: string): string {
 /** Runs an example, and holds each `console.log(...); // => text` to its text. */
 function checkExample(source: string): void {
   const lines = source.split('\n');
-  const recording = lines.map((line, i) => (claim.test(line) ? line.replace('console.log(', `logAt(${i}, `) : line));
+  const recording = [...lines];
+  for (const [i, line] of lines.entries()) {
+    if (!claim.test(line)) continue;
+    // The formatter may have spread the call over several lines.
+    const start = lines.findLastIndex((earlier, j) => j <= i && earlier.includes('console.log('));
+    recording[start] = lines[start].replace('console.log(', `logAt(${i}, `);
+  }
   const recorder = `function logAt(line, ...values) {
     const text = process.getBuiltinModule('util').format(...values);
     console.log('\\n${marker}' + JSON.stringify({ line, text }));
