@@ -52,6 +52,7 @@ hostTest('a program whose answer a rounding could flip is refused', () => {
   const withLast = (code: string): Program => [sample[0], { kind: 'define', name: 't1', code }];
   assert.ok(predictAll(withLast('t0.mul(0.5).floor()')));
   assert.not.ok(predictAll(withLast('t0.log().exp().floor()')));
+  assert.not.ok(predictAll(withLast('t0.mul(20).sigmoid().pow(NaN)')));
   assert.not.ok(predictAll(withLast('t0.div(3).mul(3).eq(t0)')));
 });
 

@@ -63,6 +63,8 @@ export function mayBeEqual(a: Bounded, b: Bounded): boolean {
 /** Whether an operator can do something between the corners of the bounds that they do not show. */
 function escapesCorners(name: OperatorName, a: Bounded, b: Bounded): boolean {
   if (name === 'eq' || name === 'ne') return mayBeEqual(a, b);
+  // A base of exactly 1 gives 1 even to the power NaN.
+  if (name === 'pow' && Number.isNaN(b.value)) return mayBeEqual(a, exactly(1));
   if (name === 'pow') return a.value <= a.error && b.error > 0;
   if (name === 'sin' || name === 'cos' || name === 'tan') return a.error > 0.1;
   if (name !== 'mod' || a.error + b.error === 0) return false;
