@@ -5,8 +5,8 @@ import { constant } from '../expr/leaves.ts';
 import type { Node, Reducer } from '../expr/node.ts';
 import { reduce } from '../expr/reductions.ts';
 import type { Entry } from '../expr/tape.ts';
-import { permute, reshape, slice } from '../expr/views.ts';
-import { cumulativeProduct } from '../tensor/operations/order/cumulative.ts';
+import { permute, reshape } from '../expr/views.ts';
+import { cumulativeProduct, reversed } from '../tensor/operations/order/cumulative.ts';
 import { countOver } from '../tensor/operations/reductions.ts';
 
 /** For each element, the product of the others. Dividing the whole product by it would fail at a zero. */
@@ -16,13 +16,8 @@ function productOfOthers(source: Node, axes: readonly number[]): Node {
   const moved = permute(source, order);
   const length = countOver(source, axes);
   const lines = reshape(moved, [source.size / length, length]);
-  const reversed = (node: Node): Node =>
-    slice(node, [
-      { start: 0, step: 1, count: node.shape[0] },
-      { start: length - 1, step: -1, count: length },
-    ]);
   const before = (node: Node): Node => cumulativeProduct(node, 1, true);
-  const others = apply('mul', before(lines), reversed(before(reversed(lines))));
+  const others = apply('mul', before(lines), reversed(before(reversed(lines, 1)), 1));
   return permute(
     reshape(others, moved.shape),
     order.map((_, axis) => order.indexOf(axis)),

@@ -1,7 +1,7 @@
 // The transposes of the operations that only move elements: each sends a cotangent back to where its elements came from.
 import { type Shape, sameShape } from '../core/shape.ts';
 import { apply, convert } from '../expr/elementwise.ts';
-import { constant, indices } from '../expr/leaves.ts';
+import { constant, indices, int } from '../expr/leaves.ts';
 import type { Node, ViewAxis } from '../expr/node.ts';
 import { reduce } from '../expr/reductions.ts';
 import { type Range, broadcast, gather, reshape, scatter, view } from '../expr/views.ts';
@@ -14,8 +14,6 @@ export interface Patch {
   readonly ranges: readonly Range[];
   readonly part: Node;
 }
-
-const int = (value: number): Node => constant(value, 'int32');
 
 export function zerosLike({ dtype, shape }: Node): Node {
   return constant(0, dtype, shape);

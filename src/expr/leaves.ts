@@ -8,6 +8,11 @@ export function constant(value: number, dtype: DType, shape: Shape = scalarShape
   return createNode({ kind: 'constant', value: roundTo(dtype, value) }, shape, dtype);
 }
 
+/** One `int32`, for arithmetic on positions. */
+export function int(value: number): Node {
+  return constant(value, 'int32');
+}
+
 /** The `int32` values 0 to `length` - 1. */
 export function indices(length: number): Node {
   return length === 0 ? constant(0, 'int32', [0]) : createNode({ kind: 'index' }, [length], 'int32');

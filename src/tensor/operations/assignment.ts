@@ -4,7 +4,7 @@ import { type DType, isFloat } from '../../core/dtype.ts';
 import { DTypeError, LinfuseError } from '../../core/errors.ts';
 import { type Shape, broadcastShapes, checkLimits, sameShape, sizeOf } from '../../core/shape.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
-import { constant } from '../../expr/leaves.ts';
+import { constant, int } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { broadcast, permute, reshape, scatter, slice, update } from '../../expr/views.ts';
 import { flushIfDue } from '../../scheduler/index.ts';
@@ -73,7 +73,6 @@ function maskedPositions(operation: Assignment, mask: Node): Node {
 /** Several index arrays as one, into their axes merged. An element that is out of range in one is out of range in all. */
 function mergedPositions(lists: readonly Positions[], lengths: readonly number[]): Node {
   if (lists.length === 1) return lists[0].node;
-  const int = (value: number): Node => constant(value, 'int32');
   let merged = int(0);
   let inside = constant(1, 'bool');
   lists.forEach(({ node }, i) => {

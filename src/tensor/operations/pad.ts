@@ -2,7 +2,7 @@ import { LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { checkChoice } from '../../core/options.ts';
 import { checkLimits, formatShape } from '../../core/shape.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
-import { constant, indices } from '../../expr/leaves.ts';
+import { indices, int } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { broadcast, reshape, update } from '../../expr/views.ts';
 import { listOf, optionsArgument, wholeArgument } from '../operands/checks.ts';
@@ -37,8 +37,6 @@ function pairsOf(widths: unknown, rank: number): [before: number, after: number]
     return [before, after];
   });
 }
-
-const int = (value: number): Node => constant(value, 'int32');
 
 /** Where each element of a padded axis comes from. Padding shorter than the axis turns once and needs no division. */
 function sourcePositions(mode: Mode, length: number, before: number, after: number): Node {

@@ -3,7 +3,7 @@ import { type FloatType, type StorageArray, createStorage, isFloat, promote, rou
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../../core/errors.ts';
 import { checkLimits, formatShape } from '../../../core/shape.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
-import { constant, indices } from '../../../expr/leaves.ts';
+import { constant, indices, int } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
 import { reduce } from '../../../expr/reductions.ts';
 import { broadcast, concat, reshape } from '../../../expr/views.ts';
@@ -174,7 +174,6 @@ const mostEstimated = 2 ** 16;
 /** The bin of each value, and the number of bins for one that has none. */
 function binsOf(values: Node, edges: Node, equal: boolean): Node {
   const count = edges.size - 1;
-  const int = (value: number): Node => constant(value, 'int32');
   const float = (value: number): Node => constant(value, edges.dtype);
   const [first, last] = [0, count].map((position) => sliceAxis(edges, 0, position, 1));
   const searched = (): Node => apply('sub', searchIn(sliceAxis(edges, 0, 0, count), values, 'right'), int(1));

@@ -18,7 +18,7 @@ export interface CumulativeOptions {
   exclusive?: boolean;
 }
 
-function reversed(source: Node, axis: number): Node {
+export function reversed(source: Node, axis: number): Node {
   const count = source.shape[axis];
   return slice(source, source.shape.map(wholeAxis).with(axis, { start: count - 1, step: -1, count }));
 }

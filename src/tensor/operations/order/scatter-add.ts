@@ -3,7 +3,7 @@
 import { ShapeError } from '../../../core/errors.ts';
 import { broadcastShapes, checkLimits, formatShape, sizeOf, stridesOf } from '../../../core/shape.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
-import { constant, constantOf, indices, isUniform } from '../../../expr/leaves.ts';
+import { constant, constantOf, indices, int, isUniform } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
 import { broadcast, reshape, view } from '../../../expr/views.ts';
 import { axisArgument, flagArgument, optionsArgument } from '../../operands/checks.ts';
@@ -22,8 +22,6 @@ export interface ScatterOptions {
   /** Takes an index for each element, as `takeAlongAxis` does, and not one for each slice, as `take` does. */
   alongAxis?: boolean;
 }
-
-const int = (value: number): Node => constant(value, 'int32');
 
 /** `int32` positions from 0, with `length` for each that is out of range. */
 export function targetsOf(positions: Node, length: number, fromEnd: boolean): Node {
