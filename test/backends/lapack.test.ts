@@ -3,7 +3,8 @@ import { spawnSync } from 'node:child_process';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { cpuBackend } from '../../src/backends/cpu/backend.ts';
-import { openBlas } from '../../src/backends/cpu/blas-library.ts';
+import { findBlas, openBlas } from '../../src/backends/cpu/blas-library.ts';
+import { setThreads, threadCount } from '../../src/backends/cpu/threads.ts';
 import { type Device, bufferGranularity } from '../../src/backends/device.ts';
 import type { RoutineCalls, RoutineName } from '../../src/backends/routines.ts';
 import { testDevices } from '../support/backends.ts';
@@ -131,35 +132,33 @@ const squares: Sizes[] = [[1, 1, 1], [1, 2, 2], [3, 1, 1], [1, 7, 7], [5, 7, 7],
 const talls: Sizes[] = [[1, 9, 1], [4, 9, 5], [2, 150, 129], [1, 90, 11]];
 const wides = talls.map(([batch, rows, columns]): Sizes => [batch, columns, rows]);
 
+/** Gives the `info` of each matrix. */
+function checkLu(bench: Bench, sizes: Sizes, value?: Parameters<Bench['matrices']>[1]): number[] {
+  const [batch, rows, columns] = sizes;
+  const least = Math.min(rows, columns);
+  const a = bench.matrices(sizes, value);
+  const [factors, pivots, info] = bench.run('getrf', { batch, rows, columns }, [a], [a.length], [batch * least, batch]);
+  for (const item of sample(batch)) {
+    const order = Array.from({ length: rows }, (_, i) => i);
+    pivots
+      .subarray(item * least, (item + 1) * least)
+      .forEach((to, i) => ([order[i], order[to - 1]] = [order[to - 1], order[i]]));
+    const [given, found] = [a, factors].map((data) => entry(data, item, rows, columns));
+    bench.close(
+      'LU',
+      product(triangle(found, true, true), triangle(found, false), least),
+      (i, j) => given(order[i], j),
+      rows,
+      columns,
+    );
+  }
+  return [...info];
+}
+
 const cases: Partial<Record<RoutineName, (bench: Bench, shapes: (all: Sizes[]) => Sizes[]) => void>> = {
   getrf(bench, shapes) {
-    for (const sizes of shapes([...squares, ...talls, ...wides])) {
-      const [batch, rows, columns] = sizes;
-      const least = Math.min(rows, columns);
-      const a = bench.matrices(sizes);
-      const [factors, pivots, info] = bench.run(
-        'getrf',
-        { batch, rows, columns },
-        [a],
-        [a.length],
-        [batch * least, batch],
-      );
-      assert.ok(info.every((status) => status === 0));
-      for (const item of sample(batch)) {
-        const order = Array.from({ length: rows }, (_, i) => i);
-        pivots
-          .subarray(item * least, (item + 1) * least)
-          .forEach((to, i) => ([order[i], order[to - 1]] = [order[to - 1], order[i]]));
-        const [given, found] = [a, factors].map((data) => entry(data, item, rows, columns));
-        bench.close(
-          'LU',
-          product(triangle(found, true, true), triangle(found, false), least),
-          (i, j) => given(order[i], j),
-          rows,
-          columns,
-        );
-      }
-    }
+    for (const sizes of shapes([...squares, ...talls, ...wides]))
+      assert.ok(checkLu(bench, sizes).every((status) => status === 0));
     for (const batch of [1, 3]) {
       const a = bench.matrices([batch, 4, 4], (_, j, item) => (j === 2 && item === batch - 1 ? 0 : signed()));
       const [, , info] = bench.run('getrf', { batch, rows: 4, columns: 4 }, [a], [a.length], [4 * batch, batch]);
@@ -418,7 +417,33 @@ if (testDevices.some(({ backend, device }) => backend === 'cpu' && device.routin
         check(new Bench(device, 'float64'), (all) =>
           all.filter(([batch, rows, columns]) => batch * rows * columns < 500),
         );
+      assert.equal(checkLu(new Bench(device, 'float64'), [1, 321, 321]), [0]);
     });
+
+  test('LU by halves gives the factors, the pivots and the first pivot that is 0', () => {
+    const { device } = testDevices.find(({ backend }) => backend === 'cpu')!;
+    const threads = threadCount();
+    setThreads(2);
+    try {
+      for (const dtype of ['float32', 'float64'] as const) {
+        const info = checkLu(new Bench(device, dtype), [2, 333, 333], (_, j, item) =>
+          item === 0 && (j === 200 || j === 300) ? 0 : signed(),
+        );
+        assert.equal(info, [201, 0]);
+      }
+    } finally {
+      setThreads(threads);
+    }
+  });
+
+  test('loading it leaves the environment as it was', () => {
+    for (const timeout of [undefined, '26']) {
+      withEnvironment({ OPENBLAS_THREAD_TIMEOUT: timeout }, () => {
+        assert.ok(findBlas());
+        assert.is(process.env.OPENBLAS_THREAD_TIMEOUT, timeout);
+      });
+    }
+  });
 
   test('no matrix makes it print, and an empty one is no mistake', () => {
     const script = `

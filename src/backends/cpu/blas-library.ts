@@ -9,6 +9,8 @@ const signatures = {
   copy: [5, 0],
   trsv: [8, 3],
   trsm: [11, 4],
+  gemm: [13, 2],
+  laswp: [7, 0],
   getrf: [6, 0],
   potrf: [5, 1],
   geqrf: [8, 0],
@@ -71,12 +73,27 @@ function candidates(): string[] {
 /** The library in this file, or why it cannot serve. */
 export function openBlas(file: string): Blas | string {
   try {
-    const library = tryLibrary(file);
+    const library = loadWithBriefSpin(file);
     if (typeof library === 'string') return library;
     if (file === accelerate) return bindAccelerate(library);
     return bindOpenBlas(library) ?? 'it is not OpenBLAS, so the width of its integers is unknown';
   } catch (thrown) {
     return messageOf(thrown);
+  }
+}
+
+/**
+ * After a call, OpenBLAS's threads spin for up to 2^28 cycles, on the cores that the next kernels need. It reads the
+ * exponent once, as it loads.
+ */
+function loadWithBriefSpin(file: string): Library | string {
+  const { env } = process;
+  if (env.OPENBLAS_THREAD_TIMEOUT !== undefined) return tryLibrary(file);
+  env.OPENBLAS_THREAD_TIMEOUT = '20';
+  try {
+    return tryLibrary(file);
+  } finally {
+    delete env.OPENBLAS_THREAD_TIMEOUT;
   }
 }
 

@@ -1,5 +1,4 @@
 // Factorisations by the LAPACK inside the system's BLAS, on the wasm memory in place.
-import { roundUp } from '../../core/counts.ts';
 import { DeviceError } from '../../core/errors.ts';
 import {
   type LapackName,
@@ -9,80 +8,26 @@ import {
   isFiniteMatrix,
   iterates,
   notFinite,
-  realBytes,
 } from '../native/lapack-layout.ts';
 import { type Pointer, addressOf, hasDeepStack } from '../native/library.ts';
 import type { Routine, RoutineCalls } from '../routines.ts';
 import { type Blas, type SubroutineName, subroutineNames } from './blas-library.ts';
 import type { Subroutine } from './fortran.ts';
 import type { Extent } from './heap.ts';
+import { Lapack } from './lapack-workspace.ts';
+import { factorRecursively } from './recursive-lu.ts';
 import { threadCount } from './threads.ts';
 
 /** Waking threads costs more than they gain on a smaller matrix. */
 const leastSharedSize = 96 * 96;
-/** A larger workspace is left to the collector after its call. */
-const keptBytes = 64 * 2 ** 20;
-const alignment = 64;
+/**
+ * On a square up to this side, OpenBLAS's `getrf` gains little from its threads. From `leastRecursiveSide` on, a
+ * recursion over its products does.
+ */
+const mostRecursiveSide = 1024;
+const leastRecursiveSide = 320;
 /** As the size of a workspace, this asks for the best size. */
 const query = -1;
-
-/** One type's subroutines, and the memory that they work in. It lies outside the wasm memory, which is limited. */
-class Lapack {
-  readonly call: Readonly<Record<SubroutineName, Subroutine>>;
-  /** The bytes of an element, and of LAPACK's integer. */
-  readonly real: number;
-  readonly integer: number;
-  /** Addresses of the number 1, and of the `info` of every call. */
-  readonly one: Pointer;
-  readonly info: Pointer;
-  /** The number 1, and the answer to a query. */
-  private readonly numbers: Float32Array | Float64Array;
-  private readonly status: Int32Array | BigInt64Array;
-  private workspace = new ArrayBuffer(0);
-
-  constructor(call: Record<SubroutineName, Subroutine>, dtype: Real, wide: boolean) {
-    const [numbers, status] = [new ArrayBuffer(16), new ArrayBuffer(8)];
-    this.call = call;
-    this.real = realBytes[dtype];
-    this.integer = wide ? 8 : 4;
-    this.numbers = (dtype === 'float32' ? new Float32Array(numbers) : new Float64Array(numbers)).fill(1);
-    this.status = wide ? new BigInt64Array(status) : new Int32Array(status);
-    this.one = addressOf(numbers);
-    this.info = addressOf(status);
-  }
-
-  get lastInfo(): number {
-    return Number(this.status[0]);
-  }
-
-  /** The elements of workspace that a subroutine wants. It answers in a float, which may have been rounded down. */
-  ask(subroutine: (answer: Pointer) => void): number {
-    subroutine(this.one + BigInt(this.real));
-    return Math.max(1, Math.ceil(this.numbers[1] * (1 + 2 ** -22)));
-  }
-
-  /** Arrays of these sizes in bytes, valid until the next call of this. The first is the one that `integers` reads. */
-  reserve(...sizes: number[]): Pointer[] {
-    const rounded = sizes.map((size) => roundUp(size, alignment));
-    const total = rounded.reduce((sum, size) => sum + size, alignment);
-    if (total > this.workspace.byteLength) this.workspace = new ArrayBuffer(total);
-    let next = addressOf(this.workspace) + BigInt(this.start());
-    return rounded.map((size) => (next += BigInt(size)) - BigInt(size));
-  }
-
-  integers(count: number): Int32Array | BigInt64Array {
-    return new (this.integer === 8 ? BigInt64Array : Int32Array)(this.workspace, this.start(), count);
-  }
-
-  trim(): void {
-    if (this.workspace.byteLength > keptBytes) this.workspace = new ArrayBuffer(0);
-  }
-
-  /** Vector kernels sum in an order that follows the alignment, so a fixed one keeps the bits the same. */
-  private start(): number {
-    return Number(-addressOf(this.workspace) & BigInt(alignment - 1));
-  }
-}
 
 /** Does one matrix of a batch, given the address of its part of each buffer. `store` writes an `int32` there. */
 type Step = (parts: readonly Pointer[], store: (buffer: number, index: number, value: number) => void) => void;
@@ -97,11 +42,19 @@ const steps: { [Name in LapackName]: (lapack: Lapack, call: RoutineCalls[Name]) 
     const least = Math.min(rows, columns);
     const [pivots] = lapack.reserve(least * lapack.integer);
     const found = lapack.integers(least);
+    const moderate = lapack.library === 'OpenBLAS' && rows === columns && columns <= mostRecursiveSide;
+    const recursive = moderate && columns >= leastRecursiveSide && threadCount() > 1;
+    // OpenBLAS's threaded LU recurses with megabytes of stack.
+    if (moderate || !hasDeepStack()) lapack.setThreads(1);
+    const factor = (matrix: Pointer): number => {
+      if (recursive) return factorRecursively(lapack, matrix, rows, pivots, threadCount());
+      call.getrf(rows, columns, matrix, leading(rows), pivots, info);
+      return lapack.lastInfo;
+    };
     return ([a, factors], store) => {
       call.copy(rows * columns, a, 1, factors, 1);
-      call.getrf(rows, columns, factors, leading(rows), pivots, info);
+      store(3, 0, factor(factors));
       for (let i = 0; i < least; i++) store(2, i, Number(found[i]));
-      store(3, 0, lapack.lastInfo);
     };
   },
 
@@ -271,15 +224,13 @@ export type LapackRoutines = <Name extends LapackName>(name: Name) => Routine<Na
 export function lapackRoutines(blas: Blas, dtype: Real, memory: WebAssembly.Memory): LapackRoutines | undefined {
   const bound = subroutineNames.map((name) => [name, blas.subroutine(name, dtype)] as const);
   if (bound.some(([, subroutine]) => !subroutine)) return undefined;
-  const lapack = new Lapack(Object.fromEntries(bound) as Record<SubroutineName, Subroutine>, dtype, blas.wide);
+  const lapack = new Lapack(Object.fromEntries(bound) as Record<SubroutineName, Subroutine>, dtype, blas);
   const base = addressOf(new Uint8Array(memory.buffer, 0, 1));
 
   return (name) => ({
     library: blas.name,
     run(buffers, call) {
-      // OpenBLAS's threaded LU recurses with megabytes of stack.
-      const shared = call.rows * call.columns >= leastSharedSize && (name !== 'getrf' || hasDeepStack());
-      blas.setThreads(shared ? threadCount() : 1);
+      blas.setThreads(call.rows * call.columns >= leastSharedSize ? threadCount() : 1);
       const integers = new Int32Array(memory.buffer);
       const reals = dtype === 'float32' ? new Float32Array(memory.buffer) : new Float64Array(memory.buffer);
       const strides = batchStrides[name](call, lapack.real);
