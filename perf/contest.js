@@ -1,10 +1,14 @@
 // One workload on one device at one size: prepare the contestants, compare their results, then time them in turns.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ceilingOf } from './ceilings.js';
 import { difference } from './digest.js';
 import { sizeOf } from './inputs.js';
-import { isGpu, versionOf } from './peers.js';
+import { isCpu, isGpu, versionOf } from './peers.js';
 import { Runner, turns } from './runner.js';
 import { judge } from './targets.js';
+
+/** After its last call, a thread of NumPy's OpenBLAS spins for 2^28 cycles, which would take a core from the next turn. */
+const restMilliseconds = 150;
 
 export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
@@ -45,6 +49,7 @@ async function takeTurns(runners, { workload, device }, { seconds, tiny, progres
     for (const runner of turn % 2 ? runners.toReversed() : runners) {
       if (!runner.running || runner.samples.length >= runner.turns) continue;
       progress(`turn ${turn + 1} of ${runner.name}`);
+      if (isCpu(device) && !tiny) await sleep(restMilliseconds);
       await runner.takeTurn();
     }
   }
