@@ -9,8 +9,6 @@ import {
   fromTopWord,
   nearestInteger,
   pinned,
-  scale,
-  unless,
 } from './format.ts';
 import { orderedSum, type Pair } from './pair.ts';
 import { pairedPolynomial, polynomial } from './polynomial.ts';
@@ -37,32 +35,41 @@ function normalRange(log2OfBase: number): [number, number] {
   return log2OfBase === 1 ? [-126, 128 - 2 ** -17] : [-87.33654022216797, 88.72283172607422];
 }
 
-/** base^x. `remainder` gives r for the chosen n. */
-function exponential(format: Format, x: Value, log2OfBase: number, remainder: (n: Value) => Value): Value {
+/** r, for an argument and the n that was chosen for it. */
+type Remainder = (x: Value, n: Value) => Value;
+
+/** A shader may flush subnormals, so adding n to the exponent serves every result. */
+function shaderExponential(format: Format, x: Value, log2OfBase: number, remainder: Remainder): Value {
   const { n, power } = nearestPower(format, x, log2OfBase);
-  const r = remainder(n);
+  const r = remainder(x, n);
+  const significand = r.mad(polynomial(r, format.constants.exp), 1);
+  const scaled = significand.bitcast('int32').add(power.bitcast('int32').sub(0x3f800000)).bitcast('float32');
+  const [least, greatest] = normalRange(log2OfBase);
+  return x.lt(least).select(0, x.gt(greatest).select(Infinity, scaled));
+}
+
+/** base^x. 2^n comes as two factors, which span subnormal and infinite results with no branch. */
+function exponential(format: Format, x: Value, log2OfBase: number, remainder: Remainder): Value {
+  if (format.shader) return shaderExponential(format, x, log2OfBase, remainder);
+  // At the lower limit both factors are 0, so a masked -Infinity does not take the time of an underflow.
+  const limit = (2 * format.bias) / log2OfBase;
+  const bounded = x.maximum(-limit).minimum(limit);
+  const { nearest, bits } = nearestInteger(format, bounded, log2OfBase, 2 * format.bias);
+  const half = bits.shiftRight(1);
+  const [first, second] = [half, bits.sub(half)].map((part) =>
+    fromTopWord(format, part.shiftLeft(format.exponentShift)),
+  );
+  const r = remainder(bounded, nearest);
   const evaluate = format.dtype === 'float32' ? polynomial : pairedPolynomial;
-  const significand = r.mad(evaluate(r, format.constants.exp), 1);
-  if (format.shader) {
-    // A shader may flush subnormals, so adding n to the exponent serves every result, with no second path.
-    const scaled = significand.bitcast('int32').add(power.bitcast('int32').sub(0x3f800000)).bitcast('float32');
-    const [least, greatest] = normalRange(log2OfBase);
-    return x.lt(least).select(0, x.gt(greatest).select(Infinity, scaled));
-  }
-  return unless(x.abs().gt((format.bias - 2) / log2OfBase), significand.mul(power), () => {
-    // Lanes that are out of range are scaled by 1, since an underflow takes a CPU a hundred cycles.
-    const outside = x.abs().gt(exponentLimit(format) / log2OfBase);
-    const scaled = scale(format, significand, outside.select(0, n).convert('int32'));
-    return outside.select(x.lt(0).select(constant(x, 0), Infinity), scaled);
-  });
+  return r.mul(first).mad(evaluate(r, format.constants.exp), first).mul(second);
 }
 
 export function exp(format: Format, x: Value): Value {
-  return exponential(format, x, Math.LOG2E, (n) => withoutLn2(format, x, n));
+  return exponential(format, x, Math.LOG2E, (bounded, n) => withoutLn2(format, bounded, n));
 }
 
 export function exp2(format: Format, x: Value): Value {
-  return exponential(format, x, 1, (n) => pinned(format, x.sub(n)).mul(Math.LN2));
+  return exponential(format, x, 1, (bounded, n) => pinned(format, bounded.sub(n)).mul(Math.LN2));
 }
 
 /** exp(r) - 1 for a reduced argument. */
