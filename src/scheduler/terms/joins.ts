@@ -31,6 +31,7 @@ function truthOf(terms: Terms, condition: Term): boolean | undefined {
 
 function withoutSettledChoices(terms: Terms, nest: Nest): Nest {
   const change = rewrite(terms, rootsOf(nest), ({ form }, [a, b, c]) => {
+    if (form.kind === 'position') return a.form.kind === 'affine' && a.low >= 0 && a.high < form.length ? a : undefined;
     if (form.kind !== 'apply' || (form.operator !== 'where' && form.operator !== 'or')) return undefined;
     const first = truthOf(terms, a);
     if (form.operator === 'where') return first === undefined ? undefined : first ? b : c;

@@ -4,7 +4,7 @@ import { checkLimits, formatShape } from '../../core/shape.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
 import { indices, int } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
-import { broadcast, reshape, update } from '../../expr/views.ts';
+import { broadcast, concat, reshape, slice, update } from '../../expr/views.ts';
 import { listOf, optionsArgument, wholeArgument } from '../operands/checks.ts';
 import { nodeFrom, storableNode } from '../operands/operand.ts';
 import type { TensorLike } from '../operands/types.ts';
@@ -38,21 +38,26 @@ function pairsOf(widths: unknown, rank: number): [before: number, after: number]
   });
 }
 
-/** Where each element of a padded axis comes from. Padding shorter than the axis turns once and needs no division. */
+/** Where each element of a padded axis comes from. Padding that turns at most once is a join, and needs no division. */
 function sourcePositions(mode: Mode, length: number, before: number, after: number): Node {
   const last = length - 1;
-  const i = apply('sub', indices(before + length + after), int(before));
-  if (mode === 'edge' || length === 1) return apply('clamp', i, int(0), int(last));
-  const short = Math.max(before, after) < length;
-  if (mode === 'wrap') {
-    // A gather counts negative positions from the end.
-    return short
-      ? apply('where', apply('gt', i, int(last)), apply('sub', i, int(length)), i)
-      : apply('mod', i, int(length));
-  }
   const repeated = mode === 'symmetric' ? 1 : 0;
+  const all = indices(length);
+  const joined = (first: number, second: number, step: number): Node => {
+    const [head, tail] = [
+      slice(all, [{ start: first, step, count: before }]),
+      slice(all, [{ start: second, step, count: after }]),
+    ];
+    return concat('pad', [head, all, tail], 0);
+  };
+  if (mode === 'edge' || length === 1) return joined(0, last, 0);
+  const short = Math.max(before, after) < length;
+  if (short)
+    return mode === 'wrap' ? joined(length - before, 0, 1) : joined(before - repeated, last - 1 + repeated, -1);
+  const i = apply('sub', indices(before + length + after), int(before));
+  if (mode === 'wrap') return apply('mod', i, int(length));
   const period = 2 * (last + repeated);
-  const turned = short ? apply('maximum', i, apply('sub', int(-repeated), i)) : apply('mod', i, int(period));
+  const turned = apply('mod', i, int(period));
   return apply('where', apply('gt', turned, int(last)), apply('sub', int(period - repeated), turned), turned);
 }
 
