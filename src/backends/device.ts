@@ -28,6 +28,8 @@ export interface DeviceLimits {
   readonly localBytes: number;
   /** Loop iterations of one item, all its loops together. Some shader compilers end a longer loop in silence. */
   readonly maxIterations: number;
+  /** Converting a `float32` to an integer saturates by itself, and gives 0 for NaN. */
+  readonly saturates?: true;
   readonly maxBufferBytes: number;
   /** All the memory of the device, or an estimate where the driver does not tell. */
   readonly memoryBytes: number;

@@ -74,6 +74,7 @@ export function shift(direction: 'shiftLeft' | 'shiftRight', a: Value, count: Va
 export function convertSaturating(k: Builder, a: Value, dtype: DType): Value {
   if (!isFloat(a.dtype) || !isInteger(dtype)) return a.convert(dtype);
   const [low, high] = rangeOf(dtype);
+  if (a.dtype === 'float64') return a.isNaN().select(0, a).maximum(low).minimum(high).convert(dtype);
   const tooHigh = a.ge(high + 1);
   const fitting = a.gt(low).and(tooHigh.not()).select(a, 0).convert(dtype);
   return tooHigh.select(high, a.le(low).select(k.literal(dtype, low), fitting));

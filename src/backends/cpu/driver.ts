@@ -56,6 +56,7 @@ export class CpuDevice implements Device<Extent, Program> {
     maxGroupSize: 1,
     localBytes: 0,
     maxIterations: Infinity,
+    saturates: true,
     maxBufferBytes: heapCapacity,
     memoryBytes: heapCapacity,
   };

@@ -93,9 +93,17 @@ function extreme(name: 'minimum' | 'maximum', a: Lanes, b: Lanes): Lanes {
   return fromParts(dtype, lanes, (i) => [forward.parts[i], backward.parts[i], simd(vectorOp.or)]);
 }
 
+/** Wasm shifts all lanes alike, but a float's exponent can be set lane by lane. -2^31 fits an `int32`, and 2^31 does not. */
+function minusPowerOfTwo(exponent: Lanes): Lanes {
+  const { dtype, lanes } = exponent;
+  const signAndExponent = direct('add', [exponent, literal(dtype, lanes, 256 + 127)]);
+  return convert(bitcast(shift('shiftLeft', signAndExponent, literal(dtype, lanes, 23)), 'float32'), 'int32');
+}
+
 function shift(name: 'shiftLeft' | 'shiftRight', value: Lanes, count: Lanes): Lanes {
   const { dtype, lanes } = value;
   if (lanes > 1 && count.uniform === undefined) {
+    if (name === 'shiftLeft') return direct('mul', [direct('neg', [value]), minusPowerOfTwo(count)]);
     return pack(dtype, lanes, (lane) => [laneOf(value, lane), laneOf(count, lane), opcodeOf(name, dtype, 1)]);
   }
   return fromParts(dtype, lanes, (i) => [value.parts[i], laneOf(count, 0), opcodeOf(name, dtype, lanes)]);

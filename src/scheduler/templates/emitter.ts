@@ -128,8 +128,11 @@ export class Emitter {
         const [a, b, c] = operands();
         return operators[form.operator].lower(k, a, b, c);
       }
-      case 'convert':
-        return convertSaturating(k, operands()[0], dtype);
+      case 'convert': {
+        const [value] = operands();
+        const byItself = this.limits.saturates && value.dtype === 'float32';
+        return byItself ? value.convert(dtype) : convertSaturating(k, value, dtype);
+      }
       case 'reduce':
         throw new TypeError('a reduction is used before its loop was written');
     }
