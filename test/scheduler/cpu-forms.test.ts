@@ -37,6 +37,14 @@ test('a large join, roll or padding is cut where its parts meet', () => {
     holdsEach(joined.slice('::-2'), (i, j) => part(2 * rows - 2 * i, j), 'the same backwards');
     const inside = (i: number, j: number): boolean => i >= 1 && i <= rows && j >= 1 && j <= columns;
     holdsEach(x.pad([1, 2], { value: -1 }).mul(2), (i, j) => 2 * (inside(i, j) ? at(i - 1, j - 1) : -1), 'pad');
+    const sources = {
+      edge: (i: number, length: number) => Math.min(Math.max(i, 0), length - 1),
+      wrap: (i: number, length: number) => (i + length) % length,
+      reflect: (i: number, length: number) => (i < length ? Math.abs(i) : 2 * length - 2 - i),
+      symmetric: (i: number, length: number) => (i < 0 ? -1 - i : i < length ? i : 2 * length - 1 - i),
+    };
+    for (const [mode, from] of Object.entries(sources) as [keyof typeof sources, typeof sources.edge][])
+      holdsEach(x.pad([1, 2], { mode }), (i, j) => at(from(i - 1, rows), from(j - 1, columns)), mode);
   }
 });
 
@@ -77,6 +85,41 @@ test('a search by blocks finds the first extreme, and the first NaN', () => {
     }
   }
   assert.is(lf.tensor(new Float32Array(999).fill(-Infinity)).argmax().item(), 0);
+});
+
+test('rows that go abreast keep apart, whatever their number and length', () => {
+  for (const [dtype, rows, length] of [
+    ['float32', 19, 5],
+    ['float64', 18, 301],
+    ['int32', 65537, 33],
+  ] as const) {
+    const lines = Array.from({ length: rows }, (_, row) =>
+      ties(length, row, dtype !== 'int32' && row % 3 ? [NaN] : []),
+    );
+    const x = lf.tensor(lines.flat(), { shape: [rows, length], dtype });
+    const weighted = (row: number): number => lines[row].reduce((sum, value, i) => sum + value * (i % 3), 0);
+    holdsEach(x.matmul(lf.arange(length).mod(3).astype(dtype)), (_, row) => weighted(row), `${dtype} product`);
+    const first = (row: number): number => lines[row].findIndex((value) => Object.is(value, Math.min(...lines[row])));
+    if (rows < 100) holdsEach(x.argmin(1), (_, row) => first(row), `${dtype} argmin`);
+  }
+});
+
+test('a reduction of reductions takes them abreast, and finds the first of the nearest', () => {
+  for (const [count, features] of [
+    [7, 5],
+    [64, 32],
+    [13, 17],
+  ]) {
+    const [points, centres] = [211, count].map((length) =>
+      Array.from({ length }, (_, row) => ties(features, length + row, []).map((value) => value % 2)),
+    );
+    const distances = points.map((point) =>
+      centres.map((centre) => centre.reduce((sum, value, i) => sum + (value - point[i]) ** 2, 0)),
+    );
+    const squares = (): lf.Tensor => lf.tensor(points).expandDims(1).sub(centres).square().sum(2);
+    holdsEach(squares().argmin(1), (_, i) => distances[i].indexOf(Math.min(...distances[i])), 'argmin');
+    holdsEach(squares().sum(1), (_, i) => distances[i].reduce((a, b) => a + b), 'sum');
+  }
 });
 
 test('any and all see a lone element wherever it is', () => {

@@ -5,6 +5,7 @@ import { maxSize } from '../../core/shape.ts';
 import type { ParametersOf } from '../../database/row.ts';
 import { type Nest, rootsOf, workOf } from '../terms/nest.ts';
 import { type Axis, type ReduceTerm, type Term, extentOf, lengthOf } from '../terms/term.ts';
+import { rowsAbreast, worthGoingAbreast } from './abreast.ts';
 import {
   addressesOf,
   contiguity,
@@ -118,10 +119,17 @@ export function longestOf(reductions: readonly ReduceTerm[]): ReduceTerm {
   return reductions.reduce((longest, term) => (stepsOf(term) > stepsOf(longest) ? term : longest));
 }
 
-/** Lanes and the members of a team share the loop of one result. */
-export function reduceLayout(parameters: ParametersOf<'reduce'>, { nest, limits, large }: Situation): Layout {
+/** Lanes and the members of a team share the loop of one result, unless rows go abreast. */
+export function reduceLayout(parameters: ParametersOf<'reduce'>, situation: Situation): Layout {
   const { vectorWidth, groupSize, itemsPerThread } = parameters;
-  const longest = longestOf(outerReductions(rootsOf(nest)));
+  const { nest, limits, large } = situation;
+  const reductions = outerReductions(rootsOf(nest));
+  const longest = longestOf(reductions);
+  const across = nest.axes.at(-1);
+  if (across && worthGoingAbreast(reductions, across, limits)) {
+    const walk = { ...walkAlong(across, rowsAbreast, situation), steps: 1 };
+    return { groupSize, teamSize: 1, walk, style: styleOf(parameters, large) };
+  }
   const { axis, lanes } = innermostLoop([longest], vectorWidth, limits);
   const { share } = longest.form;
   const vectors = (share?.axis === axis ? share.length : axis.extent) / lanes;

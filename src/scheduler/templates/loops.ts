@@ -24,7 +24,10 @@ export function carry(
   return current();
 }
 
-/** Where a team's members stand at each step of a loop that is written out. `valid` is there if some may be past the end. */
+/**
+ * Where a team's members stand at each step of a loop that is written out. `valid` is there if some may be past the end,
+ * which without a team only the last step is.
+ */
 export function writtenOutSteps(
   emitter: Emitter,
   axis: Axis,
@@ -37,7 +40,7 @@ export function writtenOutSteps(
   const exact = steps * members * lanes === axis.extent;
   return Array.from({ length: steps }, (_, step) => {
     const start = (team?.member ?? k.literal('int32', 0)).mul(lanes).add(step * members * lanes);
-    if (exact) return { binding: { base: start, lanes, aligned: true, ragged: false } };
+    if (exact || (!team && step < steps - 1)) return { binding: { base: start, lanes, aligned: true, ragged: false } };
     // Named by its value, so that all passes over one row have the same addresses and share their loads.
     const extent = emitter.size(`row of ${axis.extent}`, axis.extent);
     const base = start.minimum(extent.sub(1).bitAnd(-lanes));

@@ -226,7 +226,7 @@ export class Lowering {
     const { walk, teamSize } = layoutOf(nest);
     const { axis: innermost, lanes } = innermostLoop(
       group,
-      walk && walk.lanes > 1 ? 1 : parameters.vectorWidth,
+      columns && walk && walk.lanes > 1 ? 1 : parameters.vectorWidth,
       limits,
     );
     const members = walk ? 1 : teamSize;

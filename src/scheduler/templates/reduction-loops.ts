@@ -4,6 +4,7 @@ import { isFloat } from '../../core/dtype.ts';
 import type { Value } from '../../kernel/value.ts';
 import { workOf } from '../terms/nest.ts';
 import { type Axis, type ReduceTerm, type Term, loopKey } from '../terms/term.ts';
+import { eachRow, goesAbreast, mergeRows, rowsAbreast } from './abreast.ts';
 import {
   addressesOf,
   contiguity,
@@ -33,7 +34,7 @@ export interface LoopStyle {
   readonly onElement?: (body: Term, frame: Frame) => void;
 }
 
-/** One state for each reduction of a group. */
+/** One state for each reduction of a group, and that for each row that goes abreast. */
 type Totals = readonly State[];
 
 /** A float sum adds at most about this many terms one after another, then starts afresh: its error grows as a logarithm. */
@@ -81,9 +82,12 @@ export function innermostLoop(
 ): { axis: Axis; lanes: number } {
   const loads = loadsUnder(group.flatMap((term) => term.operands));
   const axis = fastestAxis(loads, group[0].form.axes);
-  const nests = group.some((term) => nestedReductions(term).length > 0) || repeatsInlined(group, axis, width);
+  const nested = group.flatMap(nestedReductions);
   const gathers = limits.model === 'map' && contiguity(loads, axis) < 0;
-  return { axis, lanes: nests || gathers ? 1 : usableWidth(width, axis, addressesOf(loads), limits) };
+  if (gathers || repeatsInlined(group, axis, width) || !nested.every((term) => goesAbreast(term, axis, limits)))
+    return { axis, lanes: 1 };
+  const wanted = nested.length === 0 ? width : width < rowsAbreast ? 1 : rowsAbreast;
+  return { axis, lanes: usableWidth(wanted, axis, addressesOf(loads), limits) };
 }
 
 class ReductionLoops {
@@ -98,6 +102,8 @@ class ReductionLoops {
   private readonly lanes: number;
   /** Lanes of a state: those, or the lanes of the result. */
   private readonly stateLanes: number;
+  /** From a frame to that of each row that goes abreast, or to itself. */
+  private readonly rows: readonly ((frame: Frame) => Frame)[];
 
   constructor(emitter: Emitter, group: readonly ReduceTerm[], frame: Frame, style: LoopStyle, team?: Team) {
     this.emitter = emitter;
@@ -105,17 +111,30 @@ class ReductionLoops {
     this.frame = frame;
     this.style = style;
     this.team = team;
-    this.accumulators = group.map((term) => accumulatorFor(emitter, term));
     const across = frame.laneAxisOf(group[0]);
-    const { axis, lanes } = innermostLoop(group, across ? 1 : style.width, emitter.limits);
-    this.innermost = axis;
-    this.lanes = lanes;
-    this.stateLanes = (across && frame.bindingOf(across)?.lanes) ?? lanes;
+    const results = across && frame.bindingOf(across);
+    const along = innermostLoop(group, across ? rowsAbreast : style.width, emitter.limits);
+    const abreast =
+      across && results?.lanes === along.lanes && group.every((term) => goesAbreast(term, across, emitter.limits));
+    this.rows = abreast
+      ? eachRow(emitter, across, results).map((row) => (inner: Frame) => inner.bind(across, row))
+      : [(inner) => inner];
+    this.accumulators = this.rows.flatMap(() => group.map((term) => accumulatorFor(emitter, term)));
+    this.innermost = along.axis;
+    this.lanes = across && !abreast ? 1 : along.lanes;
+    this.stateLanes = results?.lanes ?? along.lanes;
   }
 
   emit(): Value[] {
     const outer = this.group[0].form.axes.filter((axis) => axis !== this.innermost);
-    return this.over(outer, this.frame).map((vector, i) => {
+    const totals = this.over(outer, this.frame);
+    if (this.rows.length > 1) {
+      return this.group.map((_, i, { length }) => {
+        const ofEachRow = totals.filter((_state, place) => place % length === i);
+        return mergeRows(ofEachRow, this.accumulators[i].merge).at(-1) as Value;
+      });
+    }
+    return totals.map((vector, i) => {
       const accumulator = this.accumulators[i];
       const eachLane = Array.from({ length: this.lanes }, (_, lane) => vector.map((value) => value.lane(lane)));
       const inVectors = this.emitter.limits.model === 'scatter' && vector[0].dtype !== 'bool';
@@ -140,7 +159,8 @@ class ReductionLoops {
     const bodies = this.group.flatMap((term) => term.operands);
     emitReductions(this.emitter, bodies, frame, this.style);
     for (const { operands } of this.group) this.style.onElement?.(operands[0], frame);
-    return this.accumulators.map((accumulator, i) => accumulator.take(totals[i], frame, valid));
+    const frames = this.rows.map((row) => row(frame)).flatMap((own) => this.group.map(() => own));
+    return this.accumulators.map((accumulator, i) => accumulator.take(totals[i], frames[i], valid));
   }
 
   /** Covers offsets `from` to `to`, at most `steps` strides, in blocks if that is too long a run for a float sum. */
@@ -197,7 +217,8 @@ class ReductionLoops {
     }
 
     const stretch = stretchOf(emitter, group[0].form, axis, this.frame);
-    const maySkip = emitter.limits.model === 'scatter' && !style.onElement;
+    const alone = this.rows.length === 1;
+    const maySkip = emitter.limits.model === 'scatter' && !style.onElement && alone;
     const searched = maySkip ? searchedIn(group, lanes, stretch.longest) : undefined;
     const { start, count, longest } = searched
       ? decisiveBlock(emitter, searched, frame, { axis, lanes }, stretch)
@@ -205,12 +226,13 @@ class ReductionLoops {
     const own = (team?.member ?? k.literal('int32', 0)).mul(lanes);
     const at = (offset: Value, ragged: boolean): Frame =>
       frame.bind(axis, { base: start.add(offset), lanes, aligned: !searched, ragged });
-    const unroll = simple && !searched ? style.unroll : 1;
+    const unroll = simple && alone && !searched ? style.unroll : 1;
     const chunk = stride * unroll;
     const whole = chunk === 1 ? count : count.bitAnd(-chunk);
     const main = this.blocked(k.literal('int32', 0), whole, chunk, Math.floor(longest / chunk), (from, to) => {
       const copies = countUpTo(unroll);
-      const copyOf = (all: Totals, copy: number): Totals => all.slice(copy * group.length, (copy + 1) * group.length);
+      const { length } = this.accumulators;
+      const copyOf = (all: Totals, copy: number): Totals => all.slice(copy * length, (copy + 1) * length);
       const ends = carry(
         k,
         [from, to, chunk],

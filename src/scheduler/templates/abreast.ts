@@ -1,0 +1,52 @@
+// On the CPU, several rows are reduced abreast, each in vectors along itself. They share what they have in common, and
+// their lanes are merged together, straight into one vector of results.
+import type { DeviceLimits } from '../../backends/device.ts';
+import { countUpTo } from '../../core/counts.ts';
+import { findsPosition } from '../../expr/reductions.ts';
+import { workOf } from '../terms/nest.ts';
+import { type Axis, type ReduceTerm, inlinedUnder, lengthOf } from '../terms/term.ts';
+import { contiguity, fastestAxis, loadsUnder } from './access.ts';
+import type { Accumulator, State } from './accumulators.ts';
+import type { Emitter } from './emitter.ts';
+import { type Binding, onePoint } from './frame.ts';
+
+/** The rows that go together, which is also the lanes along each. */
+export const rowsAbreast = 4;
+/** The body is written out for each row. */
+const heaviestBody = 16;
+
+/** Whether a reduction is light, and reads consecutive elements along its own axis but not `across` its results. */
+export function goesAbreast(term: ReduceTerm, across: Axis, limits: DeviceLimits): boolean {
+  const { form, operands, height, free } = term;
+  if (limits.model !== 'scatter' || height > 1 || form.share || !free.includes(across)) return false;
+  const loads = loadsUnder(operands);
+  const axis = fastestAxis(loads, form.axes);
+  const inRows = axis.extent >= rowsAbreast && contiguity(loads, axis) > 0 && contiguity(loads, across) < 0;
+  return inRows && workOf(operands) <= heaviestBody && inlinedUnder(operands).length === 0;
+}
+
+/** Whether a nest's own reductions gain. Searching a row by blocks does better if it may stop early, or the row is long. */
+export function worthGoingAbreast(reductions: readonly ReduceTerm[], across: Axis, limits: DeviceLimits): boolean {
+  const searches = ({ form }: ReduceTerm): boolean =>
+    form.reducer === 'any' || form.reducer === 'all' || (findsPosition(form.reducer) && lengthOf(form) > 2048);
+  return across.extent >= 16 && reductions.every((term) => goesAbreast(term, across, limits) && !searches(term));
+}
+
+/** A binding for each lane of one. A lane past the end repeats the last row. */
+export function eachRow(emitter: Emitter, across: Axis, { base, lanes, ragged }: Binding): Binding[] {
+  return countUpTo(lanes).map((lane) =>
+    onePoint(ragged && lane > 0 ? base.add(lane).minimum(emitter.extent(across).sub(1)) : base.add(lane)),
+  );
+}
+
+/** The state whose lanes are the totals of the given ones, which have as many lanes as they are. */
+export function mergeRows(states: readonly State[], merge: Accumulator['merge']): State {
+  if (states.length === 1) return states[0];
+  const half = states.length / 2;
+  const [a, b] = [mergeRows(states.slice(0, half), merge), mergeRows(states.slice(half), merge)];
+  const everySecond = (first: number): State =>
+    a.map(({ builder, lanes }, i) =>
+      builder.pack([a[i], b[i]].flatMap((value) => countUpTo(lanes / 2).map((pair) => value.lane(2 * pair + first)))),
+    );
+  return merge(everySecond(0), everySecond(1));
+}
