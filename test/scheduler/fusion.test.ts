@@ -64,7 +64,8 @@ onEachBackend('one kernel', ({ test, backend }) => {
   });
 
   test('a 5-point stencil over slices', async () => {
-    const [u, U] = sample(1, 22, 33);
+    // Enough rows for a GPU to take them in strips, of which the last steps back.
+    const [u, U] = sample(1, 69, 33);
     const around = [':-2, 1:-1', '2:, 1:-1', '1:-1, :-2', '1:-1, 2:'].map((index) => U.slice(index));
     const y = around.reduce((sum, part) => sum.add(part)).sub(U.slice('1:-1, 1:-1').mul(4));
     assert.is((await fused(y)).launches, 1);

@@ -51,10 +51,8 @@ function walkAlong(axis: Axis, wanted: number, { nest, limits, dense }: Situatio
 }
 
 /** The smallest team that covers a walk, so that short rows leave few members idle. One axis alone fills its groups. */
-function teamFor({ axis, lanes, steps = 1, down }: Walk, groupSize: number, { axes }: Nest): number {
-  return axes.length === 1
-    ? groupSize
-    : Math.min(groupSize, powerOfTwoAbove(axis.extent / (lanes * (down ? 1 : steps))));
+function teamFor({ axis, lanes, steps = 1 }: Walk, groupSize: number, { axes }: Nest): number {
+  return axes.length === 1 ? groupSize : Math.min(groupSize, powerOfTwoAbove(axis.extent / (lanes * steps)));
 }
 
 /** The axis along which a nest reads neighbouring rows of one array, if it does. */
@@ -79,8 +77,10 @@ export function elementwiseLayout(parameters: ParametersOf<'elementwise'>, situa
   const written =
     limits.model === 'group' ? Math.max(1, Math.floor(1024 / (workOf(rootsOf(nest)) * along.lanes))) : Infinity;
   const down = limits.model === 'group' ? stencilAxis(nest, along.axis) : undefined;
-  const walk = { ...along, down, steps: Math.min((itemsPerThread * vectorWidth) / along.lanes, written) };
-  return { groupSize, teamSize: teamFor(walk, groupSize, nest), walk, style: noLoops };
+  const steps = Math.min((itemsPerThread * vectorWidth) / along.lanes, written);
+  const walk = { ...along, steps: down ? 1 : steps };
+  const strips = down && steps > 1 ? { axis: down, rows: steps } : undefined;
+  return { groupSize, teamSize: teamFor(walk, groupSize, nest), walk, style: noLoops, strips };
 }
 
 /** The output axis that is more contiguous than any axis that is reduced, if there is one. */

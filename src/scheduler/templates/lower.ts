@@ -9,6 +9,7 @@ import {
   type Nest,
   coalesce,
   denseNest,
+  inStrips,
   isDense,
   replaceTerms,
   rootsOf,
@@ -61,8 +62,11 @@ const largeWork = 2 ** 21;
 /** The fewest elements for which the parts of a join get launches of their own. */
 const largeJoin = 2 ** 17;
 
+/** A reduction that serves a whole row runs once for it. */
 function totalWork(nest: Nest): number {
-  return extentOf(nest.axes) * (workOf(rootsOf(nest)) + nest.stores.length);
+  const [roots, points] = [rootsOf(nest), extentOf(nest.axes)];
+  const spared = outerReductions(roots).reduce((sum, term) => sum + (points - extentOf(term.free)) * workOf([term]), 0);
+  return points * (workOf(roots) + nest.stores.length) - spared;
 }
 
 function slotsRead(nest: Nest): Set<Slot> {
@@ -195,7 +199,8 @@ export class Lowering {
     }
     const tuning = inlinedTuning(rootsOf(nest)) ?? this.tuning('elementwise', nest);
     const layout = elementwiseLayout(tuning.parameters, situation);
-    this.add(nest, tuning, (part) =>
+    const { strips } = layout;
+    this.add(strips ? inStrips(this.terms, nest, strips.axis, strips.rows) : nest, tuning, (part) =>
       limits.model === 'map'
         ? this.mapKernel(part, fillsTexels(part), layout.style)
         : sweepKernel(part, layout, limits),

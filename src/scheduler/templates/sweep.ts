@@ -21,6 +21,8 @@ export interface Layout {
   readonly parking?: Parking;
   /** The loop of the nest's reductions goes outside the walk. */
   readonly streams?: boolean;
+  /** The nest is first cut into strips of so many rows of this axis, so that a stencil's rows share their loads. */
+  readonly strips?: { readonly axis: Axis; readonly rows: number };
 }
 
 export function sweepKernel(
@@ -33,8 +35,7 @@ export function sweepKernel(
   const team = new Team(k, teamSize, groupSize);
   const span = walk && spanOf(walk, teamSize);
   const others = nest.axes.filter((axis) => axis !== walk?.axis);
-  const pointsPerTeam = (axis: Axis): number =>
-    (axis === walk?.axis ? span : axis === walk?.down ? walk.steps : 1) ?? 1;
+  const pointsPerTeam = (axis: Axis): number => (axis === walk?.axis && span) || 1;
   const directions = (span ? nest.axes : others).map((axis) => ({
     axis,
     count: Math.ceil(axis.extent / pointsPerTeam(axis)),

@@ -4,7 +4,7 @@ import type { Value } from '../../kernel/value.ts';
 import type { Axis, Term } from '../terms/term.ts';
 import { outerReductions } from './access.ts';
 import type { Emitter } from './emitter.ts';
-import { type Binding, type Frame, onePoint } from './frame.ts';
+import type { Binding, Frame } from './frame.ts';
 import { writtenOutSteps } from './loops.ts';
 import { streamReductions } from './streaming.ts';
 import type { Team } from './team.ts';
@@ -17,8 +17,6 @@ export interface Walk {
   readonly steps?: number;
   /** The last vector may run on into the padding of its buffers. */
   readonly spills: boolean;
-  /** The steps go down this axis and not along the walk, so that a stencil finds the rows beside its own in the cache. */
-  readonly down?: Axis;
 }
 
 /** A team that has found its place in the launch. */
@@ -43,8 +41,8 @@ interface Share {
 }
 
 /** The elements of the walked axis in one team's piece, unless a team takes the whole axis. */
-export function spanOf({ lanes, steps, down }: Walk, teamSize: number): number | undefined {
-  return steps && teamSize * lanes * (down ? 1 : steps);
+export function spanOf({ lanes, steps }: Walk, teamSize: number): number | undefined {
+  return steps && teamSize * lanes * steps;
 }
 
 function shareOf({ emitter, team, pieces, outer }: Sweep, walk: Walk): Share {
@@ -80,16 +78,12 @@ export function walkShortRow({ emitter, team, outer, prepare }: Sweep, { axis, l
 
 /** A piece in so many steps, with no loop. A step past the end computes the last vector again, and stores nothing. */
 export function walkInSteps(sweep: Sweep, walk: Walk, steps: number): void {
-  const { emitter, team, pieces, outer, prepare } = sweep;
-  const { lanes, down } = walk;
+  const { team, prepare } = sweep;
   const { remaining, own, at } = shareOf(sweep, walk);
-  const lastVector = remaining.sub(1).bitAnd(-lanes);
+  const lastVector = remaining.sub(1).bitAnd(-walk.lanes);
   const writes = countUpTo(steps).map((step) => {
-    const offset = own.add(down ? 0 : step * team.size * lanes);
-    if (!down) return prepare(at(offset.minimum(lastVector)), offset.lt(remaining));
-    const row = (pieces.get(down) as Value).mul(steps).add(step);
-    const frame = outer.bind(down, onePoint(row.minimum(emitter.extent(down).sub(1))));
-    return prepare(at(offset.minimum(lastVector), frame), offset.lt(remaining).and(row.lt(emitter.extent(down))));
+    const offset = own.add(step * team.size * walk.lanes);
+    return prepare(at(offset.minimum(lastVector)), offset.lt(remaining));
   });
   writes.forEach((write) => write());
 }

@@ -76,6 +76,20 @@ export function unrollAxis(terms: Terms, nest: Nest, axis: Axis): Nest {
   return { axes: nest.axes.filter((other) => other !== axis), stores: stores.flat() };
 }
 
+/** Writes out the stores for so many points of an axis at a time. The last strip steps back, and makes some stores again. */
+export function inStrips(terms: Terms, nest: Nest, axis: Axis, rows: number): Nest {
+  const strip = terms.axis(Math.ceil(axis.extent / rows));
+  const start = affine(terms, 0, [[indexAlong(terms, strip), rows]]);
+  const first = terms.make({ kind: 'position', length: axis.extent - rows + 1 }, 'int32', [start]);
+  const within = terms.axis(rows);
+  const index = affine(terms, 0, [
+    [first, 1],
+    [indexAlong(terms, within), 1],
+  ]);
+  const axes = nest.axes.map((other) => (other === axis ? strip : other));
+  return unrollAxis(terms, mapNest(nest, substitution(terms, new Map([[axis, index]])), axes), within);
+}
+
 /** Merges neighbouring axes that every index walks as if they were one, so that loops are few and long. */
 export function coalesce(terms: Terms, nest: Nest): Nest {
   const all = termsUnder(rootsOf(nest));
