@@ -14,7 +14,6 @@ export function supportFunctions(syntax: ShaderSyntax, source: string): string[]
 function definitionsOf(syntax: ShaderSyntax): (readonly [name: string, text: string])[] {
   const { multiplyAdd, select } = syntax;
   const bits = (x: string): string => syntax.bitcast('float32', 'uint32', x);
-  const magnitude = (x: string): string => `(${bits(x)} & 0x7fffffffu)`;
   const define = (
     name: string,
     parameters: readonly string[],
@@ -28,10 +27,12 @@ function definitionsOf(syntax: ShaderSyntax): (readonly [name: string, text: str
   };
   // A built-in may be a few ulp off, so that 49 / 49 is not 1. One Newton step mends that, and is kept only if it
   // lowers the residual: a result that was already exact, zero or not finite stays as it was.
-  const better = select(`${magnitude('refinedResidual')} < ${magnitude('residual')}`, 'refined', 'estimate');
+  // As integers, the negative floats lie below all others, NaNs of either sign included.
+  const change = syntax.bitcast('float32', 'int32', 'abs(refinedResidual) - abs(residual)');
+  const better = select(`${change} < -0x800000`, 'refined', 'estimate');
   return [
     define('opaque', ['x'], 'float32', {}, syntax.bitcast('uint32', 'float32', `${bits('x')} ^ ${syntax.zero}`)),
-    define('isNotANumber', ['x'], 'bool', {}, `${magnitude('x')} > 0x7f800000u`),
+    define('isNotANumber', ['x'], 'bool', {}, `(${bits('x')} & 0x7fffffffu) > 0x7f800000u`),
     // A sum of magnitudes is NaN just if one of them is.
     define('unordered', ['a', 'b'], 'bool', {}, `${bits('abs(a) + abs(b)')} > 0x7f800000u`),
     define(
@@ -40,7 +41,7 @@ function definitionsOf(syntax: ShaderSyntax): (readonly [name: string, text: str
       'float32',
       {
         // The reciprocal of a divisor above 2^126 is subnormal, and would be flushed.
-        scale: select(`${magnitude('b')} > 0x7e800000u`, '0.25', '1.0'),
+        scale: select('abs(b) > 8.5e37', '0.25', '1.0'),
         dividend: 'a * scale',
         divisor: 'opaque(b * scale)',
         estimate: 'opaque(dividend / divisor)',

@@ -7,7 +7,6 @@ import {
   type Decomposed,
   decomposeNormal,
   type Format,
-  isInfinite,
   isZero,
   pinned,
   topWord,
@@ -73,7 +72,8 @@ export function logAsPair(format: Format, x: Value): Pair {
 
 /** `logarithm` where `x` is positive and finite, and elsewhere what every logarithm gives. */
 function withinDomain(x: Value, logarithm: Value): Value {
-  const positive = isInfinite(x).or(x.isNaN()).select(x, logarithm);
+  const infinity = x.dtype === 'float32' ? 0x7f800000 : 0x7ff00000;
+  const positive = topWord(x).lt(infinity).select(logarithm, x);
   return isZero(x).select(-Infinity, topWord(x).lt(0).select(NaN, positive));
 }
 
