@@ -1,5 +1,7 @@
 // What WebGL and WebGPU leave unsaid about a device.
 import { inNode, nodeModule } from '../../core/platform.ts';
+import { identify } from '../../database/architectures.ts';
+import type { DeviceDescription } from '../../database/identity.ts';
 
 const softwareRenderers = /llvmpipe|lavapipe|softpipe|swrast|swiftshader|software|basic render|\bwarp\b/i;
 
@@ -7,10 +9,11 @@ export function isSoftwareRenderer(name: string): boolean {
   return softwareRenderers.test(name);
 }
 
-/** Neither interface tells the size of memory. A software device shares the host's. */
-export function estimateMemory(software: boolean): number {
+/** Neither interface tells the size of memory. A software device shares the host's, and no Hopper has under 80 GB. */
+export function estimateMemory(description: DeviceDescription): number {
   if (!inNode) return 2 ** 31;
-  return software ? Math.floor(nodeModule('os').totalmem() / 2) : 2 ** 33;
+  if (description.software) return Math.floor(nodeModule('os').totalmem() / 2);
+  return identify(description).architecture === 'hopper' ? 2 ** 36 : 2 ** 33;
 }
 
 /**

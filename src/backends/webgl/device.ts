@@ -60,7 +60,7 @@ export class WebGlDevice implements Device<Texture, Program> {
       // A page may hide the renderer's name, and a draw that runs for seconds resets a GPU.
       maxIterations: iterationLimit(description.name) ?? 2 ** 14,
       maxBufferBytes: this.maxBufferBytes,
-      memoryBytes: estimateMemory(description.software),
+      memoryBytes: estimateMemory(description),
     };
   }
 

@@ -180,6 +180,6 @@ function limitsOf(description: DeviceDescription, limits: GPUSupportedLimits, dt
     localBytes: limits.maxComputeWorkgroupStorageSize - 256,
     maxIterations: iterationLimit(`${description.name} ${description.architecture}`) ?? 2 ** 31 - 1,
     maxBufferBytes,
-    memoryBytes: Math.max(estimateMemory(description.software), maxBufferBytes),
+    memoryBytes: Math.max(estimateMemory(description), maxBufferBytes),
   };
 }
