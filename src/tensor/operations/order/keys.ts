@@ -1,6 +1,6 @@
 // The order of a sort, as unsigned words: -0 equals 0, and every NaN is one value above infinity. Working on the bits
 // keeps subnormals apart on devices that flush them.
-import type { DType } from '../../../core/dtype.ts';
+import { type DType, isFloat } from '../../../core/dtype.ts';
 import type { Value } from '../../../kernel/value.ts';
 import type { Slot } from '../../operands/primitive.ts';
 
@@ -36,6 +36,12 @@ export function keyOf(value: Value, descending = false): Key {
 
 export function precedes([high, low]: Key, [otherHigh, otherLow]: Key): Value {
   return low ? high.lt(otherHigh).or(high.eq(otherHigh).and(low.lt(otherLow))) : high.lt(otherHigh);
+}
+
+/** Whether one number's key precedes another's, which a processor finds sooner from the numbers. */
+export function beats(a: Value, b: Value, descending: boolean): Value {
+  const [low, high] = descending ? [b, a] : [a, b];
+  return isFloat(a.dtype) ? low.ge(high).or(low.isNaN()).not() : low.lt(high);
 }
 
 /** A stable sort of each row of a matrix. */

@@ -1,9 +1,11 @@
 // An array seen as lines along one axis, and how the kernels of this folder are laid over them.
 import type { DeviceLimits } from '../../../backends/device.ts';
 import { groupSizeOn } from '../../../backends/groups.ts';
+import { countUpTo } from '../../../core/counts.ts';
 import { type Shape, otherAxes, sizeOf } from '../../../core/shape.ts';
 import { type Node, release, retain } from '../../../expr/node.ts';
 import { permute, reshape } from '../../../expr/views.ts';
+import type { Value } from '../../../kernel/value.ts';
 import { axisArgument } from '../../operands/checks.ts';
 
 /** The shape [outer, length, inner]. */
@@ -52,8 +54,8 @@ export function extentOf(limits: DeviceLimits, items: number, work: number): { g
   return { groups: Math.ceil(items / groupSizeOn(limits)), work };
 }
 
-/** The lanes with which an item takes neighbouring lines together. */
-export function lanesAcross(limits: DeviceLimits, inner: number): number {
-  if (limits.model === 'group' || inner < 4) return 1;
-  return inner < 16 ? 4 : 16;
+/** Where the rows start that this item takes, one to a lane. Lanes past the last row repeat it. */
+export function rowStarts(rows: Value, length: Value, lanes: number): Value[] {
+  const first = rows.builder.id('global').mul(lanes);
+  return countUpTo(lanes).map((lane) => first.add(lane).minimum(rows.sub(1)).mul(length));
 }

@@ -1,59 +1,109 @@
-// Sorting many short rows of 32-bit values where vectors are what gives speed: one row in each lane, through Batcher's
-// merge exchange (Knuth, The Art of Computer Programming, algorithm 5.2.2M).
+// Sorting many rows where vectors are what gives speed: one row in each lane, through Batcher's bitonic network. Three
+// of its levels at a time work on eight vectors, which stay in registers meanwhile.
 import { countUpTo, powerOfTwoAbove } from '../../../core/counts.ts';
+import { type DType, bytesPerElement, isFloat } from '../../../core/dtype.ts';
+import { topWord } from '../../../kernel/maths/format.ts';
 import { type KernelArray, integers, privateArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
 import type { Sorting } from './keys.ts';
+import { rowStarts } from './lines.ts';
 
-const lanes = 8;
-const longestRow = 2048;
+const longestRow = 2 ** 14;
+const block = 8;
+
+function lanesOf(dtype: DType): number {
+  return 16 / bytesPerElement(dtype);
+}
 
 export function suitsNetwork({ dtype, rows, length, tracked }: Sorting): boolean {
-  return !tracked && dtype !== 'float64' && dtype !== 'bool' && rows >= lanes && length <= longestRow;
+  return !tracked && dtype !== 'bool' && rows >= lanesOf(dtype) && length <= longestRow;
 }
 
-/** Signed words in the order of the values. Unlike a key, this tells -0 from 0, and so can be undone. */
-function encode(value: Value): Value {
+/**
+ * Words that rise in the order of the sort. Unlike a key, this tells -0 from 0, and so can be undone. There are no
+ * integers of 64 bits, so `float64` stays as it is, with infinity for NaN.
+ */
+function encode(value: Value, descending: boolean): Value {
+  if (value.dtype === 'float64') {
+    const word = value.isNaN().select(Infinity, value);
+    return descending ? word.neg() : word;
+  }
   const bits = value.bitcast('int32');
-  if (value.dtype !== 'float32') return value.dtype === 'int32' ? bits : bits.bitXor(-0x80000000);
-  return value.isNaN().select(0x7fc00000, bits.bitXor(bits.shiftRight(31).bitAnd(0x7fffffff)));
+  const word =
+    value.dtype === 'float32'
+      ? value.isNaN().select(0x7fc00000, bits.bitXor(bits.shiftRight(31).bitAnd(0x7fffffff)))
+      : bits.bitXor(value.dtype === 'int32' ? 0 : -0x80000000);
+  return descending ? word.bitXor(-1) : word;
 }
 
-function decode(word: Value, dtype: Sorting['dtype']): Value {
+function decode(directed: Value, dtype: DType, descending: boolean): Value {
+  if (dtype === 'float64') return descending ? directed.neg() : directed;
+  const word = descending ? directed.bitXor(-1) : directed;
   if (dtype === 'float32') return word.bitXor(word.shiftRight(31).bitAnd(0x7fffffff)).bitcast(dtype);
   return dtype === 'int32' ? word : word.bitXor(-0x80000000).bitcast(dtype);
 }
 
-/** `top` is half the least power of two that is at least `length`. */
-function mergeExchange(words: KernelArray, length: Value, top: Value): void {
+function ordered(a: Value, b: Value): [Value, Value] {
+  if (a.dtype === 'int32') return [a.minimum(b), a.maximum(b)];
+  const swapped = b.lt(a);
+  return [swapped.select(b, a), swapped.select(a, b)];
+}
+
+/** A level orders each pair of the vectors at `places` whose numbers differ in the bits of its mask. */
+function exchange(words: KernelArray, lanes: number, places: readonly Value[], levels: readonly number[]): void {
+  const held = places.map((place) => words.get(place, lanes));
+  for (const mask of levels) {
+    for (const low of countUpTo(block)) {
+      const high = low ^ mask;
+      if (low < high) [held[low], held[high]] = ordered(held[low], held[high]);
+    }
+  }
+  places.forEach((place, i) => words.set(place, held[i]));
+}
+
+/**
+ * Each stage merges pairs of sorted runs: it first meets one with the mirror image of the other, and then halves. The
+ * padding from `used` to `padded` never moves, so blocks that hold nothing else are left out. These count words.
+ */
+function bitonicSort(words: KernelArray, lanes: number, used: Value, padded: Value): void {
   const k = words.builder;
-  const halving = (end: Value | number, body: (power: Value) => void): void => {
-    const power = k.variable(top);
-    k.while(
-      () => power.get().gt(end),
-      () => (body(power.get()), power.set(power.get().shiftRight(1))),
-    );
-  };
-  /** Orders each pair `distance` apart whose first has `bit` as `set` has. */
-  const exchange = (bit: Value, set: Value | number, distance: Value): void => {
-    const [first, end] = [k.variable(bit.bitAnd(set)), length.sub(distance)];
-    const clear = bit.bitXor(set).bitXor(-1);
-    k.while(
-      () => first.get().lt(end),
-      () => {
-        const [low, high] = [first.get().mul(lanes), first.get().add(distance).mul(lanes)];
-        const [a, b] = [words.get(low, lanes), words.get(high, lanes)];
-        words.set(low, a.minimum(b));
-        words.set(high, a.maximum(b));
-        first.set(first.get().bitOr(bit).add(1).bitOr(set).bitAnd(clear));
-      },
-    );
-  };
-  halving(0, (bit) => {
-    exchange(bit, 0, bit);
-    halving(bit, (power) => exchange(bit, bit, power.sub(bit)));
-  });
+  const members = countUpTo(block);
+  const inBlocks = (stride: Value, visit: (start: Value, offset: Value) => void): void =>
+    k.for(0, used, stride.mul(block), (start) => k.for(0, stride, lanes, (offset) => visit(start, offset)));
+  const neighbours = (levels: readonly number[]): void =>
+    k.for(0, used, block * lanes, (start) => {
+      const places = members.map((i) => start.add(i * lanes));
+      exchange(words, lanes, places, levels);
+    });
+  neighbours([1, 3, 1, 7, 2, 1]);
+  const run = k.variable(k.literal('int32', block * lanes));
+  k.while(
+    () => run.get().lt(padded),
+    () => {
+      const widest = run.get().shiftRight(2);
+      inBlocks(widest, (start, offset) => {
+        const [lower, upper] = [start.add(offset), start.add(widest.sub(lanes)).sub(offset)];
+        const places = members.map((i) => (i < block / 2 ? lower : upper).add(widest.mul(i)));
+        exchange(words, lanes, places, [7, 2, 1]);
+      });
+      const next = k.variable(widest.shiftRight(3));
+      k.while(
+        () => next.get().gt(lanes),
+        () => {
+          const stride = next.get();
+          inBlocks(stride, (start, offset) => {
+            const places = members.map((i) => start.add(offset).add(stride.mul(i)));
+            exchange(words, lanes, places, [4, 2, 1]);
+          });
+          next.set(stride.shiftRight(3));
+        },
+      );
+      // A level that was done already changes nothing.
+      neighbours([4, 2, 1]);
+      run.set(run.get().mul(2));
+    },
+  );
 }
 
 /** Puts the zeros of a sorted row back in the order in which they came, since 0 and -0 tie. */
@@ -74,37 +124,44 @@ function restoreZeros(source: KernelArray, values: KernelArray, start: Value, le
 
 export function networkSort(launcher: Launcher, sorting: Sorting, from: Slot, to: Slot): void {
   const { dtype, descending } = sorting;
+  const lanes = lanesOf(dtype);
+  const wide = dtype === 'float64';
   const kernel = writeKernel(
     {
       reads: { source: dtype },
       writes: { values: dtype },
-      scalars: integers('rows', 'length', 'top'),
+      scalars: integers('rows', 'length', 'padded'),
       groupSize: 1,
     },
-    (k, { source, values, rows, length, top }) => {
-      const words = privateArray(k, 'int32', lanes * longestRow);
-      // Lanes past the last row repeat it.
-      const starts = countUpTo(lanes).map((lane) =>
-        k.id('global').mul(lanes).add(lane).minimum(rows.sub(1)).mul(length),
-      );
-      const directed = (word: Value): Value => (descending ? word.bitXor(-1) : word);
+    (k, { source, values, rows, length, padded }) => {
+      const words = privateArray(k, wide ? dtype : 'int32', lanes * longestRow);
+      const starts = rowStarts(rows, length, lanes);
       const negativeZeros = k.variable(k.literal('bool', 0, lanes));
+      const nans = k.variable(k.literal('float64', 0, lanes));
       k.for(0, length, 1, (i) => {
-        const word = encode(source.get(k.pack(starts).add(i)));
-        if (dtype === 'float32') negativeZeros.set(negativeZeros.get().or(word.eq(-1)));
-        words.set(i.mul(lanes), directed(word));
+        const value = source.get(k.pack(starts).add(i));
+        if (isFloat(dtype)) negativeZeros.set(negativeZeros.get().or(value.eq(0).and(topWord(value).lt(0))));
+        if (wide) nans.set(nans.get().add(value.isNaN().convert(dtype)));
+        words.set(i.mul(lanes), encode(value, descending));
       });
-      mergeExchange(words, length, top);
+      const [used, end] = [length.mul(lanes), padded.mul(lanes)];
+      k.for(used, end, lanes, (i) => words.set(i, k.literal(words.dtype, wide ? Infinity : 0x7fffffff, lanes)));
+      bitonicSort(words, lanes, used, end);
       k.for(0, length, 1, (i) =>
-        values.set(k.pack(starts).add(i), decode(directed(words.get(i.mul(lanes), lanes)), dtype)),
+        values.set(k.pack(starts).add(i), decode(words.get(i.mul(lanes), lanes), dtype, descending)),
       );
-      if (dtype !== 'float32') return;
-      const found = negativeZeros.get();
-      starts.forEach((start, lane) => k.if(found.lane(lane), () => restoreZeros(source, values, start, length)));
+      if (!isFloat(dtype)) return;
+      starts.forEach((start, lane) => {
+        k.if(negativeZeros.get().lane(lane), () => restoreZeros(source, values, start, length));
+        if (!wide) return;
+        const count = nans.get().lane(lane).convert('int32');
+        const first = descending ? start : start.add(length).sub(count);
+        k.for(first, first.add(count), 1, (i) => values.set(i, NaN));
+      });
     },
   );
   const { rows, length } = sorting;
-  const sizes = { rows, length, top: powerOfTwoAbove(length) >> 1 };
+  const sizes = { rows, length, padded: Math.max(powerOfTwoAbove(length), block) };
   launcher.launch(
     kernel,
     { source: from, values: to, ...sizes },

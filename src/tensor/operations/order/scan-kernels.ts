@@ -6,10 +6,17 @@ import { countUpTo, powerOfTwoAbove, powerOfTwoBelow } from '../../../core/count
 import { bytesPerElement } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
 import { divide, inVectors } from '../../../kernel/indices.ts';
-import { type KernelArray, type NamedKernel, integers, localArray, writeKernel } from '../../../kernel/named.ts';
+import {
+  type KernelArray,
+  type NamedKernel,
+  integers,
+  localArray,
+  privateArray,
+  writeKernel,
+} from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
-import { type Lines, extentOf, lanesAcross } from './lines.ts';
+import { type Lines, extentOf } from './lines.ts';
 import { type Monoid, type State, choose, identityOf, onStates, stateVariable } from './monoids.ts';
 
 export type Mode = 'inclusive' | 'exclusive' | 'totals';
@@ -117,11 +124,68 @@ function walkKernel(
   });
 }
 
+/** The most neighbouring lines that an item of a processor takes. */
+const band = 1024;
+const bandLanes = 4;
+
+/** An item takes one stretch of a band of lines, a row at a time, so that it goes through memory in order. */
+function bandKernel(
+  monoid: Monoid,
+  mode: Mode,
+): NamedKernel<ArrayName, 'length' | 'inner' | 'bands' | 'width' | 'span' | 'stretches'> {
+  const scalars = ['length', 'inner', 'bands', 'width', 'span', 'stretches'] as const;
+  return scanKernel(monoid, mode, 1, scalars, (k, { inputs, carries, outputs }, sizes) => {
+    const { length, inner, bands, width, span, stretches } = sizes;
+    const [cell, own] = divide(k.id('global'), bands);
+    const [line, stretch] = divide(cell, stretches);
+    const [left, start] = [own.mul(width), stretch.mul(span)];
+    const running = monoid.state.map((dtype) => privateArray(k, dtype, band));
+    const across = (row: Value, visit: (i: Value, place: Value, lanes: number) => void): void =>
+      inVectors(k.literal('int32', 0), inner.sub(left).minimum(width), bandLanes, (i, lanes) =>
+        visit(i, row.mul(inner).add(left).add(i), lanes),
+      );
+    const store = (arrays: readonly KernelArray[], place: Value, state: State): void =>
+      arrays.forEach((array, part) => array.set(place, state[part]));
+    const load = (arrays: readonly KernelArray[], place: Value, lanes: number): State =>
+      arrays.map((array) => array.get(place, lanes));
+    across(cell.sub(line).sub(1), (i, place, lanes) =>
+      store(
+        running,
+        i,
+        mode === 'totals' ? identityOf(k, monoid, lanes) : carryInto(monoid, carries, stretch, place, lanes),
+      ),
+    );
+    k.for(start, start.add(length.sub(start).minimum(span)), 1, (step) =>
+      across(line.mul(length).add(step), (i, place, lanes) => {
+        const before = load(running, i, lanes);
+        const after = monoid.combine(before, monoid.lift(load(inputs, place, lanes)));
+        store(running, i, after);
+        if (mode !== 'totals') store(outputs, place, monoid.finish(mode === 'exclusive' ? before : after));
+      }),
+    );
+    if (mode === 'totals') across(cell, (i, place, lanes) => store(outputs, place, load(running, i, lanes)));
+  });
+}
+
+function inBands(launcher: Launcher, monoid: Monoid, { outer, length, inner }: Lines): Layout {
+  const bands = Math.ceil(inner / band);
+  // Lines are cut, which costs a second pass, only to give the threads enough items.
+  const span = monoid.serial ? length : Math.max(Math.ceil(length / Math.ceil(32 / (outer * bands))), 64);
+  return {
+    span,
+    launch(mode, stretches, buffers) {
+      const sizes = { length, inner, bands, width: Math.ceil(inner / bands), span, stretches };
+      const extent = { groups: outer * stretches * bands, work: 4 * outer * length * inner };
+      launcher.launch(bandKernel(monoid, mode), { ...buffers, ...sizes }, extent);
+    },
+  };
+}
+
 function walks(launcher: Launcher, monoid: Monoid, { outer, length, inner }: Lines): Layout {
   const { limits } = launcher;
-  const lanes = lanesAcross(limits, inner);
+  const lanes = limits.model === 'group' || inner < 4 ? 1 : 4;
   const vectors = Math.ceil(inner / lanes);
-  const span = monoid.serial ? length : limits.model === 'group' || inner >= 64 ? 32 : 4096;
+  const span = monoid.serial ? length : limits.model === 'group' ? 32 : 4096;
   return {
     span,
     launch(mode, stretches, buffers) {
@@ -254,7 +318,11 @@ export function launchScan(
   outputs: readonly Slot[],
 ): void {
   const inTeams = launcher.limits.model === 'group' && lines.inner === 1 && (lines.length > 8 || lines.outer === 1);
-  const { span, launch } = (inTeams ? teams : walks)(launcher, monoid, lines);
+  const { span, launch } = (inTeams ? teams : launcher.limits.model !== 'group' && lines.inner >= 16 ? inBands : walks)(
+    launcher,
+    monoid,
+    lines,
+  );
   const stretches = Math.ceil(lines.length / span);
   const states = (): Slot[] =>
     monoid.state.map((dtype) => launcher.scratch(dtype, Math.max(lines.outer * (stretches - 1) * lines.inner, 1)));

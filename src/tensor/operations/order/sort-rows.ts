@@ -1,6 +1,6 @@
 // Stable sorts of the rows of a matrix, as nodes with no derivative.
 import { powerOfTwoBelow } from '../../../core/counts.ts';
-import { bytesPerElement, isFloat } from '../../../core/dtype.ts';
+import { isFloat } from '../../../core/dtype.ts';
 import { apply } from '../../../expr/elementwise.ts';
 import { constant, indices } from '../../../expr/leaves.ts';
 import type { Node, Reducer } from '../../../expr/node.ts';
@@ -11,12 +11,13 @@ import { sliceAxis } from '../views.ts';
 import { type Sorting, type Tracked, keptLength } from './keys.ts';
 import { mergeSort, sortTiles, tileLength } from './merge-sort.ts';
 import { networkSort, suitsNetwork } from './network-sort.ts';
-import { chunkLength, radixSort, selectInChunks } from './radix-sort.ts';
+import { radixSort } from './radix-sort.ts';
+import { longestRanked, rankSort } from './rank-sort.ts';
+import { mostSelected, selectInRows } from './select-kernel.ts';
 
-/** The most elements of a row that an item keeps sorted by insertion. */
-const mostInserted = 128;
-/** To find more elements than this, a processor first narrows a row down by runs, if those can be long enough. */
+/** To find more elements than this or in a longer row, a processor first narrows it down by runs, if those are long enough. */
 const mostFoundDirectly = 32;
+const longestSearched = 4096;
 const shortestRun = 4;
 
 function sortingOf({ dtype, shape: [rows, length] }: Node, descending: boolean, tracked: boolean): Sorting {
@@ -49,12 +50,11 @@ function sortNodes(
 /** The sorted rows and, if tracked, the positions that their elements came from. */
 export function sortRows(name: string, source: Node, descending: boolean, tracked: boolean): Node[] {
   const sorting = sortingOf(source, descending, tracked);
-  const keyBits = source.dtype === 'bool' ? 1 : 8 * bytesPerElement(source.dtype);
   return sortNodes(name, 'whole', source, sorting, (launcher, target) => {
     const [from] = launcher.inputs;
     if (launcher.limits.model === 'group') mergeSort(launcher, sorting, from, target);
     else if (suitsNetwork(sorting)) networkSort(launcher, sorting, from, target.values);
-    else radixSort(launcher, sorting, from, target, keyBits);
+    else (sorting.length <= longestRanked ? rankSort : radixSort)(launcher, sorting, from, target);
   });
 }
 
@@ -100,13 +100,13 @@ export function firstOfRows(name: string, source: Node, descending: boolean, cou
   const { limits } = target;
   const inGroups = limits.model === 'group';
   const run = powerOfTwoBelow(Math.sqrt(sorting.length / count));
-  if (!inGroups && count > mostFoundDirectly && run >= shortestRun) {
+  if (!inGroups && (count > mostFoundDirectly || sorting.length > longestSearched) && run >= shortestRun) {
     const candidates = candidatesOf(name, source, descending, count, run, target);
     const [best, chosen] = firstOfRows(name, gather(name, source, candidates, 1), descending, count, target);
     return [best, gather(name, candidates, chosen, 1)];
   }
-  const span = inGroups ? tileLength(limits, sorting) : chunkLength;
-  if (count > (inGroups ? span / 2 : Math.min(mostInserted, sorting.length / 8))) {
+  const span = inGroups ? tileLength(limits, sorting) : sorting.length;
+  if (count > span / 2 || (!inGroups && count > mostSelected)) {
     return sortRows(name, source, descending, true).map((sorted) => sliceAxis(sorted, 1, 0, count));
   }
   const kept = keptLength(sorting.length, span, count);
@@ -118,7 +118,7 @@ export function firstOfRows(name: string, source: Node, descending: boolean, cou
     (launcher, to) =>
       launcher.limits.model === 'group'
         ? sortTiles(launcher, sorting, count, launcher.inputs[0], to)
-        : selectInChunks(launcher, sorting, { span, keep: count }, launcher.inputs[0], to),
+        : selectInRows(launcher, sorting, count, launcher.inputs[0], to),
   );
   if (kept === count) return [values, positions];
   const [best, chosen] = firstOfRows(name, values, descending, count, target);
