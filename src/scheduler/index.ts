@@ -43,10 +43,14 @@ export function read(node: Node, start: number = 0, count: number = node.size - 
   return readPart(valueOf(node), start, count);
 }
 
-/** As `read`, for a caller that cannot wait: the CPU stands in for an asynchronous device if it has all that is needed. */
-export function readWithoutWaiting(node: Node): StorageArray {
+/**
+ * As `read`, for a caller that cannot wait: the CPU stands in for an asynchronous device if it has all that is needed.
+ * The `kept` nodes get their values in the same run.
+ */
+export function readWithoutWaiting(node: Node, kept: readonly Node[] = []): StorageArray {
   const waits = (pinOpening() || pinnedDevice()?.asynchronous) && pendingOf([node]).length > 0;
-  if (waits && evaluateTogether([node], cpuDevice())) counters.fallbacks++;
+  if (waits && evaluateTogether([node, ...kept], cpuDevice())) counters.fallbacks++;
+  if (kept.length > 0) evaluate([node, ...kept]);
   return read(node);
 }
 

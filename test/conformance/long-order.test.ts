@@ -114,6 +114,27 @@ onEachBackend('long scans', ({ test, software, slowest, backend }) => {
     });
 
   test(
+    'nonzero finds entries that are dense, sparse, and at the ends of words',
+    () => {
+      const random = seeded(7);
+      const patterns: [number, (i: number) => boolean][] = [
+        [40_000, () => true],
+        [50_017, (i) => i === 50_016 || random() < (i % 9000 < 3000 ? 0.9 : 0.002)],
+        [32_799, (i) => i % 16_384 === 0 || i % 16_384 === 16_383],
+      ];
+      return expectAll(
+        patterns.slice(software ? 1 : 0, software ? 2 : 3).map(([length, isTrue]) => {
+          const mask = tabulate('bool', [length], (i) => Number(isTrue(i)));
+          const places = [...Array(length).keys()].filter((i) => mask.values[i] === 1);
+          const expected = tabulate('int32', [places.length], (i) => places[i]);
+          return { name: `of ${length}`, actual: tensorOf(mask).nonzero()[0], expected };
+        }),
+      );
+    },
+    'float64',
+  );
+
+  test(
     'nonzero, compress and an assignment find the true entries of a long mask',
     async () => {
       const x = wholeNumbers('float32', [3, 4100], 0, 3);

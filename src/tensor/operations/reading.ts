@@ -39,10 +39,10 @@ export function readNode(operation: string, node: Node, start?: number, count?: 
 }
 
 /** The elements of a node on which a shape or a count of steps depends. No gradient flows through them. */
-export function peekAt(operation: string, node: Node): StorageArray {
+export function peekAt(operation: string, node: Node, kept?: readonly Node[]): StorageArray {
   retain(checkNotTraced(operation, node));
   try {
-    return readWithoutWaiting(node);
+    return readWithoutWaiting(node, kept);
   } finally {
     release(node);
   }
