@@ -17,10 +17,11 @@ export interface NodePrimitive extends Omit<Implemented, 'key'> {
  * Lazy nodes for the outputs. The primitive is kept with a cached plan, and its functions keep alive whatever any closure
  * beside them uses. So where it is written, no closure may use a node, a tensor or a matrix.
  */
-export function callOnNodes({ variant = '', ...primitive }: NodePrimitive, inputs: readonly Node[]): Node[] {
+export function callOnNodes(primitive: NodePrimitive, inputs: readonly Node[]): Node[] {
   const outputs = primitive.outputs.map(({ dtype, shape }) => dtype + shape.join());
-  const key = JSON.stringify([primitive.name, primitive.body.kind, variant, ...outputs]);
-  return callPrimitive({ ...primitive, key }, inputs);
+  const key = JSON.stringify([primitive.name, primitive.body.kind, primitive.variant ?? '', ...outputs]);
+  // A spread that adds a property is several times slower, which shows in a short call.
+  return callPrimitive(Object.assign({}, primitive, { key }), inputs);
 }
 
 /** The name, variant and body of a primitive that is one routine of a vendor's library, which its target must have. */

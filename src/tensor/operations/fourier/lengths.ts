@@ -31,6 +31,7 @@ export function quickLength(least: number): number {
 /** Cuts an axis to `length`, or pads it with zeros. */
 export function resized(operation: string, node: Node, axis: number, length: number): Node {
   const { shape, dtype } = node;
+  if (length === shape[axis]) return node;
   if (length > shape[axis])
     return concat(operation, [node, constant(0, dtype, shape.with(axis, length - shape[axis]))], axis);
   return slice(
