@@ -63,17 +63,20 @@ onEachBackend('one kernel', ({ test, backend }) => {
     );
   });
 
-  test('a 5-point stencil over slices', async () => {
-    // Enough rows for a GPU to take them in strips, of which the last steps back.
-    const [u, U] = sample(1, 69, 33);
-    const around = [':-2, 1:-1', '2:, 1:-1', '1:-1, :-2', '1:-1, 2:'].map((index) => U.slice(index));
-    const y = around.reduce((sum, part) => sum.add(part)).sub(U.slice('1:-1, 1:-1').mul(4));
-    assert.is((await fused(y)).launches, 1);
-    await holds(y, (i) => {
-      const at = (Math.floor(i / 31) + 1) * 33 + (i % 31) + 1;
-      return u[at - 33] + u[at + 33] + u[at - 1] + u[at + 1] - 4 * u[at];
+  // A GPU takes so many rows in strips, of which the last steps back, and rows of even length in vectors.
+  for (const width of [33, 36]) {
+    test(`a 5-point stencil over slices of rows of ${width}`, async () => {
+      const [u, U] = sample(1, 69, width);
+      const around = [':-2, 1:-1', '2:, 1:-1', '1:-1, :-2', '1:-1, 2:'].map((index) => U.slice(index));
+      const laplacian = (): lf.Tensor => around.reduce((sum, part) => sum.add(part)).sub(U.slice('1:-1, 1:-1').mul(4));
+      const expected = (at: number): number => u[at - width] + u[at + width] + u[at - 1] + u[at + 1] - 4 * u[at];
+      const [y, padded] = [laplacian(), laplacian().pad(1)];
+      assert.is((await fused(y)).launches, 1);
+      await holds(y, (i) => expected((Math.floor(i / (width - 2)) + 1) * width + (i % (width - 2)) + 1));
+      const inside = (i: number): boolean => i > width && i < 68 * width && i % width > 0 && i % width < width - 1;
+      await holds(padded, (i) => (inside(i) ? expected(i) : 0));
     });
-  });
+  }
 
   test('the nearest centres, with no array of all the differences', async () => {
     const [[p, P], [c, C]] = [sample(1, 300, 16), sample(2, 10, 16)];

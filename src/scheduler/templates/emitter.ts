@@ -6,7 +6,7 @@ import { Builder } from '../../kernel/builder.ts';
 import type { Memory } from '../../kernel/ir.ts';
 import { KernelArray } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
-import { isAligned, partsOf, strideAlong } from '../terms/indexing.ts';
+import { isAligned, misalignment, partsOf, strideAlong } from '../terms/indexing.ts';
 import type { Store } from '../terms/nest.ts';
 import type { Axis, Inlined, Slot, Term } from '../terms/term.ts';
 import type { Binding, Frame } from './frame.ts';
@@ -159,7 +159,7 @@ export class Emitter {
   }
 
   /** An affine index, or just its first lane. Summands go from the outermost in, so that partial sums leave loops. */
-  private index(index: Term, frame: Frame, firstLane: boolean): Value {
+  private index(index: Term, frame: Frame, firstLane: boolean, otherOffset?: Value): Value {
     const { offset, parts } = partsOf(index);
     const summands = parts.map(([atom, scale]) => {
       const { form } = atom;
@@ -169,7 +169,8 @@ export class Emitter {
       return value.mul(this.size(`scale ${atom.id} ${scale}`, scale));
     });
     const start =
-      offset === 0 && parts.length > 0 ? this.k.literal('int32', 0) : this.size(`offset ${index.id}`, offset);
+      otherOffset ??
+      (offset === 0 && parts.length > 0 ? this.k.literal('int32', 0) : this.size(`offset ${index.id}`, offset));
     return summands
       .sort((a, b) => a.scope.depth - b.scope.depth || a.lanes - b.lanes)
       .reduce((sum, next) => sum.add(next), start);
@@ -185,7 +186,19 @@ export class Emitter {
     const axis = frame.laneAxisOf(address);
     if (!axis) return gather(this.value(address, frame), strays);
 
-    const { lanes, aligned, ragged } = frame.bindingOf(axis) as Binding;
+    const { lanes, aligned, ragged, straddles } = frame.bindingOf(axis) as Binding;
+    const alignedAt = (start: Value): Value =>
+      k.load(memory, strays ? start.maximum(0).minimum(last().bitAnd(-lanes)) : start, lanes, true);
+    if (straddles) {
+      const skipped = misalignment(address, axis, lanes) as number;
+      const element = (place: number): Value => {
+        const offset = partsOf(address).offset - skipped + place - (place % lanes);
+        return alignedAt(this.index(address, frame, true, this.size(`vector ${slot.id} ${offset}`, offset))).lane(
+          place % lanes,
+        );
+      };
+      return k.pack(countUpTo(lanes).map((lane) => element(skipped + lane)));
+    }
     const stride = strideAlong(address, axis);
     if (stride === undefined) return gather(this.value(address, frame), strays || ragged);
     const first = this.index(address, frame, true);
@@ -195,7 +208,7 @@ export class Emitter {
       let vector: Value | undefined;
       if (!strays && (whole || !ragged || this.limits.model === 'scatter'))
         vector = k.load(memory, start, lanes, whole);
-      else if (whole) vector = k.load(memory, start.maximum(0).minimum(last().bitAnd(-lanes)), lanes, true);
+      else if (whole) vector = alignedAt(start);
       else if (this.limits.model === 'scatter')
         vector = k.load(memory, start.maximum(1 - lanes).minimum(last()), lanes);
       if (vector) return stride === 1 ? vector : reversed(vector);

@@ -9,6 +9,8 @@ export interface Binding {
   readonly aligned: boolean;
   /** Lanes after the first may lie past the end of the axis. */
   readonly ragged: boolean;
+  /** A load takes its lanes out of the aligned vectors that hold them, which other loads may share. */
+  readonly straddles?: boolean;
 }
 
 export function onePoint(base: Value): Binding {

@@ -19,6 +19,7 @@ import {
 import { repeatsInlined } from './inlining.ts';
 import { type LoopStyle, innermostLoop } from './reduction-loops.ts';
 import { stepsOf } from './staging.ts';
+import { stencilAxis, straddling } from './stencil.ts';
 import { canStream, streamedColumns, streamedRows } from './streaming.ts';
 import type { Layout } from './sweep.ts';
 import type { Walk } from './walks.ts';
@@ -55,28 +56,18 @@ function teamFor({ axis, lanes, steps = 1 }: Walk, groupSize: number, { axes }: 
   return axes.length === 1 ? groupSize : Math.min(groupSize, powerOfTwoAbove(axis.extent / (lanes * steps)));
 }
 
-/** The axis along which a nest reads neighbouring rows of one array, if it does. */
-function stencilAxis(nest: Nest, along: Axis): Axis | undefined {
-  const axis = nest.axes.at(-2);
-  if (!axis || axis === along || axis.extent < 64) return undefined;
-  const moving = loadsUnder(rootsOf(nest)).filter(({ free }) => free.includes(axis) && free.includes(along));
-  return new Set(moving.map(({ form }) => 'slot' in form && form.slot)).size < moving.length ? axis : undefined;
-}
-
 export function elementwiseLayout(parameters: ParametersOf<'elementwise'>, situation: Situation): Layout {
   const { vectorWidth, groupSize, itemsPerThread } = parameters;
   const { nest, limits } = situation;
   if (nest.axes.length === 0) return { groupSize, teamSize: 1, style: noLoops };
   const innermost = nest.axes[nest.axes.length - 1];
-  const along = walkAlong(
-    innermost.extent < shortExtent ? fastestAxis([], nest.axes) : innermost,
-    vectorWidth,
-    situation,
-  );
+  const axis = innermost.extent < shortExtent ? fastestAxis([], nest.axes) : innermost;
+  const down = limits.model === 'group' ? stencilAxis(nest, axis) : undefined;
+  const plain = walkAlong(axis, vectorWidth, situation);
+  const along = down ? straddling(plain, vectorWidth, nest) : plain;
   // An item that cannot use vectors takes as many elements one by one, unless that makes too much code.
   const written =
     limits.model === 'group' ? Math.max(1, Math.floor(1024 / (workOf(rootsOf(nest)) * along.lanes))) : Infinity;
-  const down = limits.model === 'group' ? stencilAxis(nest, along.axis) : undefined;
   const steps = Math.min((itemsPerThread * vectorWidth) / along.lanes, written);
   const walk = { ...along, steps: down ? 1 : steps };
   const strips = down && steps > 1 ? { axis: down, rows: steps } : undefined;

@@ -17,6 +17,8 @@ export interface Walk {
   readonly steps?: number;
   /** The last vector may run on into the padding of its buffers. */
   readonly spills: boolean;
+  /** As in a `Binding`. */
+  readonly straddles?: boolean;
 }
 
 /** A team that has found its place in the launch. */
@@ -46,7 +48,7 @@ export function spanOf({ lanes, steps }: Walk, teamSize: number): number | undef
 }
 
 function shareOf({ emitter, team, pieces, outer }: Sweep, walk: Walk): Share {
-  const { axis, lanes, spills } = walk;
+  const { axis, lanes, spills, straddles } = walk;
   const span = spanOf(walk, team.size);
   const extent = emitter.extent(axis);
   const start = span ? (pieces.get(axis) as Value).mul(span) : emitter.k.literal('int32', 0);
@@ -58,7 +60,7 @@ function shareOf({ emitter, team, pieces, outer }: Sweep, walk: Walk): Share {
     own: team.member.mul(lanes),
     at(offset, frame = outer) {
       const base = start.add(overlaps ? offset.minimum(remaining.sub(lanes)) : offset);
-      const binding: Binding = { base, lanes, aligned: !overlaps, ragged: lanes > 1 && spills };
+      const binding: Binding = { base, lanes, aligned: !overlaps, ragged: lanes > 1 && spills, straddles };
       return frame.bind(axis, binding);
     },
   };

@@ -88,10 +88,14 @@ export function denseAddress(terms: Terms, axes: readonly Axis[]): Term {
   );
 }
 
-/** Whether an address is a multiple of `lanes` wherever `axis` is. */
-export function isAligned(address: Term, axis: Axis, lanes: number): boolean {
+/** By how much an address passes a multiple of `lanes` wherever `axis` is one, if that is the same everywhere. */
+export function misalignment(address: Term, axis: Axis, lanes: number): number | undefined {
   const { offset, parts } = partsOf(address);
   const fits = ([{ form }, scale]: (typeof parts)[number]): boolean =>
     scale % lanes === 0 || (form.kind === 'axis' && form.axis === axis);
-  return offset % lanes === 0 && parts.every(fits);
+  return parts.every(fits) ? ((offset % lanes) + lanes) % lanes : undefined;
+}
+
+export function isAligned(address: Term, axis: Axis, lanes: number): boolean {
+  return misalignment(address, axis, lanes) === 0;
 }
