@@ -32,8 +32,8 @@ function definitionsOf(syntax: ShaderSyntax): (readonly [name: string, text: str
   const better = select(`${change} < -0x800000`, 'refined', 'estimate');
   return [
     define('opaque', ['x'], 'float32', {}, syntax.bitcast('uint32', 'float32', `${bits('x')} ^ ${syntax.zero}`)),
-    define('isNotANumber', ['x'], 'bool', {}, `(${bits('x')} & 0x7fffffffu) > 0x7f800000u`),
-    // A sum of magnitudes is NaN just if one of them is.
+    // A sum of magnitudes is NaN just if one of them is. A GPU adds floats faster than it masks bits.
+    define('isNotANumber', ['x'], 'bool', {}, `${bits('abs(x) + abs(x)')} > 0x7f800000u`),
     define('unordered', ['a', 'b'], 'bool', {}, `${bits('abs(a) + abs(b)')} > 0x7f800000u`),
     define(
       'divide',

@@ -7,8 +7,6 @@ import { type Program, type StorageBuffer, usage } from './resources.ts';
 /** What fills the first batch of a turn: launches, or operations. */
 const fullLaunches = 16;
 const firstWork = 2 ** 26;
-/** A submit can take as long as a large kernel, so the operations that fill a batch double with each, up to this. */
-const mostWork = 2 ** 33;
 /**
  * Node frees what a submit leaves behind, some kilobytes, only between turns of its event loop. So batches grow as one
  * turn goes on, by which time the GPU has work in hand.
@@ -30,6 +28,8 @@ interface Dispatch {
 export class Batch {
   private readonly device: GPUDevice;
   private readonly outcomes: Outcomes;
+  /** A submit can take as long as a large kernel, so the operations that fill a batch double with each, up to this. */
+  private readonly mostWork: number;
   private readonly alignment: number;
   private readonly maxColumns: number;
   /** One buffer serves every batch, since the queue orders each write to it after the submits before. */
@@ -50,8 +50,9 @@ export class Batch {
   private fullWork = firstWork;
   private submitIsQueued = false;
 
-  constructor(device: GPUDevice, outcomes: Outcomes) {
+  constructor(device: GPUDevice, outcomes: Outcomes, mostWork: number) {
     this.device = device;
+    this.mostWork = mostWork;
     this.outcomes = outcomes;
     this.alignment = device.limits.minUniformBufferOffsetAlignment;
     this.maxColumns = device.limits.maxComputeWorkgroupsPerDimension;
@@ -118,7 +119,7 @@ export class Batch {
     for (const buffer of this.written) buffer.contents = outcome;
     for (const buffer of freed) buffer.handle.destroy();
     for (const set of [this.causes, this.used, this.written]) set.clear();
-    this.fullWork = Math.min(Math.max(this.fullWork, 2 * this.work), mostWork);
+    this.fullWork = Math.min(Math.max(this.fullWork, 2 * this.work), this.mostWork);
     this.uniformOffset = this.work = 0;
     this.growth = Math.min(this.growth + growthPerSubmit, maxGrowth);
   }

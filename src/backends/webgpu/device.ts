@@ -56,7 +56,8 @@ export class WebGpuDevice implements Device<StorageBuffer, Program> {
     this.laneStores = laneStores;
     this.limits = limitsOf(description, device.limits, []);
     this.outcomes = new Outcomes(device);
-    this.batch = new Batch(device, this.outcomes);
+    // A GPU's speed goes roughly with its memory: an operation for each byte keeps a submit short of a watchdog's patience.
+    this.batch = new Batch(device, this.outcomes, this.limits.memoryBytes);
   }
 
   allocate(bytes: number): StorageBuffer {
