@@ -8,6 +8,7 @@ import { reduce } from '../../../expr/reductions.ts';
 import { concat, reshape } from '../../../expr/views.ts';
 import { type KernelArray, type NamedKernel, privateArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
+import { arrayNode } from '../../operands/data.ts';
 import { type Launcher, type NodePrimitive, type Target, callOnNodes } from '../../operands/primitive.ts';
 import { peekAt } from '../reading.ts';
 import { sliceAxis } from '../views.ts';
@@ -25,7 +26,8 @@ const wordsPerRun = 512;
 function wordsOf(flags: Node): Node {
   const packed = (start: number, count: number, width: number): Node => {
     const rows = reshape(sliceAxis(flags, 0, start, count * width), [count, width]);
-    const bits = apply('where', rows, apply('shiftLeft', int(1), indices(width)), int(0));
+    const weights = arrayNode({ dtype: 'int32', shape: [width], data: new Int32Array(width).map((_, i) => 1 << i) });
+    const bits = apply('where', rows, weights, int(0));
     return reshape(reduce('sum', bits, [1]), [count]);
   };
   const left = flags.size % wordBits;
