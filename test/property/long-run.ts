@@ -1,9 +1,9 @@
 // Many random programs, shared among processes:
 //
-//   npx tsx test/property/long-run.ts --backend cpu --count 100000 [--from 1] [--jobs 16] [--seconds 550] [--log FILE]
+//   npm run graphs -- --backend cpu --count 100000 [--from 1] [--jobs 16] [--seconds 550] [--log FILE]
 //
 // The log gets a line for each seed, and a run with the same log skips the seeds that passed. A process that dies or
-// hangs fails its seed, and another takes its place.
+// hangs fails its seed, and another takes its place. It runs as a bundle, which is twice as fast as under tsx.
 import { type ChildProcess, fork } from 'node:child_process';
 import { appendFileSync, existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
