@@ -91,7 +91,7 @@ test('rows that go abreast keep apart, whatever their number and length', () => 
   for (const [dtype, rows, length] of [
     ['float32', 19, 5],
     ['float64', 18, 301],
-    ['int32', 65537, 33],
+    ['int32', 17, 67],
   ] as const) {
     const lines = Array.from({ length: rows }, (_, row) =>
       ties(length, row, dtype !== 'int32' && row % 3 ? [NaN] : []),
@@ -100,17 +100,18 @@ test('rows that go abreast keep apart, whatever their number and length', () => 
     const weighted = (row: number): number => lines[row].reduce((sum, value, i) => sum + value * (i % 3), 0);
     holdsEach(x.matmul(lf.arange(length).mod(3).astype(dtype)), (_, row) => weighted(row), `${dtype} product`);
     const first = (row: number): number => lines[row].findIndex((value) => Object.is(value, Math.min(...lines[row])));
-    if (rows < 100) holdsEach(x.argmin(1), (_, row) => first(row), `${dtype} argmin`);
+    holdsEach(x.argmin(1), (_, row) => first(row), `${dtype} argmin`);
   }
 });
 
 test('a reduction of reductions takes them abreast, and finds the first of the nearest', () => {
-  for (const [count, features] of [
-    [7, 5],
-    [64, 32],
-    [13, 17],
+  // The last two are work enough for their features to be written out.
+  for (const [rows, count, features] of [
+    [211, 7, 5],
+    [411, 64, 32],
+    [3001, 13, 17],
   ]) {
-    const [points, centres] = [211, count].map((length) =>
+    const [points, centres] = [rows, count].map((length) =>
       Array.from({ length }, (_, row) => ties(features, length + row, []).map((value) => value % 2)),
     );
     const distances = points.map((point) =>

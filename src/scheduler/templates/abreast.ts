@@ -25,11 +25,14 @@ export function goesAbreast(term: ReduceTerm, across: Axis, limits: DeviceLimits
   return inRows && workOf(operands) <= heaviestBody && inlinedUnder(operands).length === 0;
 }
 
-/** Whether a nest's own reductions gain. Searching a row by blocks does better if it may stop early, or the row is long. */
+/**
+ * Whether a nest's own reductions gain. A search for a position does, until a search by blocks does better, and so does a
+ * long product, whose rows share a vector. Others are as fast row by row.
+ */
 export function worthGoingAbreast(reductions: readonly ReduceTerm[], across: Axis, limits: DeviceLimits): boolean {
-  const searches = ({ form }: ReduceTerm): boolean =>
-    form.reducer === 'any' || form.reducer === 'all' || (findsPosition(form.reducer) && lengthOf(form) > 2048);
-  return across.extent >= 16 && reductions.every((term) => goesAbreast(term, across, limits) && !searches(term));
+  const gains = ({ form }: ReduceTerm): boolean =>
+    findsPosition(form.reducer) ? lengthOf(form) <= 2048 : form.product === true && lengthOf(form) > 64;
+  return across.extent >= 16 && reductions.some(gains) && reductions.every((term) => goesAbreast(term, across, limits));
 }
 
 /** A binding for each lane of one. A lane past the end repeats the last row. */
