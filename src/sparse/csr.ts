@@ -4,6 +4,7 @@ import type { FloatType } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { maxSize } from '../core/shape.ts';
 import { allocate } from '../tensor/operands/data.ts';
+import { groupOnThreads } from './grouping.ts';
 
 export type FloatArray = Float32Array | Float64Array;
 
@@ -23,9 +24,9 @@ export interface Triplets {
   readonly values: FloatArray;
 }
 
-/** The entries of so many rows can be gathered within the cache. */
-const rowsInCache = 2 ** 14;
-const bandBits = 7;
+/** Fewer entries do not repay compiling kernels, nor do far more rows than entries repay their memory. */
+const entriesForThreads = 2 ** 18;
+const mostRowsPerEntry = 4;
 
 export function dtypeOf({ values }: Pick<Csr, 'values'>): FloatType {
   return values.BYTES_PER_ELEMENT === 8 ? 'float64' : 'float32';
@@ -53,10 +54,10 @@ export function trimmed<Values extends Int32Array | FloatArray>(array: Values, l
   return length === array.length ? array : (array.slice(0, length) as Values);
 }
 
-/** Where each of `count` groups would start if the keys, less `shift` low bits, were sorted, and where the last ends. */
-function groupStarts(operation: string, keys: Int32Array, count: number, shift: number = 0): Int32Array {
+/** Where each of `count` groups would start if the keys were sorted, and where the last ends. */
+function groupStarts(operation: string, keys: Int32Array, count: number): Int32Array {
   const starts = indexArray(operation, count + 1);
-  for (let at = 0; at < keys.length; at++) starts[(keys[at] >> shift) + 1]++;
+  for (let at = 0; at < keys.length; at++) starts[keys[at] + 1]++;
   for (let key = 0; key < count; key++) starts[key + 1] += starts[key];
   return starts;
 }
@@ -123,14 +124,6 @@ function isSorted(keys: Int32Array): boolean {
   return true;
 }
 
-/** Whether, in a sample, the row of an entry is often far from that of the one before. */
-function isScattered(rows: Int32Array): boolean {
-  const step = 257;
-  let far = 0;
-  for (let at = 1; at < rows.length; at += step) if (Math.abs(rows[at] - rows[at - 1]) > rowsInCache) far++;
-  return 2 * far * step > rows.length;
-}
-
 function roomFor(operation: string, { values }: Pick<Csr, 'values'>): Pick<Triplets, 'cols' | 'values'> {
   return {
     cols: indexArray(operation, values.length),
@@ -138,10 +131,15 @@ function roomFor(operation: string, { values }: Pick<Csr, 'values'>): Pick<Tripl
   };
 }
 
-/** Entries grouped by row, in their given order within each. They go to the arrays of `room`. */
-function groupByRow(operation: string, shape: Csr['shape'], given: Triplets, room = roomFor(operation, given)): Csr {
+/** Entries grouped by row, in their given order within each. If they are `spare`, their arrays may be overwritten. */
+function groupByRow(operation: string, shape: Csr['shape'], given: Triplets, spare: boolean = false): Csr {
   const { rows, cols, values: unsorted } = given;
-  const { cols: indices, values } = room;
+  if (rows.length >= Math.max(entriesForThreads, shape[0] / mostRowsPerEntry)) {
+    const room = spare ? given : roomFor(operation, given);
+    const csr = { shape, indptr: indexArray(operation, shape[0] + 1), indices: room.cols, values: room.values };
+    if (groupOnThreads(given, dtypeOf(given), csr)) return csr;
+  }
+  const { cols: indices, values } = roomFor(operation, given);
   const indptr = groupStarts(operation, rows, shape[0]);
   const next = indptr.slice();
   for (let from = 0; from < rows.length; from++) {
@@ -152,29 +150,11 @@ function groupByRow(operation: string, shape: Csr['shape'], given: Triplets, roo
   return { shape, indptr, indices, values };
 }
 
-/** Entries grouped into a few bands of rows, each of which can then be grouped by row within the cache. */
-function groupByBand(operation: string, height: number, given: Triplets): Triplets {
-  const { rows: givenRows, cols: givenCols, values: givenValues } = given;
-  const shift = Math.max(0, 32 - Math.clz32(height) - bandBits);
-  const next = groupStarts(operation, givenRows, 2 ** bandBits, shift);
-  const rows = indexArray(operation, givenRows.length);
-  const { cols, values } = roomFor(operation, given);
-  for (let from = 0; from < rows.length; from++) {
-    const row = givenRows[from];
-    const to = next[row >> shift]++;
-    rows[to] = row;
-    cols[to] = givenCols[from];
-    values[to] = givenValues[from];
-  }
-  return { rows, cols, values };
-}
-
 /** Takes over triplets whose indices are within the shape. Those at one place add up. */
 export function csrFromTriplets(operation: string, shape: Csr['shape'], triplets: Triplets): Csr {
   const { rows, cols: indices, values } = triplets;
   if (isSorted(rows)) return canonicalCsr({ shape, indptr: groupStarts(operation, rows, shape[0]), indices, values });
-  if (!isScattered(rows)) return canonicalCsr(groupByRow(operation, shape, triplets));
-  return canonicalCsr(groupByRow(operation, shape, groupByBand(operation, shape[0], triplets), triplets));
+  return canonicalCsr(groupByRow(operation, shape, triplets, true));
 }
 
 export function transposeCsr(csr: Csr): Csr {

@@ -54,6 +54,29 @@ test('triplets in any order add up, and are copied', () => {
   );
 });
 
+test('so many triplets that threads group them keep their order, however the rows are filled', () => {
+  const count = 2 ** 18 + 40_003;
+  const random = seeded(8);
+  for (const [height, skew, dtype] of [
+    [2 ** 17, 1, 'float64'],
+    [70_001, 30, 'float32'],
+    [3, 1, 'float64'],
+  ] as const) {
+    const rows = Int32Array.from({ length: count }, () => height * random() ** skew);
+    const cols = rows.map((_, at) => at);
+    const matrix = sparse.fromTriplets(rows, cols, new Float64Array(cols), { shape: [height, count], dtype });
+    const found = matrix.toTriplets();
+    assert.is(found.rows.length, count);
+    assert.ok(found.cols.every((column, at) => found.rows[at] === rows[column] && found.values[at] === column));
+    // A transpose is not sorted afterwards.
+    const back = sparse
+      .fromTriplets(cols, rows, new Float64Array(cols), { shape: [count, height], dtype })
+      .T.toTriplets();
+    assert.ok(back.cols.every((column, at) => column === found.cols[at] && back.rows[at] === found.rows[at]));
+    assert.ok(back.values.every((value, at) => value === found.values[at]));
+  }
+});
+
 test('many scattered triplets reach their rows', () => {
   const [height, count] = [100003, 7000];
   const places = [...Array(count).keys()];
