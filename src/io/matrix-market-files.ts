@@ -11,12 +11,15 @@ import { fromHostArray } from '../tensor/host.ts';
 import { floatTypeArgument } from '../tensor/operands/checks.ts';
 import { castData } from '../tensor/operands/data.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
-import { type Bytes, checkBytes, checkMaxBytes } from './input/bytes.ts';
-import { textBytes } from './input/encoding.ts';
+import { type Bytes, checkBytes, checkMaxBytes, startsWith } from './input/bytes.ts';
+import { endOfText, textBytes } from './input/encoding.ts';
+import { type OpenFile, plainFileSize, withFile } from './input/open-file.ts';
 import { denseValues, sparseValues } from './matrix-market/assemble.ts';
+import { blockBytes, blocksOf, findHeader } from './matrix-market/blocks.ts';
 import { readEntries } from './matrix-market/entries.ts';
 import {
   type Field,
+  type Header,
   type Layout,
   type Symmetry,
   fields,
@@ -76,16 +79,31 @@ function denseTensor(source: string, shape: HostArray['shape'], data: Float64Arr
 }
 
 /** Reads a matrix, with options that have been checked. `source` is what errors call the file. */
-export function decodeMatrixMarket(
-  source: string,
-  input: string | Uint8Array,
+export function decodeMatrixMarket(source: string, input: string | Uint8Array, reading: Reading): Loaded {
+  const content = typeof input !== 'string' && isGzip(input) ? gunzip(source, input, reading.maxBytes) : input;
+  const lines = new Lines(source, textBytes(source, content));
+  return readMatrix(readHeader(lines), lines, [lines], lines.bytes.length, reading);
+}
+
+/** The same for a file that is read block by block, if it is text that needs no decoding. */
+function streamMatrixMarket(path: string, file: OpenFile, reading: Reading): Loaded | undefined {
+  const [first, last] = [0, file.size - 2].map((position) => file.read(position, new Uint8Array(2)));
+  if (!startsWith(first, '%%') || last[1] === endOfText) return undefined;
+  const [header, head] = findHeader(path, file);
+  return readMatrix(header, head, blocksOf(path, file, head.position, file.size), file.size, reading);
+}
+
+/** `head` has been read up to the entries, which `blocks` hold. The whole text has `bytes` bytes. */
+function readMatrix(
+  header: Header,
+  head: Lines,
+  blocks: Iterable<Lines>,
+  bytes: number,
   { as, dtype, part, maxBytes }: Reading,
 ): Loaded {
-  const content = typeof input !== 'string' && isGzip(input) ? gunzip(source, input, maxBytes) : input;
-  const lines = new Lines(source, textBytes(source, content));
-  const header = readHeader(lines);
-  const sizeLine = lines.place();
-  const entries = readEntries(lines, header);
+  const { source } = head;
+  const sizeLine = head.place();
+  const entries = readEntries(head, header, blocks, bytes - head.position);
 
   const [rows, columns] = header.shape;
   const declared = as === 'sparse' ? 4 * rows : header.layout === 'coordinate' ? 8 * rows * columns : 0;
@@ -122,7 +140,10 @@ export function loadMatrixMarket(path: FilePath, options?: MatrixMarketOptions):
 export function loadMatrixMarket(path: FilePath, options?: MatrixMarketOptions): Loaded {
   const file = checkPath('loadMatrixMarket', path);
   const reading = checkReading('loadMatrixMarket', options);
-  return decodeMatrixMarket(file, readFile('loadMatrixMarket', file), reading);
+  const streamed =
+    plainFileSize(file) > blockBytes &&
+    withFile('loadMatrixMarket', file, (open) => streamMatrixMarket(file, open, reading));
+  return streamed || decodeMatrixMarket(file, readFile('loadMatrixMarket', file), reading);
 }
 
 /** As `loadMatrixMarket`, from text or bytes, in Node or a browser. */

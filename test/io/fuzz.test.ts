@@ -7,6 +7,7 @@ import type { CsvOptions } from '../../src/io/csv/options.ts';
 import { decodeCsv } from '../../src/io/csv/read.ts';
 import { encodeCsv } from '../../src/io/csv/write.ts';
 import { parseMatrixMarket } from '../../src/io/matrix-market-files.ts';
+import { bytesForKernel } from '../../src/io/matrix-market/entries.ts';
 import { decodeNpy } from '../../src/io/numpy/npy.ts';
 import { decodeNpz } from '../../src/io/numpy/npz.ts';
 import { parseNpz } from '../../src/io/numpy-files.ts';
@@ -106,7 +107,7 @@ test('the kernel that reads large Matrix Market files agrees with the reader of 
     'array integer general': '3 1\n10\n-20\n30\n',
   };
   for (const [banner, body] of Object.entries(bodies)) {
-    const heads = [1, 2 ** 17 + 1].map((length) =>
+    const heads = [1, bytesForKernel + 1].map((length) =>
       Buffer.from(`%%MatrixMarket matrix ${banner}\n${'%'.repeat(length)}\n`),
     );
     const part = banner.includes('complex') ? 'im' : 're';

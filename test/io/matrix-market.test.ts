@@ -1,11 +1,15 @@
 import { createHash } from 'node:crypto';
-import { readFileSync, readdirSync } from 'node:fs';
+import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import * as lf from '../../src/index.ts';
+import { blockBytes } from '../../src/io/matrix-market/blocks.ts';
+import type { LineArray } from '../../src/io/matrix-market/line-kernel.ts';
+import { SpanReader } from '../../src/io/matrix-market/span-reader.ts';
 import { gunzipWithoutZlib } from '../../src/io/zip/gzip.ts';
+import { withCpuWorkspace } from '../../src/sparse/cpu-workspace.ts';
 import { readFixture } from '../support/expected.ts';
 import { seeded } from '../support/seeded.ts';
 import { sharedData } from '../support/shared-data.ts';
@@ -173,6 +177,87 @@ test('a large file gives the same entries and errors as a small one', () => {
   );
   refuses(() => lf.parseMatrixMarket(large(90000, lines)), 'ParseError', 'line 90013:', 'more entries');
   refuses(() => lf.parseMatrixMarket(large(count + 1, lines)), 'ParseError', `after ${count} of`);
+});
+
+/** The numbers of the entries that the kernel reads itself, in a real coordinate file. */
+function readByKernel(text: string): number[][] {
+  const header = { layout: 'coordinate', field: 'real', symmetry: 'general', shape: [1e9, 1e9], count: 0 } as const;
+  const entries: number[][] = [];
+  withCpuWorkspace<LineArray>((workspace) => {
+    for (const { count, copy } of new SpanReader(workspace, header).read(Buffer.from(`${text}\n   `), 0)) {
+      const [rows, cols, values] = [new Int32Array(count), new Int32Array(count), new Float64Array(count)];
+      [rows, cols, values].forEach((array, i) => copy(array, i % 2));
+      values.forEach((value, i) => entries.push([rows[i] + 1, cols[i] + 1, value]));
+    }
+  });
+  return entries;
+}
+
+test('the kernel reads all usual spellings itself, whatever its other lanes meet', () => {
+  const random = seeded(5);
+  const below = (limit: number): number => Math.floor(random() * limit);
+  const oneOf = (...choices: string[]): string => choices[below(choices.length)];
+  const index = (): string => `${1 + below(10 ** (1 + below(9)) - 1)}`;
+  const entries = Array.from({ length: 6000 }, () => {
+    const value = (1 + random()) * 10 ** (below(20) - 9);
+    const forms = [`${value}`, value.toFixed(below(40)), value.toExponential(below(30)), `${below(1e6)}`, '.5', '7.'];
+    return [
+      index(),
+      index(),
+      oneOf('', '-', '+') + oneOf(...forms, `${below(1e9)}E-${below(200)}`, '0.'.padEnd(32, '0')),
+    ];
+  });
+  const lines = entries.map(
+    (words) => oneOf('', '', '  ') + words.join(oneOf(' ', ' ', '\t', '   ')) + oneOf('', '', '\r', ' ', '\n', '\n \r'),
+  );
+  assert.equal(bitsOf(readByKernel(lines.join('\n')).flat()), bitsOf(entries.flat().map(Number)));
+});
+
+test('the kernel takes no damaged line for an entry', () => {
+  const random = seeded(6);
+  const below = (limit: number): number => Math.floor(random() * limit);
+  const usual = /^[ \t]*(\d+)[ \t]+(\d+)[ \t]+([+-]?(?:\d+\.?\d*|\.\d+)(?:[ed][+-]?\d+)?)[ \t]*$/i;
+  const samples = ['12 34567890 -1.5e+07', '1234 5 12345678901.2345678901234567', '7 8 9', '1234567 123 .25D-3'];
+  const damage = ' \t.+-eEdD09/:,%x\0é';
+  let taken = 0;
+  for (let turn = 0; turn < 1500; turn++) {
+    const characters = [...samples[turn % samples.length]];
+    characters.splice(below(characters.length + 1), below(3), damage[below(damage.length)]);
+    const line = characters.join('');
+    const [entry] = readByKernel(line);
+    const words = usual.exec(line)?.slice(1);
+    if (entry)
+      assert.equal(
+        entry,
+        words?.map((word) => Number(word.replace(/d/i, 'e'))),
+        line,
+      );
+    if (entry) taken++;
+  }
+  assert.ok(taken > 200, 'some damage leaves an entry');
+});
+
+test('a file that is read block by block gives the same entries and errors', () => {
+  const count = Math.ceil(blockBytes / 45);
+  const lines = Array.from({ length: count }, (_, i) => `${count - i} ${(i % 5) + 1} ${i / 8}`.padEnd(48));
+  inTemporaryFolder((folder) => {
+    const load = (text: string): lf.sparse.SparseMatrix => {
+      writeFileSync(join(folder, 'a.mtx'), text);
+      return lf.loadMatrixMarket(join(folder, 'a.mtx'));
+    };
+    const text = real(`${count} 5 ${count}`, lines.join('\n'));
+    const commented = real(`%${'-'.repeat(blockBytes)}`, '% and more', `${count} 5 ${count}`, lines.join('\n'));
+    for (const variant of [text.trimEnd(), text.replaceAll('\n', '\r'), commented, `\ufeff${text}`, `${text}\x1a`]) {
+      const { rows, cols, values } = load(variant).toTriplets();
+      assert.is(rows.length, count);
+      assert.ok(lines.every((_, i) => cols[count - 1 - i] === i % 5 && values[count - 1 - i] === i / 8));
+    }
+    const damaged = real(`${count} 5 ${count}`, lines.with(count - 9, '1 6 1').join('\n')).replaceAll('\n', '\r\n');
+    refuses(() => load(damaged), 'ParseError', `a.mtx line ${count - 6}:`, 'column 6');
+    refuses(() => load(text.replace(`5 ${count}`, '5 7')), 'ParseError', 'line 10:', 'more entries');
+    refuses(() => load(text.replace(`5 ${count}`, '5 99999999')), 'ParseError', `line ${count + 2}:`, `after ${count}`);
+    refuses(() => load(text.replace('real', 'rational')), 'ParseError', 'line 1:', '"rational"');
+  });
 });
 
 test('a fault is reported with its line', () => {

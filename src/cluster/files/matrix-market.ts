@@ -3,11 +3,12 @@
 import type { FloatType } from '../../core/dtype.ts';
 import { DTypeError, ParseError, ShapeError } from '../../core/errors.ts';
 import { checkLimits, formatShape } from '../../core/shape.ts';
-import { describeFormat, startsWith } from '../../io/input/bytes.ts';
+import { describeFormat } from '../../io/input/bytes.ts';
 import { formatExactly } from '../../io/input/number.ts';
+import { type OpenFile, withFile } from '../../io/input/open-file.ts';
+import { blocksOf, findHeader, lineStart } from '../../io/matrix-market/blocks.ts';
 import { type Entries, readSomeEntries } from '../../io/matrix-market/entries.ts';
-import { type Header, firstStoredRow, mirrorSign, readHeader } from '../../io/matrix-market/header.ts';
-import { Lines } from '../../io/matrix-market/lines.ts';
+import { type Header, firstStoredRow, mirrorSign } from '../../io/matrix-market/header.ts';
 import { type Triplets, convertCsr, csrFromTriplets, indexArray, valueArray } from '../../sparse/csr.ts';
 import { SparseMatrix } from '../../sparse/matrix.ts';
 import { fromHostArray, toHostArray } from '../../tensor/host.ts';
@@ -17,75 +18,19 @@ import { type Communicator, offsetsOf } from '../mpi/communicator.ts';
 import { Partition } from '../partition.ts';
 import { type Shard, unsupported, wholeShape } from '../shard.ts';
 import { ShardedMatrix } from '../sharded-matrix.ts';
-import { type OpenFile, withFile, writeTogether } from './positioned.ts';
+import { writeTogether } from './positioned.ts';
 
 const loading = 'loadMatrixMarket';
-const blockBytes = 2 ** 22;
 const charactersPerPiece = 2 ** 18;
-const [lineFeed, carriageReturn] = [0x0a, 0x0d];
-
-const endsLine = (byte: number): boolean => byte === lineFeed || byte === carriageReturn;
-
-/** The first place from `position` on at which a line starts. It never parts a carriage return from its line feed. */
-function lineStart(file: OpenFile, position: number): number {
-  const window = new Uint8Array(2 ** 12);
-  for (let at = position - 1; at < file.size; at += window.length - 1) {
-    const bytes = file.read(at, window);
-    const end = bytes.findIndex((byte, i) => i > 0 && endsLine(bytes[i - 1]) && byte !== lineFeed);
-    if (end > 0) return at + end;
-  }
-  return file.size;
-}
-
-/** Some lines from the middle of a file. Those before them are counted only for an error. */
-class Block extends Lines {
-  private readonly file: OpenFile;
-  private readonly start: number;
-
-  constructor(path: string, file: OpenFile, start: number, stop: number) {
-    super(path, file.read(start, new Uint8Array(stop - start)));
-    this.file = file;
-    this.start = start;
-  }
-
-  protected override linesBefore(): number {
-    let count = 0;
-    for (let at = 0; at < this.start; at += blockBytes) {
-      const bytes = this.file.read(at, new Uint8Array(blockBytes + 1));
-      for (let i = 0; i < Math.min(blockBytes, this.start - at); i++) {
-        if (bytes[i] === lineFeed || (bytes[i] === carriageReturn && bytes[i + 1] !== lineFeed)) count++;
-      }
-    }
-    return count;
-  }
-}
-
-/** The header, and where the entries start. The comments may be of any length. */
-function findHeader(path: string, file: OpenFile): [Header, number] {
-  for (let length = 2 ** 16; ; length *= 4) {
-    const lines = new Block(path, file, 0, lineStart(file, length));
-    const format = describeFormat(lines.bytes);
-    if (format) throw new ParseError(`${path}: ranks read plain Matrix Market text, and this is ${format}`);
-    if (startsWith(lines.bytes, '\xef\xbb\xbf')) lines.position = 3;
-    try {
-      return [readHeader(lines), lines.position];
-    } catch (thrown) {
-      if (lines.bytes.length === file.size || lines.position < lines.bytes.length) throw thrown;
-    }
-  }
-}
 
 function readShare(ranks: Communicator, path: string, file: OpenFile): { header: Header; blocks: Entries[] } {
-  const [header, body] = findHeader(path, file);
+  const format = describeFormat(file.read(0, new Uint8Array(64)));
+  if (format) throw new ParseError(`${path}: ranks read plain Matrix Market text, and this is ${format}`);
+  const [header, { position: body }] = findHeader(path, file);
   if (header.field === 'complex') throw new DTypeError(`${path}: it is complex, and a sharded matrix is real`);
   const cut = (rank: number): number => lineStart(file, body + Math.floor((file.size - body) * (rank / ranks.size)));
-  const end = cut(ranks.rank + 1);
-  const blocks: Entries[] = [];
-  for (let start = cut(ranks.rank), stop; start < end; start = stop) {
-    stop = Math.min(end, lineStart(file, start + blockBytes));
-    blocks.push(readSomeEntries(new Block(path, file, start, stop), header));
-  }
-  return { header, blocks };
+  const own = blocksOf(path, file, cut(ranks.rank), cut(ranks.rank + 1));
+  return { header, blocks: Array.from(own, (lines) => readSomeEntries(lines, header)) };
 }
 
 const lengthOf = ({ rows, parts }: Entries): number => (parts[0] ?? rows).length;

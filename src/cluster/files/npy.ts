@@ -4,6 +4,7 @@ import { ParseError, ShapeError } from '../../core/errors.ts';
 import type { HostArray } from '../../core/host-array.ts';
 import { checkLimits, formatShape, sizeOf } from '../../core/shape.ts';
 import { allocate } from '../../io/input/bytes.ts';
+import { type OpenFile, withFile } from '../../io/input/open-file.ts';
 import { elementTypeOf } from '../../io/numpy/element-type.ts';
 import { type NpyHeader, readHeader } from '../../io/numpy/header.ts';
 import { decodeElements, encodeNpy } from '../../io/numpy/npy.ts';
@@ -13,7 +14,7 @@ import { describeArray } from '../collectives.ts';
 import type { Communicator } from '../mpi/communicator.ts';
 import { Partition, type RowRange } from '../partition.ts';
 import { type Shard, unsupported, wholeShape } from '../shard.ts';
-import { type OpenFile, withFile, writeTogether } from './positioned.ts';
+import { writeTogether } from './positioned.ts';
 
 /** More than any header that is read. */
 const headerBytes = 2 ** 20 + 16;

@@ -1,47 +1,9 @@
-// Files that all ranks open at once, each to read or write its own stretches.
-import { FileError } from '../../core/errors.ts';
+// Files that all ranks open at once, each to write its own stretches.
 import { nodeModule } from '../../core/platform.ts';
-import { fileError, followLinks, temporaryBeside } from '../../core/whole-file.ts';
+import { followLinks, temporaryBeside } from '../../core/whole-file.ts';
+import { attempt, bytesPerCall } from '../../io/input/open-file.ts';
 import { broadcastValue, gatherNumbers, together } from '../agreement.ts';
 import { type Communicator, offsetsOf } from '../mpi/communicator.ts';
-
-/** Node refuses to move 2 GiB or more in one call. */
-const bytesPerCall = 2 ** 30;
-
-export interface OpenFile {
-  readonly size: number;
-  /** Fills the target, or as much of it as the file has, and gives what it filled. */
-  read(position: number, target: Uint8Array): Uint8Array;
-}
-
-function attempt<T>(operation: string, verb: string, path: string, action: () => T): T {
-  try {
-    return action();
-  } catch (thrown) {
-    throw new FileError(`${operation}: ${fileError(verb, path, thrown).message}`, path, thrown);
-  }
-}
-
-export function withFile<T>(operation: string, path: string, work: (file: OpenFile) => T): T {
-  const fs = nodeModule('fs');
-  const reading = <Result>(action: () => Result): Result => attempt(operation, 'read', path, action);
-  const status = reading(() => fs.statSync(path));
-  if (!status.isFile()) throw new FileError(`${operation}: cannot read ${path} in parts: it is not a plain file`, path);
-  const file = reading(() => fs.openSync(path, 'r'));
-  const read = (position: number, target: Uint8Array): Uint8Array => {
-    let filled = 0;
-    for (let count = 1; count > 0 && filled < target.length; filled += count) {
-      const length = Math.min(target.length - filled, bytesPerCall);
-      count = reading(() => fs.readSync(file, target, filled, length, position + filled));
-    }
-    return target.subarray(0, filled);
-  };
-  try {
-    return work({ size: status.size, read });
-  } finally {
-    fs.closeSync(file);
-  }
-}
 
 /** Makes the empty file that will take the place of `path`. */
 function startReplacement(operation: string, path: string): { target: string; temporary: string; mode?: number } {

@@ -2,6 +2,8 @@
 import { LinfuseError, ParseError, describeValue } from '../../core/errors.ts';
 import { concatBytes, describeFormat, startsWith } from './bytes.ts';
 
+/** DOS ended a text with Ctrl-Z. */
+export const endOfText = 0x1a;
 const bytesPerChunk = 2 ** 24;
 /** Windows-1252 from 0x80 to 0x9F, where it departs from Latin-1. Some Node releases decode it as Latin-1. */
 const windowsSpecials = '€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ';
@@ -48,8 +50,7 @@ export function checkEncoding(operation: string, label: unknown): string {
 export function textBytes(source: string, input: string | Uint8Array, encoding?: string): Uint8Array {
   let bytes = typeof input === 'string' ? new TextEncoder().encode(input) : transcode(source, input, encoding);
   while (startsWith(bytes, '\xef\xbb\xbf')) bytes = bytes.subarray(3);
-  // DOS ended a text with Ctrl-Z.
-  return bytes.at(-1) === 0x1a ? bytes.subarray(0, -1) : bytes;
+  return bytes.at(-1) === endOfText ? bytes.subarray(0, -1) : bytes;
 }
 
 function transcode(source: string, bytes: Uint8Array, named: string | undefined): Uint8Array {

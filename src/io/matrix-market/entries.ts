@@ -1,7 +1,9 @@
 // The lines after the header. A kernel reads what it can of a large file, and all else is read word by word.
-import { OutOfMemoryError, describeValue } from '../../core/errors.ts';
+import { describeValue } from '../../core/errors.ts';
+import { withCpuWorkspace } from '../../sparse/cpu-workspace.ts';
 import { allocate } from '../input/bytes.ts';
 import { type Header, valuesPerEntry } from './header.ts';
+import type { LineArray } from './line-kernel.ts';
 import type { Lines } from './lines.ts';
 import { type Span, SpanReader, spanBytes } from './span-reader.ts';
 
@@ -15,25 +17,22 @@ export interface Entries {
 }
 
 /** A smaller file does not repay compiling a kernel. */
-const bytesForKernel = 2 ** 17;
+export const bytesForKernel = 2 ** 17;
 
 /** A number takes two bytes or more. */
-function mostEntries({ bytes, position }: Lines, { field, layout }: Header): number {
-  return Math.floor((bytes.length - position + 1) / (2 * (valuesPerEntry(field) + (layout === 'coordinate' ? 2 : 0))));
+function mostEntries(bytes: number, { field, layout }: Header): number {
+  return Math.floor((bytes + 1) / (2 * (valuesPerEntry(field) + (layout === 'coordinate' ? 2 : 0))));
 }
 
 class EntryReader {
   readonly entries: Entries;
   filled = 0;
-  private readonly lines: Lines;
   private readonly header: Header;
   private readonly room: number;
 
-  constructor(lines: Lines, header: Header, room: number) {
-    const { source } = lines;
+  constructor(source: string, header: Header, room: number) {
     const indexed = header.layout === 'coordinate';
     const values = valuesPerEntry(header.field);
-    this.lines = lines;
     this.header = header;
     this.room = room;
     const indices = (): Int32Array => allocate(source, 'int32', indexed ? this.room : 0) as Int32Array;
@@ -41,32 +40,24 @@ class EntryReader {
     this.entries = { rows: indices(), cols: indices(), parts };
   }
 
-  readAll(): void {
-    if (this.lines.bytes.length >= bytesForKernel) this.readInSpans();
-    while (this.readLine());
+  readAll(lines: Lines): void {
+    if (lines.bytes.length >= bytesForKernel) {
+      withCpuWorkspace<LineArray>((workspace) => this.readInSpans(lines, new SpanReader(workspace, this.header)));
+    }
+    while (this.readLine(lines));
   }
 
-  /** Reads to the end of the file, if there is memory for it. */
-  private readInSpans(): void {
-    const { lines } = this;
-    const reader = new SpanReader(lines.bytes, this.header);
-    try {
-      while (lines.position < lines.bytes.length) {
-        const spans = reader.read(lines.position);
-        for (const span of spans) this.takeSpan(span);
-        const next = lines.position + spanBytes;
-        while (spans.length === 0 && lines.position < next && this.readLine());
-      }
-    } catch (thrown) {
-      // The CPU's memory for kernels may be full of tensors, which only costs speed.
-      if (!(thrown instanceof OutOfMemoryError)) throw thrown;
-    } finally {
-      reader.dispose();
+  private readInSpans(lines: Lines, reader: SpanReader): void {
+    while (lines.position < lines.bytes.length) {
+      const spans = reader.read(lines.bytes, lines.position);
+      for (const span of spans) this.takeSpan(lines, span);
+      const next = lines.position + spanBytes;
+      while (spans.length === 0 && lines.position < next && this.readLine(lines));
     }
   }
 
-  private takeSpan({ start, stop, end, count, copy }: Span): void {
-    const { lines, entries, filled } = this;
+  private takeSpan(lines: Lines, { start, stop, end, count, copy }: Span): void {
+    const { entries, filled } = this;
     const fits = filled + count <= this.header.count;
     if (fits && this.room > 0) {
       for (const arrays of [this.header.layout === 'coordinate' ? [entries.rows, entries.cols] : [], entries.parts]) {
@@ -75,12 +66,12 @@ class EntryReader {
     }
     if (fits) this.filled += count;
     lines.position = fits ? stop : start;
-    while (this.readLine(end));
+    while (this.readLine(lines, end));
   }
 
   /** Reads one entry in any spelling, or says what is wrong with it. Gives false if there is none before `end`. */
-  readLine(end?: number): boolean {
-    const { lines, header, entries, filled } = this;
+  private readLine(lines: Lines, end?: number): boolean {
+    const { header, entries, filled } = this;
     const words = lines.next(end);
     if (!words) return false;
     if (filled === header.count)
@@ -114,8 +105,9 @@ class EntryReader {
 
 /** The entries of some whole lines of a file, however many they are. */
 export function readSomeEntries(lines: Lines, header: Header): Entries {
-  const reader = new EntryReader(lines, { ...header, count: Infinity }, mostEntries(lines, header));
-  reader.readAll();
+  const room = mostEntries(lines.bytes.length - lines.position, header);
+  const reader = new EntryReader(lines.source, { ...header, count: Infinity }, room);
+  reader.readAll(lines);
   const { entries, filled } = reader;
   const { rows, cols, parts } = entries;
   return {
@@ -125,12 +117,14 @@ export function readSomeEntries(lines: Lines, header: Header): Entries {
   };
 }
 
-export function readEntries(lines: Lines, header: Header): Entries {
+/** `blocks` are all lines after those of the `head` that have been read, of `bytes` bytes together. */
+export function readEntries(head: Lines, header: Header, blocks: Iterable<Lines>, bytes: number): Entries {
   // If the header promises more than fit, the lines are only checked and counted.
-  const reader = new EntryReader(lines, header, header.count <= mostEntries(lines, header) ? header.count : 0);
-  reader.readAll();
+  const reader = new EntryReader(head.source, header, header.count <= mostEntries(bytes, header) ? header.count : 0);
+  let last = head;
+  for (last of blocks) reader.readAll(last);
   if (reader.filled === header.count) return reader.entries;
-  throw lines.errorAtEnd(
+  throw last.errorAtEnd(
     `the file ends after ${reader.filled} of the ${header.count} entries that the header promises: it is cut short, or the count is wrong`,
   );
 }

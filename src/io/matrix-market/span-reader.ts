@@ -1,19 +1,15 @@
 // Runs the kernel that reads lines on the CPU's threads, a block of text at a time, so that its memory is small and warm.
-import { cpuDevice } from '../../backends/choice.ts';
-import { bufferGranularity } from '../../backends/device.ts';
-import { roundUp } from '../../core/counts.ts';
+import type { CpuWorkspace } from '../../sparse/cpu-workspace.ts';
 import { lineFeed } from '../input/line-ends.ts';
 import { allWidePowers } from '../input/number.ts';
+import { lookAheadBytes } from './cursor.ts';
 import { type Header, valuesPerEntry } from './header.ts';
-import { lineKernel } from './line-kernel.ts';
+import { type LineArray, lineKernel, spansPerItem } from './line-kernel.ts';
 
-/** An item reads whole lines of at most this many bytes together. */
+/** A lane reads whole lines of at most this many bytes together. */
 export const spanBytes = 2 ** 15;
-const spansPerBlock = 64;
+export const spansPerBlock = 64;
 const workPerByte = 8;
-
-/** One for each format and field. */
-const programs = new Map<string, unknown>();
 
 /** The lines from `start` to `end`, of which those before `stop` were read and gave `count` entries. */
 export interface Span {
@@ -26,22 +22,29 @@ export interface Span {
 }
 
 export class SpanReader {
-  private readonly device = cpuDevice();
-  private readonly buffers = new Map<string, unknown>();
-  private readonly bytes: Uint8Array;
+  private readonly workspace: CpuWorkspace<LineArray>;
   private readonly header: Header;
-  /** The most entries of a span: a number takes two bytes or more. */
+  /** One more than the most entries of a span, in which a number takes two bytes or more. */
   private readonly room: number;
 
-  constructor(bytes: Uint8Array, header: Header) {
-    this.bytes = bytes;
+  constructor(workspace: CpuWorkspace<LineArray>, header: Header) {
+    const leastBytes = 2 * valuesPerEntry(header.field) + (header.layout === 'coordinate' ? 4 : 0);
+    const powers = allWidePowers();
+    this.workspace = workspace;
     this.header = header;
-    this.room = Math.floor(spanBytes / (2 * valuesPerEntry(header.field) + (header.layout === 'coordinate' ? 4 : 0)));
+    this.room = 1 + Math.floor(spanBytes / leastBytes);
+    workspace.allocate('text', 'int32', 1 + (spansPerBlock * spanBytes + lookAheadBytes) / 4);
+    workspace.allocate('bounds', 'int32', spansPerBlock + 1);
+    workspace.allocate('indices', 'int32', 2 * this.room * spansPerBlock);
+    workspace.allocate('values', 'float64', 2 * this.room * spansPerBlock);
+    workspace.allocate('ends', 'int32', 2 * spansPerBlock);
+    workspace.allocate('powers', 'float64', powers.length);
+    workspace.upload('powers', powers);
   }
 
-  /** Reads a block from `start`, where a line starts. It has no spans if no line feed is near, or the file nearly ends. */
-  read(start: number): Span[] {
-    const { device, bytes, header, room } = this;
+  /** Reads a block from `start`, where a line starts. It has no spans if no line feed is near, or the text nearly ends. */
+  read(bytes: Uint8Array, start: number): Span[] {
+    const { workspace, header, room } = this;
     const starts = [start];
     for (let from = start; starts.length <= spansPerBlock; starts.push(from)) {
       const length = bytes.subarray(from, Math.min(from + spanBytes, bytes.length - 3)).lastIndexOf(lineFeed) + 1;
@@ -51,47 +54,25 @@ export class SpanReader {
     const count = starts.length - 1;
     if (count === 0) return [];
 
-    // The text is passed in the whole words of its buffer, and the kernel may look at one word more.
+    // The text is passed in the whole words of its buffer. Lanes that are left over get empty spans.
     const origin = start - ((bytes.byteOffset + start) % 4);
     const text = new Int32Array(bytes.buffer, bytes.byteOffset + origin, Math.ceil((starts[count] - origin) / 4));
+    const bounds = new Int32Array(spansPerBlock + 1).map((_, i) => starts[Math.min(i, count)] - origin);
+    workspace.upload('text', text);
+    workspace.upload('bounds', bounds);
+    const [height, width] = header.shape;
+    const size = { items: Math.ceil(count / spansPerItem), work: workPerByte * text.byteLength };
+    workspace.launch(`${header.layout} ${header.field} lines`, () => lineKernel(header), { room, height, width }, size);
     const ends = new Int32Array(2 * count);
-    const buffers = [
-      this.buffer('text', spansPerBlock * spanBytes + 16, text),
-      this.buffer(
-        'bounds',
-        4 * (spansPerBlock + 1),
-        Int32Array.from(starts, (place) => place - origin),
-      ),
-      this.buffer('powers', allWidePowers().byteLength, allWidePowers()),
-      this.buffer('indices', 4 * 2 * room * spansPerBlock),
-      this.buffer('values', 8 * 2 * room * spansPerBlock),
-      this.buffer('ends', 4 * 2 * spansPerBlock),
-    ];
-    const key = `${header.layout} ${header.field}`;
-    if (!programs.has(key)) programs.set(key, device.compile(lineKernel(header).kernel));
-    device.launch(programs.get(key), buffers, [room, ...header.shape], count, workPerByte * text.byteLength);
-    void device.download(this.buffers.get('ends'), ends, 0);
+    workspace.download('ends', ends);
 
     return starts.slice(0, -1).map((from, i) => ({
       start: from,
       stop: origin + ends[2 * i + 1],
       end: starts[i + 1],
       count: ends[2 * i],
-      copy: (target, stretch) => {
-        const buffer = this.buffers.get(target instanceof Int32Array ? 'indices' : 'values');
-        void device.download(buffer, target, (2 * i + stretch) * room * target.BYTES_PER_ELEMENT);
-      },
+      copy: (target, stretch) =>
+        workspace.download(target instanceof Int32Array ? 'indices' : 'values', target, (2 * i + stretch) * room),
     }));
-  }
-
-  dispose(): void {
-    for (const buffer of this.buffers.values()) this.device.free(buffer);
-  }
-
-  private buffer(name: string, bytes: number, data?: Int32Array | Float64Array): unknown {
-    const { device, buffers } = this;
-    if (!buffers.has(name)) buffers.set(name, device.allocate(roundUp(bytes, bufferGranularity)));
-    if (data) device.upload(buffers.get(name), data);
-    return buffers.get(name);
   }
 }
