@@ -4,7 +4,7 @@ import { sizeOf } from './inputs.js';
 import { isGpu, isNvidia, peersFor } from './peers.js';
 import { counts, targetsOn } from './targets.js';
 
-function sizeOn({ sizes }, device, tiny) {
+export function sizeOn({ sizes }, device, tiny) {
   return tiny ? sizes.tiny : isGpu(device) ? (sizes[device.backend] ?? sizes.gpu) : sizes.cpu;
 }
 

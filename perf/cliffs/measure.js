@@ -4,7 +4,7 @@ import { hashedBits } from '../contestants/linfuse.js';
 import { samplePositions } from '../digest.js';
 import { sizeOf } from '../inputs.js';
 
-const wallClock = () => performance.now() / 1e3;
+export const wallClock = () => performance.now() / 1e3;
 
 function cpuClock() {
   const { user, system } = process.cpuUsage();
@@ -12,7 +12,7 @@ function cpuClock() {
 }
 
 /** The quickest of some batches, each long enough for the clock. */
-async function leastSeconds(batch, clock, seconds) {
+export async function leastSeconds(batch, clock, seconds) {
   let least = Infinity;
   for (let spent = 0, calls = 1; spent < seconds;) {
     const start = clock();

@@ -16,7 +16,7 @@ export function hashedBits(size, number) {
   return mixed.bitXor(mixed.shiftRight(15)).mul(hash.second).shiftRight(8);
 }
 
-function makeInput({ shape, low, span, ridge }, number, dtype) {
+export function makeInput({ shape, low, span, ridge }, number, dtype) {
   const bits = hashedBits(sizeOf(shape), number);
   const values = bits.astype(dtype).mul(span / 2 ** 24);
   const flat = values.add(low);

@@ -6,7 +6,7 @@ export function duration(seconds) {
   return `${rounded(seconds * scale)} ${unit}`;
 }
 
-const megabytes = (bytes) => `${bytes >= 1e7 ? (bytes / 1e6).toFixed(0) : (bytes / 1e6).toFixed(1)}`;
+export const megabytes = (bytes) => `${bytes >= 1e7 ? (bytes / 1e6).toFixed(0) : (bytes / 1e6).toFixed(1)}`;
 
 /** In the first call, then in any. */
 export function memoryText({ firstBytes, peakBytes, bytesAtLeast }) {

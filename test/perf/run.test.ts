@@ -118,6 +118,18 @@ test('each case of the hunt for cliffs that is tried agrees with NumPy', () => {
   return assert.match(stdout, /of 4 cases are cliffs/);
 });
 
+test('each claim about memory and growth is measured, and a fused workload allocates its result and little else', () => {
+  const { status, stdout, stderr } = perf('growth/run', ['--scale', '--threads', '1', '--json', at('growth.json')]);
+  assert.is(status, 0, stdout + stderr);
+  const tables: { rows: { name: string; met: boolean }[] }[] = JSON.parse(read('growth.json')).tables;
+  assert.equal(
+    tables.map(({ rows }) => rows.length),
+    [6, 10, 5, 9],
+  );
+  for (const { name, met } of tables[0].rows) assert.ok(met, name);
+  assert.match(stdout, /softmax +\[4,4096\] +0\.1 +0\.1 /);
+});
+
 test('a bad option or file gets a message and no stack', () => {
   writeFileSync(at('empty.mjs'), 'export default {};');
   const commands = [
@@ -126,6 +138,7 @@ test('a bad option or file gets a message and no stack', () => {
     ['run', '--json', at('no-such-folder/report.json')],
     ['run', at('empty.mjs')],
     ['publish', at('empty.mjs')],
+    ['growth/run', '--check', 'speed'],
   ];
   for (const [name, ...args] of commands) {
     const { status, stderr } = perf(name, args);
