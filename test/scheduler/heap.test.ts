@@ -37,6 +37,18 @@ test('a small request does not empty the pool of large buffers', () => {
   assert.is(counts.allocations, 11);
 });
 
+test('where buffers are dear, dead ones are swept up and the pool stays small', () => {
+  const { counts, place } = watchedHeap();
+  // Only allocations move this clock, which lies before every time that has been noted.
+  performance.now = () => -1e9 + 1000 * counts.allocations;
+  try {
+    for (let turn = 0; turn < 200; turn++) holdWeakly(place(2 ** 26));
+  } finally {
+    Reflect.deleteProperty(performance, 'now');
+  }
+  assert.ok(counts.allocations <= 12, `${counts.allocations} allocations`);
+});
+
 test("young values on one device do not make another's sweep due", () => {
   const value = watchedHeap().place(2 ** 26);
   holdWeakly(value);

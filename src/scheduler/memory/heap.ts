@@ -16,6 +16,8 @@ const gpuBytesPerMillisecond = 512 * mebibyte;
 const evaluationMilliseconds = 0.02;
 /** A request sets the pace of sweeps for at least this many more. */
 const requestsRemembered = 2048;
+/** Sweeps take this many times as long as the allocations that make them rarer. */
+const sweepsPerGrowth = 8;
 
 const heaps = new Map<Device, Heap>();
 let clock = 0;
@@ -64,6 +66,8 @@ export class Heap {
    * value that comes back, so that a large working set is not moved to and fro.
    */
   private workingSet = 256 * mebibyte;
+  /** The milliseconds to spend on sweeping the nursery before the pool grows again. A large buffer can cost twenty sweeps. */
+  private growthDebt = 0;
   private readonly spilled = new WeakSet<Stored>();
 
   constructor(device: Device) {
@@ -77,9 +81,12 @@ export class Heap {
     if (++this.requests % requestsRemembered === 0) this.largest = [0, this.largest[0]];
     if (bytes > this.largest[0]) this.largest[0] = bytes;
     const crowded = (): boolean => this.load - this.survivors > this.roomForGarbage();
-    // The cheap sweep must come before the dear one is due, also on a device that has room for few such buffers.
-    const young = this.pools ? Math.min(8 * this.recentRequest, this.roomForGarbage() / 2) : 0;
-    if (nurseryIsDue(this.device, Math.max(16 * mebibyte, young), crowded)) sweepNursery(3);
+    const urgent = (): boolean => this.growthDebt > 0 || crowded();
+    if (nurseryIsDue(this.device, this.roomForYoung(), urgent) && (!this.pool.get(bytes)?.length || crowded())) {
+      const start = performance.now();
+      sweepNursery(3);
+      this.growthDebt -= performance.now() - start;
+    }
     if (value.host && this.spilled.delete(value)) this.workingSet += bytes;
     if (crowded() && !this.sweep()) {
       const kept = Math.min(capacityOf(this.device) / 4, Math.max(this.workingSet, 8 * this.recentRequest));
@@ -108,6 +115,13 @@ export class Heap {
     const step = Math.max(bufferGranularity, this.pools ? 2 ** (Math.floor(Math.log2(bytes)) - 4) : 0);
     const rounded = roundUp(bytes, step);
     return Math.min(rounded, Math.max(this.device.limits.maxBufferBytes, roundUp(bytes, bufferGranularity)));
+  }
+
+  /** The cheap sweep must come before the dear one is due, also on a device that has room for few such buffers. */
+  private roomForYoung(): number {
+    // On WebGPU a new buffer, however small, also needs bind groups, and its first launches are submitted alone.
+    const least = (this.device.asynchronous ? 1 : 16) * mebibyte;
+    return Math.max(least, this.pools ? Math.min(8 * this.recentRequest, this.roomForGarbage() / 2) : 0);
   }
 
   /**
@@ -184,14 +198,22 @@ export class Heap {
     // Other programs may have taken the device's memory, so a refusal gets the same remedies, the cheapest first.
     for (const remedy of [() => this.sweep(), () => this.spill(bytes), () => this.spill(Infinity)]) {
       try {
-        return this.device.allocate(bytes);
+        return this.allocate(bytes);
       } catch (error) {
         if (!(error instanceof OutOfMemoryError)) throw error;
         remedy();
         this.trimPool(0);
       }
     }
-    return this.device.allocate(bytes);
+    return this.allocate(bytes);
+  }
+
+  private allocate(bytes: number): unknown {
+    if (!this.pools) return this.device.allocate(bytes);
+    const start = performance.now();
+    const buffer = this.device.allocate(bytes);
+    this.growthDebt = sweepsPerGrowth * (performance.now() - start);
+    return buffer;
   }
 
   /** Frees the buffers of dead values on every device. Gives false if it could find only those that had been collected. */
