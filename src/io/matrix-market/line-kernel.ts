@@ -94,6 +94,11 @@ export function lineKernel({ layout, field }: Pick<Header, 'layout' | 'field'>):
       cursor.skipBlanks();
       return valid.get();
     };
+    const isEmpty = (from: Value): Value => {
+      const cursor = new Cursor(k, text, from);
+      cursor.skipBlanks();
+      return cursor.is('\n').or(cursor.is('\r'));
+    };
     k.while(
       () => reading.get().any(),
       () => {
@@ -101,17 +106,19 @@ export function lineKernel({ layout, field }: Pick<Header, 'layout' | 'field'>):
         const from = reading.get().select(start.get(), end.sub(1));
         const cursor = new Cursor(k, text, from);
         const valid = readEntry(cursor);
-        const empty = k.variable(k.literal('bool', 0, spansPerItem));
-        k.if(valid.not().any(), () => {
-          const again = new Cursor(k, text, from);
-          again.skipBlanks();
-          empty.set(again.is('\n').or(again.is('\r')));
-        });
         k.if(cursor.is('\r').any(), () => cursor.advance(cursor.is('\r')));
-        const passed = reading.get().and(valid.or(empty.get())).and(cursor.is('\n'));
-        count.set(count.get().add(passed.and(valid).convert('int32')));
-        start.set(passed.select(cursor.at.get().add(1), start.get()));
-        reading.set(passed.and(start.get().lt(end)));
+        const [whole, next] = [reading.get().and(cursor.is('\n')), cursor.at.get().add(1)];
+        const settle = (): void => {
+          const passed = whole.and(valid.or(isEmpty(from)));
+          count.set(count.get().add(passed.and(valid).convert('int32')));
+          start.set(passed.select(next, start.get()));
+          reading.set(passed.and(next.lt(end)));
+        };
+        // The usual case has a branch of its own, so that the next lines need not wait for these numbers' rounding.
+        k.if(whole.and(valid).and(next.lt(end)).not().any(), settle, () => {
+          count.set(count.get().add(1));
+          start.set(next);
+        });
       },
     );
     ends.set(span.mul(2), count.get());
