@@ -9,6 +9,7 @@ import { where } from '../tensor/functions/ternary.ts';
 import { type Axes, checkFunction } from '../tensor/operands/checks.ts';
 import { type Overloading, overloads } from '../tensor/operands/overloads.ts';
 import { tensorFields } from '../tensor/operands/structure.ts';
+import { refuseSurplus } from '../tensor/operands/surplus.ts';
 import type { Index } from '../tensor/operations/indexing.ts';
 import type { NormOptions } from '../tensor/operations/norm.ts';
 import type { CumulativeOptions, SortOptions } from '../tensor/operations/order/index.ts';
@@ -203,21 +204,25 @@ export class Sharded extends Methods implements Distributed {
 
   /** With new axes of length 1. */
   expandDims(axes: Axes): Sharded {
+    refuseSurplus('expandDims', arguments, 1);
     return new Sharded(views.expandShard(this, axes));
   }
 
   /** Without axes of length 1. */
   squeeze(axes?: Axes): Sharded {
+    refuseSurplus('squeeze', arguments, 1);
     return new Sharded(views.squeezeShard(this, axes));
   }
 
   /** The first length must be a multiple of the number of rows. */
   reshape(shape: number | Shape): Sharded {
+    refuseSurplus('reshape', arguments, 1);
     return new Sharded(views.reshapeShard('reshape', this, shape));
   }
 
   /** As a vector. */
   flatten(): Sharded {
+    refuseSurplus('flatten', arguments, 0);
     return new Sharded(views.reshapeShard('flatten', this, [this.size]));
   }
 
@@ -230,6 +235,7 @@ export class Sharded extends Methods implements Distributed {
   take(indices: TensorLike, axis?: 0): Tensor;
   take(indices: TensorLike, axis: number): Tensor | Sharded;
   take(indices: TensorLike, axis: number = 0): Tensor | Sharded {
+    refuseSurplus('take', arguments, 2);
     return wrap(views.takeFromShard('take', this, indices, axis));
   }
 
@@ -255,6 +261,7 @@ export class Sharded extends Methods implements Distributed {
 
   /** Along any axis but the sharded one, as are `cumsum`, `cumprod`, `sort` and `argsort`. */
   flip(axes: Axes): Sharded {
+    refuseSurplus('flip', arguments, 1);
     return new Sharded(views.alongOtherAxis('flip', this, [axes]));
   }
 
@@ -302,6 +309,11 @@ export class Sharded extends Methods implements Distributed {
   /** @internal */
   [Symbol.toPrimitive](hint: string): string {
     return hint === 'string' ? this.toString() : this.local[Symbol.toPrimitive](hint);
+  }
+
+  /** @internal */
+  [Symbol.iterator](): never {
+    throw unsupported('iteration');
   }
 
   /** @internal */

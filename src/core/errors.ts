@@ -59,7 +59,8 @@ export function describeValue(value: unknown): string {
   if (typeof value === 'function') return 'a function';
   if (typeof value === 'bigint') return `${value}n`;
   if (typeof value !== 'object' || value === null) return String(value);
-  if (!Array.isArray(value)) return `an object (${value.constructor?.name ?? 'Object'})`;
+  // A bundler puts an underscore before the name of a class that refers to itself.
+  if (!Array.isArray(value)) return `an object (${String(value.constructor?.name ?? 'Object').replace(/^_/, '')})`;
   const plain = value.length <= 8 && value.every((item) => typeof item !== 'object');
   return plain ? `[${value.map(describeValue).join(', ')}]` : `an array of ${value.length}`;
 }

@@ -12,6 +12,7 @@ import {
   wholeArgument,
 } from '../tensor/operands/checks.ts';
 import { nodeFrom } from '../tensor/operands/operand.ts';
+import { refuseSurplus } from '../tensor/operands/surplus.ts';
 import type { KindOf, Same, TensorLike } from '../tensor/operands/types.ts';
 import { Tensor } from '../tensor/tensor.ts';
 
@@ -66,6 +67,7 @@ function shifted(operation: string, x: unknown, given: unknown, direction: numbe
 export function fftshift<D extends FloatType>(x: Complex<D>, axes?: Axes): Complex<D>;
 export function fftshift<T extends TensorLike>(x: T, axes?: Axes): Tensor<Same<KindOf<T>>>;
 export function fftshift(x: unknown, axes?: Axes): Tensor | Complex {
+  refuseSurplus('fftshift', arguments, 2);
   return shifted('fftshift', x, axes, 1);
 }
 
@@ -73,5 +75,6 @@ export function fftshift(x: unknown, axes?: Axes): Tensor | Complex {
 export function ifftshift<D extends FloatType>(x: Complex<D>, axes?: Axes): Complex<D>;
 export function ifftshift<T extends TensorLike>(x: T, axes?: Axes): Tensor<Same<KindOf<T>>>;
 export function ifftshift(x: unknown, axes?: Axes): Tensor | Complex {
+  refuseSurplus('ifftshift', arguments, 2);
   return shifted('ifftshift', x, axes, -1);
 }

@@ -12,6 +12,7 @@ import { type Axes, floatTypeArgument } from './operands/checks.ts';
 import { Handle, nodeOf } from './operands/handle.ts';
 import { commonType, nodeIn, operandOf } from './operands/operand.ts';
 import { isRecord, tensorFields } from './operands/structure.ts';
+import { refuseSurplus } from './operands/surplus.ts';
 import type { Common, Floating, KindOf, Meet, Nested, TensorLike } from './operands/types.ts';
 import * as arithmetic from './operations/complex-arithmetic.ts';
 import type { Pair } from './operations/complex-arithmetic.ts';
@@ -143,6 +144,11 @@ export class Complex<out D extends FloatType = FloatType> {
   [Symbol.toPrimitive](hint: string): string {
     if (hint === 'string') return this.toString();
     throw new DTypeError('a complex tensor is not a number: use z.add(1) and the like, item(), or String(z) for text');
+  }
+
+  /** @internal Without this, `Array.from(z)` and `new Float32Array(z)` would be empty. */
+  [Symbol.iterator](): never {
+    throw new DTypeError('a complex tensor is not a list: use toArray() for its values, or .re and .im');
   }
 
   /** The shape, the type and a table of the elements. Of a large tensor, only the edges are computed and shown. */
@@ -322,16 +328,19 @@ export class Complex<out D extends FloatType = FloatType> {
 
   /** The slices at `indices` along an axis (0 by default), which the indices' axes replace. */
   take(indices: TensorLike, axis?: number): Complex<D> {
+    refuseSurplus('take', arguments, 2);
     return this.each((part) => part.take(indices, axis));
   }
 
   /** The same elements, in row-major order, in another shape. One length may be -1, to be worked out. */
   reshape(shape: number | Shape): Complex<D> {
+    refuseSurplus('reshape', arguments, 1);
     return this.each((part) => part.reshape(shape));
   }
 
   /** The elements as a vector, in row-major order. */
   flatten(): Complex<D> {
+    refuseSurplus('flatten', arguments, 0);
     return this.each((part) => part.flatten());
   }
 
@@ -347,16 +356,19 @@ export class Complex<out D extends FloatType = FloatType> {
 
   /** New axes of length 1, at these places of the result. */
   expandDims(axes: Axes): Complex<D> {
+    refuseSurplus('expandDims', arguments, 1);
     return this.each((part) => part.expandDims(axes));
   }
 
   /** Without the given axes, which must have length 1, or without all such axes. */
   squeeze(axes?: Axes): Complex<D> {
+    refuseSurplus('squeeze', arguments, 1);
     return this.each((part) => part.squeeze(axes));
   }
 
   /** The elements in reverse order along some axes, or all. */
   flip(axes?: Axes): Complex<D> {
+    refuseSurplus('flip', arguments, 1);
     return this.each((part) => part.flip(axes));
   }
 

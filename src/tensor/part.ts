@@ -1,3 +1,4 @@
+import { DTypeError } from '../core/errors.ts';
 import type { Handle } from './operands/handle.ts';
 import type { TensorLike } from './operands/types.ts';
 import { assign } from './operations/assignment.ts';
@@ -42,5 +43,10 @@ export class Part<out Target extends Handle> {
   divAssign(value: TensorLike): Target {
     assign('divAssign', this.target, value, this.selection);
     return this.target;
+  }
+
+  /** @internal An array's `at` reads, so `x.at(0) > 1` is a likely slip, and would be false with no sign. */
+  [Symbol.toPrimitive](): never {
+    throw new DTypeError('at: it gives a part to assign to, not a value: read with x.get(i) or x.slice(...)');
   }
 }

@@ -6,6 +6,7 @@ import { DTypeError } from '../core/errors.ts';
 import type { Shape } from '../core/shape.ts';
 import { type Axes, staticHint } from './operands/checks.ts';
 import { Handle, checkAssignable, disposeHandle, nodeOf } from './operands/handle.ts';
+import { refuseSurplus } from './operands/surplus.ts';
 import type {
   Bits,
   Common,
@@ -106,6 +107,11 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
     throw new DTypeError(
       `a tensor is not a number: use x.add(1), x.lt(y) and the like, item() for its value, or String(x) for text${staticHint()}`,
     );
+  }
+
+  /** @internal Without this, `Array.from(x)` and `new Float32Array(x)` would be empty. */
+  [Symbol.iterator](): never {
+    throw new DTypeError('a tensor is not a list: use toArray() or data() for its values, or slice(i) for a row');
   }
 
   /** The shape, the type and a table of the elements. Of a large tensor, only the edges are computed and shown. */
@@ -345,6 +351,7 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
 
   /** Each element rounded to the nearest whole number, and a half to the even one. */
   round(): Tensor<D> {
+    refuseSurplus('round', arguments, 0);
     return new Tensor(elementwise('round', this));
   }
 
@@ -548,6 +555,7 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
 
   /** The same elements, in row-major order, in another shape. One length may be -1, to be worked out. */
   reshape(shape: number | Shape): Tensor<D> {
+    refuseSurplus('reshape', arguments, 1);
     return new Tensor(views.reshape(this, shape), 'reshape');
   }
 
@@ -593,26 +601,31 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
 
   /** The elements as a vector, in row-major order. */
   flatten(): Tensor<D> {
+    refuseSurplus('flatten', arguments, 0);
     return new Tensor(views.flatten(this), 'flatten');
   }
 
   /** The elements in reverse order along some axes, or all. */
   flip(axes?: Axes): Tensor<D> {
+    refuseSurplus('flip', arguments, 1);
     return new Tensor(views.flip(this, axes), 'flip');
   }
 
   /** The elements repeated to a shape, by the rule of broadcasting. */
   broadcastTo(shape: number | Shape): Tensor<D> {
+    refuseSurplus('broadcastTo', arguments, 1);
     return new Tensor(views.broadcastTo(this, shape), 'broadcastTo');
   }
 
   /** New axes of length 1, at these places of the result. */
   expandDims(axes: Axes): Tensor<D> {
+    refuseSurplus('expandDims', arguments, 1);
     return new Tensor(views.expandDims(this, axes), 'expandDims');
   }
 
   /** Without the given axes, which must have length 1, or without all such axes. */
   squeeze(axes?: Axes): Tensor<D> {
+    refuseSurplus('squeeze', arguments, 1);
     return new Tensor(views.squeeze(this, axes), 'squeeze');
   }
 
@@ -621,6 +634,7 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
    * error and an index in a tensor is clamped.
    */
   take(indices: TensorLike, axis?: number): Tensor<D> {
+    refuseSurplus('take', arguments, 2);
     return new Tensor(gathers.take(this, indices, axis), 'take');
   }
 
@@ -636,6 +650,7 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
 
   /** Copies side by side, with one count for each of the last axes. */
   tile(counts: number | readonly number[]): Tensor<D> {
+    refuseSurplus('tile', arguments, 1);
     return new Tensor(joins.tile(this, counts));
   }
 

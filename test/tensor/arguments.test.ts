@@ -29,7 +29,10 @@ test('every operation is a method and a function, and names itself when its oper
   const names = Object.getOwnPropertyNames(lf.Tensor.prototype).filter((name) => !notOperations.test(name));
   assert.ok(names.length > 100);
   const functions = lf as unknown as Record<string, (...args: unknown[]) => unknown>;
-  for (const name of names) refuses(() => functions[name]('1', 'int32', 1), DTypeError, new RegExp(`^${name}: .*"1"`));
+  for (const name of names) {
+    const args = ['1', 'int32', 1].slice(0, functions[name].length);
+    refuses(() => functions[name](...args), DTypeError, new RegExp(`^${name}: .*"1"`));
+  }
 });
 
 test('a missing operand is an error', () => {
@@ -139,6 +142,51 @@ test('a tensor is not a number', () => {
   const x = lf.tensor(1);
   refuses(() => wrong(x) + 1, DTypeError, /x\.add\(1\)/);
   refuses(() => Math.sqrt(wrong(x)), DTypeError, /item\(\)/);
+  refuses(() => wrong(lf.ones([2]).at(0)) > 0, DTypeError, /^at: .*x\.get\(i\)/);
+});
+
+test('a tensor is not a list', () => {
+  for (const x of [lf.tensor([1, 2]), lf.complex([1, 2])]) {
+    refuses(() => Array.from(wrong(x)), DTypeError, /not a list: use toArray\(\)/);
+    refuses(() => new Float32Array(wrong(x)), DTypeError, /not a list/);
+  }
+});
+
+test('a sparse or structured matrix in the place of a tensor points to the way out', () => {
+  refuses(() => lf.ones([2]).matmul(wrong(lf.sparse.eye(2))), DTypeError, /^matmul: .*toDense\(\).*A\.matmul/);
+  refuses(() => lf.linalg.inv(wrong(lf.linalg.toeplitz([2, 1]))), DTypeError, /^inv: .*toDense\(\)/);
+});
+
+test('an argument that NumPy or Math would use is never dropped', () => {
+  const x = counting(1, 1, 2);
+  const calls = {
+    reshape: [-1, 1],
+    broadcastTo: [2, 2],
+    tile: [2, 3],
+    flip: [0, 2],
+    squeeze: [0, 1],
+    expandDims: [0, 1],
+    flatten: ['F'],
+    round: [2],
+    take: [[0], 0, { mode: 'wrap' }],
+    diag: [0, { dtype: 'int32' }],
+    fftshift: [0, 2],
+    ifftshift: [0, 2],
+  };
+  type Callables = Record<string, ((...args: unknown[]) => unknown) | undefined>;
+  const functions: Callables = wrong({ ...lf, ...lf.fft });
+  const receivers: Callables[] = wrong([x, lf.complex(x)]);
+  for (const [name, args] of Object.entries(calls)) {
+    const message = new RegExp(`^${name}: .* is an argument too many: `);
+    refuses(() => functions[name]?.(x, ...args), LinfuseError, message);
+    for (const each of receivers) if (name in each) refuses(() => each[name]?.(...args), LinfuseError, message);
+  }
+  for (const name of ['add', 'mul', 'hypot', 'minimum', 'maximum', 'and', 'or', 'matmul']) {
+    refuses(() => functions[name]?.([3], [4], [12]), LinfuseError, /too many: it takes two operands/);
+  }
+  holds([3, 4, 12].map((side): lf.Tensor => lf.tensor(side)).reduce(lf.hypot), 13);
+  refuses(() => lf.math`reshape(${x}, -1, 1)`, LinfuseError, /one array/);
+  holds(lf.stack([[[0.4]], [[1.6]]].map(lf.round).map(lf.flatten)), [[0], [2]]);
 });
 
 test.run();

@@ -1,10 +1,12 @@
 // Elementwise functions of two tensors, which broadcast.
+import { refuseSurplus } from '../operands/surplus.ts';
 import type { Bits, Common, Floating, Numeric, Same, TensorLike } from '../operands/types.ts';
 import { elementwise } from '../operations/elementwise.ts';
 import { Tensor } from '../tensor.ts';
 
 /** The sum, element by element. Operands broadcast. */
 export function add<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Same<Common<A, B>>> {
+  refuseSurplus('add', arguments, 2);
   return new Tensor(elementwise('add', a, b));
 }
 
@@ -15,6 +17,7 @@ export function sub<A extends TensorLike, B extends TensorLike>(a: A, b: B): Ten
 
 /** The product, element by element. For matrices, see `matmul`. */
 export function mul<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Same<Common<A, B>>> {
+  refuseSurplus('mul', arguments, 2);
   return new Tensor(elementwise('mul', a, b));
 }
 
@@ -45,16 +48,19 @@ export function atan2<A extends TensorLike, B extends TensorLike>(a: A, b: B): T
 
 /** The root of the sum of two squares, with no overflow on the way. */
 export function hypot<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Floating<Common<A, B>>> {
+  refuseSurplus('hypot', arguments, 2);
   return new Tensor(elementwise('hypot', a, b));
 }
 
 /** The lesser of each pair, or NaN if either is NaN. */
 export function minimum<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Same<Common<A, B>>> {
+  refuseSurplus('minimum', arguments, 2);
   return new Tensor(elementwise('minimum', a, b));
 }
 
 /** The greater of each pair, or NaN if either is NaN. */
 export function maximum<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Same<Common<A, B>>> {
+  refuseSurplus('maximum', arguments, 2);
   return new Tensor(elementwise('maximum', a, b));
 }
 
@@ -95,11 +101,13 @@ export function ge(a: TensorLike, b: TensorLike): Tensor<'bool'> {
 
 /** Logical and. Any value but 0 is true. */
 export function and(a: TensorLike, b: TensorLike): Tensor<'bool'> {
+  refuseSurplus('and', arguments, 2);
   return new Tensor(elementwise('and', a, b));
 }
 
 /** Logical or. Any value but 0 is true. */
 export function or(a: TensorLike, b: TensorLike): Tensor<'bool'> {
+  refuseSurplus('or', arguments, 2);
   return new Tensor(elementwise('or', a, b));
 }
 

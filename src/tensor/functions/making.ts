@@ -17,6 +17,7 @@ import {
 } from '../operands/checks.ts';
 import { nodeFrom } from '../operands/operand.ts';
 import { isRecord } from '../operands/structure.ts';
+import { refuseSurplus } from '../operands/surplus.ts';
 import type { KindOf, Same, TensorLike } from '../operands/types.ts';
 import * as generators from '../operations/generators.ts';
 import { reshapeTo } from '../operations/views.ts';
@@ -125,6 +126,7 @@ export function linspace<D extends FloatType = 'float32'>(
 
 /** The matrix with a vector on its diagonal, or the diagonal of a matrix. A positive `offset` is above the main one. */
 export function diag<T extends TensorLike>(x: T, offset?: number): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('diag', arguments, 2);
   return new Tensor(generators.diag(x, offset));
 }
 

@@ -1,4 +1,5 @@
 // Products as functions.
+import { refuseSurplus } from '../operands/surplus.ts';
 import type { Common, CommonOf, Numeric, Same, TensorLike } from '../operands/types.ts';
 import { type ConvolveOptions, convolution } from '../operations/convolution.ts';
 import { einsteinSum } from '../operations/einsum/einsum.ts';
@@ -7,6 +8,7 @@ import { Tensor } from '../tensor.ts';
 
 /** The matrix product. A vector is a row on the left and a column on the right, and leading axes are a batch. */
 export function matmul<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Same<Common<A, B>>> {
+  refuseSurplus('matmul', arguments, 2);
   return new Tensor(products.matmul(a, b));
 }
 

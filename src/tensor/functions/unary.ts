@@ -1,5 +1,6 @@
 // Elementwise functions of one tensor.
 import type { DType } from '../../core/dtype.ts';
+import { refuseSurplus } from '../operands/surplus.ts';
 import type { Floating, KindOf, Numeric, Same, TensorLike } from '../operands/types.ts';
 import { convertTo, elementwise } from '../operations/elementwise.ts';
 import { Tensor } from '../tensor.ts';
@@ -161,6 +162,7 @@ export function ceil<T extends TensorLike>(x: T): Tensor<Same<KindOf<T>>> {
 
 /** Each element rounded to the nearest whole number, and a half to the even one. */
 export function round<T extends TensorLike>(x: T): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('round', arguments, 1);
   return new Tensor(elementwise('round', x));
 }
 

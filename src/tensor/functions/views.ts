@@ -1,6 +1,7 @@
 // Functions that move elements without changing them.
 import type { Shape } from '../../core/shape.ts';
 import type { Axes } from '../operands/checks.ts';
+import { refuseSurplus } from '../operands/surplus.ts';
 import type { Common, KindOf, Same, TensorLike } from '../operands/types.ts';
 import * as gathers from '../operations/gathers.ts';
 import { triangle } from '../operations/generators.ts';
@@ -12,6 +13,7 @@ import { Tensor } from '../tensor.ts';
 
 /** The same elements, in row-major order, in another shape. One length may be -1, to be worked out. */
 export function reshape<T extends TensorLike>(x: T, shape: number | Shape): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('reshape', arguments, 2);
   return new Tensor(views.reshape(x, shape), 'reshape');
 }
 
@@ -60,26 +62,31 @@ export function diagonal<T extends TensorLike>(
 
 /** The elements as a vector, in row-major order. */
 export function flatten<T extends TensorLike>(x: T): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('flatten', arguments, 1);
   return new Tensor(views.flatten(x), 'flatten');
 }
 
 /** The elements in reverse order along some axes, or all. */
 export function flip<T extends TensorLike>(x: T, axes?: Axes): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('flip', arguments, 2);
   return new Tensor(views.flip(x, axes), 'flip');
 }
 
 /** The elements repeated to a shape, by the rule of broadcasting. */
 export function broadcastTo<T extends TensorLike>(x: T, shape: number | Shape): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('broadcastTo', arguments, 2);
   return new Tensor(views.broadcastTo(x, shape), 'broadcastTo');
 }
 
 /** New axes of length 1, at these places of the result. */
 export function expandDims<T extends TensorLike>(x: T, axes: Axes): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('expandDims', arguments, 2);
   return new Tensor(views.expandDims(x, axes), 'expandDims');
 }
 
 /** Without the given axes, which must have length 1, or without all such axes. */
 export function squeeze<T extends TensorLike>(x: T, axes?: Axes): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('squeeze', arguments, 2);
   return new Tensor(views.squeeze(x, axes), 'squeeze');
 }
 
@@ -88,6 +95,7 @@ export function squeeze<T extends TensorLike>(x: T, axes?: Axes): Tensor<Same<Ki
  * error and an index in a tensor is clamped.
  */
 export function take<T extends TensorLike>(x: T, indices: TensorLike, axis?: number): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('take', arguments, 3);
   return new Tensor(gathers.take(x, indices, axis), 'take');
 }
 
@@ -107,6 +115,7 @@ export function roll<T extends TensorLike>(
 
 /** Copies side by side, with one count for each of the last axes. */
 export function tile<T extends TensorLike>(x: T, counts: number | readonly number[]): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('tile', arguments, 2);
   return new Tensor(joins.tile(x, counts));
 }
 

@@ -64,6 +64,11 @@ function badElement(operation: string, value: unknown, path: readonly number[]):
         'as in X.mul(y), or pass X.local or X.gather()',
     );
   }
+  if (typeof value === 'object' && value !== null && 'toDense' in value) {
+    return new DTypeError(
+      `${operation}: it takes dense values: pass toDense(), or put the sparse or structured matrix first, as in A.matmul(x)`,
+    );
+  }
   if (path.length === 0) {
     return new DTypeError(`${operation}: it takes a tensor, a number or an array, not ${describeValue(value)}`);
   }

@@ -180,6 +180,7 @@ await check('what is not supported on shards says so', () => {
     () => X.reshape([width, height]),
     () => X.roll(1),
     () => X.toArray(),
+    () => Array.from(X),
     () => X.matmul(X.T),
     () => table.add(X),
     () => lf.exp(X),
@@ -191,5 +192,6 @@ await check('what is not supported on shards says so', () => {
   assertRefuses(() => X.add(X.sum(1)), lf.ShapeError, /do not line up/);
   assertRefuses(() => X.take([height]), lf.ShapeError, /out of range/);
   assertRefuses(() => X + 1, lf.DTypeError, /not a number/);
+  assertRefuses(() => X.reshape(-1, 1), lf.LinfuseError, /an argument too many/);
   assert.match(String(X), /^Sharded \[442, 10\] float64, with \d+:\d+ of axis 0 on rank \d$/);
 });
