@@ -36,6 +36,11 @@ for (const [name, options, direction] of published) {
   });
 }
 
+test('a state never drops a parameter whose key another has', () => {
+  const optimizer = lf.optimize.adam({ 'a.b': lf.tensor(1), a: { b: lf.tensor(2) } });
+  refuses(() => optimizer.state(), lf.LinfuseError, /^adam.state: two parameters would share the key "a.b"/);
+});
+
 test('a saved state goes on with the same bits', () => {
   const folder = mkdtempSync(join(tmpdir(), 'linfuse-'));
   const run = (parameters, optimizer) => {

@@ -101,7 +101,7 @@ export class Optimizer<Parameters extends Tensors = Tensors> {
 
   /** A snapshot of all that it remembers, as a flat record that `saveNpz` takes. The parameters are not in it. */
   state(): Record<string, Tensor> {
-    return Object.fromEntries(this.entries().map(([key, value]) => [key, value.clone()]));
+    return Object.fromEntries(this.entries(`${this.rule.name}.state`).map(([key, value]) => [key, value.clone()]));
   }
 
   /** Takes up a state from an optimiser of this kind, on parameters of these names and shapes. */
@@ -109,7 +109,7 @@ export class Optimizer<Parameters extends Tensors = Tensors> {
     const operation = `${this.rule.name}.restore`;
     if (!isRecord(state))
       throw new LinfuseError(`${operation}: it takes what state() gave, not ${describeValue(state)}`);
-    const entries = this.entries();
+    const entries = this.entries(operation);
     const values = entries.map(([key, target]) => {
       if (Object.hasOwn(state, key)) return fitting(operation, key, state[key], target);
       throw new LinfuseError(
@@ -119,8 +119,12 @@ export class Optimizer<Parameters extends Tensors = Tensors> {
     entries.forEach(([, target], i) => target.assign(values[i]));
   }
 
-  private entries(): [string, Tensor][] {
+  private entries(operation: string): [string, Tensor][] {
     const { rule, moments, structure, count } = this;
+    const shared = structure.paths.find((path, i, all) => all.indexOf(path) < i);
+    if (shared !== undefined) {
+      throw new LinfuseError(`${operation}: two parameters would share the key ${describeValue(shared)}: rename one`);
+    }
     const keyOf = (...steps: string[]): string => [rule.name, ...steps].filter(Boolean).join('.');
     const remembered = moments.flatMap((own, i) =>
       own.map((value, j): [string, Tensor] => [keyOf(rule.moments[j], structure.paths[i]), value]),
