@@ -4,6 +4,8 @@ import { quietly } from '../../core/errors.ts';
 import { environment, nodeModule } from '../../core/platform.ts';
 import { readWhole, writeWhole } from '../../core/whole-file.ts';
 
+/** It is part of every key, so entries of another layout are misses, and are evicted in time. */
+const formatVersion = 1;
 const defaultBoundBytes = 256 * 2 ** 20;
 /** Each shard has its share of the bound, so a write lists one small folder, and processes share no index. */
 const shards = 64;
@@ -32,7 +34,10 @@ export class CacheEntry {
 
   /** `key` lists all that the binary depends on: source, options, device, and versions of driver and compiler. */
   constructor(key: readonly (string | number)[], boundBytes: number = defaultBoundBytes) {
-    this.digest = nodeModule('crypto').createHash('sha256').update(JSON.stringify(key)).digest('hex');
+    this.digest = nodeModule('crypto')
+      .createHash('sha256')
+      .update(JSON.stringify([formatVersion, ...key]))
+      .digest('hex');
     this.shardBytes = boundBytes / shards;
   }
 
