@@ -5,6 +5,8 @@ export const turns = 5;
 /** A call that outlasts a whole measurement gets fewer turns, and one that outlasts this many seconds gets one. */
 const slowTurns = 3;
 const verySlowSeconds = 3;
+/** In batches. A contestant whose one call outlasts a turn gets two. */
+const mostWarmUps = 12;
 
 export class Runner {
   /** Seconds a call, for each turn. */
@@ -41,9 +43,10 @@ export class Runner {
     this.samples.push(this.seconds);
   }
 
-  /** Finds how many calls fill a turn, which also warms the contestant up. */
+  /** Finds how many calls fill a turn, and warms the contestant up until two full batches in a row are hardly faster. */
   async calibrate(turnSeconds) {
-    for (let filled = 0; filled < 2;) {
+    let [best, steady] = [Infinity, 0];
+    for (let filled = 0; filled < mostWarmUps && steady < 2;) {
       await this.ask('time', { calls: this.calls });
       const { running, seconds } = this;
       if (!running) return;
@@ -52,7 +55,11 @@ export class Runner {
         if (this.turns === 1) this.samples.push(seconds);
         return;
       }
-      if (seconds * this.calls >= turnSeconds / 2) filled++;
+      if (seconds * this.calls >= turnSeconds / 2) {
+        filled += seconds > turnSeconds ? mostWarmUps / 2 : 1;
+        steady = seconds < 0.95 * best ? 0 : steady + 1;
+        best = Math.min(best, seconds);
+      }
       this.calls = Math.max(1, Math.min(this.calls * 20, Math.round(turnSeconds / seconds)));
     }
   }
