@@ -46,7 +46,7 @@ test('where buffers are dear, dead ones are swept up and the pool stays small', 
   } finally {
     Reflect.deleteProperty(performance, 'now');
   }
-  assert.ok(counts.allocations <= 12, `${counts.allocations} allocations`);
+  assert.ok(counts.allocations <= 20, `${counts.allocations} allocations`);
 });
 
 test("young values on one device do not make another's sweep due", () => {

@@ -61,6 +61,7 @@ export class Heap {
   /** The largest request in this run of `requestsRemembered`, and in the run before. */
   private largest = [0, 0];
   private requests = 0;
+  private requestsWhenSwept = 0;
   /**
    * What stays on the device where garbage cannot be told from live values, as in a web page. It grows by each spilled
    * value that comes back, so that a large working set is not moved to and fro.
@@ -86,6 +87,7 @@ export class Heap {
       const start = performance.now();
       sweepNursery(3);
       this.growthDebt -= performance.now() - start;
+      this.requestsWhenSwept = this.requests;
     }
     if (value.host && this.spilled.delete(value)) this.workingSet += bytes;
     if (crowded() && !this.sweep()) {
@@ -120,8 +122,8 @@ export class Heap {
   /** The cheap sweep must come before the dear one is due, also on a device that has room for few such buffers. */
   private roomForYoung(): number {
     // On WebGPU a new buffer, however small, also needs bind groups, and its first launches are submitted alone.
-    const least = (this.device.asynchronous ? 1 : 16) * mebibyte;
-    return Math.max(least, this.pools ? Math.min(8 * this.recentRequest, this.roomForGarbage() / 2) : 0);
+    if (this.device.asynchronous && this.requests - this.requestsWhenSwept > 512) return 0;
+    return Math.max(16 * mebibyte, this.pools ? Math.min(16 * this.recentRequest, this.roomForGarbage() / 2) : 0);
   }
 
   /**
