@@ -6,18 +6,21 @@ import type { Node } from '../../expr/node.ts';
 import type { NodesBody } from '../../scheduler/primitives/body.ts';
 import { type Target, callOnNodes } from '../../tensor/operands/primitive.ts';
 import type { Layout, Part } from './layout.ts';
-import { RowSum, isPadded, searchSteps } from './row-sum.ts';
+import { RowSum, type Sign, isPadded, searchSteps } from './row-sum.ts';
 
 /** An entry costs an index, two loads and a multiply-add. */
 export const workPerEntry = 4;
 
-/** The body of a call on a vector or matrix and then the layout's arrays. */
-export function productBody(whole: Layout, dtype: FloatType): NodesBody {
+/**
+ * The body of a call on a vector or matrix, the layout's arrays, and a factor and a vector for each sign. Only a layout
+ * without long rows takes signs.
+ */
+export function productBody(whole: Layout, dtype: FloatType, signs: readonly Sign[] = []): NodesBody {
   function partTimes(part: Part, rows: number, x: Node, arrays: readonly Node[], target: Target): Node {
     const width: number | undefined = x.shape[1];
     const columns = width ?? 1;
     const tuning = target.tuning('sparse', dtype, sizeClassOf('sparse', part.entries * columns));
-    const product = { part, rows, width, dtype, unroll: tuning.parameters.unroll };
+    const product = { part, rows, width, dtype, unroll: tuning.parameters.unroll, signs };
     // Only a CPU may load a vector that reaches past the end of a row.
     const across = columns % 4 === 0 || target.limits.model === 'scatter' ? 1 : undefined;
     const [result] = callOnNodes(
@@ -34,7 +37,11 @@ export function productBody(whole: Layout, dtype: FloatType): NodesBody {
           element: (scope) => new RowSum(scope, product).emit(),
         },
       },
-      [x, ...Object.values(part.arrays).map((place) => arrays[place])],
+      [
+        x,
+        ...Object.values(part.arrays).map((place) => arrays[place]),
+        ...arrays.slice(arrays.length - 2 * signs.length),
+      ],
     );
     return result;
   }

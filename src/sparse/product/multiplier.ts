@@ -14,9 +14,18 @@ import { type Processor, chooseFormat } from './choice.ts';
 import { productBody, workPerEntry } from './expansion.ts';
 import type { SparseFormat } from './format.ts';
 import { type Layout, LayoutBuilder } from './layout.ts';
+import type { Sign } from './row-sum.ts';
 
 /** A smaller matrix is no reason to open a GPU. */
 const entriesForGpu = 2 ** 18;
+
+/** With more entries, reading several vectors for each costs a GPU more than a launch does. */
+const mostEntriesForSums = 2 ** 18;
+/** A kernel that updates the vectors and multiplies their sum takes about so many. */
+const buffersForSums = 16;
+
+/** A vector times a 0-d factor, to be added or subtracted. */
+export type Multiple<Operand> = readonly [sign: Sign, factor: Operand, vector: Operand];
 
 interface LaidOut {
   readonly layout: Layout;
@@ -66,6 +75,31 @@ export class Multiplier {
     return callOnNodes(
       { name: 'sparse.matmul', variant, outputs: [{ shape, dtype }], work, backward, body: productBody(layout, dtype) },
       [isFloat(x.dtype) ? x : convert(x, dtype), ...arrays],
+    )[0];
+  }
+
+  /**
+   * The product with a vector plus multiples of others, all of one float type. It forms each element of that sum where it reads
+   * it, and so can share a launch with the kernel that stores the sum. Undefined where that would not pay.
+   */
+  timesSum(x: Node, multiples: readonly Multiple<Node>[]): Node | undefined {
+    const entries = this.csr.indices.length;
+    const dtype = dtypeOf(this.csr);
+    const limits = pinnedDevice()?.limits;
+    const suits = limits?.model === 'group' && limits.maxBuffers >= buffersForSums && limits.dtypes.includes(dtype);
+    if (!suits || x.dtype !== dtype || entries === 0 || entries > mostEntriesForSums) return undefined;
+    const { layout, variant, arrays } = this.layOut('gpu');
+    if (layout.long) return undefined;
+    const signs = multiples.map(([sign]) => sign);
+    return callOnNodes(
+      {
+        name: 'sparse.matmul',
+        variant: variant + signs.join(),
+        outputs: [{ shape: [layout.rows], dtype }],
+        work: workPerEntry * entries * (1 + signs.length),
+        body: productBody(layout, dtype, signs),
+      },
+      [x, ...arrays, ...multiples.flatMap(([, factor, vector]) => [factor, vector])],
     )[0];
   }
 

@@ -13,6 +13,8 @@ const widestWrittenOut = 9;
 /** The steps of a binary search in a slice of COO. */
 export const searchSteps = 16;
 
+export type Sign = 1 | -1;
+
 interface Product {
   readonly part: Part;
   readonly rows: number;
@@ -21,17 +23,23 @@ interface Product {
   readonly dtype: FloatType;
   /** The entries that one turn of a row's loop takes. */
   readonly unroll: number;
+  /** For each multiple of a vector that is added to the operand as it is read, whether it is subtracted. */
+  readonly signs: readonly Sign[];
 }
 
 export function isPadded({ format }: Part): boolean {
   return format === 'ell' || format === 'sell';
 }
 
-/** The scope's inputs are the dense operand and then the part's arrays. Lanes go across the operand, else down the rows. */
+/**
+ * The scope's inputs are the dense operand, the part's arrays, and a factor and a vector for each sign. Lanes go across the
+ * operand, else down the rows.
+ */
 export class RowSum {
   private readonly scope: ElementScope;
   private readonly product: Product;
   private readonly arrays: Readonly<Record<ArrayName | 'dense', KernelArray>>;
+  private readonly multiples: readonly { factor: Value; vector: KernelArray }[];
   private readonly rowLanes: number;
   private readonly sum: Variable;
 
@@ -40,6 +48,10 @@ export class RowSum {
     this.scope = scope;
     this.product = product;
     this.arrays = Object.fromEntries(names.map((name, i) => [name, scope.inputs[i]])) as RowSum['arrays'];
+    this.multiples = product.signs.map((sign, i) => {
+      const [factor, vector] = scope.inputs.slice(names.length + 2 * i);
+      return { factor: factor.get(0).mul(sign), vector };
+    });
     this.rowLanes = product.width === undefined ? scope.lanes : 1;
     this.sum = scope.k.variable(scope.k.literal(product.dtype, 0, scope.lanes));
   }
@@ -89,7 +101,7 @@ export class RowSum {
 
   private take(at: Value): void {
     const { k } = this.scope;
-    const { runs, dense } = this.arrays;
+    const { runs } = this.arrays;
     const { rowLanes } = this;
     if (!runs || rowLanes === 1 || rowLanes > runLength || this.scope.limits.model !== 'scatter')
       return this.gather(at);
@@ -97,7 +109,7 @@ export class RowSum {
     const first = (): Value => this.columnOf(word).add(at.bitAnd(runLength - 1));
     k.if(
       word.ge(0),
-      () => this.sum.set(this.added(word, at, dense.get(first(), rowLanes))),
+      () => this.sum.set(this.added(word, at, this.operandAt(first(), rowLanes))),
       () => this.gather(at),
     );
   }
@@ -111,11 +123,18 @@ export class RowSum {
     const column = this.columnOf(word);
     const factor =
       width === undefined
-        ? dense.get(column)
+        ? this.operandAt(column)
         : dense.get(column.mul(size('width', width)).add(index[1]), lanes, width % lanes === 0);
     const added = this.added(word, at, factor);
     // Padding is skipped, not multiplied by 0, which would spread an infinite element to other rows.
     this.sum.set(isPadded(part) ? stored.lt(0).select(this.sum.get(), added) : added);
+  }
+
+  private operandAt(column: Value, lanes?: number): Value {
+    return this.multiples.reduce(
+      (sum, { factor, vector }) => vector.get(column, lanes).mad(factor, sum),
+      this.arrays.dense.get(column, lanes),
+    );
   }
 
   private columnOf(word: Value): Value {

@@ -26,10 +26,21 @@ interface CgState extends State, Vectors {
 
 const predicts = ({ preconditioner }: System): boolean => preconditioner?.diagonal ?? !preconditioner;
 
-/** Multiplies the new direction, and finds the coefficients of the next step. `known` is r·z, unless that is predicted. */
+/** The matrix times the next direction, r − αs + βp, from the vectors before their update: one kernel then does both. */
+function earlyImage({ matrix, preconditioner }: System, { r, s, p, alpha, beta }: CgState): Tensor | undefined {
+  if (preconditioner || !beta) return undefined;
+  const image = matrix.applyToSum?.(r, [
+    [-1, alpha, s],
+    [1, beta, p],
+  ]);
+  // Nothing needs it after the stop. Through α it follows the same inner products as the update, as siblings in a kernel must.
+  return image && alpha.ne(0).where(image, 0);
+}
+
+/** Multiplies the new direction, unless `vectors` has that, and finds the coefficients of the next step. `known` is r·z, unless that is predicted. */
 function prepared(
   system: System,
-  vectors: Vectors,
+  vectors: Vectors & { readonly s?: Tensor },
   threshold: Tensor | number,
   known?: Tensor,
   previous?: State,
@@ -38,7 +49,7 @@ function prepared(
   const { r, p } = vectors;
   // An exchange reads `p`, which would part its pass from that of the other two.
   if (!space.local) evaluate(Object.values(vectors));
-  const s = matrix.apply(p);
+  const s = vectors.s ?? matrix.apply(p);
   if (!space.local) evaluate(s);
   const [z, t] = known ? [] : [precondition(system, r), precondition(system, s)];
   const forecast: [Tensor, Tensor][] =
@@ -78,6 +89,7 @@ export const conjugateGradients = methodOf<CgState>({
     const [rho] = state.rho ? dots(system.space, [r, z]) : [];
     const beta = state.beta ?? goesOn(state).where(quotient(rho, state.rho as Tensor), 0);
     const p = z.add(state.p.mul(beta));
-    return prepared(system, { x, r, p }, threshold, rho, state);
+    const s = earlyImage(system, state);
+    return prepared(system, { x, r, p, ...(s && { s }) }, threshold, rho, state);
   },
 });

@@ -2,17 +2,19 @@
 import type { DType, FloatType } from '../../core/dtype.ts';
 import { DTypeError, ShapeError, describeValue } from '../../core/errors.ts';
 import { type Shape, formatShape, sameShape } from '../../core/shape.ts';
+import type { Node } from '../../expr/node.ts';
 import { zeros } from '../../tensor/functions/making.ts';
 import { evaluate, toHost } from '../../tensor/functions/running.ts';
 import { runSynchronously } from '../../tensor/operands/checks.ts';
 import { isTypedArray } from '../../tensor/operands/data.ts';
-import { openScopes } from '../../tensor/operands/handle.ts';
+import { nodeOf, openScopes } from '../../tensor/operands/handle.ts';
 import { nodeIn, operandOf } from '../../tensor/operands/operand.ts';
 import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
 import { SparseMatrix } from '../matrix.ts';
 import { isDiagonal, nameArgument } from '../preconditioners/options.ts';
 import { Preconditioner, buildPreconditioner } from '../preconditioners/preconditioner.ts';
 import type { LinearMap } from '../preconditioners/setup.ts';
+import type { Multiple } from '../product/multiplier.ts';
 import { type SharedOperator, type SharedVector, sharedOperator, sharedVector } from './space.ts';
 
 /** A matrix that is known by its product, as the structured ones of `linalg` are. */
@@ -36,6 +38,8 @@ interface Layout {
 /** A linear map in one type, whose results the caller may dispose of. Maps with the same `constant` do the same for ever, so a trace of one serves the others. */
 export interface Mapping {
   readonly apply: LinearMap;
+  /** The same of `x` plus multiples of other vectors, without waiting for that sum to be stored, where that pays. */
+  readonly applyToSum?: (x: Tensor, multiples: readonly Multiple<Tensor>[]) => Tensor | undefined;
   readonly constant?: object;
   /** It only scales each element, which costs nothing inside another kernel. */
   readonly diagonal?: boolean;
@@ -131,7 +135,15 @@ export class Operand {
     if (shared) return { apply: (x) => shared.apply(x).clone(), constant: shared.constant };
     if (source instanceof SparseMatrix) {
       const matrix = dtype === 'float32' ? source.astype(dtype) : source;
-      return { apply: (x) => matrix.matmul(x), constant: matrix };
+      const applyToSum: Mapping['applyToSum'] = (x, multiples) => {
+        const node = (tensor: Tensor): Node => nodeOf(operation, tensor);
+        const image = matrix.multiplier.timesSum(
+          node(x),
+          multiples.map(([sign, factor, vector]) => [sign, node(factor), node(vector)]),
+        );
+        return image && new Tensor(image);
+      };
+      return { apply: (x) => matrix.matmul(x), applyToSum, constant: matrix };
     }
     if (source instanceof Tensor) {
       const matrix = dtype === 'float32' ? source.astype(dtype) : source;

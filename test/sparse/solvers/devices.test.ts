@@ -6,7 +6,7 @@ import { assertSolves, atMost, poisson, published, randomVector, times, valuesOf
 
 const { sparse } = lf;
 
-onEachBackend('sparse solvers', ({ test, shader, software, slowest }) => {
+onEachBackend('sparse solvers', ({ test, backend, shader, software, slowest }) => {
   const dtype = shader ? 'float32' : 'float64';
   const tolerance = shader ? 1e-5 : 1e-8;
   const [symmetric, windy] = [poisson(12, dtype), poisson(12, dtype, 2)];
@@ -40,6 +40,34 @@ onEachBackend('sparse solvers', ({ test, shader, software, slowest }) => {
         return lf.stats().launches - before;
       };
       atMost((await launches(32)) - (await launches(16)), 2 * (8 * 4 + 1));
+    });
+  }
+
+  if (backend === 'cuda' || backend === 'opencl') {
+    test('a product forms a sum of vectors as it reads them', async () => {
+      const [x, u, v] = [1, 2, 3].map((seed) => Float64Array.from({ length: 144 }, (_, i) => (i * i * seed) % 17));
+      const node = (values: Float64Array, shape = [144]) => lf.tensor(values, { shape }).node;
+      const image = symmetric.multiplier.timesSum(node(x), [
+        [-1, node(Float64Array.of(2), []), node(u)],
+        [1, node(Float64Array.of(0.5), []), node(v)],
+      ]);
+      assert.ok(image);
+      const sum = x.map((value, i) => value - 2 * u[i] + 0.5 * v[i]);
+      assert.equal([...(await valuesOf(new lf.Tensor(image)))], [...times(symmetric, sum)]);
+    });
+  }
+
+  if (!software && !shader && backend !== 'cpu') {
+    test('cg on a small matrix saves a launch an iteration beside a function, and gives the same bits', async () => {
+      const [A, right] = [poisson(40), randomVector(40 * 40)];
+      const solve = async (operator: lf.sparse.Operator) => {
+        const before = lf.stats().launches;
+        const { x } = await sparse.cg(operator, right, { tolerance: 0, maxIterations: 48 });
+        return { launches: lf.stats().launches - before, values: await valuesOf(x) };
+      };
+      const [fused, plain] = [await solve(A), await solve((x: lf.Tensor) => A.matmul(x))];
+      assert.equal(fused.values, plain.values);
+      atMost(fused.launches, plain.launches - 48);
     });
   }
 
