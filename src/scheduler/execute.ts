@@ -1,5 +1,6 @@
 // The one executor. It yields each value that it needs from an asynchronous device, and a driver fetches it or gives up.
 import { noteFailure } from '../backends/choice.ts';
+import { LostWorker } from '../backends/cpu/threads.ts';
 import { type Device, isCpu } from '../backends/device.ts';
 import { createStorage } from '../core/dtype.ts';
 import { type Stage, stagesOf } from './bundle.ts';
@@ -111,8 +112,7 @@ function runStep(step: Stage, values: (Stored | undefined)[], numbers: readonly 
       for (const copy of original.copies) if (copy.device !== device) original.drop(copy);
     } else {
       for (const slot of step.writes) create(slot);
-      if (base) for (const launch of base.copy()) start(launch, device, values, numbers);
-      for (const launch of launches) start(launch, device, values, numbers);
+      startAfresh(base ? [...base.copy(), ...launches] : launches, device, values, numbers);
     }
     if (step.fallback) counters.fallbacks++;
   } catch (error) {
@@ -121,6 +121,25 @@ function runStep(step: Stage, values: (Stored | undefined)[], numbers: readonly 
   } finally {
     for (const value of pinned) value.pins--;
     for (const { id } of step.scratch) letGo(values, id);
+  }
+}
+
+/**
+ * For launches that write only new arrays, and so can begin again when a worker dies in one. That worker is gone, so this
+ * ends. A direct launch, such as an exchange between processes, may not be made twice.
+ */
+function startAfresh(
+  launches: readonly Launch[],
+  device: Device,
+  values: readonly (Stored | undefined)[],
+  numbers: readonly number[],
+): void {
+  let next = 0;
+  try {
+    for (; next < launches.length; next++) start(launches[next], device, values, numbers);
+  } catch (error) {
+    if (!(error instanceof LostWorker) || launches.slice(0, next).some((launch) => 'run' in launch)) throw error;
+    startAfresh(launches, device, values, numbers);
   }
 }
 

@@ -21,7 +21,7 @@ for (const { backend, device } of testDevices) {
   });
 }
 
-test('a worker that dies halfway through a chunk gives the right values or a DeviceError, and then the right values', () => {
+test('a worker that dies halfway through a chunk changes no value, in kernels with atomics too', () => {
   assert.equal(runProgram(program('dead-workers'), 'cpu'), { faults: [], deaths: 5 });
 });
 

@@ -18,7 +18,7 @@ import { firstBufferSlot, maxBuffers, maxScalars, scratchSlot, slotBytes, tables
 import { listing } from './listing.ts';
 import { type Binary, assemble } from './module.ts';
 import type { SharedProgram } from './pool.ts';
-import { Team, threadCount } from './threads.ts';
+import { LostWorker, Team, threadCount } from './threads.ts';
 
 interface Program extends SharedProgram {
   readonly tables: Extent | undefined;
@@ -135,6 +135,7 @@ export class CpuDevice implements Device<Extent, Program> {
     try {
       this.team.run(program, groups, work);
     } catch (cause) {
+      if (cause instanceof LostWorker) throw cause;
       throw new DeviceError(`cpu: a kernel failed: ${messageOf(cause)}`, { cause });
     }
   }

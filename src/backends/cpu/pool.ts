@@ -23,6 +23,9 @@ interface Member {
   readonly confirms: boolean;
 }
 
+/** How a launch ended: with every chunk run, with one that threw in a worker, or with a worker that died in one. */
+type Ending = 'done' | 'failed' | 'lost';
+
 const spinsBeforeSleep = 20_000;
 const checkMilliseconds = 20;
 
@@ -70,9 +73,9 @@ export class Pool {
     if (holders.length > 0) this.signal();
   }
 
-  /** Returns whether every chunk was run; either way no worker is still at it. */
-  run({ id, module, run }: SharedProgram, items: number, itemsPerChunk: number): boolean {
-    const { words } = this;
+  /** However it ends, no worker is still at it. */
+  run({ id, module, run }: SharedProgram, items: number, itemsPerChunk: number): Ending {
+    const { words, members } = this;
     for (const member of this.members) {
       if (member.loaded.has(id)) continue;
       member.loaded.add(id);
@@ -95,7 +98,8 @@ export class Pool {
       Atomics.store(words, control.unclaimed, 0);
       for (const member of this.members) this.waitFor(member);
     }
-    return Atomics.load(words, control.failed) === 0;
+    if (this.members.length < members.length) return 'lost';
+    return Atomics.load(words, control.failed) === 0 ? 'done' : 'failed';
   }
 
   private waitFor(member: Member): void {
@@ -103,7 +107,6 @@ export class Pool {
     for (let spin = 0; spin < spinsBeforeSleep; spin++) if (Atomics.load(busy, 0) === 0) return;
     while (Atomics.compareExchange(busy, 0, 1, 2) !== 0) {
       if (Atomics.wait(busy, 0, 2, checkMilliseconds) === 'timed-out' && member.confirms && !isDelivered(member.port)) {
-        Atomics.store(this.words, control.failed, 1);
         return this.forget(member);
       }
     }

@@ -1,5 +1,5 @@
 // How many threads the cpu back end uses, and how a launch is shared among them.
-import { LinfuseError, describeValue } from '../../core/errors.ts';
+import { DeviceError, LinfuseError, describeValue } from '../../core/errors.ts';
 import { inNode } from '../../core/platform.ts';
 import { Pool, type SharedProgram } from './pool.ts';
 import { usableProcessors } from './processor.ts';
@@ -32,6 +32,9 @@ export function setThreads(threads: number): void {
   for (const team of teams) team.pool?.shrinkTo(threads - 1);
 }
 
+/** A worker died in a launch that builds on what its buffers hold, so they must be made anew. */
+export class LostWorker extends DeviceError {}
+
 /** The threads that run kernels on one memory. */
 export class Team {
   /** Absent until there has been enough work for a second thread. */
@@ -48,7 +51,10 @@ export class Team {
     const itemsPerChunk = Math.max(1, Math.ceil((items * chunkWork) / work));
     this.recruit(Math.ceil(items / itemsPerChunk), work);
     if (this.pool) {
-      if (this.pool.run(program, items, itemsPerChunk)) return;
+      const ending = this.pool.run(program, items, itemsPerChunk);
+      if (ending === 'done') return;
+      if (ending === 'lost' && !program.repeatable)
+        throw new LostWorker('cpu: a worker thread died in a kernel that writes in place');
       if (!program.repeatable) throw new Error('a worker thread stopped in the middle of it');
     }
     for (let first = 0; first < items; first += itemsPerChunk) {

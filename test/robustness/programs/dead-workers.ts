@@ -37,13 +37,7 @@ for (const [name, operation] of Object.entries(operations)) {
     result.data().every((value, i) => value === right[i]) || faults.push(name);
   lf.configure({ threads: 2 });
   for (const before = Atomics.load(deaths, 0); Atomics.load(deaths, 0) === before;) {
-    const result = operation();
-    try {
-      check(result);
-    } catch (thrown) {
-      if (!(thrown instanceof lf.DeviceError)) throw thrown;
-      check(result);
-    }
+    check(operation());
   }
   check(operation());
 }
