@@ -2,16 +2,16 @@
 //
 //   npx tsx test/robustness/endurance.ts [EVALUATIONS] [DEVICE]
 //
-// After each tenth it prints a line of JSON with what is then in use, in MiB, and it fails if that does not stay bounded.
-import { collectGarbage } from '../../src/scheduler/memory/collector.ts';
+// After each tenth it prints a line of JSON with what is then in use, in MiB, and it fails if that does not level off.
+import { cpuDevice } from '../../src/backends/choice.ts';
+import { heapOf } from '../../src/scheduler/memory/heap.ts';
 import * as lf from '../../src/index.ts';
 import { seeded } from '../support/seeded.ts';
+import { type Sample, leaksIn } from './levelling.ts';
 import { heavyOperations, lightOperations, operandsOf } from './operations.ts';
 
 const [evaluations, device] = [Number(process.argv[2] ?? 1_000_000), process.argv[3] ?? 'cpu'];
-const mebibyte = 2 ** 20;
-/** With every cache full. */
-const mostMebibytes = { heap: 400, arrayBuffers: 400, peakLive: 600, resident: 2000 };
+const mebibytes = (bytes: number): number => Number((bytes / 2 ** 20).toFixed(1));
 
 const random = seeded(1);
 const [light, heavy] = [lightOperations, heavyOperations].map((table) => Object.values(table));
@@ -23,7 +23,7 @@ function sizeAt(step: number): number {
 }
 
 await lf.useDevice(device as lf.DeviceChoice);
-const samples: Record<keyof typeof mostMebibytes, number>[] = [];
+const samples: Sample[] = [];
 let peakLive = 0;
 for (let step = 1; step <= evaluations; step++) {
   const isHeavy = random() < 0.003;
@@ -34,22 +34,21 @@ for (let step = 1; step <= evaluations; step++) {
   if (result.data().length !== result.size) throw new Error(`evaluation ${step} lost elements`);
   peakLive = Math.max(peakLive, lf.stats().liveBytes);
   if (step % Math.ceil(evaluations / 10) > 0) continue;
-  collectGarbage();
+  // This sweeps every device, so that each sample is taken at the foot of the sawtooth.
+  heapOf(cpuDevice())['sweep']();
   const { heapUsed, arrayBuffers, rss } = process.memoryUsage();
-  const sizes = [heapUsed, arrayBuffers, peakLive, rss].map((bytes) => Math.round(bytes / mebibyte));
-  const sample = { heap: sizes[0], arrayBuffers: sizes[1], peakLive: sizes[2], resident: sizes[3] };
+  const sample = {
+    heap: mebibytes(heapUsed),
+    arrayBuffers: mebibytes(arrayBuffers),
+    live: mebibytes(lf.stats().liveBytes),
+    peakLive: mebibytes(peakLive),
+    resident: mebibytes(rss),
+  };
   const { plans, compiles } = lf.stats();
   console.log(JSON.stringify({ step, ...sample, plans, compiles }));
   samples.push(sample);
   peakLive = 0;
 }
 
-for (const [name, bound] of Object.entries(mostMebibytes) as [keyof typeof mostMebibytes, number][]) {
-  const [early, late] = [samples.slice(0, 5), samples.slice(5)].map((half) =>
-    Math.max(...half.map((sample) => sample[name])),
-  );
-  // The room for dead buffers follows the time that a sweep takes, up to 512 MiB, and the CPU's heap never shrinks.
-  const isPaced = name === 'peakLive' || name === 'resident';
-  if (late > bound || (!isPaced && late > 1.25 * early + 64))
-    throw new Error(`${name} grew from ${early} MiB to ${late}`);
-}
+const leaks = leaksIn(samples);
+if (leaks.length > 0) throw new Error(leaks.join('; '));
