@@ -163,4 +163,15 @@ onEachBackend('long reductions', ({ test, software }) => {
       return expect(distances.argmin(1), nearest);
     });
   }
+
+  for (const shape of [[132, 20], [5004]]) {
+    test(`a sum of [${shape}] beside one that holds a reduction, and so takes fewer lanes`, () => {
+      const random = seeded(shape[0]);
+      const x = tabulate('float32', shape, () => Math.floor(random() * 19) - 9);
+      const given = tensorOf(x);
+      const both = given.sum().add(given.expandDims(-1).mul([1, -1, 0, 0]).max(-1).sum());
+      const wanted = tabulate('float32', [], () => total(Array.from(x.values, (value) => value + Math.abs(value))));
+      return expect(both, wanted);
+    });
+  }
 });

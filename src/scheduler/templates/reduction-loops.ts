@@ -87,7 +87,10 @@ export function innermostLoop(
   if (gathers || repeatsInlined(group, axis, width) || !nested.every((term) => goesAbreast(term, axis, limits)))
     return { axis, lanes: 1 };
   const wanted = nested.length === 0 ? width : width < rowsAbreast ? 1 : rowsAbreast;
-  return { axis, lanes: usableWidth(wanted, axis, addressesOf(loads), limits) };
+  // Parts were cut for all siblings together, which may take fewer lanes or another axis, and vectors must start aligned.
+  const { share } = group[0].form;
+  const widest = share?.axis === axis ? Math.min(wanted, share.length & -share.length) : wanted;
+  return { axis, lanes: usableWidth(widest, axis, addressesOf(loads), limits) };
 }
 
 class ReductionLoops {
