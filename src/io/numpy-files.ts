@@ -6,6 +6,7 @@ import { evaluate } from '../tensor/functions/running.ts';
 import { fromHostArray, toHostArray } from '../tensor/host.ts';
 import { flagArgument, floatTypeArgument } from '../tensor/operands/checks.ts';
 import { isRecord } from '../tensor/operands/structure.ts';
+import { refuseSurplus } from '../tensor/operands/surplus.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type Bytes, checkBytes, checkMaxBytes } from './input/bytes.ts';
 import { type NpyArray, decodeArray, encodeArray } from './numpy/complex-npy.ts';
@@ -68,6 +69,7 @@ export function parseNpy(content: Bytes, options?: NpyOptions): Tensor | Complex
 
 /** Writes a real or complex tensor as a NumPy .npy file, at exactly this path. The file is replaced whole or not at all. */
 export function saveNpy(path: FilePath, value: TensorLike | Complex): void {
+  refuseSurplus('saveNpy', arguments, 2);
   writeFile('saveNpy', checkPath('saveNpy', path), encodeArray('saveNpy', toArray('saveNpy', value)));
 }
 

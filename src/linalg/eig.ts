@@ -4,6 +4,7 @@ import { type Complex, complex } from '../tensor/complex.ts';
 import { arange, eye, zeros } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { concat } from '../tensor/functions/views.ts';
+import { refuseSurplus } from '../tensor/operands/surplus.ts';
 import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { TensorPrimitive } from '../tensor/primitive.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
@@ -85,11 +86,13 @@ function solved<D extends FloatType>(operation: string, a: unknown, wantsVectors
  * to within rounding. NaN or an infinity raises a `LinAlgError`. For a symmetric matrix, `eigh` is faster.
  */
 export function eig<T extends TensorLike>(a: T): EigResult<Floating<KindOf<T>>> {
+  refuseSurplus('eig', arguments, 1);
   const [values, vectors] = solved<Floating<KindOf<T>>>('eig', a, true);
   return { values, vectors };
 }
 
 /** The values of `eig`, for a fraction of its work. */
 export function eigvals<T extends TensorLike>(a: T): Complex<Floating<KindOf<T>>> {
+  refuseSurplus('eigvals', arguments, 1);
   return solved<Floating<KindOf<T>>>('eigvals', a, false)[0];
 }

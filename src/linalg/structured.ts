@@ -1,6 +1,6 @@
 // Matrices that a vector determines. They multiply without ever being stored.
 import type { FloatType } from '../core/dtype.ts';
-import { ShapeError } from '../core/errors.ts';
+import { DTypeError, ShapeError } from '../core/errors.ts';
 import { type Shape, checkLimits, formatShape } from '../core/shape.ts';
 import { constant } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
@@ -60,6 +60,17 @@ export abstract class StructuredMatrix<D extends FloatType = FloatType> {
   /** Its kind, shape and type. */
   toString(): string {
     return `${this.name}(shape=${formatShape(this.shape)}, dtype=${this.dtype})`;
+  }
+
+  /** @internal JavaScript's operators would give NaN with no sign. */
+  [Symbol.toPrimitive](hint: string): string {
+    if (hint === 'string') return this.toString();
+    throw new DTypeError('a structured matrix is not a number: use matmul and the like, or String(A) for text');
+  }
+
+  /** @internal Without this, `Array.from(A)` would be empty. */
+  [Symbol.iterator](): never {
+    throw new DTypeError('a structured matrix is not a list: use toDense().toArray() for its values');
   }
 
   /** @internal */

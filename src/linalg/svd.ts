@@ -3,6 +3,7 @@ import type { DType } from '../core/dtype.ts';
 import { eye, zeros } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { flagArgument, optionsArgument } from '../tensor/operands/checks.ts';
+import { refuseSurplus } from '../tensor/operands/surplus.ts';
 import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { TensorPrimitive } from '../tensor/primitive.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
@@ -103,6 +104,7 @@ export function svd<T extends TensorLike>(a: T, options?: SvdOptions): SvdResult
 
 /** The singular values in falling order, for a fraction of the work of `svd`. */
 export function svdvals<T extends TensorLike>(a: T): Tensor<Floating<KindOf<T>>> {
+  refuseSurplus('svdvals', arguments, 1);
   const batch = batchOf('svdvals', a);
   return deliveredNow('svdvals', batch, singular('svdvals', batch, 'none'))[0] as Tensor<Floating<KindOf<T>>>;
 }

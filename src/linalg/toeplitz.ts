@@ -4,6 +4,7 @@ import type { Shape } from '../core/shape.ts';
 import { constant } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
 import { concat, reshape, slice, windows } from '../expr/views.ts';
+import { refuseSurplus } from '../tensor/operands/surplus.ts';
 import type { Common, Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import { convolveNodes } from '../tensor/operations/convolution.ts';
 import { StructuredMatrix, vectorArguments } from './structured.ts';
@@ -46,6 +47,7 @@ class SlidingMatrix<D extends FloatType> extends StructuredMatrix<D> {
 
 /** The square matrix whose first column is `c`, and each of whose other columns is the one before rolled down by one. */
 export function circulant<C extends TensorLike>(c: C): StructuredMatrix<Floating<KindOf<C>>> {
+  refuseSurplus('circulant', arguments, 1);
   const [column] = vectorArguments('circulant', [c]);
   return new SlidingMatrix('circulant', [withoutFirst(column), column], [column.size, column.size]);
 }

@@ -4,6 +4,7 @@ import { ShapeError } from '../core/errors.ts';
 import { type Shape, formatShape, maxSize } from '../core/shape.ts';
 import { floatTypeArgument, optionsArgument, wholeArgument } from '../tensor/operands/checks.ts';
 import { type Data, castData } from '../tensor/operands/data.ts';
+import { refuseSurplus } from '../tensor/operands/surplus.ts';
 import type { TensorLike } from '../tensor/tensor.ts';
 import { dataArgument, indicesArgument, listArgument, matrixShape, naturalType } from './arguments.ts';
 import { type Csr, type FloatArray, canonicalCsr, convertCsr, csrFromTriplets, indexArray, valueArray } from './csr.ts';
@@ -196,6 +197,7 @@ export function eye(n: number, options?: MatrixOptions): SparseMatrix {
 
 /** The Kronecker product of two matrices, sparse or dense. */
 export function kron(a: SparseMatrix | TensorLike, b: SparseMatrix | TensorLike): SparseMatrix {
+  refuseSurplus('sparse.kron', arguments, 2);
   const beside = [a, b].find((matrix) => matrix instanceof SparseMatrix)?.dtype;
   const [left, right] = [a, b].map((matrix) =>
     csrOfDense('sparse.kron', matrix, Array.isArray(matrix) && beside === 'float64' ? beside : undefined),

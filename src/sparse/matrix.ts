@@ -283,6 +283,17 @@ export class SparseMatrix {
     return outputOf(this);
   }
 
+  /** @internal JavaScript's operators would give NaN with no sign. */
+  [Symbol.toPrimitive](hint: string): string {
+    if (hint === 'string') return this.toString();
+    throw new DTypeError('a sparse matrix is not a number: use matmul and the like, or String(A) for text');
+  }
+
+  /** @internal Without this, `Array.from(A)` would be empty. */
+  [Symbol.iterator](): never {
+    throw new DTypeError('a sparse matrix is not a list: use toDense().toArray() for its values');
+  }
+
   /** @internal */
   [Symbol.for('nodejs.util.inspect.custom')](...inspection: Inspection): string {
     return showInTslab(inspection, () => outputOf(this)) ? '' : this.toString();

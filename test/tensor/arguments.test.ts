@@ -189,4 +189,22 @@ test('an argument that NumPy or Math would use is never dropped', () => {
   holds(lf.stack([[[0.4]], [[1.6]]].map(lf.round).map(lf.flatten)), [[0], [2]]);
 });
 
+test('matrices that are no tensors refuse the same slips', () => {
+  const [square, options] = [lf.eye(2), { dtype: 'float64' }];
+  const calls: [(...args: never[]) => unknown, ...unknown[]][] = [
+    [lf.linalg.eig, square, square],
+    [lf.linalg.eigvals, square, square],
+    [lf.linalg.svdvals, square, options],
+    [lf.linalg.circulant, [1, 2], options],
+    [lf.sparse.kron, square, square, options],
+    [lf.saveNpy, 'never-written.npy', square, options],
+  ];
+  for (const [call, ...args] of calls) refuses(() => call(...(args as never[])), LinfuseError, /an argument too many/);
+  for (const matrix of [lf.sparse.eye(2), lf.linalg.circulant([1, 2])]) {
+    refuses(() => wrong(matrix) * 2, lf.DTypeError, /matrix is not a number/);
+    refuses(() => Array.from(wrong(matrix)), lf.DTypeError, /matrix is not a list/);
+    assert.is(`${matrix}`, matrix.toString());
+  }
+});
+
 test.run();

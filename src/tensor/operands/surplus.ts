@@ -4,6 +4,7 @@ import { LinfuseError, describeValue } from '../../core/errors.ts';
 
 const axesTogether = 'give the axes as one array, as in [0, 1]';
 const inPairs = "it takes two operands: chain the calls, or pass it to an array's reduce";
+const oneMatrix = 'it takes one matrix: for the generalised problem of A and B, pass solve(B, A)';
 
 const waysOut = {
   reshape: 'give the shape as one array, as in [-1, 1]; the order is always row-major',
@@ -18,6 +19,12 @@ const waysOut = {
   round: 'it takes no decimals: for two, write x.mul(100).round().div(100)',
   take: 'it has no options: to wrap indices, use mod',
   diag: 'it has no options: convert with astype',
+  eig: oneMatrix,
+  eigvals: oneMatrix,
+  svdvals: 'it has no options',
+  circulant: 'it has no options: convert the column with astype',
+  'sparse.kron': 'it takes two matrices and no options: chain the calls, and convert the result',
+  saveNpy: 'it has no options: convert with astype, or use saveNpz for several arrays',
   add: inPairs,
   mul: inPairs,
   hypot: inPairs,
