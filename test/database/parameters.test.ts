@@ -2,12 +2,11 @@
 import * as assert from 'uvu/assert';
 import type { Device } from '../../src/backends/device.ts';
 import type { FloatType } from '../../src/core/dtype.ts';
-import { type ParametersOf, parameterNames } from '../../src/database/row.ts';
 import * as lf from '../../src/index.ts';
-import { objectionTo } from '../../src/scheduler/templates/parameters.ts';
 import { type Parameters, type TunedTemplate, tunedTemplates } from '../../src/tuner/case.ts';
 import { testDevices } from '../support/backends.ts';
 import { onEachBackend } from '../support/each-backend.ts';
+import { randomParameters } from '../support/random-parameters.ts';
 import { seeded } from '../support/seeded.ts';
 
 type Matrix = number[][];
@@ -65,39 +64,6 @@ const examples: Record<TunedTemplate, Example> = {
     expected: (x, y) => { const columns = columnsOf(y); return x.flatMap((row) => columns.map((column) => sum(row.map((value, k) => value * column[k])) + 1)); },
   },
 };
-
-const powers = (most: number): number[] => Array.from({ length: Math.log2(most) + 1 }, (_, i) => 2 ** i);
-const choices: Record<string, readonly number[]> = {
-  vectorWidth: powers(16),
-  groupSize: powers(256),
-  itemsPerThread: [1, 1, 2, 3, 4, 7, 16, 100, 4096],
-  unroll: powers(8),
-  threads: [1, 7, 1024, 50000, 2 ** 24],
-  tile: powers(128),
-  tileRows: [...powers(128), 6, 24, 96],
-  tileColumns: [...powers(128), 12, 48],
-  depth: [...powers(16), 256],
-  rowsPerThread: [1, 2, 3, 4, 6, 8],
-  columnsPerThread: [1, 2, 4, 8, 12],
-  localMemory: [0, 1],
-  prefetch: [0, 1, 2],
-};
-
-function randomParameters(
-  template: TunedTemplate,
-  dtype: FloatType,
-  { limits }: Device,
-  random: () => number,
-): Parameters {
-  for (;;) {
-    const entries = parameterNames[template].map((name) => [
-      name,
-      choices[name][Math.floor(random() * choices[name].length)],
-    ]);
-    const parameters = Object.fromEntries(entries) as ParametersOf<TunedTemplate>;
-    if (!objectionTo(template, parameters, dtype, limits)) return parameters;
-  }
-}
 
 /** Runs an example on small integers, which add up exactly in any order, and gives its plan. */
 async function run(

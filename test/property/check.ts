@@ -1,6 +1,11 @@
 // One seed's program on the current device, against the reference interpreter.
+import { pinnedDevice } from '../../src/backends/choice.ts';
+import type { Device } from '../../src/backends/device.ts';
 import type { BackendName } from '../../src/database/identity.ts';
-import { stats } from '../../src/index.ts';
+import type { DatabaseRow } from '../../src/database/row.ts';
+import { database, stats } from '../../src/index.ts';
+import { randomParameters } from '../support/random-parameters.ts';
+import { seeded } from '../support/seeded.ts';
 import { type Style, generate } from './generate.ts';
 import { faultOf, print } from './program.ts';
 import { shrink } from './shrink.ts';
@@ -10,6 +15,17 @@ const leftToCpu: Partial<Record<BackendName, RegExp>> = {
   webgl: /float64|\.at\((t|lf)|sort\(|topK|median|quantile|scatterAdd|bincount|lf\.grad/,
   webgpu: /float64/,
 };
+
+/** Every third seed has parameters of its own, under which small arrays reach the splits and layouts of large ones. */
+function rowsFor(seed: number, backend: BackendName): DatabaseRow[] {
+  const random = seeded(seed);
+  const templates = seed % 3 === 0 ? (['elementwise', 'reduce', 'columns', 'rows'] as const) : [];
+  return templates.map((template) => ({
+    template,
+    backend,
+    parameters: randomParameters(template, 'float32', pinnedDevice() as Device, random),
+  }));
+}
 
 /** What is wrong, with the shortest program found that shows it. */
 export async function checkSeed(seed: number, style: Style, backend: BackendName): Promise<string | undefined> {
@@ -21,8 +37,15 @@ export async function checkSeed(seed: number, style: Style, backend: BackendName
     return fault ?? (fellBack ? 'work fell back to the CPU' : undefined);
   };
   const { program, states } = generate(seed, style);
-  const fault = await trial(program, states);
-  if (!fault) return undefined;
-  const smallest = await shrink({ program, states, fault }, trial);
-  return `${smallest.fault}\n${print(smallest.program, backend)}`;
+  const rows = rowsFor(seed, backend);
+  const removals = rows.map((row) => database.add(row));
+  try {
+    const fault = await trial(program, states);
+    if (!fault) return undefined;
+    const smallest = await shrink({ program, states, fault }, trial);
+    const setup = rows.map((row) => `lf.database.add(${JSON.stringify(row)});`);
+    return `${smallest.fault}\n${print(smallest.program, backend, setup)}`;
+  } finally {
+    for (const remove of removals) remove();
+  }
 }

@@ -77,6 +77,11 @@ const views: Recipe[] = [
   (draft, x) =>
     x.shape.length === 2 ? `${x}.${draft.pick(words('diagonal tril triu'))}(${draft.integer(-1, 1)})` : undefined,
   (_, x) => (x.shape[0] > 2 ? `${numeric(x)}.slice('2:').add(${x}.slice(':-2')).sub(${x}.slice('1:-1'))` : undefined),
+  (draft, x) => {
+    if (x.shape.length !== 2 || Math.min(...x.shape) < 3) return undefined;
+    const neighbour = (): string => `${numeric(x)}.slice('${x.shape.map(() => draft.pick([':-2', '1:-1', '2:']))}')`;
+    return `${neighbour()}.add(${neighbour()}).sub(${neighbour()})${draft.pick(['', '.pad(1)'])}`;
+  },
 ];
 
 const alongAnAxis: ((draft: Draft, x: Operand, axis: number) => string | undefined)[] = [
@@ -120,6 +125,21 @@ const reductions: Recipe[] = [
   (draft, x) => reduction(draft, x, draft.chance(0.4)),
   (draft, x) => reduction(draft, x, draft.chance(0.4)),
   (draft, x) => `${numeric(x)}.${draft.pick(arithmetic)}(${reduction(draft, x, true)}.astype('${numeric(x).dtype}'))`,
+  // Siblings, of which one reads in another order or holds a reduction of its own.
+  (draft, x) => {
+    const value = numeric(x);
+    const spread = `${value}.expandDims(-1).sub(${draft.operand(value.dtype, [draft.integer(2, 9)])})`;
+    const other = draft.pick([`${spread}.max(-1)`, `${spread}.abs().sum(-1)`, `${value}.flip()`]);
+    const axes = draft.chance(0.5) ? axesOf(x) : axesOf(x).slice(-1);
+    return sizeOf(x.shape) > 0 && x.shape.length < 4
+      ? `${value}.sum([${axes}]).add(${other}.${draft.pick(['sum', 'max'])}([${axes}]))`
+      : undefined;
+  },
+  (draft, x) => {
+    if (x.shape.length !== 2 || sizeOf(x.shape) === 0 || sizeOf(x.shape) > 3000) return undefined;
+    const centres = draft.operand(numeric(x).dtype, [draft.integer(1, 13), x.shape[1]]);
+    return `${numeric(x)}.expandDims(1).sub(${centres}).square().sum(2).${draft.pick(words('argmin min sum'))}(1)`;
+  },
   (draft, x) =>
     sizeOf(x.shape) > 1 ? `${x}.${draft.pick(words('softmax logSoftmax'))}(${draft.pick(axesOf(x))})` : undefined,
 ];
@@ -202,7 +222,7 @@ function step(draft: Draft, choice: number): void {
 }
 
 // prettier-ignore
-const awkwardShapes: Shape[] = [[], [0], [0, 3], [3, 0, 2], [1], [1, 1], [142], [142, 3], [2, 71], [64, 8], [1031]];
+const awkwardShapes: Shape[] = [[], [0], [0, 3], [3, 0, 2], [1], [1, 1], [142], [142, 3], [2, 71], [64, 8], [70, 12], [1031]];
 const largeShapes: Shape[] = [[24656], [184, 134], [23, 16, 67], [6164, 4], [2, 12328]];
 
 const smallShape = (draft: Draft): Shape =>

@@ -129,7 +129,7 @@ export async function faultOf(program: Program, states: readonly Predictions[]):
   }
 }
 
-export function print(program: Program, backend: string): string {
+export function print(program: Program, backend: string, setup: readonly string[] = []): string {
   const lines = program.map((statement) => {
     if (statement.kind === 'define') {
       return `const ${statement.sibling ? `[${targetsOf(statement).join(', ')}]` : statement.name} = ${statement.code};`;
@@ -140,7 +140,7 @@ export function print(program: Program, backend: string): string {
     if (kind === 'dispose') return names.map((name) => `${name}.dispose();`).join(' ');
     return `await lf.toHost(${names.join(', ')});\nconsole.log(${names.map((name) => `${name}.data()`).join(', ')});`;
   });
-  return ["import * as lf from 'linfuse';", `await lf.useDevice('${backend}');`, ...lines].join('\n');
+  return ["import * as lf from 'linfuse';", `await lf.useDevice('${backend}');`, ...setup, ...lines].join('\n');
 }
 
 /** Code for a tensor of quarters or whole numbers in a short range, which sums and products keep exact for long. */
