@@ -21,7 +21,16 @@ function watchedHeap() {
     heap.place(value);
     return value;
   };
-  return { counts, place };
+  /** Only allocations move its clock, which lies before every time that has been noted. */
+  const placeAndDrop = (count: number, size: number) => {
+    performance.now = () => -1e9 + 1000 * counts.allocations;
+    try {
+      for (let turn = 0; turn < count; turn++) holdWeakly(place(size));
+    } finally {
+      Reflect.deleteProperty(performance, 'now');
+    }
+  };
+  return { counts, place, placeAndDrop };
 }
 
 test('small scratch beside large results causes no full collection', () => {
@@ -38,15 +47,16 @@ test('a small request does not empty the pool of large buffers', () => {
 });
 
 test('where buffers are dear, dead ones are swept up and the pool stays small', () => {
-  const { counts, place } = watchedHeap();
-  // Only allocations move this clock, which lies before every time that has been noted.
-  performance.now = () => -1e9 + 1000 * counts.allocations;
-  try {
-    for (let turn = 0; turn < 200; turn++) holdWeakly(place(2 ** 26));
-  } finally {
-    Reflect.deleteProperty(performance, 'now');
-  }
+  const { counts, placeAndDrop } = watchedHeap();
+  placeAndDrop(200, 2 ** 26);
   assert.ok(counts.allocations <= 20, `${counts.allocations} allocations`);
+});
+
+test('after large work, a loop of small results is still swept', () => {
+  const { counts, place, placeAndDrop } = watchedHeap();
+  place(2 ** 28).release();
+  placeAndDrop(1000, 2 ** 16);
+  assert.ok(counts.allocations <= 200, `${counts.allocations} allocations`);
 });
 
 test("young values on one device do not make another's sweep due", () => {

@@ -83,7 +83,7 @@ export class Heap {
     if (bytes > this.largest[0]) this.largest[0] = bytes;
     const crowded = (): boolean => this.load - this.survivors > this.roomForGarbage();
     const urgent = (): boolean => this.growthDebt > 0 || crowded();
-    if (nurseryIsDue(this.device, this.roomForYoung(), urgent) && (!this.pool.get(bytes)?.length || crowded())) {
+    if (nurseryIsDue(this.device, this.roomForYoung(bytes), urgent) && (!this.pool.get(bytes)?.length || crowded())) {
       const start = performance.now();
       sweepNursery(3);
       this.growthDebt -= performance.now() - start;
@@ -120,10 +120,13 @@ export class Heap {
   }
 
   /** The cheap sweep must come before the dear one is due, also on a device that has room for few such buffers. */
-  private roomForYoung(): number {
+  private roomForYoung(bytes: number): number {
+    const unswept = this.requests - this.requestsWhenSwept;
     // On WebGPU a new buffer, however small, also needs bind groups, and its first launches are submitted alone.
-    if (this.device.asynchronous && this.requests - this.requestsWhenSwept > 512) return 0;
-    return Math.max(16 * mebibyte, this.pools ? Math.min(16 * this.recentRequest, this.roomForGarbage() / 2) : 0);
+    if (this.device.asynchronous && unswept > 512) return 0;
+    // Large work that is over must not let small garbage pile up.
+    const request = unswept > 128 ? bytes : this.recentRequest;
+    return Math.max(16 * mebibyte, this.pools ? Math.min(16 * request, this.roomForGarbage() / 2) : 0);
   }
 
   /**
