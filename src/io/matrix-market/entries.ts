@@ -2,7 +2,7 @@
 import { describeValue } from '../../core/errors.ts';
 import { withCpuWorkspace } from '../../sparse/cpu-workspace.ts';
 import { allocate } from '../input/bytes.ts';
-import { type Header, valuesPerEntry } from './header.ts';
+import { type Header, leastBytesPerEntry, valuesPerEntry } from './header.ts';
 import type { LineArray } from './line-kernel.ts';
 import type { Lines } from './lines.ts';
 import { type Span, SpanReader, spanBytes } from './span-reader.ts';
@@ -19,9 +19,8 @@ export interface Entries {
 /** A smaller file does not repay compiling a kernel. */
 export const bytesForKernel = 2 ** 17;
 
-/** A number takes two bytes or more. */
-function mostEntries(bytes: number, { field, layout }: Header): number {
-  return Math.floor((bytes + 1) / (2 * (valuesPerEntry(field) + (layout === 'coordinate' ? 2 : 0))));
+function mostEntries(bytes: number, header: Header): number {
+  return Math.floor((bytes + 1) / leastBytesPerEntry(header));
 }
 
 class EntryReader {

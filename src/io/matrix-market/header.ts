@@ -31,6 +31,11 @@ export function valuesPerEntry(field: Field): number {
   return field === 'pattern' ? 0 : field === 'complex' ? 2 : 1;
 }
 
+/** A number takes two bytes or more, with what follows it. */
+export function leastBytesPerEntry({ field, layout }: Header): number {
+  return 2 * (valuesPerEntry(field) + (layout === 'coordinate' ? 2 : 0));
+}
+
 /** The first row of a column that a file holds. */
 export function firstStoredRow(symmetry: Symmetry, column: number): number {
   return symmetry === 'general' ? 0 : symmetry === 'skew-symmetric' ? column + 1 : column;

@@ -3,7 +3,7 @@ import type { CpuWorkspace } from '../../sparse/cpu-workspace.ts';
 import { lineFeed } from '../input/line-ends.ts';
 import { allWidePowers } from '../input/number.ts';
 import { lookAheadBytes } from './cursor.ts';
-import { type Header, valuesPerEntry } from './header.ts';
+import { type Header, leastBytesPerEntry } from './header.ts';
 import { type LineArray, lineKernel, spansPerItem } from './line-kernel.ts';
 
 /** A lane reads whole lines of at most this many bytes together. */
@@ -24,15 +24,14 @@ export interface Span {
 export class SpanReader {
   private readonly workspace: CpuWorkspace<LineArray>;
   private readonly header: Header;
-  /** One more than the most entries of a span, in which a number takes two bytes or more. */
+  /** One more than the most entries of a span. */
   private readonly room: number;
 
   constructor(workspace: CpuWorkspace<LineArray>, header: Header) {
-    const leastBytes = 2 * valuesPerEntry(header.field) + (header.layout === 'coordinate' ? 4 : 0);
     const powers = allWidePowers();
     this.workspace = workspace;
     this.header = header;
-    this.room = 1 + Math.floor(spanBytes / leastBytes);
+    this.room = 1 + Math.floor(spanBytes / leastBytesPerEntry(header));
     workspace.allocate('text', 'int32', 1 + (spansPerBlock * spanBytes + lookAheadBytes) / 4);
     workspace.allocate('bounds', 'int32', spansPerBlock + 1);
     workspace.allocate('indices', 'int32', 2 * this.room * spansPerBlock);
