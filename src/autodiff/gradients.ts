@@ -1,6 +1,7 @@
 // Gradients, and products with the Jacobian.
 import { LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
 import { formatShape } from '../core/shape.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { constant } from '../expr/leaves.ts';
 import { detached } from '../expr/tape.ts';
 import type { JitArgument } from '../tensor/jit.ts';
@@ -63,6 +64,7 @@ export function valueAndGrad<Args extends unknown[], const P extends Positions =
   fn: (...args: Args) => TensorLike,
   options?: GradOptions<P>,
 ): (...args: Arguments<Args>) => [value: Tensor, gradient: Gradient<Args, P>] {
+  refuseSurplus('valueAndGrad', arguments, 2);
   return withGradient('valueAndGrad', fn as AnyFunction, options) as never;
 }
 
@@ -74,6 +76,7 @@ export function grad<Args extends unknown[], const P extends Positions = 0>(
   fn: (...args: Args) => TensorLike,
   options?: GradOptions<P>,
 ): (...args: Arguments<Args>) => Gradient<Args, P> {
+  refuseSurplus('grad', arguments, 2);
   const both = withGradient('grad', fn as AnyFunction, options);
   return function (this: unknown, ...args) {
     const [value, gradient] = both.apply(this, args);
@@ -93,7 +96,8 @@ export function vjp<Args extends unknown[], Result>(
   checkFunction('vjp', fn);
   // The tape stays open for as long as the pullback is reachable.
   const { tape, input, output } = recordCall('vjp', fn as AnyFunction, undefined, args, [...args.keys()]);
-  const pullback = (cotangent: unknown): unknown => {
+  const pullback = function (cotangent: unknown): unknown {
+    refuseSurplus('pullback', arguments, 1);
     const seeds = seedsFor('vjp', 'the cotangent', leavesLike('vjp', 'the cotangent', cotangent, output), output.nodes);
     return input.rebuilt(reverse(tape, seeds, input.nodes, tensorOf));
   };
@@ -106,6 +110,7 @@ export function jvp<Args extends unknown[], Result>(
   args: Arguments<Args>,
   tangents: Arguments<Args>,
 ): [value: AsTensors<Result>, tangent: AsTensors<Result>] {
+  refuseSurplus('jvp', arguments, 3);
   checkFunction('jvp', fn);
   if (!Array.isArray(args) || !Array.isArray(tangents) || args.length !== tangents.length) {
     throw new LinfuseError(
@@ -124,6 +129,7 @@ export function jvp<Args extends unknown[], Result>(
 
 /** The same values, as constants to every gradient. They may be read while one is being taken. */
 export function stopGradient<T>(value: T): AsTensors<T> {
+  refuseSurplus('stopGradient', arguments, 1);
   const { leaves, rebuilt } = flatten('stopGradient', value);
   return rebuilt(leaves.map((leaf) => tensorOf(detached(nodeFrom('stopGradient', leaf))))) as AsTensors<T>;
 }

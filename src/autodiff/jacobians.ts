@@ -1,6 +1,7 @@
 // Whole Jacobians and Hessians, a row or a column at a time.
 import { checkChoice } from '../core/options.ts';
 import { checkLimits } from '../core/shape.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { apply, convert } from '../expr/elementwise.ts';
 import { constant, indices } from '../expr/leaves.ts';
 import { type Node, release, retain } from '../expr/node.ts';
@@ -87,6 +88,7 @@ export function jacobian<Args extends unknown[], Result, const P extends Positio
   fn: (...args: Args) => Result,
   options?: JacobianOptions<P>,
 ): (...args: Arguments<Args>) => Nest<AsTensors<Result>, Gradient<Args, P>> {
+  refuseSurplus('jacobian', arguments, 2);
   checkFunction('jacobian', fn);
   const given = optionsArgument('jacobian', options, ['argnums', 'mode']);
   if (given.mode !== undefined) checkChoice('jacobian', 'mode', given.mode, ['forward', 'reverse']);
@@ -98,6 +100,7 @@ export function hessian<Args extends unknown[], const P extends Positions = 0>(
   fn: (...args: Args) => TensorLike,
   options?: GradOptions<P>,
 ): (...args: Arguments<Args>) => Nest<Gradient<Args, P>, Gradient<Args, P>> {
+  refuseSurplus('hessian', arguments, 2);
   checkFunction('hessian', fn);
   const given = optionsArgument('hessian', options, ['argnums']);
   return differentiating('hessian', grad(fn, given) as AnyFunction, { ...given, mode: 'reverse' }) as never;

@@ -1,6 +1,7 @@
 // Which device evaluations use: the one that is pinned, or the first of the default chain.
 import { DeviceError, describeValue } from '../core/errors.ts';
 import { environment } from '../core/platform.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { type BackendName, type DeviceDescription, backendNames } from '../database/identity.ts';
 import { type Attempt, adaptersOf, deviceOf, outcomeOf } from './catalogue.ts';
 import { type Adapter, type Device, bufferGranularity } from './device.ts';
@@ -194,6 +195,7 @@ function infoOf(
 
 /** Every device of every back end, and for a back end that has none, an entry with the reason. */
 export async function devices(): Promise<DeviceInfo[]> {
+  refuseSurplus('devices', arguments, 0);
   const list: DeviceInfo[] = [];
   for (const backend of backendNames) {
     const adapters = await adaptersOf(backend);
@@ -208,6 +210,7 @@ export async function devices(): Promise<DeviceInfo[]> {
 
 /** The device that large work runs on now. With none pinned, this looks for a GPU. */
 export function currentDevice(): DeviceInfo {
+  refuseSurplus('currentDevice', arguments, 0);
   const device = pinnedDevice() ?? preferredDevice();
   const adapters = adaptersOf(device.description.backend) as Adapter[];
   return infoOf(
@@ -222,6 +225,7 @@ export function currentDevice(): DeviceInfo {
  * however small. `auto` takes the pin away. If none opens, this rejects with each reason, and the choice stays as it was.
  */
 export async function useDevice(choice: DeviceChoice | readonly DeviceChoice[]): Promise<void> {
+  refuseSurplus('useDevice', arguments, 1);
   const names = [choice].flat().map((one: unknown) => (typeof one === 'object' && one && 'id' in one ? one.id : one));
   const request = ++requests;
   const attempt = openFirst('useDevice', names);

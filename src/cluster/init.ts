@@ -1,6 +1,7 @@
 import { LinfuseError, describeValue } from '../core/errors.ts';
 import { checkOptions } from '../core/options.ts';
 import { environment, inNode, nodeModule } from '../core/platform.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { shareDraws } from '../tensor/operations/random.ts';
 import { broadcastValue, together } from './agreement.ts';
 import { Communicator } from './mpi/communicator.ts';
@@ -43,6 +44,7 @@ function join(pieceBytes: number): World {
  * script is the only rank, and needs no MPI. Later calls give the same world. MPI ends when the process does.
  */
 export function init(options?: InitOptions): World {
+  refuseSurplus('init', arguments, 1);
   const { maxMessageBytes: wanted } = checkOptions('init', options, ['maxMessageBytes']);
   const pieceBytes = wanted ?? longestMessage;
   if (!Number.isInteger(pieceBytes) || pieceBytes % 8 !== 0 || pieceBytes < 8 || pieceBytes > longestMessage) {

@@ -1,6 +1,7 @@
 // Sharded draws. An element is a function of its position in the whole, so the number of ranks changes nothing.
 import { ShapeError, describeValue } from '../core/errors.ts';
 import { type Shape, sizeOf } from '../core/shape.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import {
   type IntegersOptions,
   type NormalOptions,
@@ -50,9 +51,11 @@ function drawRows(ranks: Communicator, name: keyof ShardedRandom, given: unknown
 }
 
 export function shardedRandom(ranks: Communicator): ShardedRandom {
-  return {
-    uniform: (shape, options) => drawRows(ranks, 'uniform', shape, options),
-    normal: (shape, options) => drawRows(ranks, 'normal', shape, options),
-    integers: (shape, options) => drawRows(ranks, 'integers', shape, options),
-  };
+  const drawing =
+    (name: keyof ShardedRandom) =>
+    (...given: unknown[]): Sharded => {
+      refuseSurplus(`random.${name}`, given, 2);
+      return drawRows(ranks, name, given[0], given[1]);
+    };
+  return { uniform: drawing('uniform'), normal: drawing('normal'), integers: drawing('integers') };
 }

@@ -2,7 +2,9 @@
 // vector, and those that meet the parts of others, whose columns are numbered anew as the ghosts.
 import type { FloatType } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
+import { guardProperties } from '../core/properties.ts';
 import { type Shape, formatShape } from '../core/shape.ts';
+import { refuseSurplusInMethods } from '../core/surplus.ts';
 import { type Csr, convertCsr, csrFromTriplets, indexArray, valueArray } from '../sparse/csr.ts';
 import { diagonalOf, mergeCsr } from '../sparse/entrywise.ts';
 import { SparseMatrix } from '../sparse/matrix.ts';
@@ -77,6 +79,11 @@ function splitColumns(operation: string, csr: Csr, dtype: FloatType, { start, st
 
 /** A sparse matrix whose rows are shared out among the ranks. `sparse.cg`, `bicgstab` and `gmres` take it. */
 export class ShardedMatrix {
+  static {
+    refuseSurplusInMethods(this.prototype);
+    guardProperties(this.prototype, 'a sharded matrix', 'it never changes: read the rows of this rank from local');
+  }
+
   /** The number of stored entries, on all ranks together. */
   readonly nnz: number;
   /** @internal */

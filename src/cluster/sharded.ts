@@ -1,7 +1,9 @@
 // The sharded tensor that users hold. Each method names an operation on shards and wraps its result.
 import type { DType } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
+import { guardProperties } from '../core/properties.ts';
 import { type Shape, formatShape, sizeOf } from '../core/shape.ts';
+import { refuseSurplus, refuseSurplusInMethods } from '../core/surplus.ts';
 import type { LstsqOptions } from '../linalg/lstsq.ts';
 import { type Distributed, type SharedVector, sharedVector } from '../sparse/solvers/space.ts';
 import { oneHot } from '../tensor/functions/making.ts';
@@ -9,7 +11,6 @@ import { where } from '../tensor/functions/ternary.ts';
 import { type Axes, checkFunction } from '../tensor/operands/checks.ts';
 import { type Overloading, overloads } from '../tensor/operands/overloads.ts';
 import { tensorFields } from '../tensor/operands/structure.ts';
-import { refuseSurplus } from '../tensor/operands/surplus.ts';
 import type { Index } from '../tensor/operations/indexing.ts';
 import type { NormOptions } from '../tensor/operations/norm.ts';
 import type { CumulativeOptions, SortOptions } from '../tensor/operations/order/index.ts';
@@ -79,12 +80,14 @@ export function defineShardedMethods(): void {
   }
   for (const name of assignmentNames) {
     methods[name] = function (value) {
+      refuseSurplus(name, arguments, 1);
       applied(name, [this, value]);
       return this;
     };
   }
   for (const name of reductionNames) {
     methods[name] = function (...given) {
+      refuseSurplus(name, given, 2);
       return wrap(reduceShard(name, this, given));
     };
   }
@@ -104,6 +107,15 @@ const functions: Readonly<Record<string, (...given: never[]) => unknown>> = {
  * collective: it runs at once, and every rank must call it. A plain tensor beside it stands for a whole that all ranks have.
  */
 export class Sharded extends Methods implements Distributed {
+  static {
+    refuseSurplusInMethods(this.prototype, { slice: Infinity, take: 2, sort: 2, argsort: 2 });
+    guardProperties(
+      this.prototype,
+      'a sharded tensor',
+      'read with take or slice, and write to local with at(i).assign(value)',
+    );
+  }
+
   /** This rank's part. */
   readonly local: Tensor;
   /** The sharded axis: 0, unless a view has moved it. */
@@ -204,25 +216,21 @@ export class Sharded extends Methods implements Distributed {
 
   /** With new axes of length 1. */
   expandDims(axes: Axes): Sharded {
-    refuseSurplus('expandDims', arguments, 1);
     return new Sharded(views.expandShard(this, axes));
   }
 
   /** Without axes of length 1. */
   squeeze(axes?: Axes): Sharded {
-    refuseSurplus('squeeze', arguments, 1);
     return new Sharded(views.squeezeShard(this, axes));
   }
 
   /** The first length must be a multiple of the number of rows. */
   reshape(shape: number | Shape): Sharded {
-    refuseSurplus('reshape', arguments, 1);
     return new Sharded(views.reshapeShard('reshape', this, shape));
   }
 
   /** As a vector. */
   flatten(): Sharded {
-    refuseSurplus('flatten', arguments, 0);
     return new Sharded(views.reshapeShard('flatten', this, [this.size]));
   }
 
@@ -235,7 +243,6 @@ export class Sharded extends Methods implements Distributed {
   take(indices: TensorLike, axis?: 0): Tensor;
   take(indices: TensorLike, axis: number): Tensor | Sharded;
   take(indices: TensorLike, axis: number = 0): Tensor | Sharded {
-    refuseSurplus('take', arguments, 2);
     return wrap(views.takeFromShard('take', this, indices, axis));
   }
 
@@ -261,7 +268,6 @@ export class Sharded extends Methods implements Distributed {
 
   /** Along any axis but the sharded one, as are `cumsum`, `cumprod`, `sort` and `argsort`. */
   flip(axes: Axes): Sharded {
-    refuseSurplus('flip', arguments, 1);
     return new Sharded(views.alongOtherAxis('flip', this, [axes]));
   }
 

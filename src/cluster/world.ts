@@ -2,6 +2,7 @@
 import type { DType, FloatType } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
 import { checkChoice } from '../core/options.ts';
+import { refuseSurplusInMethods } from '../core/surplus.ts';
 import { type FilePath, checkPath } from '../io/path.ts';
 import { SparseMatrix } from '../sparse/matrix.ts';
 import { dtypeOption, floatTypeArgument, optionsArgument, wholeArgument } from '../tensor/operands/checks.ts';
@@ -35,6 +36,10 @@ export interface ShardedMatrixMarketOptions {
 
 /** The ranks of the job. Every method but `range` and `traffic` is collective: all ranks call it, in the same order. */
 export class World {
+  static {
+    refuseSurplusInMethods(this.prototype, { allReduce: 2 });
+  }
+
   /** This process's number, from 0. */
   readonly rank: number;
   /** The number of ranks. */

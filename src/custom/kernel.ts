@@ -1,4 +1,5 @@
 import { type Shape, sizeOf } from '../core/shape.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { constant, constantOf, isUniform } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
 import { flagArgument, optionsArgument } from '../tensor/operands/checks.ts';
@@ -45,6 +46,7 @@ export function defineKernel<
   definition: KernelDefinition<Inputs, Outputs, Scalars>,
   body: (k: KernelScope, parameters: KernelParameters<Inputs, Outputs, Scalars>) => void,
 ): Kernel<Inputs, Outputs, Scalars> {
+  refuseSurplus('defineKernel', arguments, 2);
   const signature = signatureOf(definition, body);
   const { name } = signature;
   const versions = new Map<boolean, Version>();
@@ -53,7 +55,8 @@ export function defineKernel<
     return versions.get(debug)!;
   };
   versionFor(signature.debug);
-  return (args, options) => {
+  return function (args, options) {
+    refuseSurplus(name, arguments, 2);
     const { range, shapes, debug = signature.debug } = optionsArgument(name, options, ['range', 'shapes', 'debug']);
     const results = versionFor(flagArgument(name, 'debug', debug)).call(args, range, shapes);
     return Object.fromEntries(signature.outputs.map((output, i) => [output.name, results[i]])) as TensorsOf<Outputs>;

@@ -1,5 +1,6 @@
 import { DTypeError, LinfuseError, describeValue } from '../core/errors.ts';
 import { type Shape, broadcastShapes } from '../core/shape.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { arrayParameter } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
 import { broadcast } from '../expr/views.ts';
@@ -72,6 +73,7 @@ export function defineOperator<Operands extends Tensor[]>(
   name: string,
   definition: (...operands: Operands) => TensorLike,
 ): Operator<Operands> {
+  refuseSurplus('defineOperator', arguments, 2);
   if (typeof name !== 'string')
     throw new LinfuseError(`defineOperator: it takes a name and then a function, and got ${describeValue(name)} first`);
   checkFunction('defineOperator', definition);

@@ -1,6 +1,7 @@
 // Which frequency lies where in a transform.
 import type { FloatType } from '../core/dtype.ts';
 import { LinfuseError } from '../core/errors.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { Complex } from '../tensor/complex.ts';
 import { arange } from '../tensor/functions/making.ts';
 import {
@@ -12,7 +13,6 @@ import {
   wholeArgument,
 } from '../tensor/operands/checks.ts';
 import { nodeFrom } from '../tensor/operands/operand.ts';
-import { refuseSurplus } from '../tensor/operands/surplus.ts';
 import type { KindOf, Same, TensorLike } from '../tensor/operands/types.ts';
 import { Tensor } from '../tensor/tensor.ts';
 
@@ -42,6 +42,7 @@ function frequencies<D extends FloatType>(
 
 /** The frequency of each element of an `fft` of length `n`, in cycles per unit of `d`: from 0 up, then the negative ones. */
 export function fftfreq<D extends FloatType = 'float32'>(n: number, options?: number | FrequencyOptions<D>): Tensor<D> {
+  refuseSurplus('fftfreq', arguments, 2);
   return frequencies('fftfreq', n, options, (length) => {
     const places = arange(length);
     return places.lt(Math.ceil(length / 2)).where(places, places.sub(length));
@@ -53,6 +54,7 @@ export function rfftfreq<D extends FloatType = 'float32'>(
   n: number,
   options?: number | FrequencyOptions<D>,
 ): Tensor<D> {
+  refuseSurplus('rfftfreq', arguments, 2);
   return frequencies('rfftfreq', n, options, (length) => arange(Math.floor(length / 2) + 1));
 }
 

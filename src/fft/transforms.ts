@@ -2,6 +2,7 @@
 import type { FloatType } from '../core/dtype.ts';
 import { DTypeError, ShapeError } from '../core/errors.ts';
 import { type Shape, formatShape } from '../core/shape.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { apply } from '../expr/elementwise.ts';
 import { constant, indices } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
@@ -141,36 +142,43 @@ function complexToReal<D extends FloatType>(operation: string, x: unknown, optio
 
 /** The discrete Fourier transform along an axis, the last by default, of any length. Other axes are a batch. */
 export function fft<T extends ComplexLike>(x: T, options?: FftOptions): Complex<Precision<T>> {
+  refuseSurplus('fft', arguments, 2);
   return complexToComplex('fft', x, options, oneAxis, false);
 }
 
 /** The inverse of `fft`. */
 export function ifft<T extends ComplexLike>(x: T, options?: FftOptions): Complex<Precision<T>> {
+  refuseSurplus('ifft', arguments, 2);
   return complexToComplex('ifft', x, options, oneAxis, true);
 }
 
 /** The first `floor(n / 2) + 1` frequencies of the transform of real values. The others are their conjugates. */
 export function rfft<T extends TensorLike>(x: T, options?: FftOptions): Complex<Precision<T>> {
+  refuseSurplus('rfft', arguments, 2);
   return realToComplex('rfft', x, options, oneAxis);
 }
 
 /** The inverse of `rfft`. It needs `n`, since signals of two lengths have as many frequencies. */
 export function irfft<T extends ComplexLike>(x: T, options: FftOptions & { n: number }): Tensor<Precision<T>> {
+  refuseSurplus('irfft', arguments, 2);
   return complexToReal('irfft', x, options, oneAxis);
 }
 
 /** The transform along two axes, the last by default. */
 export function fft2<T extends ComplexLike>(x: T, options?: FftnOptions): Complex<Precision<T>> {
+  refuseSurplus('fft2', arguments, 2);
   return complexToComplex('fft2', x, options, twoAxes, false);
 }
 
 /** The inverse of `fft2`. */
 export function ifft2<T extends ComplexLike>(x: T, options?: FftnOptions): Complex<Precision<T>> {
+  refuseSurplus('ifft2', arguments, 2);
   return complexToComplex('ifft2', x, options, twoAxes, true);
 }
 
 /** `fft2` of real values, with only the first `floor(n / 2) + 1` frequencies along the second of its axes. */
 export function rfft2<T extends TensorLike>(x: T, options?: FftnOptions): Complex<Precision<T>> {
+  refuseSurplus('rfft2', arguments, 2);
   return realToComplex('rfft2', x, options, twoAxes);
 }
 
@@ -179,21 +187,25 @@ export function irfft2<T extends ComplexLike>(
   x: T,
   options: FftnOptions & { s: readonly number[] },
 ): Tensor<Precision<T>> {
+  refuseSurplus('irfft2', arguments, 2);
   return complexToReal('irfft2', x, options, twoAxes);
 }
 
 /** The transform along several axes, all by default. */
 export function fftn<T extends ComplexLike>(x: T, options?: FftnOptions): Complex<Precision<T>> {
+  refuseSurplus('fftn', arguments, 2);
   return complexToComplex('fftn', x, options, severalAxes, false);
 }
 
 /** The inverse of `fftn`. */
 export function ifftn<T extends ComplexLike>(x: T, options?: FftnOptions): Complex<Precision<T>> {
+  refuseSurplus('ifftn', arguments, 2);
   return complexToComplex('ifftn', x, options, severalAxes, true);
 }
 
 /** `fftn` of real values, with only the first `floor(n / 2) + 1` frequencies along the last of its axes. */
 export function rfftn<T extends TensorLike>(x: T, options?: FftnOptions): Complex<Precision<T>> {
+  refuseSurplus('rfftn', arguments, 2);
   return realToComplex('rfftn', x, options, severalAxes);
 }
 
@@ -202,5 +214,6 @@ export function irfftn<T extends ComplexLike>(
   x: T,
   options: FftnOptions & { s: readonly number[] },
 ): Tensor<Precision<T>> {
+  refuseSurplus('irfftn', arguments, 2);
   return complexToReal('irfftn', x, options, severalAxes);
 }

@@ -1,5 +1,6 @@
 // Array maths as text. It is parsed here, and never run as JavaScript.
 import { LinfuseError, describeValue } from '../core/errors.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { differentiate } from './derivative.ts';
 import { evaluateTree } from './evaluate.ts';
@@ -61,13 +62,15 @@ function lookUp(
 function formulaOf(operation: string, text: string, inherited: readonly string[]): Formula {
   const tree = parsed(operation, text, false);
   const variables = Object.freeze(variablesOf(tree));
-  const evaluate = (values: FormulaValues = {}): Tensor => {
+  const evaluate = function (values: FormulaValues = {}): Tensor {
+    refuseSurplus('formula', arguments, 1);
     if (typeof values !== 'object' || values === null || Array.isArray(values)) {
       throw new LinfuseError(`formula: it takes an object with a value for each name, not ${describeValue(values)}`);
     }
     return evaluateTree('formula', text, tree, lookUp('formula', text, tree, variables, values));
   };
-  const derivative = (variable: string): Formula => {
+  const derivative = function (variable: string): Formula {
+    refuseSurplus('derivative', arguments, 1);
     const known = [...new Set([...inherited, ...variables])];
     if (known.includes(variable)) return formulaOf('derivative', print(differentiate(tree, variable)), known);
     const hint = typeof variable === 'string' ? suggestion(variable, known) : '';
@@ -84,6 +87,7 @@ function formulaOf(operation: string, text: string, inherited: readonly string[]
 
 /** Parses text such as `a * exp(-b * t)`, to be called with a value for each name. */
 export function formula(text: string): Formula {
+  refuseSurplus('formula', arguments, 1);
   if (typeof text !== 'string') throw new LinfuseError(`formula: it takes text, not ${describeValue(text)}`);
   return formulaOf('formula', text, []);
 }

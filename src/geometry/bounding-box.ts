@@ -1,5 +1,6 @@
 import { ShapeError } from '../core/errors.ts';
 import { formatShape } from '../core/shape.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { tensor } from '../tensor/functions/making.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type MeshLike, meshArgument } from './arguments.ts';
@@ -9,6 +10,7 @@ export type Box = { min: Tensor; max: Tensor };
 
 /** The box of points [..., d], or of a mesh's vertices. As with `min` and `max`, a NaN wins and there must be a point. */
 export function boundingBox(points: TensorLike | MeshLike): Box {
+  refuseSurplus('boundingBox', arguments, 1);
   const isMesh = typeof points === 'object' && points !== null && 'vertices' in points;
   const all: Tensor = isMesh ? meshArgument('boundingBox', points).vertices : tensor(points);
   if (all.ndim === 0 || all.size === 0) {

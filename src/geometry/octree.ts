@@ -1,5 +1,6 @@
 import type { FloatType } from '../core/dtype.ts';
 import { broadcastShapes, sizeOf } from '../core/shape.ts';
+import { refuseSurplusInMethods } from '../core/surplus.ts';
 import { arange } from '../tensor/functions/making.ts';
 import { evaluate } from '../tensor/functions/running.ts';
 import { optionsArgument } from '../tensor/operands/checks.ts';
@@ -36,6 +37,10 @@ export interface RaycastOptions extends NearestOptions {
 
 /** An index of a mesh's triangles, built and searched on the device. It keeps the mesh as it was when it was built. */
 export class Octree {
+  static {
+    refuseSurplusInMethods(this.prototype);
+  }
+
   private readonly tree: Tree;
 
   /** A face with a corner that is not finite is left out, and so is one whose tensor names a vertex that is not there. */

@@ -1,5 +1,6 @@
 import type { FloatType } from '../core/dtype.ts';
 import { LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { tensor, zeros } from '../tensor/functions/making.ts';
 import { evaluate, toHost } from '../tensor/functions/running.ts';
 import { optionsArgument, wholeArgument } from '../tensor/operands/checks.ts';
@@ -70,6 +71,7 @@ async function choose(candidates: Candidates, radius: number, reach: number): Pr
  * 1.5 radii from one. Their number depends on the values, hence the promise.
  */
 export async function poissonSample(mesh: MeshLike, radius: number, options?: PoissonOptions): Promise<Samples> {
+  refuseSurplus('poissonSample', arguments, 3);
   const { seed } = optionsArgument(name, options, ['seed']);
   if (seed !== undefined) wholeArgument(name, 'seed', seed);
   if (!Number.isFinite(radius) || radius <= 0) {

@@ -1,5 +1,6 @@
 // Quaternions as tensors [..., 4] of (w, x, y, z), as in kernels. All are expressions: they broadcast, fuse and have gradients.
 import type { FloatType } from '../core/dtype.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { concat, stack } from '../tensor/functions/views.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { checkLastAxes, floatArguments } from './arguments.ts';
@@ -38,6 +39,7 @@ function unit(q: Floats): Floats {
 
 /** Hamilton's product, which as a rotation is `b` and then `a`. */
 export function multiply(a: TensorLike, b: TensorLike): Floats {
+  refuseSurplus('multiply', arguments, 2);
   const [p, q] = operands('multiply', [a, 'a', 4], [b, 'b', 4]);
   const [u, v] = [vectorPart(p), vectorPart(q)];
   const imaginary = v
@@ -49,22 +51,26 @@ export function multiply(a: TensorLike, b: TensorLike): Floats {
 
 /** (w, -x, -y, -z): the opposite rotation. */
 export function conjugate(q: TensorLike): Floats {
+  refuseSurplus('conjugate', arguments, 1);
   return operands('conjugate', [q, 'q', 4])[0].mul([1, -1, -1, -1]);
 }
 
 /** The quaternion whose product with `q` is 1. That of 0 is NaN. */
 export function inverse(q: TensorLike): Floats {
+  refuseSurplus('inverse', arguments, 1);
   const [direction, length] = directionAndLength(operands('inverse', [q, 'q', 4])[0]);
   return conjugate(direction).div(length);
 }
 
 /** The same rotation with length 1. That of 0 is NaN. */
 export function normalize(q: TensorLike): Floats {
+  refuseSurplus('normalize', arguments, 1);
   return unit(operands('normalize', [q, 'q', 4])[0]);
 }
 
 /** Points [..., 3], turned about the origin. `q` may have any length but 0. */
 export function rotate(q: TensorLike, points: TensorLike): Floats {
+  refuseSurplus('rotate', arguments, 2);
   const [given, x] = operands('rotate', [q, 'q', 4], [points, 'points', 3]);
   const turn = unit(given);
   const twice = vectorPart(turn).cross(x).mul(2);
@@ -73,6 +79,7 @@ export function rotate(q: TensorLike, points: TensorLike): Floats {
 
 /** The turn by `angle` radians about an axis [..., 3] of any length, anticlockwise as seen from its tip. */
 export function fromAxisAngle(axis: TensorLike, angle: TensorLike): Floats {
+  refuseSurplus('fromAxisAngle', arguments, 2);
   const [about, by] = operands('fromAxisAngle', [axis, 'axis', 3], [angle, 'angle']);
   const half = by.mul(0.5).expandDims(-1);
   const imaginary = half
@@ -84,6 +91,7 @@ export function fromAxisAngle(axis: TensorLike, angle: TensorLike): Floats {
 
 /** An axis of length 1, and an angle from 0 to π. With no turn, the axis is (1, 0, 0). */
 export function toAxisAngle(q: TensorLike): { axis: Floats; angle: Floats } {
+  refuseSurplus('toAxisAngle', arguments, 1);
   const turn = unit(operands('toAxisAngle', [q, 'q', 4])[0]);
   const [direction, sine] = directionAndLength(realPart(turn).lt(0).where(vectorPart(turn).neg(), vectorPart(turn)));
   return { axis: sine.eq(0).where([1, 0, 0], direction), angle: sine.atan2(realPart(turn).abs()).mul(2).squeeze(-1) };
@@ -91,6 +99,7 @@ export function toAxisAngle(q: TensorLike): { axis: Floats; angle: Floats } {
 
 /** The matrices [..., 3, 3] whose product with a column does what `rotate` does. */
 export function toMatrix(q: TensorLike): Floats {
+  refuseSurplus('toMatrix', arguments, 1);
   const [turn] = operands('toMatrix', [q, 'q', 4]);
   const [w, ...v] = componentsOf(unit(turn));
   const entry = (i: number, j: number): Floats => {
@@ -112,6 +121,7 @@ export function toMatrix(q: TensorLike): Floats {
 
 /** The quaternion, of length 1 and with w ≥ 0, of each rotation matrix [..., 3, 3]. */
 export function fromMatrix(matrix: TensorLike): Floats {
+  refuseSurplus('fromMatrix', arguments, 1);
   const [given] = operands('fromMatrix', [matrix, 'matrix', 3, 3]);
   const [xx, xy, xz, yx, yy, yz, zx, zy, zz] = componentsOf(given.reshape([...given.shape.slice(0, -2), 9]));
   // Each row of 4 q qᵀ is a multiple of q. That with the largest diagonal element loses no digits (Shepperd 1978).
@@ -133,6 +143,7 @@ export function fromMatrix(matrix: TensorLike): Floats {
 
 /** The rotation that is the fraction `t` of the shorter way from `a` to `b`, at constant speed. */
 export function slerp(a: TensorLike, b: TensorLike, t: TensorLike): Floats {
+  refuseSurplus('slerp', arguments, 3);
   const [first, second, fraction] = operands('slerp', [a, 'a', 4], [b, 'b', 4], [t, 't']);
   const [from, either] = [unit(first), unit(second)];
   const to = dot(from, either).lt(0).where(either.neg(), either);

@@ -1,6 +1,7 @@
 import type { DType } from '../core/dtype.ts';
 import { LinfuseError, describeValue } from '../core/errors.ts';
 import type { HostArray } from '../core/host-array.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { fromHostArray, toHostArray } from '../tensor/host.ts';
 import { readData } from '../tensor/operands/data.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
@@ -25,6 +26,7 @@ export interface CsvTable<Type extends DType = DType> {
 
 /** Reads a table of numbers from a file, in Node. The delimiter, decimal mark, encoding and header are detected. */
 export function loadCsv<Type extends DType = 'float64'>(path: FilePath, options?: CsvOptions<Type>): CsvTable<Type> {
+  refuseSurplus('loadCsv', arguments, 2);
   const file = checkPath('loadCsv', path);
   const checked = checkCsvOptions('loadCsv', options);
   return toTable(decodeCsv(file, readFile('loadCsv', file), checked));
@@ -35,6 +37,7 @@ export function parseCsv<Type extends DType = 'float64'>(
   content: string | Bytes,
   options?: CsvOptions<Type>,
 ): CsvTable<Type> {
+  refuseSurplus('parseCsv', arguments, 2);
   const checked = checkCsvOptions('parseCsv', options);
   const input = typeof content === 'string' ? content : checkBytes('parseCsv', content, 'text or bytes');
   if (typeof input === 'string' && /^[^\r\n,;\t]{1,4096}\.(csv|tsv|txt|dat)$/i.test(input)) {
@@ -48,6 +51,7 @@ export function parseCsv<Type extends DType = 'float64'>(
  * The file is replaced whole or not at all.
  */
 export function saveCsv(path: FilePath, value: TensorLike | CsvTable, options?: SaveCsvOptions): void {
+  refuseSurplus('saveCsv', arguments, 3);
   const file = checkPath('saveCsv', path);
   const { columns, delimiter } = checkSaveCsvOptions('saveCsv', options);
   const table = isTable(value) ? fromTable(value, columns) : { data: valuesOf(value), columns };
@@ -59,7 +63,10 @@ function toTable<Type extends DType>(table: HostTable): CsvTable<Type> {
   return {
     data,
     columns: [...table.columns],
-    column: (name) => data.col(findColumn('column', table.columns, name)),
+    column(name) {
+      refuseSurplus('column', arguments, 1);
+      return data.col(findColumn('column', table.columns, name));
+    },
     categories: Object.fromEntries([...table.categories].map(([name, labels]) => [name, [...labels]])),
   };
 }

@@ -3,6 +3,7 @@ import { type DType, type FloatType, checkDType, isFloat, roundTo } from '../cor
 import { DTypeError, LinfuseError, ParseError, describeValue } from '../core/errors.ts';
 import type { HostArray } from '../core/host-array.ts';
 import { checkChoice, checkOptions } from '../core/options.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { dataArgument } from '../sparse/arguments.ts';
 import { convertCsr } from '../sparse/csr.ts';
 import { SparseMatrix } from '../sparse/matrix.ts';
@@ -138,6 +139,7 @@ export function loadMatrixMarket<Result extends Tensor | Complex = Tensor>(
 ): NoInfer<Result>;
 export function loadMatrixMarket(path: FilePath, options?: MatrixMarketOptions): Loaded;
 export function loadMatrixMarket(path: FilePath, options?: MatrixMarketOptions): Loaded {
+  refuseSurplus('loadMatrixMarket', arguments, 2);
   const file = checkPath('loadMatrixMarket', path);
   const reading = checkReading('loadMatrixMarket', options);
   const streamed =
@@ -155,6 +157,7 @@ export function parseMatrixMarket<Result extends Tensor | Complex = Tensor>(
 ): NoInfer<Result>;
 export function parseMatrixMarket(content: string | Bytes, options?: MatrixMarketOptions): Loaded;
 export function parseMatrixMarket(content: string | Bytes, options?: MatrixMarketOptions): Loaded {
+  refuseSurplus('parseMatrixMarket', arguments, 2);
   const operation = 'parseMatrixMarket';
   const reading = checkReading(operation, options);
   if (typeof content === 'string' && /^[^\r\n]{1,4096}\.(mtx|mm)(\.gz)?$/i.test(content)) {
@@ -175,6 +178,7 @@ export function saveMatrixMarket(
   value: SparseMatrix | Complex | TensorLike,
   options?: SaveMatrixMarketOptions,
 ): void {
+  refuseSurplus('saveMatrixMarket', arguments, 3);
   const operation = 'saveMatrixMarket';
   const file = checkPath(operation, path);
   const { format, field, symmetry, comment } = checkOptions(operation, options, [

@@ -1,12 +1,12 @@
 import { checkDType, type DType, type FloatType } from '../core/dtype.ts';
 import { LinfuseError, describeValue } from '../core/errors.ts';
 import { checkOptions } from '../core/options.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { Complex, complex } from '../tensor/complex.ts';
 import { evaluate } from '../tensor/functions/running.ts';
 import { fromHostArray, toHostArray } from '../tensor/host.ts';
 import { flagArgument, floatTypeArgument } from '../tensor/operands/checks.ts';
 import { isRecord } from '../tensor/operands/structure.ts';
-import { refuseSurplus } from '../tensor/operands/surplus.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type Bytes, checkBytes, checkMaxBytes } from './input/bytes.ts';
 import { type NpyArray, decodeArray, encodeArray } from './numpy/complex-npy.ts';
@@ -49,6 +49,7 @@ export function loadNpy<Type extends FloatType = FloatType>(
 /** Reads a NumPy .npy file, in Node. Narrow integers become int32, as do 64-bit ones that fit; halves become float32. */
 export function loadNpy<Type extends DType = DType>(path: FilePath, options?: NpyOptions<Type>): Tensor<Type>;
 export function loadNpy(path: FilePath, options?: NpyOptions): Tensor | Complex {
+  refuseSurplus('loadNpy', arguments, 2);
   const file = checkPath('loadNpy', path);
   const checked = checkNpyOptions('loadNpy', options);
   return toTensor(decodeArray(file, readFile('loadNpy', file), checked.dtype), checked);
@@ -62,6 +63,7 @@ export function parseNpy<Type extends FloatType = FloatType>(
 /** As `loadNpy`, from bytes, in Node or a browser. The tensor does not share their memory. */
 export function parseNpy<Type extends DType = DType>(content: Bytes, options?: NpyOptions<Type>): Tensor<Type>;
 export function parseNpy(content: Bytes, options?: NpyOptions): Tensor | Complex {
+  refuseSurplus('parseNpy', arguments, 2);
   const bytes = checkBytes('parseNpy', content, 'the bytes of a file (loadNpy takes a path)');
   const checked = checkNpyOptions('parseNpy', options);
   return toTensor(decodeArray('parseNpy', bytes, checked.dtype), checked);
@@ -84,6 +86,7 @@ export function loadNpz<Type extends DType = DType>(
   options?: NpzOptions<Type>,
 ): Record<string, Tensor<Type>>;
 export function loadNpz(path: FilePath, options?: NpzOptions): Record<string, Tensor | Complex> {
+  refuseSurplus('loadNpz', arguments, 2);
   const file = checkPath('loadNpz', path);
   const checked = checkNpzOptions('loadNpz', options);
   return toRecord(decodeNpz(file, readFile('loadNpz', file), checked), checked);
@@ -100,6 +103,7 @@ export function parseNpz<Type extends DType = DType>(
   options?: NpzOptions<Type>,
 ): Record<string, Tensor<Type>>;
 export function parseNpz(content: Bytes, options?: NpzOptions): Record<string, Tensor | Complex> {
+  refuseSurplus('parseNpz', arguments, 2);
   const bytes = checkBytes('parseNpz', content, 'the bytes of a file (loadNpz takes a path)');
   const checked = checkNpzOptions('parseNpz', options);
   return toRecord(decodeNpz('parseNpz', bytes, checked), checked);
@@ -111,6 +115,7 @@ export function saveNpz(
   values: Readonly<Record<string, TensorLike | Complex>>,
   options?: SaveNpzOptions,
 ): void {
+  refuseSurplus('saveNpz', arguments, 3);
   const file = checkPath('saveNpz', path);
   const { compressed = false } = checkOptions('saveNpz', options, ['compressed']);
   flagArgument('saveNpz', 'compressed', compressed);

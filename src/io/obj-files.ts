@@ -2,6 +2,7 @@
 import type { FloatType } from '../core/dtype.ts';
 import { LinfuseError, describeValue } from '../core/errors.ts';
 import { checkOptions } from '../core/options.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { type Mesh, type MeshLike, checkCorners, checkMesh, checkRowsOfThree } from '../geometry/arguments.ts';
 import { dataArgument } from '../sparse/arguments.ts';
 import { tensor } from '../tensor/functions/making.ts';
@@ -31,12 +32,14 @@ function reader(operation: string, options?: ObjOptions): (source: string, input
 
 /** Reads a Wavefront OBJ file as one mesh of triangles, in Node. Polygons are cut up, and vertices count from 0. */
 export function loadObj(path: FilePath, options?: ObjOptions): Mesh {
+  refuseSurplus('loadObj', arguments, 2);
   const file = checkPath('loadObj', path);
   return reader('loadObj', options)(file, readFile('loadObj', file));
 }
 
 /** As `loadObj`, from text or bytes, in Node or a browser. */
 export function parseObj(content: string | Bytes, options?: ObjOptions): Mesh {
+  refuseSurplus('parseObj', arguments, 2);
   const operation = 'parseObj';
   if (typeof content === 'string' && /^[^\r\n#]{1,4096}\.obj$/i.test(content)) {
     throw new LinfuseError(`${operation}: ${describeValue(content)} is a path, not a file's text: use loadObj`);
@@ -47,6 +50,7 @@ export function parseObj(content: string | Bytes, options?: ObjOptions): Mesh {
 
 /** Writes a mesh so that it reads back exactly in its own type. The file is replaced whole or not at all. */
 export function saveObj(path: FilePath, mesh: MeshLike): void {
+  refuseSurplus('saveObj', arguments, 2);
   const operation = 'saveObj';
   const file = checkPath(operation, path);
   const [vertices, faces] = (['vertices', 'faces'] as const).map((what) => {

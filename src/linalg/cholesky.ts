@@ -1,3 +1,4 @@
+import { refuseSurplus } from '../core/surplus.ts';
 import { eye } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { optionsArgument } from '../tensor/operands/checks.ts';
@@ -16,6 +17,7 @@ import { solveTriangular } from './triangular.ts';
  */
 export function cholesky<A extends TensorLike>(a: A, options?: CheckOptions): Tensor<Floating<KindOf<A>>>;
 export function cholesky(a: TensorLike, options?: CheckOptions): Tensor {
+  refuseSurplus('cholesky', arguments, 2);
   const { matrices, leading, rows, dtype } = squareBatchOf('cholesky', a);
   const caller = callerOf('cholesky', leading, optionsArgument('cholesky', options, ['check']));
   const primitive: TensorPrimitive = {

@@ -1,6 +1,7 @@
 // How near a matrix is to one of lower rank.
 import { LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
 import { formatShape } from '../core/shape.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { zeros } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { optionsArgument, refuseTensor } from '../tensor/operands/checks.ts';
@@ -30,6 +31,7 @@ export interface CondOptions {
 
 /** The number of singular values above rounding. A vector counts as one row. */
 export function rank(a: TensorLike, options?: RankOptions): Tensor<'int32'> {
+  refuseSurplus('rank', arguments, 2);
   const given = optionsArgument('rank', options, ['tolerance', 'rcond']);
   const [tolerance, rcond] = (['tolerance', 'rcond'] as const).map((name) => cutoffArgument('rank', name, given[name]));
   if (tolerance !== undefined && rcond !== undefined) throw new LinfuseError('rank: give tolerance or rcond, not both');
@@ -51,6 +53,7 @@ const matrixOrders: readonly unknown[] = [2, -2, 1, -1, Infinity, -Infinity, 'fr
 /** The norm of a matrix times that of its inverse; by default its greatest singular value over its least. */
 export function cond<T extends TensorLike>(a: T, options?: CondOptions): Tensor<Floating<KindOf<T>>>;
 export function cond(a: TensorLike, options?: CondOptions): Tensor {
+  refuseSurplus('cond', arguments, 2);
   const { ord = 2 } = optionsArgument('cond', options, ['ord']);
   refuseTensor('cond', 'ord', ord);
   if (!matrixOrders.includes(ord)) {

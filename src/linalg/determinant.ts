@@ -1,4 +1,5 @@
 import type { DType } from '../core/dtype.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { full } from '../tensor/functions/making.ts';
 import { optionsArgument } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
@@ -21,6 +22,7 @@ export interface SignedLogarithm<D extends DType = DType> {
 /** The determinant, which is 0 for a singular matrix. NaN or an infinity raises a `LinAlgError`. */
 export function det<A extends TensorLike>(a: A, options?: CheckOptions): Tensor<Floating<KindOf<A>>>;
 export function det(a: TensorLike, options?: CheckOptions): Tensor {
+  refuseSurplus('det', arguments, 2);
   const { matrices, leading } = squareBatchOf('det', a);
   const caller = callerOf('det', leading, optionsArgument('det', options, ['check']));
   return delivered(caller, [determinants(matrices, caller).value])[0];
@@ -29,6 +31,7 @@ export function det(a: TensorLike, options?: CheckOptions): Tensor {
 /** The sign and the logarithm of the determinant, which fit the type where the determinant itself does not. */
 export function slogdet<A extends TensorLike>(a: A, options?: CheckOptions): SignedLogarithm<Floating<KindOf<A>>>;
 export function slogdet(a: TensorLike, options?: CheckOptions): SignedLogarithm {
+  refuseSurplus('slogdet', arguments, 2);
   const { matrices, leading } = squareBatchOf('slogdet', a);
   const caller = callerOf('slogdet', leading, optionsArgument('slogdet', options, ['check']));
   const found = determinants(matrices, caller);

@@ -1,10 +1,10 @@
 // Eigenvalues and eigenvectors of general real matrices.
 import type { FloatType } from '../core/dtype.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { type Complex, complex } from '../tensor/complex.ts';
 import { arange, eye, zeros } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { concat } from '../tensor/functions/views.ts';
-import { refuseSurplus } from '../tensor/operands/surplus.ts';
 import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { TensorPrimitive } from '../tensor/primitive.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';

@@ -1,5 +1,6 @@
 // Eigenvalues and eigenvectors of symmetric matrices.
 import type { DType } from '../core/dtype.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { arange, eye, zeros } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { flagArgument, optionsArgument } from '../tensor/operands/checks.ts';
@@ -68,11 +69,13 @@ function solved(operation: string, a: unknown, options: EighOptions | undefined,
 
 /** The eigenvalues, in rising order, and eigenvectors of a symmetric matrix, of which one triangle is read. */
 export function eigh<T extends TensorLike>(a: T, options?: EighOptions): EighResult<Floating<KindOf<T>>> {
+  refuseSurplus('eigh', arguments, 2);
   const [values, vectors] = solved('eigh', a, options, true) as Tensor<Floating<KindOf<T>>>[];
   return { values, vectors };
 }
 
 /** The values of `eigh`, for a fraction of its work. */
 export function eigvalsh<T extends TensorLike>(a: T, options?: EighOptions): Tensor<Floating<KindOf<T>>> {
+  refuseSurplus('eigvalsh', arguments, 2);
   return solved('eigvalsh', a, options, false)[0] as Tensor<Floating<KindOf<T>>>;
 }

@@ -2,6 +2,7 @@
 import { type DType, epsilonOf } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { broadcastShapes, formatShape, sizeOf } from '../core/shape.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { zeros } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { optionsArgument } from '../tensor/operands/checks.ts';
@@ -90,6 +91,7 @@ export function lstsq<A extends TensorLike, B extends TensorLike>(
 /** As for tensors, by TSQR, for a matrix whose rows are sharded. Every rank gets the whole result. */
 export function lstsq(a: Overloading, b: Overloading | TensorLike, options?: LstsqOptions): LstsqResult;
 export function lstsq(a: unknown, b: unknown, options?: LstsqOptions): LstsqResult {
+  refuseSurplus('lstsq', arguments, 3);
   return overloaded('lstsq', a, b, options) ?? leastSquaresOf(a, b, options);
 }
 

@@ -1,4 +1,5 @@
 import type { DType } from '../core/dtype.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { arange, eye, zeros } from '../tensor/functions/making.ts';
 import { optionsArgument } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
@@ -26,6 +27,7 @@ export interface Lu<D extends DType = DType> {
  */
 export function lu<A extends TensorLike>(a: A, options?: CheckOptions): Lu<Floating<KindOf<A>>>;
 export function lu(a: TensorLike, options?: CheckOptions): Lu {
+  refuseSurplus('lu', arguments, 2);
   const { matrices, leading, count, rows, columns, dtype } = batchOf('lu', a);
   const caller = callerOf('lu', leading, optionsArgument('lu', options, ['check']));
   const least = Math.min(rows, columns);

@@ -1,6 +1,7 @@
 // Non-negative factorisation by hierarchical alternating least squares (Cichocki and Phan, 2009).
 import type { DType } from '../core/dtype.ts';
 import { LinfuseError } from '../core/errors.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { integers, writeKernel } from '../kernel/named.ts';
 import { zeros } from '../tensor/functions/making.ts';
 import { uniform } from '../tensor/functions/random.ts';
@@ -41,6 +42,7 @@ const iterationsPerCheck = 10;
  */
 export function nmf<V extends TensorLike>(v: V, rank: number, options?: NmfOptions): Nmf<Floating<KindOf<V>>>;
 export function nmf(v: TensorLike, rank: number, options?: NmfOptions): Nmf {
+  refuseSurplus('nmf', arguments, 3);
   const batch = batchOf('nmf', v);
   const {
     maxIterations = 200,

@@ -1,6 +1,7 @@
 // Norms of vectors and matrices, those that need singular values among them.
 import { ShapeError } from '../core/errors.ts';
 import { formatShape, otherAxes } from '../core/shape.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import type { Axes } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import { nodeOf } from '../tensor/operands/handle.ts';
@@ -36,6 +37,7 @@ export function norm<T extends TensorLike>(
   options?: MatrixNormOptions,
 ): Tensor<Floating<KindOf<T>>>;
 export function norm(given: TensorLike, ...rest: unknown[]): Tensor {
+  refuseSurplus('norm', arguments, 3);
   const [x] = floatOperands('norm', given);
   const { axes, options, finish } = reductionOf<MatrixNormOptions>('norm', [x, ...rest], ['ord']);
   const { ord } = options;

@@ -1,4 +1,5 @@
 // The Moore-Penrose pseudo-inverse.
+import { refuseSurplus } from '../core/surplus.ts';
 import { zeros } from '../tensor/functions/making.ts';
 import { optionsArgument } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf } from '../tensor/operands/types.ts';
@@ -43,6 +44,7 @@ export function pseudoInverse(operation: string, batch: Batch, cutoff: Cutoff): 
 
 /** The Moore-Penrose pseudo-inverse, from the SVD. To multiply a right side by it, `lstsq` is more accurate. */
 export function pinv<T extends TensorLike>(a: T, options?: PinvOptions): Tensor<Floating<KindOf<T>>> {
+  refuseSurplus('pinv', arguments, 2);
   const given = cutoffArgument('pinv', 'rcond', optionsArgument('pinv', options, ['rcond']).rcond);
   const batch = batchOf('pinv', a);
   const inverse = pseudoInverse('pinv', batch, { rcond: given ?? roundingCutoff(batch), balanced: false });

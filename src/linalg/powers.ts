@@ -1,5 +1,6 @@
 // Whole powers and the exponential of a matrix.
 import type { FloatType } from '../core/dtype.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { eye } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { wholeArgument } from '../tensor/operands/checks.ts';
@@ -19,6 +20,7 @@ import { canPeek } from './steps.ts';
  */
 export function matrixPower<A extends TensorLike>(a: A, power: number): Tensor<Same<KindOf<A>> | Floating<KindOf<A>>>;
 export function matrixPower(a: TensorLike, power: number): Tensor {
+  refuseSurplus('matrixPower', arguments, 2);
   const operation = 'matrixPower';
   const given = new Tensor(nodeFrom(operation, a));
   const { matrices, leading, rows } = squareBatchOf(operation, given);
@@ -49,6 +51,7 @@ const blindSquarings = 32;
 /** The matrix exponential, by scaling and squaring. NaN or an infinity raises a `LinAlgError`. */
 export function expm<A extends TensorLike>(a: A): Tensor<Floating<KindOf<A>>>;
 export function expm(a: TensorLike): Tensor {
+  refuseSurplus('expm', arguments, 1);
   const batch = squareBatchOf('expm', a);
   if (batch.matrices.size === 0) return unbatched(batch, batch.matrices);
   const matrices = after(finiteCheck('expm', batch), batch.matrices);

@@ -1,6 +1,7 @@
 // The QR factorisation.
 import type { DType } from '../core/dtype.ts';
 import { LinAlgError } from '../core/errors.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { zeros } from '../tensor/functions/making.ts';
 import { concat } from '../tensor/functions/views.ts';
 import { flagArgument, optionsArgument } from '../tensor/operands/checks.ts';
@@ -79,6 +80,7 @@ function factors(batch: Batch, inner: number): Tensor[] {
 
 /** The QR factorisation by Householder reflections, thin unless `full` is set. */
 export function qr<T extends TensorLike>(a: T, options?: QrOptions): QrResult<Floating<KindOf<T>>> {
+  refuseSurplus('qr', arguments, 2);
   const { full = false } = optionsArgument('qr', options, ['full']);
   const batch = batchOf('qr', a);
   const inner = flagArgument('qr', 'full', full) ? batch.rows : Math.min(batch.rows, batch.columns);

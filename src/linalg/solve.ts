@@ -1,4 +1,5 @@
 // Square systems and inverses, by LU.
+import { refuseSurplus } from '../core/surplus.ts';
 import { eye } from '../tensor/functions/making.ts';
 import { optionsArgument } from '../tensor/operands/checks.ts';
 import type { Common, Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
@@ -19,12 +20,14 @@ export function solve<A extends TensorLike, B extends TensorLike>(
   options?: CheckOptions,
 ): Tensor<Floating<Common<A, B>>>;
 export function solve(a: TensorLike, b: TensorLike, options?: CheckOptions): Tensor {
+  refuseSurplus('solve', arguments, 3);
   return solveEach('solve', a, b, optionsArgument('solve', options, ['check']), solutions);
 }
 
 /** The inverse. A singular matrix, NaN or an infinity raises a `LinAlgError`. `solve` is faster and more accurate. */
 export function inv<A extends TensorLike>(a: A, options?: CheckOptions): Tensor<Floating<KindOf<A>>>;
 export function inv(a: TensorLike, options?: CheckOptions): Tensor {
+  refuseSurplus('inv', arguments, 2);
   const { matrices, leading } = squareBatchOf('inv', a, 'use pinv');
   const caller = callerOf('inv', leading, optionsArgument('inv', options, ['check']));
   return delivered(caller, [transposed(inverseTransposed(matrices, caller))])[0];

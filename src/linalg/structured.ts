@@ -1,7 +1,9 @@
 // Matrices that a vector determines. They multiply without ever being stored.
 import type { FloatType } from '../core/dtype.ts';
 import { DTypeError, ShapeError } from '../core/errors.ts';
+import { guardProperties } from '../core/properties.ts';
 import { type Shape, checkLimits, formatShape } from '../core/shape.ts';
+import { refuseSurplusInMethods } from '../core/surplus.ts';
 import { constant } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
 import { reshape } from '../expr/views.ts';
@@ -12,6 +14,15 @@ import { Tensor } from '../tensor/tensor.ts';
 
 /** A matrix that is held as one vector. The iterative solvers take it, and it passes through `jit` as a record does. */
 export abstract class StructuredMatrix<D extends FloatType = FloatType> {
+  static {
+    refuseSurplusInMethods(this.prototype);
+    guardProperties(
+      this.prototype,
+      'a structured matrix',
+      'use toDense(), and then get(i, j) or at(i, j).assign(value)',
+    );
+  }
+
   /** @internal */
   protected readonly values: Tensor;
   private readonly name: string;

@@ -1,9 +1,9 @@
 // The singular value decomposition.
 import type { DType } from '../core/dtype.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { eye, zeros } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { flagArgument, optionsArgument } from '../tensor/operands/checks.ts';
-import { refuseSurplus } from '../tensor/operands/surplus.ts';
 import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { TensorPrimitive } from '../tensor/primitive.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
@@ -95,6 +95,7 @@ export function singular(operation: string, batch: Batch, wanted: SingularVector
 
 /** The singular value decomposition, thin unless `full` is set. */
 export function svd<T extends TensorLike>(a: T, options?: SvdOptions): SvdResult<Floating<KindOf<T>>> {
+  refuseSurplus('svd', arguments, 2);
   const { full = false } = optionsArgument('svd', options, ['full']);
   const batch = batchOf('svd', a);
   const results = singular('svd', batch, flagArgument('svd', 'full', full) ? 'full' : 'thin');

@@ -1,10 +1,10 @@
 // Matrices that are constant along their diagonals or antidiagonals. A product with one is a convolution.
 import type { FloatType } from '../core/dtype.ts';
 import type { Shape } from '../core/shape.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { constant } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
 import { concat, reshape, slice, windows } from '../expr/views.ts';
-import { refuseSurplus } from '../tensor/operands/surplus.ts';
 import type { Common, Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import { convolveNodes } from '../tensor/operations/convolution.ts';
 import { StructuredMatrix, vectorArguments } from './structured.ts';
@@ -60,6 +60,7 @@ export function toeplitz<C extends TensorLike, R extends TensorLike = C>(
   c: C,
   r?: R,
 ): StructuredMatrix<Floating<Common<C, R>>> {
+  refuseSurplus('toeplitz', arguments, 2);
   const [column, row = column] = vectorArguments('toeplitz', r === undefined ? [c] : [c, r]);
   return new SlidingMatrix('toeplitz', [flipped(withoutFirst(row), 0), column], [column.size, row.size]);
 }
@@ -72,6 +73,7 @@ export function hankel<C extends TensorLike, R extends TensorLike = C>(
   c: C,
   r?: R,
 ): StructuredMatrix<Floating<Common<C, R>>> {
+  refuseSurplus('hankel', arguments, 2);
   const [column, row = constant(0, column.dtype, column.shape)] = vectorArguments(
     'hankel',
     r === undefined ? [c] : [c, r],

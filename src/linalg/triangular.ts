@@ -1,4 +1,5 @@
 // Triangular systems.
+import { refuseSurplus } from '../core/surplus.ts';
 import { flagArgument, optionsArgument } from '../tensor/operands/checks.ts';
 import type { Common, Floating, TensorLike } from '../tensor/operands/types.ts';
 import { type TensorPrimitive, call } from '../tensor/primitive.ts';
@@ -32,6 +33,7 @@ export function solveTriangular<A extends TensorLike, B extends TensorLike>(
   options?: TriangularOptions,
 ): Tensor<Floating<Common<A, B>>>;
 export function solveTriangular(a: TensorLike, b: TensorLike, options?: TriangularOptions): Tensor {
+  refuseSurplus('solveTriangular', arguments, 3);
   const operation = 'solveTriangular';
   const given = optionsArgument(operation, options, ['lower', 'unitDiagonal', 'transpose', 'check']);
   const flag = (name: keyof Form): boolean => given[name] !== undefined && flagArgument(operation, name, given[name]);

@@ -1,5 +1,6 @@
 // A product with a Vandermonde matrix evaluates polynomials, which Horner's rule does with no powers.
 import type { FloatType } from '../core/dtype.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { apply, convert } from '../expr/elementwise.ts';
 import { constant, indices } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
@@ -105,6 +106,7 @@ export function vandermonde<X extends TensorLike>(
   x: X,
   options?: VandermondeOptions,
 ): StructuredMatrix<Floating<KindOf<X>>> {
+  refuseSurplus('vandermonde', arguments, 2);
   const [points] = vectorArguments('vandermonde', [x]);
   const { columns = points.size, increasing = false } = optionsArgument('vandermonde', options, [
     'columns',

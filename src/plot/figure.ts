@@ -10,6 +10,7 @@ import {
 import { escapeText, heading, outputBlock } from '../core/display/markup.ts';
 import { DeviceError, LinfuseError, describeValue, messageOf } from '../core/errors.ts';
 import { checkOptions } from '../core/options.ts';
+import { refuseSurplusInMethods } from '../core/surplus.ts';
 import { type Node, release, retain } from '../expr/node.ts';
 import { evaluate, fetchToHost, isReadable, read } from '../scheduler/index.ts';
 import type { Drawing } from './drawing/frame.ts';
@@ -25,6 +26,10 @@ const themes = { light: ['#1f2328', '#ffffff'], dark: ['#e3e6ea', '#16181d'] };
 
 /** What the functions of `plot` give. It shows itself in a notebook, and is a snapshot: later assignments leave it alone. */
 export class Figure {
+  static {
+    refuseSurplusInMethods(this.prototype);
+  }
+
   private readonly summary: string;
   private state: Drawing | { readonly nodes: readonly Node[]; readonly draw: (read: Reader) => Drawing };
 

@@ -1,5 +1,6 @@
 import { ShapeError } from '../core/errors.ts';
 import { formatShape } from '../core/shape.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import type { Node } from '../expr/node.ts';
 import { SparseMatrix } from '../sparse/matrix.ts';
 import type { TensorLike } from '../tensor/operands/types.ts';
@@ -115,6 +116,7 @@ function drawImage(
 
 /** A matrix as colours, with row 0 at the top. NaN is left blank. */
 export function heatmap(matrix: TensorLike, options?: HeatmapOptions): Figure {
+  refuseSurplus('plot.heatmap', arguments, 2);
   const checked = checkPlotOptions('plot.heatmap', options, rules);
   const { colors = 'viridis', range, logColor, rowNames, columnNames } = checked;
   if ((matrix as unknown) instanceof SparseMatrix) {

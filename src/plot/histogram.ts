@@ -1,6 +1,7 @@
 import { bisectRight, tickStep } from 'd3-array';
 import { colorOf } from '../core/display/markup.ts';
 import { LinfuseError, describeValue } from '../core/errors.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { type Area, drawFrame, omissionNote } from './drawing/frame.ts';
 import { type Extent, axisScale, extentOf, hasPlace, spread } from './drawing/scale.ts';
 import { pixels } from './drawing/text.ts';
@@ -108,6 +109,7 @@ function barsOf(heights: Float64Array, edges: readonly number[], area: Area): st
 
 /** How many elements fall in each bin. A tensor of any shape is one series; several in a list or a record share the bins. */
 export function histogram(x: Series, options?: HistogramOptions): Figure {
+  refuseSurplus('plot.histogram', arguments, 2);
   const checked = checkPlotOptions('plot.histogram', options, rules);
   const { bins, logX, logY, density } = checked;
   if (logX && typeof bins === 'object' && bins[0] <= 0) {

@@ -1,4 +1,5 @@
 import { colorOf, palette } from '../core/display/markup.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { isTypedArray } from '../tensor/operands/data.ts';
 import { Handle } from '../tensor/operands/handle.ts';
 import { isRecord } from '../tensor/operands/structure.ts';
@@ -51,6 +52,7 @@ export function line(y: Series, options?: LineOptions): Figure;
  */
 export function line(x: Series, y: Series, options?: LineOptions): Figure;
 export function line(first: unknown, second?: unknown, third?: unknown): Figure {
+  refuseSurplus('plot.line', arguments, 3);
   const alone = third === undefined && isOptions(second);
   const options = checkPlotOptions<LineOptions>('plot.line', alone ? second : third, axesRules);
   const columns = columnsOf('plot.line', alone ? first : second);

@@ -1,5 +1,6 @@
 import { palette } from '../core/display/markup.ts';
 import { LinfuseError } from '../core/errors.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import type { TensorLike } from '../tensor/operands/types.ts';
 import { colorScaleOf, hexByte } from './drawing/colors.ts';
 import { type Area, drawFrame } from './drawing/frame.ts';
@@ -88,6 +89,7 @@ function groupsOf(values: Values, labels: readonly string[] | undefined): Map<nu
 
 /** A point for each `x` and `y`. A point whose place, group or colour is NaN is left out, and counted under the plot. */
 export function scatter(x: Series, y: Series, options?: ScatterOptions): Figure {
+  refuseSurplus('plot.scatter', arguments, 3);
   const checked = checkPlotOptions('plot.scatter', options, rules);
   const columns = columnsOf('plot.scatter', y);
   const xs = placesOf('plot.scatter', x, columns);

@@ -1,4 +1,5 @@
 import { colorOf, counted } from '../core/display/markup.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { SparseMatrix } from '../sparse/matrix.ts';
 import { type Pattern, countPattern, patternOf, patternPath } from '../sparse/pattern.ts';
 import type { TensorLike } from '../tensor/operands/types.ts';
@@ -56,6 +57,7 @@ function draw(
 
 /** Where a sparse or dense matrix is not 0. However large it is, each such element leaves a mark. */
 export function spy(matrix: SparseMatrix | TensorLike, options?: FigureOptions): Figure {
+  refuseSurplus('plot.spy', arguments, 2);
   const checked = checkPlotOptions<FigureOptions>('plot.spy', options, figureRules);
   if (matrix instanceof SparseMatrix) {
     const { csr } = matrix;

@@ -4,6 +4,7 @@ import type { DeviceLimits } from '../backends/device.ts';
 import { type DType, checkDType, dtypes } from '../core/dtype.ts';
 import { LinfuseError } from '../core/errors.ts';
 import { checkChoice, checkOptions } from '../core/options.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import type { BackendName } from '../database/identity.ts';
 import { currentUserRows, setUserRows } from '../database/lookup.ts';
 import {
@@ -59,6 +60,7 @@ export const database = {
   /** The parameters that the scheduler would use, and the row that they come from. */
   lookup(options: LookupOptions): { parameters: Record<string, number>; from: string } {
     const operation = 'database.lookup';
+    refuseSurplus(operation, arguments, 1);
     const given = checkOptions(operation, options, ['template', 'dtype', 'device', 'size']);
     const { parameters, from } = tuningFor(
       checkTemplate(operation, given.template),
@@ -74,6 +76,7 @@ export const database = {
    * Returns a function that takes it away again.
    */
   add(given: DatabaseRow): () => void {
+    refuseSurplus('database.add', arguments, 1);
     const row = checkRow('database.add', given);
     const objection = objectionToRow(row);
     if (objection) throw new LinfuseError(`database.add: ${objection}`);

@@ -1,5 +1,6 @@
 import { type Inspection, type MimeBundle, type PageElement, elementOf, showInTslab } from '../core/display/hosts.ts';
 import { formatShape } from '../core/shape.ts';
+import { refuseSurplusInMethods } from '../core/surplus.ts';
 import type { BackendName } from '../database/identity.ts';
 import type { Node } from '../expr/node.ts';
 import { postOrder } from '../expr/walk.ts';
@@ -42,6 +43,10 @@ function linesOf(kernel: PlannedKernel, place: number): string[] {
 
 /** What an evaluation would run. */
 export class Plan {
+  static {
+    refuseSurplusInMethods(this.prototype);
+  }
+
   /** The fused steps, in the order in which they would run. */
   readonly kernels: readonly PlannedKernel[];
   /** The statement tree from the results down, with the kernel of each operation. */

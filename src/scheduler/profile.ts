@@ -2,6 +2,7 @@ import { openDevices } from '../backends/catalogue.ts';
 import { isLost, noteFailure, pinOpening } from '../backends/choice.ts';
 import type { Device } from '../backends/device.ts';
 import { LinfuseError, describeValue } from '../core/errors.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import type { BackendName } from '../database/identity.ts';
 import { heapOf } from './memory/heap.ts';
 import { Stored } from './memory/stored.ts';
@@ -64,6 +65,7 @@ export function activeProfiler(): Profiler | undefined {
 
 /** Waits until every device has finished all that was evaluated so far. */
 export async function synchronize(): Promise<void> {
+  refuseSurplus('synchronize', arguments, 0);
   await pinOpening();
   for (const device of openDevices()) {
     try {
@@ -93,6 +95,7 @@ async function timeAgain(launch: Launch, { device, scalars }: Tally): Promise<nu
 
 /** Runs `work`, and gives the time of each kernel that it evaluates. */
 export async function profile<Result>(work: () => Result | Promise<Result>): Promise<Profile<Result>> {
+  refuseSurplus('profile', arguments, 1);
   if (typeof work !== 'function') throw new LinfuseError(`profile: it takes a function, not ${describeValue(work)}`);
   await pinOpening();
   if (active) throw new LinfuseError('profile: another profile is still running: await it first');

@@ -1,6 +1,7 @@
 import { setThreads, threadCount } from '../backends/cpu/threads.ts';
 import { LinfuseError, describeValue } from '../core/errors.ts';
 import { checkOptions } from '../core/options.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 
 /** What `configure` sets. */
 export interface Settings {
@@ -31,6 +32,7 @@ export function settingsVersion(): number {
 
 /** Changes the settings that are given, and returns all of them. */
 export function configure(changes?: Partial<Settings>): Settings {
+  refuseSurplus('configure', arguments, 1);
   const given = checkOptions('configure', changes, ['threads', 'libraries', 'memoryLimit']);
   const { threads, libraries: wanted = libraries, memoryLimit: bytes = limit } = given;
   if (typeof bytes !== 'number' || !(bytes > 0)) {

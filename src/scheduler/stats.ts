@@ -1,3 +1,4 @@
+import { refuseSurplus } from '../core/surplus.ts';
 /** Counts since the process began. */
 export interface Stats {
   /** Kernels launched. One entry of a plan may take a few launches. */
@@ -27,5 +28,6 @@ export const counters: Stats = {
 
 /** A snapshot of the counts. */
 export function stats(): Stats {
+  refuseSurplus('stats', arguments, 0);
   return { ...counters };
 }

@@ -2,9 +2,9 @@
 import type { FloatType } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { type Shape, formatShape, maxSize } from '../core/shape.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { floatTypeArgument, optionsArgument, wholeArgument } from '../tensor/operands/checks.ts';
 import { type Data, castData } from '../tensor/operands/data.ts';
-import { refuseSurplus } from '../tensor/operands/surplus.ts';
 import type { TensorLike } from '../tensor/tensor.ts';
 import { dataArgument, indicesArgument, listArgument, matrixShape, naturalType } from './arguments.ts';
 import { type Csr, type FloatArray, canonicalCsr, convertCsr, csrFromTriplets, indexArray, valueArray } from './csr.ts';
@@ -55,6 +55,7 @@ export function fromTriplets(
   values: TensorLike,
   options?: ShapedMatrixOptions,
 ): SparseMatrix {
+  refuseSurplus('sparse.fromTriplets', arguments, 4);
   const operation = 'sparse.fromTriplets';
   const data = listArgument(operation, 'values', values);
   const { shape, dtype = naturalType(data), format } = checked(operation, options, 'shape');
@@ -81,6 +82,7 @@ export function fromCsr(
   values: TensorLike,
   options?: ShapedMatrixOptions,
 ): SparseMatrix {
+  refuseSurplus('sparse.fromCsr', arguments, 4);
   const operation = 'sparse.fromCsr';
   const data = listArgument(operation, 'values', values);
   const { shape, dtype = naturalType(data), format } = checked(operation, options, 'shape');
@@ -121,6 +123,7 @@ function csrOfDense(operation: string, dense: unknown, dtype?: FloatType): Csr {
 
 /** The elements of a dense matrix that are not 0. */
 export function fromDense(dense: TensorLike, options?: MatrixOptions): SparseMatrix {
+  refuseSurplus('sparse.fromDense', arguments, 2);
   const { dtype, format } = checked('sparse.fromDense', options);
   return new SparseMatrix(csrOfDense('sparse.fromDense', dense, dtype), format);
 }
@@ -150,6 +153,7 @@ export function diags(
   offsets: number | TensorLike = 0,
   options?: ShapedMatrixOptions,
 ): SparseMatrix {
+  refuseSurplus('sparse.diags', arguments, 3);
   const operation = 'sparse.diags';
   const single = typeof offsets === 'number';
   const places = indicesArgument(operation, 'offsets', single ? [offsets] : offsets, maxSize, -maxSize);
@@ -190,6 +194,7 @@ export function diags(
 
 /** The identity matrix of `n` rows, `float32` by default. */
 export function eye(n: number, options?: MatrixOptions): SparseMatrix {
+  refuseSurplus('sparse.eye', arguments, 2);
   const side = wholeArgument('sparse.eye', 'the number of rows', n, 0);
   const { dtype, format } = checked('sparse.eye', options);
   return diags(1, 0, { shape: matrixShape('sparse.eye', [side, side]), dtype, format });

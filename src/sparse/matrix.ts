@@ -2,7 +2,9 @@
 import { type Inspection, type Output, type PageElement, elementOf, showInTslab } from '../core/display/hosts.ts';
 import { type FloatType, roundTo } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError } from '../core/errors.ts';
+import { guardProperties } from '../core/properties.ts';
 import { type Shape, formatShape, sameShape } from '../core/shape.ts';
+import { refuseSurplusInMethods } from '../core/surplus.ts';
 import { fromHostArray } from '../tensor/host.ts';
 import {
   type Axes,
@@ -42,6 +44,15 @@ const shownEntries = 10;
  * tensor is lazy and runs on the device. Its other operations run at once, on the host.
  */
 export class SparseMatrix {
+  static {
+    refuseSurplusInMethods(this.prototype, { diagonal: 1, take: 2, permute: 2, tril: 1, triu: 1 });
+    guardProperties(
+      this.prototype,
+      'a sparse matrix',
+      'it never changes: read with get(i, j), and make another with sparse.fromTriplets',
+    );
+  }
+
   /** @internal Shared, so it must not be changed. */
   readonly csr: Csr;
   private readonly requested: SparseFormat | undefined;

@@ -2,6 +2,7 @@
 import { LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
 import { checkChoice } from '../core/options.ts';
 import { formatShape } from '../core/shape.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { type Csr, indexArray, transposeCsr } from './csr.ts';
 import { filterEntries, mergeCsr } from './entrywise.ts';
 import { SparseMatrix } from './matrix.ts';
@@ -59,6 +60,7 @@ function reverseCuthillMcKee({ shape: [size], indptr, indices }: Csr): Int32Arra
  * vector follows with `b.take(p)`.
  */
 export function reorder(A: SparseMatrix, method: 'rcm' = 'rcm'): Int32Array {
+  refuseSurplus('sparse.reorder', arguments, 2);
   if (!(A instanceof SparseMatrix)) {
     throw new LinfuseError(
       `sparse.reorder: it takes a sparse matrix, not ${describeValue(A)}: make one with fromDense`,

@@ -2,7 +2,9 @@
 import { type Inspection, type Output, type PageElement, elementOf, showInTslab } from '../core/display/hosts.ts';
 import { type FloatType, checkDType, isFloat } from '../core/dtype.ts';
 import { DTypeError, LinfuseError } from '../core/errors.ts';
+import { guardProperties } from '../core/properties.ts';
 import { type Shape, broadcastShapes } from '../core/shape.ts';
+import { refuseSurplus, refuseSurplusInMethods } from '../core/surplus.ts';
 import { apply, convert } from '../expr/elementwise.ts';
 import { constant } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
@@ -12,7 +14,6 @@ import { type Axes, floatTypeArgument } from './operands/checks.ts';
 import { Handle, nodeOf } from './operands/handle.ts';
 import { commonType, nodeIn, operandOf } from './operands/operand.ts';
 import { isRecord, tensorFields } from './operands/structure.ts';
-import { refuseSurplus } from './operands/surplus.ts';
 import type { Common, Floating, KindOf, Meet, Nested, TensorLike } from './operands/types.ts';
 import * as arithmetic from './operations/complex-arithmetic.ts';
 import type { Pair } from './operations/complex-arithmetic.ts';
@@ -70,6 +71,15 @@ function zip(re: Nested<number>, im: Nested<number>): Nested<ComplexNumber> {
  * take real operands too. It passes through `jit`, `scope`, `evaluate` and `toHost` as a record of two tensors does.
  */
 export class Complex<out D extends FloatType = FloatType> {
+  static {
+    refuseSurplusInMethods(this.prototype, { get: Infinity, slice: Infinity });
+    guardProperties(
+      this.prototype,
+      'a complex tensor',
+      'read with get(i) or slice(...), and write to .re and .im with at(i).assign(value)',
+    );
+  }
+
   /** The real parts. */
   readonly re: Tensor<D>;
   /** The imaginary parts. */
@@ -328,19 +338,16 @@ export class Complex<out D extends FloatType = FloatType> {
 
   /** The slices at `indices` along an axis (0 by default), which the indices' axes replace. */
   take(indices: TensorLike, axis?: number): Complex<D> {
-    refuseSurplus('take', arguments, 2);
     return this.each((part) => part.take(indices, axis));
   }
 
   /** The same elements, in row-major order, in another shape. One length may be -1, to be worked out. */
   reshape(shape: number | Shape): Complex<D> {
-    refuseSurplus('reshape', arguments, 1);
     return this.each((part) => part.reshape(shape));
   }
 
   /** The elements as a vector, in row-major order. */
   flatten(): Complex<D> {
-    refuseSurplus('flatten', arguments, 0);
     return this.each((part) => part.flatten());
   }
 
@@ -356,19 +363,16 @@ export class Complex<out D extends FloatType = FloatType> {
 
   /** New axes of length 1, at these places of the result. */
   expandDims(axes: Axes): Complex<D> {
-    refuseSurplus('expandDims', arguments, 1);
     return this.each((part) => part.expandDims(axes));
   }
 
   /** Without the given axes, which must have length 1, or without all such axes. */
   squeeze(axes?: Axes): Complex<D> {
-    refuseSurplus('squeeze', arguments, 1);
     return this.each((part) => part.squeeze(axes));
   }
 
   /** The elements in reverse order along some axes, or all. */
   flip(axes?: Axes): Complex<D> {
-    refuseSurplus('flip', arguments, 1);
     return this.each((part) => part.flip(axes));
   }
 
@@ -410,6 +414,7 @@ export function complex<A extends TensorLike, B extends TensorLike = 0>(re: A, i
 /** A snapshot of a complex tensor, or the tensor of one `{ re, im }`. */
 export function complex<T extends ComplexLike>(value: T): Complex<Floating<KindOf<PartOf<T>>>>;
 export function complex(re: unknown, im?: unknown): Complex {
+  refuseSurplus('complex', arguments, 2);
   const [real, imaginary = 0] = im === undefined ? partsOf(re) : [re, im];
   const [a, b] = floatNodes('complex', [real, imaginary]);
   return fromPair([a, b]);

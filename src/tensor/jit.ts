@@ -1,4 +1,5 @@
 import { LinfuseError, describeValue } from '../core/errors.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { isTaping } from '../expr/tape.ts';
 import { checkFunction, optionsArgument, runSynchronously } from './operands/checks.ts';
 import { isTypedArray } from './operands/data.ts';
@@ -60,6 +61,7 @@ export function jit<Args extends unknown[], Result>(
   options?: JitOptions,
 ): Jitted<Args, Result>;
 export function jit(fn: (...args: unknown[]) => unknown, options?: JitOptions): (...args: unknown[]) => unknown {
+  refuseSurplus('jit', arguments, 2);
   checkFunction('jit', fn);
   const statics = staticPositions(options);
   /** The most recently used comes first. */

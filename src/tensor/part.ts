@@ -1,4 +1,6 @@
 import { DTypeError } from '../core/errors.ts';
+import { guardProperties } from '../core/properties.ts';
+import { refuseSurplusInMethods } from '../core/surplus.ts';
 import type { Handle } from './operands/handle.ts';
 import type { TensorLike } from './operands/types.ts';
 import { assign } from './operations/assignment.ts';
@@ -6,6 +8,11 @@ import type { Selection } from './operations/indexing.ts';
 
 /** A part of a tensor, from `x.at(...)`. Each method changes the tensor and returns it; the value broadcasts to the part. */
 export class Part<out Target extends Handle> {
+  static {
+    refuseSurplusInMethods(this.prototype);
+    guardProperties(this.prototype, 'a part', 'give the whole index to at(...)');
+  }
+
   private readonly target: Target;
   private readonly selection: Selection;
 

@@ -1,3 +1,4 @@
+import { refuseSurplus } from '../core/surplus.ts';
 import { checkFunction, runSynchronously } from './operands/checks.ts';
 import { type Handle, disposeHandle, openScopes } from './operands/handle.ts';
 import { handlesIn } from './operands/structure.ts';
@@ -7,6 +8,7 @@ import { handlesIn } from './operands/structure.ts';
  * Assignments to tensors from outside last. Memory is freed without this too; it only frees it sooner.
  */
 export function scope<Result>(work: () => Result): Result {
+  refuseSurplus('scope', arguments, 1);
   checkFunction('scope', work);
   const made: Handle[] = [];
   let kept: Set<Handle> | undefined;

@@ -3,10 +3,11 @@
 import { type Inspection, type Output, type PageElement, elementOf, showInTslab } from '../core/display/hosts.ts';
 import type { DType } from '../core/dtype.ts';
 import { DTypeError } from '../core/errors.ts';
+import { guardProperties } from '../core/properties.ts';
 import type { Shape } from '../core/shape.ts';
+import { refuseSurplusInMethods } from '../core/surplus.ts';
 import { type Axes, staticHint } from './operands/checks.ts';
 import { Handle, checkAssignable, disposeHandle, nodeOf } from './operands/handle.ts';
-import { refuseSurplus } from './operands/surplus.ts';
 import type {
   Bits,
   Common,
@@ -50,6 +51,11 @@ export const disposeSymbol: typeof Symbol.dispose = (Symbol.dispose ??
  * needs, fused into as few kernels as can be. `Tensor<'float32'>` names the type of the elements, and `Tensor` is any.
  */
 export class Tensor<out D extends DType = DType> extends Handle<D> {
+  static {
+    refuseSurplusInMethods(this.prototype, { get: Infinity, at: Infinity, slice: Infinity });
+    guardProperties(this.prototype, 'a tensor', 'read with get(i) or slice(...), and write with at(i).assign(value)');
+  }
+
   /** The length of each axis. */
   get shape(): Shape {
     return this.node.shape.slice();
@@ -351,7 +357,6 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
 
   /** Each element rounded to the nearest whole number, and a half to the even one. */
   round(): Tensor<D> {
-    refuseSurplus('round', arguments, 0);
     return new Tensor(elementwise('round', this));
   }
 
@@ -555,7 +560,6 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
 
   /** The same elements, in row-major order, in another shape. One length may be -1, to be worked out. */
   reshape(shape: number | Shape): Tensor<D> {
-    refuseSurplus('reshape', arguments, 1);
     return new Tensor(views.reshape(this, shape), 'reshape');
   }
 
@@ -601,31 +605,26 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
 
   /** The elements as a vector, in row-major order. */
   flatten(): Tensor<D> {
-    refuseSurplus('flatten', arguments, 0);
     return new Tensor(views.flatten(this), 'flatten');
   }
 
   /** The elements in reverse order along some axes, or all. */
   flip(axes?: Axes): Tensor<D> {
-    refuseSurplus('flip', arguments, 1);
     return new Tensor(views.flip(this, axes), 'flip');
   }
 
   /** The elements repeated to a shape, by the rule of broadcasting. */
   broadcastTo(shape: number | Shape): Tensor<D> {
-    refuseSurplus('broadcastTo', arguments, 1);
     return new Tensor(views.broadcastTo(this, shape), 'broadcastTo');
   }
 
   /** New axes of length 1, at these places of the result. */
   expandDims(axes: Axes): Tensor<D> {
-    refuseSurplus('expandDims', arguments, 1);
     return new Tensor(views.expandDims(this, axes), 'expandDims');
   }
 
   /** Without the given axes, which must have length 1, or without all such axes. */
   squeeze(axes?: Axes): Tensor<D> {
-    refuseSurplus('squeeze', arguments, 1);
     return new Tensor(views.squeeze(this, axes), 'squeeze');
   }
 
@@ -634,7 +633,6 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
    * error and an index in a tensor is clamped.
    */
   take(indices: TensorLike, axis?: number): Tensor<D> {
-    refuseSurplus('take', arguments, 2);
     return new Tensor(gathers.take(this, indices, axis), 'take');
   }
 
@@ -650,7 +648,6 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
 
   /** Copies side by side, with one count for each of the last axes. */
   tile(counts: number | readonly number[]): Tensor<D> {
-    refuseSurplus('tile', arguments, 1);
     return new Tensor(joins.tile(this, counts));
   }
 

@@ -6,6 +6,7 @@ import type { FloatType } from '../core/dtype.ts';
 import { LinfuseError, describeValue, messageOf } from '../core/errors.ts';
 import { checkChoice, checkOptions, checkSignal } from '../core/options.ts';
 import { inNode } from '../core/platform.ts';
+import { refuseSurplus } from '../core/surplus.ts';
 import { identify } from '../database/architectures.ts';
 import { backendNames } from '../database/identity.ts';
 import { currentUserRows, setUserRows } from '../database/lookup.ts';
@@ -87,6 +88,7 @@ async function openDevice(choice: DeviceChoice | undefined): Promise<Device> {
  * place, in this process and in the user's file. Other work on the machine blurs the timings.
  */
 export async function tune(options?: TuneOptions): Promise<TuneReport> {
+  refuseSurplus('tune', arguments, 1);
   const settings = checked(options);
   if (running) throw new LinfuseError('tune: another call is still running: await it first');
   running = true;

@@ -215,7 +215,7 @@ test('any text gives a value or a LinfuseError', () => {
   const values = { x: lf.tensor([1, 2]), A: lf.eye(2) };
   const names = [...functions().keys()];
   const outcomes = { values: 0, errors: 0 };
-  for (let i = 0; i < 6000; i++) {
+  for (let i = 0; i < 7000; i++) {
     const some = (list, most) => Array.from({ length: Math.floor(next() * most) }, () => pick(list));
     const text = i % 2 ? some(pieces, 8).join('') : `${pick(names)}(${some(operands, 4)})`;
     try {

@@ -12,7 +12,11 @@ onEachBackend('complex tensors', ({ test, backend, slowest }) => {
     for (const dtype of backend === 'cpu' ? (['float32', 'float64'] as const) : (['float32'] as const)) {
       const [z, w] = [complexOf(numpy.z, dtype), complexOf(numpy.w, dtype)];
       for (const [name, expected] of Object.entries(numpy.arithmetic)) {
-        if (!slowest || name === 'div') await assertClose(z[name as 'add'](w), expected, name === 'pow' ? 16 : 3, name);
+        if (slowest && name !== 'div') continue;
+        const result = ['add', 'sub', 'mul', 'div', 'pow', 'dot'].includes(name)
+          ? z[name as 'add'](w)
+          : z[name as 'exp']();
+        await assertClose(result, expected, name === 'pow' ? 16 : 3, name);
       }
       if (!slowest) await assertClose(z.reshape([2, 4]).matmul(w.reshape([4, 2])), numpy.product, 0);
     }

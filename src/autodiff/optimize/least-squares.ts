@@ -3,6 +3,7 @@ import type { DType } from '../../core/dtype.ts';
 import { LinfuseError, ShapeError } from '../../core/errors.ts';
 import { checkSignal } from '../../core/options.ts';
 import { nextTurn } from '../../core/platform.ts';
+import { refuseSurplus } from '../../core/surplus.ts';
 import { qr } from '../../linalg/qr.ts';
 import { solveTriangular } from '../../linalg/triangular.ts';
 import { diag, tensor, zeros } from '../../tensor/functions/making.ts';
@@ -147,6 +148,7 @@ export async function leastSquares<X>(
   x0: X,
   options?: LeastSquaresOptions,
 ): Promise<LeastSquaresResult<AsTensors<X>>> {
+  refuseSurplus('leastSquares', arguments, 3);
   checkFunction(operation, residuals);
   const problem = problemOf(residuals, x0);
   const { tolerance, maxIterations, onProgress, signal } = checkedOptions(options, problem.start);

@@ -2,6 +2,7 @@
 import { isFloat } from '../../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape, sameShape } from '../../core/shape.ts';
+import { refuseSurplusInMethods } from '../../core/surplus.ts';
 import { tensor, zeros } from '../../tensor/functions/making.ts';
 import { type Tensors, evaluate } from '../../tensor/functions/running.ts';
 import { optionsArgument } from '../../tensor/operands/checks.ts';
@@ -47,6 +48,10 @@ function fitting(operation: string, what: string, value: unknown, model: Tensor)
 
 /** Moves parameters down their gradient. It works inside `jit` too, if it was made outside. */
 export class Optimizer<Parameters extends Tensors = Tensors> {
+  static {
+    refuseSurplusInMethods(this.prototype);
+  }
+
   private readonly rule: Rule;
   private readonly rate: number;
   private readonly structure: Flattened;

@@ -1,6 +1,8 @@
 import { type DType, type FloatType, isFloat, isInteger } from '../../core/dtype.ts';
 import { DTypeError, ShapeError, describeValue } from '../../core/errors.ts';
+import { guardProperties } from '../../core/properties.ts';
 import { maxRank } from '../../core/shape.ts';
+import { refuseSurplusInMethods } from '../../core/surplus.ts';
 import type { AtomicOperation, Memory } from '../../kernel/ir.ts';
 import type { Value } from '../../kernel/value.ts';
 import { KernelComplex } from './complex.ts';
@@ -58,6 +60,11 @@ export interface WritableArray<D extends DType = DType>
 }
 
 export class TracedArray<D extends DType> implements WritableArray<D> {
+  static {
+    refuseSurplusInMethods(this.prototype, { get: Infinity, matrix: 3, set: Infinity });
+    guardProperties(this.prototype, 'an array of a kernel', 'use get(i) and set(i, value)');
+  }
+
   readonly dtype: D;
   private readonly storage: Storage;
 

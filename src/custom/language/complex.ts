@@ -1,9 +1,16 @@
 import type { FloatType } from '../../core/dtype.ts';
+import { refuseAssignmentToGetters } from '../../core/properties.ts';
+import { refuseSurplusInMethods } from '../../core/surplus.ts';
 import { Compound, matching } from './compound.ts';
 import type { KernelOperand, KernelValue } from './value.ts';
 
 /** A complex number of one item. Its operations take real operands too. */
 export class KernelComplex<D extends FloatType = FloatType> extends Compound<D> {
+  static {
+    refuseSurplusInMethods(this.prototype);
+    refuseAssignmentToGetters(this.prototype, 'a complex number');
+  }
+
   /** The real part. */
   get re(): KernelValue<D> {
     return this.components[0];

@@ -1,10 +1,21 @@
 // What vectors, matrices, complex numbers and quaternions share: they are a few values that an item keeps in registers.
 import type { DType } from '../../core/dtype.ts';
 import { DTypeError } from '../../core/errors.ts';
+import { guardProperties } from '../../core/properties.ts';
+import { refuseSurplusInMethods } from '../../core/surplus.ts';
 import type { Tracing } from './tracing.ts';
 import { type KernelOperand, KernelValue, describeOperand, typeAmong, typedValue } from './value.ts';
 
 export abstract class Compound<D extends DType = DType> {
+  static {
+    refuseSurplusInMethods(this.prototype);
+    guardProperties(
+      this.prototype,
+      'a vector or a matrix of a kernel',
+      'read with get or components, and keep what changes in k.variable or k.private',
+    );
+  }
+
   /** Its numbers, in the order in which an array holds them. */
   readonly components: readonly KernelValue<D>[];
 

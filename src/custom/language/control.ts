@@ -1,5 +1,6 @@
 // Branches, loops, functions and barriers of a user's kernel.
 import { DTypeError, describeValue } from '../../core/errors.ts';
+import { refuseSurplusInMethods } from '../../core/surplus.ts';
 import type { Scope, Variable } from '../../kernel/builder.ts';
 import type { Value } from '../../kernel/value.ts';
 import { runSynchronously } from '../../tensor/operands/checks.ts';
@@ -27,6 +28,10 @@ const fences: readonly unknown[] = ['local', 'global', 'both'];
 const maxCallDepth = 32;
 
 export class KernelControl {
+  static {
+    refuseSurplusInMethods(this.prototype, { for: Infinity, barrier: 1, block: 3, leave: 3 });
+  }
+
   protected readonly tracing: Tracing;
   /** Open loops of the innermost function, or of the kernel. */
   private loops = 0;

@@ -1,6 +1,8 @@
 import { countUpTo } from '../../core/counts.ts';
 import type { DType } from '../../core/dtype.ts';
 import { ShapeError, describeValue } from '../../core/errors.ts';
+import { refuseAssignmentToGetters } from '../../core/properties.ts';
+import { refuseSurplusInMethods } from '../../core/surplus.ts';
 import { Compound } from './compound.ts';
 import type { Tracing } from './tracing.ts';
 import { type KernelOperand, type KernelValue, describeOperand } from './value.ts';
@@ -19,6 +21,11 @@ export function checkSides(tracing: Tracing, rows: unknown, columns: unknown): v
 
 /** A matrix of one item, of up to 4 by 4, whose components go row by row. */
 export class KernelMatrix<D extends DType = DType> extends Compound<D> {
+  static {
+    refuseSurplusInMethods(this.prototype);
+    refuseAssignmentToGetters(this.prototype, 'a matrix');
+  }
+
   /** How many rows it has. */
   readonly rows: number;
   /** How many columns it has. */

@@ -1,4 +1,6 @@
 import type { FloatType } from '../../core/dtype.ts';
+import { refuseAssignmentToGetters } from '../../core/properties.ts';
+import { refuseSurplusInMethods } from '../../core/surplus.ts';
 import { Compound, matching } from './compound.ts';
 import { KernelMatrix } from './matrix.ts';
 import type { KernelOperand, KernelValue } from './value.ts';
@@ -6,6 +8,11 @@ import { KernelVector } from './vector.ts';
 
 /** The quaternion w + xi + yj + zk of one item. Its components are in that order, with the real part first. */
 export class KernelQuaternion<D extends FloatType = FloatType> extends Compound<D> {
+  static {
+    refuseSurplusInMethods(this.prototype);
+    refuseAssignmentToGetters(this.prototype, 'a quaternion');
+  }
+
   /** The real part. */
   get w(): KernelValue<D> {
     return this.components[0];

@@ -2,6 +2,7 @@
 import { type DType, type FloatType, bytesPerElement, checkDType, isFloat } from '../../core/dtype.ts';
 import { DTypeError, ShapeError, describeValue } from '../../core/errors.ts';
 import { type Shape, formatShape, sizeOf } from '../../core/shape.ts';
+import { refuseSurplusInMethods } from '../../core/surplus.ts';
 import { shapeArgument } from '../../tensor/operands/checks.ts';
 import { castData, readData } from '../../tensor/operands/data.ts';
 import type { Nested, TypedArray } from '../../tensor/operands/types.ts';
@@ -25,6 +26,19 @@ const capacity: Readonly<Record<Space, number>> = { local: 48 * 1024, private: 1
 
 /** What a kernel's body is written with: ids, variables, arrays, control flow, and small vectors and matrices. */
 export class KernelScope extends KernelControl {
+  static {
+    refuseSurplusInMethods(this.prototype, {
+      globalId: 1,
+      globalSize: 1,
+      localId: 1,
+      groupId: 1,
+      groupSize: 1,
+      groupCount: 1,
+      vector: Infinity,
+      complex: 2,
+    });
+  }
+
   private readonly group: Shape | undefined;
   private readonly taken: Record<Space, number[]> = { local: [], private: [], constant: [] };
 

@@ -1,6 +1,7 @@
 // One number of one item, with the elementwise operators of tensors under the same names and with the same meaning.
 import { type DType, checkDType, isFloat, isInteger, rangeOf } from '../../core/dtype.ts';
 import { DTypeError, describeValue } from '../../core/errors.ts';
+import { refuseSurplusInMethods } from '../../core/surplus.ts';
 import { convertSaturating } from '../../expr/arithmetic.ts';
 import { type OperatorName, operators } from '../../expr/operators.ts';
 import type { Value } from '../../kernel/value.ts';
@@ -63,6 +64,10 @@ function withOperators(): new <D extends DType>() => Operators<D> {
 
 /** A number that an item of a kernel computes. Operands have one type: convert with `astype`. */
 export class KernelValue<D extends DType = DType> extends withOperators()<D> {
+  static {
+    refuseSurplusInMethods(this.prototype);
+  }
+
   /** Its element type. */
   readonly dtype: D;
   /** @internal */

@@ -1,3 +1,4 @@
+import { refuseSurplusInMethods } from '../../core/surplus.ts';
 import type { Variable } from '../../kernel/builder.ts';
 import { type Quantity, componentsOf, matching, rebuilt } from './compound.ts';
 import type { Region, Tracing } from './tracing.ts';
@@ -8,6 +9,10 @@ export type Assignable<T> = T extends KernelValue<infer D> ? KernelOperand<D> : 
 
 /** A value, vector, matrix, complex number or quaternion that an item can change. It keeps its type. */
 export class KernelVariable<T extends Quantity = KernelValue> {
+  static {
+    refuseSurplusInMethods(this.prototype);
+  }
+
   private readonly tracing: Tracing;
   private readonly region: Region;
   private readonly model: T;

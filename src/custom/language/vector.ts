@@ -1,5 +1,7 @@
 import type { DType } from '../../core/dtype.ts';
 import { ShapeError, describeValue } from '../../core/errors.ts';
+import { refuseAssignmentToGetters } from '../../core/properties.ts';
+import { refuseSurplusInMethods } from '../../core/surplus.ts';
 import { Compound, matching } from './compound.ts';
 import type { KernelOperand, KernelValue } from './value.ts';
 
@@ -8,6 +10,11 @@ export const maxComponents = 16;
 
 /** A short vector of one item. Arithmetic is by component, and a lone number stands for every component. */
 export class KernelVector<D extends DType = DType> extends Compound<D> {
+  static {
+    refuseSurplusInMethods(this.prototype, { slice: 2 });
+    refuseAssignmentToGetters(this.prototype, 'a vector');
+  }
+
   /** The first component. */
   get x(): KernelValue<D> {
     return this.get(0);

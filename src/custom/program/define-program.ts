@@ -2,6 +2,7 @@
 import { deviceTaking } from '../../backends/choice.ts';
 import { type Language, languages } from '../../backends/program.ts';
 import { LinfuseError, describeValue } from '../../core/errors.ts';
+import { refuseSurplus } from '../../core/surplus.ts';
 import { optionsArgument } from '../../tensor/operands/checks.ts';
 import { type Definition, buildOn, idOf } from './builds.ts';
 import { callKernel } from './call.ts';
@@ -45,11 +46,13 @@ export interface Program {
  * does. The code is trusted: nothing checks its indices, or that it leaves its inputs alone.
  */
 export function defineProgram(settings: ProgramOptions): Program {
+  refuseSurplus('defineProgram', arguments, 1);
   const definition = definitionOf(settings);
   const { language } = definition;
   return {
     language,
     kernel<const P extends ParameterTypes>(name: string, options: ProgramKernelOptions<P>): ProgramFunction<P> {
+      refuseSurplus('program.kernel', arguments, 2);
       if (typeof name !== 'string' || name === '')
         throw new LinfuseError(`program.kernel: it takes a kernel's name, not ${describeValue(name)}`);
       const declared = optionsArgument(name, options, ['parameters', 'groupSize']);
@@ -57,9 +60,13 @@ export function defineProgram(settings: ProgramOptions): Program {
       const group =
         declared.groupSize === undefined ? undefined : sizesArgument(name, 'groupSize', declared.groupSize, 1);
       const signature = { name, parameters, key: [name, ...parameters.flatMap(Object.values)].join(' ') };
-      return (args, call) => callKernel(definition, signature, group, args, call) as ProgramResults<P>;
+      return function (args, call) {
+        refuseSurplus(name, arguments, 2);
+        return callKernel(definition, signature, group, args, call) as ProgramResults<P>;
+      };
     },
     async build(): Promise<void> {
+      refuseSurplus('program.build', arguments, 0);
       await buildOn(await deviceTaking('program.build', language), definition).program.finished?.();
     },
   };

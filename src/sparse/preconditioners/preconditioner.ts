@@ -1,6 +1,7 @@
 import type { FloatType } from '../../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { type Shape, formatShape } from '../../core/shape.ts';
+import { refuseSurplus, refuseSurplusInMethods } from '../../core/surplus.ts';
 import { tensor } from '../../tensor/functions/making.ts';
 import { nodeIn, operandOf } from '../../tensor/operands/operand.ts';
 import { type Overloading, overloaded } from '../../tensor/operands/overloads.ts';
@@ -20,6 +21,10 @@ import { chowPatel, incompleteCholesky, incompleteLu } from './zero-fill.ts';
 
 /** An approximation of a matrix's inverse, which `sparse.preconditioner` builds once for any number of solves. */
 export class Preconditioner {
+  static {
+    refuseSurplusInMethods(this.prototype);
+  }
+
   readonly name: PreconditionerName;
   /** That of the matrix that it was built for. */
   readonly shape: Shape;
@@ -113,6 +118,7 @@ export function preconditioner(
   name: PreconditionerName,
   options?: PreconditionerOptions,
 ): Preconditioner {
+  refuseSurplus('sparse.preconditioner', arguments, 3);
   const operation = 'sparse.preconditioner';
   const blockLocal = overloaded<Preconditioner>(operation, A, name, options);
   if (blockLocal) return blockLocal;

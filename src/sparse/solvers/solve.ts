@@ -2,6 +2,7 @@
 import type { FloatType } from '../../core/dtype.ts';
 import { DTypeError, LinAlgError, ShapeError } from '../../core/errors.ts';
 import { formatShape } from '../../core/shape.ts';
+import { refuseSurplus } from '../../core/surplus.ts';
 import { evaluate } from '../../tensor/functions/running.ts';
 import { flagArgument, optionsArgument, wholeArgument } from '../../tensor/operands/checks.ts';
 import type { Tensor, TensorLike } from '../../tensor/tensor.ts';
@@ -108,18 +109,22 @@ async function solve(
  * Solves `A x = b` by conjugate gradients, for a symmetric definite `A`: sparse, dense, structured, or a function
  * `x => A x`. It works in the wider type of `A` and `b`. Not converging is a result, with a `reason`, and no error.
  */
-export const cg = (async (A: unknown, b: unknown, options?: SolveOptions<unknown>) =>
-  solve('sparse.cg', conjugateGradients, A, b, optionsArgument('sparse.cg', options, solveOptions))) as Solver;
+export const cg = async function (A: unknown, b: unknown, options?: SolveOptions<unknown>) {
+  refuseSurplus('sparse.cg', arguments, 3);
+  return solve('sparse.cg', conjugateGradients, A, b, optionsArgument('sparse.cg', options, solveOptions));
+} as Solver;
 
 /** As `cg`, for any square `A`, by BiCGStab: two products an iteration, in constant memory. */
-export const bicgstab = (async (A: unknown, b: unknown, options?: SolveOptions<unknown>) => {
+export const bicgstab = async function (A: unknown, b: unknown, options?: SolveOptions<unknown>) {
   const operation = 'sparse.bicgstab';
+  refuseSurplus(operation, arguments, 3);
   return solve(operation, stabilisedBiconjugateGradients, A, b, optionsArgument(operation, options, solveOptions));
-}) as Solver;
+} as Solver;
 
 /** As `cg`, for any square `A`, by restarted GMRES. Its residual never grows. An iteration is one product. */
-export const gmres = (async (A: unknown, b: unknown, options?: GmresOptions<unknown>) => {
+export const gmres = async function (A: unknown, b: unknown, options?: GmresOptions<unknown>) {
   const operation = 'sparse.gmres';
+  refuseSurplus(operation, arguments, 3);
   const given = optionsArgument(operation, options, [...solveOptions, 'restart']);
   return solve(operation, minimalResiduals(wholeArgument(operation, 'restart', given.restart ?? 30, 1)), A, b, given);
-}) as Solver<Pick<GmresOptions, 'restart'>>;
+} as Solver<Pick<GmresOptions, 'restart'>>;

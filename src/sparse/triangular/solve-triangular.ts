@@ -1,6 +1,7 @@
 import type { FloatType } from '../../core/dtype.ts';
 import { DTypeError, LinAlgError, ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape } from '../../core/shape.ts';
+import { refuseSurplus } from '../../core/surplus.ts';
 import { convert } from '../../expr/elementwise.ts';
 import { flagArgument, optionsArgument } from '../../tensor/operands/checks.ts';
 import { nodeIn, operandOf } from '../../tensor/operands/operand.ts';
@@ -46,6 +47,7 @@ function analyse(csr: Csr, lower: boolean, unitDiagonal: boolean): Triangle {
  * levels at the first call with a matrix, and a GPU then solves each level's rows together.
  */
 export function solveTriangular(A: SparseMatrix, b: TensorLike, options?: SolveTriangularOptions): Tensor<FloatType> {
+  refuseSurplus('sparse.solveTriangular', arguments, 3);
   const given = optionsArgument(operation, options, ['lower', 'unitDiagonal']);
   const lower = given.lower === undefined ? undefined : flagArgument(operation, 'lower', given.lower);
   const unitDiagonal = flagArgument(operation, 'unitDiagonal', given.unitDiagonal ?? false);

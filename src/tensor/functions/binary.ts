@@ -1,5 +1,5 @@
 // Elementwise functions of two tensors, which broadcast.
-import { refuseSurplus } from '../operands/surplus.ts';
+import { refuseSurplus } from '../../core/surplus.ts';
 import type { Bits, Common, Floating, Numeric, Same, TensorLike } from '../operands/types.ts';
 import { elementwise } from '../operations/elementwise.ts';
 import { Tensor } from '../tensor.ts';
@@ -12,6 +12,7 @@ export function add<A extends TensorLike, B extends TensorLike>(a: A, b: B): Ten
 
 /** The difference, element by element. */
 export function sub<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Numeric<Common<A, B>>> {
+  refuseSurplus('sub', arguments, 2);
   return new Tensor(elementwise('sub', a, b));
 }
 
@@ -23,26 +24,31 @@ export function mul<A extends TensorLike, B extends TensorLike>(a: A, b: B): Ten
 
 /** The quotient, element by element. Integers give `float32`. */
 export function div<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Floating<Common<A, B>>> {
+  refuseSurplus('div', arguments, 2);
   return new Tensor(elementwise('div', a, b));
 }
 
 /** The quotient rounded down. An integer divided by 0 gives 0. */
 export function floorDiv<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Numeric<Common<A, B>>> {
+  refuseSurplus('floorDiv', arguments, 2);
   return new Tensor(elementwise('floorDiv', a, b));
 }
 
 /** The remainder of `floorDiv`, which has the divisor's sign. */
 export function mod<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Numeric<Common<A, B>>> {
+  refuseSurplus('mod', arguments, 2);
   return new Tensor(elementwise('mod', a, b));
 }
 
 /** The power, element by element. An integer takes no negative power. */
 export function pow<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Numeric<Common<A, B>>> {
+  refuseSurplus('pow', arguments, 2);
   return new Tensor(elementwise('pow', a, b));
 }
 
 /** The angle of the point whose y is `a` and whose x is `b`, from -π to π. */
 export function atan2<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Floating<Common<A, B>>> {
+  refuseSurplus('atan2', arguments, 2);
   return new Tensor(elementwise('atan2', a, b));
 }
 
@@ -66,36 +72,43 @@ export function maximum<A extends TensorLike, B extends TensorLike>(a: A, b: B):
 
 /** The magnitude of `a` with the sign of `b`. */
 export function copySign<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Floating<Common<A, B>>> {
+  refuseSurplus('copySign', arguments, 2);
   return new Tensor(elementwise('copySign', a, b));
 }
 
 /** Whether the elements are equal. NaN equals nothing. */
 export function eq(a: TensorLike, b: TensorLike): Tensor<'bool'> {
+  refuseSurplus('eq', arguments, 2);
   return new Tensor(elementwise('eq', a, b));
 }
 
 /** Whether the elements differ. NaN differs from everything. */
 export function ne(a: TensorLike, b: TensorLike): Tensor<'bool'> {
+  refuseSurplus('ne', arguments, 2);
   return new Tensor(elementwise('ne', a, b));
 }
 
 /** Where `a` is less than `b`. */
 export function lt(a: TensorLike, b: TensorLike): Tensor<'bool'> {
+  refuseSurplus('lt', arguments, 2);
   return new Tensor(elementwise('lt', a, b));
 }
 
 /** Where `a` is at most `b`. */
 export function le(a: TensorLike, b: TensorLike): Tensor<'bool'> {
+  refuseSurplus('le', arguments, 2);
   return new Tensor(elementwise('le', a, b));
 }
 
 /** Where `a` is greater than `b`. */
 export function gt(a: TensorLike, b: TensorLike): Tensor<'bool'> {
+  refuseSurplus('gt', arguments, 2);
   return new Tensor(elementwise('gt', a, b));
 }
 
 /** Where `a` is at least `b`. */
 export function ge(a: TensorLike, b: TensorLike): Tensor<'bool'> {
+  refuseSurplus('ge', arguments, 2);
   return new Tensor(elementwise('ge', a, b));
 }
 
@@ -113,26 +126,31 @@ export function or(a: TensorLike, b: TensorLike): Tensor<'bool'> {
 
 /** Logical exclusive or. Any value but 0 is true. */
 export function xor(a: TensorLike, b: TensorLike): Tensor<'bool'> {
+  refuseSurplus('xor', arguments, 2);
   return new Tensor(elementwise('xor', a, b));
 }
 
 /** Bitwise and, of integers or booleans. */
 export function bitAnd<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Bits<Common<A, B>>> {
+  refuseSurplus('bitAnd', arguments, 2);
   return new Tensor(elementwise('bitAnd', a, b));
 }
 
 /** Bitwise or, of integers or booleans. */
 export function bitOr<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Bits<Common<A, B>>> {
+  refuseSurplus('bitOr', arguments, 2);
   return new Tensor(elementwise('bitOr', a, b));
 }
 
 /** Bitwise exclusive or, of integers or booleans. */
 export function bitXor<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Bits<Common<A, B>>> {
+  refuseSurplus('bitXor', arguments, 2);
   return new Tensor(elementwise('bitXor', a, b));
 }
 
 /** The bits of `a` moved left by `b`. A count outside 0 to 31 moves them all out. */
 export function shiftLeft<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Numeric<Bits<Common<A, B>>>> {
+  refuseSurplus('shiftLeft', arguments, 2);
   return new Tensor(elementwise('shiftLeft', a, b));
 }
 
@@ -141,5 +159,6 @@ export function shiftRight<A extends TensorLike, B extends TensorLike>(
   a: A,
   b: B,
 ): Tensor<Numeric<Bits<Common<A, B>>>> {
+  refuseSurplus('shiftRight', arguments, 2);
   return new Tensor(elementwise('shiftRight', a, b));
 }

@@ -1,4 +1,5 @@
 // Functions that make tensors.
+import { refuseSurplus } from '../../core/surplus.ts';
 import { type Overloading, overloaded } from '../operands/overloads.ts';
 import type { DType, FloatType } from '../../core/dtype.ts';
 import { LinfuseError } from '../../core/errors.ts';
@@ -17,7 +18,6 @@ import {
 } from '../operands/checks.ts';
 import { nodeFrom } from '../operands/operand.ts';
 import { isRecord } from '../operands/structure.ts';
-import { refuseSurplus } from '../operands/surplus.ts';
 import type { KindOf, Same, TensorLike } from '../operands/types.ts';
 import * as generators from '../operations/generators.ts';
 import { reshapeTo } from '../operations/views.ts';
@@ -51,6 +51,7 @@ export function tensor<T extends TensorLike, D extends DType = Same<KindOf<T>>>(
   data: T,
   options?: TensorOptions<D>,
 ): Tensor<NoInfer<D>> {
+  refuseSurplus('tensor', arguments, 2);
   const { shape, dtype } = optionsArgument('tensor', options, ['shape', 'dtype']);
   const node = generators.dataNode('tensor', data, optionalDType('tensor', dtype));
   return new Tensor(shape === undefined ? node : reshapeTo('tensor', node, shape));
@@ -61,6 +62,7 @@ export function zeros<D extends DType = 'float32'>(
   shape: number | Shape,
   options?: DTypeOptions<D>,
 ): Tensor<NoInfer<D>> {
+  refuseSurplus('zeros', arguments, 2);
   return new Tensor(constant(0, dtypeOption('zeros', options) ?? 'float32', shapeArgument('zeros', shape)));
 }
 
@@ -69,6 +71,7 @@ export function ones<D extends DType = 'float32'>(
   shape: number | Shape,
   options?: DTypeOptions<D>,
 ): Tensor<NoInfer<D>> {
+  refuseSurplus('ones', arguments, 2);
   return new Tensor(constant(1, dtypeOption('ones', options) ?? 'float32', shapeArgument('ones', shape)));
 }
 
@@ -78,12 +81,14 @@ export function full<T extends TensorLike, D extends DType = Same<KindOf<T>>>(
   value: T,
   options?: DTypeOptions<D>,
 ): Tensor<NoInfer<D>> {
+  refuseSurplus('full', arguments, 3);
   const lengths = shapeArgument('full', shape);
   return new Tensor(broadcast('full', generators.dataNode('full', value, dtypeOption('full', options)), lengths));
 }
 
 /** The identity matrix of `n` rows, `float32` by default. */
 export function eye<D extends DType = 'float32'>(n: number, options?: EyeOptions<D>): Tensor<NoInfer<D>> {
+  refuseSurplus('eye', arguments, 2);
   const { columns = n, offset = 0, dtype } = optionsArgument('eye', options, ['columns', 'offset', 'dtype']);
   return new Tensor(generators.eye(n, columns, offset, optionalDType('eye', dtype) ?? 'float32'));
 }
@@ -119,6 +124,7 @@ export function linspace<D extends FloatType = 'float32'>(
   count: number,
   options?: LinspaceOptions<D>,
 ): Tensor<NoInfer<D>> {
+  refuseSurplus('linspace', arguments, 4);
   const { endpoint = true, dtype } = optionsArgument('linspace', options, ['endpoint', 'dtype']);
   const closed = flagArgument('linspace', 'endpoint', endpoint);
   return new Tensor(generators.linspace(start, stop, count, closed, floatTypeArgument('linspace', dtype)));
@@ -139,6 +145,7 @@ export function oneHot<D extends DType = 'float32'>(
 /** As for a tensor, with sharded indices. */
 export function oneHot<S extends Overloading>(indices: S, count: number, options?: DTypeOptions): S;
 export function oneHot(indices: unknown, count: number, options?: DTypeOptions): unknown {
+  refuseSurplus('oneHot', arguments, 3);
   const dtype = dtypeOption('oneHot', options) ?? 'float32';
   return overloaded('oneHot', indices, count, options) ?? new Tensor(generators.oneHot(indices, count, dtype));
 }
@@ -152,6 +159,7 @@ export function fromFunction<T extends TensorLike, D extends DType = 'int32'>(
   expression: (...indices: Tensor<NoInfer<D>>[]) => T,
   options?: DTypeOptions<D>,
 ): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('fromFunction', arguments, 3);
   const lengths = shapeArgument('fromFunction', shape);
   checkFunction('fromFunction', expression);
   const dtype = dtypeOption('fromFunction', options) ?? 'int32';

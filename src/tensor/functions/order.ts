@@ -1,4 +1,5 @@
 // Scans, sorting and counting as functions.
+import { refuseSurplus } from '../../core/surplus.ts';
 import type { Axes } from '../operands/checks.ts';
 import type { Floating, KindOf, Numeric, Same, TensorLike } from '../operands/types.ts';
 import * as order from '../operations/order/index.ts';
@@ -22,6 +23,7 @@ export function cumsum<T extends TensorLike>(
   axis?: number | order.CumulativeOptions,
   options?: order.CumulativeOptions,
 ): Tensor<Numeric<KindOf<T>>> {
+  refuseSurplus('cumsum', arguments, 3);
   return new Tensor(order.cumulative('cumsum', x, axis, options));
 }
 
@@ -31,6 +33,7 @@ export function cumprod<T extends TensorLike>(
   axis?: number | order.CumulativeOptions,
   options?: order.CumulativeOptions,
 ): Tensor<Numeric<KindOf<T>>> {
+  refuseSurplus('cumprod', arguments, 3);
   return new Tensor(order.cumulative('cumprod', x, axis, options));
 }
 
@@ -42,6 +45,7 @@ export function sort<T extends TensorLike>(
   axis?: number | null | order.SortOptions,
   options?: order.SortOptions,
 ): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('sort', arguments, 3);
   return new Tensor(order.sorted('sort', x, axis, options));
 }
 
@@ -51,6 +55,7 @@ export function argsort(
   axis?: number | null | order.SortOptions,
   options?: order.SortOptions,
 ): Tensor<'int32'> {
+  refuseSurplus('argsort', arguments, 3);
   return new Tensor(order.sorted('argsort', x, axis, options));
 }
 
@@ -63,12 +68,14 @@ export function topK<T extends TensorLike>(
   k: number,
   options?: order.TopKOptions,
 ): { values: Tensor<Same<KindOf<T>>>; indices: Tensor<'int32'> } {
+  refuseSurplus('topK', arguments, 3);
   const { values, indices } = order.topK(x, k, options);
   return { values: new Tensor(values), indices: new Tensor(indices) };
 }
 
 /** Where each of `values` would go in a sorted vector, or in its own sorted row, to keep it sorted. */
 export function searchSorted(x: TensorLike, values: TensorLike, options?: order.SearchOptions): Tensor<'int32'> {
+  refuseSurplus('searchSorted', arguments, 3);
   return new Tensor(order.searchSorted(x, values, options));
 }
 
@@ -78,6 +85,7 @@ export function median<T extends TensorLike>(
   axes?: Axes | ReduceOptions,
   options?: ReduceOptions,
 ): Tensor<Floating<KindOf<T>>> {
+  refuseSurplus('median', arguments, 3);
   return new Tensor(order.median(x, axes, options));
 }
 
@@ -88,6 +96,7 @@ export function quantile<T extends TensorLike>(
   axes?: Axes | order.QuantileOptions,
   options?: order.QuantileOptions,
 ): Tensor<Floating<KindOf<T>>> {
+  refuseSurplus('quantile', arguments, 4);
   return new Tensor(order.quantile(x, q, axes, options));
 }
 
@@ -101,6 +110,7 @@ export function scatterAdd<T extends TensorLike>(
   values: TensorLike,
   options?: order.ScatterOptions,
 ): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('scatterAdd', arguments, 4);
   return new Tensor(order.scatterAdd(x, indices, values, options));
 }
 
@@ -112,6 +122,7 @@ export function bincount<W extends TensorLike = Tensor<'int32'>>(
   x: TensorLike,
   options?: order.BincountOptions<W>,
 ): Tensor<Numeric<KindOf<W>>> {
+  refuseSurplus('bincount', arguments, 2);
   return new Tensor(order.bincount(x, options));
 }
 
@@ -124,16 +135,19 @@ export function histogram<T extends TensorLike>(
   bins?: TensorLike | order.HistogramOptions,
   options?: Omit<order.HistogramOptions, 'bins'>,
 ): { counts: Tensor; edges: Tensor<Floating<KindOf<T>>> } {
+  refuseSurplus('histogram', arguments, 3);
   const { counts, edges } = order.histogram(x, bins, options);
   return { counts: new Tensor(counts), edges: new Tensor(edges) };
 }
 
 /** The indices of the elements that are not 0 or false, as one vector for each axis. Their number is read at once. */
 export function nonzero(x: TensorLike): Tensor<'int32'>[] {
+  refuseSurplus('nonzero', arguments, 1);
   return order.nonzero(x).map((indices) => new Tensor(indices));
 }
 
 /** The slices along an axis where a mask is true or, with no axis, the elements. Their number is read at once. */
 export function compress<T extends TensorLike>(x: T, mask: TensorLike, axis?: number): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('compress', arguments, 3);
   return new Tensor(order.compress(x, mask, axis));
 }

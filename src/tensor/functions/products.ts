@@ -1,5 +1,5 @@
 // Products as functions.
-import { refuseSurplus } from '../operands/surplus.ts';
+import { refuseSurplus } from '../../core/surplus.ts';
 import type { Common, CommonOf, Numeric, Same, TensorLike } from '../operands/types.ts';
 import { type ConvolveOptions, convolution } from '../operations/convolution.ts';
 import { einsteinSum } from '../operations/einsum/einsum.ts';
@@ -14,16 +14,19 @@ export function matmul<A extends TensorLike, B extends TensorLike>(a: A, b: B): 
 
 /** The inner product of vectors. For other shapes it is `numpy.dot`: the last axis against the last but one. */
 export function dot<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Same<Common<A, B>>> {
+  refuseSurplus('dot', arguments, 2);
   return new Tensor(products.dot(a, b));
 }
 
 /** The matrix of all products of an element of `a` and one of `b`. */
 export function outer<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Same<Common<A, B>>> {
+  refuseSurplus('outer', arguments, 2);
   return new Tensor(products.outer(a, b));
 }
 
 /** The Kronecker product: a copy of `b` for each element of `a`, scaled by it. */
 export function kron<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Same<Common<A, B>>> {
+  refuseSurplus('kron', arguments, 2);
   return new Tensor(products.kron(a, b));
 }
 
@@ -33,6 +36,7 @@ export function cross<A extends TensorLike, B extends TensorLike>(
   b: B,
   options?: products.CrossOptions,
 ): Tensor<Numeric<Common<A, B>>> {
+  refuseSurplus('cross', arguments, 3);
   return new Tensor(products.cross(a, b, options));
 }
 
@@ -42,6 +46,7 @@ export function convolve<A extends TensorLike, B extends TensorLike>(
   kernel: B,
   options?: ConvolveOptions,
 ): Tensor<Same<Common<A, B>>> {
+  refuseSurplus('convolve', arguments, 3);
   return new Tensor(convolution(x, kernel, options));
 }
 

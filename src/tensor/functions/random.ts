@@ -2,6 +2,7 @@
 import type { FloatType } from '../../core/dtype.ts';
 import { DTypeError } from '../../core/errors.ts';
 import { type Shape, checkLimits } from '../../core/shape.ts';
+import { refuseSurplus } from '../../core/surplus.ts';
 import { apply } from '../../expr/elementwise.ts';
 import type { Node } from '../../expr/node.ts';
 import { broadcast } from '../../expr/views.ts';
@@ -56,6 +57,7 @@ export interface IntegersOptions<D extends 'int32' | 'uint32' = 'int32' | 'uint3
 
 /** Makes the draws that have no seed of their own repeat from here on. */
 export function seed(value: number): void {
+  refuseSurplus('random.seed', arguments, 1);
   draws.setSeed(value);
 }
 
@@ -64,6 +66,7 @@ export function uniform<D extends FloatType = 'float32'>(
   shape: number | Shape,
   options?: UniformOptions<D>,
 ): Tensor<NoInfer<D>> {
+  refuseSurplus('random.uniform', arguments, 2);
   const name = 'random.uniform';
   const { low = 0, high = 1, ...rest } = optionsArgument(name, options, ['low', 'high', 'seed', 'stream', 'dtype']);
   const bounds = [hostNumberArgument(name, 'low', low), hostNumberArgument(name, 'high', high)];
@@ -76,6 +79,7 @@ export function normal<D extends FloatType = 'float32'>(
   shape: number | Shape,
   options?: NormalOptions<D>,
 ): Tensor<NoInfer<D>> {
+  refuseSurplus('random.normal', arguments, 2);
   const name = 'random.normal';
   const { mean, std, ...rest } = optionsArgument(name, options, ['mean', 'std', 'seed', 'stream', 'dtype']);
   const lengths = shapeArgument(name, shape);
@@ -94,6 +98,7 @@ export function integers<D extends 'int32' | 'uint32' = 'int32'>(
   shape: number | Shape,
   options: IntegersOptions<D>,
 ): Tensor<NoInfer<D>> {
+  refuseSurplus('random.integers', arguments, 2);
   const name = 'random.integers';
   const { low = 0, high, ...rest } = optionsArgument(name, options, ['low', 'high', 'seed', 'stream', 'dtype']);
   const bounds = [hostNumberArgument(name, 'low', low), hostNumberArgument(name, 'high', high)];
@@ -105,6 +110,7 @@ export function integers<D extends 'int32' | 'uint32' = 'int32'>(
 
 /** The numbers 0 to `n` - 1 in a random order. */
 export function permutation(n: number, options?: DrawOptions): Tensor<'int32'> {
+  refuseSurplus('random.permutation', arguments, 2);
   const name = 'random.permutation';
   const given = optionsArgument(name, options, ['seed', 'stream']);
   const [length] = checkLimits(name, [wholeArgument(name, 'the length', n, 0)]);

@@ -1,4 +1,5 @@
 // Reductions as functions. Each takes axes, options, or both.
+import { refuseSurplus } from '../../core/surplus.ts';
 import type { Axes } from '../operands/checks.ts';
 import type { Floating, KindOf, Numeric, Same, TensorLike } from '../operands/types.ts';
 import { type NormOptions, normOf } from '../operations/norm.ts';
@@ -12,6 +13,7 @@ export function sum<T extends TensorLike>(
   axes?: Axes | ReduceOptions,
   options?: ReduceOptions,
 ): Tensor<Numeric<KindOf<T>>> {
+  refuseSurplus('sum', arguments, 3);
   return new Tensor(reductions.reduceWith('sum', x, axes, options));
 }
 
@@ -21,6 +23,7 @@ export function prod<T extends TensorLike>(
   axes?: Axes | ReduceOptions,
   options?: ReduceOptions,
 ): Tensor<Numeric<KindOf<T>>> {
+  refuseSurplus('prod', arguments, 3);
   return new Tensor(reductions.reduceWith('prod', x, axes, options));
 }
 
@@ -30,6 +33,7 @@ export function min<T extends TensorLike>(
   axes?: Axes | ReduceOptions,
   options?: ReduceOptions,
 ): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('min', arguments, 3);
   return new Tensor(reductions.reduceWith('min', x, axes, options));
 }
 
@@ -39,6 +43,7 @@ export function max<T extends TensorLike>(
   axes?: Axes | ReduceOptions,
   options?: ReduceOptions,
 ): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('max', arguments, 3);
   return new Tensor(reductions.reduceWith('max', x, axes, options));
 }
 
@@ -47,6 +52,7 @@ export function max<T extends TensorLike>(
  * row-major order.
  */
 export function argmin(x: TensorLike, axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<'int32'> {
+  refuseSurplus('argmin', arguments, 3);
   return new Tensor(reductions.reduceWith('argmin', x, axes, options));
 }
 
@@ -55,16 +61,19 @@ export function argmin(x: TensorLike, axes?: Axes | ReduceOptions, options?: Red
  * row-major order.
  */
 export function argmax(x: TensorLike, axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<'int32'> {
+  refuseSurplus('argmax', arguments, 3);
   return new Tensor(reductions.reduceWith('argmax', x, axes, options));
 }
 
 /** Whether any element is true, over some axes or all. */
 export function any(x: TensorLike, axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<'bool'> {
+  refuseSurplus('any', arguments, 3);
   return new Tensor(reductions.reduceWith('any', x, axes, options));
 }
 
 /** Whether every element is true, over some axes or all. */
 export function all(x: TensorLike, axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<'bool'> {
+  refuseSurplus('all', arguments, 3);
   return new Tensor(reductions.reduceWith('all', x, axes, options));
 }
 
@@ -74,6 +83,7 @@ export function mean<T extends TensorLike>(
   axes?: Axes | ReduceOptions,
   options?: ReduceOptions,
 ): Tensor<Floating<KindOf<T>>> {
+  refuseSurplus('mean', arguments, 3);
   return new Tensor(reductions.mean(x, axes, options));
 }
 
@@ -83,6 +93,7 @@ export function variance<T extends TensorLike>(
   axes?: Axes | VarianceOptions,
   options?: VarianceOptions,
 ): Tensor<Floating<KindOf<T>>> {
+  refuseSurplus('variance', arguments, 3);
   return new Tensor(reductions.spread('variance', x, axes, options));
 }
 
@@ -92,6 +103,7 @@ export function std<T extends TensorLike>(
   axes?: Axes | VarianceOptions,
   options?: VarianceOptions,
 ): Tensor<Floating<KindOf<T>>> {
+  refuseSurplus('std', arguments, 3);
   return new Tensor(reductions.spread('std', x, axes, options));
 }
 
@@ -101,6 +113,7 @@ export function logSumExp<T extends TensorLike>(
   axes?: Axes | ReduceOptions,
   options?: ReduceOptions,
 ): Tensor<Floating<KindOf<T>>> {
+  refuseSurplus('logSumExp', arguments, 3);
   return new Tensor(reductions.logSumExp(x, axes, options));
 }
 
@@ -110,16 +123,19 @@ export function norm<T extends TensorLike>(
   axes?: Axes | NormOptions,
   options?: NormOptions,
 ): Tensor<Floating<KindOf<T>>> {
+  refuseSurplus('norm', arguments, 3);
   return new Tensor(normOf(x, axes, options));
 }
 
 /** `exp(x)` scaled to sum to 1 along an axis (the last by default), with no overflow. */
 export function softmax<T extends TensorLike>(x: T, axes?: Axes): Tensor<Floating<KindOf<T>>> {
+  refuseSurplus('softmax', arguments, 2);
   return new Tensor(reductions.softmax(x, axes));
 }
 
 /** The logarithm of `softmax`, accurate where that is tiny. */
 export function logSoftmax<T extends TensorLike>(x: T, axes?: Axes): Tensor<Floating<KindOf<T>>> {
+  refuseSurplus('logSoftmax', arguments, 2);
   return new Tensor(reductions.logSoftmax(x, axes));
 }
 
@@ -130,5 +146,6 @@ export function trace<T extends TensorLike>(
   axis1?: number,
   axis2?: number,
 ): Tensor<Numeric<KindOf<T>>> {
+  refuseSurplus('trace', arguments, 4);
   return new Tensor(reductions.trace(x, offset, axis1, axis2));
 }

@@ -1,4 +1,5 @@
 // Elementwise functions of three tensors, which broadcast.
+import { refuseSurplus } from '../../core/surplus.ts';
 import { type Overloading, overloaded } from '../operands/overloads.ts';
 import type { Common, Floating, Meet, Numeric, Same, TensorLike } from '../operands/types.ts';
 import { elementwise } from '../operations/elementwise.ts';
@@ -10,6 +11,7 @@ export function mad<A extends TensorLike, B extends TensorLike, C extends Tensor
   b: B,
   c: C,
 ): Tensor<Numeric<Meet<Common<A, B>, C>>> {
+  refuseSurplus('mad', arguments, 3);
   return new Tensor(elementwise('mad', a, b, c));
 }
 
@@ -22,6 +24,7 @@ export function where<B extends TensorLike, C extends TensorLike>(
 /** As for tensors, with a sharded condition. */
 export function where<S extends Overloading>(condition: S, a: S | TensorLike, b: S | TensorLike): S;
 export function where(condition: unknown, a: unknown, b: unknown): unknown {
+  refuseSurplus('where', arguments, 3);
   return overloaded('where', condition, a, b) ?? new Tensor(elementwise('where', condition, a, b));
 }
 
@@ -31,6 +34,7 @@ export function clamp<A extends TensorLike, B extends TensorLike, C extends Tens
   low: B,
   high: C,
 ): Tensor<Numeric<Meet<Common<A, B>, C>>> {
+  refuseSurplus('clamp', arguments, 3);
   return new Tensor(elementwise('clamp', x, low, high));
 }
 
@@ -40,5 +44,6 @@ export function lerp<A extends TensorLike, B extends TensorLike, C extends Tenso
   b: B,
   t: C,
 ): Tensor<Floating<Meet<Common<A, B>, C>>> {
+  refuseSurplus('lerp', arguments, 3);
   return new Tensor(elementwise('lerp', a, b, t));
 }

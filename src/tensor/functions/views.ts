@@ -1,7 +1,7 @@
 // Functions that move elements without changing them.
 import type { Shape } from '../../core/shape.ts';
+import { refuseSurplus } from '../../core/surplus.ts';
 import type { Axes } from '../operands/checks.ts';
-import { refuseSurplus } from '../operands/surplus.ts';
 import type { Common, KindOf, Same, TensorLike } from '../operands/types.ts';
 import * as gathers from '../operations/gathers.ts';
 import { triangle } from '../operations/generators.ts';
@@ -19,6 +19,7 @@ export function reshape<T extends TensorLike>(x: T, shape: number | Shape): Tens
 
 /** The axes in the order given, or reversed. */
 export function transpose<T extends TensorLike>(x: T, axes?: readonly number[]): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('transpose', arguments, 2);
   return new Tensor(views.transpose(x, axes), 'transpose');
 }
 
@@ -37,16 +38,19 @@ export function dynamicSlice<T extends TensorLike>(
   length: number,
   axis?: number,
 ): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('dynamicSlice', arguments, 4);
   return new Tensor(gathers.dynamicSlice(x, start, length, axis), 'dynamicSlice');
 }
 
 /** Row `i` of a matrix, or of each matrix of a batch. */
 export function row<T extends TensorLike>(x: T, i: number | Tensor): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('row', arguments, 2);
   return new Tensor(gathers.line('row', x, i), 'row');
 }
 
 /** Column `j` of a matrix, or of each matrix of a batch. */
 export function col<T extends TensorLike>(x: T, j: number | Tensor): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('col', arguments, 2);
   return new Tensor(gathers.line('col', x, j), 'col');
 }
 
@@ -57,6 +61,7 @@ export function diagonal<T extends TensorLike>(
   axis1?: number,
   axis2?: number,
 ): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('diagonal', arguments, 4);
   return new Tensor(views.diagonal('diagonal', x, offset, axis1, axis2), 'diagonal');
 }
 
@@ -101,6 +106,7 @@ export function take<T extends TensorLike>(x: T, indices: TensorLike, axis?: num
 
 /** One element for each index along an axis (the last by default). The indices have the same rank, and broadcast. */
 export function takeAlongAxis<T extends TensorLike>(x: T, indices: TensorLike, axis?: number): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('takeAlongAxis', arguments, 3);
   return new Tensor(gathers.takeAlongAxis(x, indices, axis), 'takeAlongAxis');
 }
 
@@ -110,6 +116,7 @@ export function roll<T extends TensorLike>(
   shifts: number | readonly number[],
   axes?: Axes,
 ): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('roll', arguments, 3);
   return new Tensor(joins.roll(x, shifts, axes));
 }
 
@@ -121,25 +128,30 @@ export function tile<T extends TensorLike>(x: T, counts: number | readonly numbe
 
 /** The lower triangle of the last two axes, with zeros above the diagonal at `offset`. */
 export function tril<T extends TensorLike>(x: T, offset?: number): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('tril', arguments, 2);
   return new Tensor(triangle('tril', x, offset));
 }
 
 /** The upper triangle of the last two axes, with zeros below the diagonal at `offset`. */
 export function triu<T extends TensorLike>(x: T, offset?: number): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('triu', arguments, 2);
   return new Tensor(triangle('triu', x, offset));
 }
 
 /** With elements added at the ends of the axes, as `numpy.pad` adds them. They are zeros by default. */
 export function pad<T extends TensorLike>(x: T, widths: PadWidths, options?: PadOptions): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('pad', arguments, 3);
   return new Tensor(padded(x, widths, options));
 }
 
 /** The tensors joined along an axis that they have, 0 by default. */
 export function concat<T extends TensorLike>(tensors: readonly T[], axis?: number): Tensor<Same<Common<T, T>>> {
+  refuseSurplus('concat', arguments, 2);
   return new Tensor(joins.concat(tensors, axis));
 }
 
 /** Tensors of one shape joined along a new axis, 0 by default. */
 export function stack<T extends TensorLike>(tensors: readonly T[], axis?: number): Tensor<Same<Common<T, T>>> {
+  refuseSurplus('stack', arguments, 2);
   return new Tensor(joins.stack(tensors, axis));
 }

@@ -19,6 +19,12 @@ export class Handle<out D extends DType = DType> {
   /** @internal */
   declare disposed: boolean;
 
+  static {
+    // A store to a name that no prototype has would reach the proxy of `guardProperties`. Class fields would avoid that
+    // too, but they nearly double the cost of making a tensor.
+    Object.assign(this.prototype, { node: undefined, madeIn: undefined, viewName: undefined, disposed: false });
+  }
+
   /** @internal */
   constructor(node: Node, viewName?: string) {
     if (typeof node?.holders !== 'number') throw new LinfuseError('Tensor: make one with tensor(data), not with new');

@@ -193,5 +193,9 @@ await check('what is not supported on shards says so', () => {
   assertRefuses(() => X.take([height]), lf.ShapeError, /out of range/);
   assertRefuses(() => X + 1, lf.DTypeError, /not a number/);
   assertRefuses(() => X.reshape(-1, 1), lf.LinfuseError, /an argument too many/);
+  for (const name of ['sqrt', 'add', 'addAssign', 'sum', 'sort', 'gather']) {
+    assertRefuses(() => X[name](1, undefined, 'surplus'), lf.LinfuseError, /an argument too many/);
+  }
+  assertRefuses(() => (X[0] = 5), lf.DTypeError, /brackets do not index a sharded tensor/);
   assert.match(String(X), /^Sharded \[442, 10\] float64, with \d+:\d+ of axis 0 on rank \d$/);
 });

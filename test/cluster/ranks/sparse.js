@@ -25,6 +25,7 @@ await check('sparse products', () => {
   assertSame(unevenMatrix(wide).matmul(even), wide.matmul(ramp(144)), 1e-14);
   assertRefuses(() => A.matmul(ramp(5)), lf.ShapeError, /144 rows/);
   assertRefuses(() => A.T, lf.DTypeError, /not supported on a sharded sparse matrix/);
+  assertRefuses(() => (A[0] = 5), lf.DTypeError, /brackets do not index a sharded matrix/);
 });
 
 await check('an iteration of cg sends one line of the grid to each neighbour, and makes one reduction', async () => {

@@ -1,6 +1,7 @@
 import { type FloatType, epsilonOf } from '../../../core/dtype.ts';
 import { ShapeError } from '../../../core/errors.ts';
 import { checkChoice } from '../../../core/options.ts';
+import { refuseSurplus } from '../../../core/surplus.ts';
 import { tensor } from '../../../tensor/functions/making.ts';
 import { evaluate } from '../../../tensor/functions/running.ts';
 import { optionsArgument, wholeArgument } from '../../../tensor/operands/checks.ts';
@@ -43,6 +44,7 @@ export interface EigshResult {
  * anything that `cg` takes. A repeated eigenvalue comes as often as it is repeated.
  */
 export async function eigsh(A: Operator, options?: EigshOptions): Promise<EigshResult> {
+  refuseSurplus('sparse.eigsh', arguments, 2);
   const operation = 'sparse.eigsh';
   const given = optionsArgument(operation, options, [...eigenOptions, 'k', 'which', 'basisSize']);
   const problem = new EigenProblem(operation, A, given, 10);

@@ -1,4 +1,5 @@
 import type { FloatType } from '../../../core/dtype.ts';
+import { refuseSurplus } from '../../../core/surplus.ts';
 import { evaluate } from '../../../tensor/functions/running.ts';
 import { optionsArgument } from '../../../tensor/operands/checks.ts';
 import type { Tensor } from '../../../tensor/tensor.ts';
@@ -51,6 +52,7 @@ const powers = methodOf<PowerState>({
  * eigenvalue is real and alone in its magnitude, and the faster the further the next one is.
  */
 export async function powerIteration(A: Operator, options?: EigenOptions): Promise<PowerResult> {
+  refuseSurplus('sparse.powerIteration', arguments, 2);
   const operation = 'sparse.powerIteration';
   const problem = new EigenProblem(operation, A, optionsArgument(operation, options, eigenOptions));
   const { space, dtype, monitor } = problem;
