@@ -5,6 +5,7 @@ import type { MathsFunction } from '../kernel/ir.ts';
 import type { Value } from '../kernel/value.ts';
 import { sigmoid, softplus } from './activations.ts';
 import { floorDivide, integerPower, modulo, shift } from './arithmetic.ts';
+import { largeScaledDown, smallScaledUp } from './magnitudes.ts';
 import { threefry, threefryInKernel } from './threefry.ts';
 
 /** The type in which an operator works, given the common type of its operands. */
@@ -35,7 +36,7 @@ export interface Operator {
   readonly cost: number;
   /**
    * Its partial derivative by each operand, as a formula in the operands a, b, c and the result y. An operator that never
-   * gives a float has none.
+   * gives a float has none, nor has one through which no gradient ever flows.
    */
   readonly derivative: readonly string[];
   /** Its meaning, in kernel IR. */
@@ -136,6 +137,9 @@ const table = {
   relu: { arity: 1, typing: 'number', cost: 1, derivative: ['a > 0 ? 1 : 0'], lower: (_, a) => a.maximum(0), fold: (_, a) => Math.max(a, 0) },
   softplus: { arity: 1, typing: 'float', cost: 44, derivative: ['sigmoid(a)'], lower: softplus },
   gelu: maths('gelu', 'erfc(-a / sqrt(2)) / 2 + chain(exp(-a^2 / 2), a) / sqrt(2 * pi)'),
+  /** The terms of a safe sum of squares, whose own rule gives its derivative. They have no public names. */
+  smallScaledUp: { arity: 1, typing: 'float', cost: 2, derivative: [], lower: (_, a) => smallScaledUp(a) },
+  largeScaledDown: { arity: 1, typing: 'float', cost: 2, derivative: [], lower: (_, a) => largeScaledDown(a) },
   isNaN: { arity: 1, typing: 'float', predicate: true, cost: 1, derivative: [], lower: (_, a) => a.isNaN(), fold: (_, a) => Number.isNaN(a) },
   isFinite: { arity: 1, typing: 'float', predicate: true, cost: 2, derivative: [], lower: (_, a) => a.abs().le(largestFinite(a.dtype)), fold: (_, a) => Number.isFinite(a) },
   not: { arity: 1, typing: 'logical', cost: 1, derivative: [], lower: (_, a) => a.not(), fold: (_, a) => !a },

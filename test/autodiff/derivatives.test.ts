@@ -23,7 +23,11 @@ function givesFloats(name: OperatorName): boolean {
   }
 }
 
+/** They serve only inside `norm` and `std`, which have rules of their own. */
+const neverDifferentiated = new Set(['smallScaledUp', 'largeScaledDown']);
+
 for (const [name, { arity, derivative, conditional }] of Object.entries(operators)) {
+  if (neverDifferentiated.has(name)) continue;
   test(`the row of ${name}`, () => {
     assert.is(derivative.length, givesFloats(name as OperatorName) ? arity : 0);
     if (derivative.length === 0) return;

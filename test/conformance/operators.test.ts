@@ -132,6 +132,8 @@ host('the fixture has every operator of the table', () => {
     'lerp',
     'randomBits',
     'chain',
+    'smallScaledUp',
+    'largeScaledDown',
   ]);
   assert.equal([...covered].sort(), Object.keys(operators).sort());
 });

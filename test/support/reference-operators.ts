@@ -70,7 +70,7 @@ const { abs, sqrt, cbrt, exp, expm1, log, log2, log10, log1p, sin, cos, tan, asi
 const { sinh, cosh, tanh, asinh, acosh, atanh, floor, ceil, trunc, imul, min, max } = Math;
 
 // prettier-ignore
-const meanings: Record<OperatorName, Meaning> = {
+const meanings: Record<Exclude<OperatorName, 'smallScaledUp' | 'largeScaledDown'>, Meaning> = {
   abs, sqrt, cbrt, exp, expm1, log, log2, log10, log1p, sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh,
   asinh, acosh, atanh, floor, ceil, trunc, round, erf, erfc, mod, floorDiv, copySign, randomBits,
   neg: (a) => -a,
@@ -125,8 +125,15 @@ const integerMeanings: Partial<Record<OperatorName, Meaning>> = {
   pow: integerPower,
 };
 
+/** The terms of a safe sum of squares, whose scales depend on the type. */
+function scaledMagnitude(name: 'smallScaledUp' | 'largeScaledDown', dtype: DType): Meaning {
+  const [edge, unit] = dtype === 'float32' ? [2 ** 32, 2 ** 88] : [2 ** 256, 2 ** 715];
+  return name === 'smallScaledUp' ? (a) => min(abs(a), 1 / edge) * unit : (a) => max(abs(a), edge) / unit;
+}
+
 /** For operands of type `dtype`. */
 export function meaningOf(name: OperatorName, dtype: DType): Meaning {
+  if (name === 'smallScaledUp' || name === 'largeScaledDown') return scaledMagnitude(name, dtype);
   return (!isFloatType(dtype) && integerMeanings[name]) || meanings[name];
 }
 

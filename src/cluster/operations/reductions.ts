@@ -1,14 +1,20 @@
 // Reductions. One that spans the cut axis is collective and gives every rank the whole result; any other is local.
 import { isFloat, rangeOf } from '../../core/dtype.ts';
-import { LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
+import { ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape, maxSize, sizeOf } from '../../core/shape.ts';
+import type { Node } from '../../expr/node.ts';
 import { full } from '../../tensor/functions/making.ts';
 import { evaluate } from '../../tensor/functions/running.ts';
+import { concat } from '../../tensor/functions/views.ts';
 import { fromHostArray } from '../../tensor/host.ts';
 import { axesArgument, finiteArgument } from '../../tensor/operands/checks.ts';
-import type { NormOptions } from '../../tensor/operations/norm.ts';
+import { nodeOf } from '../../tensor/operands/handle.ts';
+import { logSoftmaxOver, logSumExpOf, softmaxOver } from '../../tensor/operations/exponential-sums.ts';
+import { type NormOptions, vectorOrder } from '../../tensor/operations/norm.ts';
 import { type VarianceOptions, reductionOf } from '../../tensor/operations/reductions.ts';
-import type { Tensor } from '../../tensor/tensor.ts';
+import { type Reducing, asFloat, meanOf, powerNorm, spreadOf } from '../../tensor/operations/statistics.ts';
+import { sliceAxis } from '../../tensor/operations/views.ts';
+import { Tensor } from '../../tensor/tensor.ts';
 import { together } from '../agreement.ts';
 import { type Reducer, reduceData, reduceTensor } from '../collectives.ts';
 import { type Outcome, type Shard, unsupported, wholeShape } from '../shard.ts';
@@ -47,37 +53,43 @@ function combined(across: Across, reducer: Reducer, values: Tensor = across.shar
   return reduceTensor(shard.partition.ranks, operation, partial, reducer);
 }
 
-const mean = (across: Across): Tensor => combined(across, 'sum', floats(across.shard.local)).div(across.count);
-
-/** In two passes, since the mean of squares less the square of the mean cancels. */
-function variance(across: Across): Tensor {
-  const ddof = finiteArgument(across.operation, 'ddof', across.options.ddof ?? 0);
-  const squares = floats(across.shard.local).sub(mean(across)).square();
-  return combined(across, 'sum', squares).div(Math.max(across.count - ddof, 0));
+/** Sums of one pass travel together. */
+function reducingAcross(across: Across): Reducing {
+  const { operation, shard, axes, count } = across;
+  const sums = (...terms: Node[]): Node[] => {
+    const own = (): Tensor =>
+      concat(
+        terms.map((term) => new Tensor(term).sum(axes, keepDims)),
+        shard.axis,
+      );
+    const totals = reduceTensor(shard.partition.ranks, operation, own, 'sum');
+    return terms.map((_, i) => sliceAxis(nodeOf(operation, totals), shard.axis, i, 1));
+  };
+  return {
+    count,
+    sums,
+    extreme: (reducer, values) => nodeOf(operation, combined(across, reducer, new Tensor(values))),
+  };
 }
 
-/** The logarithm of the sum of the exponentials, as a shift that keeps them in range and the logarithm of the rest. */
-function shiftedLogSum(across: Across): [shift: Tensor, rest: Tensor] {
-  const values = floats(across.shard.local);
-  const largest = across.count > 0 ? combined(across, 'max', values) : full([], 0, { dtype: values.dtype });
-  const shift = largest.isFinite().where(largest, 0);
-  return [shift, combined(across, 'sum', values.sub(shift).exp()).log()];
+/** A statistic of one process, with its reductions taken across the ranks. */
+function statistic(across: Across, compute: (source: Node, reducing: Reducing) => Node): Tensor {
+  return new Tensor(compute(nodeOf(across.operation, across.shard.local), reducingAcross(across)));
+}
+
+function spread(operation: 'variance' | 'std', across: Across): Tensor {
+  const ddof = finiteArgument(operation, 'ddof', across.options.ddof ?? 0);
+  return statistic(across, (source, reducing) => spreadOf(operation, source, reducing, ddof));
 }
 
 function norm(across: Across): Tensor {
   const { shard, axes, options } = across;
-  const { ord } = options;
-  const values = floats(shard.local);
-  if (ord === undefined || ord === (axes.length === 1 ? 2 : axes.length === 2 && 'fro')) {
-    return combined(across, 'sum', values.square()).sqrt();
-  }
-  if (axes.length !== 1) throw unsupported('norm', `ord ${describeValue(ord)} over several axes`);
-  if (typeof ord !== 'number' || Number.isNaN(ord)) {
-    throw new LinfuseError(`norm: the ord of a vector is a number, not ${describeValue(ord)}`);
-  }
-  if (ord === 0) return combined(across, 'sum', values.ne(0).astype(values.dtype));
-  if (Number.isFinite(ord)) return combined(across, 'sum', values.abs().pow(ord)).pow(1 / ord);
-  return combined(across, ord < 0 ? 'min' : across.count > 0 ? 'max' : 'sum', values.abs());
+  const isEuclidean = options.ord === undefined || (axes.length === 2 && options.ord === 'fro');
+  if (!isEuclidean && axes.length !== 1)
+    throw unsupported('norm', `ord ${describeValue(options.ord)} over several axes`);
+  const ord = isEuclidean ? 2 : vectorOrder(options.ord);
+  if (Number.isFinite(ord)) return statistic(across, (source, reducing) => powerNorm(asFloat(source), reducing, ord));
+  return combined(across, ord < 0 ? 'min' : across.count > 0 ? 'max' : 'sum', floats(shard.local).abs());
 }
 
 /** The extreme is found first, and then the least position at which a rank has it. */
@@ -120,10 +132,10 @@ const acrossRanks = {
     reduceTensor(shard.partition.ranks, operation, () => shard.local.any(axes, keepDims), 'max'),
   all: ({ operation, shard, axes }) =>
     reduceTensor(shard.partition.ranks, operation, () => shard.local.all(axes, keepDims), 'min'),
-  mean,
-  variance,
-  std: (across) => variance(across).sqrt(),
-  logSumExp: (across) => shiftedLogSum(across).reduce((shift, rest) => rest.add(shift)),
+  mean: (across) => statistic(across, meanOf),
+  variance: (across) => spread('variance', across),
+  std: (across) => spread('std', across),
+  logSumExp: (across) => statistic(across, logSumExpOf),
   norm,
   median: () => {
     throw unsupported('median', 'a median along the sharded axis');
@@ -152,7 +164,6 @@ export function reduceShard(operation: ReductionName, shard: Shard, given: reado
 export function softmaxOf(operation: 'softmax' | 'logSoftmax', shard: Shard, given: unknown = -1): Shard {
   const axes = axesArgument(operation, given, shard.local.ndim);
   if (!axes.includes(shard.axis)) return { ...shard, local: shard.local[operation](axes) };
-  const [shift, rest] = shiftedLogSum({ operation, shard, axes, count: countOver(shard, axes), options: {} });
-  const shifted = floats(shard.local).sub(shift);
-  return { ...shard, local: operation === 'softmax' ? shifted.exp().div(rest.exp()) : shifted.sub(rest) };
+  const across = { operation, shard, axes, count: countOver(shard, axes), options: {} };
+  return { ...shard, local: statistic(across, operation === 'softmax' ? softmaxOver : logSoftmaxOver) };
 }

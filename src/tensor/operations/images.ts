@@ -1,14 +1,14 @@
 // Convolution and pooling over images of several channels, on sliding windows that are never stored.
 import { ShapeError, describeValue } from '../../core/errors.ts';
 import { type Shape, checkLimits, formatShape } from '../../core/shape.ts';
-import { apply } from '../../expr/elementwise.ts';
 import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { matmul, reduce } from '../../expr/reductions.ts';
 import { broadcast, permute, reshape, slice, update, windows } from '../../expr/views.ts';
 import { listOf, optionsArgument, wholeArgument } from '../operands/checks.ts';
 import { nodeFrom, nodesFrom } from '../operands/operand.ts';
-import { asFloat } from './reductions.ts';
+import { reducingOver } from './reductions.ts';
+import { asFloat, meanOf } from './statistics.ts';
 
 /** One number for both axes of an image, or one for its height and one for its width. */
 export type Sides = number | readonly [height: number, width: number];
@@ -114,7 +114,6 @@ export function pool(operation: 'maxPool2d' | 'avgPool2d', x: unknown, window: u
   }
   const greatest = operation === 'maxPool2d';
   const patches = patchesOf(operation, images, size, geometry, greatest ? -Infinity : 0);
-  const total = reduce(greatest ? 'max' : 'sum', patches, [3, 4]);
-  const pooled = greatest ? total : apply('div', total, constant(size[0] * size[1], images.dtype));
+  const pooled = greatest ? reduce('max', patches, [3, 4]) : meanOf(patches, reducingOver(patches, [3, 4]));
   return reshape(pooled, [...images.shape.slice(0, -2), ...patches.shape.slice(1, 3)]);
 }

@@ -1,11 +1,11 @@
 import { LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape } from '../../core/shape.ts';
-import { apply, convert } from '../../expr/elementwise.ts';
-import { constant } from '../../expr/leaves.ts';
+import { apply } from '../../expr/elementwise.ts';
 import type { Node } from '../../expr/node.ts';
 import { reduce } from '../../expr/reductions.ts';
 import { refuseTensor } from '../operands/checks.ts';
-import { type ReduceOptions, asFloat, checkNotEmpty, countOver, flatAtZero, reductionOf } from './reductions.ts';
+import { type ReduceOptions, checkNotEmpty, countOver, reducingOver, reductionOf } from './reductions.ts';
+import { asFloat, powerNorm, rootOfSquares } from './statistics.ts';
 
 /** The options of `norm`. */
 export interface NormOptions extends ReduceOptions {
@@ -14,8 +14,7 @@ export interface NormOptions extends ReduceOptions {
 }
 
 function euclidean(values: Node, axes: readonly number[]): Node {
-  const sum = reduce('sum', apply('square', values), axes);
-  return flatAtZero(sum, apply('sqrt', sum));
+  return rootOfSquares(values, reducingOver(values, axes));
 }
 
 /** The greatest magnitude for a positive order, which is 0 among none, and the least for a negative one. */
@@ -25,17 +24,14 @@ function extreme(magnitudes: Node, axis: number, ord: number): Node {
   return reduce(ord > 0 ? 'max' : 'min', magnitudes, [axis]);
 }
 
-function vectorNorm(values: Node, axis: number, ord: unknown): Node {
-  if (typeof ord !== 'number' || Number.isNaN(ord)) {
-    throw new LinfuseError(`norm: the ord of a vector is a number, not ${describeValue(ord)}`);
-  }
-  const { dtype } = values;
-  if (ord === 2) return euclidean(values, [axis]);
-  if (ord === 0) return convert(reduce('sum', convert(values, 'bool'), [axis]), dtype);
-  const magnitudes = apply('abs', values);
-  if (!Number.isFinite(ord)) return extreme(magnitudes, axis, ord);
-  const sum = reduce('sum', apply('pow', magnitudes, constant(ord, dtype)), [axis]);
-  return flatAtZero(sum, apply('pow', sum, constant(1 / ord, dtype)));
+export function vectorOrder(ord: unknown): number {
+  if (typeof ord === 'number' && !Number.isNaN(ord)) return ord;
+  throw new LinfuseError(`norm: the ord of a vector is a number, not ${describeValue(ord)}`);
+}
+
+function vectorNorm(values: Node, axis: number, ord: number): Node {
+  if (Number.isFinite(ord)) return powerNorm(values, reducingOver(values, [axis]), ord);
+  return extreme(apply('abs', values), axis, ord);
 }
 
 function matrixNorm(values: Node, [rows, columns]: readonly number[], ord: unknown): Node {
@@ -54,7 +50,7 @@ export function normOf(...given: unknown[]): Node {
   const values = asFloat(source);
   refuseTensor('norm', 'ord', options.ord);
   if (options.ord === undefined) return finish(euclidean(values, axes));
-  if (axes.length === 1) return finish(vectorNorm(values, axes[0], options.ord));
+  if (axes.length === 1) return finish(vectorNorm(values, axes[0], vectorOrder(options.ord)));
   if (axes.length === 2) return finish(matrixNorm(values, axes, options.ord));
   throw new ShapeError(`norm: with ord it takes one axis or two, not ${axes.length} of ${formatShape(source.shape)}`);
 }

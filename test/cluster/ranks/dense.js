@@ -121,6 +121,21 @@ await check('reductions and products across the ranks', () => {
   assertRefuses(() => unevenly(lf.zeros([0, 2])).max(0), lf.ShapeError, /no elements/);
 });
 
+await check('statistics across the ranks neither overflow nor underflow', () => {
+  for (const scale of [2 ** -1000, 2 ** 1020]) {
+    const x = unevenly(
+      lf.tensor(
+        [12, 4, 3, 0].map((value) => value * scale),
+        { dtype: 'float64' },
+      ),
+    );
+    const found = [x.norm(), x.norm({ ord: 3 }), x.mean(), x.std()].map((result) => result.item() / scale);
+    [13, Math.cbrt(1819), 4.75, Math.sqrt(19.6875)].forEach((value, i) =>
+      assert.ok(Math.abs(found[i] - value) < 1e-14),
+    );
+  }
+});
+
 await check('shards that are cut differently are moved, not mixed', () => {
   const even = world.shard(column.slice(world.range(height)));
   if (world.size > 1) assertRefuses(() => even.add(y), lf.ShapeError, /cut differently.*shardLike/);

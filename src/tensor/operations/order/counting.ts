@@ -17,7 +17,7 @@ import { activeTrace } from '../../operands/trace.ts';
 import type { TensorLike } from '../../operands/types.ts';
 import { gatherAxis } from '../gathers.ts';
 import { peekAt } from '../reading.ts';
-import { asFloat } from '../reductions.ts';
+import { asFloat } from '../statistics.ts';
 import { sliceAxis } from '../views.ts';
 import { whileHeld } from './lines.ts';
 import { sumsByTarget, targetsOf } from './scatter-add.ts';

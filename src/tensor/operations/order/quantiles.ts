@@ -12,7 +12,8 @@ import { arrayNode, castData, isTypedArray, readData } from '../../operands/data
 import { type Untyped, isHostNumber, isNode, operandOf } from '../../operands/operand.ts';
 import { derive, numberNode } from '../../operands/trace.ts';
 import { gatherAxis } from '../gathers.ts';
-import { type ReduceOptions, asFloat, checkNotEmpty, reductionOf } from '../reductions.ts';
+import { type ReduceOptions, checkNotEmpty, reductionOf } from '../reductions.ts';
+import { asFloat } from '../statistics.ts';
 import { sliceAxis } from '../views.ts';
 import { asRows } from './lines.ts';
 import { sortAlong } from './sorting.ts';

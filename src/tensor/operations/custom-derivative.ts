@@ -1,0 +1,34 @@
+// A value that is computed one way and differentiated another.
+import type { Node } from '../../expr/node.ts';
+import { detached, isTaped } from '../../expr/tape.ts';
+import { broadcast } from '../../expr/views.ts';
+import { type NodePrimitive, callOnNodes } from '../operands/primitive.ts';
+
+/** The cotangent of the input, or what broadcasts to it. It is kept with a plan, so its closure must hold no node. */
+export type Pullback = (cotangent: Node, input: Node, output: Node) => Node;
+
+function identityWith(
+  name: string,
+  { shape, dtype }: Pick<Node, 'shape' | 'dtype'>,
+  pullback: Pullback,
+): NodePrimitive {
+  return {
+    name,
+    outputs: [{ shape, dtype }],
+    work: 0,
+    body: { kind: 'nodes', expand: ([value]) => [value] },
+    backward: ([, input], [output], [cotangent]) => [
+      undefined,
+      cotangent && broadcast(name, pullback(cotangent, input, output), input.shape),
+    ],
+  };
+}
+
+/**
+ * What `compute` makes of `input`, with `pullback` as its derivative. The chain rule through the steps that keep a value
+ * in range would leave the range itself.
+ */
+export function withDerivative(name: string, input: Node, compute: (input: Node) => Node, pullback: Pullback): Node {
+  const value = compute(detached(input));
+  return isTaped(input) ? callOnNodes(identityWith(name, value, pullback), [value, input])[0] : value;
+}
