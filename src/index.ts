@@ -4,6 +4,7 @@ export {
   DTypeError,
   DeviceError,
   FileError,
+  IndexError,
   LinAlgError,
   LinfuseError,
   OutOfMemoryError,

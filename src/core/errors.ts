@@ -3,9 +3,14 @@ export class LinfuseError extends Error {
   override name = 'LinfuseError';
 }
 
-/** Shapes, axes or indices that do not fit an operation, or a size past a stated limit. */
+/** Shapes or axes that do not fit an operation, or a size past a stated limit. */
 export class ShapeError extends LinfuseError {
   override name = 'ShapeError';
+}
+
+/** An index that is out of range. One held in a tensor raises when a result that depends on it is read. */
+export class IndexError extends ShapeError {
+  override name = 'IndexError';
 }
 
 /** Element types that an operation does not take, or a value that a type cannot hold. */
