@@ -95,7 +95,9 @@ for method in ["linear", "lower", "higher", "nearest", "midpoint"]:
     add("quantile", f"a.quantile({shares}, 1, {{ method: '{method}' }})", [cube], answer, "float32", 2)
     add("quantile", f"a.quantile(b, 1, {{ method: '{method}' }})", [cube, floats(shares)], answer, "float32", 4)
 add("quantile", "a.quantile(0.25, { keepDims: true })", [cube], np.quantile(cube, 0.25, keepdims=True))
-add("quantile", "a.quantile([0, 0.5, 1], 1)", [holed], np.quantile(holed, [0, 0.5, 1], 1), "float32")
+# These lie on an element or halfway between two. NumPy's own interpolation gives NaN beside an infinity.
+neighbours = [np.quantile(holed, [0, 0.5, 1], 1, method=method) for method in ["lower", "higher"]]
+add("quantile", "a.quantile([0, 0.5, 1], 1)", [holed], np.mean(neighbours, 0), "float32")
 a = random.random(11)
 add("quantile", "lf.quantile(a, [[0.33], [0.999]])", [a], np.quantile(a, [[0.33], [0.999]]), ulps=2)
 

@@ -52,6 +52,11 @@ export function leastNormalOf(dtype: FloatType): number {
   return dtype === 'float64' ? 2 ** -1022 : 2 ** -126;
 }
 
+/** The greatest finite float. */
+export function greatestOf(dtype: FloatType): number {
+  return dtype === 'float64' ? Number.MAX_VALUE : (2 - 2 ** -23) * 2 ** 127;
+}
+
 /** The nearest value of the type to an arithmetic result: floats round and integers wrap. */
 export function roundTo(dtype: DType, value: number): number {
   switch (dtype) {

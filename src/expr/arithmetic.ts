@@ -1,5 +1,5 @@
-// Division, powers and shifts with NumPy's answers where machines differ or trap.
-import { type DType, isFloat, isInteger, rangeOf } from '../core/dtype.ts';
+// Division, powers, shifts and interpolation, with the right answers where machines differ, trap or overflow.
+import { type DType, type FloatType, greatestOf, isFloat, isInteger, rangeOf } from '../core/dtype.ts';
 import type { Builder } from '../kernel/builder.ts';
 import type { Value } from '../kernel/value.ts';
 
@@ -61,6 +61,23 @@ export function integerPower(k: Builder, base: Value, exponent: Value): Value {
   const evenFactor = rest.eq(0).convert(base.dtype);
   power = power.mul(base.bitAnd(1).eq(0).select(evenFactor, square.sub(1).mad(rest, 1)));
   return base.dtype === 'int32' ? exponent.lt(0).and(base.abs().ne(1)).select(0, power) : power;
+}
+
+export function isFinite(a: Value): Value {
+  return a.abs().le(greatestOf(a.dtype as FloatType));
+}
+
+/**
+ * Measured from the nearer end, so that 0 and 1 give the ends exactly. Where the span is not finite, the ends are weighed
+ * one by one, and an infinite end that has no weight adds nothing.
+ */
+export function lerp(a: Value, b: Value, t: Value): Value {
+  const span = b.sub(a);
+  const fromStart = t.lt(0.5);
+  const measured = span.mad(fromStart.select(t, t.sub(1)), fromStart.select(a, b));
+  const share = (end: Value, weight: Value): Value =>
+    weight.eq(0).and(end.isNaN().not()).select(weight, end.mul(weight));
+  return isFinite(span).select(measured, share(a, t.neg().add(1)).add(share(b, t)));
 }
 
 /** A count outside 0..31 shifts every bit out. */

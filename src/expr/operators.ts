@@ -4,7 +4,7 @@ import type { Builder } from '../kernel/builder.ts';
 import type { MathsFunction } from '../kernel/ir.ts';
 import type { Value } from '../kernel/value.ts';
 import { sigmoid, softplus } from './activations.ts';
-import { floorDivide, integerPower, modulo, shift } from './arithmetic.ts';
+import { floorDivide, integerPower, isFinite, lerp, modulo, shift } from './arithmetic.ts';
 import { largeScaledDown, smallScaledUp } from './magnitudes.ts';
 import { threefry, threefryInKernel } from './threefry.ts';
 
@@ -84,18 +84,11 @@ function logical(name: 'and' | 'or' | 'xor', fold: Operator['fold']): Operator {
 
 const times = (dtype: DType, a: number, b: number): number => (isFloat(dtype) ? a * b : Math.imul(a, b));
 const roundToEven = (a: number): number => (Math.abs(a % 1) === 0.5 ? 2 * Math.round(a / 2) : Math.round(a));
-const largestFinite = (dtype: DType): number => (dtype === 'float32' ? 3.4028234663852886e38 : Number.MAX_VALUE);
 
 function sign(k: Builder, a: Value): Value {
   const otherwise = isFloat(a.dtype) ? a.isNaN().select(a, 0) : a;
   const notPositive = rangeOf(a.dtype)[0] < 0 ? a.lt(0).select(k.literal(a.dtype, -1), otherwise) : otherwise;
   return a.gt(0).select(1, notPositive);
-}
-
-/** Measured from the nearer end, so that 0 and 1 give the ends exactly. */
-function lerp(_: Builder, a: Value, b: Value, t: Value): Value {
-  const span = b.sub(a);
-  return t.lt(0.5).select(span.mad(t, a), span.mad(t.sub(1), b));
 }
 
 // prettier-ignore
@@ -141,7 +134,7 @@ const table = {
   smallScaledUp: { arity: 1, typing: 'float', cost: 2, derivative: [], lower: (_, a) => smallScaledUp(a) },
   largeScaledDown: { arity: 1, typing: 'float', cost: 2, derivative: [], lower: (_, a) => largeScaledDown(a) },
   isNaN: { arity: 1, typing: 'float', predicate: true, cost: 1, derivative: [], lower: (_, a) => a.isNaN(), fold: (_, a) => Number.isNaN(a) },
-  isFinite: { arity: 1, typing: 'float', predicate: true, cost: 2, derivative: [], lower: (_, a) => a.abs().le(largestFinite(a.dtype)), fold: (_, a) => Number.isFinite(a) },
+  isFinite: { arity: 1, typing: 'float', predicate: true, cost: 2, derivative: [], lower: (_, a) => isFinite(a), fold: (_, a) => Number.isFinite(a) },
   not: { arity: 1, typing: 'logical', cost: 1, derivative: [], lower: (_, a) => a.not(), fold: (_, a) => !a },
 
   add: numericOrLogical('same', 'add', 'or', ['1', '1'], (_, a, b) => a + b),
@@ -176,7 +169,7 @@ const table = {
   mad: { arity: 3, typing: 'number', cost: 2, derivative: ['b', 'a', '1'], lower: (_, a, b, c) => a.mad(b, c), fold: (dtype, a, b, c) => times(dtype, a, b) + c },
   where: { arity: 3, typing: 'same', conditional: true, cost: 1, derivative: ['0', 'a ? 1 : 0', 'a ? 0 : 1'], lower: (_, a, b, c) => a.select(b, c), fold: (_, a, b, c) => (a ? b : c) },
   clamp: { arity: 3, typing: 'number', cost: 2, derivative: ['a < b || a > c ? 0 : 1', 'a < b && b <= c ? 1 : 0', 'a > c || b > c ? 1 : 0'], lower: (_, a, b, c) => a.maximum(b).minimum(c), fold: (_, a, b, c) => Math.min(Math.max(a, b), c) },
-  lerp: { arity: 3, typing: 'float', cost: 7, derivative: ['1 - c', 'c', 'b - a'], lower: lerp },
+  lerp: { arity: 3, typing: 'float', cost: 14, derivative: ['1 - c', 'c', 'b - a'], lower: (_, a, b, c) => lerp(a, b, c) },
   /** (counter, key0, key1), all `uint32`. It has no public name. */
   randomBits: { arity: 3, typing: 'integer', cost: 110, derivative: [], lower: threefryInKernel, fold: (_, a, b, c) => threefry(a, 0, b, c)[0] },
 } satisfies Record<string, Operator>;

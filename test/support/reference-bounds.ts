@@ -83,7 +83,7 @@ export function operate(name: OperatorName, from: DType, to: DType, operands: re
   const [a, b, c] = operands;
   const step = (part: OperatorName, ...values: Bounded[]): Bounded => operate(part, from, to, values);
   if (name === 'mad') return step('add', step('mul', a, b), c);
-  if (name === 'lerp') {
+  if (name === 'lerp' && Number.isFinite(b.value - a.value)) {
     // It may be measured from either end.
     const span = step('sub', b, a);
     const [first, second] = [step('mad', span, c, a), step('mad', span, step('sub', c, exactly(1)), b)];

@@ -45,6 +45,9 @@ function floorDiv(a: number, b: number): number {
   return quotient === 0 ? copySign(0, a / b) : quotient;
 }
 
+/** An infinity that has no weight counts for nothing. */
+const weighed = (x: number, weight: number): number => (weight === 0 && !Number.isNaN(x) ? 0 : x * weight);
+
 function integerPower(base: number, exponent: number): number {
   if (exponent < 0) return Math.abs(base) === 1 ? base ** exponent : 0;
   if (exponent === 0) return 1;
@@ -112,7 +115,7 @@ const meanings: Record<Exclude<OperatorName, 'smallScaledUp' | 'largeScaledDown'
   mad: (a, b, c) => a * b + c,
   where: (a, b, c) => (a === 0 ? c : b),
   clamp: (a, b, c) => min(max(a, b), c),
-  lerp: (a, b, c) => a + (b - a) * c,
+  lerp: (a, b, c) => (Number.isFinite(b - a) ? a + (b - a) * c : weighed(a, 1 - c) + weighed(b, c)),
 };
 
 /** Where integers differ: products would pass 2^53, and division by zero gives zero. */

@@ -1,13 +1,14 @@
 // Order statistics, read from sorted rows.
+import { type DType, type FloatType, epsilonOf, isFloat, promote } from '../../../core/dtype.ts';
 import { DTypeError, LinfuseError } from '../../../core/errors.ts';
 import { checkChoice } from '../../../core/options.ts';
 import { type Shape, checkLimits } from '../../../core/shape.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
-import { constant } from '../../../expr/leaves.ts';
+import { constant, int } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
 import { operators } from '../../../expr/operators.ts';
+import { detached } from '../../../expr/tape.ts';
 import { permute, reshape } from '../../../expr/views.ts';
-import { type DType, isFloat } from '../../../core/dtype.ts';
 import { arrayNode, castData, isTypedArray, readData } from '../../operands/data.ts';
 import { type Untyped, isHostNumber, isNode, operandOf } from '../../operands/operand.ts';
 import { derive, numberNode } from '../../operands/trace.ts';
@@ -68,10 +69,11 @@ interface Places {
 }
 
 /** Plain numbers keep all their digits, which a long row needs. */
-function placesOfNumbers(q: Untyped, last: number, dtype: DType): Places {
+function placesOfNumbers(q: Untyped, last: number, dtype: DType, snaps: boolean): Places {
   const mapped = (type: DType, compute: (place: number) => number): Node => {
     const checked = (value: number): number => {
-      if (value >= 0 && value <= 1) return compute(value * last);
+      const whole = Math.round(value * last);
+      if (value >= 0 && value <= 1) return compute(snaps && whole / last === value ? whole : value * last);
       throw new LinfuseError(`quantile: q is from 0 to 1, not ${value}: divide a percentile by 100`);
     };
     if (isHostNumber(q)) return numberNode(derive([q], checked), type);
@@ -84,15 +86,32 @@ function placesOfNumbers(q: Untyped, last: number, dtype: DType): Places {
   };
 }
 
-function placesOfTensor(q: Node, last: number, dtype: DType): Places {
+function placesOfTensor(q: Node, last: number, dtype: DType, snaps: boolean): Places {
   if (q.dtype === 'bool') throw new DTypeError('quantile: q is from 0 to 1, and not of type bool');
-  const share = dtype === 'float64' ? convert(q, dtype) : asFloat(q);
-  const place = apply('mul', share, constant(last, share.dtype));
+  const given = asFloat(q);
+  const share = convert(given, promote('quantile', given.dtype, dtype));
+  const number = (value: number): Node => constant(value, share.dtype);
+  const product = apply('mul', share, number(last));
+  const whole = apply('round', product);
+  const offset = apply('sub', product, whole);
+  // In a long row, the rounding of q spans a real share of the gap between two elements.
+  const rounding = apply('mul', whole, number(epsilonOf(given.dtype as FloatType)));
+  const isWhole = apply('le', apply('abs', offset), apply('minimum', rounding, number(2 ** -10)));
+  // Subtracting a constant leaves the derivative by q as it is.
+  const place = snaps ? apply('sub', product, apply('where', isWhole, detached(offset), number(0))) : product;
+  // A long row's last position may not be a value of the float type.
+  const position = (rounded: Node): Node =>
+    apply(
+      'where',
+      apply('eq', share, number(1)),
+      int(last),
+      apply('clamp', convert(rounded, 'int32'), int(0), int(last)),
+    );
   return {
     shape: q.shape,
-    rounded: (rounding) => convert(apply(rounding, place), 'int32'),
+    rounded: (rounding) => position(apply(rounding, place)),
     fraction: () => convert(apply('sub', place, apply('floor', place)), dtype),
-    valid: apply('eq', share, apply('clamp', share, constant(0, share.dtype), constant(1, share.dtype))),
+    valid: apply('eq', share, apply('clamp', share, number(0), number(1))),
   };
 }
 
@@ -105,16 +124,18 @@ export function quantile(x: unknown, givenQ: unknown, ...given: unknown[]): Node
   const [count, length] = sorted.shape;
   const dtype = isFloat(source.dtype) ? source.dtype : 'float32';
   const q = isTypedArray(givenQ) ? readData('quantile', givenQ) : operandOf('quantile', givenQ);
-  const places = isNode(q) ? placesOfTensor(q, length - 1, dtype) : placesOfNumbers(q, length - 1, dtype);
+  // 0.07 * 100 is just above 7, and the element after that must get no weight: it may be infinite.
+  const snaps = method === 'linear';
+  const places = isNode(q) ? placesOfTensor(q, length - 1, dtype, snaps) : placesOfNumbers(q, length - 1, dtype, snaps);
   const shape = checkLimits('quantile', [...places.shape, ...finish(constant(0, dtype, [count])).shape]);
 
   const flat = (node: Node): Node => reshape(node, [node.size]);
   const elements = (positions: Node): Node => asFloat(gatherAxis('quantile', sorted, flat(positions), 1));
   const [first, second] = roundings[method].map(places.rounded);
   let result = elements(first);
-  // A read past the end is clamped to the last element.
   if (method === 'linear') {
-    result = apply('lerp', result, elements(apply('add', second, constant(1, 'int32'))), flat(places.fraction()));
+    const next = apply('minimum', apply('add', second, int(1)), int(length - 1));
+    result = apply('lerp', result, elements(next), flat(places.fraction()));
   }
   if (method === 'midpoint') result = apply('lerp', result, elements(second), constant(0.5, dtype));
   if (places.valid) result = apply('where', flat(places.valid), result, constant(NaN, dtype));
