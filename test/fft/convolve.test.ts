@@ -56,6 +56,16 @@ onEachBackend('convolve by spectra', ({ test, slowest }) => {
       assert.is(wrong, -1);
     }
   });
+
+  const keepsSmall = async (): Promise<void> => {
+    const q = lf.arange(2000, { dtype: 'float32' }).mul(-0.05).exp();
+    const sums = lf.convolve(q, q);
+    assert.ok(isSpectral(sums));
+    const { re } = await plainOf(sums);
+    for (let i = 0; i < 1600; i++) assert.ok(Math.abs(re[i] / ((i + 1) * Math.exp(-0.05 * i)) - 1) < 5e-5, `at ${i}`);
+    assert.is(re[3998], 0);
+  };
+  test('by default a small result beside large ones keeps its digits', keepsSmall, 'scatter');
 });
 
 const test = suite('convolve by spectra');
@@ -88,6 +98,56 @@ test('it agrees with the direct sum in each mode and rank, gradients and NaN inc
     );
     assert.equal(spectral, direct);
   }
+});
+
+/** Noise under an envelope that falls from a peak through many powers of ten, with a third of the first axis 0. */
+function fading(shape: number[], seed: number, dtype: lf.FloatType): lf.Tensor {
+  const envelope = lf.fromFunction(shape, (...places) =>
+    places
+      .map((place, axis) => place.astype('float64').div(shape[axis]).sub(0.2).abs())
+      .reduce((a, b) => a.add(b))
+      .mul(-35 / shape.length)
+      .exp()
+      .mul(places[0].lt((2 * shape[0]) / 3)),
+  );
+  return wide(shape, seed).mul(envelope).astype(dtype);
+}
+
+test('by default each result is as near as its own terms allow, in each mode and rank', async () => {
+  const large: typeof cases = [
+    [[9000], [1100], 'full'],
+    [[2500], [2500], 'same'],
+    [[120, 110], [45, 50], 'same'],
+    [[40, 130], [90, 35], 'full'],
+    [[3, 3000, 2], [1, 900, 1], 'valid'],
+    [[22, 24, 26], [14, 15, 13], 'same'],
+  ];
+  for (const [i, [first, second, mode]] of large.entries()) {
+    const [dtype, tolerance] = i % 2 === 0 ? (['float32', 5e-5] as const) : (['float64', 1e-10] as const);
+    const operands = [fading(first, i, dtype), fading(second, i + 9, dtype)];
+    const found = lf.convolve(operands[0], operands[1], { mode });
+    assert.ok(isSpectral(found), `${first}`);
+    const [a, b] = operands.map((operand) => operand.astype('float64'));
+    const error = found.sub(a.convolve(b, { mode, method: 'direct' })).abs();
+    const terms = a.abs().convolve(b.abs(), { mode, method: 'direct' });
+    assert.is((await error.le(terms.mul(tolerance)).all().toHost()).item(), true, `${first}`);
+  }
+});
+
+test('so are products with a Toeplitz matrix, whose columns may differ in scale, and gradients', async () => {
+  const q = lf.arange(4000, { dtype: 'float64' }).mul(-0.05).exp();
+  const lower = lf.linalg.toeplitz(q, lf.zeros([4000], { dtype: 'float64' }));
+  const product = lower.matmul(q.outer([1e200, 1e-200]));
+  const slopes = lf.grad((x: lf.Tensor) => x.convolve(q).slice(3999))(q);
+  assert.ok(isSpectral(product) && isSpectral(slopes));
+  await lf.toHost(product, slopes);
+  const expected = 1001 * Math.exp(-50);
+  const ratios = [
+    product.get(1000, 0) / (1e200 * expected),
+    product.get(1000, 1) / (1e-200 * expected),
+    slopes.get(0) / Math.exp(-0.05 * 3999),
+  ];
+  for (const ratio of ratios) assert.ok(Math.abs(ratio - 1) < 1e-10, `${ratios}`);
 });
 
 test.run();

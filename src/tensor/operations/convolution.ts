@@ -1,6 +1,6 @@
 // A convolution is a sum over sliding windows. The windows are index arithmetic, and are never stored.
 // Where both operands are long, it is a product of spectra.
-import { isFloat } from '../../core/dtype.ts';
+import { type FloatType, isFloat } from '../../core/dtype.ts';
 import { DTypeError, ShapeError } from '../../core/errors.ts';
 import { checkChoice } from '../../core/options.ts';
 import { type Shape, checkLimits, formatShape, sizeOf } from '../../core/shape.ts';
@@ -11,7 +11,7 @@ import { reduce } from '../../expr/reductions.ts';
 import { concat, reshape, slice, windows } from '../../expr/views.ts';
 import { optionsArgument } from '../operands/checks.ts';
 import { commonType, nodesFrom } from '../operands/operand.ts';
-import { type NodePrimitive, callOnNodes } from '../operands/primitive.ts';
+import { type NodePrimitive, type Target, callOnNodes } from '../operands/primitive.ts';
 import { type Stretch, spectralConvolution, spectralWork } from './fourier/convolve.ts';
 
 const modes = ['full', 'same', 'valid'] as const;
@@ -32,7 +32,7 @@ export interface ConvolveOptions {
   mode?: Mode;
   /**
    * `'direct'` sums the terms. `'fft'`, for floats, multiplies spectra: its error is relative to the largest results, not
-   * to each. `'auto'`, the default, takes `'fft'` for floats where that is quicker.
+   * to each. `'auto'`, the default, multiplies spectra where that is quicker, and sums the small results directly.
    */
   method?: Method;
 }
@@ -137,6 +137,13 @@ function cotangentOf(shape: Shape, other: Node, results: Node, wanted: readonly 
   }, reached);
 }
 
+/** A CPU pays less for transforms in `float64` than for the direct sums that they spare `float32`. */
+function bySpectra(x: Node, kernel: Node, wanted: readonly Stretch[], method: Method, { limits }: Target): Node {
+  const keepsSmall = method === 'auto';
+  const working = keepsSmall && limits.model === 'scatter' ? 'float64' : (x.dtype as FloatType);
+  return spectralConvolution(x, kernel, wanted, { working, keepsSmall });
+}
+
 /** Part of the full convolution of two nodes of one type and rank, neither empty. */
 export function convolveNodes(x: Node, kernel: Node, wanted: readonly Stretch[], method: Method = 'auto'): Node {
   const { dtype } = x;
@@ -150,14 +157,15 @@ export function convolveNodes(x: Node, kernel: Node, wanted: readonly Stretch[],
   const work = spectralWork(x.shape, kernel.shape, wanted);
   const pays =
     isFloat(dtype) && taps >= fewestSpectralTaps && sizeOf(shape) * taps >= Math.max(work, fewestSpectralTerms);
-  if (method === 'auto' ? !pays : method === 'direct') return reshape(directSum([x, kernel], slides), shape);
+  if (method === 'auto' ? !pays : method === 'direct' || taps === 1)
+    return reshape(directSum([x, kernel], slides), shape);
 
   const primitive: NodePrimitive = {
     name: 'convolve',
-    variant: JSON.stringify(wanted),
+    variant: JSON.stringify([method, wanted]),
     outputs: [{ shape, dtype }],
     work,
-    body: { kind: 'nodes', expand: ([a, b]) => [spectralConvolution(a, b, wanted)] },
+    body: { kind: 'nodes', expand: ([a, b], target) => [bySpectra(a, b, wanted, method, target)] },
     backward: (inputs, _, [results], needed) =>
       inputs.map((input, i) =>
         needed[i] && results ? cotangentOf(input.shape, inputs[1 - i], results, wanted, method) : undefined,

@@ -1,13 +1,15 @@
 // A convolution of floats as a product of spectra.
+import { type FloatType, epsilonOf, leastNormalOf } from '../../../core/dtype.ts';
 import { type Shape, sizeOf } from '../../../core/shape.ts';
-import { apply } from '../../../expr/elementwise.ts';
+import { apply, convert } from '../../../expr/elementwise.ts';
 import { constant } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
 import { reduce } from '../../../expr/reductions.ts';
-import { slice } from '../../../expr/views.ts';
+import { concat, slice } from '../../../expr/views.ts';
 import { type Pair, product } from '../complex-arithmetic.ts';
-import { quickLength, resized } from './lengths.ts';
+import { quickLength, resized, windowOf } from './lengths.ts';
 import { nonFiniteTerms } from './non-finite.ts';
+import { withSmallSums } from './small-sums.ts';
 import { inverseTransform, transform } from './transform.ts';
 
 /** The results that are wanted along one axis, out of all in which the operands overlap. */
@@ -16,63 +18,147 @@ export interface Stretch {
   readonly count: number;
 }
 
-/** The length of the transform along each axis: long enough that nothing wraps round into the wanted results. */
-function circleOf(x: Shape, kernel: Shape, wanted: readonly Stretch[]): (number | undefined)[] {
-  return wanted.map(({ start, count }, axis) => {
-    const lengths = [x[axis], kernel[axis]];
-    // Against a single element, a convolution is a product that broadcasts.
-    if (lengths.includes(1)) return undefined;
-    return quickLength(Math.max(...lengths, start + count, lengths[0] + lengths[1] - 1 - start));
+/**
+ * How a convolution is laid on transforms. The results along one axis are cut in two halves, whose parts of the longer
+ * operand are the real and the imaginary part of one signal. The shorter operand is real, and keeps them apart.
+ */
+interface Folding {
+  /** The length of the transform along each axis: long enough that nothing wraps round into the wanted results. */
+  readonly circle: readonly (number | undefined)[];
+  /** The axis that is cut, and the operand that is the longer along it. */
+  readonly axis: number;
+  readonly longer: number;
+  /** The number of results in the first half, and the shorter operand's length. */
+  readonly half: number;
+  readonly taps: number;
+}
+
+function foldingOf(x: Shape, kernel: Shape, wanted: readonly Stretch[]): Folding {
+  const foldings = wanted.map((_, cut): Folding => {
+    const [half, taps] = [Math.ceil(wanted[cut].count / 2), Math.min(x[cut], kernel[cut])];
+    const circle = wanted.map(({ start, count }, axis) => {
+      const lengths = [x[axis], kernel[axis]];
+      // Against a single element, a convolution is a product that broadcasts.
+      if (lengths.includes(1)) return undefined;
+      if (axis === cut) return quickLength(half + taps - 1);
+      return quickLength(Math.max(...lengths, start + count, lengths[0] + lengths[1] - 1 - start));
+    });
+    return { circle, axis: cut, longer: Number(kernel[cut] > x[cut]), half, taps };
   });
+  const sizeOfCircle = ({ circle, taps }: Folding): number =>
+    taps > 1 ? sizeOf(circle.map((length) => length ?? 1)) : Infinity;
+  return foldings.reduce((best, folding) => (sizeOfCircle(folding) < sizeOfCircle(best) ? folding : best));
 }
 
 /** The work, in the multiply-adds of a direct sum that take as long. */
 export function spectralWork(x: Shape, kernel: Shape, wanted: readonly Stretch[]): number {
-  const circle = circleOf(x, kernel, wanted);
+  const { circle } = foldingOf(x, kernel, wanted);
   const size = sizeOf(circle.map((length, axis) => length ?? Math.max(x[axis], kernel[axis])));
-  return 8 * size * Math.log2(sizeOf(circle.map((length) => length ?? 1)));
+  return 16 * size * Math.log2(sizeOf(circle.map((length) => length ?? 1)));
 }
 
-/** The finite elements over a power of two near the largest, so that no spectrum overflows or underflows. */
-function normalized(operand: Node): { values: Node; exponent: Node } {
+interface Normalized {
+  /** The operand with 0 for each element that is not finite. */
+  readonly finite: Node;
+  /** That over a power of two near the largest of each line, so that no spectrum overflows or underflows. */
+  readonly values: Node;
+  readonly exponent: Node;
+}
+
+function normalized(operand: Node, axes: readonly number[]): Normalized {
   const number = (value: number): Node => constant(value, operand.dtype);
   const finite = apply('where', apply('isFinite', operand), operand, number(0));
-  const largest = reduce('max', apply('abs', finite), [...operand.shape.keys()]);
-  const limit = operand.dtype === 'float32' ? 120 : 1000;
+  const largest = reduce('max', apply('abs', finite), axes);
+  const limit = -Math.log2(leastNormalOf(operand.dtype as FloatType));
   const exponent = apply('clamp', apply('floor', apply('log2', largest)), number(-limit), number(limit));
-  return { values: apply('mul', finite, apply('exp2', apply('neg', exponent))), exponent };
+  return { finite, values: apply('mul', finite, apply('exp2', apply('neg', exponent))), exponent };
 }
 
-export function spectralConvolution(x: Node, kernel: Node, wanted: readonly Stretch[]): Node {
-  const circle = circleOf(x.shape, kernel.shape, wanted);
-  const [a, b] = [x, kernel].map(normalized);
-  const [first, second] = [a, b].map(({ values }) =>
-    circle.reduceRight<readonly Node[]>(
-      (parts, length, axis) => {
-        if (!length) return parts;
-        return transform(
-          parts.map((part) => resized('convolve', part, axis, length)),
-          axis,
-        );
-      },
-      [values],
-    ),
+/** The circular convolution of each half. */
+function circularHalves(operands: readonly Node[], folding: Folding, wanted: readonly Stretch[]): Pair {
+  const { circle, axis: cut, longer, half, taps } = folding;
+  const first = wanted[cut].start - taps + 1;
+  const halves = [first, first + half].map((start) =>
+    windowOf('convolve', operands[longer], cut, start, half + taps - 1),
   );
-  const spectrum = first.length === 1 ? [apply('mul', first[0], second[0])] : product(first as Pair, second as Pair);
-  const [values] = wanted.reduce<readonly Node[]>((parts, stretch, axis) => {
-    const length = circle[axis];
-    const whole = length ? inverseTransform(parts, axis, 1 / length) : parts;
-    const ranges = whole[0].shape.map((count, i) => ({ start: 0, step: 1, count, ...(i === axis && stretch) }));
-    return whole.map((part) => slice(part, ranges));
-  }, spectrum);
+  const [signal, filter] = [halves, [operands[1 - longer]]].map((given) =>
+    circle.reduceRight<readonly Node[]>((parts, length, axis) => {
+      if (!length) return parts;
+      return transform(
+        parts.map((part) => resized('convolve', part, axis, length)),
+        axis,
+      );
+    }, given),
+  );
+  return circle.reduce<Pair>(
+    (parts, length, axis) => (length ? inverseTransform(parts, axis, 1 / length) : parts),
+    product(signal as Pair, filter as Pair),
+  );
+}
+
+/**
+ * The scale of the error in each line. The transforms spread a few roundings of the largest result, and of the largest
+ * that terms of random signs could give, over all results.
+ */
+function errorScaleOf(operands: readonly Node[], [re, im]: Pair, axes: readonly number[]): Node {
+  const peakOf = (values: Node): Node => reduce('max', apply('abs', values), axes);
+  const lengthOf = (values: Node): Node => apply('sqrt', reduce('sum', apply('square', values), axes));
+  const random = apply('minimum', ...operands.map((own, i) => apply('mul', peakOf(own), lengthOf(operands[1 - i]))));
+  return apply('add', apply('maximum', peakOf(re), peakOf(im)), random);
+}
+
+/** How a product of spectra is taken. */
+interface SpectralOptions {
+  /** The type of the transforms. */
+  readonly working: FloatType;
+  /** Whether results that may have lost over a third of their digits are summed directly. */
+  readonly keepsSmall: boolean;
+}
+
+/** Along some axis, both operands have more than one element. */
+export function spectralConvolution(
+  x: Node,
+  kernel: Node,
+  wanted: readonly Stretch[],
+  { working, keepsSmall }: SpectralOptions,
+): Node {
+  const dtype = x.dtype as FloatType;
+  const folding = foldingOf(x.shape, kernel.shape, wanted);
+  const { circle, axis: cut, taps } = folding;
+  const axes = [...circle.keys()].filter((axis) => circle[axis]);
+  const [a, b] = [x, kernel].map((operand) => normalized(operand, axes));
+  const halves = circularHalves(
+    [a, b].map(({ values }) => convert(values, working)),
+    folding,
+    wanted,
+  );
 
   // The sum of the exponents may be out of range where the results are not.
   const exponent = apply('add', a.exponent, b.exponent);
-  const half = apply('floor', apply('mul', exponent, constant(0.5, x.dtype)));
-  const restored = [half, apply('sub', exponent, half)].reduce(
-    (part, by) => apply('mul', part, apply('exp2', by)),
-    values,
-  );
+  const lower = apply('floor', apply('mul', exponent, constant(0.5, dtype)));
+  const factors = [lower, apply('sub', exponent, lower)].map((part) => apply('exp2', part));
+  const ranges = wanted.map((stretch) => ({ ...stretch, step: 1 }));
+  /** The wanted part of what `of` makes of each half, at the operands' own scale. */
+  const restored = (of: (half: Node) => Node): Node => {
+    const parts = halves.map((half, i) => {
+      const count = i === 0 ? folding.half : wanted[cut].count - folding.half;
+      const values = factors.reduce((part, factor) => apply('mul', part, factor), of(convert(half, dtype)));
+      return slice(values, ranges.with(cut, { start: taps - 1, step: 1, count }));
+    });
+    return concat('convolve', parts, cut);
+  };
+
   const starts = wanted.map(({ start }) => start);
-  return apply('add', restored, nonFiniteTerms(x, kernel, starts, values.shape));
+  let results = restored((half) => half);
+  if (keepsSmall) {
+    const tolerance = Math.max(epsilonOf(working) ** (2 / 3), epsilonOf(dtype));
+    const share = (2 * epsilonOf(working)) / tolerance;
+    const scale = convert(errorScaleOf([a.values, b.values], halves, axes), dtype);
+    const least = apply('mul', scale, constant(share, dtype));
+    const bounds = restored((half) =>
+      apply('where', apply('lt', apply('abs', half), least), least, constant(0, dtype)),
+    );
+    results = withSmallSums(a.finite, b.finite, starts, results, bounds);
+  }
+  return apply('add', results, nonFiniteTerms(x, kernel, starts, results.shape));
 }

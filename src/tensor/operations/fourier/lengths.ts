@@ -2,6 +2,7 @@
 import { constant } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
 import { concat, slice } from '../../../expr/views.ts';
+import { sliceAxis } from '../views.ts';
 
 /** Lengths that have no other prime factor are transformed directly. */
 const primes = [7, 5, 3, 2];
@@ -38,6 +39,15 @@ export function resized(operation: string, node: Node, axis: number, length: num
     node,
     shape.with(axis, length).map((count) => ({ start: 0, step: 1, count })),
   );
+}
+
+/** `count` elements of an axis from `start` on, with zeros beyond its ends. */
+export function windowOf(operation: string, values: Node, axis: number, start: number, count: number): Node {
+  const before = Math.min(Math.max(-start, 0), count);
+  const first = Math.max(start, 0);
+  const inside = sliceAxis(values, axis, first, Math.max(Math.min(count - before, values.shape[axis] - first), 0));
+  const zeros = constant(0, values.dtype, values.shape.with(axis, before));
+  return resized(operation, concat(operation, [zeros, inside], axis), axis, count);
 }
 
 /** The factors of a length with its twos joined up to `widest`, smallest first. */
