@@ -160,6 +160,6 @@ for axis, length in [(0, 3), (1, 5), (-1, 4)]:
     add("select", f"a.compress(b, {axis})", [cube, mask], cube.compress(mask, axis))
 add("select", "a.compress(a.gt(1))", [cube], cube[cube > 1])
 add("select", "a.compress(a.gt(9))", [cube], cube[cube > 9])
-add("select", "lf.compress(a, [0, 2, 0.5])", [cube], cube.compress([0, 2, 0.5]))
+add("select", "lf.compress(a, [0, 2, 0.5, 0])", [cube], cube.compress([0, 2, 0.5, 0]))
 
 write("order.json", {"topics": topics})

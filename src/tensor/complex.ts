@@ -72,11 +72,11 @@ function zip(re: Nested<number>, im: Nested<number>): Nested<ComplexNumber> {
  */
 export class Complex<out D extends FloatType = FloatType> {
   static {
-    refuseSurplusInMethods(this.prototype, { get: Infinity, slice: Infinity });
+    refuseSurplusInMethods(this.prototype, { get: Infinity, slice: Infinity, index: Infinity });
     guardProperties(
       this.prototype,
       'a complex tensor',
-      'read with get(i) or slice(...), and write to .re and .im with at(i).assign(value)',
+      'read with get(i) or index(...), and write to .re and .im with at(i).assign(value)',
     );
   }
 
@@ -324,6 +324,11 @@ export class Complex<out D extends FloatType = FloatType> {
   /** A part, by what a real tensor's `slice` takes. */
   slice(...index: Index[]): Complex<D> {
     return this.each((part) => part.slice(...index));
+  }
+
+  /** What NumPy's brackets read, as a real tensor's `index` does. */
+  index(...index: (Index | TensorLike)[]): Complex<D> {
+    return this.each((part) => part.index(...index));
   }
 
   /** Row `i` of a matrix, or of each matrix of a batch. */

@@ -54,6 +54,6 @@ export class Part<out Target extends Handle> {
 
   /** @internal An array's `at` reads, so `x.at(0) > 1` is a likely slip, and would be false with no sign. */
   [Symbol.toPrimitive](): never {
-    throw new DTypeError('at: it gives a part to assign to, not a value: read with x.get(i) or x.slice(...)');
+    throw new DTypeError('at: it gives a part to assign to, not a value: read with x.get(i) or x.index(...)');
   }
 }

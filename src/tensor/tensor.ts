@@ -26,6 +26,7 @@ import { toHtml, toOutput } from './operations/display.ts';
 import { convertTo, elementwise } from './operations/elementwise.ts';
 import * as gathers from './operations/gathers.ts';
 import { triangle } from './operations/generators.ts';
+import { indexed } from './operations/indexed.ts';
 import { type Index, select } from './operations/indexing.ts';
 import * as joins from './operations/joins.ts';
 import { type ConvolveOptions, convolution } from './operations/convolution.ts';
@@ -52,8 +53,8 @@ export const disposeSymbol: typeof Symbol.dispose = (Symbol.dispose ??
  */
 export class Tensor<out D extends DType = DType> extends Handle<D> {
   static {
-    refuseSurplusInMethods(this.prototype, { get: Infinity, at: Infinity, slice: Infinity });
-    guardProperties(this.prototype, 'a tensor', 'read with get(i) or slice(...), and write with at(i).assign(value)');
+    refuseSurplusInMethods(this.prototype, { get: Infinity, at: Infinity, slice: Infinity, index: Infinity });
+    guardProperties(this.prototype, 'a tensor', 'read with get(i) or index(...), and write with at(i).assign(value)');
   }
 
   /** The length of each axis. */
@@ -579,6 +580,14 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
    */
   slice(...index: Index[]): Tensor<D> {
     return new Tensor(views.slice(this, index), 'slice');
+  }
+
+  /**
+   * What NumPy's brackets read, and `at` writes: slices, masks, and arrays or tensors of indices. `x.index(mask, '1:')` is
+   * `x[mask, 1:]`. It is lazy, except that a mask's true entries are counted at once.
+   */
+  index(...index: (Index | TensorLike)[]): Tensor<D> {
+    return new Tensor(indexed(this, index), 'index');
   }
 
   /**

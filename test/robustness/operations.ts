@@ -98,6 +98,7 @@ export const lightOperations: Record<string, Operation> = {
 
 export const heavyOperations: Record<string, Operation> = {
   compress: ({ x }) => x.compress(x.gt(0)),
+  index: ({ A, x, indices }) => A.index(x.gt(0)).index(':', indices),
   nonzero: ({ x }) => x.gt(0).nonzero()[0],
   permutation: ({ x, n }) => x.take(lf.random.permutation(n, { seed: 1 })),
   'gradient of scans': ({ x }) => lf.grad((y: lf.Tensor) => y.sort().cumprod().cumsum().sum())(x),

@@ -48,4 +48,29 @@ test('a bad index says what is wrong', () => {
   refuses(() => x.at([true, false, true]), ShapeError, /^at: a mask of \[3\] does not fit/);
 });
 
+test('a mask of the rows reads rows, and compress does not guess what it means', () => {
+  const x = counting(2, 3).add(1);
+  holds(x.index([false, true]), [[4, 5, 6]]);
+  refuses(() => x.compress([false, true]), ShapeError, /^compress: a mask of \[2\] .*\[2, 3\].*x\.index\(mask\)/);
+  holds(x.compress([false, true], 0), [[4, 5, 6]]);
+  holds(x.flatten().compress([false, true]), [2]);
+  holds(x.compress([false, true, false, true]), [2, 4]);
+  assert.equal(lf.complex(x, x.neg()).index([false, true], 0).toArray(), [{ re: 4, im: -4 }]);
+});
+
+test('index is lazy and fuses, works under jit unless it has to count a traced mask, and gives a view', () => {
+  const [x, i] = [counting(2, 3), int32([1, 0])];
+  lf.evaluate(x);
+  const { launches } = lf.stats();
+  const total = x.index(i, i.add(1)).mul(2).sum();
+  assert.equal([lf.stats().launches, lf.explain(total).kernels.length, total.item()], [launches, 1, 12]);
+  const read = lf.jit((y, row, columns) => y.index(row, columns).add(y.index([true, false], 2)));
+  holds(read(x, 1, i), [6, 5]);
+  holds(read(x, 0, i), [3, 2]);
+  refuses(() => lf.jit((y) => y.index(y.gt(0)))(x), LinfuseError, /^index: under jit a mask cannot be counted/);
+  refuses(() => x.index(i).assign(0), LinfuseError, /view made by index/);
+  refuses(() => x.index([0, 1], [0, 1, 2]), ShapeError, /^index: \[2\] and \[3\] do not broadcast/);
+  refuses(() => x.index([true, false, true]), ShapeError, /^index: a mask of \[3\] does not fit/);
+});
+
 test.run();

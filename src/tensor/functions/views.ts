@@ -5,6 +5,7 @@ import type { Axes } from '../operands/checks.ts';
 import type { Common, KindOf, Same, TensorLike } from '../operands/types.ts';
 import * as gathers from '../operations/gathers.ts';
 import { triangle } from '../operations/generators.ts';
+import { indexed } from '../operations/indexed.ts';
 import type { Index } from '../operations/indexing.ts';
 import * as joins from '../operations/joins.ts';
 import { type PadOptions, type PadWidths, padded } from '../operations/pad.ts';
@@ -27,8 +28,16 @@ export function transpose<T extends TensorLike>(x: T, axes?: readonly number[]):
  * A part, by NumPy's text such as `'1:-1, ::2'`, or by one argument an axis: a number (which drops the axis), `':'`, or
  * `{ start, stop, step }`.
  */
-export function slice<T extends TensorLike>(x: T, ...index: Index[]): Tensor<Same<KindOf<T>>> {
-  return new Tensor(views.slice(x, index), 'slice');
+export function slice<T extends TensorLike>(x: T, ...entries: Index[]): Tensor<Same<KindOf<T>>> {
+  return new Tensor(views.slice(x, entries), 'slice');
+}
+
+/**
+ * What NumPy's brackets read, and `at` writes: slices, masks, and arrays or tensors of indices. `index(x, mask, '1:')` is
+ * `x[mask, 1:]`. It is lazy, except that a mask's true entries are counted at once.
+ */
+export function index<T extends TensorLike>(x: T, ...entries: (Index | TensorLike)[]): Tensor<Same<KindOf<T>>> {
+  return new Tensor(indexed(x, entries), 'index');
 }
 
 /** `length` elements of an axis (0 by default) from `start`, which may be a tensor and is clamped so that they fit. */

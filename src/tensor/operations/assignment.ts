@@ -2,19 +2,17 @@
 // holds the old value, so nothing here makes a spare node on top of it.
 import { type DType, isFloat } from '../../core/dtype.ts';
 import { DTypeError, LinfuseError } from '../../core/errors.ts';
-import { type Shape, broadcastShapes, checkLimits, sameShape, sizeOf } from '../../core/shape.ts';
+import { type Shape, sameShape } from '../../core/shape.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
-import { constant, int } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
-import { broadcast, permute, reshape, scatter, slice, update } from '../../expr/views.ts';
+import { broadcast, reshape, scatter, slice, update } from '../../expr/views.ts';
 import { flushIfDue } from '../../scheduler/index.ts';
-import { arrayNode, castData } from '../operands/data.ts';
-import { Handle, checkAssignable, nodeOf, repoint } from '../operands/handle.ts';
+import { type Handle, checkAssignable, nodeOf, repoint } from '../operands/handle.ts';
 import { storableNode } from '../operands/operand.ts';
 import { activeTrace } from '../operands/trace.ts';
-import { gatherAxis, indexTensor } from './gathers.ts';
-import type { Picker, Selection } from './indexing.ts';
-import { truePositions } from './order/selection.ts';
+import { gatherAxis } from './gathers.ts';
+import type { Selection } from './indexing.ts';
+import { type MergedPicks, mergePicks, pickedNode } from './picks.ts';
 
 const combiners = {
   assign: undefined,
@@ -25,11 +23,6 @@ const combiners = {
 } as const;
 
 type Assignment = keyof typeof combiners;
-
-/** Positions along `rank` neighbouring axes of a selection, counted over them in row-major order. */
-interface Positions extends Picker {
-  readonly node: Node;
-}
 
 function checkCombiner(operation: Assignment, dtype: DType): void {
   if (operation === 'divAssign' && !isFloat(dtype)) {
@@ -57,66 +50,16 @@ function combined(operation: Assignment, old: () => Node, value: Node): Node {
   return combiner ? apply(combiner, old(), value) : value;
 }
 
-function pickedNode(operation: Assignment, { source, isMask }: Picker): Node {
-  if (!(source instanceof Handle)) return arrayNode(castData(operation, source, isMask ? 'bool' : 'int32'));
-  return isMask ? nodeOf(operation, source) : indexTensor(operation, source);
-}
-
-/** The positions of a mask's true entries, whose number shapes the assignment and so has to be known now. */
-function maskedPositions(operation: Assignment, mask: Node): Node {
-  if (!mask.traced) return truePositions(operation, mask);
-  throw new LinfuseError(
-    `${operation}: under jit a mask cannot be counted: give a value that broadcasts, or one of the tensor's whole shape`,
-  );
-}
-
-/** Several index arrays as one, into their axes merged. An element that is out of range in one is out of range in all. */
-function mergedPositions(lists: readonly Positions[], lengths: readonly number[]): Node {
-  if (lists.length === 1) return lists[0].node;
-  let merged = int(0);
-  let inside = constant(1, 'bool');
-  lists.forEach(({ node }, i) => {
-    const length = int(lengths[i]);
-    const signed = convert(node, 'int32');
-    const position = apply('where', apply('lt', node, constant(0, node.dtype)), apply('add', signed, length), signed);
-    inside = apply('and', inside, apply('and', apply('ge', position, int(0)), apply('lt', position, length)));
-    merged = apply('mad', merged, length, position);
-  });
-  return apply('where', inside, merged, int(sizeOf(lengths)));
-}
-
-/** NumPy's assignment through index arrays: their axes are brought together, merged, written, and put back. */
-function scattered(
-  operation: Assignment,
-  region: Node,
-  lists: readonly Positions[],
-  separated: boolean,
-  value: Node,
-): Node {
-  const axesOf = ({ place, rank }: Positions): number[] => Array.from({ length: rank }, (_, i) => place + i);
-  const lengthsOf = (axes: readonly number[]): number[] => axes.map((axis) => region.shape[axis]);
-  const picked = lists.flatMap(axesOf);
-  const others = [...region.shape.keys()].filter((axis) => !picked.includes(axis));
-  const axis = separated ? 0 : lists[0].place;
-  const order = others.toSpliced(axis, 0, ...picked);
-  const shapeWith = (...middle: number[]): Shape =>
-    checkLimits(operation, lengthsOf(others).toSpliced(axis, 0, ...middle));
-
-  const listShape = lists.reduce<Shape>((shape, { node }) => broadcastShapes(operation, shape, node.shape), []);
-  const values = reshape(fitted(operation, value, shapeWith(...listShape)), shapeWith(sizeOf(listShape)));
+function scattered(operation: Assignment, region: Node, merged: MergedPicks, value: Node): Node {
+  const { base, axis, positions, shape, restore } = merged;
+  const values = reshape(fitted(operation, value, shape), base.shape.with(axis, positions.size));
   if (region.size === 0) return region;
-  const lengths = lists.map((list) => sizeOf(lengthsOf(axesOf(list))));
-  const positions = reshape(mergedPositions(lists, lengths), [sizeOf(listShape)]);
-  const base = reshape(permute(region, order), shapeWith(sizeOf(lengths)));
   const part = combined(operation, () => gatherAxis(operation, base, positions, axis), values);
-  const written = reshape(scatter(base, positions, part, axis), lengthsOf(order));
-  return permute(
-    written,
-    order.map((_, original) => order.indexOf(original)),
-  );
+  return restore(scatter(base, positions, part, axis));
 }
 
-function throughPicks(operation: Assignment, region: Node, { picks, separated }: Selection, value: Node): Node {
+function throughPicks(operation: Assignment, region: Node, selection: Selection, value: Node): Node {
+  const { picks } = selection;
   const nodes = picks.map((pick) => pickedNode(operation, pick));
   const [{ isMask, place, rank }] = picks;
   if (picks.length === 1 && isMask) {
@@ -133,11 +76,12 @@ function throughPicks(operation: Assignment, region: Node, { picks, separated }:
       return apply('where', mask, changed, region);
     }
   }
-  const lists = picks.map((pick, i) => ({
-    ...pick,
-    node: pick.isMask ? maskedPositions(operation, nodes[i]) : nodes[i],
-  }));
-  return scattered(operation, region, lists, separated, value);
+  if (picks.some((pick, i) => pick.isMask && nodes[i].traced)) {
+    throw new LinfuseError(
+      `${operation}: under jit a mask cannot be counted: give a value that broadcasts, or one of the tensor's whole shape`,
+    );
+  }
+  return scattered(operation, region, mergePicks(operation, region, selection, nodes), value);
 }
 
 function withPart(operation: Assignment, base: Node, selection: Selection, value: Node): Node {

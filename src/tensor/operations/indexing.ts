@@ -73,7 +73,7 @@ function entryOf(operation: string, given: unknown, takesArrays: boolean): Entry
   }
   if (!takesArrays) {
     throw new ShapeError(
-      `${operation}: an array or a tensor is not an index here: use take(indices, axis) or dynamicSlice, ` +
+      `${operation}: an array or a tensor is not an index here: use take(indices, axis), index or dynamicSlice, ` +
         'and give several axes as several arguments',
     );
   }
