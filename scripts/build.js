@@ -4,9 +4,11 @@ import { execFile } from 'node:child_process';
 import * as fs from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
 import { buildBrowser } from './build-browser.js';
+import { buildNode } from './build-node.js';
 import { entries, root } from './entries.js';
 import { licencesOf, packagesOf } from './licences.js';
 
@@ -35,7 +37,7 @@ async function namesOfEntries() {
   });
 }
 
-/** All entries share one copy of the library: a module for bundlers and other runtimes, and a script for Node. */
+/** All entries share one copy of the library: a module for bundlers and other runtimes, and CommonJS for Node. */
 async function buildLibrary(staging) {
   const named = await namesOfEntries();
   const pairs = (names, separator) => names.map(([a, b]) => (a === b ? a : a + separator + b)).join(', ');
@@ -45,38 +47,14 @@ async function buildLibrary(staging) {
   const packages = packagesOf(Object.keys(Object.values(metafile.outputs)[0].inputs));
   fs.writeFileSync(join(staging, 'LICENSES.txt'), licencesOf(packages));
 
-  const { outputFiles } = await build({
-    ...bundling,
-    stdin,
-    format: 'iife',
-    globalName: 'library',
-    define: { 'import.meta.url': 'moduleUrl' },
-    write: false,
-  });
-  // One character beyond ASCII would double the memory of the text. Only comments and regular expressions hold any.
-  const escape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  const code = outputFiles[0].text.replaceAll(/[\x80-\uffff]/g, escape);
-  // The parentheses make V8 compile the function at once, and so into the cache.
-  const script = `(function (moduleUrl) {\n'use strict';\n${code}return library;\n})\n`;
-  fs.mkdirSync(join(staging, 'node'));
-  fs.writeFileSync(join(staging, 'node/script.cjs'), script);
-  const loader = `
-    import { runCached } from './src/core/cached-script.ts';
-    import { nodeModule } from './src/core/platform.ts';
-    const path = nodeModule('url').fileURLToPath(new URL('./script.cjs', import.meta.url));
-    const library = runCached(path, () => library.stats().launches > 0)(new URL('../library.js', import.meta.url).href);
-    export default library;`;
-  await build({ ...bundling, stdin: { contents: loader, resolveDir: root }, outfile: join(staging, 'node/load.js') });
-
-  fs.mkdirSync(join(staging, 'commonjs'), { recursive: true });
-  fs.writeFileSync(join(staging, 'commonjs/package.json'), '{ "type": "commonjs" }\n');
+  const modules = {};
   for (const { name, names } of named) {
     const back = names.map((pair) => pair.toReversed());
-    fs.writeFileSync(join(staging, `${name}.js`), `export { ${pairs(back, ' as ')} } from './library.js';\n`);
-    const forNode = `import library from './load.js';\nexport const { ${pairs(back, ': ')} } = library;\n`;
-    fs.writeFileSync(join(staging, `node/${name}.js`), forNode);
-    fs.writeFileSync(join(staging, `commonjs/${name}.js`), `module.exports = require('../node/${name}.js');\n`);
+    const path = join(staging, `${name}.js`);
+    fs.writeFileSync(path, `export { ${pairs(back, ' as ')} } from './library.js';\n`);
+    modules[name] = await import(pathToFileURL(path).href);
   }
+  await buildNode(staging, bundling, modules);
 }
 
 async function buildCommand(staging) {
@@ -118,7 +96,7 @@ async function buildTypes(staging) {
   fs.cpSync(types, join(staging, 'commonjs/types'), { recursive: true });
 }
 
-/** Hidden files and folders are left out: they are caches, and other builds at work. */
+/** Hidden files and folders are left out: they are other builds at work. */
 function filesOf(folder, inside = '') {
   return fs
     .readdirSync(join(folder, inside), { withFileTypes: true })
@@ -126,12 +104,12 @@ function filesOf(folder, inside = '') {
     .flatMap((entry) => (entry.isDirectory() ? filesOf(folder, join(inside, entry.name)) : join(inside, entry.name)));
 }
 
-/** A file that is the same stays, and so does the bytecode that was cached for it. */
 function moveIn(staging) {
   const built = filesOf(staging);
   // An entry must not name what the bundle behind it does not have yet.
-  const isEntry = (path) => Number(entries.some(({ name }) => basename(path) === `${name}.js`));
-  for (const path of built.sort((a, b) => isEntry(a) - isEntry(b))) {
+  const lateNames = ['load', ...entries.map(({ name }) => name)].map((name) => `${name}.js`);
+  const lateness = (path) => lateNames.indexOf(basename(path));
+  for (const path of built.sort((a, b) => lateness(a) - lateness(b))) {
     const [from, to] = [join(staging, path), join(dist, path)];
     if (fs.existsSync(to) && fs.readFileSync(to).equals(fs.readFileSync(from))) continue;
     fs.mkdirSync(dirname(to), { recursive: true });

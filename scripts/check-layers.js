@@ -2,20 +2,8 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { join, posix, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { layers, libraries } from './layers.js';
 
-const libraries = ['linalg', 'sparse', 'fft', 'geometry', 'autodiff', 'formula', 'io', 'plot', 'tuner', 'custom'];
-/** From the top down. Folders of one layer may import each other, in one direction. */
-const layers = [
-  ['index.ts', 'cli', 'cluster'],
-  libraries,
-  ['tensor'],
-  ['scheduler'],
-  ['backends'],
-  ['database'],
-  ['expr'],
-  ['kernel'],
-  ['core'],
-];
 const backends = ['cpu', 'webgl', 'opencl', 'cuda', 'webgpu'];
 
 const layerOf = (folder) => layers.findIndex((layer) => layer.includes(folder));
@@ -36,7 +24,7 @@ function importsOf(path, code) {
 function* faultsOfFile(path, code) {
   const folder = folderOf(path);
   const isLibrary = libraries.includes(folder);
-  if (layerOf(folder) < 0) yield `${folder} is in no layer: give it one in scripts/check-layers.js`;
+  if (layerOf(folder) < 0) yield `${folder} is in no layer: give it one in scripts/layers.js`;
   for (const target of importsOf(path, code)) {
     const [targetFolder, subfolder] = target.split('/');
     if (layerOf(targetFolder) < 0) yield `it imports ${target}, which is in no layer`;

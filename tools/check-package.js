@@ -105,6 +105,16 @@ const checks = {
     assert.equal(await runScript((await installed).project, 'both.cjs', source), '5 true\n');
   },
 
+  async 'running it writes nothing into the package'() {
+    const { project } = await installed;
+    const folder = join(project, 'node_modules/linfuse');
+    await runScript(project, 'work.mjs', "import * as lf from 'linfuse'; lf.linalg.det(lf.eye(40)).item();");
+    const files = fs
+      .readdirSync(folder, { recursive: true })
+      .filter((path) => fs.statSync(join(folder, path)).isFile());
+    assert.deepEqual(files.sort(), (await packed).paths.toSorted());
+  },
+
   async 'types resolve under node16 and bundler'() {
     const { project } = await installed;
     const source = `
@@ -147,12 +157,12 @@ async function checkStartUp() {
     return performance.now() - start;
   };
   let [bare, first] = [Infinity, Infinity];
-  for (let round = 0; round < 100 && (round < 10 || first > 3 * bare); round++) {
+  for (let round = 0; round < 100 && (round < 10 || first > 4 * bare); round++) {
     bare = Math.min(bare, timeOf('-e', '0'));
     first = Math.min(first, timeOf('first-result.mjs'));
   }
   const figures = `${first.toFixed(0)} ms against ${bare.toFixed(0)} ms`;
-  assert.ok(first <= 3 * bare, figures);
+  assert.ok(first <= 4 * bare, figures);
   return figures;
 }
 
@@ -171,4 +181,4 @@ async function perform([name, check]) {
 // The install has a time limit, so it runs alone. The checks that need it report its failure.
 await installed.catch(() => undefined);
 await Promise.all(Object.entries(checks).map(perform));
-await perform(['a first result takes at most 3 times the start of Node', checkStartUp]);
+await perform(['a first result takes at most 4 times the start of Node', checkStartUp]);

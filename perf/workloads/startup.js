@@ -8,7 +8,7 @@ export const startup = {
   sizes: { cpu: 0, tiny: 0 },
   inputs: () => [],
   runsOn: isCpu,
-  targets: target('cpu', 1 / 3, 'node'),
+  targets: target('cpu', 1 / 4, 'node'),
   linfuse: [fileURLToPath(new URL('../first-result.js', import.meta.url))],
   scripts: { node: ['-e', '0'] },
 };

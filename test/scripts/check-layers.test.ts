@@ -65,7 +65,7 @@ test('a library that names a back end is a fault', () => {
 
 test('an unknown folder is a fault', () => {
   assert.equal(faultsOf({ 'extras/a.ts': '' }), [
-    'extras/a.ts: extras is in no layer: give it one in scripts/check-layers.js',
+    'extras/a.ts: extras is in no layer: give it one in scripts/layers.js',
   ]);
 });
 

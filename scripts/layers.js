@@ -1,0 +1,28 @@
+// The folders of src, by layer.
+
+/** They are written on tensors and kernels, and Node loads them at their first use. */
+export const libraries = [
+  'linalg',
+  'sparse',
+  'fft',
+  'geometry',
+  'autodiff',
+  'formula',
+  'io',
+  'plot',
+  'tuner',
+  'custom',
+];
+
+/** From the top down. Folders of one layer may import each other, in one direction. */
+export const layers = [
+  ['index.ts', 'cli', 'cluster'],
+  libraries,
+  ['tensor'],
+  ['scheduler'],
+  ['backends'],
+  ['database'],
+  ['expr'],
+  ['kernel'],
+  ['core'],
+];
