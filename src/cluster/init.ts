@@ -1,6 +1,6 @@
 import { LinfuseError, describeValue } from '../core/errors.ts';
 import { checkOptions } from '../core/options.ts';
-import { environment, inNode, nodeModule } from '../core/platform.ts';
+import { environment, isMainThread } from '../core/platform.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { shareDraws } from '../tensor/operations/random.ts';
 import { broadcastValue, together } from './agreement.ts';
@@ -27,7 +27,7 @@ function join(pieceBytes: number): World {
   defineShardedMethods();
   defineMatrixRefusals();
   const launch = findLaunch(environment);
-  if (launch && inNode && !nodeModule('worker_threads').isMainThread) {
+  if (launch && !isMainThread()) {
     throw new LinfuseError('init: only the main thread can be a rank, and this is a worker');
   }
   const job = launch && new Job(launch);

@@ -24,6 +24,13 @@ export function nodeModule<Name extends keyof NodeModules>(name: Name): NodeModu
   return process.getBuiltinModule(name) as NodeModules[Name];
 }
 
+let onMainThread: boolean | undefined;
+
+/** False in a worker of `worker_threads`. */
+export function isMainThread(): boolean {
+  return (onMainThread ??= !inNode || nodeModule('worker_threads').isMainThread);
+}
+
 /** Loads an optional npm package, synchronously. Throws where it is not installed or does not load. */
 export function requirePackage<T>(name: string): T {
   return nodeModule('module').createRequire(import.meta.url)(name) as T;

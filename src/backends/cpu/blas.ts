@@ -4,7 +4,7 @@ import { layoutsOf } from '../native/blas-layout.ts';
 import { addressOf } from '../native/library.ts';
 import type { Blas } from './blas-library.ts';
 import type { Extent } from './heap.ts';
-import { threadCount } from './threads.ts';
+import { withBlasThreads } from './blas-threads.ts';
 
 const cblas = { rowMajor: 101, plain: 111, transposed: 112 } as const;
 
@@ -17,14 +17,12 @@ export function blasGemm(
   const base = addressOf(new Uint8Array(memory.buffer, 0, 1));
   const bytes = dtype === 'float32' ? 4 : 8;
   const gemm = blas.gemm[dtype];
-  const run = (buffers: readonly Extent[], call: GemmCall): void => {
+  const multiply = (buffers: readonly Extent[], call: GemmCall): void => {
     const { batch, rows, columns, depth } = call;
     const layouts = layoutsOf(call);
     const [opA, opB] = layouts.map(({ transposed }) => (transposed ? cblas.transposed : cblas.plain));
     const [lda, ldb, ldc] = layouts.map(({ leading }) => leading);
     const matrices = [call.a, call.b, call.c];
-    // The setting belongs to the process, so someone else may have changed it.
-    blas.setThreads(threadCount());
     for (let item = 0; item < batch; item++) {
       const [a, b, c] = matrices.map(
         ({ offset, batchStride }, i) => base + BigInt(buffers[i].address + bytes * (offset + item * batchStride)),
@@ -32,5 +30,5 @@ export function blasGemm(
       gemm(cblas.rowMajor, opA, opB, rows, columns, depth, 1, a, lda, b, ldb, 0, c, ldc);
     }
   };
-  return { library: blas.name, run };
+  return { library: blas.name, run: (buffers, call) => withBlasThreads(blas, true, () => multiply(buffers, call)) };
 }

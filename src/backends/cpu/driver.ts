@@ -12,6 +12,7 @@ import { isRepeatable } from './analysis.ts';
 import { maxPages } from './assembler.ts';
 import { blasGemm } from './blas.ts';
 import { type Blas, findBlas } from './blas-library.ts';
+import { libraryProductIsFaster } from './blas-threads.ts';
 import { type Extent, Heap, heapCapacity } from './heap.ts';
 import { type LapackRoutines, lapackRoutines } from './lapack.ts';
 import { firstBufferSlot, maxBuffers, maxScalars, scratchSlot, slotBytes, tablesSlot } from './layout.ts';
@@ -145,7 +146,7 @@ export class CpuDevice implements Device<Extent, Program> {
     if (dtype !== 'float32' && dtype !== 'float64') return undefined;
     if (this.blas === undefined) this.blas = findBlas() ?? null;
     if (!this.blas) return undefined;
-    if (name === 'gemm') return blasGemm(this.blas, dtype, this.memory);
+    if (name === 'gemm') return libraryProductIsFaster(this.blas) ? blasGemm(this.blas, dtype, this.memory) : undefined;
     if (!this.lapack.has(dtype)) this.lapack.set(dtype, lapackRoutines(this.blas, dtype, this.memory));
     return this.lapack.get(dtype)?.(name);
   }

@@ -12,11 +12,11 @@ import {
 import { type Pointer, addressOf, hasDeepStack } from '../native/library.ts';
 import type { Routine, RoutineCalls } from '../routines.ts';
 import { type Blas, type SubroutineName, subroutineNames } from './blas-library.ts';
+import { withBlasThreads } from './blas-threads.ts';
 import type { Subroutine } from './fortran.ts';
 import type { Extent } from './heap.ts';
 import { Lapack } from './lapack-workspace.ts';
 import { factorRecursively } from './recursive-lu.ts';
-import { threadCount } from './threads.ts';
 
 /** Waking threads costs more than they gain on a smaller matrix. */
 const leastSharedSize = 96 * 96;
@@ -36,18 +36,18 @@ type Step = (parts: readonly Pointer[], store: (buffer: number, index: number, v
 const leading = (rows: number): number => Math.max(1, rows);
 const triangle = (lower: boolean): string => (lower ? 'L' : 'U');
 
-const steps: { [Name in LapackName]: (lapack: Lapack, call: RoutineCalls[Name]) => Step } = {
-  getrf(lapack, { rows, columns }) {
+const steps: { [Name in LapackName]: (lapack: Lapack, call: RoutineCalls[Name], threads: number) => Step } = {
+  getrf(lapack, { rows, columns }, threads) {
     const { call, info } = lapack;
     const least = Math.min(rows, columns);
     const [pivots] = lapack.reserve(least * lapack.integer);
     const found = lapack.integers(least);
     const moderate = lapack.library === 'OpenBLAS' && rows === columns && columns <= mostRecursiveSide;
-    const recursive = moderate && columns >= leastRecursiveSide && threadCount() > 1;
+    const recursive = moderate && columns >= leastRecursiveSide && threads > 1;
     // OpenBLAS's threaded LU recurses with megabytes of stack.
     if (moderate || !hasDeepStack()) lapack.setThreads(1);
     const factor = (matrix: Pointer): number => {
-      if (recursive) return factorRecursively(lapack, matrix, rows, pivots, threadCount());
+      if (recursive) return factorRecursively(lapack, matrix, rows, pivots, threads);
       call.getrf(rows, columns, matrix, leading(rows), pivots, info);
       return lapack.lastInfo;
     };
@@ -229,27 +229,27 @@ export function lapackRoutines(blas: Blas, dtype: Real, memory: WebAssembly.Memo
 
   return (name) => ({
     library: blas.name,
-    run(buffers, call) {
-      blas.setThreads(call.rows * call.columns >= leastSharedSize ? threadCount() : 1);
-      const integers = new Int32Array(memory.buffer);
-      const reals = dtype === 'float32' ? new Float32Array(memory.buffer) : new Float64Array(memory.buffer);
-      const strides = batchStrides[name](call, lapack.real);
-      const places = buffers.map(({ address }) => address);
-      const store: Parameters<Step>[1] = (buffer, index, value) => {
-        integers[places[buffer] / integerBytes + index] = value;
-      };
-      const step = steps[name](lapack, call);
-      for (let item = 0; item < call.batch; item++) {
-        if (iterates(name) && !isFiniteMatrix(reals, places[0] / lapack.real, call))
-          store(places.length - 1, 0, notFinite);
-        else
-          step(
-            places.map((place) => base + BigInt(place)),
-            store,
-          );
-        strides.forEach((stride, i) => (places[i] += stride));
-      }
-      lapack.trim();
-    },
+    run: (buffers, call) =>
+      withBlasThreads(blas, call.rows * call.columns >= leastSharedSize, (threads) => {
+        const integers = new Int32Array(memory.buffer);
+        const reals = dtype === 'float32' ? new Float32Array(memory.buffer) : new Float64Array(memory.buffer);
+        const strides = batchStrides[name](call, lapack.real);
+        const places = buffers.map(({ address }) => address);
+        const store: Parameters<Step>[1] = (buffer, index, value) => {
+          integers[places[buffer] / integerBytes + index] = value;
+        };
+        const step = steps[name](lapack, call, threads);
+        for (let item = 0; item < call.batch; item++) {
+          if (iterates(name) && !isFiniteMatrix(reals, places[0] / lapack.real, call))
+            store(places.length - 1, 0, notFinite);
+          else
+            step(
+              places.map((place) => base + BigInt(place)),
+              store,
+            );
+          strides.forEach((stride, i) => (places[i] += stride));
+        }
+        lapack.trim();
+      }),
   });
 }

@@ -1,6 +1,6 @@
 import { DeviceError, OutOfMemoryError } from '../../core/errors.ts';
-import { drainAtExit } from '../native/exit.ts';
 import type { Pointer } from '../native/library.ts';
+import { drainAtEnd } from '../native/thread-end.ts';
 import { type Driver, describeFailure, results } from './driver.ts';
 
 /** The primary context of one GPU, which other CUDA libraries in the process share, and whether it still works. */
@@ -21,7 +21,7 @@ export class Context {
     this.driver = driver;
     this.label = label;
     this.handle = handle[0];
-    drainAtExit(() => driver.ctxSetCurrent(this.handle) === results.success && driver.ctxSynchronize());
+    drainAtEnd(() => this.lost, [driver.ctxSetCurrent, this.handle], [driver.drain, this.handle]);
   }
 
   get lost(): boolean {

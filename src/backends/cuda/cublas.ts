@@ -6,6 +6,7 @@ import type { GemmCall, Routine, StridedMatrices } from '../routines.ts';
 import { layoutsOf } from '../native/blas-layout.ts';
 import type { Real } from '../native/lapack-layout.ts';
 import { type Argument, type Library, type Pointer, bind, tryLibrary } from '../native/library.ts';
+import { releasingAtEnd } from '../native/thread-end.ts';
 import type { Context } from './context.ts';
 import { results } from './driver.ts';
 import { cublasCandidates, cublasLtBeside } from './library-search.ts';
@@ -80,7 +81,7 @@ export function findCublas(context: Context, driver: Version): Record<Real, Cubl
 }
 
 function open(library: Library, context: Context): Record<Real, Cublas> {
-  const api = bind(library, prototypes);
+  const api = releasingAtEnd(bind(library, prototypes), { create: 'destroy' });
   const created = new BigUint64Array(1);
   context.enter();
   check(context, 'cublasCreate', api.create(created));

@@ -9,6 +9,7 @@ import {
   bindIfPresent,
   tryLibrary,
 } from '../native/library.ts';
+import { releasingAtEnd } from '../native/thread-end.ts';
 import type { Context } from './context.ts';
 import { results } from './driver.ts';
 import { cusolverCandidates, cusolverDependencies } from './library-search.ts';
@@ -106,7 +107,10 @@ export function findCusolver(context: Context, driver: Version, trial: (found: T
 }
 
 function open(library: Library, context: Context, trial: (found: Typed) => void): Typed {
-  const common = { ...bind(library, prototypes), ...bindIfPresent(library, laterPrototypes) };
+  const common = {
+    ...releasingAtEnd(bind(library, prototypes), { create: 'destroy' }),
+    ...bindIfPresent(library, laterPrototypes),
+  };
   const [single, double] = ['S', 'D'].map((letter): Api => ({ ...common, ...bind(library, typedPrototypes(letter)) }));
   const create = (name: 'create' | 'createParams' | 'createGesvdjInfo'): Pointer => {
     const created = new BigUint64Array(1);

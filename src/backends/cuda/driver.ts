@@ -1,6 +1,7 @@
 // The CUDA driver API. `cuda.h` maps some names to `_v2` symbols; the plain ones still exist, and take 32-bit sizes.
 import { DeviceError } from '../../core/errors.ts';
 import { type Bound, bind, bindIfPresent, openLibrary } from '../native/library.ts';
+import { releasingAtEnd } from '../native/thread-end.ts';
 
 const prototypes = {
   init: 'int cuInit(unsigned int flags)',
@@ -15,9 +16,12 @@ const prototypes = {
   devicePrimaryCtxRetain: 'int cuDevicePrimaryCtxRetain(void **context, int device)',
   ctxSetCurrent: 'int cuCtxSetCurrent(void *context)',
   ctxSynchronize: 'int cuCtxSynchronize()',
+  /** The same, in the form of a cleanup hook. It ignores the argument. */
+  drain: 'int cuCtxSynchronize(void *context)',
   memAlloc: 'int cuMemAlloc_v2(uint64_t *address, size_t bytes)',
   memFree: 'int cuMemFree_v2(uint64_t address)',
   memAllocHost: 'int cuMemAllocHost_v2(void **pointer, size_t bytes)',
+  memFreeHost: 'int cuMemFreeHost(void *pointer)',
   memcpyHtoD: 'int cuMemcpyHtoD_v2(uint64_t target, const void *source, size_t bytes)',
   memcpyDtoH: 'int cuMemcpyDtoH_v2(void *target, uint64_t source, size_t bytes)',
   memcpyDtoD: 'int cuMemcpyDtoD_v2(uint64_t target, uint64_t source, size_t bytes)',
@@ -25,6 +29,7 @@ const prototypes = {
   memcpyHtoDAsync: 'int cuMemcpyHtoDAsync_v2(uint64_t target, const void *source, size_t bytes, void *stream)',
   memcpyDtoHAsync: 'int cuMemcpyDtoHAsync_v2(void *target, uint64_t source, size_t bytes, void *stream)',
   eventCreate: 'int cuEventCreate(void **event, unsigned int flags)',
+  eventDestroy: 'int cuEventDestroy_v2(void *event)',
   eventRecord: 'int cuEventRecord(void *event, void *stream)',
   eventSynchronize: 'int cuEventSynchronize(void *event)',
   moduleLoadData: 'int cuModuleLoadData(void **module, const void *image)',
@@ -52,7 +57,10 @@ export function openDriver(): Driver {
   if (globalThis.process?.platform === 'darwin') throw new DeviceError('macOS has no CUDA: use opencl or webgpu');
   const name = globalThis.process?.platform === 'win32' ? 'nvcuda.dll' : 'libcuda.so.1';
   const library = openLibrary([name], "it needs an NVIDIA GPU and NVIDIA's driver");
-  const driver = { ...bind(library, prototypes), ...bindIfPresent(library, laterPrototypes) };
+  const driver = releasingAtEnd(
+    { ...bind(library, prototypes), ...bindIfPresent(library, laterPrototypes) },
+    { memAlloc: 'memFree', memAllocHost: 'memFreeHost', eventCreate: 'eventDestroy', moduleLoadData: 'moduleUnload' },
+  );
   const result = driver.init(0);
   if (result === results.success) return driver;
   throw new DeviceError(

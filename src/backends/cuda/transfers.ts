@@ -43,7 +43,7 @@ export class Transfers {
     bytesOf(target).set(landing.bytes.subarray(0, length));
   }
 
-  /** Pinned memory that lasts as long as the process, or undefined where the host has none to give. */
+  /** Pinned memory that lasts as long as the thread, or undefined where the host has none to give. */
   private pin(length: number): Pinned | undefined {
     const pointer = new BigUint64Array(1);
     // A sticky error that surfaces here does so again at the transfer itself.

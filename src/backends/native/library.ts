@@ -22,6 +22,7 @@ export type Bound<Prototypes> = {
 export interface Library {
   func(prototype: string): (...parameters: Argument[]) => unknown;
   func(symbol: string, result: string, parameters: readonly string[]): (...parameters: Argument[]) => unknown;
+  symbol(name: string): Pointer;
 }
 
 /** What is used of koffi, declared here because the package is optional. */
@@ -30,16 +31,24 @@ interface Koffi {
   config(settings?: { sync_stack_size: number }): { sync_stack_size: number };
   address(memory: ArrayBuffer | Uint8Array): Pointer;
   view(pointer: Pointer, bytes: number): ArrayBuffer;
+  errno(): number;
+  readonly node: { readonly env: Pointer };
 }
 
 /** Compilers recurse deeply on long kernels, and they run on koffi's stack. This is the most that it allows. */
 const stackBytes = 16 * 2 ** 20;
-const lazyBinding = 1;
+const loaderPrototypes = { open: 'void *dlopen(const char *name, int flags)', error: 'const char *dlerror()' } as const;
+/** `RTLD_NOW`, and on macOS `RTLD_LOCAL`, which is the default elsewhere. */
+const bindNow = globalThis.process?.platform === 'darwin' ? 6 : 2;
 
 let loadedKoffi: Koffi | undefined;
+let ownProcess: Library | undefined;
+let loader: Bound<typeof loaderPrototypes> | undefined;
 let deepStack: boolean | undefined;
 /** koffi unloads a library that nothing refers to. */
 const loaded: Library[] = [];
+/** Finds the address of each bound function. */
+const addresses = new WeakMap<object, () => Pointer>();
 
 function koffi(): Koffi {
   if (loadedKoffi) return loadedKoffi;
@@ -66,23 +75,23 @@ export function hasDeepStack(): boolean {
 
 /** What the process has loaded already, the C library among it. */
 export function processLibrary(): Library {
-  return koffi().load(null);
+  return (ownProcess ??= koffi().load(null));
 }
 
 /** A library by path, or by a name for the system's loader; or the loader's reason. Throws only for want of koffi. */
 export function tryLibrary(name: string): Library | string {
   const { load } = koffi();
-  let library: Library;
+  // koffi unloads a library when its thread ends, under a driver's own threads, so the library gets a reference of its
+  // own. That comes first, since koffi aborts the process if a worker is terminated during a slow `load`.
+  if (process.platform !== 'win32') {
+    loader ??= bind(processLibrary(), loaderPrototypes);
+    if (!loader.open(name, bindNow)) return loader.error().replace(`${name}: `, '');
+  }
   try {
-    library = load(name);
+    return loaded[loaded.push(load(name)) - 1];
   } catch (thrown) {
     return messageOf(thrown).replace('Failed to load shared library: ', '');
   }
-  loaded.push(library);
-  // koffi also unloads when its thread ends, under the feet of a driver's own threads. A second reference prevents it.
-  if (process.platform !== 'win32')
-    processLibrary().func('void *dlopen(const char *name, int flags)')(name, lazyBinding);
-  return library;
 }
 
 /** The first of these libraries that loads. */
@@ -102,7 +111,10 @@ export function bind<const Prototypes extends Record<string, string>>(
 ): Bound<Prototypes> {
   const functions = Object.entries(prototypes).map(([name, prototype]) => {
     try {
-      return [name, library.func(prototype)];
+      const bound = library.func(prototype);
+      let address: Pointer | undefined;
+      addresses.set(bound, () => (address ??= library.symbol(prototype.replace(/^.*?(\w+)\(.*$/, '$1'))));
+      return [name, bound];
     } catch (thrown) {
       throw new DeviceError(`the library is too old (${messageOf(thrown)}): update it`, { cause: thrown });
     }
@@ -120,6 +132,21 @@ export function bindIfPresent<const Prototypes extends Record<string, string>>(
   } catch {
     return {};
   }
+}
+
+/** Undefined for a function that `bind` did not give. */
+export function addressOfFunction(bound: object): Pointer | undefined {
+  return addresses.get(bound)?.();
+}
+
+/** `errno` after this thread's last call. */
+export function lastErrno(): number {
+  return koffi().errno();
+}
+
+/** This thread's `napi_env`. */
+export function nodeApiEnvironment(): Pointer {
+  return koffi().node.env;
 }
 
 /** Where the bytes of a buffer lie; a shared one is given by a view. They never move, but the caller keeps them alive. */

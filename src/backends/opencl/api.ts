@@ -1,5 +1,6 @@
 // The OpenCL 1.2 API, as `cl.h` declares it.
 import { type Bound, bind, openLibrary } from '../native/library.ts';
+import { releasingAtEnd } from '../native/thread-end.ts';
 
 const waitList = 'uint32_t waitCount, const void *waitList, void **event';
 const answer = 'uint32_t name, size_t bytes, void *value, size_t *bytesNeeded';
@@ -11,7 +12,9 @@ const prototypes = {
   getDeviceInfo: `int clGetDeviceInfo(void *device, ${answer})`,
   createContext:
     'void *clCreateContext(const intptr_t *properties, uint32_t count, void **devices, void *notify, void *data, int *status)',
+  releaseContext: 'int clReleaseContext(void *context)',
   createCommandQueue: 'void *clCreateCommandQueue(void *context, void *device, uint64_t properties, int *status)',
+  releaseCommandQueue: 'int clReleaseCommandQueue(void *queue)',
   createBuffer: 'void *clCreateBuffer(void *context, uint64_t flags, size_t bytes, void *host, int *status)',
   releaseMemObject: 'int clReleaseMemObject(void *buffer)',
   enqueueMigrateMemObjects: `int clEnqueueMigrateMemObjects(void *queue, uint32_t count, void **buffers, uint64_t flags, ${waitList})`,
@@ -131,7 +134,14 @@ export function openApi(): Api {
     darwin: ['/System/Library/Frameworks/OpenCL.framework/OpenCL'],
   };
   const library = openLibrary(names[globalThis.process?.platform] ?? ['libOpenCL.so.1', 'libOpenCL.so'], installAdvice);
-  return bind(library, prototypes);
+  return releasingAtEnd(bind(library, prototypes), {
+    createContext: 'releaseContext',
+    createCommandQueue: 'releaseCommandQueue',
+    createBuffer: 'releaseMemObject',
+    createProgramWithSource: 'releaseProgram',
+    createProgramWithBinary: 'releaseProgram',
+    createKernel: 'releaseKernel',
+  });
 }
 
 export function describeFailure(call: string, status: number): string {

@@ -1,5 +1,6 @@
 import { DeviceError, messageOf } from '../../core/errors.ts';
 import type { Backend } from '../device.ts';
+import { openclLock } from '../native/process-lock.ts';
 import { openApi } from './api.ts';
 import { OpenclDevice } from './device.ts';
 import { surveyDevices } from './survey.ts';
@@ -10,10 +11,12 @@ export const openclBackend: Backend = {
   adapters() {
     try {
       const api = openApi();
-      return surveyDevices(api).map((traits) => ({
-        description: traits.description,
-        open: () => new OpenclDevice(api, traits),
-      }));
+      return openclLock
+        .hold('exclusive', () => surveyDevices(api))
+        .map((traits) => ({
+          description: traits.description,
+          open: () => openclLock.hold('exclusive', () => new OpenclDevice(api, traits)),
+        }));
     } catch (thrown) {
       throw new DeviceError(`opencl: ${messageOf(thrown)}`, { cause: thrown });
     }

@@ -1,6 +1,6 @@
 import { DeviceError, OutOfMemoryError } from '../../core/errors.ts';
-import { drainAtExit } from '../native/exit.ts';
 import type { Pointer } from '../native/library.ts';
+import { drainAtEnd } from '../native/thread-end.ts';
 import { type Api, constants, describeFailure, statuses } from './api.ts';
 import type { Traits } from './survey.ts';
 
@@ -32,7 +32,7 @@ export class Queue {
     const devices = BigUint64Array.of(device);
     this.context = opened('clCreateContext', api.createContext(properties, 1, devices, null, null, status));
     this.handle = opened('clCreateCommandQueue', api.createCommandQueue(this.context, device, 0, status));
-    drainAtExit(() => this.lost || api.finish(this.handle));
+    drainAtEnd(() => this.lost, [api.finish, this.handle]);
   }
 
   get lost(): boolean {

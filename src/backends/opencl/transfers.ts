@@ -35,7 +35,7 @@ export class Transfers {
     queue.checkWait('clEnqueueReadBuffer', status);
   }
 
-  /** Drivers pin a buffer that they allocate on the host. It stays mapped as long as the process lasts. */
+  /** Drivers pin a buffer that they allocate on the host. It stays mapped as long as the thread lasts. */
   private pinChunk(): Chunk<Pointer> | undefined {
     const { queue } = this;
     const { api, handle } = queue;

@@ -2,6 +2,7 @@
 // crash. So Node looks for devices in a child process, whose output nobody sees.
 import { DeviceError, messageOf } from '../../core/errors.ts';
 import { nodeModule } from '../../core/platform.ts';
+import { blasLock } from '../native/process-lock.ts';
 
 const timeoutMilliseconds = 20_000;
 const marker = 'linfuse-trial:';
@@ -30,16 +31,14 @@ export function runTrial<Found>(path: string, body: string): Trial<Found> {
         process.exit();
       });`;
   try {
-    const { stdout, error, signal, status } = nodeModule('child_process').spawnSync(
-      process.execPath,
-      ['--eval', script],
-      {
+    const { stdout, error, signal, status } = blasLock.hold('shared', () =>
+      nodeModule('child_process').spawnSync(process.execPath, ['--eval', script], {
         encoding: 'utf8',
         env: { ...process.env, NODE_OPTIONS: '', ELECTRON_RUN_AS_NODE: '1' },
         stdio: ['ignore', 'pipe', 'ignore'],
         timeout: timeoutMilliseconds,
         windowsHide: true,
-      },
+      }),
     );
     const line = stdout?.split('\n').find((text) => text.startsWith(marker));
     if (line) return JSON.parse(line.slice(marker.length)) as Trial<Found>;

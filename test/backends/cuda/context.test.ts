@@ -13,6 +13,7 @@ function scripted() {
     devicePrimaryCtxRetain: (handle: BigUint64Array, device: number) => ((handle[0] = BigInt(100 + device)), 0),
     ctxSetCurrent: (handle: bigint) => ((state.current = handle), 0),
     ctxSynchronize: () => (state.current === state.faulted ? illegalAddress : 0),
+    drain: () => 0,
     getErrorName: () => invalidValue,
   } as unknown as Driver;
   return { state, contexts: [0, 1].map((device) => new Context(driver, device, `gpu ${device}`)) };

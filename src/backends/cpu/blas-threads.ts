@@ -1,0 +1,28 @@
+// Who may use OpenBLAS's threads. Their number is one setting for the process, and a fork, which `child_process` makes,
+// waits for ever if they are at work. So only the main thread uses them, and only while no worker is in the library.
+import { isMainThread } from '../../core/platform.ts';
+import { blasLock } from '../native/process-lock.ts';
+import type { Blas } from './blas-library.ts';
+import { threadCount } from './threads.ts';
+
+/** A generated product has about a quarter of the library's speed on each thread. */
+const threadsThatMatchLibrary = 4;
+
+function keepsToOneThread({ name }: Blas): boolean {
+  return name === 'OpenBLAS' && !isMainThread();
+}
+
+/** False where generated products are faster, since they can use all threads and the library cannot. */
+export function libraryProductIsFaster(blas: Blas): boolean {
+  return !keepsToOneThread(blas) || threadCount() <= threadsThatMatchLibrary;
+}
+
+/** Runs calls of the library with its threads set. `action` gets their number, which it may lower. */
+export function withBlasThreads(blas: Blas, parallel: boolean, action: (threads: number) => void): void {
+  const wanted = parallel && !keepsToOneThread(blas) ? threadCount() : 1;
+  blasLock.hold(wanted > 1 ? 'exclusiveIfFree' : 'shared', (exclusive) => {
+    const threads = exclusive ? wanted : 1;
+    blas.setThreads(threads);
+    action(threads);
+  });
+}
