@@ -8,6 +8,7 @@ interface NodeModules {
   module: typeof import('node:module');
   os: typeof import('node:os');
   path: typeof import('node:path');
+  timers: typeof import('node:timers');
   url: typeof import('node:url');
   util: typeof import('node:util');
   v8: typeof import('node:v8');
@@ -42,9 +43,22 @@ export function allowRelaxedSimd(allowed: boolean): void {
   nodeModule('v8').setFlagsFromString(`--${allowed ? '' : 'no-'}experimental-wasm-relaxed-simd`);
 }
 
-/** An environment variable, or undefined where it is empty or there is no environment. */
+/** One of Deno's permissions. With no `variable` or `path`, it is for all of its kind. */
+interface Permission {
+  readonly name: 'env' | 'ffi' | 'read' | 'run' | 'sys';
+  readonly variable?: string;
+  readonly path?: string;
+}
+
+/** False where Deno would refuse, or stop to ask its user. What linfuse does on its own account must cause neither. */
+export function isPermitted(...permissions: Permission[]): boolean {
+  const { Deno } = globalThis as { Deno?: { permissions?: { querySync(permission: Permission): { state: string } } } };
+  return permissions.every((permission) => (Deno?.permissions?.querySync(permission).state ?? 'granted') === 'granted');
+}
+
+/** An environment variable, or undefined where it is empty or cannot be read. */
 export function environment(name: string): string | undefined {
-  return globalThis.process?.env?.[name] || undefined;
+  return (isPermitted({ name: 'env', variable: name }) && globalThis.process?.env?.[name]) || undefined;
 }
 
 /** Lets timers and events run, such as the one that aborts a signal. */

@@ -1,10 +1,11 @@
 import { test as plainTest } from 'uvu';
 import * as assert from 'uvu/assert';
 import * as lf from '../../src/index.ts';
+import { valueOf } from '../../src/scheduler/evaluate.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import type { MemoryReport } from './programs/memory.ts';
 import type { NoCollectorReport } from './programs/no-collector.ts';
-import { atMost, costOf, holds, once, runProgram, sample } from './support.ts';
+import { atMost, costOf, failureOf, holds, once, runProgram, sample } from './support.ts';
 
 onEachBackend('memory', ({ test, backend }) => {
   const report = once(() => runProgram<MemoryReport>('memory', backend));
@@ -54,6 +55,22 @@ onEachBackend('memory', ({ test, backend }) => {
       x.dispose();
       assert.is(held - lf.stats().liveBytes, 4 * 64 * 64);
     }));
+
+  test('a value whose buffer a sweep has wrongly freed gives an error, and never the data of another', async () => {
+    const x = fresh().neg();
+    lf.evaluate(x);
+    for (const copy of valueOf(x.node).copies) copy.home.free(copy);
+    const other = fresh().abs().add(1);
+    lf.evaluate(other);
+    for (const read of [x, x.add(1)]) {
+      const error = await failureOf(async () => (await read.toHost()).data());
+      assert.instance(error, lf.DeviceError);
+      assert.match(error.message, /memory was freed while it was in use/);
+    }
+    const { liveBytes } = lf.stats();
+    x.dispose();
+    assert.is(lf.stats().liveBytes, liveBytes);
+  });
 
   const expressions: Record<string, (x: lf.Tensor) => lf.Tensor> = {
     'a chain': (x) => x.neg().abs(),

@@ -30,13 +30,18 @@ function makeCheckpoint(): (() => void) | null {
   }
 }
 
+/** V8 gives `gc` to the contexts that are made while its flag is on. The flag is left as it was. */
 function makeCollector(): Collector | null {
+  const inNewContext = (): Collector | undefined => nodeModule('vm').runInNewContext('globalThis.gc');
   try {
-    const flagged = !globalThis.gc;
-    if (flagged) nodeModule('v8').setFlagsFromString('--expose-gc');
-    const gc: Collector = globalThis.gc ?? nodeModule('vm').runInNewContext('gc');
-    if (flagged) nodeModule('v8').setFlagsFromString('--no-expose-gc');
-    return gc;
+    let gc = (globalThis as { gc?: Collector }).gc ?? inNewContext();
+    // The flag belongs to the process, so another thread that does the same may turn it off too soon.
+    for (let attempt = 0; !gc && attempt < 8; attempt++) {
+      nodeModule('v8').setFlagsFromString('--expose-gc');
+      gc = inNewContext();
+      nodeModule('v8').setFlagsFromString('--no-expose-gc');
+    }
+    return gc ?? null;
   } catch {
     return null;
   }

@@ -2,10 +2,12 @@
 import { type Device, bufferGranularity, isCpu } from '../../backends/device.ts';
 import { roundUp } from '../../core/counts.ts';
 import { OutOfMemoryError } from '../../core/errors.ts';
+import { inNode } from '../../core/platform.ts';
 import { memoryLimit } from '../settings.ts';
 import { counters } from '../stats.ts';
 import { collectGarbage, releaseWeakTargets } from './collector.ts';
-import type { Copy, Stored } from './stored.ts';
+import { Copy, type Home, type Stored } from './stored.ts';
+import { mayForce, noteAllocation } from './synchronous-work.ts';
 import { readPart } from './transfer.ts';
 import { bookkeepingBytes, forget, nurseryIsDue, ownerOf, sweepNursery } from './weak-holds.ts';
 
@@ -47,8 +49,13 @@ export function touch(copy: Copy): void {
   copy.lastUse = ++clock;
 }
 
-export class Heap {
-  private readonly device: Device;
+/** A sweep forces a collection, except in a web page, where it cannot. `more` is what is about to be allocated. */
+function maySweep(more: number = 0): boolean {
+  return !inNode || mayForce('major', more);
+}
+
+export class Heap implements Home {
+  readonly device: Device;
   /** The CPU's allocator merges free blocks itself, and gains nothing from a pool. */
   private readonly pools: boolean;
   private readonly live = new Set<Copy>();
@@ -85,17 +92,17 @@ export class Heap {
     const urgent = (): boolean => this.growthDebt > 0 || crowded();
     if (nurseryIsDue(this.device, this.roomForYoung(bytes), urgent) && (!this.pool.get(bytes)?.length || crowded())) {
       const start = performance.now();
-      sweepNursery(3);
+      sweepNursery();
       this.growthDebt -= performance.now() - start;
       this.requestsWhenSwept = this.requests;
     }
     if (value.host && this.spilled.delete(value)) this.workingSet += bytes;
-    if (crowded() && !this.sweep()) {
+    if (maySweep() && crowded() && !this.sweep()) {
       const kept = Math.min(capacityOf(this.device) / 4, Math.max(this.workingSet, 8 * this.recentRequest));
       this.spill(this.liveBytes * (1 - kept / this.load));
     }
-    const buffer = this.obtain(bytes);
-    const copy: Copy = { device: this.device, buffer, bytes, owner: value, lastUse: ++clock, free: this.free };
+    const copy = new Copy(this, this.obtain(bytes), bytes, value);
+    touch(copy);
     this.live.add(copy);
     this.liveBytes += bytes;
     counters.liveBytes += bytes;
@@ -133,7 +140,7 @@ export class Heap {
    * Enough that making the garbage, in buffers of the recent size, takes a few times as long as sweeping it up. Small buffers
    * get a fixed most, so that slow sweeps cost time and not ever more memory.
    */
-  private roomForGarbage(): number {
+  roomForGarbage(): number {
     const request = this.recentRequest;
     const { description, limits } = this.device;
     const fast = description.type === 'gpu' && !description.software;
@@ -146,21 +153,22 @@ export class Heap {
     return Math.max(64 * mebibyte, Math.min(wanted, limits.memoryBytes / 4));
   }
 
-  private readonly free = (copy: Copy): void => {
-    this.live.delete(copy);
+  free(copy: Copy): void {
+    if (!this.live.delete(copy)) return;
+    const buffer = copy.detach();
     forget(copy);
     this.liveBytes -= copy.bytes;
     counters.liveBytes -= copy.bytes;
     this.survivors = Math.min(this.survivors, this.load);
-    if (!this.pools) return this.device.free(copy.buffer);
-    this.device.discard?.(copy.buffer);
+    if (!this.pools) return this.device.free(buffer);
+    this.device.discard?.(buffer);
     const buffers = this.pool.get(copy.bytes) ?? [];
-    buffers.push(copy.buffer);
+    buffers.push(buffer);
     // The sizes that were freed last come last, and are trimmed last.
     this.pool.delete(copy.bytes);
     this.pool.set(copy.bytes, buffers);
     this.pooledBytes += copy.bytes;
-  };
+  }
 
   private trimPool(keep: number): void {
     for (const [bytes, buffers] of this.pool) {
@@ -176,15 +184,19 @@ export class Heap {
   private obtain(bytes: number): unknown {
     const capacity = capacityOf(this.device);
     const excess = (): number => this.liveBytes + bytes - capacity;
-    if (excess() > 0) sweepNursery(3);
+    if (excess() > 0) sweepNursery();
     if (excess() > 0 && bytes <= capacity) {
       const spillIsCheaper =
         !this.device.asynchronous &&
         performance.now() - this.sweptAt < 4 * sweepMilliseconds &&
         this.liveBytes < sweepMilliseconds * hostBytesPerMillisecond;
-      if (!spillIsCheaper) this.sweep();
       // Some room to spare, so that the next few buffers need neither a sweep nor a spill.
-      this.spill(excess() + capacity / 8);
+      const wanted = (): number => excess() + capacity / 8;
+      const sweeps = !spillIsCheaper && maySweep(wanted());
+      if (sweeps) this.sweep();
+      this.spill(wanted());
+      // Any program is better stopped for a collection than refused.
+      if (!sweeps && excess() > 0 && this.sweep()) this.spill(wanted());
     }
     if (excess() > 0) {
       const { backend } = this.device.description;
@@ -223,7 +235,7 @@ export class Heap {
 
   /** Frees the buffers of dead values on every device. Gives false if it could find only those that had been collected. */
   private sweep(): boolean {
-    sweepNursery(1);
+    sweepNursery(true);
     const start = performance.now();
     const collected = collectGarbage();
     for (const heap of heaps.values()) {
@@ -240,7 +252,7 @@ export class Heap {
   private spill(bytes: number): void {
     if (bytes <= 0) return;
     const goal = this.liveBytes - bytes;
-    sweepNursery(1);
+    sweepNursery(true);
     for (const copy of [...this.live].sort((a, b) => a.lastUse - b.lastUse)) {
       if (this.liveBytes <= goal) break;
       const value = ownerOf(copy);
@@ -250,10 +262,11 @@ export class Heap {
         // A copy on another GPU does not count: it may not be readable at once, and may be lost.
         const onCpuToo = value.copies.some((other) => other !== copy && isCpu(other.device));
         if (!onCpuToo) value.host ??= readPart(value, 0, value.size);
+        noteAllocation(value.bytes);
         value.drop(copy);
         this.spilled.add(value);
       }
     }
-    releaseWeakTargets();
+    if (mayForce('major')) releaseWeakTargets();
   }
 }

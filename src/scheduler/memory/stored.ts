@@ -1,18 +1,50 @@
 import type { Device } from '../../backends/device.ts';
 import { type DType, type StorageArray, bytesPerElement } from '../../core/dtype.ts';
+import { DeviceError } from '../../core/errors.ts';
 import type { StoredValue } from '../../expr/node.ts';
 
-/** A buffer on a device that holds a value. */
-export interface Copy {
+/** What a copy needs of its heap. */
+export interface Home {
   readonly device: Device;
-  readonly buffer: unknown;
+  /** Takes the buffer back. */
+  free(copy: Copy): void;
+  /** The bytes of dead values that may pile up between two full collections. */
+  roomForGarbage(): number;
+}
+
+/** A buffer on a device that holds a value. */
+export class Copy {
+  readonly home: Home;
+  readonly device: Device;
   readonly bytes: number;
   /** The value: held strongly while an evaluation works on it, then by the nursery alone, and later weakly. */
   owner: Stored | 'nursery' | WeakRef<Stored>;
   /** When it was last used, on a clock that counts uses. */
-  lastUse: number;
-  /** Gives the buffer back to its heap. */
-  readonly free: (copy: Copy) => void;
+  lastUse = 0;
+  private held: unknown;
+
+  constructor(home: Home, buffer: unknown, bytes: number, owner: Stored) {
+    this.home = home;
+    this.device = home.device;
+    this.bytes = bytes;
+    this.owner = owner;
+    this.held = buffer;
+  }
+
+  /** The only way to the buffer, so one that another value may have by now is never read or written. */
+  get buffer(): unknown {
+    if (this.held !== undefined) return this.held;
+    throw new DeviceError(
+      `${this.device.description.backend}: a tensor's memory was freed while it was in use: this is a fault of linfuse, so please report it`,
+    );
+  }
+
+  /** Gives the buffer up, once. */
+  detach(): unknown {
+    const { buffer } = this;
+    this.held = undefined;
+    return buffer;
+  }
 }
 
 /** A computed value, and the places where it is. It belongs to no device. */
@@ -55,7 +87,7 @@ export class Stored implements StoredValue {
 
   drop(copy: Copy): void {
     this.copies = this.copies.filter((other) => other !== copy);
-    copy.free(copy);
+    copy.home.free(copy);
   }
 
   retain(): void {
@@ -64,7 +96,7 @@ export class Stored implements StoredValue {
 
   release(): void {
     if (--this.holders > 0) return;
-    for (const copy of this.copies) copy.free(copy);
+    for (const copy of this.copies) copy.home.free(copy);
     this.copies = [];
     this.host = undefined;
   }

@@ -1,8 +1,11 @@
 // How a buffer holds its value once an evaluation is over, so that the value can die and the buffer be taken back.
 import type { Device } from '../../backends/device.ts';
+import { quietly } from '../../core/errors.ts';
 import { canReleaseWeakTargets, collectYoungGarbage, releaseWeakTargets } from './collector.ts';
 import { enrol, survivors } from './nursery.ts';
+import { reportOld, reportYoung } from './pressure.ts';
 import type { Copy, Stored } from './stored.ts';
+import { mayForce, noteAllocation } from './synchronous-work.ts';
 
 /** However small its buffer, a value costs about this much in objects and in the driver. */
 export const bookkeepingBytes = 4096;
@@ -14,6 +17,15 @@ const waiting = new Set<Copy>();
 const young = new Set<Copy>();
 const youngLoads = new Map<Device, number>();
 let youngUntil = 0;
+/** An error in a finaliser would end the process. A device that has failed says so at its next use. */
+const finalisers = new FinalizationRegistry<Copy>((copy) => quietly(() => copy.home.free(copy)));
+
+/** From here on only a major collection finds the value dead: the engine's own, or one forced in synchronous work. */
+function promote(copy: Copy, value: Stored): void {
+  copy.owner = new WeakRef(value);
+  finalisers.register(value, copy, copy);
+  if (!mayForce('major')) reportOld(value, copy, copy.bytes + bookkeepingBytes);
+}
 
 /**
  * Where a WeakRef keeps its target until the job ends, it would keep a spilled value's JS array too, and a synchronous
@@ -25,7 +37,7 @@ function weakenLater(copy: Copy): void {
   weakeningIsDue = true;
   setTimeout(() => {
     weakeningIsDue = false;
-    for (const held of waiting) held.owner = new WeakRef(held.owner as Stored);
+    for (const held of waiting) promote(held, held.owner as Stored);
     waiting.clear();
   });
 }
@@ -38,6 +50,7 @@ function addToLoad({ device, bytes }: Copy, sign: number): void {
 export function holdWeakly(value: Stored): void {
   for (const copy of value.copies) {
     if (copy.owner !== value) continue;
+    noteAllocation(copy.bytes);
     if (!canReleaseWeakTargets()) {
       weakenLater(copy);
     } else if (enrol(value)) {
@@ -45,31 +58,38 @@ export function holdWeakly(value: Stored): void {
       young.add(copy);
       addToLoad(copy, 1);
     } else {
-      copy.owner = new WeakRef(value);
+      promote(copy, value);
       weaklyHeldBytes += bookkeepingBytes + (value.host?.byteLength ?? 0);
     }
   }
-  if (weaklyHeldBytes < 2 ** 25) return;
+  if (weaklyHeldBytes < 2 ** 25 || !mayForce('major')) return;
   weaklyHeldBytes = 0;
   releaseWeakTargets();
 }
 
-/** Frees the buffers of values that died young. One that is met `oldAge` times is left to the full sweeps. */
-export function sweepNursery(oldAge: number): void {
+/**
+ * Frees the buffers of values that died young, and promotes those that have been met often, or with `emptying` all the
+ * others. In a program that yields it finds only what the engine has collected, which takes a few rounds.
+ */
+export function sweepNursery(emptying: boolean = false): void {
+  let load = 0;
+  for (const bytes of youngLoads.values()) load += bytes;
   youngLoads.clear();
   if (young.size === 0) return;
   const start = performance.now();
-  collectYoungGarbage();
-  const alive = survivors(oldAge);
+  const forcing = mayForce('minor');
+  if (forcing) collectYoungGarbage();
+  else reportYoung(load);
+  const alive = survivors(emptying ? 1 : forcing ? 3 : 6);
   if (!alive) return;
   const dead = new Set(young);
   for (const { value, leaving } of alive) {
     for (const copy of value.copies) {
-      if (dead.delete(copy) && leaving && young.delete(copy)) copy.owner = new WeakRef(value);
+      if (dead.delete(copy) && leaving && young.delete(copy)) promote(copy, value);
     }
   }
-  for (const copy of dead) copy.free(copy);
-  if (alive.some(({ leaving }) => leaving)) releaseWeakTargets();
+  for (const copy of dead) copy.home.free(copy);
+  if (forcing && alive.some(({ leaving }) => leaving)) releaseWeakTargets();
   const end = performance.now();
   youngUntil = end + 3 * (end - start);
 }
@@ -90,5 +110,6 @@ export function nurseryIsDue(device: Device, bytes: number, urgent: () => boolea
 /** To be called when a copy is freed. */
 export function forget(copy: Copy): void {
   waiting.delete(copy);
+  if (copy.owner instanceof WeakRef) finalisers.unregister(copy);
   if (young.delete(copy)) addToLoad(copy, -1);
 }
