@@ -18,6 +18,13 @@ const families = {
   },
 };
 
+/** The launcher of an MPICH 5 under a prefix, whose ranks use the standard binary interface. */
+export function standardAbiLauncher(prefix) {
+  const library = ['-genv', 'LINFUSE_MPI', `${prefix}/lib/libmpi_abi.so`];
+  const command = (ranks) => [`${prefix}/bin/mpirun`, ...families.MPICH.options(), ...library, '-n', String(ranks)];
+  return { name: 'MPICH', command };
+}
+
 /** By the name of each family, its `name` and the `command` for so many ranks, or undefined where it is not installed. */
 export function findLaunchers() {
   const versionOf = (program) => spawnSync(program, ['--version'], { encoding: 'utf8' }).stdout ?? '';

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
+import { standardAbiLauncher } from '../../scripts/mpi-launchers.js';
 import { testDevices } from '../support/backends.ts';
 import { sharedData } from '../support/shared-data.ts';
 import { type Launcher, alone, launch, launchers } from './launch.ts';
@@ -51,6 +52,16 @@ for (const launcher of launchers) {
     assertStops(launch(launcher, 2, ['ranks/ending.js', 'returns']), /rank 1 has ended without a collective/);
     assertStops(launch(launcher, 2, ['ranks/ending.js', 'unloadable']), /no MPI library loads[^]*nowhere\/libmpi/);
   });
+}
+
+if (process.env.TEST_MPICH5) {
+  const standard = standardAbiLauncher(process.env.TEST_MPICH5);
+  test("ranks on MPI 5's standard interface agree with one process, and one that fails ends the job", () => {
+    runChecks(standard, 3, 1000, transportParts);
+    assertStops(launch(standard, 2, ['ranks/ending.js', 'throws']), /rank 1 of 2 ends the job: ShapeError: add/);
+  });
+} else {
+  console.log("skipped: the test of MPI 5's standard interface: name the prefix of an MPICH 5 in TEST_MPICH5");
 }
 
 const [launcher] = launchers.toReversed();

@@ -10,8 +10,6 @@ export type Start = (request: Pointer) => void;
 
 export const dataTag = 0;
 const farewellTag = 1;
-/** `MPI_THREAD_FUNNELED`: there are other threads, and they make no MPI calls. */
-const funneled = 1;
 /** A wait that outlasts the slowest link's time for its bytes is for a rank that is busy. */
 const slowestBytesPerMillisecond = 1e5;
 const napMilliseconds = 0.05;
@@ -69,7 +67,7 @@ export class Job {
       process.once('exit', () => abortThroughLauncher(messageOf(thrown)));
       throw thrown;
     }
-    const { call, handles, newHandle } = this.mpi;
+    const { call, funneled, handles, newHandle } = this.mpi;
     call.init(null, null, funneled, this.flag);
     [this.rank, this.size] = this.placeIn(handles.world);
     if (this.rank !== (launch.rank ?? this.rank) || this.size !== (launch.size ?? this.size)) {

@@ -1,6 +1,6 @@
 // Whether a launcher started this process as one of a job, told from the variables that launchers set.
 
-/** The two binary interfaces. Intel MPI, MVAPICH and Cray's MPI have MPICH's. */
+/** Each has its own launcher and binary interface. Intel MPI, MVAPICH and Cray's MPI have MPICH's. */
 export type Family = 'Open MPI' | 'MPICH';
 
 export interface Launch {
