@@ -1,6 +1,7 @@
 // Files are read whole, and written whole or not at all.
 import { FileError, messageOf } from './errors.ts';
-import { inNode, nodeModule } from './platform.ts';
+import { inNode, isPermitted, nodeModule } from './platform.ts';
+import { beside, temporaryBeside } from './temporary-files.ts';
 
 /** Node refuses to move 2 GiB or more in one call. */
 const bytesPerCall = 2 ** 30;
@@ -49,16 +50,21 @@ export function readWhole(path: string, prepare?: (bytes: Uint8Array) => void): 
 }
 
 /**
- * Replaces a file in one step, through a temporary file beside it. An existing file keeps its mode, a symbolic link is
- * followed, and a failure leaves things as they were. Throws a `FileError`, or whatever the iterable throws.
+ * Replaces a file in one step, through a temporary file beside it. An existing file keeps its mode unless one is
+ * given, a symbolic link is followed, and a failure leaves things as they were. Throws a `FileError`, or
+ * whatever the iterable throws.
  */
-export function writeWhole(path: string, bytes: Uint8Array | Iterable<Uint8Array>): void {
-  const steps = writeInSteps(path, bytes);
+export function writeWhole(path: string, bytes: Uint8Array | Iterable<Uint8Array>, mode?: number): void {
+  const steps = writeInSteps(path, bytes, mode);
   while (!steps.next().done);
 }
 
 /** As `writeWhole`, pausing after each piece. Ended early by `return`, it leaves things as they were. */
-export function* writeInSteps(path: string, bytes: Uint8Array | Iterable<Uint8Array>): Generator<void, void> {
+export function* writeInSteps(
+  path: string,
+  bytes: Uint8Array | Iterable<Uint8Array>,
+  mode?: number,
+): Generator<void, void> {
   if (!inNode) throw new FileError(`cannot write ${path}: files need Node`, path);
   const fs = nodeModule('fs');
   const attempt = <T>(action: () => T): T => {
@@ -87,17 +93,17 @@ export function* writeInSteps(path: string, bytes: Uint8Array | Iterable<Uint8Ar
       fs.closeSync(file);
     }
   }
-  // A rename would replace a read-only file without complaint.
-  if (existing) attempt(() => fs.accessSync(path, fs.constants.W_OK));
+  if (existing) attempt(() => checkWritable(path));
 
   const target = attempt(() => followLinks(path));
   const temporary = temporaryBeside(target);
-  const file = attempt(() => fs.openSync(temporary, 'wx', existing ? 0o600 : 0o666));
+  const finalMode = mode ?? (existing && existing.mode & 0o777);
+  const file = attempt(() => fs.openSync(temporary, 'wx', finalMode !== undefined ? 0o600 : 0o666));
   let replaced = false;
   try {
     try {
       yield* fill(file);
-      if (existing) attempt(() => fs.fchmodSync(file, existing.mode & 0o777));
+      if (finalMode !== undefined) attempt(() => fs.fchmodSync(file, finalMode));
       attempt(() => fs.fsyncSync(file));
     } finally {
       attempt(() => fs.closeSync(file));
@@ -109,14 +115,11 @@ export function* writeInSteps(path: string, bytes: Uint8Array | Iterable<Uint8Ar
   }
 }
 
-export function temporaryBeside(target: string): string {
-  return beside(target, `.linfuse-${nodeModule('crypto').randomUUID()}.tmp`);
-}
-
-/** Not `path.join`, which would cancel a `..` against a folder that is itself a link. */
-function beside(path: string, name: string): string {
-  const { dirname, sep } = nodeModule('path');
-  return dirname(path) + sep + name;
+/** A rename would replace a read-only file without complaint. Deno's `access` needs leave to look up the user. */
+export function checkWritable(path: string): void {
+  const fs = nodeModule('fs');
+  if (isPermitted({ name: 'sys' })) fs.accessSync(path, fs.constants.W_OK);
+  else fs.closeSync(fs.openSync(path, fs.constants.O_WRONLY));
 }
 
 /** The end of a chain of symbolic links, which need not exist yet. */

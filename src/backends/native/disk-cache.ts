@@ -1,8 +1,9 @@
 // Compiled kernels, kept between runs. The cache is never needed: whatever goes wrong with it is a miss.
+import type { Stats } from 'node:fs';
 import { roundUp } from '../../core/counts.ts';
 import { quietly } from '../../core/errors.ts';
 import { environment, nodeModule } from '../../core/platform.ts';
-import { readWhole, writeWhole } from '../../core/whole-file.ts';
+import { writeWhole } from '../../core/whole-file.ts';
 
 /** It is part of every key, so entries of another layout are misses, and are evicted in time. */
 const formatVersion = 1;
@@ -11,8 +12,8 @@ const defaultBoundBytes = 256 * 2 ** 20;
 const shards = 64;
 const checksumBytes = 32;
 const diskBlockBytes = 4096;
-/** Entries, and what a killed writer left behind. Nothing else in the folder is ever removed. */
-const ownFile = /^([0-9a-f]{64}\.bin|\.linfuse-.*\.tmp)$/;
+/** Nothing but entries is evicted from the folder. */
+const ownFile = /^[0-9a-f]{64}\.bin$/;
 
 /** The user's cache folder for linfuse, by the convention of the platform. */
 export function cacheFolder(platform: NodeJS.Platform = process.platform): string {
@@ -25,6 +26,22 @@ export function cacheFolder(platform: NodeJS.Platform = process.platform): strin
   const xdg = environment('XDG_CACHE_HOME');
   if (xdg && isAbsolute(xdg)) return join(xdg, 'linfuse');
   return platform === 'darwin' ? inHome('Library', 'Caches', 'linfuse') : inHome('.cache', 'linfuse');
+}
+
+/** Entries are code that will run, so only the user may have written them. Windows has no such modes. */
+function isPrivate({ uid, mode }: Stats): boolean {
+  return process.platform === 'win32' || (uid === process.geteuid?.() && (mode & 0o022) === 0);
+}
+
+/** The check is on the open file, so nobody can put another in its place before the read. */
+function readIfPrivate(path: string): Uint8Array | undefined {
+  const fs = nodeModule('fs');
+  const file = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+  try {
+    return isPrivate(fs.fstatSync(file)) ? fs.readFileSync(file) : undefined;
+  } finally {
+    fs.closeSync(file);
+  }
 }
 
 /** The place of one binary. Its file holds a checksum of the key and the binary, and then the binary. */
@@ -44,7 +61,8 @@ export class CacheEntry {
   read(): Uint8Array | undefined {
     return quietly(() => {
       const path = this.path();
-      const file = readWhole(path);
+      const file = readIfPrivate(path);
+      if (!file) return undefined;
       // A copy, since drivers want a binary aligned.
       const binary = new Uint8Array(file.subarray(checksumBytes));
       if (!this.checksum(binary).equals(file.subarray(0, checksumBytes))) return undefined;
@@ -60,10 +78,10 @@ export class CacheEntry {
     quietly(() => {
       const path = this.path();
       const shard = nodeModule('path').dirname(path);
-      // The files are code that will run, so others may not write here.
       nodeModule('fs').mkdirSync(shard, { recursive: true, mode: 0o700 });
+      if (!isPrivate(nodeModule('fs').lstatSync(shard))) return;
       evict(shard, room);
-      writeWhole(path, [this.checksum(binary), binary]);
+      writeWhole(path, [this.checksum(binary), binary], 0o600);
     });
   }
 

@@ -1,6 +1,7 @@
 // Files that all ranks open at once, each to write its own stretches.
 import { nodeModule } from '../../core/platform.ts';
-import { followLinks, temporaryBeside } from '../../core/whole-file.ts';
+import { temporaryBeside } from '../../core/temporary-files.ts';
+import { checkWritable, followLinks } from '../../core/whole-file.ts';
 import { attempt, bytesPerCall } from '../../io/input/open-file.ts';
 import { broadcastValue, gatherNumbers, together } from '../agreement.ts';
 import { type Communicator, offsetsOf } from '../mpi/communicator.ts';
@@ -11,8 +12,7 @@ function startReplacement(operation: string, path: string): { target: string; te
   return attempt(operation, 'write', path, () => {
     const existing = fs.statSync(path, { throwIfNoEntry: false });
     if (existing && !existing.isFile()) throw new Error('it is not a plain file');
-    // A rename would replace a read-only file without complaint.
-    if (existing) fs.accessSync(path, fs.constants.W_OK);
+    if (existing) checkWritable(path);
     const target = followLinks(path);
     const temporary = temporaryBeside(target);
     fs.closeSync(fs.openSync(temporary, 'wx', existing ? 0o600 : 0o666));

@@ -1,6 +1,16 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  chownSync,
+  existsSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { test } from 'uvu';
@@ -34,6 +44,28 @@ test('a torn, altered or misplaced file is a miss, and can be written again', ()
     entry.write(binary(1));
     assert.equal(entry.read(), binary(1));
   }));
+
+if (process.platform !== 'win32') {
+  test('an entry is private, and one that another user could have written is a miss', () =>
+    inSandbox((folder) => {
+      const entry = new CacheEntry(['a']);
+      entry.write(binary(1));
+      const [path] = cachedFiles(folder);
+      assert.equal([statSync(path).mode & 0o777, statSync(dirname(path)).mode & 0o777], [0o600, 0o700]);
+      const exposures = [() => chmodSync(path, 0o660), () => chmodSync(path, 0o606)];
+      if (process.geteuid?.() === 0) exposures.push(() => chownSync(path, 12_345, 12_345));
+      for (const expose of exposures) {
+        expose();
+        assert.is(entry.read(), undefined);
+        entry.write(binary(1));
+        assert.equal(entry.read(), binary(1));
+      }
+      rmSync(path);
+      chmodSync(dirname(path), 0o777);
+      entry.write(binary(1));
+      assert.equal(cachedFiles(folder), []);
+    }));
+}
 
 test('the cache stays in its bound, keeps what is in use, and leaves other files alone', () =>
   inSandbox((folder) => {
