@@ -15,7 +15,8 @@ export interface DeviceInfo {
   readonly backend: BackendName;
   readonly name: string;
   readonly vendor: string;
-  readonly type: 'gpu' | 'cpu';
+  /** An OpenCL `accelerator`, such as an FPGA, is used only when it is asked for. */
+  readonly type: 'gpu' | 'cpu' | 'accelerator';
   /** A GPU interface that runs on the CPU. It is used only when it is asked for. */
   readonly software: boolean;
   readonly available: boolean;
@@ -48,9 +49,10 @@ export function preferPlace(place: number): void {
 
 const isHardwareGpu = ({ description }: Adapter): boolean => description.type === 'gpu' && !description.software;
 
-/** The hardware GPUs if there are any, and else all, from this process's own on. */
+/** The hardware GPUs, or else the devices that are no accelerators, or else all, from this process's own on. */
 function inTurn(adapters: readonly Adapter[]): Adapter[] {
-  const candidates = adapters.some(isHardwareGpu) ? adapters.filter(isHardwareGpu) : adapters;
+  const usual = adapters.filter(({ description }) => description.type !== 'accelerator');
+  const candidates = [usual.filter(isHardwareGpu), usual].find(({ length }) => length > 0) ?? adapters;
   return candidates.map((_, i) => candidates[(usualPlace + i) % candidates.length]);
 }
 

@@ -1,5 +1,6 @@
 // The one interface between the scheduler and a back end. Every failure is a DeviceError or an OutOfMemoryError.
 import type { DType, StorageArray } from '../core/dtype.ts';
+import { DeviceError } from '../core/errors.ts';
 import type { DeviceDescription } from '../database/identity.ts';
 import type { Kernel } from '../kernel/ir.ts';
 import type { BuiltProgram, Language, ProgramSource } from './program.ts';
@@ -25,6 +26,8 @@ export interface DeviceLimits {
   readonly maxWrittenBuffers: number;
   readonly maxScalars: number;
   readonly maxGroupSize: number;
+  /** A kernel, once compiled, may have a lower limit of its own. `compile` then throws `GroupTooLarge`. */
+  readonly kernelsLimitGroups?: boolean;
   readonly localBytes: number;
   /** Loop iterations of one item, all its loops together. Some shader compilers end a longer loop in silence. */
   readonly maxIterations: number;
@@ -33,6 +36,16 @@ export interface DeviceLimits {
   readonly maxBufferBytes: number;
   /** All the memory of the device, or an estimate where the driver does not tell. */
   readonly memoryBytes: number;
+}
+
+/** A kernel runs only in smaller groups than it was written for. */
+export class GroupTooLarge extends DeviceError {
+  readonly limit: number;
+
+  constructor(message: string, limit: number) {
+    super(message);
+    this.limit = limit;
+  }
 }
 
 /**

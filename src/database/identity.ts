@@ -10,7 +10,8 @@ export interface DeviceDescription {
   readonly vendor: string;
   /** Where the driver tells it: `sm_90`, `gfx1100`, WebGPU's `hopper`. */
   readonly architecture?: string;
-  readonly type: 'gpu' | 'cpu';
+  /** An accelerator is OpenCL's name for any other kind, such as an FPGA or its emulator. */
+  readonly type: 'gpu' | 'cpu' | 'accelerator';
   /** A GPU interface that runs on the CPU, such as llvmpipe, SwiftShader or PoCL. */
   readonly software: boolean;
 }

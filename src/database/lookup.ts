@@ -4,6 +4,7 @@ import { type DeviceIdentity, identify, modelName, neighbouringArchitectures } f
 import * as tables from './built-in.ts';
 import type { DeviceDescription } from './identity.ts';
 import type { DatabaseRow, ParametersOf, SizeClass, TemplateName } from './row.ts';
+import { smallGroupRows } from './small-groups.ts';
 import { readTunedRows } from './tuned-file.ts';
 
 interface Query<Template extends TemplateName> {
@@ -97,12 +98,13 @@ function candidates({ template, device, dtype, size, generic }: Query<TemplateNa
   return [
     ...ranked(own).map(({ row, words }) => ({ row, from: `user's row for ${words}${measured(row) ?? ''}` })),
     ...builtIn.map(({ row, words }) => ({ row, from: `${words}${measured(row) ?? ' (default)'}` })),
+    ...smallGroupRows.filter(fits).map((row) => ({ row, from: 'small groups (default)' })),
   ];
 }
 
 /**
  * The first valid parameters along the chain: the user's rows, this device's name, its architecture, the vendor's nearest
- * architecture, the vendor, the device type, any device. `objection` says why parameters do not suit, if they do not.
+ * architecture, the vendor, the device type, any device, small groups. `objection` says why parameters do not suit, if they do not.
  */
 export function lookup<Template extends TemplateName>(
   query: Query<Template>,

@@ -7,6 +7,7 @@ import { arrayParameter, constant, scalarParameter } from '../expr/leaves.ts';
 import { type Node, createNode, isElementwise } from '../expr/node.ts';
 import { operationKey } from '../expr/operation-key.ts';
 import { operators } from '../expr/operators.ts';
+import { withGroupsThatFit } from './group-limits.ts';
 import { withMovingStarts } from './moving-starts.ts';
 import { type Plan, buildPlan } from './plan.ts';
 import { settingsVersion } from './settings.ts';
@@ -19,7 +20,7 @@ export class Structure {
   private readonly arrayCount: number;
   /** Rough work of one run, in additions. */
   readonly work: number;
-  private readonly plans = new Map<Device, { plan: Plan; version: number }>();
+  private readonly plans = new Map<Device, { plan: Plan; version: number; hasRun?: true }>();
 
   constructor(roots: readonly Node[], arrayCount: number, work: number) {
     this.roots = roots;
@@ -35,6 +36,16 @@ export class Structure {
     counters.plans++;
     this.plans.set(device, { plan, version });
     return plan;
+  }
+
+  /** As `planFor`, for a plan that is about to run: its kernels are known to fit the device. */
+  runnablePlanFor(device: Device): Plan {
+    const plan = this.planFor(device);
+    const kept = this.plans.get(device);
+    if (!kept || kept.hasRun) return plan;
+    kept.plan = withGroupsThatFit(plan, device, (limited) => buildPlan(this.roots, this.arrayCount, limited));
+    kept.hasRun = true;
+    return kept.plan;
   }
 }
 

@@ -82,7 +82,8 @@ export function prepareEvaluation(
   const roots = repeats ? [...new Set([...wanted, ...reachedAgain(order, wanted)])] : wanted;
   const { structure, arrays, numbers } = capture(order, roots);
   const inputs = arrays.map(valueOf);
-  const plan = structure.planFor(device ?? chooseDevice(structure.work, inputs, willRun));
+  const chosen = device ?? chooseDevice(structure.work, inputs, willRun);
+  const plan = willRun ? structure.runnablePlanFor(chosen) : structure.planFor(chosen);
   return { order, roots, plan, inputs, numbers: numbers.map(constantOf) as number[] };
 }
 

@@ -38,7 +38,7 @@ export function replayer(
     const leaves = arrays.map((leaf) => bound(leaf, args));
     if (pinOpening() || !(leaves.every((leaf) => leaf.value) || store(leaves))) return instantiate(roots, args);
     const inputs = leaves.map((leaf) => (leaf.value ? valueOf(leaf) : storedConstant(leaf)));
-    const plan = structure.planFor(chooseDevice(structure.work, inputs, true));
+    const plan = structure.runnablePlanFor(chooseDevice(structure.work, inputs, true));
     const run = { plan, inputs, numbers: numbers.map((leaf) => constantOf(bound(leaf, args)) as number) };
     if (needsWaiting(run)) return instantiate(roots, args);
     return runNow(run).map((value, i) => {

@@ -97,7 +97,8 @@ test("a row that breaks a device's limits gives way, and with none left the erro
     assert.is(on(limitsOf(1024, 2 ** 15)).from, "user's row for any device");
     assert.is(on(limitsOf(256, 2 ** 15)).from, 'type gpu (default)');
     assert.is(on(limitsOf(64, 2 ** 15)).from, 'any device (default)');
-    assert.throws(() => on(limitsOf(1, 0)), /no parameters of transpose suit \?: groupSize must be 1/);
+    assert.is(on(limitsOf(16, 2 ** 15)).from, 'small groups (default)');
+    assert.throws(() => on(limitsOf(1, 0)), /no parameters of transpose suit \?: the local bytes of a tile must be/);
   } finally {
     forget();
   }

@@ -1,6 +1,6 @@
 import { DeviceError } from '../../core/errors.ts';
 import type { Kernel } from '../../kernel/ir.ts';
-import type { DeviceLimits } from '../device.ts';
+import { type DeviceLimits, GroupTooLarge } from '../device.ts';
 
 /** Divides the bytes that a kernel's arguments may take, at eight each, between buffers and scalars. */
 export function argumentLimits(bytes: number): Pick<DeviceLimits, 'maxBuffers' | 'maxWrittenBuffers' | 'maxScalars'> {
@@ -21,8 +21,9 @@ export function checkArguments(device: string, { buffers, scalars }: Kernel, lim
 /** Refuses a kernel that, as compiled, runs only in smaller groups than it was written for. */
 export function checkGroupSize(device: string, { groupSize }: Kernel, most: number): void {
   if (groupSize <= most) return;
-  throw new DeviceError(
+  throw new GroupTooLarge(
     `${device}: a kernel has groups of ${groupSize} items, and the device runs it in groups of at most ${most}: ` +
       'use a smaller group size',
+    most,
   );
 }

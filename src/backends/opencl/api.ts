@@ -81,8 +81,8 @@ export const statuses = {
 export const constants = {
   PLATFORM_VERSION: 0x0901,
   DEVICE_TYPE: 0x1000,
+  DEVICE_TYPE_CPU: 1 << 1,
   DEVICE_TYPE_GPU: 1 << 2,
-  DEVICE_TYPE_ACCELERATOR: 1 << 3,
   DEVICE_TYPE_ALL: 0xffffffff,
   DEVICE_MAX_WORK_GROUP_SIZE: 0x1004,
   DEVICE_MAX_WORK_ITEM_SIZES: 0x1005,

@@ -56,6 +56,8 @@ export class OpenclDevice implements Device<Buffer, Program> {
       model: 'group',
       ...argumentLimits(traits.parameterBytes),
       maxGroupSize,
+      // NVIDIA's driver may answer 256 whatever the kernel, while its compiler fits the registers to the required size.
+      kernelsLimitGroups: !traits.nvidia,
       localBytes,
       maxIterations: Infinity,
       maxBufferBytes,
@@ -194,8 +196,7 @@ export class OpenclDevice implements Device<Buffer, Program> {
   }
 
   private largestGroup(kernel: Pointer): number {
-    // NVIDIA's driver may answer 256 whatever the kernel, while its compiler fits the registers to the required size.
-    if (this.traits.nvidia) return this.limits.maxGroupSize;
+    if (!this.limits.kernelsLimitGroups) return this.limits.maxGroupSize;
     const most = new BigUint64Array(1);
     const name = constants.KERNEL_WORK_GROUP_SIZE;
     const status = this.queue.api.getKernelWorkGroupInfo(kernel, this.traits.device, name, most.byteLength, most, null);

@@ -27,7 +27,7 @@ export interface Traits {
   readonly memoryBytes: number;
 }
 
-/** At least one device: GPUs with memory of their own, then other GPUs, then CPUs. A broken platform hides no other. */
+/** At least one device: GPUs with memory of their own, then other GPUs, CPUs and accelerators. A broken platform hides no other. */
 export function surveyDevices(api: Api): Traits[] {
   const refusals: string[] = [];
   const attempt = <T>(action: () => T[]): T[] => {
@@ -47,7 +47,8 @@ export function surveyDevices(api: Api): Traits[] {
     const problem = refusals.length > 0 ? `no device is usable (${refusals.join('; ')})` : 'no driver offers a device';
     throw new DeviceError(`${problem}: ${installAdvice}`);
   }
-  const rank = ({ description, unifiedMemory }: Traits): number => (description.software ? 2 : unifiedMemory ? 1 : 0);
+  const rank = ({ description, unifiedMemory }: Traits): number =>
+    ({ gpu: Number(unifiedMemory), cpu: 2, accelerator: 3 })[description.type];
   return devices.sort((a, b) => rank(a) - rank(b));
 }
 
@@ -90,7 +91,9 @@ function traitsOf(api: Api, platform: Pointer, device: Pointer): Traits {
   if (!(floats & constants.FP_INF_NAN)) throw new DeviceError(`${name} has no infinities or NaN`);
 
   const extensions = text('DEVICE_EXTENSIONS').split(/\s+/);
-  const software = !(integer('DEVICE_TYPE') & (constants.DEVICE_TYPE_GPU | constants.DEVICE_TYPE_ACCELERATOR));
+  const kinds = integer('DEVICE_TYPE');
+  const type = kinds & constants.DEVICE_TYPE_GPU ? 'gpu' : kinds & constants.DEVICE_TYPE_CPU ? 'cpu' : 'accelerator';
+  const software = type === 'cpu';
   const nvidia = extensions.includes('cl_nv_device_attribute_query');
   // AMD's driver names a device after its architecture, as in `gfx90a:sramecc+:xnack-`.
   const architecture = nvidia
@@ -104,7 +107,7 @@ function traitsOf(api: Api, platform: Pointer, device: Pointer): Traits {
       name,
       vendor: text('DEVICE_VENDOR'),
       ...(architecture && { architecture }),
-      type: software ? 'cpu' : 'gpu',
+      type,
       software,
     },
     versions: [text('PLATFORM_VERSION'), version, text('DRIVER_VERSION')],
