@@ -1,4 +1,5 @@
-// ANGLE, under WebGL in most browsers and in headless-gl, wraps the names that the driver gives.
+// ANGLE, under WebGL in most browsers and in headless-gl, wraps the names that the driver gives. So do Mesa's
+// drivers that run on another interface, as under WSL.
 
 /** Splits at the commas that are outside brackets. */
 function fieldsOf(text: string): string[] {
@@ -14,7 +15,8 @@ function fieldsOf(text: string): string[] {
 
 /**
  * The device in `ANGLE (vendor, device, version)`, and its maker. Older versions leave out the vendor, or the version too,
- * and Vulkan's device is `Vulkan 1.3 (device (0x2330))`. Any other string is a device already.
+ * and Vulkan's device is `Vulkan 1.3 (device (0x2330))`. Any other string is a device already, or
+ * Mesa's `D3D12 (device)`, `Microsoft Direct3D12 (device)` or `zink Vulkan 1.3(device (driver))`.
  */
 export function unwrapRenderer(renderer: string): { name: string; maker: string | undefined } {
   const inside = /^ANGLE \((.*)\)(, or similar)?$/i.exec(renderer)?.[1];
@@ -22,6 +24,8 @@ export function unwrapRenderer(renderer: string): { name: string; maker: string 
   const hasMaker = fields.length > 2 || (fields.length === 2 && !/^(D3D|OpenGL)/i.test(fields[1]));
   const name = fields[hasMaker ? 1 : 0]
     .replace(/^Vulkan [\d.]+ \((.*)\)$/i, '$1')
+    .replace(/^zink Vulkan [\d.]+ ?\((.*) \(\w+\)\)$/i, '$1')
+    .replace(/^(?:Microsoft )*(?:Direct3D12|D3D12) \((.*?)\)(?: \(0x[\da-f]+\))?$/i, '$1')
     .replace(/^ANGLE Metal Renderer: | \(0x[\da-f]+\).*| Direct3D.*|\/PCIe.*|\/SSE2.*/gi, '')
     .replace(/^(\w+) \1 /, '$1 ');
   return { name, maker: hasMaker ? fields[0] : undefined };

@@ -1,6 +1,6 @@
 // The user's file of tuned rows. What cannot be understood is never used, and never overwritten.
 import { FileError, messageOf } from '../core/errors.ts';
-import { environment, inNode, nodeModule } from '../core/platform.ts';
+import { environment, inNode, isPermitted, nodeModule } from '../core/platform.ts';
 import { readWhole, writeWhole } from '../core/whole-file.ts';
 import { type DatabaseRow, checkRow, sameCase } from './row.ts';
 
@@ -47,7 +47,9 @@ function rowsIn(path: string): DatabaseRow[] {
 export function readTunedRows(): DatabaseRow[] {
   if (!inNode) return [];
   try {
-    return rowsIn(tunedFilePath());
+    if (!environment('LINFUSE_CONFIG_DIR') && !isPermitted({ name: 'sys' })) return [];
+    const path = tunedFilePath();
+    return isPermitted({ name: 'read', path }) ? rowsIn(path) : [];
   } catch (thrown) {
     // Any other error means that there is no home folder, or no leave to look in it, and so no file.
     if (thrown instanceof FileError) {

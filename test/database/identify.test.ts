@@ -30,6 +30,7 @@ const drivers: [BackendName, name: string, vendor: string, architecture: string 
   ['webgpu', 'apple common-3', 'apple', 'common-3', ['apple common-3', 'apple', undefined]],
   ['webgpu', 'arm valhall', 'arm', 'valhall', ['arm valhall', 'arm', 'valhall']],
   ['webgpu', 'qualcomm adreno-7xx', 'qualcomm', 'adreno-7xx', ['qualcomm adreno-7xx', 'qualcomm', 'adreno7']],
+  ['webgpu', 'Microsoft Direct3D12 (AMD Radeon(TM) 780M)', 'amd', undefined, ['amd radeon 780m', 'amd', 'rdna3']],
   ['webgpu', 'SwiftShader Device (Subzero)', 'google', 'swiftshader', ['swiftshader device', 'swiftshader', undefined]],
 ];
 
@@ -56,6 +57,11 @@ const renderers: [string, Identity][] = [
   ['ANGLE (Qualcomm, Qualcomm(R) Adreno(TM) X1-85 GPU (0x36334330) Direct3D11 vs_5_0 ps_5_0, D3D11)', ['qualcomm adreno x1-85 gpu', 'qualcomm', 'adreno7']],
   ['ANGLE (Mesa/X.org, llvmpipe (LLVM 15.0.6 256 bits), OpenGL 4.5)', ['llvmpipe', 'llvmpipe', undefined]],
   ['ANGLE (Google, Vulkan 1.3.0 (SwiftShader Device (Subzero)), SwiftShader driver)', ['swiftshader device', 'swiftshader', undefined]],
+  ['D3D12 (NVIDIA GeForce RTX 3080)', ['nvidia geforce rtx 3080', 'nvidia', 'ampere']],
+  ['ANGLE (Microsoft Corporation, D3D12 (NVIDIA GeForce RTX 3080), OpenGL 4.6)', ['nvidia geforce rtx 3080', 'nvidia', 'ampere']],
+  ['D3D12 (Intel(R) UHD Graphics 770)', ['intel uhd graphics 770', 'intel', 'xe-lp']],
+  ['ANGLE (NVIDIA, Vulkan 1.2.289 (Microsoft Direct3D12 (NVIDIA GeForce RTX 2060) (0x00001F08)), Dozen)', ['nvidia geforce rtx 2060', 'nvidia', 'turing']],
+  ['zink Vulkan 1.3(NVIDIA GeForce RTX 4070 (NVIDIA_PROPRIETARY))', ['nvidia geforce rtx 4070', 'nvidia', 'ada']],
   ['WebKit WebGL', ['webkit webgl', undefined, undefined]],
 ];
 

@@ -1,6 +1,6 @@
 // Finds and binds the system's BLAS and LAPACK: OpenBLAS, in any of its builds, or Apple's Accelerate.
 import { DeviceError, messageOf } from '../../core/errors.ts';
-import { environment, inNode, nodeModule } from '../../core/platform.ts';
+import { environment, inNode, isPermitted, nodeModule } from '../../core/platform.ts';
 import { type Bound, type Library, bind, tryLibrary } from '../native/library.ts';
 import { type Subroutine, bindSubroutine } from './fortran.ts';
 
@@ -46,7 +46,7 @@ const decorations = [
 
 /** Undefined where none is installed. Throws only if LINFUSE_BLAS names a file that cannot serve. */
 export function findBlas(): Blas | undefined {
-  if (!inNode) return undefined;
+  if (!inNode || !isPermitted({ name: 'env' })) return undefined;
   const named = environment('LINFUSE_BLAS');
   for (const candidate of named ? [named] : candidates()) {
     const blas = openBlas(candidate);

@@ -1,9 +1,11 @@
 // What the system tells about the processor and about this process's share of it.
-import { inNode, nodeModule } from '../../core/platform.ts';
+import { inNode, isPermitted, nodeModule } from '../../core/platform.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
 
 /** The start of a system file, or nothing. Linux writes /proc/cpuinfo as it is read, slowly on many cores. */
 function startOf(path: string, length: number = 2048): string {
+  // Deno wants every permission for /proc and /sys.
+  if (!isPermitted({ name: 'read' }, { name: 'sys' }, { name: 'run' })) return '';
   const fs = nodeModule('fs');
   let file: number | undefined;
   try {
@@ -18,7 +20,7 @@ function startOf(path: string, length: number = 2048): string {
 }
 
 function processorName(): string {
-  if (!inNode) return 'WebAssembly';
+  if (!inNode || !isPermitted({ name: 'sys' })) return 'WebAssembly';
   const listed = /^model name\s*:(.*)$/m.exec(startOf('/proc/cpuinfo'))?.[1];
   return (listed ?? nodeModule('os').cpus()[0]?.model)?.trim() || `${process.arch} processor`;
 }

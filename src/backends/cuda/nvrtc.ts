@@ -1,5 +1,6 @@
 // NVRTC, which compiles CUDA C.
 import { DeviceError, messageOf } from '../../core/errors.ts';
+import { nodeModule } from '../../core/platform.ts';
 import { type Bound, type Library, type Pointer, bind, textOf, tryLibrary } from '../native/library.ts';
 import { builtinsCandidates, nvrtcCandidates } from './library-search.ts';
 import { type Target, type Version, chooseTarget } from './target.ts';
@@ -97,6 +98,13 @@ export class Compiler {
   }
 }
 
+/** NVIDIA's driver has no OpenCL under WSL or on Jetson, and a container may have been given none. */
+function hasNvidiaOpencl(): boolean {
+  if (process.platform === 'win32') return true;
+  if (/microsoft/i.test(nodeModule('os').release())) return false;
+  return ['libOpenCL.so.1', 'libnvidia-opencl.so.1'].every((name) => typeof tryLibrary(name) !== 'string');
+}
+
 /** The first NVRTC on this machine that serves a GPU of an architecture such as 90. */
 export function findCompiler(driver: Version, gpu: number): Compiler {
   const refusals = new Set<string>();
@@ -124,6 +132,6 @@ export function findCompiler(driver: Version, gpu: number): Compiler {
   const wheel = major >= 13 ? `"nvidia-cuda-nvrtc==${major}.*"` : `nvidia-cuda-nvrtc-cu${major}`;
   throw new DeviceError(
     `NVRTC, the compiler of CUDA kernels, ${problem}: run pip install ${wheel}, ` +
-      `or set CUDA_PATH to a CUDA ${major} toolkit; opencl runs on the same GPU without it`,
+      `or set CUDA_PATH to a CUDA ${major} toolkit${hasNvidiaOpencl() ? '; opencl runs on the same GPU without it' : ''}`,
   );
 }

@@ -1,6 +1,6 @@
 // Shared libraries of the system, called through koffi.
 import { DeviceError, messageOf } from '../../core/errors.ts';
-import { inNode, requirePackage } from '../../core/platform.ts';
+import { inNode, isPermitted, requirePackage } from '../../core/platform.ts';
 
 /** A pointer or a handle; 0n is null. Only 64-bit processes are served, so `size_t` has 64 bits too. */
 export type Pointer = bigint;
@@ -53,6 +53,9 @@ const addresses = new WeakMap<object, () => Pointer>();
 function koffi(): Koffi {
   if (loadedKoffi) return loadedKoffi;
   if (!inNode) throw new DeviceError('native drivers need Node: in a browser, use webgpu or webgl');
+  if (!isPermitted({ name: 'ffi' }, { name: 'env' }, { name: 'read' })) {
+    throw new DeviceError('native drivers need permission: run Deno with --allow-ffi --allow-env --allow-read');
+  }
   if (!/64|s390x/.test(process.arch)) throw new DeviceError(`native drivers need a 64-bit Node, not ${process.arch}`);
   try {
     loadedKoffi = requirePackage<Koffi>('koffi');

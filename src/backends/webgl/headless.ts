@@ -1,7 +1,7 @@
 // Gets a WebGL2 context in Node, from headless-gl.
-import { DeviceError } from '../../core/errors.ts';
+import { DeviceError, messageOf } from '../../core/errors.ts';
 import { environment, nodeModule, requirePackage } from '../../core/platform.ts';
-import { resolvePackage, runTrial } from '../shader/trial.ts';
+import { resolvePackage, runTrial, unloadable } from '../shader/trial.ts';
 import { type Context, type FoundContext, attributes } from './context.ts';
 
 const headlessAttributes = { ...attributes, createWebGL2Context: true };
@@ -28,6 +28,7 @@ export function findHeadlessContext(): FoundContext {
 
   const trial = runTrial<{ renderer: string; vendor: string }>(path, trialBody);
   if ('found' in trial) return { ...trial.found, create: () => createHeadless(path) };
+  if (trial.unloadable) throw unloadable('webgl', 'gl', trial.failure);
   const remedy = needsDisplay
     ? `check that an X server with OpenGL answers at DISPLAY=${display}, or ${withoutDisplay}`
     : platform === 'vulkan'
@@ -40,9 +41,23 @@ function nativeFolder(entry: string): string {
   return nodeModule('path').join(entry, '../build/Release');
 }
 
+type CreateContext = (width: number, height: number, attributes: object) => WebGL2RenderingContext | null;
+
+function loadHeadless(path: string): CreateContext {
+  try {
+    return requirePackage<CreateContext>(path);
+  } catch (cause) {
+    // It loaded in the trial, so this is Node's refusal of an addon that is not context-aware.
+    if (!/did not self-register/.test(messageOf(cause))) throw unloadable('webgl', 'gl', messageOf(cause));
+    throw new DeviceError(
+      'webgl: the package "gl" serves one thread of a process, and another has it: use another device on this thread',
+      { cause },
+    );
+  }
+}
+
 function createHeadless(path: string): Context {
-  type CreateContext = (width: number, height: number, attributes: object) => WebGL2RenderingContext | null;
-  const gl = requirePackage<CreateContext>(path)(1, 1, headlessAttributes);
+  const gl = loadHeadless(path)(1, 1, headlessAttributes);
   if (!gl) throw new DeviceError('webgl: the driver gave no WebGL2 context, though it did a moment ago: try again');
   return { gl, remote: false, drawBuffers: nativeDrawBuffers(path) };
 }

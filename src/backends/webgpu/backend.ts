@@ -2,7 +2,7 @@
 import { DeviceError } from '../../core/errors.ts';
 import { inNode, requirePackage } from '../../core/platform.ts';
 import type { Adapter, Backend } from '../device.ts';
-import { resolvePackage, runTrial } from '../shader/trial.ts';
+import { resolvePackage, runTrial, unloadable } from '../shader/trial.ts';
 import { type AdapterInfo, describeAdapter, pageAdapters } from './adapter.ts';
 import { WebGpuDevice } from './device.ts';
 
@@ -48,6 +48,7 @@ function dawnAdapters(): Adapter[] {
   const path = resolvePackage('webgpu', 'webgpu', 'run "npm install webgpu@0.6"');
   const trial = runTrial<DawnAdapter[]>(path, trialBody);
   if ('failure' in trial) {
+    if (trial.unloadable) throw unloadable('webgpu', 'webgpu', trial.failure);
     const driver =
       process.platform === 'linux'
         ? 'the Vulkan loader and a driver (apt install libvulkan1 mesa-vulkan-drivers)'
