@@ -1,12 +1,12 @@
 // The files under 0.1 were written by that release, and users hold others like them. They are never written again: a
 // change of format adds a folder, and these must still open.
-import { cpSync } from 'node:fs';
+import { chmodSync, cpSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import * as assert from 'uvu/assert';
 import { CacheEntry } from '../../src/backends/native/disk-cache.ts';
 import { readTunedRows } from '../../src/database/tuned-file.ts';
 import * as lf from '../../src/index.ts';
-import { inSandbox, withEnvironment } from '../backends/native/sandbox.ts';
+import { cachedFiles, inSandbox, withEnvironment } from '../backends/native/sandbox.ts';
 import { holds, suiteOnCpu } from '../tensor/on-cpu.ts';
 
 const test = suiteOnCpu('files of release 0.1');
@@ -82,6 +82,8 @@ test('tuned rows of each template open, and still suit their back end', () => {
 test('a cached binary is found', () =>
   inSandbox((folder) => {
     cpSync(at('cache'), folder, { recursive: true });
+    // A checkout under a loose umask would be writable by others, and so not trusted.
+    for (const path of cachedFiles(folder)) chmodSync(path, 0o644);
     assert.equal(new CacheEntry(['source', 'driver']).read(), Uint8Array.of(1, 2, 3));
   }));
 
