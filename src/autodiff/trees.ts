@@ -2,7 +2,7 @@
 import { DTypeError, ShapeError, describeValue } from '../core/errors.ts';
 import type { Complex } from '../tensor/complex.ts';
 import { isTypedArray } from '../tensor/operands/data.ts';
-import { checkDepth, isComposite, isRecord, mapLeaves, tensorFields } from '../tensor/operands/structure.ts';
+import { checkDepth, fieldsOf, isComposite, isRecord, mapLeaves } from '../tensor/operands/structure.ts';
 import type { TypedArray } from '../tensor/operands/types.ts';
 import { Tensor } from '../tensor/tensor.ts';
 
@@ -57,7 +57,7 @@ export function flatten(operation: string, value: unknown): Flattened {
         `${operation}: it takes tensors, or arrays and records of them, not ${describeValue(part)}${place}`,
       );
     }
-    const keys = isComposite(part) ? part[tensorFields] : Object.keys(part);
+    const keys = fieldsOf(part);
     const fields = { ...part, ...Object.fromEntries(keys.map((key) => [key, outline(part[key], [...path, key])])) };
     return Object.setPrototypeOf(fields, Object.getPrototypeOf(part));
   };

@@ -15,6 +15,7 @@ import { zeros } from '../tensor/functions/making.ts';
 import { evaluate } from '../tensor/functions/running.ts';
 import { fromHostArray } from '../tensor/host.ts';
 import { type Overloading, overloads } from '../tensor/operands/overloads.ts';
+import { opaque } from '../tensor/operands/structure.ts';
 import { activeTrace } from '../tensor/operands/trace.ts';
 import { scope } from '../tensor/scope.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
@@ -82,6 +83,11 @@ export class ShardedMatrix {
   static {
     refuseSurplusInMethods(this.prototype);
     guardProperties(this.prototype, 'a sharded matrix', 'it never changes: read the rows of this rank from local');
+  }
+
+  /** @internal */
+  get [opaque](): true {
+    return true;
   }
 
   /** The number of stored entries, on all ranks together. */

@@ -7,6 +7,7 @@ import { type FilePath, checkPath } from '../io/path.ts';
 import { SparseMatrix } from '../sparse/matrix.ts';
 import { dtypeOption, floatTypeArgument, optionsArgument, wholeArgument } from '../tensor/operands/checks.ts';
 import { nodeFrom } from '../tensor/operands/operand.ts';
+import { opaque } from '../tensor/operands/structure.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
 import { together } from './agreement.ts';
 import { type Reducer, broadcastTensor, reduceTensor } from './collectives.ts';
@@ -38,6 +39,11 @@ export interface ShardedMatrixMarketOptions {
 export class World {
   static {
     refuseSurplusInMethods(this.prototype, { allReduce: 2 });
+  }
+
+  /** @internal */
+  get [opaque](): true {
+    return true;
   }
 
   /** This process's number, from 0. */

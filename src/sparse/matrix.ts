@@ -17,7 +17,7 @@ import {
 } from '../tensor/operands/checks.ts';
 import { castData } from '../tensor/operands/data.ts';
 import { nodeIn, operandOf } from '../tensor/operands/operand.ts';
-import { isRecord } from '../tensor/operands/structure.ts';
+import { isRecord, opaque } from '../tensor/operands/structure.ts';
 import { checkIndex } from '../tensor/operations/indexing.ts';
 import type { ReduceOptions } from '../tensor/operations/reductions.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
@@ -51,6 +51,11 @@ export class SparseMatrix {
       'a sparse matrix',
       'it never changes: read with get(i, j), and make another with sparse.fromTriplets',
     );
+  }
+
+  /** @internal */
+  get [opaque](): true {
+    return true;
   }
 
   /** @internal Shared, so it must not be changed. */

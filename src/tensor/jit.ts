@@ -1,15 +1,14 @@
 import { LinfuseError, describeValue } from '../core/errors.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { isTaping } from '../expr/tape.ts';
-import { checkFunction, optionsArgument, runSynchronously } from './operands/checks.ts';
-import { isTypedArray } from './operands/data.ts';
-import { nodeFrom, plainNumberNode } from './operands/operand.ts';
-import { mapLeaves } from './operands/structure.ts';
-import { type SlotValue, type Trace, TracedNumber, activeTrace } from './operands/trace.ts';
+import { inlineCall } from './inline.ts';
+import { checkFunction, optionsArgument } from './operands/checks.ts';
+import type { Handle } from './operands/handle.ts';
+import { type SlotValue, activeTrace } from './operands/trace.ts';
 import type { TypedArray } from './operands/types.ts';
-import { type Recording, recordCall, replay, slotValuesFor } from './recording.ts';
+import { type Recording, arePlaced, recordCall, replay, slotValuesFor } from './recording.ts';
 import { Signature } from './signature.ts';
-import { Tensor } from './tensor.ts';
+import type { Tensor } from './tensor.ts';
 
 /** The options of `jit`. */
 export interface JitOptions {
@@ -37,19 +36,11 @@ function staticPositions(options: JitOptions | undefined): number[] {
   throw new LinfuseError(`jit: static is a list of argument positions from 0 up, not ${describeValue(positions)}`);
 }
 
-/** An argument of a function that is inlined into a trace or a gradient arrives just as it would otherwise. */
-function inlinedLeaf(trace: Trace | undefined, leaf: unknown): unknown {
-  if (isTypedArray(leaf)) return new Tensor(nodeFrom('jit', leaf));
-  if (typeof leaf !== 'number') return leaf;
-  if (!trace) return new Tensor(plainNumberNode(leaf));
-  const slot = trace.addSlot(() => leaf);
-  return new Tensor(trace.untypedNode(new TracedNumber(slot, leaf)));
-}
-
 /**
  * A function that does what `fn` does, without building and planning its expressions again. `fn` runs once for each
  * combination of shapes, types and static arguments, on tensors that have no values. A number arrives as a 0-d tensor.
- * Tensors from outside are read afresh at each call, assignments are repeated, and unseeded random numbers are drawn anew.
+ * Tensors from outside are read afresh at each call, assignments and changes to the arguments are repeated, and unseeded
+ * random numbers are drawn anew.
  */
 export function jit<Args extends Tensor[], Result>(
   fn: (...args: Args) => Result,
@@ -66,24 +57,29 @@ export function jit(fn: (...args: unknown[]) => unknown, options?: JitOptions): 
   const statics = staticPositions(options);
   /** The most recently used comes first. */
   const recordings: Recording[] = [];
+  /** Whether a call has found another tensor in a field than a trace did. */
+  let tensorsVary = false;
 
-  function callWith(receiver: unknown, args: readonly unknown[], replace: (leaf: unknown) => unknown): unknown {
-    const replaced = args.map((value, i) => (statics.includes(i) ? value : mapLeaves('jit', value, replace)));
-    return runSynchronously('jit', fn, () => fn.apply(receiver, replaced));
+  function recordingFor(signature: Signature): Recording {
+    const steady = new Set<Handle>(recordings.flatMap(({ pinned }) => pinned.map(([tensor]) => tensor)));
+    return recordCall(fn, signature, (tensor) => tensorsVary && !steady.has(tensor));
   }
 
   return function jitted(this: unknown, ...args: unknown[]): unknown {
-    const trace = activeTrace;
-    if (trace || isTaping()) return callWith(this, args, (leaf) => inlinedLeaf(trace, leaf));
     const signature = new Signature(this, args, statics);
+    if (activeTrace || isTaping()) return inlineCall(fn, signature);
     for (let i = 0; i < recordings.length; i++) {
-      const values = slotValuesFor(recordings[i], signature);
+      const recording = recordings[i];
+      if (!signature.matches(recording.tokens, recording.reads)) continue;
+      const holdsPinned = arePlaced(recording.pinned, signature);
+      tensorsVary ||= !holdsPinned;
+      const values = holdsPinned && slotValuesFor(recording, signature);
       if (!values) continue;
       if (i > 0) recordings.unshift(...recordings.splice(i, 1));
-      return replay(recordings[0], values);
+      return replay(recording, signature, values);
     }
-    const recording = recordCall(signature, (replace) => callWith(this, args, replace));
+    const recording = recordingFor(signature);
     if (recordings.unshift(recording) > mostRecordings) recordings.pop();
-    return replay(recording, slotValuesFor(recording, signature) as SlotValue[]);
+    return replay(recording, signature, slotValuesFor(recording, signature) as SlotValue[]);
   };
 }

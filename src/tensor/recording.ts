@@ -2,103 +2,157 @@
 import { LinfuseError, describeValue } from '../core/errors.ts';
 import { arrayParameter, constant } from '../expr/leaves.ts';
 import { type Node, release, retain } from '../expr/node.ts';
+import { postOrder } from '../expr/walk.ts';
 import { flushIfDue, prepare } from '../scheduler/index.ts';
-import { isTypedArray } from './operands/data.ts';
+import { type Leaves, runCall, untilNumbersAreUsed } from './effects/call.ts';
+import { Hole, type Template, instantiate } from './effects/template.ts';
 import { Handle, checkAssignable, nodeOf, repoint } from './operands/handle.ts';
-import { handlesIn, mapLeaves } from './operands/structure.ts';
+import { handlesIn } from './operands/structure.ts';
 import { type SlotValue, type Supplier, Trace, TracedNumber, bandOf, record } from './operands/trace.ts';
 import { skipDraws } from './operations/random.ts';
-import type { Signature } from './signature.ts';
+import type { FieldRead, Signature } from './signature.ts';
 import { Tensor } from './tensor.ts';
 
-/** A tensor in a traced result: the one that fills a slot, or the one that a root gives. */
-class Placeholder {
-  readonly from: 'slot' | 'root';
-  readonly index: number;
-
-  constructor(from: 'slot' | 'root', index: number) {
-    this.from = from;
-    this.index = index;
-  }
-}
+/** Tensors, each with its place in the signature's values if it has one. */
+type Places = readonly (readonly [tensor: Handle, index: number | undefined])[];
 
 export interface Recording {
   readonly tokens: readonly unknown[];
-  readonly captures: readonly (readonly [tensor: Handle, passedIn: number | undefined])[];
+  readonly reads: readonly FieldRead[];
+  /** The numbers that the function got as they are, by their place in the signature's values. */
+  readonly fixed: readonly (readonly [index: number, value: number])[];
+  /** The tensors that it reached by itself. */
+  readonly captures: Places;
+  /** The tensors of shared objects that it saw themselves, with no stand-in. */
+  readonly pinned: Places;
   readonly bands: readonly (readonly [slot: number, band: number])[];
   readonly suppliers: readonly Supplier[];
   readonly draws: number;
-  /** The function's result, with placeholders for tensors. */
-  readonly result: unknown;
-  /** The roots are first the new tensors of the result, each with its view's name, and then the assigned slots' values. */
+  readonly template: Template;
+  /** The roots are first the new tensors of the template, each with its view's name, and then the assigned slots' values. */
   readonly viewNames: readonly (string | undefined)[];
   readonly assignedSlots: readonly number[];
   readonly run: (args: readonly Node[]) => Node[];
 }
 
-/** The tensors that the function gets, one for each of the signature's values. */
-function standInsFor(trace: Trace, signature: Signature): Tensor[] {
-  return signature.values.map((value, slot) => {
-    if (typeof value === 'number') return new Tensor(trace.untypedNode(new TracedNumber(slot, value)));
+/** Outside the class, so that the supplier keeps no trace alive. */
+function supplierOf(index: number): Supplier {
+  return (_, given) => given[index];
+}
+
+class TracedLeaves implements Leaves {
+  readonly trace: Trace;
+  readonly pinned = new Set<Handle>();
+  readonly outputs = new Map<Handle, Hole>();
+  private readonly standIns = new Map<number, Tensor>();
+  private readonly signature: Signature;
+  private readonly varies: (tensor: Handle) => boolean;
+
+  constructor(signature: Signature, varies: (tensor: Handle) => boolean) {
+    this.trace = new Trace(signature.argumentCount);
+    this.signature = signature;
+    this.varies = varies;
+  }
+
+  standIn(index: number): Tensor {
+    if (!this.standIns.has(index)) this.standIns.set(index, this.newStandIn(index));
+    return this.standIns.get(index) as Tensor;
+  }
+
+  held(index: number, replaceable: boolean): Handle {
+    const tensor = this.signature.values[index] as Handle;
+    const isCaptured = this.trace.captures.has(tensor) && !this.standIns.has(index);
+    if (replaceable && !tensor.disposed && !isCaptured && this.varies(tensor)) return this.standIn(index);
+    this.pinned.add(tensor);
+    return tensor;
+  }
+
+  readonly keep = (leaf: object): unknown => {
+    const { trace, outputs } = this;
+    if (!(leaf instanceof Handle)) {
+      if (![...handlesIn(leaf)].some((handle) => handle.madeIn === trace)) return leaf;
+      throw new LinfuseError(
+        `jit: return or store tensors in arrays, records and maps, not inside ${describeValue(leaf)}: ` +
+          'make that outside, and pass it in',
+      );
+    }
+    nodeOf('jit', leaf);
+    const binding = trace.bindings.get(leaf);
+    if (binding) return new Hole('slots', binding.slot);
+    if (!outputs.has(leaf)) outputs.set(leaf, new Hole('roots', outputs.size));
+    return outputs.get(leaf);
+  };
+
+  private newStandIn(index: number): Tensor {
+    const { trace, signature } = this;
+    const value = signature.values[index];
+    if (typeof value === 'number') return new Tensor(trace.untypedNode(new TracedNumber(index, value)));
+    const slot = index < signature.argumentCount ? index : trace.addSlot(supplierOf(index));
     const { shape, dtype } = value instanceof Handle ? value.node : value;
     const standIn = new Tensor(arrayParameter(slot, shape, dtype));
     if (value instanceof Handle) trace.pass(value, standIn, slot);
     return standIn;
-  });
+  }
 }
 
-/** Gives what the function gets in place of each leaf of its arguments, which must come in the signature's order. */
-function leafReplacer(standIns: readonly Tensor[], signature: Signature): (leaf: unknown) => unknown {
-  let next = 0;
-  return (leaf) => {
-    if (typeof leaf === 'number' || isTypedArray(leaf)) return standIns[next++];
-    if (!(leaf instanceof Handle)) return leaf;
-    const slot = signature.slots.get(leaf) as number;
-    next = Math.max(next, slot + 1);
-    return standIns[slot];
-  };
+function checkReached(strayAssignments: readonly Node[], roots: readonly Node[]): void {
+  if (strayAssignments.length === 0) return;
+  const reached = new Set(postOrder(roots));
+  if (strayAssignments.every((node) => reached.has(node))) return;
+  throw new LinfuseError(
+    'jit: the function assigns to a typed array, which arrives as a copy and would not change: pass a tensor, or return the value',
+  );
 }
 
-/** Runs the function on stand-ins. Nothing outside the recording changes. */
-export function recordCall(signature: Signature, call: (replace: (leaf: unknown) => unknown) => unknown): Recording {
-  const trace = new Trace(signature.values.length);
-  const outputs = new Map<Handle, Placeholder>();
-  const placeholderFor = (leaf: unknown): unknown => {
-    if (!(leaf instanceof Handle)) {
-      if (![...handlesIn(leaf)].some((handle) => handle.madeIn === trace)) return leaf;
-      throw new LinfuseError(`jit: return tensors in arrays and records, not inside ${describeValue(leaf)}`);
-    }
-    nodeOf('jit', leaf);
-    const binding = trace.bindings.get(leaf);
-    if (binding) return new Placeholder('slot', binding.slot);
-    if (!outputs.has(leaf)) outputs.set(leaf, new Placeholder('root', outputs.size));
-    return outputs.get(leaf);
-  };
-  const result = record(trace, () => {
-    const returned = call(leafReplacer(standInsFor(trace, signature), signature));
-    return mapLeaves('jit', returned, placeholderFor);
+/**
+ * Runs the function on stand-ins. Nothing outside the recording changes. A tensor in a shared object gets a stand-in only
+ * if it `varies`, since the function may look it up by its identity.
+ */
+export function recordCall(
+  fn: (...args: unknown[]) => unknown,
+  signature: Signature,
+  varies: (tensor: Handle) => boolean,
+): Recording {
+  const { template, reads, strayAssignments, leaves, fixed } = untilNumbersAreUsed(signature, (indices) => {
+    const attempt = new TracedLeaves(signature, varies);
+    const outcome = record(attempt.trace, () => runCall(fn, signature, indices, attempt));
+    return { ...outcome, leaves: attempt, fixed: [...indices] };
   });
+  const { trace, outputs, pinned } = leaves;
   const assigned = [...new Set(trace.bindings.values())].filter(({ node, parameter }) => node !== parameter);
   const roots = [...outputs.keys(), ...assigned].map(({ node }) => node);
+  checkReached(strayAssignments, roots);
+  const placesOf = (tensors: Set<Handle>): Places =>
+    [...tensors].map((tensor) => [tensor, signature.slots.get(tensor)]);
   return {
     tokens: signature.tokens,
-    captures: [...trace.captures],
+    reads,
+    fixed: fixed.map((index) => [index, signature.values[index] as number]),
+    captures: placesOf(trace.captures),
+    pinned: placesOf(pinned),
     bands: [...trace.bands],
     suppliers: trace.suppliers,
     draws: trace.draws,
-    result,
+    template,
     viewNames: [...outputs.keys()].map(({ viewName }) => viewName),
     assignedSlots: assigned.map(({ slot }) => slot),
-    run: roots.length > 0 ? prepare(roots) : () => [],
+    run: roots.length > 0 ? prepare(roots) : noRoots,
   };
 }
 
-/** The value of every slot for this call, or undefined if the recording does not serve it. */
+const noRoots = (): Node[] => [];
+
+export function arePlaced(tensors: Places, signature: Signature): boolean {
+  for (const [tensor, index] of tensors) if (signature.slots.get(tensor) !== index) return false;
+  return true;
+}
+
+/** The value of every slot for a call whose tokens match, or undefined if the recording does not serve it. */
 export function slotValuesFor(recording: Recording, signature: Signature): SlotValue[] | undefined {
-  if (!signature.matches(recording.tokens)) return undefined;
-  for (const [tensor, passedIn] of recording.captures) if (signature.slots.get(tensor) !== passedIn) return undefined;
-  const values = signature.values.slice();
-  for (const supply of recording.suppliers) values.push(supply(values));
+  if (!arePlaced(recording.captures, signature)) return undefined;
+  for (const [index, value] of recording.fixed) if (!Object.is(signature.values[index], value)) return undefined;
+  const values = signature.values.slice(0, signature.argumentCount);
+  for (const supply of recording.suppliers) values.push(supply(values, signature.values));
   for (const [slot, band] of recording.bands) if (bandOf(values[slot] as number) !== band) return undefined;
   return values;
 }
@@ -108,7 +162,7 @@ function argumentNode(value: SlotValue): Node {
   return value instanceof Handle ? nodeOf('jit', value) : value;
 }
 
-export function replay(recording: Recording, values: readonly SlotValue[]): unknown {
+export function replay(recording: Recording, signature: Signature, values: readonly SlotValue[]): unknown {
   const { assignedSlots, viewNames } = recording;
   for (const slot of assignedSlots) checkAssignable('jit', values[slot] as Handle);
   const args = values.map(argumentNode);
@@ -125,10 +179,10 @@ export function replay(recording: Recording, values: readonly SlotValue[]): unkn
     skipDraws(recording.draws);
     assignedSlots.forEach((slot, i) => repoint('jit', values[slot] as Handle, roots[viewNames.length + i]));
     const tensors = viewNames.map((viewName, i) => new Tensor(roots[i], viewName));
+    const { given, objects } = signature;
+    const result = instantiate(recording.template, { given, objects, slots: values, roots: tensors });
     for (let i = viewNames.length; i < roots.length; i++) flushIfDue(roots[i]);
-    return mapLeaves('jit', recording.result, (leaf) =>
-      leaf instanceof Placeholder ? (leaf.from === 'slot' ? values : tensors)[leaf.index] : leaf,
-    );
+    return result;
   } finally {
     roots.forEach(release);
   }

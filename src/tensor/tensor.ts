@@ -7,7 +7,7 @@ import { guardProperties } from '../core/properties.ts';
 import type { Shape } from '../core/shape.ts';
 import { refuseSurplusInMethods } from '../core/surplus.ts';
 import { type Axes, staticHint } from './operands/checks.ts';
-import { Handle, checkAssignable, disposeHandle, nodeOf } from './operands/handle.ts';
+import { Handle, checkAssignable, describedNode, disposeHandle, nodeOf } from './operands/handle.ts';
 import type {
   Bits,
   Common,
@@ -59,17 +59,17 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
 
   /** The length of each axis. */
   get shape(): Shape {
-    return this.node.shape.slice();
+    return describedNode(this).shape.slice();
   }
 
   /** The number of elements. */
   get size(): number {
-    return this.node.size;
+    return describedNode(this).size;
   }
 
   /** The number of axes. */
   get ndim(): number {
-    return this.node.shape.length;
+    return describedNode(this).shape.length;
   }
 
   /** The value of a tensor that has one element. */

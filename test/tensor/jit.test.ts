@@ -61,7 +61,12 @@ test('arguments and results may be arrays and records', () => {
     holds(result.by, by, 'float32');
     assert.ok(result.sums[0] === result.sums[1] && result.first === first && result.name === 'plain');
   }
-  refuses(() => jit((x) => new Map([[0, x.neg()]]))(1), LinfuseError, /^jit: return tensors in arrays and records/);
+  holds(jit((x) => new Map([[0, x.neg()]]))(1).get(0) as Tensor, -1);
+  refuses(
+    () => jit((x) => Object.assign(new Date(), { x }))(1),
+    LinfuseError,
+    /^jit: return or store tensors in arrays/,
+  );
   refuses(() => jit(async () => 0)(), LinfuseError, /^jit: .*async/);
 });
 

@@ -7,7 +7,7 @@ import { tensor, zeros } from '../../tensor/functions/making.ts';
 import { type Tensors, evaluate } from '../../tensor/functions/running.ts';
 import { optionsArgument } from '../../tensor/operands/checks.ts';
 import { checkAssignable } from '../../tensor/operands/handle.ts';
-import { isRecord } from '../../tensor/operands/structure.ts';
+import { isRecord, opaque } from '../../tensor/operands/structure.ts';
 import { scope } from '../../tensor/scope.ts';
 import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
 import { type Flattened, flatten, leavesLike } from '../trees.ts';
@@ -50,6 +50,11 @@ function fitting(operation: string, what: string, value: unknown, model: Tensor)
 export class Optimizer<Parameters extends Tensors = Tensors> {
   static {
     refuseSurplusInMethods(this.prototype);
+  }
+
+  /** @internal */
+  get [opaque](): true {
+    return true;
   }
 
   private readonly rule: Rule;

@@ -5,6 +5,7 @@ import { refuseSurplus, refuseSurplusInMethods } from '../../core/surplus.ts';
 import { tensor } from '../../tensor/functions/making.ts';
 import { nodeIn, operandOf } from '../../tensor/operands/operand.ts';
 import { type Overloading, overloaded } from '../../tensor/operands/overloads.ts';
+import { opaque } from '../../tensor/operands/structure.ts';
 import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
 import { convertCsr } from '../csr.ts';
 import { diagonalOf } from '../entrywise.ts';
@@ -23,6 +24,11 @@ import { chowPatel, incompleteCholesky, incompleteLu } from './zero-fill.ts';
 export class Preconditioner {
   static {
     refuseSurplusInMethods(this.prototype);
+  }
+
+  /** @internal */
+  get [opaque](): true {
+    return true;
   }
 
   readonly name: PreconditionerName;

@@ -42,7 +42,7 @@ export function counted(previous: State | undefined, goingOn: Tensor, like: Tens
 }
 
 /** The device tells traces apart, since a sparse matrix is laid out for the one on which it is traced. */
-type Advance<Full> = (state: Full, threshold: number, count: number, device: unknown) => Full;
+type Advance<Full> = (state: Full, threshold: number, count: number, device: string) => Full;
 
 /** A traced call costs the host a few launches' time. Several steps share that, but hold a vector each and take long to plan. */
 function stepsInCall({ space, preconditioner }: System, iterations: number, longest: number): number {
@@ -85,7 +85,8 @@ export function methodOf<Full extends State>(recurrence: Recurrence<Full>): Meth
 
     function stateAfter(state: Full, threshold: number, count: number): Full {
       try {
-        if (advance) return advance(state, threshold, count, pinnedDevice());
+        const device = pinnedDevice()?.description;
+        if (advance) return advance(state, threshold, count, device ? `${device.backend} ${device.name}` : 'auto');
       } catch (error) {
         // A user's function may read values, which a trace has not. Any other error comes again below.
         if (!(error instanceof LinfuseError)) throw error;

@@ -9,6 +9,7 @@ import { bufferNode } from '../../scheduler/index.ts';
 import { Handle } from './handle.ts';
 import { hasOverloads } from './overloads.ts';
 import { isComposite } from './structure.ts';
+import { activeTrace } from './trace.ts';
 import type { TypedArray } from './types.ts';
 
 export interface Data extends HostArray {
@@ -73,7 +74,10 @@ function badElement(operation: string, value: unknown, path: readonly number[]):
     return new DTypeError(`${operation}: it takes a tensor, a number or an array, not ${describeValue(value)}`);
   }
   const place = `${operation}: the element at ${formatShape(path)}`;
-  if (value instanceof Handle) return new DTypeError(`${place} is a tensor: join tensors with stack or concat`);
+  if (value instanceof Handle) {
+    const hint = activeTrace ? ' (under jit each number of an array arrives as a tensor: pass tensor(array))' : '';
+    return new DTypeError(`${place} is a tensor: join tensors with stack or concat${hint}`);
+  }
   if (isList(value)) return new ShapeError(`${place} is an array, and the first is a number: the array is ragged`);
   return new DTypeError(`${place} is ${value === undefined ? 'missing' : describeValue(value)}, not a number`);
 }

@@ -3,7 +3,9 @@ import type { DType } from '../../core/dtype.ts';
 import { LinfuseError } from '../../core/errors.ts';
 import { type Node, release, retain } from '../../expr/node.ts';
 import { flushIfDue } from '../../scheduler/index.ts';
+import { type Pointer, noteChange } from './journal.ts';
 import { type Binding, type Trace, activeTrace } from './trace.ts';
+import { noteShapeUse, noteValueUse, observers } from './usage.ts';
 
 /** The handles made so far in each open `scope`, innermost last. */
 export const openScopes: Handle[][] = [];
@@ -38,8 +40,14 @@ export class Handle<out D extends DType = DType> {
 
   /** The type of the elements. */
   get dtype(): D {
-    return this.node.dtype as D;
+    return describedNode(this).dtype as D;
   }
+}
+
+/** The handle's node, for its shape and its type alone. */
+export function describedNode(handle: Handle): Node {
+  if (observers.length > 0) noteShapeUse(handle);
+  return handle.node;
 }
 
 function checkUsable(operation: string, handle: Handle): void {
@@ -63,10 +71,17 @@ function bindingOf(operation: string, handle: Handle): Binding | undefined {
   return activeTrace && handle.madeIn !== activeTrace ? activeTrace.capture(handle) : undefined;
 }
 
+/** What holds a handle's node now. In a trace, an argument's stand-in and the argument itself have the same. */
+export function pointerOf(operation: string, handle: Handle): Pointer {
+  return bindingOf(operation, handle) ?? handle;
+}
+
 /** The node that a handle stands for now. */
 export function nodeOf(operation: string, handle: Handle): Node {
-  if (!activeTrace && !handle.disposed && !handle.node.traced) return handle.node;
-  return (bindingOf(operation, handle) ?? handle).node;
+  if (!activeTrace && observers.length === 0 && !handle.disposed && !handle.node.traced) return handle.node;
+  const pointer = pointerOf(operation, handle);
+  noteValueUse(pointer);
+  return pointer.node;
 }
 
 export function checkAssignable(operation: string, handle: Handle): void {
@@ -85,7 +100,8 @@ export function checkAssignable(operation: string, handle: Handle): void {
 
 /** Points a handle at a node, and evaluates nothing. */
 export function repoint(operation: string, handle: Handle, node: Node): void {
-  const pointer = bindingOf(operation, handle) ?? handle;
+  const pointer = pointerOf(operation, handle);
+  noteChange(pointer);
   const old = pointer.node;
   pointer.node = retain(node);
   release(old);
@@ -94,6 +110,7 @@ export function repoint(operation: string, handle: Handle, node: Node): void {
 /** A traced function cannot free a tensor from outside: it reads that tensor at every call. */
 export function disposeHandle(handle: Handle): void {
   if (handle.disposed || (activeTrace && handle.madeIn !== activeTrace)) return;
+  noteChange(handle);
   handle.disposed = true;
   release(handle.node);
 }

@@ -27,6 +27,34 @@ export function isComposite(value: unknown): value is Composite {
   return typeof value === 'object' && value !== null && tensorFields in value;
 }
 
+/** The fields of a record or a composite that may hold tensors. */
+export function fieldsOf(value: object): readonly string[] {
+  return isComposite(value) ? value[tensorFields] : Object.keys(value);
+}
+
+/** The key that marks a class of the library whose fields are caches or never change. `jit` does not look inside it. */
+export const opaque: unique symbol = Symbol('opaque');
+
+/**
+ * Some of the host's objects are opaque too. A stream's fields follow its input and output, which must be neither taken back
+ * nor repeated. A module or the global object is `this` only by the way in which a function is called.
+ */
+export function isOpaque(value: object): boolean {
+  const isNamespace = value === globalThis || tagOf(value) === 'Module';
+  return opaque in value || isNamespace || ('pipe' in value && 'emit' in value);
+}
+
+/** It tells the kind of a built-in object from any realm, as in a notebook, where `instanceof` fails. */
+export function tagOf(value: object): unknown {
+  return (value as { [Symbol.toStringTag]?: unknown })[Symbol.toStringTag];
+}
+
+/** Of an array, a record or a composite. */
+export function shallowCopy(value: object): Record<string, unknown> {
+  if (Array.isArray(value)) return value.slice() as never;
+  return isComposite(value) ? Object.setPrototypeOf({ ...value }, Object.getPrototypeOf(value)) : { ...value };
+}
+
 export function checkDepth(operation: string, depth: number): void {
   if (depth > maxDepth) {
     throw new LinfuseError(
@@ -39,14 +67,9 @@ export function checkDepth(operation: string, depth: number): void {
 export function mapLeaves(operation: string, value: unknown, replace: (leaf: unknown) => unknown, depth = 0): unknown {
   checkDepth(operation, depth);
   if (Array.isArray(value)) return value.map((item) => mapLeaves(operation, item, replace, depth + 1));
-  if (isComposite(value)) {
-    const copy: Record<string, unknown> = Object.assign(Object.create(Object.getPrototypeOf(value)), value);
-    for (const key of value[tensorFields]) copy[key] = mapLeaves(operation, value[key], replace, depth + 1);
-    return copy;
-  }
-  if (!isRecord(value)) return replace(value);
-  const copy = { ...value };
-  for (const key of Object.keys(copy)) copy[key] = mapLeaves(operation, copy[key], replace, depth + 1);
+  if (!isRecord(value) && !isComposite(value)) return replace(value);
+  const copy = shallowCopy(value);
+  for (const key of fieldsOf(copy)) copy[key] = mapLeaves(operation, copy[key], replace, depth + 1);
   return copy;
 }
 

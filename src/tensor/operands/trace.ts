@@ -9,8 +9,8 @@ import type { Handle } from './handle.ts';
 /** What fills a parameter slot in one call. */
 export type SlotValue = Handle | Node | number;
 
-/** Gives the value of a slot that is not an argument, from the slots before it. It changes nothing. */
-export type Supplier = (earlier: readonly SlotValue[]) => SlotValue;
+/** Gives the value of a slot that is not an argument, from the slots before it or the call's values. It changes nothing. */
+export type Supplier = (earlier: readonly SlotValue[], given: readonly SlotValue[]) => SlotValue;
 
 /** A number that the host knows at each call, and that may differ from call to call. */
 export class TracedNumber {
@@ -44,8 +44,8 @@ export class Trace {
   /** One for each slot after the arguments. */
   readonly suppliers: Supplier[] = [];
   readonly bindings = new Map<Handle, Binding>();
-  /** Each tensor that the function reached by itself, with the slot in which it was also passed. */
-  readonly captures = new Map<Handle, number | undefined>();
+  /** Each tensor that the function reached by itself. */
+  readonly captures = new Set<Handle>();
   /** The nodes that stand for plain numbers, and so take the type of the tensor beside them. */
   readonly numbers = new Map<Node, TracedNumber>();
   /** The band of each number that a type depended on, by slot. */
@@ -72,7 +72,7 @@ export class Trace {
 
   capture(handle: Handle): Binding {
     let binding = this.passed.get(handle);
-    this.captures.set(handle, binding?.slot);
+    this.captures.add(handle);
     if (!binding) {
       const slot = this.addSlot(() => handle);
       const parameter = arrayParameter(slot, handle.node.shape, handle.node.dtype);

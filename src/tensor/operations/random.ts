@@ -42,6 +42,15 @@ export function skipDraws(count: number): void {
   drawsMade += count;
 }
 
+/** Gives a function that takes back the draws with no seed that are made from now on. */
+export function markDraws(): () => void {
+  const [trace, traced, made] = [activeTrace, activeTrace?.draws ?? 0, drawsMade];
+  return () => {
+    if (trace) trace.draws = traced;
+    else drawsMade = made;
+  };
+}
+
 /** Lets processes agree on the draws that have no seed: `share` gets this one's state, and gives the one to go on from. */
 export function shareDraws(share: (state: [seed: number, draws: number]) => [number, number]): void {
   [globalSeed, drawsMade] = share([globalSeed ?? randomSeed(), drawsMade]);
