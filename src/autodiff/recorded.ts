@@ -8,6 +8,7 @@ import { Tape } from '../expr/tape.ts';
 import { listOf, runSynchronously } from '../tensor/operands/checks.ts';
 import { isNode, nodeFrom, nodeIn, operandOf } from '../tensor/operands/operand.ts';
 import { Tensor } from '../tensor/tensor.ts';
+import { refusingCaptures } from './captures.ts';
 import { type Flattened, flatten } from './trees.ts';
 
 export type AnyFunction = (...args: never[]) => unknown;
@@ -72,9 +73,11 @@ export function recordCall(
   try {
     const given = parts.flatMap(({ leaves }) => leaves);
     const nodes = given.map((leaf, i) => tape.variable(floatNode(operation, 'the argument', leaf, paths[i])));
-    const output = tape.record((): Side => {
-      const variables = each(nodes.map((node) => new Tensor(node)));
-      const passed = args.map((value, position) => variables[positions.indexOf(position)] ?? value);
+    const variables = nodes.map(tensorOf);
+    const constants = args.filter((_, position) => !positions.includes(position));
+    const run = (): Side => {
+      const replaced = each(variables);
+      const passed = args.map((value, position) => replaced[positions.indexOf(position)] ?? value);
       const result = runSynchronously(operation, fn, () => Reflect.apply(fn, receiver, passed));
       if (result === undefined) throw new LinfuseError(`${operation}: the function returns nothing`);
       const { leaves, ...structure } = flatten(operation, result);
@@ -82,7 +85,8 @@ export function recordCall(
         ...structure,
         nodes: leaves.map((leaf, i) => tape.hold(floatNode(operation, 'the result', leaf, structure.paths[i]))),
       };
-    });
+    };
+    const output = tape.record(() => refusingCaptures(operation, { given, variables, paths, constants }, run));
     return { tape, input: { nodes, paths, rebuilt: (leaves) => (single ? each(leaves)[0] : each(leaves)) }, output };
   } catch (error) {
     tape.close();

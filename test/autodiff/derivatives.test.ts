@@ -3,6 +3,7 @@ import { apply } from '../../src/expr/elementwise.ts';
 import { constant } from '../../src/expr/leaves.ts';
 import { type OperatorName, operators } from '../../src/expr/operators.ts';
 import * as lf from '../../src/index.ts';
+import { nodeOf } from '../../src/tensor/operands/handle.ts';
 import { seeded } from '../support/seeded.ts';
 import { suiteOnCpu } from '../tensor/on-cpu.ts';
 import { checkDerivatives, drawn } from './differences.ts';
@@ -35,7 +36,7 @@ for (const [name, { arity, derivative, conditional }] of Object.entries(operator
     const args = [[3, 4], [4], [3, 1]].slice(0, arity).map((shape, i) => drawn(shape, i + 1, low, high));
     const fn = (...given) => {
       const operands = conditional ? given.with(0, given[0].gt(0)) : given;
-      return new lf.Tensor(apply(name as OperatorName, ...operands.map(({ node }) => node)));
+      return new lf.Tensor(apply(name as OperatorName, ...operands.map((operand) => nodeOf(name, operand))));
     };
     checkDerivatives(name, fn, args);
   });

@@ -12,7 +12,9 @@ import { where } from '../../tensor/functions/ternary.ts';
 import { concat } from '../../tensor/functions/views.ts';
 import { checkFunction, optionsArgument, runSynchronously, wholeArgument } from '../../tensor/operands/checks.ts';
 import { isTypedArray } from '../../tensor/operands/data.ts';
+import { nodeOf } from '../../tensor/operands/handle.ts';
 import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
+import { refusingCaptures } from '../captures.ts';
 import { jacobian } from '../jacobians.ts';
 import { type AsTensors, flatten } from '../trees.ts';
 import { checkRange } from './optimizer.ts';
@@ -51,7 +53,7 @@ const joined = (parts: readonly Tensor[]): Tensor => concat(parts.map((part) => 
 
 /** Plain numbers in the start take the type of the residuals. */
 function problemOf(fn: (x: never) => unknown, x0: unknown, plain: DType = 'float32'): Problem {
-  const { leaves, rebuilt } = flatten(operation, x0);
+  const { leaves, paths, rebuilt } = flatten(operation, x0);
   const parts = leaves.map((leaf) => {
     const part = tensor(
       leaf as TensorLike,
@@ -72,12 +74,17 @@ function problemOf(fn: (x: never) => unknown, x0: unknown, plain: DType = 'float
     );
   };
   const residuals = (x: Tensor): Tensor => {
-    const found = flatten(
-      operation,
-      runSynchronously(operation, fn, () => fn(unpack(x) as never)),
-    ).leaves;
-    if (found.length === 0) throw new ShapeError(`${operation}: the function gives no residuals`);
-    return joined(found.map((leaf) => tensor(leaf as TensorLike)));
+    const point = unpack(x);
+    const variables = flatten(operation, point).leaves as Tensor[];
+    return refusingCaptures(operation, { given: leaves, variables, paths, constants: [] }, () => {
+      const found = flatten(
+        operation,
+        runSynchronously(operation, fn, () => fn(point as never)),
+      ).leaves;
+      if (found.length === 0) throw new ShapeError(`${operation}: the function gives no residuals`);
+      const vector = joined(found.map((leaf) => tensor(leaf as TensorLike)));
+      return { vector, nodes: [nodeOf(operation, vector)] };
+    }).vector;
   };
   const start = joined(parts);
   const widens = start.dtype === 'float32' && residuals(start).dtype === 'float64';
