@@ -273,6 +273,21 @@ onEachBackend('defineKernel', ({ test, backend, lacks, slowest }) => {
   );
 
   test(
+    'a loop counts down for a negative step that only the device knows',
+    async () => {
+      const kernel = lf.defineKernel({ inputs: { bounds: 'int32' }, outputs: { y: 'int32' } }, (k, { bounds, y }) => {
+        const { x: start, y: end, z: step } = bounds.vector(k.globalId(), 3);
+        const digits = k.variable('int32', 0);
+        k.for(start, end, step, (i) => digits.set(digits.get().mul(10).add(i)));
+        y.set(k.globalId(), digits.get());
+      });
+      const bounds = [5, 0, -1, 9, 3, -3, 1, 6, 2, 1, 6, -1, 6, 1, 1, 1, 6, 0];
+      assert.equal(await valuesOf(kernel({ bounds }, { range: 6 }).y), [54321, 96, 135, 0, 0, 0]);
+    },
+    'serial',
+  );
+
+  test(
     'the debug option names the array and the item, and the library goes on',
     async () => {
       const attempt = async (from: number[], to: number[]) =>

@@ -56,7 +56,7 @@ export class KernelControl {
     return { else: other };
   }
 
-  /** A loop on the device, from `start` (or 0) up to but not including `end`. A negative step must be a plain number. */
+  /** A loop on the device, from `start` (or 0) up to but not including `end`. A negative step counts down. */
   for(end: Bound, body: LoopBody): void;
   for(start: Bound, end: Bound, body: LoopBody): void;
   for(start: Bound, end: Bound, step: Bound, body: LoopBody): void;
@@ -68,17 +68,23 @@ export class KernelControl {
     const all = [...(bounds.length === 1 ? [0] : []), ...bounds, 1].slice(0, 3);
     let [start, end, step] = all.map((bound) => typedValue(tracing, 'k.for', bound, 'int32'));
     if (step.value.known === 0) throw tracing.error('k.for: a step of 0 would never end');
-    const downwards = step.value.known !== undefined && step.value.known < 0;
-    if (downwards)
+    // The IR's loops count upwards, so one that counts down runs over the negated values.
+    let oriented = (value: KernelValue<'int32'>): KernelValue<'int32'> => value;
+    if (step.value.known !== undefined && step.value.known < 0) {
+      oriented = (value) => value.neg();
       [start, end, step] = [start.neg(), end.neg(), typedValue(tracing, 'k.for', -step.interval[0], 'int32')];
-    else if (step.interval[0] < 1) [end, step] = [step.gt(0).where(end, start), step.maximum(1)];
+    } else if (step.interval[0] < 0) {
+      const sign = step.sign();
+      oriented = (value) => value.mul(sign);
+      [start, end, step] = [oriented(start), oriented(end), step.abs().maximum(1)];
+    } else if (step.interval[0] < 1) [end, step] = [step.gt(0).where(end, start), step.maximum(1)];
     const [low, high] = [start.interval[0], end.interval[1] - 1];
     const interval = high + step.interval[1] <= anyInteger[1] ? spanning(low, Math.max(low, high)) : anyInteger;
     this.loop(() =>
       tracing.k.for(start.value, end.value, step.value, (value) =>
         this.block('k.for', given.at(-1), () => {
           const counter = new KernelValue<'int32'>(tracing, value, interval);
-          return [downwards ? counter.neg() : counter];
+          return [oriented(counter)];
         }),
       ),
     );
