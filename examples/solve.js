@@ -60,9 +60,9 @@ async function solveWith(name, solver, A, b) {
   try {
     const [preconditioner, setUp] = name ? await timed(() => sparse.preconditioner(A, name)) : [undefined, ''];
     // A few iterations first, so that the time is not that of compiling.
-    await solver(A, b, { preconditioner, maxIterations: 24 });
+    await solver(A, b, { preconditioner, maxIterations: 24, check: false });
     const [{ iterations, residual, converged, reason }, time] = await timed(() =>
-      solver(A, b, { preconditioner, maxIterations }),
+      solver(A, b, { preconditioner, maxIterations, check: false }),
     );
     const notes = [!converged && reason, preconditioner?.shiftedRows.length > 0 && 'pivots shifted'].filter(Boolean);
     printRow(name ?? 'none', setUp, iterations, time, residual.toExponential(1), ...notes.map((note) => `  ${note}`));

@@ -1,6 +1,7 @@
 // The public surface.
 export type { DType, FloatType } from './core/dtype.ts';
 export {
+  ConvergenceError,
   DTypeError,
   DeviceError,
   FileError,

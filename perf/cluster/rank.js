@@ -54,7 +54,8 @@ async function best(runs, work) {
 
 /** A long solve less a short one, so that the start and the true residual drop out. */
 async function iteration(A, b) {
-  const solve = (maxIterations) => async () => (await sparse.cg(A, b, { maxIterations, tolerance: 0 })).x.dispose();
+  const solve = (maxIterations) => async () =>
+    (await sparse.cg(A, b, { maxIterations, tolerance: 0, check: false })).x.dispose();
   const [short, long] = [await best(3, solve(32)), await best(3, solve(160))];
   return Object.fromEntries(Object.keys(long).map((name) => [name, (long[name] - short[name]) / 128]));
 }
@@ -84,7 +85,7 @@ async function peaks(tiny, real) {
 }
 
 const solveOn = (length) => () =>
-  sparse.cg(world.shard(laplacian(length)), rightSide(length), { maxIterations: 40, tolerance: 0 });
+  sparse.cg(world.shard(laplacian(length)), rightSide(length), { maxIterations: 40, tolerance: 0, check: false });
 
 const tasks = {
   plain: () => iteration(laplacian(side), rightSide(side).local),

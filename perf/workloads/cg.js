@@ -29,7 +29,7 @@ const common = {
     const line = sparse.diags([-1, 2, -1], [-1, 0, 1], { shape: [size, size], dtype });
     const identity = sparse.eye(size, { dtype });
     const A = sparse.kron(line, identity).add(sparse.kron(identity, line));
-    return async (b) => (await sparse.cg(A, b, { tolerance: 0, maxIterations: iterations })).x;
+    return async (b) => (await sparse.cg(A, b, { tolerance: 0, maxIterations: iterations, check: false })).x;
   },
 };
 

@@ -1,5 +1,5 @@
 // How a failure ends the command: one message in the command line's own terms, and an exit code.
-import { DeviceError, LinfuseError, OutOfMemoryError, messageOf } from '../core/errors.ts';
+import { ConvergenceError, DeviceError, LinfuseError, OutOfMemoryError, messageOf } from '../core/errors.ts';
 
 export const exitCodes = { failed: 1, badInput: 2, notConverged: 3 } as const;
 
@@ -44,6 +44,7 @@ export function report(thrown: unknown): number {
     return exitCodes.failed;
   }
   warn(inFlags(messageOf(thrown)));
+  if (thrown instanceof ConvergenceError) return exitCodes.notConverged;
   const isBadInput =
     thrown instanceof LinfuseError && !(thrown instanceof OutOfMemoryError || thrown instanceof OutputError);
   return isBadInput ? exitCodes.badInput : exitCodes.failed;

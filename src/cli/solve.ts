@@ -163,6 +163,7 @@ async function run(matrixFile: string, rightFile: string | undefined, options: S
       preconditioner,
       tolerance,
       maxIterations,
+      check: false,
       x0: options.x0 === undefined ? undefined : await readSide(reader, options.x0, b.shape[0]),
       ...(restart !== undefined && { restart }),
       onProgress: ({ iterations, residual }) =>

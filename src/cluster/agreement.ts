@@ -45,10 +45,12 @@ function raiseEverywhere(ranks: Communicator, culprit: number, thrown: unknown):
   const told = broadcastValue(ranks, { name, path, code, message: messageOf(thrown) }, culprit);
   const message = `${told.message} (on rank ${culprit})`;
   if (told.name === 'FileError') throw new FileError(message, told.path as string, { code: told.code });
+  const options = ranks.rank === culprit ? { cause: thrown } : undefined;
+  if (told.name === 'ConvergenceError') throw new errors.ConvergenceError(message, undefined, options);
   const { ShapeError, DTypeError, DeviceError, OutOfMemoryError, LinAlgError, ParseError } = errors;
   const kinds = { ShapeError, DTypeError, DeviceError, OutOfMemoryError, LinAlgError, ParseError };
   const Kind = kinds[told.name as keyof typeof kinds] ?? LinfuseError;
-  throw new Kind(message, ranks.rank === culprit ? { cause: thrown } : undefined);
+  throw new Kind(message, options);
 }
 
 /**

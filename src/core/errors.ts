@@ -28,9 +28,22 @@ export class OutOfMemoryError extends LinfuseError {
   override name = 'OutOfMemoryError';
 }
 
-/** A matrix that an algorithm cannot take: singular, not positive definite or not finite, or one that does not converge. */
+/** A matrix that an algorithm cannot take: singular, not positive definite or not finite. */
 export class LinAlgError extends LinfuseError {
   override name = 'LinAlgError';
+}
+
+/** An iteration that stopped short of its tolerance. `{ check: false }` returns the result instead. */
+export class ConvergenceError<Result = unknown> extends LinAlgError {
+  override name = 'ConvergenceError';
+  /** What the call would have returned. It is undefined for a dense decomposition, which has no partial result. */
+  declare readonly result: Result;
+
+  constructor(message: string, result?: Result, options?: ErrorOptions) {
+    super(message, options);
+    // Not enumerable, so that printing the error reads no tensor.
+    Object.defineProperty(this, 'result', { value: result });
+  }
 }
 
 /** Text or bytes that cannot be read. The message gives the place and the cause. */

@@ -1,12 +1,14 @@
 // Non-negative factorisation by hierarchical alternating least squares (Cichocki and Phan, 2009).
-import type { DType } from '../core/dtype.ts';
+import { notConverged } from '../core/convergence.ts';
+import { type DType, type StorageArray, createStorage } from '../core/dtype.ts';
 import { LinfuseError } from '../core/errors.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { integers, writeKernel } from '../kernel/named.ts';
 import { zeros } from '../tensor/functions/making.ts';
 import { uniform } from '../tensor/functions/random.ts';
 import { where } from '../tensor/functions/ternary.ts';
-import { finiteArgument, optionsArgument, wholeArgument } from '../tensor/operands/checks.ts';
+import { fromHostArray } from '../tensor/host.ts';
+import { finiteArgument, flagArgument, optionsArgument, wholeArgument } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import { type Launcher, call, evaluateNow, peek } from '../tensor/primitive.ts';
 import { scope } from '../tensor/scope.ts';
@@ -18,12 +20,14 @@ import { Sweep, refusesLoops } from './teams.ts';
 
 /** The options of `nmf`. */
 export interface NmfOptions {
-  /** The most updates of both factors, 200 by default. */
+  /** The most updates of both factors: by default 5000, or 200 under `jit` and on `webgpu`, where all of them run. */
   maxIterations?: number;
   /** It stops once an update changes `h` by no more than this fraction of its norm. The default is 1e-4. */
   tolerance?: number;
   /** Fixes the random start. It is 0 by default, so that the same input gives the same factors. */
   seed?: number;
+  /** With `false`, factors that have not converged are returned. By default they come in a `ConvergenceError`. */
+  check?: boolean;
 }
 
 /** `v ≈ w @ h`. */
@@ -38,32 +42,64 @@ const iterationsPerCheck = 10;
 
 /**
  * Factors with no negative element, whose product is near `v` in the Frobenius norm. The minimum is a local one. A negative
- * element of `v`, NaN or an infinity raises a `LinAlgError`.
+ * element of `v`, NaN or an infinity raises a `LinAlgError`, and factors that have not converged a `ConvergenceError`.
  */
 export function nmf<V extends TensorLike>(v: V, rank: number, options?: NmfOptions): Nmf<Floating<KindOf<V>>>;
 export function nmf(v: TensorLike, rank: number, options?: NmfOptions): Nmf {
   refuseSurplus('nmf', arguments, 3);
   const batch = batchOf('nmf', v);
   const {
-    maxIterations = 200,
+    maxIterations = canPeek() ? 5000 : 200,
     tolerance = 1e-4,
     seed = 0,
-  } = optionsArgument('nmf', options, ['maxIterations', 'tolerance', 'seed']);
+    check = true,
+  } = optionsArgument('nmf', options, ['maxIterations', 'tolerance', 'seed', 'check']);
   wholeArgument('nmf', 'the rank', rank, 1);
   wholeArgument('nmf', 'maxIterations', maxIterations, 1);
   wholeArgument('nmf', 'the seed', seed);
+  flagArgument('nmf', 'check', check);
   if (finiteArgument('nmf', 'the tolerance', tolerance) < 0)
     throw new LinfuseError(`nmf: the tolerance is 0 or more, not ${tolerance}`);
-  return scope(() => {
+  const settings = { maxIterations, tolerance, seed, check };
+  // An error is raised outside the scope, which would dispose of the factors that it holds.
+  const { change, ...factors } = scope(() => {
     const { count, rows, columns, dtype } = batch;
-    const factors =
+    const found =
       batch.matrices.size > 0
-        ? alternate(batch, rank, { maxIterations, tolerance, seed })
-        : [zeros([count, rows, rank], { dtype }), zeros([count, rank, columns], { dtype })];
-    const [w, h] = factors.map((factor) => unbatched(batch, factor));
-    evaluateNow('nmf', [w, h]);
-    return { w, h };
+        ? alternate(batch, rank, settings)
+        : {
+            w: zeros([count, rows, rank], { dtype }),
+            h: zeros([count, rank, columns], { dtype }),
+            change: zeros([], { dtype }),
+          };
+    const shaped = { w: unbatched(batch, found.w), h: unbatched(batch, found.h), change: found.change };
+    evaluateNow('nmf', Object.values(shaped));
+    return shaped;
   });
+  if (!check) return factors;
+  const converged = convergenceCheck(factors, change, settings);
+  const [w, h] = [factors.w, factors.h].map((factor) => after(converged, factor));
+  evaluateNow('nmf', [w, h]);
+  return { w, h };
+}
+
+/** A lazy `true`, or a `ConvergenceError` with copies of the factors, also under `jit`. */
+function convergenceCheck(
+  { w, h }: Nmf,
+  change: Tensor,
+  { maxIterations, tolerance }: Required<NmfOptions>,
+): Tensor<'bool'> {
+  const layouts = [w, h].map(({ shape, dtype }) => ({ shape, dtype }));
+  const run = ([[reached], ...factors]: readonly StorageArray[]): StorageArray[] => {
+    if (reached <= tolerance) return [createStorage('bool', 1).fill(1)];
+    const copies = factors.map((data, i) => fromHostArray({ ...layouts[i], data: data.slice() }));
+    const measure = ['the relative change of h', reached] as const;
+    const shortfall = { iterations: maxIterations, measure, tolerance, advice: 'raise maxIterations' };
+    throw notConverged('nmf', shortfall, { w: copies[0], h: copies[1] });
+  };
+  const outputs = [{ shape: [], dtype: 'bool' }] as const;
+  const primitive = { name: 'nmf check', variant: `${maxIterations} ${tolerance}`, outputs, work: w.size + h.size };
+  return call({ ...primitive, body: { kind: 'host', run } }, [change, w, h])[0] as Tensor<'bool'>;
 }
 
 function nonNegativeCheck(batch: Batch): Tensor<'bool'> {
@@ -76,7 +112,12 @@ function nonNegativeCheck(batch: Batch): Tensor<'bool'> {
   return statusCheck('nmf', batch, status, describe);
 }
 
-function alternate(batch: Batch, rank: number, { maxIterations, tolerance, seed }: Required<NmfOptions>): Tensor[] {
+/** `change` is that of `h` in the last update, over its norm: the greatest in the batch. */
+function alternate(
+  batch: Batch,
+  rank: number,
+  { maxIterations, tolerance, seed }: Required<NmfOptions>,
+): Nmf & { change: Tensor } {
   const { matrices, rows, columns, dtype } = batch;
   // Only the results depend on the check, so that a device that is read asynchronously need not wait for it.
   const check = nonNegativeCheck(batch);
@@ -95,27 +136,16 @@ function alternate(batch: Batch, rank: number, { maxIterations, tolerance, seed 
     w.assign(improved(w, h.matmul(transposed(v)), h.matmul(transposed(h))));
     h.assign(improved(h, w.matmul(v), w.matmul(transposed(w))));
     evaluateNow('nmf', [w, h]);
-    return h
-      .sub(before)
-      .square()
-      .sum([1, 2])
-      .le(
-        h
-          .square()
-          .sum([1, 2])
-          .mul(tolerance ** 2),
-      )
-      .all();
+    const [moved, size] = [h.sub(before), h].map((values) => values.square().sum([1, 2]));
+    return where(moved.eq(0), 0, moved.div(size).sqrt()).max();
   };
+  const change = zeros([], { dtype });
   for (let iteration = 1; iteration <= maxIterations; iteration++) {
-    const checks = iteration % iterationsPerCheck === 0 && canPeek();
-    const settled = scope(() => {
-      const small = update();
-      return checks && peek('nmf', small)[0] !== 0;
-    });
-    if (settled) break;
+    scope(() => void change.assign(update()));
+    if (iteration % iterationsPerCheck === 0 && canPeek() && peek('nmf', change)[0] <= tolerance) break;
   }
-  return [transposed(w), h].map((factor) => after(check, factor.mul(root)));
+  const [left, right] = [transposed(w), h].map((factor) => after(check, factor.mul(root)));
+  return { w: left, h: right, change };
 }
 
 /**

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import * as lf from '../../src/index.ts';
+import { failureOf } from '../support/convergence.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { refuses, suiteOnCpu } from '../tensor/on-cpu.ts';
 
@@ -108,7 +109,9 @@ test("leastSquares reaches the minima of Rosenbrock's and Powell's functions, an
       lf.formula(text)({ a: v.slice(0), b: v.slice(1), c: v.slice(2), d: v.slice(3) }),
     );
   assert.ok((await lf.optimize.leastSquares(powell, Float64Array.of(3, -1, 0, 1))).x.abs().max().item() < 1e-5);
-  const cut = await lf.optimize.leastSquares(rosenbrock, start, { maxIterations: 2 });
+  const cut = await lf.optimize.leastSquares(rosenbrock, start, { maxIterations: 2, check: false });
+  const short = () => lf.optimize.leastSquares(rosenbrock, start, { maxIterations: 2 });
+  assert.is((await failureOf(short, 'leastSquares', /in 2 iterations: the scaled gradient is \d/)).cost, cut.cost);
   assert.equal([cut.converged, cut.iterations], [false, 2]);
   assert.is((await lf.optimize.leastSquares(rosenbrock, { x: 1, y: 1 })).iterations, 0);
 });
@@ -120,6 +123,33 @@ test('leastSquares steps back from NaN, takes idle unknowns, and refuses a start
   assert.match(failure.message, /not finite/);
   const signal = AbortSignal.abort(new Error('stop'));
   assert.is(await lf.optimize.leastSquares((x) => x, 1, { signal }).catch((error) => error.message), 'stop');
+});
+
+test('leastSquares does not take a small step for convergence', async () => {
+  const t = lf.linspace(0, 4, 30, { dtype: 'float64' });
+  const assertFits = async (residuals, start: number[], wanted: number[]) => {
+    const { x } = await lf.optimize.leastSquares(
+      (v) => residuals(...wanted.map((_, i) => v.slice(i))),
+      Float64Array.from(start),
+    );
+    wanted.forEach((value, i) => assert.ok(Math.abs(x.get(i) - value) < 1e-6, `${x.get(i)} for ${value}`));
+  };
+  // The columns of the Jacobian at the start are 1e15 times those at the minimum.
+  await assertFits((a, b) => t.mul(b).exp().mul(a).sub(t.mul(0.5).exp().mul(2)), [1, 9], [2, 0.5]);
+  // A peak at a time in seconds since 1970, which dwarfs the other unknowns.
+  const times = t.add(1.7e9);
+  const peak = (height, centre, width) => times.sub(centre).div(width).square().neg().exp().mul(height);
+  await assertFits(
+    (...p) => peak(p[0], p[1], p[2]).sub(peak(3, 1.7e9 + 2, 1)),
+    [2, 1.7e9 + 1.8, 1.5],
+    [3, 1.7e9 + 2, 1],
+  );
+  // Steps shrink at the edge of the root's domain while b is still far from 5.
+  const atEdge = () =>
+    lf.optimize.leastSquares(({ a, b }) => [a.sqrt().add(1), b.sub(5)], { a: Float64Array.of(1), b: 0 });
+  await failureOf(atEdge, 'leastSquares', /not smooth or not finite/);
+  // Here the Jacobian vanishes at a true minimum.
+  await assertFits((a) => a.square().add(1), [1], [0]);
 });
 
 test.run();

@@ -1,6 +1,7 @@
 // expm, matrixPower and nmf, against closed forms.
 import * as assert from 'uvu/assert';
 import * as lf from '../../src/index.ts';
+import { failureOf } from '../support/convergence.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import {
   type Matrix,
@@ -52,6 +53,27 @@ onEachBackend('matrix functions', ({ backend, software, slowest, lacks, test }) 
       assert.ok([...left, ...right].flat().every((value) => value >= 0));
       const errors = times(left, right).flatMap((row, i) => row.map((value, j) => value - v[i][j]));
       assert.ok(Math.hypot(...errors) < 1e-3 * Math.hypot(...v.flat()));
+    },
+    'scatter',
+  );
+
+  test(
+    'nmf raises if it has not converged, also under jit, and the error holds the factors',
+    async () => {
+      const v = lf.tensor(times(positive(12, 2, 1), positive(2, 9, 2)), { dtype: 'float32' }).expandDims(0);
+      const returned = nmf(v, 2, { maxIterations: 2, check: false });
+      const [w, h] = await read(returned.w, returned.h);
+      const short = (given: lf.Tensor): lf.linalg.Nmf => nmf(given, 2, { maxIterations: 2 });
+      for (const run of software ? [short] : [short, lf.jit(short)]) {
+        const work = async (): Promise<lf.linalg.Nmf> => {
+          const found = run(v);
+          await found.w.toHost();
+          return found;
+        };
+        const held = await failureOf(work, 'nmf', /in 2 iterations: the relative change of h is \d/);
+        const [[left], [right]] = await read(held.w, held.h);
+        assertResidual('the factors', times(left, right), times(w[0], h[0]), norm(times(w[0], h[0])), 'float32');
+      }
     },
     'scatter',
   );

@@ -115,7 +115,7 @@ export const heavyOperations: Record<string, Operation> = {
   'gradient of solve': ({ A, x }) =>
     lf.grad((M: lf.Tensor) => linalg.solve(M, x).sum().add(linalg.cholesky(M).sum()))(A),
   'gradient of spectra': ({ A }) => lf.grad((M: lf.Tensor) => linalg.svdvals(M).sum().add(linalg.eigvalsh(M).max()))(A),
-  nmf: async ({ A }) => (await linalg.nmf(A, 2, { maxIterations: 3, seed: 1 })).w,
+  nmf: async ({ A }) => (await linalg.nmf(A, 2, { maxIterations: 3, seed: 1, check: false })).w,
   adam: ({ x }) => {
     const w = x.clone();
     lf.optimize.adam(w).step(x);

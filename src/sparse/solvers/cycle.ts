@@ -27,6 +27,8 @@ interface Task {
 
 export interface Outcome {
   readonly x: Tensor;
+  /** The norm of the residual, as the method knows it. */
+  readonly residual: number;
   /** It reached the target by its own estimate, or would have had to divide by zero, or used up its steps. */
   readonly end: 'target' | 'breakdown' | 'steps';
 }

@@ -39,6 +39,6 @@ export function minimalResiduals(restart: number): Method {
       );
       sum.dispose();
       basis.dispose();
-      return { x, end };
+      return { x, residual: problem.residual, end };
     };
 }

@@ -1,10 +1,11 @@
 // The host's side of an iteration: how often it looks, whom it tells, and when it is told to stop.
+import { notConverged } from '../../core/convergence.ts';
 import type { FloatType } from '../../core/dtype.ts';
 import { LinfuseError, describeValue } from '../../core/errors.ts';
 import { checkSignal } from '../../core/options.ts';
 import { nextTurn } from '../../core/platform.ts';
 import { tensor } from '../../tensor/functions/making.ts';
-import { finiteArgument, wholeArgument } from '../../tensor/operands/checks.ts';
+import { finiteArgument, flagArgument, wholeArgument } from '../../tensor/operands/checks.ts';
 import { activeTrace } from '../../tensor/operands/trace.ts';
 import { type Space, readNumbers } from './space.ts';
 
@@ -26,9 +27,11 @@ export interface IterationOptions {
   onProgress?: (progress: Progress) => unknown;
   /** Makes the call reject with the signal's reason. */
   signal?: AbortSignal;
+  /** With `false`, a result that has not converged is returned. By default it comes in a `ConvergenceError`. */
+  check?: boolean;
 }
 
-export const iterationOptions = ['tolerance', 'maxIterations', 'onProgress', 'signal'] as const;
+export const iterationOptions = ['tolerance', 'maxIterations', 'onProgress', 'signal', 'check'] as const;
 
 const firstBatch = 4;
 /** Milliseconds after which timers get their turn, so that one of them can abort. */
@@ -42,6 +45,7 @@ export class Monitor {
   private readonly space: Space;
   private readonly onProgress: IterationOptions['onProgress'];
   private readonly signal: AbortSignal | undefined;
+  private readonly check: boolean;
   private pausedAt = performance.now();
   private last: Progress = { iterations: 0, residual: 1 };
   /** The fall of the residual's logarithm in an iteration, between the last two looks. */
@@ -65,6 +69,7 @@ export class Monitor {
     this.space = space;
     this.onProgress = onProgress;
     this.signal = signal;
+    this.check = flagArgument(operation, 'check', options.check ?? true);
   }
 
   get remaining(): number {
@@ -92,6 +97,14 @@ export class Monitor {
       await this.onProgress?.({ iterations, residual });
     }
     await this.pause();
+  }
+
+  /** Returns the result, or throws it in a `ConvergenceError`. */
+  conclude<Result extends { converged: boolean; residual: number }>(result: Result, advice: string): Result {
+    if (result.converged || !this.check) return result;
+    const { operation, iterations, tolerance } = this;
+    const measure = ['the relative residual', result.residual] as const;
+    throw notConverged(operation, { iterations, measure, tolerance, advice }, result);
   }
 
   /** Throws if the user has aborted. Processes that share the vectors all stop together, or the others would hang. */

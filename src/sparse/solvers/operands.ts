@@ -1,4 +1,5 @@
 // From whatever a user passes for a matrix, a preconditioner or a vector, to functions on local tensors.
+import { pinnedDevice } from '../../backends/choice.ts';
 import type { DType, FloatType } from '../../core/dtype.ts';
 import { DTypeError, ShapeError, describeValue } from '../../core/errors.ts';
 import { type Shape, formatShape, sameShape } from '../../core/shape.ts';
@@ -153,6 +154,18 @@ export class Operand {
     return {
       apply: (x) => vectorArgument(operation, `the result of ${what}`, this.productWith(x, layout), dtype, layout),
     };
+  }
+
+  /**
+   * The type in which to take true residuals. In float32 the rounding of a product can hide a miss of the tolerance, so
+   * it is float64 where the device has that and the entries are at hand.
+   */
+  residualType(dtype: FloatType): FloatType {
+    const { source, shared } = this;
+    const hasEntries = shared !== undefined || source instanceof SparseMatrix || source instanceof Tensor;
+    // Processes must agree on the type, and their devices may differ.
+    const supported = shared !== undefined || (pinnedDevice()?.limits.dtypes.includes('float64') ?? true);
+    return hasEntries && supported ? 'float64' : dtype;
   }
 
   /** What a solver's `preconditioner` option stands for, with this as the matrix. */

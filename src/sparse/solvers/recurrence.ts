@@ -125,7 +125,8 @@ export function methodOf<Full extends State>(recurrence: Recurrence<Full>): Meth
         if (!stopped && monitor.iterations < last) continue;
         const { x } = state;
         retire(state, { x });
-        return { x, end: !stopped ? 'steps' : square <= roundTo(system.dtype, threshold) ? 'target' : 'breakdown' };
+        const end = !stopped ? 'steps' : square <= roundTo(system.dtype, threshold) ? 'target' : 'breakdown';
+        return { x, residual: Math.sqrt(square), end };
       }
     };
   };

@@ -16,7 +16,9 @@ export type StopReason = 'converged' | 'maxIterations' | 'stagnation' | 'breakdo
 interface Problem {
   readonly space: Space;
   readonly dtype: FloatType;
+  /** The matrix for true residuals, and the type of the vectors that it takes. */
   readonly matrix: Mapping;
+  readonly residualType: FloatType;
   readonly b: Tensor;
   readonly x0: Tensor | undefined;
   readonly monitor: Monitor;
@@ -48,11 +50,9 @@ function gained(residual: number, best: number, end: Outcome['end'], dtype: Floa
   return residual < best * (end === 'steps' ? 1 - Math.sqrt(epsilonOf(dtype)) : 0.9);
 }
 
-async function measure({ space, matrix, b }: Problem, size: Norm, x: Tensor): Promise<Iterate> {
+async function measure({ space, dtype, matrix, residualType, b }: Problem, size: Norm, x: Tensor): Promise<Iterate> {
   evaluate(x);
-  const image = matrix.apply(x);
-  const r = b.sub(image);
-  image.dispose();
+  const r = scope(() => b.sub(matrix.apply(x.astype(residualType))).astype(dtype));
   const norm = await normOf(space, r);
   return { x, r, norm, residual: (norm.largest / size.largest) * (norm.relative / size.relative) };
 }
@@ -64,7 +64,7 @@ async function correct(
   cycle: Cycle,
   type: FloatType,
   factor: number,
-): Promise<Outcome> {
+): Promise<Pick<Outcome, 'x' | 'end'>> {
   const { space, dtype, monitor } = problem;
   const { norm, residual } = from;
   const target = Math.max(factor, type === dtype ? epsilonOf(dtype) : narrowTarget);

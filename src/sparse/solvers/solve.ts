@@ -57,6 +57,14 @@ export interface Solver<Extra = unknown> {
 
 const solveOptions = [...iterationOptions, 'x0', 'preconditioner', 'mixedPrecision'] as const;
 
+const advice: Readonly<Record<StopReason, string>> = {
+  converged: '',
+  maxIterations: 'raise maxIterations, or use a stronger preconditioner',
+  stagnation: 'the residual stopped falling: use a wider type or tolerance, or a stronger preconditioner',
+  breakdown: 'the matrix is singular, does not suit this method, or is scaled near the limits of its type',
+  notFinite: 'b, a product or the preconditioner gave NaN or an infinity',
+};
+
 async function solve(
   operation: string,
   method: Method,
@@ -83,11 +91,12 @@ async function solve(
   }
   const b = vectorArgument(operation, 'b', right, dtype, layout);
   const x0 = options.x0 === undefined ? undefined : vectorArgument(operation, 'x0', options.x0, dtype, layout);
-  const matrix = operand.mapping(dtype, layout);
+  const residualType = operand.residualType(dtype);
+  const matrix = operand.mapping(residualType, layout);
   const systemIn = async (type: FloatType): Promise<System> => ({
     space,
     dtype: type,
-    matrix: type === dtype ? matrix : operand.mapping(type, layout),
+    matrix: type === residualType ? matrix : operand.mapping(type, layout),
     preconditioner: await operand.preconditioning(options.preconditioner, type, layout),
   });
 
@@ -98,16 +107,21 @@ async function solve(
   );
   const innerType = first.dtype;
   const cycleIn = async (type: FloatType): Promise<Cycle> => method(type === innerType ? first : await systemIn(type));
-  const { x: flat, residual, reason } = await refine({ space, dtype, matrix, b, x0, monitor, innerType, cycleIn });
+  const {
+    x: flat,
+    residual,
+    reason,
+  } = await refine({ space, dtype, matrix, residualType, b, x0, monitor, innerType, cycleIn });
   const x = flat.reshape(shape).clone();
   evaluate(x);
   const { iterations } = monitor;
-  return { x: shared ? shared.wrap(x) : x, converged: reason === 'converged', iterations, residual, reason };
+  const result = { x: shared ? shared.wrap(x) : x, converged: reason === 'converged', iterations, residual, reason };
+  return monitor.conclude(result, advice[reason]);
 }
 
 /**
  * Solves `A x = b` by conjugate gradients, for a symmetric definite `A`: sparse, dense, structured, or a function
- * `x => A x`. It works in the wider type of `A` and `b`. Not converging is a result, with a `reason`, and no error.
+ * `x => A x`. It works in the wider type of `A` and `b`. If it does not converge, it rejects with a `ConvergenceError`.
  */
 export const cg = async function (A: unknown, b: unknown, options?: SolveOptions<unknown>) {
   refuseSurplus('sparse.cg', arguments, 3);

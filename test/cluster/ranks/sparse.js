@@ -32,7 +32,7 @@ await check('an iteration of cg sends one line of the grid to each neighbour, an
   const { start, stop } = world.range(144);
   const A = world.shard(grid.take(lf.arange(start, stop)));
   const b = world.shard(ramp(144).slice({ start, stop }));
-  const sentFor = (maxIterations) => trafficOf(() => sparse.cg(A, b, { maxIterations, tolerance: 0 }));
+  const sentFor = (maxIterations) => trafficOf(() => sparse.cg(A, b, { maxIterations, tolerance: 0, check: false }));
   const [few, more] = [await sentFor(5), await sentFor(45)];
   const neighbours = Number(world.rank > 0) + Number(world.rank < world.size - 1);
   assert.deepEqual(
@@ -71,6 +71,18 @@ await check('a solver takes dense rows, a function and a built preconditioner', 
   for (const operator of [unevenly(grid.toDense()), (x) => A.matmul(x)]) {
     assertSame((await sparse.cg(operator, b, { preconditioner, tolerance: 1e-11 })).x, ramp(144), 1e-8);
   }
+});
+
+await check('every rank raises if a solver does not converge', async () => {
+  const [A, b] = [unevenMatrix(grid), unevenly(grid.matmul(ramp(144)))];
+  await assert.rejects(sparse.cg(A, b, { maxIterations: 2 }), (error) => {
+    assert.ok(error instanceof lf.ConvergenceError);
+    assert.deepEqual([error.result.x.shape, error.result.reason], [[144], 'maxIterations']);
+    return true;
+  });
+  const narrow = [unevenMatrix(grid.astype('float32')), unevenly(grid.matmul(ramp(144)).astype('float32'))];
+  assert.equal((await sparse.cg(...narrow)).x.dtype, 'float32');
+  await assert.rejects(sparse.cg(...narrow, { tolerance: 1e-12 }), lf.ConvergenceError);
 });
 
 await check('a rank may only send, or only receive', async () => {

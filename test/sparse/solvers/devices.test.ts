@@ -36,7 +36,7 @@ onEachBackend('sparse solvers', ({ test, backend, shader, software, slowest }) =
       const [A, right] = [poisson(300), randomVector(300 * 300)];
       const launches = async (maxIterations: number): Promise<number> => {
         const before = lf.stats().launches;
-        assert.is((await sparse.cg(A, right, { tolerance: 0, maxIterations })).iterations, maxIterations);
+        assert.is((await sparse.cg(A, right, { check: false, tolerance: 0, maxIterations })).iterations, maxIterations);
         return lf.stats().launches - before;
       };
       atMost((await launches(32)) - (await launches(16)), 2 * (8 * 4 + 1));
@@ -62,7 +62,7 @@ onEachBackend('sparse solvers', ({ test, backend, shader, software, slowest }) =
       const [A, right] = [poisson(40), randomVector(40 * 40)];
       const solve = async (operator: lf.sparse.Operator) => {
         const before = lf.stats().launches;
-        const { x } = await sparse.cg(operator, right, { tolerance: 0, maxIterations: 48 });
+        const { x } = await sparse.cg(operator, right, { check: false, tolerance: 0, maxIterations: 48 });
         return { launches: lf.stats().launches - before, values: await valuesOf(x) };
       };
       const [fused, plain] = [await solve(A), await solve((x: lf.Tensor) => A.matmul(x))];

@@ -1,5 +1,6 @@
 import * as assert from 'uvu/assert';
 import * as lf from '../../../src/index.ts';
+import { failureOf } from '../../support/convergence.ts';
 import { assertRejects, atMost, distance, onCpu, poisson, times } from '../systems.ts';
 
 const { sparse } = lf;
@@ -70,12 +71,31 @@ onCpu('eigsh', (test) => {
     await assertPairs(ring, { k: 1, x0: new Float64Array(40).fill(1) }, Float64Array.of(4));
   });
 
-  test('it takes dense matrices and functions, and running out of iterations is a result', async () => {
+  test('it takes dense matrices and functions', async () => {
     for (const operator of [A.toDense(), (x: lf.Tensor) => A.matmul(x)]) {
       atMost(distance((await sparse.eigsh(operator, { k: 2, size: 144 })).values.data(), spectrum.slice(-2)), 1e-12);
     }
-    const { converged, iterations, values } = await sparse.eigsh(A, { maxIterations: 10 });
-    assert.equal([converged, iterations, values.shape], [false, 10, [6]]);
+  });
+
+  test('running out of iterations is an error, which holds the pairs so far', async () => {
+    const held = await failureOf(() => sparse.eigsh(A, { maxIterations: 10 }), 'sparse.eigsh', /in 10 iterations/);
+    for (const { converged, iterations, values } of [held, await sparse.eigsh(A, { maxIterations: 10, check: false })])
+      assert.equal([converged, iterations, values.shape], [false, 10, [6]]);
+  });
+
+  test('a slight asymmetry, which the estimates miss, shows in the true residual', async () => {
+    const skewed = poisson(side, dtype, 1e-4);
+    const { values, vectors, residual } = await failureOf(
+      () => sparse.eigsh(skewed, { k: 1 }),
+      'sparse.eigsh',
+      /not symmetric/,
+    );
+    const vector = vectors.data() as Float64Array;
+    const expected = distance(
+      times(skewed, vector),
+      vector.map((part) => part * values.get(0)),
+    );
+    atMost(Math.abs(residual / expected - 1), 1e-6);
   });
 
   test('it refuses what it cannot take', async () => {
@@ -109,13 +129,10 @@ onCpu('powerIteration', (test) => {
   });
 
   test('two values of one magnitude do not converge, and a zero matrix does', async () => {
-    const { converged, iterations } = await sparse.powerIteration(
-      [
-        [1, 0],
-        [0, -1],
-      ],
-      { maxIterations: 50 },
-    );
+    const opposed = sparse.diags(Float64Array.of(1, -1));
+    const held = await failureOf(() => sparse.powerIteration(opposed), 'sparse.powerIteration', /share the largest/);
+    assert.equal([held.converged, held.iterations], [false, 1000]);
+    const { converged, iterations } = await sparse.powerIteration(opposed, { maxIterations: 50, check: false });
     assert.equal([converged, iterations], [false, 50]);
     const zero = await sparse.powerIteration([
       [0, 0],

@@ -1,5 +1,6 @@
 import * as assert from 'uvu/assert';
 import * as lf from '../../../src/index.ts';
+import { failureOf } from '../../support/convergence.ts';
 import {
   assertRejects,
   assertSolves,
@@ -54,7 +55,7 @@ onCpu('sparse solvers', (test) => {
       assert.is(looks.at(-1)?.iterations, iterations);
       atMost(Math.abs((looks.at(-1)?.residual as number) / residual - 1), 1e-4);
       assert.ok((await solver(A, b, { maxIterations: iterations })).converged);
-      const short = await solver(A, b, { maxIterations: iterations - 1 });
+      const short = await solver(A, b, { maxIterations: iterations - 1, check: false });
       assert.equal([short.converged, short.reason, short.iterations], [false, 'maxIterations', iterations - 1]);
       atMost(Math.abs(short.residual - distance(times(A, short.x.data()), b)), 1e-14);
     });
@@ -92,48 +93,42 @@ onCpu('sparse solvers', (test) => {
       atMost(distance(x.data(), Float64Array.of(1, 2, 3, 4, 5)), 1e-15);
     });
 
-    test(`${method} says why it failed, and gives a finite x`, async () => {
+    test(`${method} raises an error that says why it failed, and holds a finite x`, async () => {
+      const diagonal = (...values: number[]): typeof A => sparse.diags(Float64Array.from(values));
       const failures = [
-        [
-          await solver(
-            matrixOf([
-              [0, 0],
-              [0, 0],
-            ]),
-            [1, 2],
-          ),
-          'breakdown',
-        ],
-        [
-          await solver(
-            matrixOf([
-              [1, 0],
-              [0, 0],
-            ]),
-            [0, 1],
-          ),
-          'breakdown',
-        ],
-        [
-          await solver(
-            matrixOf([
-              [1, NaN],
-              [NaN, 1],
-            ]),
-            [1, 2],
-          ),
-          'notFinite',
-        ],
-        [await solver(A, b.with(3, NaN)), 'notFinite'],
-        [await solver(A, b.with(3, Infinity)), 'notFinite'],
-        [await solver(A, b, { preconditioner: (r) => r.mul(NaN) }), 'notFinite'],
-        [await solver(A, b, { tolerance: 1e-30 }), 'stagnation'],
+        [diagonal(0, 0), [1, 2], {}, 'breakdown', /singular/],
+        [diagonal(1, 0), [0, 1], {}, 'breakdown', /singular/],
+        [diagonal(1, NaN), [1, 2], {}, 'notFinite', /NaN/],
+        [A, b.with(3, NaN), {}, 'notFinite', /NaN/],
+        [A, b.with(3, Infinity), {}, 'notFinite', /NaN/],
+        [A, b, { preconditioner: (r: lf.Tensor) => r.mul(NaN) }, 'notFinite', /NaN/],
+        [A, b, { maxIterations: 3 }, 'maxIterations', /in 3 iterations.*raise maxIterations/],
+        [A, b, { tolerance: 1e-30 }, 'stagnation', /residual is \d\.\de-1[567], and the tolerance 1.0e-30/],
       ] as const;
-      for (const [{ x, converged, reason }, expected] of failures) {
-        assert.equal([converged, reason], [false, expected]);
+      for (const [matrix, right, options, reason, message] of failures) {
+        const { x, ...facts } = await failureOf(() => solver(matrix, right, options), `sparse.${method}`, message);
+        assert.equal([facts.converged, facts.reason], [false, reason]);
         assert.ok(x.data().every(Number.isFinite));
+        const { x: returned, ...same } = await solver(matrix, right, { ...options, check: false });
+        assert.equal([returned.data(), same], [x.data(), facts]);
       }
-      atMost(failures[6][0].residual, 1e-14);
+    });
+
+    test(`${method} does not take the rounding of a float32 residual for convergence`, async () => {
+      let solved = 0;
+      for (let trial = 1; trial <= 30; trial++) {
+        const [cosine, sine, weak] = [Math.cos(trial), Math.sin(trial), trial % 2 ? 1e-3 : 1e-4];
+        const mixed = cosine * sine * (1 - weak);
+        const rows = [
+          [cosine ** 2 + weak * sine ** 2, mixed],
+          [mixed, sine ** 2 + weak * cosine ** 2],
+        ];
+        const matrix = sparse.fromDense(rows, { dtype: 'float32' });
+        const { x, converged } = await solver(matrix, Float32Array.of(1, 1), { check: false });
+        assert.is(converged, distance(times(matrix, x.data()), Float64Array.of(1, 1)) <= 1e-5);
+        solved += Number(converged);
+      }
+      assert.ok(solved > 0 && solved < 30);
     });
 
     test(`${method} takes dense matrices, functions and functions that read`, async () => {
@@ -189,6 +184,7 @@ onCpu('sparse solvers', (test) => {
             [0, -1],
           ]),
           [1, 1],
+          { check: false },
         )
       ).reason,
       'breakdown',
@@ -197,10 +193,24 @@ onCpu('sparse solvers', (test) => {
       [0, 1],
       [-1, 0],
     ]);
-    assert.is((await sparse.bicgstab(rotation, [1, 0])).reason, 'breakdown');
-    const stuck = await sparse.gmres(rotation, [1, 0], { restart: 1 });
+    assert.is((await sparse.bicgstab(rotation, [1, 0], { check: false })).reason, 'breakdown');
+    const stuck = await sparse.gmres(rotation, [1, 0], { restart: 1, check: false });
     assert.equal([stuck.reason, stuck.residual], ['stagnation', 1]);
     assert.equal((await sparse.gmres(rotation, [1, 0])).x.abs().toArray(), [0, 1]);
+  });
+
+  test('cg raises on a float32 Laplacian that is beyond its type', async () => {
+    const line = sparse.diags([-1, 2, -1], [-1, 0, 1], { shape: [3000, 3000], dtype: 'float32' });
+    const right = randomVector(3000, 'float32').map(Math.abs);
+    const { x, residual } = await failureOf(() => sparse.cg(line, right), 'sparse.cg', /tolerance 1.0e-5/);
+    atMost(Math.abs(residual / distance(times(line, x.data()), right) - 1), 1e-5);
+    assert.ok(residual > 1e-3);
+  });
+
+  test('a singular structured matrix does not pass for solved', async () => {
+    const singular = [lf.linalg.circulant(Float64Array.of(1, -1, 0)), lf.linalg.vandermonde(Float64Array.of(2, 3, 3))];
+    for (const matrix of singular)
+      await failureOf(() => sparse.gmres(matrix, [1, 2, 4]), 'sparse.gmres', /residual is/);
   });
 
   test('cg takes a negative definite matrix, and a structured one', async () => {
@@ -276,11 +286,11 @@ onCpu('sparse solvers', (test) => {
   test('a second solve plans and compiles nothing, gives the same bits, and holds few vectors', async () => {
     const [matrix, right] = [poisson(40), randomVector(1600)];
     for (const method of methods) {
-      const first = await sparse[method](matrix, right, { maxIterations: 64 });
+      const first = await sparse[method](matrix, right, { maxIterations: 64, check: false });
       const before = lf.stats();
       let most = 0;
       const onProgress = (): number => (most = Math.max(most, lf.stats().liveBytes - before.liveBytes));
-      const second = await sparse[method](matrix, right, { maxIterations: 64, onProgress });
+      const second = await sparse[method](matrix, right, { maxIterations: 64, onProgress, check: false });
       assert.equal([lf.stats().plans, lf.stats().compiles], [before.plans, before.compiles]);
       assert.equal(second.x.data(), first.x.data());
       atMost(most / right.byteLength, method === 'gmres' ? 48 : 16, `the vectors of ${method}`);

@@ -74,7 +74,7 @@ onCpu('solvers on shared operands', (test) => {
   test('an iteration of cg is one exchange', async () => {
     const exchangesFor = async (maxIterations: number): Promise<number> => {
       exchanges = 0;
-      await sparse.cg(matrix, b, { maxIterations, tolerance: 0 });
+      await sparse.cg(matrix, b, { maxIterations, tolerance: 0, check: false });
       return exchanges;
     };
     assert.is((await exchangesFor(30)) - (await exchangesFor(10)), 20);
@@ -90,7 +90,7 @@ onCpu('solvers on shared operands', (test) => {
       return vector;
     };
     for (const method of ['cg', 'bicgstab', 'gmres'] as const) {
-      assert.ok((await sparse[method]((x) => x, lonely(1), { maxIterations: 3 })).iterations > 0);
+      assert.ok((await sparse[method]((x) => x, lonely(1), { maxIterations: 3, check: false })).iterations > 0);
       await assertRejects(() => sparse[method]((x) => x, lonely(1), { signal }), lf.LinfuseError, /another process/);
     }
   });

@@ -33,15 +33,18 @@ export interface EigshResult {
   values: Tensor<FloatType>;
   /** Their orthonormal eigenvectors, as the columns of a matrix. */
   vectors: Tensor<FloatType>;
-  /** Whether ‖A v − λ v‖ is within `tolerance` times |λ| for each, or within the rounding of a product with `A`. */
+  /** Whether the true ‖A v − λ v‖ is within `tolerance` times |λ| for each, or within the rounding of a product with `A`. */
   converged: boolean;
   /** The products with `A`. */
   iterations: number;
+  /** The greatest true ‖A v − λ v‖ / |λ|. A value below the rounding of a product counts as that large. */
+  residual: number;
 }
 
 /**
  * Some eigenvalues at one end of the spectrum of a symmetric `A`, with their vectors, by restarted Lanczos. `A` is
- * anything that `cg` takes. A repeated eigenvalue comes as often as it is repeated.
+ * anything that `cg` takes. A repeated eigenvalue comes as often as it is repeated. If it does not converge, it
+ * rejects with a `ConvergenceError`.
  */
 export async function eigsh(A: Operator, options?: EigshOptions): Promise<EigshResult> {
   refuseSurplus('sparse.eigsh', arguments, 2);
@@ -63,7 +66,7 @@ export async function eigsh(A: Operator, options?: EigshOptions): Promise<EigshR
   /** The wanted pairs when they last converged. */
   let found: Estimate[] | undefined;
   let wanted: Estimate[];
-  let converged = false;
+  let finished = false;
   for (;;) {
     await lanczos.growTo(Math.min(capacity, Math.max(k, lanczos.length + monitor.remaining)));
     const estimates = lanczos.estimates().sort((a, b) => meritOf(b.value) - meritOf(a.value));
@@ -80,8 +83,8 @@ export async function eigsh(A: Operator, options?: EigshOptions): Promise<EigshR
     const next = estimates[k];
     const isBehind = (): boolean =>
       next.error <= Math.max(allowance(next), (meritOf(wanted[k - 1].value) - meritOf(next.value)) / 100);
-    converged = lanczos.length === space.size || (settled && !improved && next !== undefined && isBehind());
-    if (converged || monitor.remaining <= 0) break;
+    finished = lanczos.length === space.size || (settled && !improved && next !== undefined && isBehind());
+    if (finished || monitor.remaining <= 0) break;
     if (settled && improved) lanczos.restart((found = wanted), 'random');
     else lanczos.restart(estimates.slice(0, k + Math.max(1, Math.floor(0.4 * (capacity - k)))), 'residual');
   }
@@ -91,7 +94,23 @@ export async function eigsh(A: Operator, options?: EigshOptions): Promise<EigshR
     Float64Array.from(wanted, ({ value }) => value * problem.scale),
     { dtype },
   );
-  const vectors = lanczos.finish(wanted).T.clone() as Tensor<FloatType>;
+  const rows = lanczos.finish(wanted);
+  const vectors = rows.T.clone() as Tensor<FloatType>;
   evaluate(vectors);
-  return { values, vectors, converged, iterations: monitor.iterations };
+
+  // The estimates assume exact symmetry, and miss the rounding that restarts accumulate.
+  const { iterations, tolerance } = monitor;
+  const errors = await problem.residualNorms(
+    rows,
+    wanted.map(({ value }) => value),
+  );
+  rows.dispose();
+  const rounding = (16 + Math.sqrt(iterations)) * epsilonOf(dtype) * lanczos.norm;
+  const sizes = wanted.map(({ value }) => Math.abs(value));
+  const converged = finished && errors.every((error, i) => error <= tolerance * sizes[i] + rounding);
+  const residual = Math.max(...errors.map((error, i) => error && error / Math.max(sizes[i], rounding)));
+  const advice = finished
+    ? 'the matrix is not symmetric to this tolerance'
+    : 'the search is unfinished: raise maxIterations or basisSize';
+  return monitor.conclude({ values, vectors, converged, iterations, residual }, advice);
 }

@@ -1,6 +1,5 @@
 import type { FloatType } from '../../../core/dtype.ts';
 import { refuseSurplus } from '../../../core/surplus.ts';
-import { evaluate } from '../../../tensor/functions/running.ts';
 import { optionsArgument } from '../../../tensor/operands/checks.ts';
 import type { Tensor } from '../../../tensor/tensor.ts';
 import type { System } from '../cycle.ts';
@@ -58,22 +57,25 @@ export async function powerIteration(A: Operator, options?: EigenOptions): Promi
   const { space, dtype, monitor } = problem;
   const system = { space, dtype, matrix: { apply: (x: Tensor) => problem.apply(x) }, preconditioner: undefined };
   const start = await problem.start();
-  const { x, end } = await powers(system)({
+  // This recurrence computes its residual from x at each step, so it is the true one.
+  const { x, end, residual } = await powers(system)({
     b: start,
     target: monitor.tolerance,
     scale: 1,
     steps: monitor.remaining,
     monitor,
   });
-  const last = measured(system, x, 0);
-  evaluate(Object.values(last));
-  const [value, square] = await readNumbers([last.value, last.square]);
-  if (!Number.isFinite(value + square)) problem.failNotFinite();
-  return {
+  const [value] = await readNumbers([measured(system, x, 0).value]);
+  if (!Number.isFinite(value + residual)) problem.failNotFinite();
+  const result = {
     value: value * problem.scale,
     vector: x as Tensor<FloatType>,
     converged: end === 'target',
     iterations: monitor.iterations,
-    residual: Math.sqrt(square),
+    residual,
   };
+  return monitor.conclude(
+    result,
+    'raise maxIterations, or use eigsh or linalg.eig if two eigenvalues share the largest magnitude',
+  );
 }

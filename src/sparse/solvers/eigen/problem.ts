@@ -4,10 +4,11 @@ import { LinAlgError, ShapeError } from '../../../core/errors.ts';
 import { normal } from '../../../tensor/functions/random.ts';
 import { evaluate } from '../../../tensor/functions/running.ts';
 import { floatTypeArgument, wholeArgument } from '../../../tensor/operands/checks.ts';
+import { scope } from '../../../tensor/scope.ts';
 import type { Tensor, TensorLike } from '../../../tensor/tensor.ts';
 import { type IterationOptions, Monitor, iterationOptions } from '../monitor.ts';
 import { type Mapping, Operand, isWide, tensorArgument, vectorArgument } from '../operands.ts';
-import { type Space, localSpace, normOf } from '../space.ts';
+import { type Space, dots, localSpace, normOf, readNumbers } from '../space.ts';
 
 /** The options of `powerIteration`, and most of those of `eigsh`. */
 export interface EigenOptions extends IterationOptions {
@@ -54,6 +55,21 @@ export class EigenProblem {
   /** The product with the matrix over its `scale`. */
   apply(x: Tensor): Tensor {
     return this.matrix.apply(x).div(this.scale);
+  }
+
+  /** ‖A v − λ v‖ for each row `v` and its value `λ`. The values and the norms are over the `scale`. */
+  async residualNorms(rows: Tensor, values: readonly number[]): Promise<number[]> {
+    const squares = values.map((value, i) =>
+      scope(() => {
+        const vector = rows.row(i).clone();
+        evaluate(vector);
+        const rest = this.apply(vector).sub(vector.mul(value));
+        const [square] = dots(this.space, [rest, rest]);
+        evaluate(square);
+        return square;
+      }),
+    );
+    return (await readNumbers(squares)).map(Math.sqrt);
   }
 
   /** Seeded, so that calls repeat and the user's own sequence of draws is left alone. */
