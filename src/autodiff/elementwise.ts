@@ -14,6 +14,13 @@ function nodeOf(tree: Tree, entry: Entry): Node {
   return meaningOf(tree.name, inputs, node) ?? constant(Number(constants.get(tree.name)), node.dtype);
 }
 
+/** The change takes part in each division, since the quotient alone may be out of range. */
+function divided(change: Node, [above, below]: readonly Tree[], entry: Entry): Node {
+  const divisor = nodeOf(below, entry);
+  if (above.kind !== 'call' || above.name !== 'div') return apply('chainOver', change, nodeOf(above, entry), divisor);
+  return apply('chainOver', divided(change, above.args, entry), constant(1, change.dtype), divisor);
+}
+
 function scaled(change: Node, partial: Tree, entry: Entry): Node | undefined {
   // A choice selects and does not multiply, so that the branch not taken adds 0 even to an infinite change.
   if (partial.kind === 'call' && partial.name === 'where') {
@@ -23,6 +30,7 @@ function scaled(change: Node, partial: Tree, entry: Entry): Node | undefined {
   }
   if (partial.kind === 'call' && partial.name === 'neg')
     return apply('neg', scaled(change, partial.args[0], entry) as Node);
+  if (partial.kind === 'call' && partial.name === 'div') return divided(change, partial.args, entry);
   if (partial.kind !== 'number') return apply('chain', change, nodeOf(partial, entry));
   if (partial.value === 0) return undefined;
   return partial.value === 1 ? change : apply('mul', change, nodeOf(partial, entry));

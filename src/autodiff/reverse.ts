@@ -130,7 +130,8 @@ export function reverse<T>(
       const cotangents = outputs.map((output) => ledger.of(output));
       if (cotangents.every((cotangent) => !cotangent)) continue;
       const wanted = inputs.map((input) => tape.follows(input));
-      const isMasked = masked.has(node) || ('operator' in operation && ['where', 'chain'].includes(operation.operator));
+      const isMasked =
+        masked.has(node) || ('operator' in operation && ['where', 'chain', 'chainOver'].includes(operation.operator));
       const found =
         operation.kind === 'call'
           ? throughCall(operation.primitive, inputs, outputs, cotangents, wanted)

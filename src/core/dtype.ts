@@ -49,7 +49,12 @@ export function epsilonOf(dtype: FloatType): number {
 
 /** The least normal float, below which a shader may give 0. */
 export function leastNormalOf(dtype: FloatType): number {
-  return dtype === 'float64' ? 2 ** -1022 : 2 ** -126;
+  return 2 ** -normalRangeOf(dtype);
+}
+
+/** Powers of two are normal from this exponent down to its negative. */
+export function normalRangeOf(dtype: FloatType): number {
+  return dtype === 'float64' ? 1022 : 126;
 }
 
 /** The greatest finite float. */

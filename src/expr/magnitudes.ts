@@ -1,8 +1,10 @@
-// The scales at which sums of squares are kept in range: Blue's algorithm, which LAPACK's nrm2 uses too.
-import { type DType, type FloatType, leastNormalOf } from '../core/dtype.ts';
+// Scaling by powers of two, which keeps sums of squares and long products in range.
+import { type DType, type FloatType, normalRangeOf } from '../core/dtype.ts';
+import { decompose, formatOf, isZero, powerOfTwo } from '../kernel/maths/format.ts';
 import type { Value } from '../kernel/value.ts';
+import { isFinite } from './arithmetic.ts';
 
-/** All are powers of two, so scaling by them is exact. */
+/** The scales of Blue's algorithm for the Euclidean norm. */
 interface SquareScales {
   /** Magnitudes above it are large, and those below its reciprocal are small. */
   readonly edge: number;
@@ -15,7 +17,7 @@ interface SquareScales {
 }
 
 export function squareScalesOf(dtype: DType): SquareScales {
-  const range = -Math.log2(leastNormalOf(dtype as FloatType));
+  const range = normalRangeOf(dtype as FloatType);
   const edge = 2 ** Math.round(range / 4);
   return { edge, unit: 2 ** Math.round(0.7 * range), leastSum: edge ** -2, greatestSum: 2 ** (range - 6) };
 }
@@ -36,4 +38,19 @@ export function largeScaledDown(x: Value): Value {
     .abs()
     .maximum(edge)
     .mul(1 / unit);
+}
+
+/** A signed significand between the roots of 1/2 and 2, and an exponent. What is 0 or not finite is its own significand. */
+export function splitFloat(x: Value): { significand: Value; exponent: Value } {
+  const isOrdinary = isFinite(x).and(isZero(x).not());
+  const { significand, exponent } = decompose(formatOf(x.dtype as FloatType, false), x.abs(), Math.SQRT1_2);
+  return {
+    significand: isOrdinary.select(significand.copySign(x), x),
+    exponent: isOrdinary.select(exponent.convert(x.dtype), 0),
+  };
+}
+
+/** Built from its bits, so it is exact on every device. */
+export function wholePowerOfTwo(exponent: Value): Value {
+  return powerOfTwo(formatOf(exponent.dtype as FloatType, false), exponent.convert('int32'));
 }

@@ -5,7 +5,8 @@ import type { MathsFunction } from '../kernel/ir.ts';
 import type { Value } from '../kernel/value.ts';
 import { sigmoid, softplus } from './activations.ts';
 import { floorDivide, integerPower, isFinite, lerp, modulo, shift } from './arithmetic.ts';
-import { largeScaledDown, smallScaledUp } from './magnitudes.ts';
+import { largeScaledDown, smallScaledUp, splitFloat, wholePowerOfTwo } from './magnitudes.ts';
+import { chainOver, cosine } from './slopes.ts';
 import { threefry, threefryInKernel } from './threefry.ts';
 
 /** The type in which an operator works, given the common type of its operands. */
@@ -39,6 +40,8 @@ export interface Operator {
    * gives a float has none, nor has one through which no gradient ever flows.
    */
   readonly derivative: readonly string[];
+  /** For one with no public name, the formula that stands for it in a printed derivative. */
+  readonly spelled?: string;
   /** Its meaning, in kernel IR. */
   readonly lower: (k: Builder, a: Value, b: Value, c: Value) => Value;
   /** The same on constants, before rounding to `dtype`. It is absent, or gives undefined, where JS has no equal. */
@@ -98,41 +101,38 @@ const table = {
   sign: { arity: 1, typing: 'number', cost: 4, derivative: ['0'], lower: sign, fold: (_, a) => Math.sign(a) + 0 },
   square: { arity: 1, typing: 'number', cost: 1, derivative: ['2 * a'], lower: (_, a) => a.mul(a), fold: (dtype, a) => times(dtype, a, a) },
   sqrt: { arity: 1, typing: 'float', cost: 5, derivative: ['1 / (2 * y)'], lower: (_, a) => a.sqrt(), fold: (_, a) => Math.sqrt(a) },
-  rsqrt: { arity: 1, typing: 'float', cost: 9, derivative: ['-y / (2 * a)'], lower: (k, a) => k.instruction('div', 1, a.sqrt()), fold: (_, a) => 1 / Math.sqrt(a) },
-  reciprocal: { arity: 1, typing: 'float', cost: 4, derivative: ['-y^2'], lower: (k, a) => k.instruction('div', 1, a), fold: (_, a) => 1 / a },
+  rsqrt: { arity: 1, typing: 'float', cost: 9, derivative: ['-(y / 2) / a'], lower: (k, a) => k.instruction('div', 1, a.sqrt()), fold: (_, a) => 1 / Math.sqrt(a) },
+  reciprocal: { arity: 1, typing: 'float', cost: 4, derivative: ['-y / a'], lower: (k, a) => k.instruction('div', 1, a), fold: (_, a) => 1 / a },
   cbrt: maths('cbrt', '1 / (3 * y^2)', Math.cbrt),
   exp: maths('exp', 'y', Math.exp),
   exp2: maths('exp2', 'log(2) * y', (a) => 2 ** a),
   expm1: maths('expm1', 'exp(a)', Math.expm1),
   log: maths('log', '1 / a', Math.log),
-  log2: maths('log2', '1 / (log(2) * a)', Math.log2),
-  log10: maths('log10', '1 / (log(10) * a)', Math.log10),
+  log2: maths('log2', 'log(2)^-1 / a', Math.log2),
+  log10: maths('log10', 'log(10)^-1 / a', Math.log10),
   log1p: maths('log1p', '1 / (1 + a)', Math.log1p),
   sin: maths('sin', 'cos(a)', Math.sin),
   cos: maths('cos', '-sin(a)', Math.cos),
   tan: maths('tan', '1 + y^2', Math.tan),
-  asin: maths('asin', '1 / sqrt((1 - a) * (1 + a))', Math.asin),
-  acos: maths('acos', '-1 / sqrt((1 - a) * (1 + a))', Math.acos),
-  atan: maths('atan', '1 / (1 + a^2)', Math.atan),
+  asin: maths('asin', '1 / sqrt(oneLessSquare(a))', Math.asin),
+  acos: maths('acos', '-1 / sqrt(oneLessSquare(a))', Math.acos),
+  atan: maths('atan', '1 / hypot(a, 1) / hypot(a, 1)', Math.atan),
   sinh: maths('sinh', 'cosh(a)', Math.sinh),
   cosh: maths('cosh', 'sinh(a)', Math.cosh),
-  tanh: maths('tanh', '1 - y^2', Math.tanh),
+  tanh: maths('tanh', 'sech(a)^2', Math.tanh),
   asinh: maths('asinh', '1 / hypot(a, 1)', Math.asinh),
   acosh: maths('acosh', '1 / (sqrt(a - 1) * sqrt(a + 1))', Math.acosh),
-  atanh: maths('atanh', '1 / ((1 - a) * (1 + a))', Math.atanh),
+  atanh: maths('atanh', '1 / oneLessSquare(a)', Math.atanh),
   erf: maths('erf', '2 / sqrt(pi) * exp(-a^2)'),
   erfc: maths('erfc', '-2 / sqrt(pi) * exp(-a^2)'),
   floor: rounding('floor', Math.floor),
   ceil: rounding('ceil', Math.ceil),
   round: rounding('round', roundToEven),
   trunc: rounding('trunc', Math.trunc),
-  sigmoid: { arity: 1, typing: 'float', cost: 28, derivative: ['y * sigmoid(-a)'], lower: sigmoid },
+  sigmoid: { arity: 1, typing: 'float', cost: 28, derivative: ['(sech(a / 2) / 2)^2'], lower: sigmoid },
   relu: { arity: 1, typing: 'number', cost: 1, derivative: ['a > 0 ? 1 : 0'], lower: (_, a) => a.maximum(0), fold: (_, a) => Math.max(a, 0) },
   softplus: { arity: 1, typing: 'float', cost: 44, derivative: ['sigmoid(a)'], lower: softplus },
   gelu: maths('gelu', 'erfc(-a / sqrt(2)) / 2 + chain(exp(-a^2 / 2), a) / sqrt(2 * pi)'),
-  /** The terms of a safe sum of squares, whose own rule gives its derivative. They have no public names. */
-  smallScaledUp: { arity: 1, typing: 'float', cost: 2, derivative: [], lower: (_, a) => smallScaledUp(a) },
-  largeScaledDown: { arity: 1, typing: 'float', cost: 2, derivative: [], lower: (_, a) => largeScaledDown(a) },
   isNaN: { arity: 1, typing: 'float', predicate: true, cost: 1, derivative: [], lower: (_, a) => a.isNaN(), fold: (_, a) => Number.isNaN(a) },
   isFinite: { arity: 1, typing: 'float', predicate: true, cost: 2, derivative: [], lower: (_, a) => isFinite(a), fold: (_, a) => Number.isFinite(a) },
   not: { arity: 1, typing: 'logical', cost: 1, derivative: [], lower: (_, a) => a.not(), fold: (_, a) => !a },
@@ -144,12 +144,10 @@ const table = {
   floorDiv: { arity: 2, typing: 'number', cost: 30, derivative: ['0', '0'], lower: floorDivide },
   mod: { arity: 2, typing: 'number', cost: 30, derivative: ['1', '-floorDiv(a, b)'], lower: modulo },
   pow: { arity: 2, typing: 'number', cost: 60, derivative: ['chain(b, a^(b - 1))', 'chain(y, log(a))'], lower: (k, a, b) => (isFloat(a.dtype) ? k.maths('pow', a, b) : integerPower(k, a, b)) },
-  atan2: { arity: 2, typing: 'float', cost: 30, derivative: ['b / hypot(a, b) / hypot(a, b)', '-a / hypot(a, b) / hypot(a, b)'], lower: (k, a, b) => k.maths('atan2', a, b), fold: (_, a, b) => Math.atan2(a, b) },
-  hypot: { arity: 2, typing: 'float', cost: 20, derivative: ['chain(a, 1 / y)', 'chain(b, 1 / y)'], lower: (k, a, b) => k.maths('hypot', a, b), fold: (_, a, b) => Math.hypot(a, b) },
+  atan2: { arity: 2, typing: 'float', cost: 30, derivative: ['cosine(b, a) / hypot(a, b)', '-cosine(a, b) / hypot(a, b)'], lower: (k, a, b) => k.maths('atan2', a, b), fold: (_, a, b) => Math.atan2(a, b) },
+  hypot: { arity: 2, typing: 'float', cost: 20, derivative: ['cosine(a, b)', 'cosine(b, a)'], lower: (k, a, b) => k.maths('hypot', a, b), fold: (_, a, b) => Math.hypot(a, b) },
   minimum: numericOrLogical('same', 'minimum', 'and', ['a > b ? 0 : a == b ? 0.5 : 1', 'b > a ? 0 : a == b ? 0.5 : 1'], (_, a, b) => Math.min(a, b)),
   maximum: numericOrLogical('same', 'maximum', 'or', ['a < b ? 0 : a == b ? 0.5 : 1', 'b < a ? 0 : a == b ? 0.5 : 1'], (_, a, b) => Math.max(a, b)),
-  /** a * b, but 0 wherever a is: a link of the chain rule, where no gradient must not become NaN. It has no public name. */
-  chain: { arity: 2, typing: 'float', cost: 3, derivative: ['b', 'a'], lower: (_, a, b) => a.eq(0).select(a, a.mul(b)), fold: (_, a, b) => (a === 0 ? a : a * b) },
   copySign: { arity: 2, typing: 'float', cost: 3, derivative: ['sign(a) * copySign(1, b)', '0'], lower: (_, a, b) => a.copySign(b) },
   eq: comparison('eq', (_, a, b) => a === b),
   ne: comparison('ne', (_, a, b) => a !== b),
@@ -170,7 +168,25 @@ const table = {
   where: { arity: 3, typing: 'same', conditional: true, cost: 1, derivative: ['0', 'a ? 1 : 0', 'a ? 0 : 1'], lower: (_, a, b, c) => a.select(b, c), fold: (_, a, b, c) => (a ? b : c) },
   clamp: { arity: 3, typing: 'number', cost: 2, derivative: ['a < b || a > c ? 0 : 1', 'a < b && b <= c ? 1 : 0', 'a > c || b > c ? 1 : 0'], lower: (_, a, b, c) => a.maximum(b).minimum(c), fold: (_, a, b, c) => Math.min(Math.max(a, b), c) },
   lerp: { arity: 3, typing: 'float', cost: 14, derivative: ['1 - c', 'c', 'b - a'], lower: (_, a, b, c) => lerp(a, b, c) },
-  /** (counter, key0, key1), all `uint32`. It has no public name. */
+
+  // The rest have no public names.
+  /** a * b, but 0 wherever a is: a link of the chain rule, where no gradient must not become NaN. */
+  chain: { arity: 2, typing: 'float', cost: 3, derivative: ['b', 'a'], spelled: 'a * b', lower: (_, a, b) => a.eq(0).select(a, a.mul(b)), fold: (_, a, b) => (a === 0 ? a : a * b) },
+  /** The same link, for a partial derivative b / c that may be out of range by itself. */
+  chainOver: { arity: 3, typing: 'float', cost: 10, derivative: ['b / c', 'chainOver(a, 1, c)', '-chainOver(y, 1, c)'], lower: (_, a, b, c) => chainOver(a, b, c) },
+  /** Parts of derivatives, whose own derivatives would cancel if they were written out. Formulas know `sech`. */
+  sech: { arity: 1, typing: 'float', cost: 24, derivative: ['-y * tanh(a)'], lower: (k, a) => k.instruction('div', 1, k.maths('cosh', a)), fold: (_, a) => 1 / Math.cosh(a) },
+  oneLessSquare: { arity: 1, typing: 'float', cost: 3, derivative: ['-2 * a'], spelled: '(1 - a) * (1 + a)', lower: (_, a) => a.neg().add(1).mul(a.add(1)) },
+  cosine: { arity: 2, typing: 'float', cost: 30, derivative: ['cosine(b, a) * (cosine(b, a) / hypot(a, b))', '-y * (cosine(b, a) / hypot(a, b))'], spelled: 'a / hypot(a, b)', lower: cosine },
+  /** The parts of a float, which keep a long product in range. */
+  significand: { arity: 1, typing: 'float', cost: 10, derivative: ['exp2(-exponent(a))'], lower: (_, a) => splitFloat(a).significand },
+  exponent: { arity: 1, typing: 'float', cost: 10, derivative: ['0'], lower: (_, a) => splitFloat(a).exponent },
+  /** Of a whole number, where the power is normal. */
+  powerOfTwo: { arity: 1, typing: 'float', cost: 3, derivative: ['0'], lower: (_, a) => wholePowerOfTwo(a) },
+  /** The terms of a safe sum of squares, which has a derivative of its own. */
+  smallScaledUp: { arity: 1, typing: 'float', cost: 2, derivative: [], lower: (_, a) => smallScaledUp(a) },
+  largeScaledDown: { arity: 1, typing: 'float', cost: 2, derivative: [], lower: (_, a) => largeScaledDown(a) },
+  /** (counter, key0, key1), all `uint32`. */
   randomBits: { arity: 3, typing: 'integer', cost: 110, derivative: [], lower: threefryInKernel, fold: (_, a, b, c) => threefry(a, 0, b, c)[0] },
 } satisfies Record<string, Operator>;
 

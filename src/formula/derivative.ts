@@ -1,6 +1,6 @@
 // The derivative of a formula by one name: how fast its value changes as every element of that name's value grows.
 import { LinfuseError } from '../core/errors.ts';
-import { isOperator, meaningOf, partialsOf } from './partials.ts';
+import { isOperator, meaningOf, partialsOf, spellingOf } from './partials.ts';
 import { print } from './print.ts';
 import { simplified } from './simplify.ts';
 import { type Call, type Tree, callTree, constants, isNumber, numberTree } from './tree.ts';
@@ -41,7 +41,9 @@ function shapedLike(slope: Tree, model: Tree): Tree {
 function instantiated(partial: Tree, call: Call): Tree {
   if (partial.kind === 'name') return meaningOf(partial.name, call.args, call) ?? partial;
   if (partial.kind !== 'call') return partial;
-  return simplified(partial.name, ...partial.args.map((part) => instantiated(part, call)));
+  const args = partial.args.map((part) => instantiated(part, call));
+  const spelling = spellingOf(partial.name);
+  return spelling ? instantiated(spelling, callTree(partial.name, args)) : simplified(partial.name, ...args);
 }
 
 /** A choice stays outermost, so that the branch not taken cannot bring NaN. */
@@ -49,6 +51,13 @@ function chained(partial: Tree, slope: Tree, call: Call): Tree {
   if (partial.kind !== 'call' || partial.name !== 'where') return simplified('mul', instantiated(partial, call), slope);
   const [condition, ...branches] = partial.args;
   return simplified('where', instantiated(condition, call), ...branches.map((branch) => chained(branch, slope, call)));
+}
+
+/** The norm divides each term and not their sum, which may overflow. */
+function ofNorm({ args, at, options }: Call, slope: Tree): Tree {
+  const positional = args.slice(0, args.length - options.length);
+  const kept = callTree('norm', [...positional, { kind: 'name', name: 'true', at, depth: 1 }], at, ['keepDims']);
+  return callTree('sum', args.with(0, simplified('mul', simplified('div', args[0], kept), slope)), at, options);
 }
 
 function ofCall(call: Call, slopes: readonly Tree[]): Tree {
@@ -60,9 +69,7 @@ function ofCall(call: Call, slopes: readonly Tree[]): Tree {
   if (name === 'argmin' || name === 'argmax' || name === 'any' || name === 'all') return zero;
   if (isOperator(name)) return sum((slope, i) => chained(partialsOf(name)[i] ?? zero, slope, call));
   return sum((slope, i) => {
-    if (name === 'norm' && i === 0 && !options.includes('ord')) {
-      return simplified('div', callTree('sum', args.with(0, simplified('mul', args[0], slope)), at, options), call);
-    }
+    if (name === 'norm' && i === 0 && !options.includes('ord')) return ofNorm(call, slope);
     if (i < (bilinear.has(name) ? 2 : Number(linear.has(name))) && args[i].kind !== 'list') {
       return callTree(name, args.with(i, shapedLike(slope, args[i])), at, options);
     }

@@ -7,16 +7,19 @@ import { Tensor, type TensorLike } from '../tensor/tensor.ts';
 import { type FormulaFunction, functions } from './functions.ts';
 import { caretAt } from './messages.ts';
 import { isOperator } from './partials.ts';
+import { longQuotientOf, quotientInRange } from './quotients.ts';
 import { type Call, type Tree, constants } from './tree.ts';
 
 const isTruth = (value: unknown): boolean =>
   typeof value === 'boolean' || (value instanceof Tensor && value.dtype === 'bool');
 
-/** An operand that is no tensor but has the operation as a method: a complex tensor, a sparse or structured matrix. */
+/** An operand that is no tensor but has operations as methods: a complex tensor, a sparse or structured matrix. */
+function hasOwnMethods(value: unknown): boolean {
+  return typeof value === 'object' && value !== null && !(value instanceof Tensor) && 'shape' in value;
+}
+
 function ownMethod(name: string, [receiver, ...rest]: readonly unknown[]): unknown {
-  if (typeof receiver !== 'object' || receiver === null || receiver instanceof Tensor || !('shape' in receiver)) {
-    return undefined;
-  }
+  if (!hasOwnMethods(receiver)) return undefined;
   const members = receiver as Record<string, unknown>;
   if (name === 'transpose' && rest.length === 0) return members.T;
   return typeof members[name] === 'function' ? members[name](...rest) : undefined;
@@ -43,23 +46,28 @@ function applied({ name, options }: Call, given: readonly unknown[], wide: boole
   return ownMethod(name, args) ?? (functions().get(name) as FormulaFunction)(...args);
 }
 
-/** `values` has every variable of the tree, which was parsed from `text`. With `wide`, numbers alone make float64. */
+interface Evaluating {
+  /** Numbers alone make float64. By default they do if some value has that type. */
+  readonly wide?: boolean;
+  /** The simplifier chose the order of the factors, and no user relies on it. */
+  readonly isDerivative?: boolean;
+}
+
+const isWide = (value: unknown): boolean =>
+  value instanceof Float64Array || (value as Partial<Tensor> | undefined)?.dtype === 'float64';
+
+/** `values` has every variable of the tree, which was parsed from `text`. */
 export function evaluateTree(
   operation: string,
   text: string,
   root: Tree,
   values: ReadonlyMap<string, unknown>,
-  wide: boolean = [...values.values()].some(
-    (value) => value instanceof Float64Array || (value as Partial<Tensor> | undefined)?.dtype === 'float64',
-  ),
+  { wide = [...values.values()].some(isWide), isDerivative }: Evaluating = {},
 ): Tensor {
-  const valueOf = (tree: Tree): unknown => {
-    if (tree.kind === 'name') return constants.get(tree.name) ?? values.get(tree.name);
-    if (!('args' in tree)) return tree.value;
-    const args = tree.args.map(valueOf);
-    if (tree.kind === 'list') return args;
+  const allReal = ![...values.values()].some(hasOwnMethods);
+  const pointingAt = (tree: Tree, compute: () => unknown): unknown => {
     try {
-      return applied(tree, args, wide);
+      return compute();
     } catch (error) {
       if (error instanceof LinfuseError) {
         const { message } = error;
@@ -68,6 +76,18 @@ export function evaluateTree(
       }
       throw error;
     }
+  };
+  const valueOf = (tree: Tree): unknown => {
+    if (tree.kind === 'name') return constants.get(tree.name) ?? values.get(tree.name);
+    if (!('args' in tree)) return tree.value;
+    if (tree.kind === 'list') return tree.args.map(valueOf);
+    const quotient = isDerivative && allReal ? longQuotientOf(tree) : undefined;
+    if (quotient) {
+      const bases = quotient.factors.map(({ base }) => valueOf(base));
+      return pointingAt(tree, () => quotientInRange(quotient, bases));
+    }
+    const args = tree.args.map(valueOf);
+    return pointingAt(tree, () => applied(tree, args, wide));
   };
   const result = valueOf(root);
   if (result instanceof Tensor) return result.clone();

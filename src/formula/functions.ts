@@ -12,6 +12,7 @@ import * as ternary from '../tensor/functions/ternary.ts';
 import * as unary from '../tensor/functions/unary.ts';
 import * as views from '../tensor/functions/views.ts';
 import { nodeFrom } from '../tensor/operands/operand.ts';
+import { elementwise } from '../tensor/operations/elementwise.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
 import { suggestion } from './messages.ts';
 import { isOperator } from './partials.ts';
@@ -25,6 +26,9 @@ function broadcastWith(value: TensorLike, other: TensorLike): Tensor {
   const [own, beside] = [value, other].map((operand) => nodeFrom('broadcastWith', operand));
   return new Tensor(own).broadcastTo(broadcastShapes('broadcastWith', own.shape, beside.shape));
 }
+
+/** The derivative of `tanh` is written with it. */
+const sech = (x: TensorLike): Tensor => new Tensor(elementwise('sech', x));
 
 /** Other libraries' names for functions, to point from. */
 // prettier-ignore
@@ -50,6 +54,7 @@ export function functions(): ReadonlyMap<string, FormulaFunction> {
     inv,
     det,
     broadcastWith,
+    sech,
   };
   table = new Map(Object.entries(all) as [string, FormulaFunction][]);
   table.delete('fromFunction');

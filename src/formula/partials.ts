@@ -16,6 +16,12 @@ export function partialsOf(name: OperatorName): readonly Tree[] {
   return partials;
 }
 
+/** An operator that has no public name, in terms of those that have. */
+export function spellingOf(name: string): Tree | undefined {
+  const text = isOperator(name) ? operators[name].spelled : undefined;
+  return text === undefined ? undefined : parse(name, text);
+}
+
 /** What a name in a partial derivative stands for, unless it is a constant. */
 export function meaningOf<T>(name: string, operands: readonly T[], result: T): T | undefined {
   return name === 'y' ? result : operands[['a', 'b', 'c'].indexOf(name)];

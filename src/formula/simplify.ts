@@ -33,7 +33,7 @@ function multiplyInto(product: Product, tree: Tree, exponent: number): Product {
   return product;
 }
 
-function productOf(tree: Tree): Product {
+export function productOf(tree: Tree): Product {
   return multiplyInto({ above: 1, below: 1, factors: new Map() }, tree, 1);
 }
 
@@ -65,6 +65,7 @@ function addInto(terms: Map<string, Product>, tree: Tree, sign: number): Map<str
   if (tree.kind === 'call' && (tree.name === 'add' || tree.name === 'sub')) {
     return addInto(addInto(terms, tree.args[0], sign), tree.args[1], tree.name === 'add' ? sign : -sign);
   }
+  if (tree.kind === 'call' && tree.name === 'neg') return addInto(terms, tree.args[0], -sign);
   const term = productOf(tree);
   term.above *= sign;
   const powers = [...term.factors].filter(([, { exponent }]) => exponent !== 0);
@@ -96,7 +97,6 @@ function sumOf(tree: Tree): Tree {
 /** A call on arguments that are already tidy. */
 export function simplified(name: string, ...args: Tree[]): Tree {
   const [a, b, c] = args;
-  if (name === 'chain') return simplified('mul', a, b);
   if (name === 'square') return simplified('pow', a, numberTree(2));
   const tree = callTree(name, args);
   if (name === 'add' || name === 'sub') return sumOf(tree);

@@ -34,6 +34,7 @@ import { type NormOptions, normOf } from './operations/norm.ts';
 import * as order from './operations/order/index.ts';
 import { type PadOptions, type PadWidths, padded } from './operations/pad.ts';
 import { inspect, toText } from './operations/printing.ts';
+import { productOf } from './operations/product.ts';
 import * as products from './operations/products.ts';
 import * as reading from './operations/reading.ts';
 import * as reductions from './operations/reductions.ts';
@@ -682,7 +683,7 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
 
   /** The product over some axes, or all. */
   prod(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Numeric<D>> {
-    return new Tensor(reductions.reduceWith('prod', this, axes, options));
+    return new Tensor(productOf(this, axes, options));
   }
 
   /** The least element over some axes, or all. A NaN wins. */

@@ -130,10 +130,9 @@ host('the fixture has every operator of the table', () => {
   const covered = new Set([
     ...tables.flatMap(({ answers }) => answers.map(({ name }) => name)),
     'lerp',
-    'randomBits',
-    'chain',
-    'smallScaledUp',
-    'largeScaledDown',
+    ...'randomBits chain chainOver sech oneLessSquare cosine significand exponent powerOfTwo smallScaledUp largeScaledDown'.split(
+      ' ',
+    ),
   ]);
   assert.equal([...covered].sort(), Object.keys(operators).sort());
 });

@@ -163,6 +163,23 @@ test('the derivative of each operator, and of sums and products, agrees with cen
   }
 });
 
+test('a derivative is right where a power of one of its factors is out of range', () => {
+  // prettier-ignore
+  const cases = [
+    ['1 / (1 + exp(-x))', -50, Math.exp(-50)], ['1 / (1 + x^2)', 1e11, -2e-33], ['1e30 / x', 1e25, -1e-20],
+    ['atan2(x, 1e30)', 1e30, 5e-31], ['tanh(x)', 20, 4 * Math.exp(-40)], ['norm(x * [3e10, 4e10])', 1e20, 5e10],
+  ];
+  for (const [text, x, wanted] of cases) {
+    const found = lf
+      .formula(text)
+      .derivative('x')({ x: lf.tensor(x, { dtype: 'float32' }) })
+      .item();
+    assert.ok(Math.abs(found / wanted - 1) < 1e-5, `${text}: ${found}`);
+  }
+  const onNumbers = lf.formula('a / x').derivative('x')({ a: 1e300, x: 1e160 });
+  assert.ok(Math.abs(onNumbers.item() / -1e-20 - 1) < 1e-6);
+});
+
 function randomText(next, depth) {
   const pick = (list) => list[Math.floor(next() * list.length)];
   if (depth === 0) return pick(['x', 'x', 'y', '2', '0.5', '3']);

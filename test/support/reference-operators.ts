@@ -48,6 +48,8 @@ function floorDiv(a: number, b: number): number {
 /** An infinity that has no weight counts for nothing. */
 const weighed = (x: number, weight: number): number => (weight === 0 && !Number.isNaN(x) ? 0 : x * weight);
 
+const exponentOf = (x: number): number => (x === 0 || !Number.isFinite(x) ? 0 : Math.round(Math.log2(Math.abs(x))));
+
 function integerPower(base: number, exponent: number): number {
   if (exponent < 0) return Math.abs(base) === 1 ? base ** exponent : 0;
   if (exponent === 0) return 1;
@@ -93,6 +95,13 @@ const meanings: Record<Exclude<OperatorName, 'smallScaledUp' | 'largeScaledDown'
   sub: (a, b) => a - b,
   mul: (a, b) => a * b,
   chain: (a, b) => (a === 0 ? a : a * b),
+  chainOver: (a, b, c) => (a === 0 ? a : (a * b) / c),
+  sech: (a) => 1 / cosh(a),
+  oneLessSquare: (a) => (1 - a) * (1 + a),
+  cosine: (a, b) => (a === 0 ? a : a / hypot(a, b)),
+  significand: (a) => a / 2 ** exponentOf(a),
+  exponent: exponentOf,
+  powerOfTwo: (a) => 2 ** trunc(a),
   div: (a, b) => a / b,
   pow: (a, b) => (a === 1 || (a === -1 && abs(b) === Infinity) ? 1 : a ** b),
   hypot: (a, b) => hypot(a, b),

@@ -88,6 +88,24 @@ export function interpretCall(result: Node, inputs: readonly Elements[]): Bounde
         mode === 'inclusive' ? running(dtype, line) : [exactly(identity), ...running(dtype, line.slice(0, -1))],
       );
     }
+    case 'prod': {
+      const whole = call.inputs[0].shape;
+      const lines = Array.from({ length: sizeOf(shape) }, (): Bounded[] => []);
+      inputs[0].forEach((element, offset) => {
+        const places = whole.map((length, axis) => Math.floor(offset / sizeOf(whole.slice(axis + 1))) % length);
+        lines[places.reduce((at, place, axis) => at * shape[axis] + (place % shape[axis]), 0)].push(element);
+      });
+      return lines.map((line) => runningProducts(dtype, line).at(-1) as Bounded);
+    }
+    // These calls only give a value a derivative of its own.
+    case 'mean':
+    case 'variance':
+    case 'norm':
+    case 'softmax':
+    case 'logSoftmax':
+    case 'logSumExp':
+    case 'identity':
+      return [...inputs[0]];
     case 'sort':
       return along(settings[0], (line) => sortLine(line, settings[1] === 'true').values);
     case 'argsort':

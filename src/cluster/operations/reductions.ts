@@ -10,7 +10,9 @@ import { fromHostArray } from '../../tensor/host.ts';
 import { axesArgument, finiteArgument } from '../../tensor/operands/checks.ts';
 import { nodeOf } from '../../tensor/operands/handle.ts';
 import { logSoftmaxOver, logSumExpOf, softmaxOver } from '../../tensor/operations/exponential-sums.ts';
-import { type NormOptions, vectorOrder } from '../../tensor/operations/norm.ts';
+import { type NormOptions, isEuclidean, vectorOrder } from '../../tensor/operations/norm.ts';
+import { joined } from '../../tensor/operations/powers-of-two.ts';
+import { splitProduct } from '../../tensor/operations/product.ts';
 import { type VarianceOptions, reductionOf } from '../../tensor/operations/reductions.ts';
 import { type Reducing, asFloat, meanOf, powerNorm, spreadOf } from '../../tensor/operations/statistics.ts';
 import { sliceAxis } from '../../tensor/operations/views.ts';
@@ -82,12 +84,26 @@ function spread(operation: 'variance' | 'std', across: Across): Tensor {
   return statistic(across, (source, reducing) => spreadOf(operation, source, reducing, ddof));
 }
 
+/** The ranks' significands are multiplied in `float64`, which holds the product of two thousand. */
+function prod(across: Across): Tensor {
+  const { operation, shard, axes } = across;
+  const { dtype } = shard.local;
+  if (!isFloat(dtype)) return combined(across, 'prod');
+  const { significand, exponent } = splitProduct(nodeOf(operation, shard.local), axes);
+  const own = [significand, exponent].map((part) => new Tensor(part));
+  const [product, sum] = (['prod', 'sum'] as const).map((reducer, i) =>
+    reduceTensor(shard.partition.ranks, operation, () => own[i].astype('float64'), reducer),
+  );
+  return new Tensor(joined({ significand: nodeOf(operation, product), exponent: nodeOf(operation, sum) })).astype(
+    dtype,
+  );
+}
+
 function norm(across: Across): Tensor {
   const { shard, axes, options } = across;
-  const isEuclidean = options.ord === undefined || (axes.length === 2 && options.ord === 'fro');
-  if (!isEuclidean && axes.length !== 1)
-    throw unsupported('norm', `ord ${describeValue(options.ord)} over several axes`);
-  const ord = isEuclidean ? 2 : vectorOrder(options.ord);
+  const euclidean = isEuclidean(options.ord, axes);
+  if (!euclidean && axes.length !== 1) throw unsupported('norm', `ord ${describeValue(options.ord)} over several axes`);
+  const ord = euclidean ? 2 : vectorOrder(options.ord);
   if (Number.isFinite(ord)) return statistic(across, (source, reducing) => powerNorm(asFloat(source), reducing, ord));
   return combined(across, ord < 0 ? 'min' : across.count > 0 ? 'max' : 'sum', floats(shard.local).abs());
 }
@@ -123,7 +139,7 @@ function position(across: Across, reducer: 'min' | 'max'): Tensor {
 
 const acrossRanks = {
   sum: (across) => combined(across, 'sum'),
-  prod: (across) => combined(across, 'prod'),
+  prod,
   min: (across) => combined(across, 'min'),
   max: (across) => combined(across, 'max'),
   argmin: (across) => position(across, 'min'),

@@ -3,6 +3,7 @@ import { refuseSurplus } from '../../core/surplus.ts';
 import type { Axes } from '../operands/checks.ts';
 import type { Floating, KindOf, Numeric, Same, TensorLike } from '../operands/types.ts';
 import { type NormOptions, normOf } from '../operations/norm.ts';
+import { productOf } from '../operations/product.ts';
 import * as reductions from '../operations/reductions.ts';
 import type { ReduceOptions, VarianceOptions } from '../operations/reductions.ts';
 import { Tensor } from '../tensor.ts';
@@ -24,7 +25,7 @@ export function prod<T extends TensorLike>(
   options?: ReduceOptions,
 ): Tensor<Numeric<KindOf<T>>> {
   refuseSurplus('prod', arguments, 3);
-  return new Tensor(reductions.reduceWith('prod', x, axes, options));
+  return new Tensor(productOf(x, axes, options));
 }
 
 /** The least element over some axes, or all. A NaN wins. */

@@ -48,7 +48,7 @@ export function exponential([re, im]: Pair): Pair {
   const first = apply('exp', where(large, mul(re, number(0.5, re)), re));
   const second = where(large, first, number(1, re));
   const [x, y] = [apply('cos', im), apply('sin', im)].map((part) => mul(mul(part, first), second));
-  return [x, where(apply('and', large, isZero(im)), im, y)];
+  return [x, where(apply('and', apply('eq', first, number(Infinity, re)), isZero(im)), im, y)];
 }
 
 /** The principal value. */
@@ -64,12 +64,16 @@ export function squareRoot([re, im]: Pair): Pair {
   const huge = isHuge([re, im]);
   const scale = where(huge, number(1 / 8, re), number(2, re));
   const [x, y] = [mul(re, scale), mul(im, scale)];
-  const root = apply('sqrt', add(abs(x), apply('hypot', x, y)));
+  const left = apply('lt', re, number(0, re));
+  // Signs are taken off without `abs`, whose derivative of 0 at 0 would be wrong on the axes.
+  const root = apply('sqrt', add(where(left, apply('neg', x), x), apply('hypot', x, y)));
   const larger = mul(root, where(huge, number(2, re), number(0.5, re)));
   const half = div(im, where(isZero(larger), number(1, re), add(larger, larger)));
   const smaller = where(apply('eq', abs(im), number(Infinity, re)), im, half);
-  const left = apply('lt', re, number(0, re));
-  return [where(left, abs(smaller), larger), where(left, apply('copySign', larger, im), smaller)];
+  return [
+    where(left, mul(smaller, apply('copySign', number(1, im), im)), larger),
+    where(left, apply('copySign', larger, im), smaller),
+  ];
 }
 
 /** A whole power, by repeated squaring. */
@@ -86,5 +90,8 @@ export function power(base: Pair, exponent: Pair): Pair {
   const [re, im] = exponential(product(logarithm(base), exponent));
   const [vanishes, isOne] = [base, exponent].map(([x, y]) => apply('and', isZero(x), isZero(y)));
   const plain = apply('and', vanishes, apply('or', isOne, apply('gt', exponent[0], number(0, re))));
-  return [where(plain, where(isOne, number(1, re), number(0, re)), re), where(plain, number(0, re), im)];
+  // These are 0, and have the slope that the power has there.
+  const slope = apply('pow', number(0, re), sub(exponent[0], number(1, re)));
+  const [x, y] = base.map((part) => apply('chain', part, where(isOne, number(0, re), slope)));
+  return [where(plain, where(isOne, number(1, re), x), re), where(plain, y, im)];
 }

@@ -32,3 +32,10 @@ export function withDerivative(name: string, input: Node, compute: (input: Node)
   const value = compute(detached(input));
   return isTaped(input) ? callOnNodes(identityWith(name, value, pullback), [value, input])[0] : value;
 }
+
+const unchanged: Pullback = (cotangent) => cotangent;
+
+/** `value`, through which no gradient flows, with the derivatives of `model`: another form of the same function. */
+export function withDerivativesOf(model: Node, value: Node): Node {
+  return withDerivative('identity', model, () => value, unchanged);
+}

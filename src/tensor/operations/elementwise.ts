@@ -1,6 +1,6 @@
 import { type DType, checkDType, convertValue, isFloat, isInteger } from '../../core/dtype.ts';
 import { DTypeError } from '../../core/errors.ts';
-import { apply, convert } from '../../expr/elementwise.ts';
+import { convert } from '../../expr/elementwise.ts';
 import { constant, constantOf } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { type Operator, type OperatorName, operators } from '../../expr/operators.ts';
@@ -16,6 +16,7 @@ import {
   someValue,
 } from '../operands/operand.ts';
 import { type HostNumber, activeTrace, derive, exampleOf, numberNode } from '../operands/trace.ts';
+import { applyNotingRoots } from './squared-roots.ts';
 
 function flooredRemainder(a: number, b: number): number {
   const rest = a % b;
@@ -77,7 +78,8 @@ export function elementwise(name: OperatorName, ...given: unknown[]): Node {
   const dtype = typeForNumbers(name, operands);
   if (name === 'pow' && !isFloat(dtype)) checkIntegerPower(operands[1]);
   const toNode = predicate && isInteger(dtype) ? comparedNode : nodeIn;
-  return apply(name, ...operands.map((operand, i) => toNode(name, operand, conditional && i === 0 ? 'bool' : dtype)));
+  const nodes = operands.map((operand, i) => toNode(name, operand, conditional && i === 0 ? 'bool' : dtype));
+  return applyNotingRoots(name, nodes);
 }
 
 /** Numbers are converted from all their digits. */

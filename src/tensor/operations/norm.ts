@@ -5,6 +5,7 @@ import type { Node } from '../../expr/node.ts';
 import { reduce } from '../../expr/reductions.ts';
 import { refuseTensor } from '../operands/checks.ts';
 import { type ReduceOptions, checkNotEmpty, countOver, reducingOver, reductionOf } from './reductions.ts';
+import { asRootOf } from './squared-roots.ts';
 import { asFloat, powerNorm, rootOfSquares } from './statistics.ts';
 
 /** The options of `norm`. */
@@ -13,15 +14,15 @@ export interface NormOptions extends ReduceOptions {
   ord?: number | 'fro';
 }
 
-function euclidean(values: Node, axes: readonly number[]): Node {
-  return rootOfSquares(values, reducingOver(values, axes));
-}
-
 /** The greatest magnitude for a positive order, which is 0 among none, and the least for a negative one. */
 function extreme(magnitudes: Node, axis: number, ord: number): Node {
   if (ord < 0) checkNotEmpty('norm', magnitudes, [axis]);
   if (countOver(magnitudes, [axis]) === 0) return reduce('sum', magnitudes, [axis]);
   return reduce(ord > 0 ? 'max' : 'min', magnitudes, [axis]);
+}
+
+export function isEuclidean(ord: unknown, axes: readonly number[]): boolean {
+  return ord === undefined || (ord === 2 && axes.length === 1) || (ord === 'fro' && axes.length === 2);
 }
 
 export function vectorOrder(ord: unknown): number {
@@ -35,7 +36,6 @@ function vectorNorm(values: Node, axis: number, ord: number): Node {
 }
 
 function matrixNorm(values: Node, [rows, columns]: readonly number[], ord: unknown): Node {
-  if (ord === 'fro') return euclidean(values, [rows, columns]);
   if (ord === 1 || ord === -1) return extreme(reduce('sum', apply('abs', values), [rows]), columns, ord);
   if (ord === Infinity || ord === -Infinity) return extreme(reduce('sum', apply('abs', values), [columns]), rows, ord);
   const cause =
@@ -49,7 +49,10 @@ export function normOf(...given: unknown[]): Node {
   const { source, axes, options, finish } = reductionOf<NormOptions>('norm', given, ['ord']);
   const values = asFloat(source);
   refuseTensor('norm', 'ord', options.ord);
-  if (options.ord === undefined) return finish(euclidean(values, axes));
+  if (isEuclidean(options.ord, axes)) {
+    const root = finish(rootOfSquares(values, reducingOver(values, axes)));
+    return asRootOf(root, () => reduce('sum', apply('square', values), axes));
+  }
   if (axes.length === 1) return finish(vectorNorm(values, axes[0], vectorOrder(options.ord)));
   if (axes.length === 2) return finish(matrixNorm(values, axes, options.ord));
   throw new ShapeError(`norm: with ord it takes one axis or two, not ${axes.length} of ${formatShape(source.shape)}`);

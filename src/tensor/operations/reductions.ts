@@ -8,6 +8,7 @@ import { axesArgument, finiteArgument, flagArgument, optionsArgument } from '../
 import { nodeFrom } from '../operands/operand.ts';
 import { isRecord } from '../operands/structure.ts';
 import { logSoftmaxOver, logSumExpOf, softmaxOver } from './exponential-sums.ts';
+import { asRootOf } from './squared-roots.ts';
 import { type Reducing, meanOf, spreadOf } from './statistics.ts';
 import { diagonal } from './views.ts';
 
@@ -81,7 +82,8 @@ export function mean(...given: unknown[]): Node {
 export function spread(operation: 'variance' | 'std', ...given: unknown[]): Node {
   const { source, axes, options, finish } = reductionOf<VarianceOptions>(operation, given, ['ddof']);
   const ddof = finiteArgument(operation, 'ddof', options.ddof ?? 0);
-  return finish(spreadOf(operation, source, reducingOver(source, axes), ddof));
+  const of = (kind: typeof operation): Node => finish(spreadOf(kind, source, reducingOver(source, axes), ddof));
+  return operation === 'std' ? asRootOf(of('std'), () => of('variance')) : of('variance');
 }
 
 export function logSumExp(...given: unknown[]): Node {

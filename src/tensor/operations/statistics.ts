@@ -102,8 +102,8 @@ export function spreadOf(operation: 'variance' | 'std', source: Node, reducing: 
   return withDerivative('variance', halves, variance, squaresPullback(divisor));
 }
 
-/** A p-norm as `root` times `unit`, where `root` is the norm of `ratios`. */
-function powerNormParts(values: Node, reducing: Reducing, power: number): { ratios: Node; root: Node; unit: Node } {
+/** The magnitudes in a `unit` at which their powers are in range. */
+function leadingRatios(values: Node, reducing: Reducing, power: number): { ratios: Node; unit: Node } {
   const magnitudes = apply('abs', values);
   let [ratios, unit] = [magnitudes, number(1, values)];
   // A power between -1 and 1 brings every magnitude nearer to 1. Any other needs its greatest term to be 1.
@@ -113,15 +113,21 @@ function powerNormParts(values: Node, reducing: Reducing, power: number): { rati
     unit = apply('where', divides, leading, unit);
     ratios = apply('div', magnitudes, unit);
   }
-  const [sum] = reducing.sums(apply('pow', ratios, number(power, values)));
-  return { ratios, root: apply('pow', sum, number(1 / power, values)), unit };
+  return { ratios, unit };
+}
+
+function plainNorm(magnitudes: Node, { sums }: Reducing, power: number): Node {
+  const [sum] = sums(apply('pow', magnitudes, number(power, magnitudes)));
+  return apply('pow', sum, number(1 / power, sum));
 }
 
 function powerNormPullback(reducing: Reducing, power: number): Pullback {
+  const sizeOf = (ratios: Node, root: Node): Node => apply('pow', apply('div', ratios, root), number(power - 1, root));
+  const byRatios: Pullback = (cotangent, ratios, root) => apply('chain', cotangent, sizeOf(ratios, root));
   return (cotangent, values) => {
-    const { ratios, root } = powerNormParts(values, reducing, power);
-    const size = apply('pow', apply('div', ratios, root), number(power - 1, values));
-    return apply('chain', cotangent, flatAtZero(root, apply('chain', apply('sign', values), size)));
+    const { ratios } = leadingRatios(values, reducing, power);
+    const root = withDerivative('norm', ratios, (input) => plainNorm(input, reducing, power), byRatios);
+    return apply('chain', cotangent, flatAtZero(root, apply('chain', apply('sign', values), sizeOf(ratios, root))));
   };
 }
 
@@ -131,8 +137,8 @@ export function powerNorm(values: Node, reducing: Reducing, power: number): Node
   if (power === 1) return reducing.sums(apply('abs', values))[0];
   if (power === 2) return rootOfSquares(values, reducing);
   const norm = (input: Node): Node => {
-    const { root, unit } = powerNormParts(input, reducing, power);
-    return apply('mul', root, unit);
+    const { ratios, unit } = leadingRatios(input, reducing, power);
+    return apply('mul', plainNorm(ratios, reducing, power), unit);
   };
   return withDerivative('norm', values, norm, powerNormPullback(reducing, power));
 }

@@ -122,6 +122,13 @@ await check('reductions and products across the ranks', () => {
 });
 
 await check('statistics across the ranks neither overflow nor underflow', () => {
+  const factors = [2 ** 100, 2 ** 100, 2 ** 100, 3, 2 ** -125, 2 ** -125];
+  assert.equal(
+    unevenly(lf.tensor(factors, { dtype: 'float32' }))
+      .prod()
+      .item(),
+    3 * 2 ** 50,
+  );
   for (const scale of [2 ** -1000, 2 ** 1020]) {
     const x = unevenly(
       lf.tensor(

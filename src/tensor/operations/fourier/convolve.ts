@@ -1,5 +1,5 @@
 // A convolution of floats as a product of spectra.
-import { type FloatType, epsilonOf, leastNormalOf } from '../../../core/dtype.ts';
+import { type FloatType, epsilonOf, normalRangeOf } from '../../../core/dtype.ts';
 import { type Shape, sizeOf } from '../../../core/shape.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
 import { constant } from '../../../expr/leaves.ts';
@@ -7,6 +7,7 @@ import type { Node } from '../../../expr/node.ts';
 import { reduce } from '../../../expr/reductions.ts';
 import { concat, slice } from '../../../expr/views.ts';
 import { type Pair, product } from '../complex-arithmetic.ts';
+import { joined } from '../powers-of-two.ts';
 import { quickLength, resized, windowOf } from './lengths.ts';
 import { nonFiniteTerms } from './non-finite.ts';
 import { withSmallSums } from './small-sums.ts';
@@ -69,9 +70,9 @@ function normalized(operand: Node, axes: readonly number[]): Normalized {
   const number = (value: number): Node => constant(value, operand.dtype);
   const finite = apply('where', apply('isFinite', operand), operand, number(0));
   const largest = reduce('max', apply('abs', finite), axes);
-  const limit = -Math.log2(leastNormalOf(operand.dtype as FloatType));
-  const exponent = apply('clamp', apply('floor', apply('log2', largest)), number(-limit), number(limit));
-  return { finite, values: apply('mul', finite, apply('exp2', apply('neg', exponent))), exponent };
+  const limit = normalRangeOf(operand.dtype as FloatType);
+  const exponent = apply('clamp', apply('exponent', largest), number(-limit), number(limit));
+  return { finite, values: apply('mul', finite, apply('powerOfTwo', apply('neg', exponent))), exponent };
 }
 
 /** The circular convolution of each half. */
@@ -133,16 +134,13 @@ export function spectralConvolution(
     wanted,
   );
 
-  // The sum of the exponents may be out of range where the results are not.
   const exponent = apply('add', a.exponent, b.exponent);
-  const lower = apply('floor', apply('mul', exponent, constant(0.5, dtype)));
-  const factors = [lower, apply('sub', exponent, lower)].map((part) => apply('exp2', part));
   const ranges = wanted.map((stretch) => ({ ...stretch, step: 1 }));
   /** The wanted part of what `of` makes of each half, at the operands' own scale. */
   const restored = (of: (half: Node) => Node): Node => {
     const parts = halves.map((half, i) => {
       const count = i === 0 ? folding.half : wanted[cut].count - folding.half;
-      const values = factors.reduce((part, factor) => apply('mul', part, factor), of(convert(half, dtype)));
+      const values = joined({ significand: of(convert(half, dtype)), exponent });
       return slice(values, ranges.with(cut, { start: taps - 1, step: 1, count }));
     });
     return concat('convolve', parts, cut);

@@ -1,12 +1,15 @@
 // Running sums and products, and their derivatives.
+import { type FloatType, leastNormalOf } from '../../../core/dtype.ts';
 import { apply } from '../../../expr/elementwise.ts';
 import { constant } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
 import { summable } from '../../../expr/reductions.ts';
+import { detached } from '../../../expr/tape.ts';
 import { concat, slice } from '../../../expr/views.ts';
 import { flagArgument, optionsArgument } from '../../operands/checks.ts';
 import { nodeFrom } from '../../operands/operand.ts';
 import { isRecord } from '../../operands/structure.ts';
+import { withDerivativesOf } from '../custom-derivative.ts';
 import { wholeAxis } from '../indexing.ts';
 import { sliceAxis } from '../views.ts';
 import { alongOrFlat } from './lines.ts';
@@ -51,7 +54,12 @@ function recurrenceFromEnd(factors: Node, terms: Node, axis: number): Node {
   return reversed(recurrence(delayed(reversed(factors, axis), axis), reversed(terms, axis), axis), axis);
 }
 
-/** Its derivative divides by no element, so zeros need no case of their own, at any order. */
+function isNormal(values: Node): Node {
+  const least = constant(leastNormalOf(values.dtype as FloatType), values.dtype);
+  return apply('and', apply('isFinite', values), apply('ge', apply('abs', values), least));
+}
+
+/** Its derivative is a recurrence, so zeros need no case of their own, at any order. */
 export function cumulativeProduct(source: Node, axis: number, exclusive: boolean): Node {
   const backward: ScanCall['backward'] = ([factors], [products], [cotangent]) => {
     if (!cotangent) return [undefined];
@@ -61,7 +69,13 @@ export function cumulativeProduct(source: Node, axis: number, exclusive: boolean
     const zero = constant(0, factors.dtype);
     // What follows a zero may overflow alone.
     const counts = apply('or', apply('ne', before, zero), apply('isFinite', after));
-    return [apply('mul', before, apply('where', counts, after, zero))];
+    const slopes = apply('mul', before, apply('where', counts, after, zero));
+    // Where the product before an element is out of range, the results after it may have come back.
+    const weighed = apply('chain', detached(cotangent), detached(products));
+    const total = reversed(cumulativeSum(reversed(weighed, axis), axis, exclusive), axis);
+    const divides = apply('and', apply('not', isNormal(before)), isNormal(total));
+    const mended = apply('where', divides, apply('div', total, detached(factors)), detached(slopes));
+    return [withDerivativesOf(slopes, mended)];
   };
   return scanAlong({ name: 'cumprod', scan: 'product', axis, exclusive, backward }, [summable(source)]);
 }

@@ -1,7 +1,16 @@
 // What a scan carries along a line: a few values, and an associative way to join those of two neighbouring stretches.
-import { type DType, type FloatType, isFloat } from '../../../core/dtype.ts';
+import { type DType, type FloatType, greatestOf, isFloat } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
-import { decompose, formatOf, isInfinite, isZero, powerOfTwo, scale, topWord } from '../../../kernel/maths/format.ts';
+import {
+  decompose,
+  formatOf,
+  isInfinite,
+  isZero,
+  powerOfTwo,
+  scale,
+  topWord,
+  unless,
+} from '../../../kernel/maths/format.ts';
 import type { Value } from '../../../kernel/value.ts';
 
 export type State = readonly Value[];
@@ -11,7 +20,7 @@ export interface Monoid {
   readonly state: readonly DType[];
   readonly outputs: readonly DType[];
   readonly identity: readonly number[];
-  /** Whether `combine` is right only from left to right, so that one item must take a whole line. */
+  /** Whether one thread takes a whole line, since a second pass over it would cost more than threads gain. */
   readonly serial?: boolean;
   /** The state of one element. */
   lift(inputs: State): State;
@@ -86,6 +95,47 @@ function floatProduct(dtype: FloatType, shader: boolean): Monoid {
   };
 }
 
+/**
+ * The same for a CPU, where taking every exponent apart costs ten times the product. It works in `float64`, and counts a
+ * step of 2^700 only when a value strays beyond 2^350 either way.
+ */
+function wideProduct(dtype: FloatType): Monoid {
+  const [edge, step] = [2 ** 350, 2 ** 700];
+  const rescaled = (value: Value, steps: Value): State => {
+    const state = stateVariable(value.builder, [value, steps]);
+    const [isLarge, isSmall] = [value.abs().gt(edge), value.abs().lt(1 / edge)];
+    value.builder.if(isLarge.or(isSmall).any(), () =>
+      state.set(
+        choose(
+          isLarge,
+          [value.mul(1 / step), steps.add(1)],
+          choose(isSmall, [value.mul(step), steps.sub(1)], [value, steps]),
+        ),
+      ),
+    );
+    return state.get();
+  };
+  // Three steps take any value out of range.
+  const restored = (value: Value, steps: Value): Value =>
+    [1, 2, 3].reduce(
+      (part, i) => steps.ge(i).select(part.mul(step), steps.le(-i).select(part.mul(1 / step), part)),
+      value,
+    );
+  return {
+    inputs: [dtype],
+    state: ['float64', 'float64'],
+    outputs: [dtype],
+    identity: [1, 0],
+    serial: true,
+    lift([x]) {
+      const [value, none] = [x.convert('float64'), x.builder.literal('float64', 0, x.lanes)];
+      return greatestOf(dtype) < edge ? [value, none] : rescaled(value, none);
+    },
+    combine: ([a, first], [b, second]) => rescaled(a.mul(b), first.add(second)),
+    finish: ([value, steps]) => [unless(steps.ne(0).any(), value, () => restored(value, steps)).convert(dtype)],
+  };
+}
+
 /** y[i] = factor[i] * y[i - 1] + term[i]. A zero wins over a product that has overflowed. */
 function recurrence(dtype: DType, working: DType): Monoid {
   const times = (a: Value, b: Value): Value => isZero(a).or(isZero(b)).select(0, a.mul(b));
@@ -105,7 +155,6 @@ export function monoidOf(scan: Scan, dtype: DType, exclusive: boolean, { wide, s
   if (scan === 'recurrence') return recurrence(dtype, working);
   // Only -0 leaves every sum as it is, but a sum of nothing shows as 0.
   if (scan === 'sum') return sum(dtype, working, exclusive ? 0 : -0);
-  // On a CPU, one plain pass beats several threads that each take exponents apart.
-  if (isFloat(dtype) && !wide) return floatProduct(dtype, shader);
-  return { ...sum(dtype, working, 1), serial: isFloat(dtype), combine: ([a], [b]) => [a.mul(b)] };
+  if (isFloat(dtype)) return wide ? wideProduct(dtype) : floatProduct(dtype, shader);
+  return { ...sum(dtype, dtype, 1), combine: ([a], [b]) => [a.mul(b)] };
 }

@@ -86,19 +86,23 @@ function placesOfNumbers(q: Untyped, last: number, dtype: DType, snaps: boolean)
   };
 }
 
+/** A place that is whole but for the rounding of q, made whole. Subtracting a constant leaves the derivative as it is. */
+function snapped(place: Node, epsilon: number): Node {
+  const number = (value: number): Node => constant(value, place.dtype);
+  const whole = apply('round', place);
+  const offset = detached(apply('sub', place, whole));
+  // In a long row, that rounding spans a real share of the gap between two elements.
+  const rounding = apply('minimum', apply('mul', whole, number(epsilon)), number(2 ** -10));
+  return apply('sub', place, apply('where', apply('le', apply('abs', offset), rounding), offset, number(0)));
+}
+
 function placesOfTensor(q: Node, last: number, dtype: DType, snaps: boolean): Places {
   if (q.dtype === 'bool') throw new DTypeError('quantile: q is from 0 to 1, and not of type bool');
   const given = asFloat(q);
   const share = convert(given, promote('quantile', given.dtype, dtype));
   const number = (value: number): Node => constant(value, share.dtype);
   const product = apply('mul', share, number(last));
-  const whole = apply('round', product);
-  const offset = apply('sub', product, whole);
-  // In a long row, the rounding of q spans a real share of the gap between two elements.
-  const rounding = apply('mul', whole, number(epsilonOf(given.dtype as FloatType)));
-  const isWhole = apply('le', apply('abs', offset), apply('minimum', rounding, number(2 ** -10)));
-  // Subtracting a constant leaves the derivative by q as it is.
-  const place = snaps ? apply('sub', product, apply('where', isWhole, detached(offset), number(0))) : product;
+  const place = snaps ? snapped(product, epsilonOf(given.dtype as FloatType)) : product;
   // A long row's last position may not be a value of the float type.
   const position = (rounded: Node): Node =>
     apply(
