@@ -152,6 +152,23 @@ test('leastSquares does not take a small step for convergence', async () => {
   await assertFits((a) => a.square().add(1), [1], [0]);
 });
 
+test('a gradient whose square is out of range takes the same steps as any, also through a saved state', () => {
+  for (const name of ['adam', 'rmsprop', 'adagrad']) {
+    const scales = lf.tensor([1, 2 ** 100, 2 ** -100], { dtype: 'float32' });
+    const w = lf.zeros([3], { dtype: 'float32' }).clone();
+    let optimizer = lf.optimize[name](w, { rate: 1, epsilon: 0 });
+    for (const slope of [3, -4, 0, 12]) {
+      optimizer.step(scales.mul(slope));
+      const state = optimizer.state();
+      optimizer = lf.optimize[name](w, { rate: 1, epsilon: 0 });
+      optimizer.restore(state);
+    }
+    const [plain, ...scaled] = w.data();
+    if (name === 'adagrad') assert.ok(Math.abs(plain + 1 - 4 / 5 + 12 / 13) < 1e-6);
+    for (const value of scaled) assert.ok(Math.abs(value / plain - 1) < 1e-5, `${name}: ${value} for ${plain}`);
+  }
+});
+
 test.run();
 
 onEachBackend('optimisers', ({ test: each, slowest }) => {

@@ -1,5 +1,8 @@
 // The first-order optimisers, each as it was published.
 import { refuseSurplus } from '../../core/surplus.ts';
+import { type FloatType, epsilonOf, leastNormalOf } from '../../core/dtype.ts';
+import { squareScalesOf } from '../../expr/magnitudes.ts';
+import { ones } from '../../tensor/functions/making.ts';
 import type { Tensors } from '../../tensor/functions/running.ts';
 import { flagArgument, optionsArgument } from '../../tensor/operands/checks.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
@@ -33,7 +36,30 @@ export interface AdamOptions extends AdagradOptions {
   beta2?: number;
 }
 
-const averaged = (mean: Tensor, value: Tensor, kept: number): Tensor => mean.mul(kept).add(value.mul(1 - kept));
+/**
+ * `kept` times the previous moment plus `weight` times the gradient's square, and its root. A moment that overflowed would
+ * stop its parameter for good, so one that is out of range is held as its negated root.
+ */
+function secondMoment(
+  previous: Tensor,
+  kept: number,
+  gradient: Tensor,
+  weight: number,
+  epsilon: number,
+): { root: Tensor; moment: Tensor } {
+  const dtype = gradient.dtype as FloatType;
+  const { unit, leastSum, greatestSum } = squareScalesOf(dtype);
+  const sumOf = (held: Tensor, slope: Tensor, scale: Tensor | number): Tensor =>
+    held.mul(kept).mul(previous.lt(0).where(held, scale)).add(slope.square().mul(weight));
+  const rough = sumOf(previous, gradient, 1);
+  // Beside a usual epsilon, a moment that underflows does not count.
+  const least = epsilon * epsilonOf(dtype) > Math.sqrt(leastNormalOf(dtype)) ? 0 : leastSum;
+  const one = ones([], { dtype });
+  const scale = rough.lt(least).where(unit, rough.gt(greatestSum).where(1 / unit, one));
+  const sum = sumOf(previous.mul(scale), gradient.mul(scale), scale);
+  const root = sum.sqrt().div(scale);
+  return { root, moment: scale.eq(1).where(sum, root.neg()) };
+}
 
 /** Gradient descent. The rate is 0.01 by default. */
 export function sgd<P extends Tensors>(parameters: P, options?: OptimizerOptions): Optimizer<P> {
@@ -61,8 +87,8 @@ export function adagrad<P extends Tensors>(parameters: P, options?: AdagradOptio
   const given = optionsArgument('adagrad', options, ['rate', 'epsilon']);
   const epsilon = checkRange('adagrad', 'epsilon', given.epsilon ?? 1e-8);
   const update: Rule['update'] = (gradient, [previous]) => {
-    const squares = previous.add(gradient.square());
-    return [gradient.div(squares.sqrt().add(epsilon)), squares];
+    const { root, moment } = secondMoment(previous, 1, gradient, 1, epsilon);
+    return [gradient.div(root.add(epsilon)), moment];
   };
   return new Optimizer({ name: 'adagrad', moments: ['squares'], update }, parameters, given.rate ?? 0.01);
 }
@@ -74,8 +100,8 @@ export function rmsprop<P extends Tensors>(parameters: P, options?: RmspropOptio
   const decay = checkRange('rmsprop', 'decay', given.decay ?? 0.9, 1);
   const epsilon = checkRange('rmsprop', 'epsilon', given.epsilon ?? 1e-8);
   const update: Rule['update'] = (gradient, [previous]) => {
-    const square = averaged(previous, gradient.square(), decay);
-    return [gradient.div(square.sqrt().add(epsilon)), square];
+    const { root, moment } = secondMoment(previous, decay, gradient, 1 - decay, epsilon);
+    return [gradient.div(root.add(epsilon)), moment];
   };
   return new Optimizer({ name: 'rmsprop', moments: ['square'], update }, parameters, given.rate ?? 0.001);
 }
@@ -89,10 +115,10 @@ export function adam<P extends Tensors>(parameters: P, options?: AdamOptions): O
   const epsilon = checkRange('adam', 'epsilon', given.epsilon ?? 1e-8);
   const update: Rule['update'] = (gradient, previous, count) => {
     // 1 / (1 - beta^count), in a form that does not cancel in float32.
-    const unbiased = (value: Tensor, beta: number): Tensor =>
-      value.mul(count.mul(Math.log(beta)).expm1().neg().reciprocal());
-    const [mean, square] = [averaged(previous[0], gradient, beta1), averaged(previous[1], gradient.square(), beta2)];
-    return [unbiased(mean, beta1).div(unbiased(square, beta2).sqrt().add(epsilon)), mean, square];
+    const [first, second] = [beta1, beta2].map((beta) => count.mul(Math.log(beta)).expm1().neg().reciprocal());
+    const mean = previous[0].mul(beta1).add(gradient.mul(1 - beta1));
+    const { root, moment } = secondMoment(previous[1], beta2, gradient, 1 - beta2, epsilon);
+    return [mean.mul(first).div(root.mul(second.sqrt()).add(epsilon)), mean, moment];
   };
   return new Optimizer({ name: 'adam', moments: ['mean', 'square'], update }, parameters, given.rate ?? 0.001);
 }
