@@ -49,6 +49,39 @@ onEachBackend('the range of statistics', ({ test, backend, shader, lacks }) => {
       ]);
     });
 
+    test(`a product is right whatever its partial products are in ${dtype}`, () => {
+      const huge = 2 ** (topExponent[dtype] - 8);
+      const rows = [
+        [huge, huge, 3, 1 / huge, 1 / huge, -5],
+        [1 / huge, 1 / huge, 1 / huge, huge, huge, 7],
+        [huge, huge, huge, 0, 1, 1],
+        [1 / huge, 1 / huge, 1 / huge, Infinity, 1, -1],
+        [huge, huge, 1, 1, 1, 1],
+        [0, Infinity, 1, 1, 1, 1],
+      ];
+      const x = lf.tensor(rows, { dtype });
+      const products = [-15, 7 / huge, 0, -Infinity, Infinity, NaN];
+      // Each lane of a vector would meet only the twos, or only the halves.
+      const long = lf.tensor([...Array.from({ length: 5000 }, (_, i) => (i % 2 ? 2 : 0.5)), 3], { dtype });
+      return expectAll([
+        near('prod', x.prod(1), products),
+        near('cumprod', x.cumprod(1).col(-1), products),
+        near('a long one', long.prod(), [3]),
+      ]);
+    });
+
+    test(`linspace and arange span the whole range of ${dtype}`, () => {
+      const tiny = 2 ** (6 - topExponent[dtype]);
+      const steps = [-1, -0.5, 0, 0.5, 1].map((share) => share * greatest);
+      return expectAll([
+        near('linspace', lf.linspace(-greatest, greatest, 5, { dtype }), steps),
+        near('two ends', lf.linspace(-greatest, greatest, 2, { dtype }), [-greatest, greatest]),
+        near('arange', lf.arange(-greatest, greatest, greatest / 2, { dtype }), steps.slice(0, -1)),
+        near('a subnormal step', lf.linspace(0, tiny, 3e6 + 1, { dtype }).slice(1.5e6), [tiny / 2], { ulps: 1 }),
+        near('one element', lf.arange(0, tiny, greatest, { dtype }), [0]),
+      ]);
+    });
+
     test(`logSumExp and logSoftmax keep what the small terms add in ${dtype}`, () => {
       const x = lf.tensor([0, -50, -50], { dtype });
       const small = 2 * Math.exp(-50);
@@ -83,9 +116,31 @@ onEachBackend('the range of statistics', ({ test, backend, shader, lacks }) => {
     );
   });
 
+  test('long products over several axes, down columns, and of a huge broadcast', () => {
+    const x = lf.fromFunction([300, 3, 140], (i, j, k) =>
+      i.add(k).mod(2).eq(0).where(j.add(1).mul(8).exp2(), j.add(1).mul(-8).exp2()),
+    );
+    assert.equal(x.astype('float32').prod([0, 2]).toArray(), [1, 1, 1]);
+    assert.is(x.astype('float32').prod(0).eq(1).all().item(), true);
+    assert.is(
+      lf
+        .full([2 ** 24 + 2 ** 20], 1e-38, { dtype: 'float32' })
+        .prod()
+        .item(),
+      0,
+    );
+    const wide = lf.arange(2 ** 16, { dtype: 'float32' });
+    assert.is(wide.expandDims(1).sub(wide).sign().add(2).prod(1).get(2), 18);
+  });
+
+  test('a density is taken over narrow bins', () => {
+    const { counts } = lf.full([1000], 0, { dtype: 'float32' }).histogram(1, { range: [0, 2 ** -124], density: true });
+    assert.equal(counts.toArray(), [2 ** 124]);
+  });
+
   test('each is one kernel, with the work before it', () => {
     const x = scaledRows('float32', values).add(1);
-    for (const result of [x.norm(), x.norm(1, { ord: 3 }), x.mean(0), x.std(1), x.logSumExp(1)])
+    for (const result of [x.norm(), x.norm(1, { ord: 3 }), x.mean(0), x.std(1), x.logSumExp(1), x.prod(1)])
       assert.is(lf.explain(result).kernels.length, 1);
   });
 });

@@ -1,5 +1,5 @@
 // Arrays that are functions of their indices. They stay lazy, so they take no memory and fuse.
-import { type DType, isFloat, isInteger } from '../../core/dtype.ts';
+import { type DType, isFloat, isInteger, normalRangeOf } from '../../core/dtype.ts';
 import { DTypeError, ShapeError } from '../../core/errors.ts';
 import { type Shape, checkLimits, formatShape } from '../../core/shape.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
@@ -28,10 +28,23 @@ export function coordinates(shape: Shape, axis: number, dtype: DType): Node {
   return broadcast('fromFunction', alongAxis(convert(indices(shape[axis]), dtype), axis, shape.length), shape);
 }
 
-function progression(count: number, start: number, step: number, dtype: DType): Node {
+/** A power of two that keeps a progression's step and span in range. Ordinary ones need none. */
+function unitOf(start: number, stop: number, dtype: DType): number {
+  if (!isFloat(dtype)) return 1;
+  const size = Math.max(Math.abs(start), Math.abs(stop));
+  const edge = 2 ** (normalRangeOf(dtype) - 40);
+  return size > edge ? 4 : size > 0 && size < 1 / edge ? 2 ** -80 : 1;
+}
+
+/** `start` and `step` are in units of `unit`. The product and the sum round one by one, as NumPy's do. */
+function progression(count: number, start: number, step: number, dtype: DType, unit: number): Node {
+  const number = (value: number): Node => constant(value, dtype);
   const counter = convert(indices(count), dtype);
-  if (start === 0 && step === 1) return counter;
-  return apply('mad', counter, constant(count > 1 ? step : 0, dtype), constant(start, dtype));
+  const values =
+    start === 0 && step === 1
+      ? counter
+      : apply('add', apply('mul', counter, number(count > 1 ? step : 0)), number(start));
+  return unit === 1 ? values : apply('mul', values, number(unit));
 }
 
 export function arange(bounds: readonly unknown[], wanted: DType | undefined): Node {
@@ -40,7 +53,11 @@ export function arange(bounds: readonly unknown[], wanted: DType | undefined): N
   const stop = finiteArgument('arange', 'stop', second === undefined ? first : second);
   const step = finiteArgument('arange', 'step', third);
   if (step === 0) throw new ShapeError('arange: step cannot be 0');
-  const [count] = checkLimits('arange', [Math.max(Math.ceil((stop - start) / step), 0)]);
+  const steps = Number.isFinite(stop - start) ? (stop - start) / step : stop / step - start / step;
+  // The quotient may underflow, and a range that leads anywhere holds its start.
+  const [count] = checkLimits('arange', [
+    Math.sign(stop - start) === Math.sign(step) ? Math.max(Math.ceil(steps), 1) : 0,
+  ]);
   const dtype = wanted ?? ([start, stop, step].every(Number.isInteger) ? 'int32' : 'float32');
   if (!isFloat(dtype)) {
     if (dtype === 'bool' || !Number.isInteger(start) || !Number.isInteger(step)) {
@@ -49,14 +66,17 @@ export function arange(bounds: readonly unknown[], wanted: DType | undefined): N
     const outside = [start, start + step * (count - 1)].find((end) => count > 0 && !fits(end, dtype));
     if (outside !== undefined) throw doesNotFit('arange', outside, dtype);
   }
-  return progression(count, start, step, dtype);
+  const unit = unitOf(start, stop, dtype);
+  return progression(count, start / unit, step / unit, dtype, unit);
 }
 
 export function linspace(first: unknown, last: unknown, length: unknown, endpoint: boolean, dtype: DType): Node {
   const start = finiteArgument('linspace', 'start', first);
   const stop = finiteArgument('linspace', 'stop', last);
   const [count] = checkLimits('linspace', [wholeArgument('linspace', 'the count', length, 0)]);
-  const values = progression(count, start, (stop - start) / (endpoint ? count - 1 : count), dtype);
+  const unit = unitOf(start, stop, dtype);
+  const step = (stop / unit - start / unit) / (endpoint ? count - 1 : count);
+  const values = progression(count, start / unit, step, dtype, unit);
   if (!endpoint || count < 2) return values;
   return apply('where', apply('eq', indices(count), constant(count - 1, 'int32')), constant(stop, dtype), values);
 }

@@ -214,6 +214,6 @@ export function histogram(x: unknown, second?: unknown, third?: unknown): { coun
     if (!density) return { counts, edges: shown(edges) };
     const widths = shown(apply('sub', sliceAxis(edges, 0, 1, count), sliceAxis(edges, 0, 0, count)));
     const total = reduce('sum', asFloat(counts), [0]);
-    return { counts: apply('div', apply('div', counts, widths), total), edges: shown(edges) };
+    return { counts: apply('div', apply('div', counts, total), widths), edges: shown(edges) };
   });
 }
