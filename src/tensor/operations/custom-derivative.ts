@@ -24,18 +24,22 @@ function identityWith(
   };
 }
 
+/** `value`, through which no gradient flows, with `pullback` as its derivative by `input`. */
+export function attachDerivative(name: string, input: Node, value: Node, pullback: Pullback): Node {
+  return isTaped(input) ? callOnNodes(identityWith(name, value, pullback), [value, input])[0] : value;
+}
+
 /**
  * What `compute` makes of `input`, with `pullback` as its derivative. The chain rule through the steps that keep a value
  * in range would leave the range itself.
  */
 export function withDerivative(name: string, input: Node, compute: (input: Node) => Node, pullback: Pullback): Node {
-  const value = compute(detached(input));
-  return isTaped(input) ? callOnNodes(identityWith(name, value, pullback), [value, input])[0] : value;
+  return attachDerivative(name, input, compute(detached(input)), pullback);
 }
 
 const unchanged: Pullback = (cotangent) => cotangent;
 
 /** `value`, through which no gradient flows, with the derivatives of `model`: another form of the same function. */
 export function withDerivativesOf(model: Node, value: Node): Node {
-  return withDerivative('identity', model, () => value, unchanged);
+  return attachDerivative('identity', model, value, unchanged);
 }

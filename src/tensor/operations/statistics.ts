@@ -7,7 +7,7 @@ import { constant } from '../../expr/leaves.ts';
 import { squareScalesOf } from '../../expr/magnitudes.ts';
 import type { Node } from '../../expr/node.ts';
 import { detached } from '../../expr/tape.ts';
-import { type Pullback, withDerivative } from './custom-derivative.ts';
+import { type Pullback, attachDerivative, withDerivative } from './custom-derivative.ts';
 
 /** Reductions over fixed axes, which stay in each result with length 1. */
 export interface Reducing {
@@ -70,7 +70,7 @@ function rootPullback(reducing: Reducing, divisor: number): Pullback {
   return (cotangent, values) => {
     const { sum, unit } = sumOfSquares(detached(values), reducing);
     const scaled = apply('mul', values, apply('reciprocal', unit));
-    const root = withDerivative('norm', scaled, () => apply('sqrt', over(sum, divisor)), inRange);
+    const root = attachDerivative('norm', scaled, apply('sqrt', over(sum, divisor)), inRange);
     return inRange(cotangent, scaled, root);
   };
 }
