@@ -1,14 +1,9 @@
-import { execFileSync } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { outputOf } from '../support/programs.ts';
 import { sharedData } from '../support/shared-data.ts';
 
-const run = (name, ...args) =>
-  execFileSync(process.execPath, [fileURLToPath(new URL(`../../examples/${name}`, import.meta.url)), ...args], {
-    encoding: 'utf8',
-    env: { ...process.env, LINFUSE_DEVICE: 'cpu' },
-  });
+const run = (name, ...args) => outputOf(`examples/${name}`, args, { LINFUSE_DEVICE: 'cpu' });
 const scoreOf = (...args) => Number(/right on ([\d.]+)%/.exec(run('train.js', ...args))?.[1]);
 
 test('the network tells penguins apart', () => assert.ok(scoreOf() >= 95));

@@ -1,8 +1,7 @@
-import { spawnSync } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { testDevices } from '../support/backends.ts';
+import { outputOf } from '../support/programs.ts';
 
 type Results = Record<'steps' | 'board' | 'speeds' | 'velocities', number[][]> &
   Record<'viscosity' | 'mapFallbacks' | 'fallbacks', number> & { counts: number[] };
@@ -43,11 +42,9 @@ for (const { backend } of testDevices) {
   let results: Results;
 
   test.before(() => {
-    const script = fileURLToPath(new URL('kernel-results.js', import.meta.url));
-    const options = { env: { ...process.env, LINFUSE_DEVICE: backend }, encoding: 'utf8' } as const;
-    const { status, stdout, stderr } = spawnSync(process.execPath, [script, JSON.stringify(given)], options);
-    assert.is(status, 0, stderr);
-    results = JSON.parse(stdout) as Results;
+    results = JSON.parse(
+      outputOf('test/examples/kernel-results.js', [JSON.stringify(given)], { LINFUSE_DEVICE: backend }),
+    ) as Results;
   });
 
   test('only group kernels leave the device, and only where it has no groups', () => {

@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,6 +6,7 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import type { Stats } from '../../src/index.ts';
 import { testDevices } from '../support/backends.ts';
+import { outputOf, runScript } from '../support/programs.ts';
 import { sharedData } from '../support/shared-data.ts';
 
 interface Clusters {
@@ -25,21 +25,12 @@ let folder = '';
 test.before(() => void (folder = mkdtempSync(join(tmpdir(), 'linfuse-kmeans-'))));
 test.after(() => rmSync(folder, { recursive: true }));
 
-function node(script: string, args: string[], variables: Record<string, string> = {}) {
-  const env = { ...process.env, LINFUSE_DEVICE: 'auto', ...variables };
-  return spawnSync(process.execPath, [pathOf(script), ...args], { env, encoding: 'utf8' });
-}
-
 function example(args: string[], variables?: Record<string, string>): string {
-  const { status, stdout, stderr } = node('../../examples/kmeans.js', args, variables);
-  assert.is(status, 0, stderr);
-  return stdout;
+  return outputOf('examples/kmeans.js', args, { LINFUSE_DEVICE: 'auto', ...variables });
 }
 
 function clusters(backend: string, ...args: string[]): Clusters {
-  const { status, stdout, stderr } = node('kmeans-labels.js', args, { LINFUSE_DEVICE: backend });
-  assert.is(status, 0, stderr);
-  return JSON.parse(stdout);
+  return JSON.parse(outputOf('test/examples/kmeans-labels.js', args, { LINFUSE_DEVICE: backend }));
 }
 
 function file(name: string, content: string | Uint8Array): string {
@@ -119,7 +110,7 @@ test('what cannot be clustered gets one message and a failing exit code', () => 
     [[penguins, '2.5'], /k is a whole number from 1 up, not "2\.5"/],
   ];
   for (const [args, message] of cases) {
-    const { status, stdout, stderr } = node('../../examples/kmeans.js', args);
+    const { status, stdout, stderr } = runScript('examples/kmeans.js', args, { LINFUSE_DEVICE: 'auto' });
     assert.equal([status, stdout], [1, '']);
     assert.match(stderr, /^kmeans: .*\n$/);
     assert.match(stderr, message);

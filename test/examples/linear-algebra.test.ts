@@ -1,22 +1,16 @@
-import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
+import { outputOf } from '../support/programs.ts';
 import { sharedData } from '../support/shared-data.ts';
 
 const test = suite('principal components and regression examples');
 const nist = sharedData('nist/lls');
 
-function example(name: string, ...args: string[]): string {
-  const script = fileURLToPath(new URL(`../../examples/${name}.js`, import.meta.url));
-  const env = { ...process.env, LINFUSE_DEVICE: 'auto' };
-  const { status, stdout, stderr } = spawnSync(process.execPath, [script, ...args], { env, encoding: 'utf8' });
-  assert.is(status, 0, stderr);
-  return stdout;
-}
+const example = (name: string, ...args: string[]): string =>
+  outputOf(`examples/${name}.js`, args, { LINFUSE_DEVICE: 'auto' });
 
 test("the penguins' components are those of NumPy's eigenvectors of their correlations", () => {
   const output = example('pca');

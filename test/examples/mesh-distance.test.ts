@@ -1,22 +1,15 @@
-import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import * as lf from '../../src/index.ts';
 import { near, sheet } from '../geometry/meshes.ts';
 import { inTemporaryFolder } from '../io/support.ts';
 import { testDevices } from '../support/backends.ts';
+import { runScript } from '../support/programs.ts';
 
 const test = suite('example: the distance between two meshes');
-const script = fileURLToPath(new URL('../../examples/mesh-distance.js', import.meta.url));
-
-function run(device: string, ...paths: string[]) {
-  return spawnSync(process.execPath, [script, ...paths], {
-    env: { ...process.env, LINFUSE_DEVICE: device },
-    encoding: 'utf8',
-  });
-}
+const run = (device: string, ...paths: string[]) =>
+  runScript('examples/mesh-distance.js', paths, { LINFUSE_DEVICE: device });
 
 function check({ status, stdout, stderr }: ReturnType<typeof run>, expected: number[], tolerance: number): void {
   assert.is(status, 0, stderr);

@@ -1,20 +1,13 @@
-import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
+import { runScript } from '../support/programs.ts';
 
 const test = suite('sparse examples');
 
-function run(name: string, ...args: string[]) {
-  const script = fileURLToPath(new URL(`../../examples/${name}`, import.meta.url));
-  return spawnSync(process.execPath, [script, ...args], {
-    env: { ...process.env, LINFUSE_DEVICE: 'cpu' },
-    encoding: 'utf8',
-  });
-}
+const run = (name: string, ...args: string[]) => runScript(`examples/${name}`, args, { LINFUSE_DEVICE: 'cpu' });
 
 const residualsIn = (text: string): number[] =>
   Array.from(text.matchAll(/ ms +(\d\.\de[-+]\d+)/g), ([, value]) => Number(value));

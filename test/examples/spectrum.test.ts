@@ -1,15 +1,11 @@
-import { spawnSync } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
+import { outputOf } from '../support/programs.ts';
 
 const test = suite('spectrum example');
 
 test('it finds the two tones, and only noise beside them', () => {
-  const script = fileURLToPath(new URL('../../examples/spectrum.js', import.meta.url));
-  const env = { ...process.env, LINFUSE_DEVICE: 'auto' };
-  const { status, stdout, stderr } = spawnSync(process.execPath, [script], { env, encoding: 'utf8' });
-  assert.is(status, 0, stderr);
+  const stdout = outputOf('examples/spectrum.js', [], { LINFUSE_DEVICE: 'auto' });
   const peaks = [...stdout.matchAll(/([\d.]+) Hz +([\d.]+)/g)].map(([, hertz, amplitude]) => [
     Number(hertz),
     Number(amplitude),

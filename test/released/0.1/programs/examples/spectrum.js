@@ -1,0 +1,22 @@
+// The spectrum of a signal: two tones under noise, found again by a Fourier transform.
+import * as lf from 'linfuse';
+
+const rate = 1000;
+const time = lf.arange(2000).div(rate);
+const tone = (hertz, amplitude) =>
+  time
+    .mul(2 * Math.PI * hertz)
+    .sin()
+    .mul(amplitude);
+const signal = tone(50, 1)
+  .add(tone(120, 0.5))
+  .add(lf.random.normal(time.shape, { std: 0.5, seed: 1 }));
+
+const amplitudes = lf.fft.rfft(signal, { norm: 'forward' }).abs().mul(2);
+const frequencies = lf.fft.rfftfreq(signal.size, { d: 1 / rate });
+
+const { values, indices } = amplitudes.topK(4);
+const peaks = await lf.stack([frequencies.take(indices), values], 1).toHost();
+for (const [hertz, amplitude] of peaks.toArray()) {
+  console.log(`${hertz.toFixed(1).padStart(5)} Hz  ${amplitude.toFixed(2)}  ${'#'.repeat(Math.round(40 * amplitude))}`);
+}
