@@ -115,6 +115,22 @@ const checks = {
     assert.deepEqual(files.sort(), (await packed).paths.toSorted());
   },
 
+  async 'Jest and Vitest load it with their default settings, and compare tensors by value'() {
+    const { project } = await installed;
+    const suite = fs.readFileSync(join(root, 'tools/runner-suite.js'), 'utf8');
+    const required = "const lf = require('linfuse');\nconst cluster = require('linfuse/cluster');";
+    const imported = "import * as lf from 'linfuse';\nimport * as cluster from 'linfuse/cluster';";
+    const count = suite.match(/^test\(/gm).length;
+    for (const [runner, file, head, ...args] of [
+      ['jest', 'jest.test.js', required, '--json'],
+      ['vitest', 'vitest.test.mjs', imported, 'run', '--globals', '--reporter=json'],
+    ]) {
+      fs.writeFileSync(join(project, file), `${head}\n${suite}`);
+      const { stdout } = await tool(project, runner, [...args, file]);
+      assert.equal(JSON.parse(stdout).numPassedTests, count, stdout);
+    }
+  },
+
   async 'types resolve under node16 and bundler'() {
     const { project } = await installed;
     const source = `

@@ -17,6 +17,18 @@ export function refuseAssignmentToGetters(prototype: object, what: string): void
 }
 
 /**
+ * Makes `Array.from(x)` and `new Float32Array(x)` throw, which would be empty: they convert its `length`. An iterator that
+ * throws would do too, but deep equality in test runners calls any that it finds.
+ */
+export function refuseListing(prototype: object, message: string): void {
+  const refuse = (): never => {
+    throw new DTypeError(message);
+  };
+  const length = { value: Object.freeze({ [Symbol.toPrimitive]: refuse }) };
+  Object.setPrototypeOf(prototype, Object.create(Object.getPrototypeOf(prototype), { length }));
+}
+
+/**
  * Makes `x[index]`, `x[index] = value` and assignment to a getter throw, on the instances of a class. A proxy ends their
  * prototype chain, so it sees only the properties that they lack: methods and class fields never reach it.
  */

@@ -1,7 +1,7 @@
 // Matrices that a vector determines. They multiply without ever being stored.
 import type { FloatType } from '../core/dtype.ts';
 import { DTypeError, ShapeError } from '../core/errors.ts';
-import { guardProperties } from '../core/properties.ts';
+import { guardProperties, refuseListing } from '../core/properties.ts';
 import { type Shape, checkLimits, formatShape } from '../core/shape.ts';
 import { refuseSurplusInMethods } from '../core/surplus.ts';
 import { constant } from '../expr/leaves.ts';
@@ -16,6 +16,7 @@ import { Tensor } from '../tensor/tensor.ts';
 export abstract class StructuredMatrix<D extends FloatType = FloatType> {
   static {
     refuseSurplusInMethods(this.prototype);
+    refuseListing(this.prototype, 'a structured matrix is not a list: use toDense().toArray() for its values');
     guardProperties(
       this.prototype,
       'a structured matrix',
@@ -77,11 +78,6 @@ export abstract class StructuredMatrix<D extends FloatType = FloatType> {
   [Symbol.toPrimitive](hint: string): string {
     if (hint === 'string') return this.toString();
     throw new DTypeError('a structured matrix is not a number: use matmul and the like, or String(A) for text');
-  }
-
-  /** @internal Without this, `Array.from(A)` would be empty. */
-  [Symbol.iterator](): never {
-    throw new DTypeError('a structured matrix is not a list: use toDense().toArray() for its values');
   }
 
   /** @internal */

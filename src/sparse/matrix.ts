@@ -2,7 +2,7 @@
 import { type Inspection, type Output, type PageElement, elementOf, showInTslab } from '../core/display/hosts.ts';
 import { type FloatType, roundTo } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError } from '../core/errors.ts';
-import { guardProperties } from '../core/properties.ts';
+import { guardProperties, refuseListing } from '../core/properties.ts';
 import { type Shape, formatShape, sameShape } from '../core/shape.ts';
 import { refuseSurplusInMethods } from '../core/surplus.ts';
 import { fromHostArray } from '../tensor/host.ts';
@@ -46,6 +46,7 @@ const shownEntries = 10;
 export class SparseMatrix {
   static {
     refuseSurplusInMethods(this.prototype, { diagonal: 1, take: 2, permute: 2, tril: 1, triu: 1 });
+    refuseListing(this.prototype, 'a sparse matrix is not a list: use toDense().toArray() for its values');
     guardProperties(
       this.prototype,
       'a sparse matrix',
@@ -75,6 +76,9 @@ export class SparseMatrix {
     this.csr = csr;
     this.requested = format;
     this.multiplier = new Multiplier(csr, format, () => this.T.multiplier);
+    // Deep equality sees only the entries.
+    for (const cache of ['requested', 'multiplier', 'transposed'])
+      Object.defineProperty(this, cache, { enumerable: false });
   }
 
   /** `[rows, columns]`. */
@@ -303,11 +307,6 @@ export class SparseMatrix {
   [Symbol.toPrimitive](hint: string): string {
     if (hint === 'string') return this.toString();
     throw new DTypeError('a sparse matrix is not a number: use matmul and the like, or String(A) for text');
-  }
-
-  /** @internal Without this, `Array.from(A)` would be empty. */
-  [Symbol.iterator](): never {
-    throw new DTypeError('a sparse matrix is not a list: use toDense().toArray() for its values');
   }
 
   /** @internal */

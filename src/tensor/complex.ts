@@ -2,7 +2,7 @@
 import { type Inspection, type Output, type PageElement, elementOf, showInTslab } from '../core/display/hosts.ts';
 import { type FloatType, checkDType, isFloat } from '../core/dtype.ts';
 import { DTypeError, LinfuseError } from '../core/errors.ts';
-import { guardProperties } from '../core/properties.ts';
+import { guardProperties, refuseListing } from '../core/properties.ts';
 import { type Shape, broadcastShapes } from '../core/shape.ts';
 import { refuseSurplus, refuseSurplusInMethods } from '../core/surplus.ts';
 import { apply, convert } from '../expr/elementwise.ts';
@@ -73,6 +73,7 @@ function zip(re: Nested<number>, im: Nested<number>): Nested<ComplexNumber> {
 export class Complex<out D extends FloatType = FloatType> {
   static {
     refuseSurplusInMethods(this.prototype, { get: Infinity, slice: Infinity, index: Infinity });
+    refuseListing(this.prototype, 'a complex tensor is not a list: use toArray() for its values, or .re and .im');
     guardProperties(
       this.prototype,
       'a complex tensor',
@@ -154,11 +155,6 @@ export class Complex<out D extends FloatType = FloatType> {
   [Symbol.toPrimitive](hint: string): string {
     if (hint === 'string') return this.toString();
     throw new DTypeError('a complex tensor is not a number: use z.add(1) and the like, item(), or String(z) for text');
-  }
-
-  /** @internal Without this, `Array.from(z)` and `new Float32Array(z)` would be empty. */
-  [Symbol.iterator](): never {
-    throw new DTypeError('a complex tensor is not a list: use toArray() for its values, or .re and .im');
   }
 
   /** The shape, the type and a table of the elements. Of a large tensor, only the edges are computed and shown. */

@@ -3,7 +3,7 @@
 import { type Inspection, type Output, type PageElement, elementOf, showInTslab } from '../core/display/hosts.ts';
 import type { DType } from '../core/dtype.ts';
 import { DTypeError } from '../core/errors.ts';
-import { guardProperties } from '../core/properties.ts';
+import { guardProperties, refuseListing } from '../core/properties.ts';
 import type { Shape } from '../core/shape.ts';
 import { refuseSurplusInMethods } from '../core/surplus.ts';
 import { type Axes, staticHint } from './operands/checks.ts';
@@ -55,6 +55,10 @@ export const disposeSymbol: typeof Symbol.dispose = (Symbol.dispose ??
 export class Tensor<out D extends DType = DType> extends Handle<D> {
   static {
     refuseSurplusInMethods(this.prototype, { get: Infinity, at: Infinity, slice: Infinity, index: Infinity });
+    refuseListing(
+      this.prototype,
+      'a tensor is not a list: use toArray() or data() for its values, or slice(i) for a row',
+    );
     guardProperties(this.prototype, 'a tensor', 'read with get(i) or index(...), and write with at(i).assign(value)');
   }
 
@@ -115,11 +119,6 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
     throw new DTypeError(
       `a tensor is not a number: use x.add(1), x.lt(y) and the like, item() for its value, or String(x) for text${staticHint()}`,
     );
-  }
-
-  /** @internal Without this, `Array.from(x)` and `new Float32Array(x)` would be empty. */
-  [Symbol.iterator](): never {
-    throw new DTypeError('a tensor is not a list: use toArray() or data() for its values, or slice(i) for a row');
   }
 
   /** The shape, the type and a table of the elements. Of a large tensor, only the edges are computed and shown. */

@@ -1,3 +1,4 @@
+import { deepStrictEqual, notDeepStrictEqual } from 'node:assert';
 import * as assert from 'uvu/assert';
 import * as lf from '../../src/index.ts';
 import { counting, holds, int32, refuses, suiteOnCpu, wrong } from './on-cpu.ts';
@@ -143,6 +144,16 @@ test('a tensor is not a number', () => {
   refuses(() => wrong(x) + 1, DTypeError, /x\.add\(1\)/);
   refuses(() => Math.sqrt(wrong(x)), DTypeError, /item\(\)/);
   refuses(() => wrong(lf.ones([2]).at(0)) > 0, DTypeError, /^at: .*x\.get\(i\)/);
+});
+
+test('deep equality compares the type, the shape and the values, computed or not', () => {
+  const x = lf.tensor([1, 2, NaN]);
+  deepStrictEqual({ x }, { x: lf.tensor([0, 1, NaN]).add(1) });
+  for (const other of [x.neg(), x.reshape([1, 3]), x.astype('int32')]) notDeepStrictEqual(x, other);
+  assert.throws(
+    () => deepStrictEqual(x, x.neg()),
+    (error: Error) => error.name === 'AssertionError',
+  );
 });
 
 test('a tensor is not a list', () => {

@@ -34,9 +34,9 @@ test('assignment to a getter throws, and a program may still add properties of i
     for (const name of ['shape', 'dtype'])
       refuses(() => sloppy('x[key] = [2, 1]')(x, name), DTypeError, /cannot be set/);
     assert.is(sloppy('x.label = "weights"; return x.label')(x), 'weights');
-    assert.equal(sloppy('return [x.then, x.length, x["@@iterable@@"], x instanceof Object]')(x), [
+    assert.equal(sloppy('return [x.then, Number.isInteger(x.length), x["@@iterable@@"], x instanceof Object]')(x), [
       undefined,
-      undefined,
+      false,
       undefined,
       true,
     ]);

@@ -3,6 +3,7 @@ import type { DType } from '../../core/dtype.ts';
 import { LinfuseError } from '../../core/errors.ts';
 import { type Node, release, retain } from '../../expr/node.ts';
 import { flushIfDue } from '../../scheduler/index.ts';
+import { viewOfContents } from './contents.ts';
 import { type Pointer, noteChange } from './journal.ts';
 import { type Binding, type Trace, activeTrace } from './trace.ts';
 import { noteShapeUse, noteValueUse, observers } from './usage.ts';
@@ -12,30 +13,62 @@ export const openScopes: Handle[][] = [];
 
 /** What every tensor is. `Tensor` adds the operations. */
 export class Handle<out D extends DType = DType> {
-  /** @internal Operations go through `nodeOf`. The shape and the type are right here in any state. */
-  declare node: Node;
-  /** @internal The trace in which it was made. */
-  declare readonly madeIn: Trace | undefined;
-  /** @internal The operation that made it, if it is a view and so refuses assignment. */
-  declare readonly viewName: string | undefined;
+  // Private, so that deep equality sees only `contents`.
+  #node: Node;
+  readonly #madeIn = activeTrace;
+  readonly #viewName: string | undefined;
+  #disposed = false;
   /** @internal */
-  declare disposed: boolean;
+  declare readonly contents: object;
 
   static {
-    // A store to a name that no prototype has would reach the proxy of `guardProperties`. Class fields would avoid that
-    // too, but they nearly double the cost of making a tensor.
-    Object.assign(this.prototype, { node: undefined, madeIn: undefined, viewName: undefined, disposed: false });
+    // A store to a name that no prototype has would reach the proxy of `guardProperties`.
+    Object.defineProperty(this.prototype, 'contents', { writable: true });
   }
 
   /** @internal */
   constructor(node: Node, viewName?: string) {
     if (typeof node?.holders !== 'number') throw new LinfuseError('Tensor: make one with tensor(data), not with new');
-    this.node = retain(node);
-    this.madeIn = activeTrace;
-    this.viewName = viewName;
-    this.disposed = false;
+    this.#node = retain(node);
+    this.#viewName = viewName;
+    this.contents = viewOfContents(this);
     if (openScopes.length > 0) openScopes[openScopes.length - 1].push(this);
     if (!activeTrace && !node.traced) flushIfDue(node);
+  }
+
+  /** @internal Operations go through `nodeOf`. The shape and the type are right here in any state. */
+  get node(): Node {
+    return this.#node;
+  }
+
+  /** @internal */
+  set node(node: Node) {
+    this.#node = node;
+  }
+
+  /** @internal The trace in which it was made. */
+  get madeIn(): Trace | undefined {
+    return this.#madeIn;
+  }
+
+  /** @internal The operation that made it, if it is a view and so refuses assignment. */
+  get viewName(): string | undefined {
+    return this.#viewName;
+  }
+
+  /** @internal */
+  get disposed(): boolean {
+    return this.#disposed;
+  }
+
+  /** @internal */
+  set disposed(disposed: boolean) {
+    this.#disposed = disposed;
+  }
+
+  /** @internal Vue leaves an object with a tag of its own alone. Its proxy would hide the private fields. */
+  get [Symbol.toStringTag](): string {
+    return 'Tensor';
   }
 
   /** The type of the elements. */
