@@ -125,7 +125,7 @@ export function recordCall(
   const placesOf = (tensors: Set<Handle>): Places =>
     [...tensors].map((tensor) => [tensor, signature.slots.get(tensor)]);
   return {
-    tokens: signature.tokens,
+    tokens: signature.snapshot(),
     reads,
     fixed: fixed.map((index) => [index, signature.values[index] as number]),
     captures: placesOf(trace.captures),

@@ -11,6 +11,33 @@ import type { SlotValue } from './operands/trace.ts';
 /** Tokens that no user's value equals. */
 const marks = { array: {}, record: {}, composite: {}, number: {}, tensor: {}, repeat: {}, again: {}, shared: {} };
 
+/** One token for a shared list that holds no object, which may be long. */
+class PlainList {
+  readonly members: ArrayLike<unknown>;
+
+  constructor(members: ArrayLike<unknown>) {
+    this.members = members;
+  }
+
+  /** The `slice` of Node's `Buffer` would not copy. */
+  copy(): PlainList {
+    const { members } = this;
+    return new PlainList(Array.isArray(members) ? members.slice() : Uint8Array.prototype.slice.call(members));
+  }
+
+  /** Its length is a token before it. */
+  equals(other: unknown): boolean {
+    if (!(other instanceof PlainList)) return false;
+    const [a, b] = [this.members, other.members];
+    for (let i = 0; i < a.length; i++) if (!Object.is(a[i], b[i])) return false;
+    return true;
+  }
+}
+
+function holdsNoObject(value: object): value is unknown[] {
+  return isTypedArray(value) || (Array.isArray(value) && value.every((member) => typeof member !== 'object'));
+}
+
 /** A field of the shared object at a place in a signature's objects. */
 export interface FieldRead {
   readonly place: number;
@@ -64,6 +91,11 @@ export class Signature {
     return typedArrays ? values.map((value, i) => typedArrays.get(i) ?? value) : values;
   }
 
+  /** The tokens, to be kept: later changes to the arguments leave them alone. */
+  snapshot(): unknown[] {
+    return this.tokens.map((token) => (token instanceof PlainList ? token.copy() : token));
+  }
+
   placeOfShared(object: object): number | undefined {
     return this.sharedPlaces?.get(object);
   }
@@ -73,7 +105,11 @@ export class Signature {
     this.rewind();
     const own = this.tokens;
     for (let compared = 0, next = 0; ; next++) {
-      for (; compared < own.length; compared++) if (!Object.is(own[compared], tokens[compared])) return false;
+      for (; compared < own.length; compared++) {
+        const token = own[compared];
+        if (!Object.is(token, tokens[compared]) && !(token instanceof PlainList && token.equals(tokens[compared])))
+          return false;
+      }
       if (next === reads.length) return compared === tokens.length;
       this.addShared((this.objects[reads[next].place] as Record<Key, unknown>)[reads[next].key]);
     }
@@ -101,7 +137,8 @@ export class Signature {
     const isPlain = members ? isList(value) || isRecord(prototype) : isCopied(value);
     tokens.push(marks.shared, isPlain ? prototype : value, this.copiedPlaces?.get(value), members?.length);
     if (!isList(value)) this.addKeys(value);
-    if (members) for (let i = 0; i < members.length; i++) this.addShared(members[i], depth + 1);
+    if (holdsNoObject(value)) tokens.push(new PlainList(value));
+    else if (members) for (let i = 0; i < members.length; i++) this.addShared(members[i], depth + 1);
   }
 
   /** What is to be shared goes to `shared`. */

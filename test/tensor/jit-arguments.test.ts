@@ -164,6 +164,8 @@ test('an instance is read afresh, as an argument, as this, and inside a static a
     (m) => (m.options = { sizes: [1], bias: tensor([20]) }),
     (m) => (m.options.sizes[0] = 2),
     (m) => (m.table[0] = 4),
+    (m) => (m.table = wrong(Buffer.from([2]))),
+    (m) => (m.table[0] = 3),
     (m) => (m.inner = new Model(10)),
     (m) => ((m.inner as Model).w = tensor([8])),
     (m) => (m.inner = new Model(100)),
