@@ -9,6 +9,7 @@ import { caretAt } from './messages.ts';
 import { isOperator } from './partials.ts';
 import { longQuotientOf, quotientInRange } from './quotients.ts';
 import { type Call, type Tree, constants } from './tree.ts';
+import { widenedArguments, widenedList } from './widening.ts';
 
 const isTruth = (value: unknown): boolean =>
   typeof value === 'boolean' || (value instanceof Tensor && value.dtype === 'bool');
@@ -36,6 +37,7 @@ function applied({ name, options }: Call, given: readonly unknown[], wide: boole
   if ((name === 'add' || name === 'sub' || name === 'neg') && args.every(isTruth)) {
     args = args.map((value) => tensor(value as TensorLike, { dtype: 'int32' }));
   }
+  if (wide && !args.some(hasOwnMethods)) args = widenedArguments(name, args);
   // Numbers that meet no tensor would make float32, which is too narrow for the rest.
   const first = name === 'where' ? 1 : 0;
   const meetsNone = name === 'broadcastWith' || !args.slice(first).some((value) => typeof value === 'object');
@@ -89,7 +91,7 @@ export function evaluateTree(
     const args = tree.args.map(valueOf);
     return pointingAt(tree, () => applied(tree, args, wide));
   };
-  const result = valueOf(root);
+  const result = wide ? widenedList(valueOf(root)) : valueOf(root);
   if (result instanceof Tensor) return result.clone();
   if (typeof result === 'number') return tensor(result, { dtype: wide ? 'float64' : 'float32' });
   if (typeof result === 'boolean' || Array.isArray(result) || ArrayBuffer.isView(result))

@@ -19,6 +19,23 @@ function assertClose(actual: number[], expected: number[]): void {
   expected.forEach((value, i) => assert.ok(Math.abs(actual[i] - value) < 1e-7, `${actual} is not ${expected}`));
 }
 
+test('lists and makers in a formula keep the digits of float64', () => {
+  const parts = [
+    '[0.1, 16777217] * x',
+    '1 / [3]',
+    'linspace(0, 1, 4, endpoint = false) + 0.1 * ones([4])',
+    'arange(0.1, 0.15, 0.1)',
+    'reshape(concat([[0.1], [0.7]]), [2])',
+    'take([0.1, 0.2], [1])',
+    'full([1], 0.3)',
+  ];
+  const { dtype, data } = JSON.parse(output(['eval', `concat([${parts}])`, 'x=1', '--json']));
+  assert.equal([dtype, data], ['float64', [0.1, 16_777_217, 1 / 3, 0.1, 0.35, 0.6, 0.85, 0.1, 0.1, 0.7, 0.2, 0.3]]);
+  assert.is(output(['eval', '[0.1, 0.2]']), '0.1\n0.2\n');
+  assertClose(JSON.parse(output(['eval', 'solve([[1, 1], [1, 1.0000001]], [2, 2.0000001])', '--json'])).data, [1, 1]);
+  assert.is(JSON.parse(output(['eval', '[0.1] * x', 'x=1', '--dtype', 'float32', '--json'])).dtype, 'float32');
+});
+
 test('it has a version, and help with examples', () => {
   assert.is(output(['--version']), `${JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).version}\n`);
   assert.match(output(['eval', '-h']), /Examples:\n {2}linfuse eval/);
