@@ -2,7 +2,7 @@
 import { ShapeError } from '../core/errors.ts';
 import type { Space } from '../sparse/solvers/space.ts';
 import type { Tensor } from '../tensor/tensor.ts';
-import { gatherNumbers } from './agreement.ts';
+import { gatherNumbers, together } from './agreement.ts';
 import { reduceData } from './collectives.ts';
 import { exchanged } from './exchanged.ts';
 import { type Communicator, offsetsOf } from './mpi/communicator.ts';
@@ -100,7 +100,11 @@ export class Partition implements Space {
     );
   }
 
-  /** A solver's ranks are in step by construction, so this spends no reduction on checking that. */
+  agree(operation: string, settings: string): void {
+    together(this.#ranks, operation, () => settings, String);
+  }
+
+  /** A solver's ranks are in step once they agree on its settings, so this spends no reduction on checking that. */
   reduce(partials: readonly Tensor[], reducer: 'sum' | 'max'): Tensor[] {
     if (this.local) return [...partials];
     const ranks = this.#ranks;

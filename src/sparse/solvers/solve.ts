@@ -85,6 +85,10 @@ async function solve(
   const layout = { size: space.size, localSize: shape[0], shared };
   const dtype = operand.widerType(declared, layout);
   const monitor = new Monitor(operation, options, space, dtype);
+  const settings = Object.entries(options).filter(([, value]) =>
+    ['number', 'boolean', 'string'].includes(typeof value),
+  );
+  space.agree?.(operation, `${dtype} with ${JSON.stringify(Object.fromEntries(settings.sort()))}`);
   const mixed = flagArgument(operation, 'mixedPrecision', options.mixedPrecision ?? false);
   if (mixed && dtype !== 'float64') {
     throw new DTypeError(`${operation}: mixedPrecision corrects in float64, and this system is float32: widen A or b`);

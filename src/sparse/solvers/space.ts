@@ -17,6 +17,8 @@ export interface Space {
   readonly local: boolean;
   /** Whether `jit` can trace its exchanges all the same. They must then be those that it would make untraced. */
   readonly traceable?: boolean;
+  /** Throws, in every process, unless all make this call with these settings. */
+  agree?(operation: string, settings: string): void;
   /** Combines small tensors of one type across the processes, element by element, in one exchange, into new tensors. */
   reduce(partials: readonly Tensor[], reducer: 'sum' | 'max'): Tensor[];
 }

@@ -75,6 +75,10 @@ await check('a solver takes dense rows, a function and a built preconditioner', 
 
 await check('every rank raises if a solver does not converge', async () => {
   const [A, b] = [unevenMatrix(grid), unevenly(grid.matmul(ramp(144)))];
+  if (world.size > 1) {
+    const tolerance = world.rank === 0 ? 1e-2 : 1e-9;
+    await assert.rejects(sparse.cg(A, b, { tolerance }), /rank 0 called .*0\.01.*rank 1 .*1e-9/);
+  }
   await assert.rejects(sparse.cg(A, b, { maxIterations: 2 }), (error) => {
     assert.ok(error instanceof lf.ConvergenceError);
     assert.deepEqual([error.result.x.shape, error.result.reason], [[144], 'maxIterations']);
