@@ -38,9 +38,9 @@ export function requirePackage<T>(name: string): T {
 }
 
 /** V8 11, in Node 20, has relaxed SIMD behind a flag, which only lets more modules compile. */
-export function allowRelaxedSimd(allowed: boolean): void {
+export function allowRelaxedSimd(): void {
   if (!inNode || !process.versions.v8?.startsWith('11.')) return;
-  nodeModule('v8').setFlagsFromString(`--${allowed ? '' : 'no-'}experimental-wasm-relaxed-simd`);
+  nodeModule('v8').setFlagsFromString('--experimental-wasm-relaxed-simd');
 }
 
 /** One of Deno's permissions. With no `variable` or `path`, it is for all of its kind. */

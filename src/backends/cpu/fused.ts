@@ -31,7 +31,7 @@ export function laneSelect(ifTrue: Code, ifFalse: Code, mask: Code): Code {
 
 /** Compiles a function of three numbers, unless the engine refuses it. */
 function probe(body: (parameters: Code[]) => Code): ((a: number, b: number, c: number) => number) | undefined {
-  allowRelaxedSimd(true);
+  allowRelaxedSimd();
   const assembler = new Assembler([f32, f32, f32], [f32]);
   assembler.emit(body([0, 1, 2].map(get)));
   const code = encodeModule([assembler], 'none');
