@@ -83,12 +83,13 @@ export const conjugateGradients = methodOf<CgState>({
   },
 
   step(system, state, threshold) {
-    const x = state.x.add(state.p.mul(state.alpha));
-    const r = state.r.sub(state.s.mul(state.alpha));
+    const x = state.p.mad(state.alpha, state.x);
+    // These must round as the sum inside `earlyImage` does.
+    const r = state.s.neg().mad(state.alpha, state.r);
     const z = precondition(system, r);
     const [rho] = state.rho ? dots(system.space, [r, z]) : [];
     const beta = state.beta ?? goesOn(state).where(quotient(rho, state.rho as Tensor), 0);
-    const p = z.add(state.p.mul(beta));
+    const p = state.p.mad(beta, z);
     const s = earlyImage(system, state);
     return prepared(system, { x, r, p, ...(s && { s }) }, threshold, rho, state);
   },
