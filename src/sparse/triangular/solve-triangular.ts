@@ -1,4 +1,4 @@
-import type { FloatType } from '../../core/dtype.ts';
+import { type FloatType, leastNormalOf } from '../../core/dtype.ts';
 import { DTypeError, LinAlgError, ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape } from '../../core/shape.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
@@ -6,7 +6,7 @@ import { convert } from '../../expr/elementwise.ts';
 import { flagArgument, optionsArgument } from '../../tensor/operands/checks.ts';
 import { nodeIn, operandOf } from '../../tensor/operands/operand.ts';
 import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
-import { type Csr, convertCsr } from '../csr.ts';
+import { type Csr, convertCsr, dtypeOf } from '../csr.ts';
 import { diagonalOf, filterEntries } from '../entrywise.ts';
 import { SparseMatrix } from '../matrix.ts';
 import { Triangle } from './triangle.ts';
@@ -39,6 +39,13 @@ function analyse(csr: Csr, lower: boolean, unitDiagonal: boolean): Triangle {
   const row = diagonal.indexOf(0);
   if (row >= 0) throw new LinAlgError(`${operation}: the matrix is singular: its diagonal is 0 in row ${row}`);
   const reciprocals = diagonal.map((value) => 1 / value);
+  const least = leastNormalOf(dtypeOf(csr));
+  const extreme = reciprocals.findIndex((value) => Math.abs(value) === Infinity || Math.abs(value) < least);
+  if (extreme >= 0) {
+    throw new LinAlgError(
+      `${operation}: the diagonal is ${diagonal[extreme]} in row ${extreme}, and ${dtypeOf(csr)} cannot hold its reciprocal: scale the matrix`,
+    );
+  }
   return new Triangle(strictTriangle(csr, lower), reciprocals, lower);
 }
 

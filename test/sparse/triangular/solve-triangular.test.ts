@@ -119,6 +119,14 @@ onCpu('sparse triangular solves', (test) => {
       lf.LinAlgError,
       /0 in row 1/,
     );
+    for (const extreme of [1e-40, 3e38]) {
+      const diagonal = sparse.diags(Float32Array.of(1, extreme));
+      await assertRejects(
+        () => solveTriangular(diagonal, [1, extreme]),
+        lf.LinAlgError,
+        /row 1, and float32 cannot hold/,
+      );
+    }
     await assertRejects(() => solveTriangular(sparse.eye(2), [1]), lf.ShapeError, /of 2 rows/);
     await assertRejects(() => solveTriangular(sparse.fromDense([[1, 2]]), [1]), lf.ShapeError, /square/);
     await assertRejects(() => solveTriangular(lf.eye(2) as never, [1, 2]), lf.DTypeError, /linalg.solveTriangular/);
