@@ -20,7 +20,8 @@ function flagFor(name: string, value?: string): string {
 
 /** The readers name the option that settles a fault as `{ skipRows: 2 }`, which here is `--skip-rows 2`. */
 export function inFlags(message: string): string {
-  return message.replaceAll(optionPattern, (_, options: string) =>
+  // No flag turns a check off.
+  return message.replace(/(?:;|, and) \{ check: false \}.*/, '').replaceAll(optionPattern, (_, options: string) =>
     options
       .split(/, (?=[a-zA-Z]+: )/)
       .map((option) => flagFor(...(option.split(/: (.*)/) as [string, string?])))

@@ -2,6 +2,8 @@
 import { type FloatType, isFloat } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { type Shape, formatShape, sizeOf } from '../core/shape.ts';
+import { detached } from '../expr/tape.ts';
+import { nodeOf } from '../tensor/operands/handle.ts';
 import { commonType, nodeIn, operandOf } from '../tensor/operands/operand.ts';
 import { Tensor } from '../tensor/tensor.ts';
 
@@ -55,6 +57,11 @@ export function squareBatchOf(operation: string, given: unknown, instead?: strin
 /** A result whose first axis counts the batch, with the user's leading axes in its place. */
 export function unbatched({ leading }: Pick<Batch, 'leading'>, result: Tensor): Tensor {
   return result.reshape([...leading, ...result.shape.slice(1)]).clone();
+}
+
+/** The same values, as constants to any derivative. */
+export function withoutGradient(values: Tensor): Tensor {
+  return new Tensor(detached(nodeOf('linalg', values)));
 }
 
 /** Each matrix of a stack, transposed. */

@@ -1,3 +1,4 @@
+import { epsilonOf } from '../core/dtype.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { eye } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
@@ -29,7 +30,17 @@ export function cholesky(a: TensorLike, options?: CheckOptions): Tensor {
       kind: 'tensors',
       expand: ([input], target) => {
         const { columns, failed } = factorCholesky(input, target);
-        const failures = { nonFinite: nonFinite(input.tril()), pivots: [failed, 'indefinite'] } as const;
+        // Rounding alone decides the sign of a pivot that is so small beside the element that it came from.
+        const lost = columns.diagonal(0, 1, 2).le(
+          input
+            .diagonal(0, 1, 2)
+            .sqrt()
+            .mul(Math.sqrt(2 * epsilonOf(dtype))),
+        );
+        const failures = {
+          nonFinite: nonFinite(input.tril()),
+          pivots: [caller.check ? failed.or(lost) : failed, 'indefinite'],
+        } as const;
         return guarded(caller, failures, [transposed(columns).tril()]);
       },
     },

@@ -8,7 +8,8 @@ import { optionsArgument, refuseTensor } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { batchOf, floatOperands, squareBatchOf } from './arguments.ts';
-import { cutoffArgument, deliveredNow, roundingCutoff } from './decomposition.ts';
+import { cutoffArgument, roundingCutoff } from './decomposition.ts';
+import { callerOf, delivered } from './failures.ts';
 import { norm } from './norm.ts';
 import { exponentOver, scaledDown } from './orthogonal/scaling.ts';
 import { inv } from './solve.ts';
@@ -19,7 +20,7 @@ import { singular } from './svd.ts';
 export interface RankOptions {
   /** Singular values up to this count as 0. */
   tolerance?: number;
-  /** Singular values up to this part of the greatest count as 0. By default it is the longer side times the type's epsilon. */
+  /** Singular values up to this part of the greatest count as 0. By default it is what rounding explains, as for `pinv`. */
   rcond?: number;
 }
 
@@ -38,14 +39,15 @@ export function rank(a: TensorLike, options?: RankOptions): Tensor<'int32'> {
   const [tensor] = floatOperands('rank', a);
   const batch = batchOf('rank', tensor.ndim < 2 ? tensor.reshape([1, tensor.size]) : tensor);
   if (batch.matrices.size === 0) return zeros(batch.leading, { dtype: 'int32' });
+  const caller = callerOf('rank', batch.leading, {});
   // Scaled, since the greatest singular value may not fit the type.
   const exponent = exponentOver(batch.matrices, [1, 2]);
-  const [values] = singular('rank', { ...batch, matrices: scaledDown(batch.matrices, exponent) }, 'none');
+  const [values] = singular(caller, { ...batch, matrices: scaledDown(batch.matrices, exponent) }, 'none');
   const counted =
     tolerance === undefined
       ? values.gt(values.slice(':', { stop: 1 }).mul(rcond ?? roundingCutoff(batch)))
       : values.mul(exponent.squeeze(2).exp2()).gt(tolerance);
-  return deliveredNow('rank', batch, [counted.sum(1)])[0] as Tensor<'int32'>;
+  return delivered(caller, [counted.sum(1)])[0] as Tensor<'int32'>;
 }
 
 const matrixOrders: readonly unknown[] = [2, -2, 1, -1, Infinity, -Infinity, 'fro', 'nuc'];
@@ -66,20 +68,21 @@ export function cond(a: TensorLike, options?: CondOptions): Tensor {
     throw new ShapeError(`cond: ${formatShape([...leading, rows, columns])} is empty, and has no condition number`);
   }
   const matrices = scaledDown(batch.matrices, exponentOver(batch.matrices, [1, 2]));
+  const caller = callerOf('cond', leading, {});
   let ratio: Tensor;
   if (typeof ord === 'number' && Math.abs(ord) === 2) {
-    const [values] = singular('cond', { ...batch, matrices }, 'none');
+    const [values] = singular(caller, { ...batch, matrices }, 'none');
     const [greatest, least] = [values.slice(':', 0), values.slice(':', -1)];
     ratio =
       ord > 0
         ? where(least.eq(0), Infinity, greatest.div(least))
         : where(greatest.eq(0), Infinity, least.div(greatest));
   } else if (ord === 'nuc') {
-    const [values] = singular('cond', { ...batch, matrices }, 'none');
+    const [values] = singular(caller, { ...batch, matrices }, 'none');
     ratio = where(values.slice(':', -1).eq(0), Infinity, values.sum(1).mul(values.reciprocal().sum(1)));
   } else {
     const product = norm(matrices, [1, 2], { ord }).mul(norm(inv(matrices, { check: false }), [1, 2], { ord }));
     ratio = after(finiteCheck('cond', batch), where(product.isNaN(), Infinity, product));
   }
-  return deliveredNow('cond', batch, [ratio])[0];
+  return delivered(caller, [ratio])[0];
 }

@@ -8,12 +8,14 @@ import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { TensorPrimitive } from '../tensor/primitive.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type Batch, batchOf, squareBatchOf, transposed } from './arguments.ts';
-import { decompose, deliveredNow, quotientOrZero, sumOfTerms } from './decomposition.ts';
+import { decompose, sumOfTerms } from './decomposition.ts';
+import { type Caller, type CheckOptions, callerOf, delivered, derivativeOf } from './failures.ts';
 import { moderatingExponent, scaledDown } from './orthogonal/scaling.ts';
 import { symmetricEigen } from './orthogonal/spectral.ts';
+import { gapsOf, overGaps, pairsInUse, sharedAmongEqual, tiesOf, withoutTies } from './ties.ts';
 
 /** The options of `eigh` and `eigvalsh`. */
-export interface EighOptions {
+export interface EighOptions extends CheckOptions {
   /** Whether the lower triangle is read, as it is by default, or the upper. The other one is ignored. */
   lower?: boolean;
 }
@@ -26,25 +28,38 @@ export interface EighResult<D extends DType = DType> {
   vectors: Tensor<D>;
 }
 
-function backwardOf(operation: string): TensorPrimitive['backward'] {
+function backwardOf(caller: Caller): TensorPrimitive['backward'] {
   return ([matrices], outputs, [ofValues, ofVectors]) => {
-    const [values, vectors] = outputs.length > 1 ? outputs : eigenpairs(operation, batchOf(operation, matrices), true);
-    const gaps = values.expandDims(1).sub(values.expandDims(2));
+    const [values, vectors] =
+      outputs.length > 1 ? outputs : eigenpairs(caller, batchOf(caller.operation, matrices), true);
+    // Halved, since the gap between two values may not fit the type.
+    const halves = values.mul(0.5);
+    const [gaps, sizes] = [gapsOf(halves), halves.abs()];
+    const rotations = (cotangent: Tensor): Tensor => {
+      const inside = transposed(vectors).matmul(cotangent).mul(0.25);
+      const ties = {
+        tied: tiesOf(gaps.abs(), sizes),
+        exact: gaps.eq(0),
+        used: pairsInUse(cotangent),
+      };
+      return overGaps(withoutTies(derivativeOf(caller), inside.sub(transposed(inside)), ties), gaps);
+    };
     const inner = sumOfTerms(
-      ofValues && where(eye(values.shape[1], { dtype: 'bool' }), ofValues.expandDims(1), 0),
-      ofVectors && quotientOrZero(transposed(vectors).matmul(ofVectors), gaps),
+      ofValues &&
+        where(eye(values.shape[1], { dtype: 'bool' }), sharedAmongEqual(ofValues, gaps.abs(), sizes).expandDims(1), 0),
+      ofVectors && rotations(ofVectors),
     );
-    return [inner && vectors.matmul(inner.add(transposed(inner)).mul(0.5)).matmul(transposed(vectors))];
+    return [inner && vectors.matmul(inner).matmul(transposed(vectors))];
   };
 }
 
-function eigenpairs(operation: string, batch: Batch, wantsVectors: boolean): Tensor[] {
+function eigenpairs(caller: Caller, batch: Batch, wantsVectors: boolean): Tensor[] {
   const { count, rows: n, dtype } = batch;
   const shapes = wantsVectors ? [[n], [n, n]] : [[n]];
   if (batch.matrices.size === 0) return shapes.map((shape) => zeros([count, ...shape], { dtype }));
   return decompose(
     {
-      operation,
+      caller,
       variant: String(wantsVectors),
       outputs: shapes.map((shape) => ({ shape })),
       compute([matrices], target) {
@@ -52,19 +67,20 @@ function eigenpairs(operation: string, batch: Batch, wantsVectors: boolean): Ten
         const { values, vectors, status } = symmetricEigen(scaledDown(matrices, exponent), wantsVectors, target);
         return { results: [values.mul(exponent.squeeze(2).exp2()), ...vectors.map(transposed)], status };
       },
-      backward: backwardOf(operation),
+      backward: backwardOf(caller),
     },
     batch,
   );
 }
 
 function solved(operation: string, a: unknown, options: EighOptions | undefined, wantsVectors: boolean): Tensor[] {
-  const { lower = true } = optionsArgument(operation, options, ['lower']);
+  const { lower = true, check } = optionsArgument(operation, options, ['lower', 'check']);
   const batch = squareBatchOf(operation, a, 'svd takes any shape');
   const [row, column] = [1, 0].map((axis) => arange(batch.rows).expandDims(axis));
   const isRead = flagArgument(operation, 'lower', lower) ? row.ge(column) : row.le(column);
   const matrices = where(isRead, batch.matrices, transposed(batch.matrices));
-  return deliveredNow(operation, batch, eigenpairs(operation, { ...batch, matrices }, wantsVectors));
+  const caller = callerOf(operation, batch.leading, { check });
+  return delivered(caller, eigenpairs(caller, { ...batch, matrices }, wantsVectors));
 }
 
 /** The eigenvalues, in rising order, and eigenvectors of a symmetric matrix, of which one triangle is read. */

@@ -1,16 +1,20 @@
-// What becomes of a matrix that an elimination cannot take: an error, or on request NaN.
+// What becomes of a matrix that a function or its derivative cannot take: an error, or on request NaN.
 import type { Shape } from '../core/shape.ts';
-import { arange } from '../tensor/functions/making.ts';
+import { arange, ones } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { flagArgument } from '../tensor/operands/checks.ts';
 import { evaluateNow } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
 import { unbatched } from './arguments.ts';
+import type { Reliability } from './elimination/singularity.ts';
 import { after, notFiniteMessage, statusCheck } from './status.ts';
 
 /** The options of a function that can fail on the values of its input. */
 export interface CheckOptions {
-  /** With `false` the result stays lazy, and is NaN for each matrix that would have raised an error. */
+  /**
+   * With `false` the result stays lazy, and is NaN for each matrix that would have raised an error. Nothing then tests
+   * whether a matrix is singular to working precision.
+   */
   check?: boolean;
 }
 
@@ -21,8 +25,13 @@ export interface Caller {
   readonly check: boolean;
 }
 
-/** A derivative raises nothing of its own. */
+/** For a derivative that cannot fail where the function did not. */
 export const derivative: Caller = { operation: 'derivative', leading: [], check: false };
+
+/** For a derivative that can fail where the function did not. */
+export function derivativeOf(caller: Caller): Caller {
+  return { ...caller, operation: `the derivative of ${caller.operation}` };
+}
 
 export function callerOf(operation: string, leading: Shape, { check = true }: CheckOptions): Caller {
   return { operation, leading, check: flagArgument(operation, 'check', check) };
@@ -33,7 +42,7 @@ const pivotMessages = {
     `${name} is singular: pivot ${pivot} is 0; lstsq and pinv take such matrices`,
   triangle: (name: string, pivot: number) => `${name} is singular: pivot ${pivot}, on its diagonal, is 0`,
   indefinite: (name: string, pivot: number) =>
-    `${name} is not positive definite: pivot ${pivot} is not positive; add to its diagonal, or use lu or eigh`,
+    `${name} is not positive definite: pivot ${pivot} is not positive, to working precision; add to its diagonal, or use lu or eigh`,
 };
 
 interface Failures {
@@ -41,19 +50,53 @@ interface Failures {
   readonly nonFinite: Tensor<'bool'>;
   /** Of shape `[count, pivots]`, and what it means if one is true. */
   readonly pivots?: readonly [Tensor<'bool'>, keyof typeof pivotMessages];
+  readonly reliability?: Reliability;
+}
+
+/** A positive status is a pivot, counted from 1. One from `singular` down also holds the condition number's decimal exponent. */
+const statuses = { notFinite: -1, unstable: -2, singular: -3 } as const;
+
+function statusOf({ nonFinite, pivots, reliability }: Failures): Tensor {
+  const pivot = pivots ? firstOf(pivots[0]) : nonFinite.astype('int32');
+  if (!reliability) return where(nonFinite, statuses.notFinite, pivot);
+  const { singular, condition, unstable } = reliability;
+  const digits = condition.maximum(1).log10().round().astype('int32');
+  const doubt = where(unstable, statuses.unstable, where(singular, digits.neg().add(statuses.singular), 0));
+  return where(nonFinite, statuses.notFinite, where(pivot.gt(0), pivot, doubt));
+}
+
+function describeStatus(status: number, name: string, kind: keyof typeof pivotMessages | undefined): string {
+  if (kind && status > 0) return pivotMessages[kind](name, status - 1);
+  if (status === statuses.notFinite) return notFiniteMessage(name);
+  if (status === statuses.unstable)
+    return `elimination is unstable for ${name}, as its factors grow too large: use lstsq`;
+  return (
+    `${name} is singular to working precision: its condition number is about 1e${statuses.singular - status}; ` +
+    'lstsq and pinv take such matrices, and { check: false } skips this test'
+  );
+}
+
+/** One value for each matrix, shaped to broadcast against a result whose first axis counts the batch. */
+function alongBatch(values: Tensor, result: Tensor): Tensor {
+  return values.reshape(result.shape.map((length, axis) => (axis > 0 ? 1 : length)));
+}
+
+/** The value, which fails for the matrices that `refused` marks. So does its derivative. The error comes at once. */
+export function refusing(caller: Caller, refused: Tensor, describe: (name: string) => string, value: Tensor): Tensor {
+  if (!caller.check) return value.mul(where(alongBatch(refused, value), NaN, ones([], { dtype: value.dtype })));
+  const status = refused.astype('int32');
+  const check = statusCheck(caller.operation, caller, status, (_, name) => describe(name('the matrix')), describe(''));
+  evaluateNow(caller.operation, [check]);
+  return after(check, value);
 }
 
 /** Makes results, whose first axis counts the batch, fail with their matrices. */
-export function guarded(caller: Caller, { nonFinite, pivots }: Failures, results: readonly Tensor[]): Tensor[] {
-  const status = where(nonFinite, -1, pivots ? firstOf(pivots[0]) : nonFinite.astype('int32'));
-  if (!caller.check) {
-    return results.map((result) =>
-      where(status.eq(0).reshape(result.shape.map((length, axis) => (axis > 0 ? 1 : length))), result, NaN),
-    );
-  }
-  const kind = pivots?.[1];
+export function guarded(caller: Caller, failures: Failures, results: readonly Tensor[]): Tensor[] {
+  const status = statusOf(failures);
+  if (!caller.check) return results.map((result) => where(alongBatch(status.eq(0), result), result, NaN));
+  const kind = failures.pivots?.[1];
   const describe = (code: number, name: (what: string) => string): string =>
-    kind && code > 0 ? pivotMessages[kind](name('the matrix'), code - 1) : notFiniteMessage(name('the matrix'));
+    describeStatus(code, name('the matrix'), kind);
   const check = statusCheck(caller.operation, caller, status, describe, kind);
   return results.map((result) => after(check, result));
 }

@@ -1,5 +1,5 @@
 // Linear least squares.
-import { type DType, epsilonOf } from '../core/dtype.ts';
+import type { DType } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { broadcastShapes, formatShape, sizeOf } from '../core/shape.ts';
 import { refuseSurplus } from '../core/surplus.ts';
@@ -10,9 +10,12 @@ import { type Overloading, overloaded } from '../tensor/operands/overloads.ts';
 import type { Common, Floating } from '../tensor/operands/types.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type Batch, batchOf, floatOperands, transposed } from './arguments.ts';
-import { cutoffArgument, decompose, deliveredNow } from './decomposition.ts';
+import { cutoffArgument, decompose, roundingCutoff } from './decomposition.ts';
+import { callerOf, delivered } from './failures.ts';
 import { type Cutoff, invert, solveLeastSquares } from './orthogonal/least-squares.ts';
-import { pseudoInverse } from './pinv.ts';
+import { middleExponent, scaledDown } from './orthogonal/scaling.ts';
+import { throughTruncation } from './orthogonal/truncation.ts';
+import { pseudoInverse, unlessFull } from './pinv.ts';
 import { after, finiteCheck } from './status.ts';
 
 /** The options of `lstsq`. */
@@ -34,21 +37,16 @@ export interface LstsqResult<D extends DType = DType> {
   rank: Tensor<'int32'>;
 }
 
-/** Rounding grows as the root of a long side. NumPy's whole side would drop a tenth from a million float32 rows. */
-function defaultCutoff({ rows, columns, dtype }: Batch): Cutoff {
-  const [least, longest] = [Math.min(rows, columns), Math.max(rows, columns)];
-  return { rcond: Math.max(least, 4 * Math.sqrt(longest)) * epsilonOf(dtype), balanced: true };
-}
-
 /** Lazy solutions and ranks, for right sides `[count, rows, sides]`. */
 function solutionsOf(batch: Batch, sides: Tensor, cutoff: Cutoff): Tensor[] {
-  const { count, columns, dtype } = batch;
+  const { count, rows, columns, dtype } = batch;
+  const caller = callerOf('lstsq', batch.leading, {});
   const shape = [columns, sides.shape[2]];
   if (batch.matrices.size === 0) return [zeros([count, ...shape], { dtype }), zeros([count], { dtype: 'int32' })];
   return decompose(
     {
-      operation: 'lstsq',
-      variant: `solve ${cutoff.rcond} ${cutoff.balanced}`,
+      caller,
+      variant: `solve ${JSON.stringify(cutoff)}`,
       outputs: [{ shape }, { shape: [], dtype: 'int32' }],
       compute([a, b], target) {
         const inverse = invert(a, cutoff, target);
@@ -56,13 +54,18 @@ function solutionsOf(batch: Batch, sides: Tensor, cutoff: Cutoff): Tensor[] {
       },
       backward([a, b], [x], [ofX]) {
         if (!ofX) return [undefined, undefined];
-        const inverse = pseudoInverse('lstsq', batchOf('lstsq', a), cutoff);
+        const [inverse, rank] = pseudoInverse(caller, batchOf('lstsq', a), cutoff);
         const ofB = transposed(inverse).matmul(ofX);
-        const ofRange = b.sub(a.matmul(x)).matmul(transposed(inverse.matmul(ofB)));
-        const ofKernel = transposed(inverse)
-          .matmul(x)
-          .matmul(transposed(ofX.sub(transposed(a).matmul(ofB))));
-        return [ofRange.add(ofKernel).sub(ofB.matmul(transposed(x))), ofB];
+        // The square of the inverse may be out of range.
+        const exponent = middleExponent(a);
+        const misfit = scaledDown(b.sub(a.matmul(x)), exponent);
+        const free = scaledDown(ofX.sub(transposed(a).matmul(ofB)), exponent);
+        const ofRange = misfit.matmul(transposed(inverse.matmul(scaledDown(ofB, exponent.neg()))));
+        const ofKernel = transposed(inverse).matmul(scaledDown(x, exponent.neg())).matmul(transposed(free));
+        const ofKept = unlessFull(rank, rows, ofRange)
+          .add(unlessFull(rank, columns, ofKernel))
+          .sub(ofB.matmul(transposed(x)));
+        return [cutoff.truncates ? throughTruncation(ofKept, a, inverse, rank) : ofKept, ofB];
       },
     },
     batch,
@@ -113,13 +116,17 @@ export function leastSquaresOf(givenA: unknown, givenB: unknown, options?: Lstsq
   const shared = own.count === 1;
   const batch = shared ? own : batchOf('lstsq', a.broadcastTo([...leading, rows, columns]));
   const joined = shared ? sides.transpose([1, 0, 2]).reshape([1, rows, count * width]) : sides;
-  const cutoff = rcond === undefined ? defaultCutoff({ ...own, rows: height ?? rows }) : { rcond, balanced: false };
+  const cutoff = {
+    rcond: rcond ?? roundingCutoff({ ...own, rows: height ?? rows }),
+    balanced: rcond === undefined,
+    truncates: rcond !== undefined,
+  };
   const [found, ranks] = solutionsOf(batch, joined, cutoff);
   const solutions = shared ? found.reshape([columns, count, width]).transpose([1, 0, 2]) : found;
 
   // With full row rank every equation holds, and the squares of mere rounding errors might overflow.
   const misfit = where(ranks.eq(rows).reshape([batch.count, 1, 1]), 0, sides.sub(batch.matrices.matmul(solutions)));
   const results = [solutions, misfit.square().sum(1)].map((result) => (b.ndim === 1 ? result.squeeze(-1) : result));
-  const [x, residuals, rank] = deliveredNow('lstsq', { leading }, [...results, ranks.broadcastTo([count])]);
+  const [x, residuals, rank] = delivered(callerOf('lstsq', leading, {}), [...results, ranks.broadcastTo([count])]);
   return { x, residuals, rank: rank as Tensor<'int32'> };
 }

@@ -1,13 +1,15 @@
-import type { DType } from '../core/dtype.ts';
+import { type DType, type FloatType, epsilonOf } from '../core/dtype.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { arange, eye, zeros } from '../tensor/functions/making.ts';
+import { where } from '../tensor/functions/ternary.ts';
 import { optionsArgument } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import { type TensorPrimitive, call, evaluateNow } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
 import { batchOf, transposed, unbatched } from './arguments.ts';
 import { factorLu, orderOf } from './elimination/lu.ts';
-import { type CheckOptions, callerOf, delivered, guarded } from './failures.ts';
+import { type Caller, type CheckOptions, callerOf, delivered, derivativeOf, guarded, refusing } from './failures.ts';
+import { middleExponent, scaledDown } from './orthogonal/scaling.ts';
 import { nonFinite } from './status.ts';
 import { solveTriangular } from './triangular.ts';
 
@@ -53,7 +55,7 @@ export function lu(a: TensorLike, options?: CheckOptions): Lu {
         return [...guarded(caller, { nonFinite: nonFinite(input) }, [l, u]), orderOf(pivots, rows)];
       },
     },
-    backward: (_, outputs, cotangents) => [cotangentOfInput(outputs, cotangents)],
+    backward: (_, outputs, cotangents) => [cotangentOfInput(derivativeOf(caller), outputs, cotangents)],
   };
   const [lower, upper, swapped] = call(primitive, [matrices]);
   const order = least > 0 ? swapped : arange(rows).broadcastTo([count, rows]);
@@ -66,8 +68,18 @@ function permutationOf(order: Tensor, dtype: DType): Tensor {
   return arange(order.shape[1]).expandDims(1).eq(order.expandDims(1)).astype(dtype);
 }
 
-/** The factors are made square with ones on the diagonal. Then l⁻¹ · pᵀ · da · u⁻¹ splits into the parts of dl and du. */
-function cotangentOfInput([l, u, order]: readonly Tensor[], [ofL, ofU]: readonly (Tensor | undefined)[]): Tensor {
+const lostPivot = (name: string): string =>
+  `${name} has a pivot of 0, to rounding, which leaves its factors undetermined`;
+
+/**
+ * The factors are made square with ones on the diagonal. Then l⁻¹ · pᵀ · da · u⁻¹ splits into the parts of dl and du.
+ * Only pivots with a row below them are divided by, so the last one of a square matrix may be 0.
+ */
+function cotangentOfInput(
+  caller: Caller,
+  [l, u, order]: readonly Tensor[],
+  [ofL, ofU]: readonly (Tensor | undefined)[],
+): Tensor {
   const [[count, rows, least], [, , columns], { dtype }] = [l.shape, u.shape, l];
   const grown = (matrices: Tensor, height: number, width: number): Tensor =>
     matrices.pad([
@@ -76,10 +88,28 @@ function cotangentOfInput([l, u, order]: readonly Tensor[], [ofL, ofU]: readonly
       [0, width - matrices.shape[2]],
     ]);
   const squareL = grown(l, rows, rows).tril(-1).add(eye(rows, { dtype }));
-  const squareU = grown(u, columns, columns).add(eye(columns, { dtype }).mul(arange(columns).ge(least)));
-  let middle: Tensor = zeros([count, rows, columns], { dtype });
-  if (ofL) middle = middle.add(grown(transposed(squareL).matmul(ofL).tril(-1), rows, columns));
-  if (ofU) middle = middle.add(grown(ofU.matmul(transposed(squareU)).triu(), rows, columns));
-  const left = solveTriangular(squareL, middle, { lower: true, transpose: true, check: false });
-  return permutationOf(order, dtype).matmul(transposed(solveTriangular(squareU, transposed(left), { check: false })));
+  const corner = u.slice(':', ':', { stop: least });
+  const divides = arange(least).lt(rows - 1);
+  const terms = l.slice(':', { stop: least }).mul(transposed(corner)).abs().sum(2);
+  const lost = divides.and(
+    corner
+      .diagonal(0, 1, 2)
+      .abs()
+      .le(terms.mul(least * epsilonOf(dtype as FloatType))),
+  );
+
+  // With `u` scaled, every product has the size of the result.
+  const exponent = middleExponent(u);
+  let middle: Tensor = zeros([count, rows, least], { dtype });
+  if (ofL) middle = middle.add(transposed(squareL).matmul(scaledDown(ofL, exponent)));
+  if (ofU) middle = middle.sub(grown(ofU.triu().matmul(transposed(scaledDown(u, exponent))), rows, least));
+  const divisor = where(eye(least, { dtype: 'bool' }).and(divides.not()), 1, scaledDown(corner, exponent));
+  const divided = grown(
+    transposed(solveTriangular(divisor, transposed(middle.tril(-1)), { check: false })),
+    rows,
+    columns,
+  );
+  const sides = ofU ? divided.add(grown(ofU.triu(), rows, columns)) : divided;
+  const unpermuted = solveTriangular(squareL, sides, { lower: true, transpose: true, check: false });
+  return refusing(caller, lost.any(1), lostPivot, permutationOf(order, dtype).matmul(unpermuted));
 }

@@ -10,7 +10,7 @@ import { type ReduceOptions, reductionOf } from '../tensor/operations/reductions
 import { evaluateNow } from '../tensor/primitive.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
 import { batchOf, floatOperands } from './arguments.ts';
-import { exponentOver, scaledDown } from './orthogonal/scaling.ts';
+import { callerOf } from './failures.ts';
 import { singular } from './svd.ts';
 
 /** The options of `linalg.norm`. */
@@ -22,7 +22,7 @@ export interface MatrixNormOptions extends ReduceOptions {
 function fromSingularValues(x: Tensor, axes: readonly number[], ord: 2 | -2 | 'nuc'): Tensor {
   const others = otherAxes(x.shape, axes);
   const batch = batchOf('norm', x.transpose([...others, ...axes]));
-  const [values] = singular('norm', batch, 'none');
+  const [values] = singular(callerOf('norm', batch.leading, {}), batch, 'none');
   const isEmpty = values.shape[1] === 0;
   if (isEmpty && ord === -2)
     throw new ShapeError(`norm: ${formatShape(x.shape)} is empty, and has no least singular value`);
@@ -30,7 +30,7 @@ function fromSingularValues(x: Tensor, axes: readonly number[], ord: 2 | -2 | 'n
   return norms.reshape(x.shape.map((length, axis) => (axes.includes(axis) ? 1 : length)));
 }
 
-/** A tensor's `norm`, with the spectral and nuclear norms too, and scaled so that no square overflows or underflows. */
+/** A tensor's `norm`, with the spectral and nuclear norms too. */
 export function norm<T extends TensorLike>(
   x: T,
   axes?: Axes | MatrixNormOptions,
@@ -47,9 +47,5 @@ export function norm(given: TensorLike, ...rest: unknown[]): Tensor {
     evaluateNow('norm', [norms]);
     return norms;
   }
-  const plain = (values: Tensor): Tensor => values.norm(axes, { ord: ord as NormOptions['ord'], keepDims: true });
-  const takesPowers = typeof ord !== 'number' || (ord > 1 && ord < Infinity);
-  if (!takesPowers || x.size === 0) return finished(plain(x));
-  const exponent = exponentOver(x, axes);
-  return finished(plain(scaledDown(x, exponent)).mul(exponent.exp2()));
+  return finished(x.norm(axes, { ord: ord as NormOptions['ord'], keepDims: true }));
 }

@@ -1,5 +1,5 @@
 // The QR factorisation.
-import type { DType } from '../core/dtype.ts';
+import type { DType, FloatType } from '../core/dtype.ts';
 import { LinAlgError } from '../core/errors.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { zeros } from '../tensor/functions/making.ts';
@@ -9,9 +9,10 @@ import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { TensorPrimitive } from '../tensor/primitive.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type Batch, batchOf, transposed } from './arguments.ts';
-import { decompose, deliveredNow } from './decomposition.ts';
+import { decompose, roundingCutoff } from './decomposition.ts';
+import { type Caller, callerOf, delivered, derivativeOf, refusing } from './failures.ts';
 import { formQ, identityColumns } from './orthogonal/reflectors.ts';
-import { exponentOver, scaledDown } from './orthogonal/scaling.ts';
+import { exponentOver, middleExponent, scaledDown } from './orthogonal/scaling.ts';
 import { forBatch, triangularise } from './orthogonal/triangularise.ts';
 import { solveTriangular } from './triangular.ts';
 
@@ -29,34 +30,56 @@ export interface QrResult<D extends DType = DType> {
   r: Tensor<D>;
 }
 
-/** For a square `r`. */
-function thinBackward(q: Tensor, r: Tensor, ofQ: Tensor, ofR: Tensor): Tensor {
-  const mixed = r.matmul(transposed(ofR)).sub(transposed(ofQ).matmul(q));
-  const sides = ofQ.add(q.matmul(mixed.tril().add(transposed(mixed.tril(-1)))));
-  return transposed(solveTriangular(r, transposed(sides), { check: false }));
+const dependent = (name: string): string => `${name} has dependent columns, which leave its factors undetermined`;
+
+/** For a square `r`. It is scaled, so that every product has the size of the result. */
+function thinBackward(caller: Caller, q: Tensor, r: Tensor, ofQ: Tensor, ofR: Tensor): Tensor {
+  const cutoff = roundingCutoff({ rows: q.shape[1], columns: q.shape[2], dtype: q.dtype as FloatType });
+  const lost = r
+    .diagonal(0, 1, 2)
+    .abs()
+    .le(r.norm(1).mul(2 * cutoff));
+  const exponent = middleExponent(r);
+  const [unit, ofUnit] = [r, ofQ].map((values) => scaledDown(values, exponent));
+  const mixed = unit.matmul(transposed(ofR)).sub(transposed(ofUnit).matmul(q));
+  const sides = ofUnit.add(q.matmul(mixed.tril().add(transposed(mixed.tril(-1)))));
+  return refusing(
+    caller,
+    lost.any(1),
+    dependent,
+    transposed(solveTriangular(unit, transposed(sides), { check: false })),
+  );
 }
 
-const backward: TensorPrimitive['backward'] = ([matrices], [q, r], cotangents) => {
-  const [, rows, columns] = matrices.shape;
-  if (q.shape[2] > columns)
-    throw new LinAlgError('qr: a full q of a tall matrix has no derivative: leave out { full }');
-  const [ofQ, ofR] = [q, r].map(({ shape, dtype }, i) => cotangents[i] ?? zeros(shape, { dtype }));
-  if (rows >= columns) return [thinBackward(q, r, ofQ, ofR)];
-  // The first columns decide `q`, and the others are multiplied by it.
-  const square = (wide: Tensor): Tensor => wide.slice(':', ':', { stop: rows });
-  const rest = (wide: Tensor): Tensor => wide.slice(':', ':', { start: rows });
-  const ofSquare = thinBackward(q, square(r), ofQ.add(rest(matrices).matmul(transposed(rest(ofR)))), square(ofR));
-  return [concat([ofSquare, q.matmul(rest(ofR))], 2)];
-};
+const backwardOf =
+  (caller: Caller): TensorPrimitive['backward'] =>
+  ([matrices], [q, r], cotangents) => {
+    const [, rows, columns] = matrices.shape;
+    if (q.shape[2] > columns)
+      throw new LinAlgError('qr: a full q of a tall matrix has no derivative: leave out { full }');
+    const [ofQ, ofR] = [q, r].map(({ shape, dtype }, i) => cotangents[i] ?? zeros(shape, { dtype }));
+    if (rows >= columns) return [thinBackward(caller, q, r, ofQ, ofR)];
+    // The first columns decide `q`, and the others are multiplied by it.
+    const square = (wide: Tensor): Tensor => wide.slice(':', ':', { stop: rows });
+    const rest = (wide: Tensor): Tensor => wide.slice(':', ':', { start: rows });
+    const ofSquare = thinBackward(
+      caller,
+      q,
+      square(r),
+      ofQ.add(rest(matrices).matmul(transposed(rest(ofR)))),
+      square(ofR),
+    );
+    return [concat([ofSquare, q.matmul(rest(ofR))], 2)];
+  };
 
-function factors(batch: Batch, inner: number): Tensor[] {
+function factors(caller: Caller, batch: Batch, inner: number): Tensor[] {
   const { count, rows, columns, dtype } = batch;
   if (batch.matrices.size === 0) {
     return [identityColumns(count, rows, inner, dtype), zeros([count, inner, columns], { dtype })];
   }
   return decompose(
     {
-      operation: 'qr',
+      caller,
       variant: String(inner),
       outputs: [{ shape: [rows, inner] }, { shape: [inner, columns] }],
       compute([matrices], given) {
@@ -72,7 +95,7 @@ function factors(batch: Batch, inner: number): Tensor[] {
         ]);
         return { results: [transposed(formQ(found, inner, target)), padded] };
       },
-      backward,
+      backward: backwardOf(derivativeOf(caller)),
     },
     batch,
   );
@@ -83,7 +106,8 @@ export function qr<T extends TensorLike>(a: T, options?: QrOptions): QrResult<Fl
   refuseSurplus('qr', arguments, 2);
   const { full = false } = optionsArgument('qr', options, ['full']);
   const batch = batchOf('qr', a);
+  const caller = callerOf('qr', batch.leading, {});
   const inner = flagArgument('qr', 'full', full) ? batch.rows : Math.min(batch.rows, batch.columns);
-  const [q, r] = deliveredNow('qr', batch, factors(batch, inner)) as Tensor<Floating<KindOf<T>>>[];
+  const [q, r] = delivered(caller, factors(caller, batch, inner)) as Tensor<Floating<KindOf<T>>>[];
   return { q, r };
 }

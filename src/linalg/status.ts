@@ -24,11 +24,12 @@ export function statusCheck(
   status: Tensor,
   describe: (status: number, name: (what: string) => string) => string,
   variant: string = '',
+  Failure: new (message: string) => LinAlgError = LinAlgError,
 ): Tensor<'bool'> {
   const raise = (values: StorageArray): void => {
     const entry = values.findIndex((value) => value !== 0);
     if (entry < 0) return;
-    throw new LinAlgError(`${operation}: ${describe(values[entry], (what) => entryName(what, leading, entry))}`);
+    throw new Failure(`${operation}: ${describe(values[entry], (what) => entryName(what, leading, entry))}`);
   };
   return verified(operation, status, raise, `${variant} ${formatShape(leading)}`);
 }

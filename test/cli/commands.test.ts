@@ -82,6 +82,8 @@ test('bad input is one line and code 2, and a failure is code 1', () => {
   fails(2, ['eval', '1', '--out', 'y.xlsx'], /--format/);
   fails(2, ['solve', 'gap.csv'], /gap.csv: the value in row 2, column 1 is empty/);
   fails(2, ['solve', 'singular.csv'], /singular/);
+  write({ 'nearly.csv': '1,1\n1,1.0000000000000002\n' });
+  fails(2, ['solve', 'nearly.csv'], /singular to working precision.* such matrices$/m);
   fails(2, ['solve', 'A.mtx', 'singular.csv'], /\[2, 2\], and A has 3 rows/);
   fails(1, ['eval', '1', '--device', 'cpu:9'], /--device: no device could be opened/);
   fails(1, ['eval', '1', '--out', '.', '--format', 'csv'], /it is a folder/);

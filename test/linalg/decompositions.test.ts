@@ -88,7 +88,7 @@ function trialsOn({ backend, software, slowest, lacks }: BackendSuite): Trial[] 
     const shapes = slowest ? [17] : backend === 'webgl' ? [2] : [2, 17];
     return [{ dtype: widest, libraries: false, shapes }];
   }
-  const shapes = [1, 2, 16, 17, 32, 33, 65, [1, 5], [7, 3], [49, 33], [33, 35], [1100, 3]] as const;
+  const shapes = [1, 2, 16, 17, 32, 33, 65, [1, 5], [7, 3], [49, 33], [33, 35], [1100, 3], [2, 1537]] as const;
   const trials: Trial[] = [{ dtype: widest, libraries: false, shapes }];
   if (widest === 'float64') trials.push({ dtype: 'float32', libraries: false, shapes: [2, 17, 49] });
   if (backend !== 'cpu' && backend !== 'cuda') return trials;
@@ -116,7 +116,7 @@ onEachBackend('orthogonal decompositions', (backendSuite) => {
         for (const [rows, columns] of shapes.map((shape) => (typeof shape === 'number' ? [shape, shape] : shape))) {
           for (const cases of batchesOf(rows, columns, false)) {
             await check(rows, columns, dtype, false, cases);
-            if (rows !== columns && rows < 100) await check(rows, columns, dtype, true, cases);
+            if (rows !== columns && Math.max(rows, columns) < 100) await check(rows, columns, dtype, true, cases);
           }
         }
       });

@@ -199,7 +199,7 @@ onEachBackend('elimination', ({ backend, software, slowest, lacks, test }) => {
         return launches;
       };
       const launches = await launchesFor(100_000);
-      assert.ok(launches <= (await launchesFor(1000)) && launches <= 14, `${launches} launches`);
+      assert.ok(launches <= (await launchesFor(1000)) && launches <= 19, `${launches} launches`);
     });
   }
 

@@ -21,7 +21,7 @@ import {
   unstacked,
 } from './orthogonal-cases.ts';
 
-const { lstsq, pinv } = lf.linalg;
+const { lstsq, pinv, rank: rankOf } = lf.linalg;
 const nist = sharedData('nist/lls');
 
 /** The digits that a Householder QR in NumPy 2.4 gets right in each problem's worst coefficient. */
@@ -64,6 +64,17 @@ onEachBackend('least squares', (backendSuite) => {
       );
     },
     'scatter',
+  );
+
+  test(
+    'the cutoff does not grow with the rows: a line through 100,000 float32 points has rank 2',
+    async () => {
+      const t = lf.linspace(0, 1000, 100_000, { dtype: 'float32' });
+      const design = lf.stack([t.mul(0).add(1), t], 1);
+      await expect(rankOf(design), scalar('int32', 2));
+      await expect(pinv(design).matmul(t.mul(0.5).add(300)), vector('float32', [300, 0.5]), { ulps: 64 });
+    },
+    'serial',
   );
   if (software && backend === 'webgl') return;
 
@@ -201,6 +212,28 @@ onEachBackend('least squares', (backendSuite) => {
       const { x, rank } = lstsq(lf.stack([lf.ones(t.shape), t, t], 1), t.mul(4).add(3));
       await expect(rank, scalar('int32', 2));
       await expect(x, vector('float32', [3, 2, 2]), { ulps: 2 ** 10 });
+    },
+    'scatter',
+  );
+
+  test(
+    'a long matrix keeps a direction of 3e-5, and drops a dependent column',
+    async () => {
+      const t = lf.linspace(0, 1, 300_001, { dtype: 'float32' });
+      const [one, third] = [t.mul(0).add(1), lf.arange(t.size).mod(3).eq(0).astype('float32')];
+      const [weak, dependent] = [
+        [one, t.add(100)],
+        [one, third, one.sub(third)],
+      ].map((columns) => lf.stack(columns, 1));
+      for (const libraries of librarySettingsOf(backendSuite)) {
+        await withLibraries(libraries, async () => {
+          const ranks = [weak, dependent].flatMap((a) => [rankOf(a), rankOf(a.T), lstsq(a, t).rank]);
+          await expect(lf.stack(ranks), vector('int32', [2, 2, 2, 2, 2, 2]));
+          // The columns' Gram matrix has the eigenvalues 0 and 1 ± 1 / √3, times the rows.
+          const values = [1, -1].map((sign) => Math.sqrt(t.size * (1 + sign / Math.sqrt(3))));
+          await expect(lf.linalg.svdvals(dependent), vector('float32', [...values, 0]), { ulps: 64, scale: 512 });
+        });
+      }
     },
     'scatter',
   );

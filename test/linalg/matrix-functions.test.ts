@@ -8,6 +8,7 @@ import {
   assertNear,
   assertRaises,
   assertResidual,
+  epsilons,
   identity,
   norm,
   random,
@@ -30,6 +31,28 @@ const positive = (rows: number, columns: number, seed: number): Matrix =>
   random(rows, columns, seed).map((row) => row.map((value) => Math.max(value, 0)));
 
 onEachBackend('matrix functions', ({ backend, software, slowest, lacks, test }) => {
+  test('expm keeps the slow part of a stiff matrix', async () => {
+    // Where the count of squarings cannot be read, it is bounded.
+    const fast = backend === 'webgpu' ? 1e9 : 1e17;
+    const dtype = lacks('float64') ? 'float32' : 'float64';
+    const found = expm(
+      lf.tensor(
+        [
+          [-fast, 0],
+          [fast, -1],
+        ],
+        { dtype },
+      ),
+    );
+    await assertNear(
+      found,
+      [
+        [0, 0],
+        [1 / Math.E, 1 / Math.E],
+      ],
+      16 * epsilons[dtype],
+    );
+  });
   if (slowest || (software && lacks('scatter'))) return;
 
   test(
@@ -121,12 +144,86 @@ onEachBackend('matrix functions', ({ backend, software, slowest, lacks, test }) 
     'scatter',
   );
 
+  test('expm of stiff and badly scaled matrices that are not triangular', async () => {
+    const [cos, sin] = [Math.cos(1), Math.sin(1)];
+    // The first state empties at once into the second, which trades with the third at rates 1/2 and 1/4.
+    const moved = (1 - Math.exp(-0.75)) / 3;
+    const cases: [Matrix, Matrix][] = [
+      [
+        [
+          [0, 1e30, 0],
+          [-1e-30, 0, 0],
+          [0, 0, 0],
+        ],
+        [
+          [cos, 1e30 * sin, 0],
+          [-1e-30 * sin, cos, 0],
+          [0, 0, 1],
+        ],
+      ],
+      [
+        [
+          [0, 0, -1],
+          [0, -1e20, 0],
+          [1, 0, 0],
+        ],
+        [
+          [cos, 0, -sin],
+          [0, 0, 0],
+          [sin, 0, cos],
+        ],
+      ],
+      [
+        [
+          [-1e17, 1, 0],
+          [1e17, -1.5, 0.25],
+          [0, 0.5, -0.25],
+        ],
+        [
+          [1 - 2 * moved, 1 - 2 * moved, moved].map((value) => value / 1e17),
+          [1 - 2 * moved, 1 - 2 * moved, moved],
+          [2 * moved, 2 * moved, 1 - moved],
+        ],
+      ],
+    ];
+    for (const [a, expected] of cases) await assertNear(expm(lf.tensor(a, { dtype: 'float32' })), expected, 1e-6);
+  });
+
+  test('expm raises where its type cannot give the answer', async () => {
+    const refusals: [Matrix, RegExp][] = [
+      [generator(1e8), /rounding of its elements decides/],
+      [
+        [
+          [-1e9, 1e9],
+          [1e9, -1e9],
+        ],
+        /rounding of its elements decides/,
+      ],
+      [
+        [
+          [-1e38, 0],
+          [0, -1],
+        ],
+        /too far apart/,
+      ],
+      [
+        [
+          [-120, 1e36],
+          [0, -120],
+        ],
+        /too far apart/,
+      ],
+    ];
+    for (const [a, message] of refusals)
+      await assertRaises(() => expm(lf.tensor(a, { dtype: 'float32' })), 'LinAlgError', message);
+  });
+
   test(
     'expm under jit has a bound, and says so',
     async () => {
       const traced = lf.jit((a: lf.Tensor) => expm(a));
       assertResidual('jit', traced(lf.tensor(generator(30))).toArray<Matrix>(), rotation(30), 30, 'float32');
-      await assertRaises(() => traced(lf.tensor(generator(1e20))), 'LinAlgError', /more than 32 squarings/);
+      await assertRaises(() => traced(lf.tensor(generator(1e20))), 'LinAlgError', /more than 35 squarings/);
     },
     'scatter',
   );

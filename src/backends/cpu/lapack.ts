@@ -7,6 +7,7 @@ import {
   integerBytes,
   isFiniteMatrix,
   iterates,
+  mostSeparateSides,
   notFinite,
 } from '../native/lapack-layout.ts';
 import { type Pointer, addressOf, hasDeepStack } from '../native/library.ts';
@@ -67,14 +68,16 @@ const steps: { [Name in LapackName]: (lapack: Lapack, call: RoutineCalls[Name], 
     };
   },
 
-  trsm({ call, one }, { rows, columns, left, lower, transposed, unit }) {
+  trsm({ call, one, real }, { rows, columns, left, lower, transposed, unit }) {
     const [order, sides] = left ? [rows, columns] : [columns, rows];
     const [part, diagonal, lda] = [triangle(lower), unit ? 'U' : 'N', leading(order)];
     return ([a, b, x]) => {
       call.copy(rows * columns, b, 1, x, 1);
-      // One right side does not repay the packing of the triangle. As a row, x a = b is aᵀ xᵀ = bᵀ.
-      if (sides === 1) call.trsv(part, transposed === left ? 'T' : 'N', diagonal, order, a, lda, x, 1);
-      else
+      // A few right sides do not repay the packing of the triangle. As a row, x a = b is aᵀ xᵀ = bᵀ.
+      if (sides <= (left ? mostSeparateSides : 1)) {
+        for (let side = 0; side < sides; side++)
+          call.trsv(part, transposed === left ? 'T' : 'N', diagonal, order, a, lda, x + BigInt(side * order * real), 1);
+      } else
         call.trsm(
           left ? 'L' : 'R',
           part,

@@ -1,5 +1,5 @@
 // The routines that do not iterate. A batched function gives each matrix few threads, so it is for many small ones.
-import { integerBytes } from '../native/lapack-layout.ts';
+import { integerBytes, mostSeparateSides } from '../native/lapack-layout.ts';
 import type { RoutineCalls } from '../routines.ts';
 import { type Batch, type Toolkit, callGeneric, fillMode } from './batches.ts';
 import type { Cusolver } from './cusolver.ts';
@@ -59,9 +59,12 @@ export function trsm(toolkit: Toolkit, batch: Batch, call: RoutineCalls['trsm'])
   for (const some of batch.split(batched ? largestBatch : 1)) {
     const [a, x] = batched ? toolkit.addresses(some, 0, 2) : [some.parts[0], some.parts[2]];
     if (batched) blas.call('trsmBatched', ...problem, a, order, x, rows, some.count);
-    else if (sides > 1) blas.call('trsm', ...problem, a, order, x, rows);
-    // As a row, x a = b is aᵀ xᵀ = bᵀ.
-    else blas.call('trsv', fillMode(lower), Number(transposed === left), Number(unit), order, a, order, x, 1);
+    else if (sides > (left ? mostSeparateSides : 1)) blas.call('trsm', ...problem, a, order, x, rows);
+    else {
+      // As a row, x a = b is aᵀ xᵀ = bᵀ.
+      const triangle = [fillMode(lower), Number(transposed === left), Number(unit), order, a, order];
+      for (let side = 0; side < sides; side++) blas.call('trsv', ...triangle, x + BigInt(side * order * toolkit.real), 1);
+    }
   }
 }
 

@@ -7,6 +7,9 @@ export type LapackName = Exclude<RoutineName, 'gemm'>;
 /** The `info` of a matrix that was not shown to a routine that iterates, since it is not finite. */
 export const notFinite = 1;
 
+/** Up to so many right sides, a `trsv` for each is faster than one `trsm`. */
+export const mostSeparateSides = 3;
+
 export const realBytes: Readonly<Record<Real, number>> = { float32: 4, float64: 8 };
 export const integerBytes = 4;
 

@@ -4,6 +4,7 @@ import { ShapeError } from '../../core/errors.ts';
 import { formatShape } from '../../core/shape.ts';
 import { floatOperands } from '../../linalg/arguments.ts';
 import { type LstsqOptions, type LstsqResult, leastSquaresOf } from '../../linalg/lstsq.ts';
+import { blocksFor, inRowBlocks } from '../../linalg/orthogonal/row-blocks.ts';
 import { qr } from '../../linalg/qr.ts';
 import { concat } from '../../tensor/functions/views.ts';
 import { fromHostArray, toHostArray } from '../../tensor/host.ts';
@@ -17,6 +18,8 @@ const operation = 'lstsq';
 
 /** Square, with rows of zeros below that of a short matrix. */
 function triangleOf(rows: Tensor): Tensor {
+  const blocks = blocksFor(rows.shape[0], rows.shape[1]);
+  if (blocks > 1) return triangleOf(qr(inRowBlocks(rows.expandDims(0), blocks)).r.reshape([-1, rows.shape[1]]));
   const { r } = qr(rows);
   const [height, width] = r.shape;
   return r.pad([

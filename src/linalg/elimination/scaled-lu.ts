@@ -1,10 +1,11 @@
 // LU of square matrices whose rows are first brought, by powers of two, into a range where elimination neither overflows
 // nor loses a multiplier to underflow. Rows that are in it already stay as they are, and so give LAPACK's pivots.
-import { type FloatType, epsilonOf } from '../../core/dtype.ts';
-import { eye } from '../../tensor/functions/making.ts';
+import type { FloatType } from '../../core/dtype.ts';
+import { ones } from '../../tensor/functions/making.ts';
 import { where } from '../../tensor/functions/ternary.ts';
 import type { Target } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
+import { reachOf } from '../orthogonal/scaling.ts';
 import { byColumns } from './blocks.ts';
 import { type Factorisation, factorLu, orderOf } from './lu.ts';
 import { substitute } from './substitution.ts';
@@ -21,7 +22,13 @@ const ranges = {
   float64: { depth: 980, most: 1000, lift: 1022 },
 } as const;
 
-interface ScaledLu extends Factorisation {
+export interface ScaledLu extends Factorisation {
+  /** The scaled matrices, of shape `[count, columns, rows]`. */
+  readonly columns: Tensor;
+  /** Of shape `[count, rows]`: the row that the pivoting brought to each place. */
+  readonly order: Tensor;
+  /** Of shape `[count, rows]`: the sum of the magnitudes in each scaled row. It is infinite if the unscaled one overflows. */
+  readonly rowNorms: Tensor;
   /** Of shape `[count, rows]`: each row was multiplied by 2 to this power. */
   readonly shifts: Tensor;
   /** Of shape `[count]`. */
@@ -38,27 +45,36 @@ export function factorScaled(matrices: Tensor, target: Target): ScaledLu {
   const spread = exponent.sub(smallest.log2()).max(1, { keepDims: true }).ceil();
   const ceiling = spread.sub(depth).clamp(usualExponent, most);
   const shifts = exponent.clamp(-usualExponent, ceiling).sub(exponent).minimum(lift);
-  const factorisation = factorLu(matrices.transpose([0, 2, 1]).mul(shifts.exp2().expandDims(1)), target);
-  return { ...factorisation, shifts, nonFinite: largest.isFinite().not().any(1) };
+  const [rows, scales] = [matrices.shape[1], shifts.exp2()];
+  const columns = matrices.transpose([0, 2, 1]).mul(scales.expandDims(1));
+  const factorisation = factorLu(columns, target);
+  const rowNorms = sizes.sum(2).mul(scales);
+  const nonFinite = largest.isFinite().not().any(1);
+  return { ...factorisation, columns, order: orderOf(factorisation.pivots, rows), rowNorms, shifts, nonFinite };
 }
 
-/** Of shape `[count, rows]`. */
-export function zeroPivots({ factors }: Factorisation): Tensor<'bool'> {
-  return factors.stored.diagonal(0, 1, 2).eq(0);
+/** The diagonal of `u`, of shape `[count, rows]`. */
+export function pivotsOf({ factors }: Factorisation): Tensor {
+  return factors.stored.diagonal(0, 1, 2);
 }
 
-/** The factors of a matrix that is within rounding of this one, and is not singular. */
-export function withoutZeroPivots(lu: ScaledLu): ScaledLu {
-  const { stored } = lu.factors;
-  const largest = stored.tril().abs().max([1, 2], { keepDims: true });
-  const tiny = where(largest.gt(0), largest, 1).mul(epsilonOf(stored.dtype as FloatType));
-  return { ...lu, factors: byColumns(where(eye(lu.factors.rows, { dtype: 'bool' }).and(stored.eq(0)), tiny, stored)) };
+/**
+ * The right sides `[count, sides, rows]` of the scaled matrices. One that would come near an end of the type's range is
+ * also multiplied by a power of two of its own, by which its solution must be divided.
+ */
+export function scaledSides({ shifts }: ScaledLu, sides: Tensor): { scaled: Tensor; undo: Tensor } {
+  const [reach, scales] = [reachOf(sides), shifts.exp2().expandDims(1)];
+  const [lift, drop] = [0.6, 0.2].map((share) => 2 ** Math.round(share * reach));
+  const largest = sides.mul(scales).abs().max(2, { keepDims: true });
+  const [small, large] = [largest.lt(1 / lift), largest.gt(2 ** reach / drop)];
+  const choose = (ifSmall: number, ifLarge: number): Tensor =>
+    where(small, ifSmall, where(large, ifLarge, ones([], { dtype: sides.dtype })));
+  return { scaled: sides.mul(choose(lift, 1 / drop)).mul(scales), undo: choose(1 / lift, drop) };
 }
 
-/** The right sides and the solutions are of shape `[count, sides, rows]`. */
-export function solveScaled({ factors, pivots, shifts }: ScaledLu, sides: Tensor, target: Target): Tensor {
-  const order = orderOf(pivots, factors.rows).expandDims(1);
-  const b = byColumns(sides.mul(shifts.exp2().expandDims(1)).takeAlongAxis(order, 2));
+/** Solves with the scaled matrices. The right sides and the solutions are of shape `[count, sides, rows]`. */
+export function substituteScaled({ factors, order }: ScaledLu, sides: Tensor, target: Target): Tensor {
+  const b = byColumns(sides.takeAlongAxis(order.expandDims(1), 2));
   const y = substitute(factors, b, { lower: true, unit: true }, target);
   return substitute(factors, y, { lower: false, unit: false }, target).stored;
 }

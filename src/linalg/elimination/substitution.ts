@@ -85,7 +85,7 @@ function launchSubstitution(
   const { count, rows, columns } = sides;
   const capacity = rows <= tinySide ? tinySide : panelWidth(limits);
   const team = new Team(limits, rows <= tinySide ? 1 : capacity);
-  const lanes = columns === 1 ? 1 : hasGroups(limits) ? 4 : 8;
+  const lanes = columns <= 2 ? columns : columns <= 4 || hasGroups(limits) ? 4 : 8;
   // Each step waits for the one before, so it should not wait for a load from the device's memory too.
   const stages = team.size > 1 && capacity * (capacity + lanes) * bytesPerElement(dtype) <= limits.localBytes;
   const scalars = {

@@ -17,6 +17,8 @@ export interface Cutoff {
   readonly rcond: number;
   /** Whether they are those of the matrix with its columns brought to one size. */
   readonly balanced: boolean;
+  /** Whether those that it drops may be more than rounding. */
+  readonly truncates: boolean;
 }
 
 /** The pseudo-inverse is `solutionsᵀ @ projections`, with each row then divided by its `2 ** exponent`. */

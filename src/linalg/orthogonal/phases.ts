@@ -58,6 +58,8 @@ function teamFor(limits: DeviceLimits, length: number): Team {
   return new Team(limits, length > 512 ? 256 : length > smallSideOnGpu ? 64 : 1);
 }
 
+export const threadsPerTask = (limits: DeviceLimits, length: number): number => teamFor(limits, length).size;
+
 /** A kernel whose `body` is run by a team for each of `units`. */
 function kernelOf(
   { limits }: Launcher,

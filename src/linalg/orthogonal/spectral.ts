@@ -7,7 +7,8 @@ import type { Tensor } from '../../tensor/tensor.ts';
 import { bidiagonalise, tridiagonalise } from './condense.ts';
 import { type Diagonalised, diagonalise } from './diagonalise.ts';
 import { bidiagonalIteration, symmetricIteration } from './qr-sweep.ts';
-import { multiplyByQ } from './reflectors.ts';
+import { formQ, multiplyByQ, swapped } from './reflectors.ts';
+import { blocksFor, fromRowBlocks, inRowBlocks } from './row-blocks.ts';
 import { forBatch, triangularise } from './triangularise.ts';
 
 export type SingularVectors = 'none' | 'thin' | 'full';
@@ -56,10 +57,29 @@ function singularByLibrary(matrices: Tensor, wanted: SingularVectors): Diagonali
   return { values, vectors: wanted === 'none' ? [] : [u, vt.transpose([0, 2, 1])], status };
 }
 
+/** As `singularOfTall`, from the stacked triangles of blocks of rows. */
+function singularByBlocks(matrices: Tensor, blocks: number, wanted: SingularVectors, given: Target): Diagonalised {
+  const [count, columns, rows] = matrices.shape;
+  const pieces = swapped(inRowBlocks(swapped(matrices), blocks));
+  const target = forBatch(given, pieces);
+  const qr = triangularise(pieces, target);
+  const found = singularOfTall(
+    swapped(swapped(qr.triangle).reshape([count, blocks * columns, columns])),
+    wanted,
+    given,
+  );
+  if (wanted === 'none') return found;
+  const weights = swapped(found.vectors[0]).reshape([count * blocks, columns, columns]);
+  const left = fromRowBlocks(swapped(formQ(qr, columns, target)).matmul(weights), blocks, rows);
+  return { ...found, vectors: [swapped(left), found.vectors[1]] };
+}
+
 /** Of matrices held by their columns, which are no more than their rows. */
 function singularOfTall(matrices: Tensor, wanted: SingularVectors, given: Target): Diagonalised {
   const [count, columns, rows] = matrices.shape;
   const dtype = matrices.dtype as FloatType;
+  const blocks = blocksFor(rows, columns);
+  if (blocks > 1 && wanted !== 'full') return singularByBlocks(matrices, blocks, wanted, given);
   const target = forBatch(given, matrices);
   if (target.hasRoutine('gesvd', dtype)) return singularByLibrary(matrices, wanted);
   const qr = rows > columns ? triangularise(matrices, target) : undefined;

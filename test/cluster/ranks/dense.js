@@ -186,6 +186,9 @@ await check('least squares by TSQR', () => {
     ),
     1e-14,
   );
+  const t = lf.linspace(0, 1, 300_000, { dtype: 'float32' });
+  const long = lf.stack([t.mul(0).add(1), t.add(100), t.mul(0).add(3)], 1);
+  assert.equal(lf.linalg.lstsq(unevenly(long), t).rank.item(), 2);
   const spoilt = table.clone();
   spoilt.at(height - 1, 0).assign(NaN);
   assertRefuses(() => lf.linalg.lstsq(unevenly(spoilt), y), lf.LinAlgError, /NaN/);
