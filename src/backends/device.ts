@@ -33,6 +33,8 @@ export interface DeviceLimits {
   readonly maxIterations: number;
   /** Converting a `float32` to an integer saturates by itself, and gives 0 for NaN. */
   readonly saturates?: true;
+  /** `+ - * /` and `sqrt` round correctly, subnormals included, so they give the same bits on all such devices. */
+  readonly roundsCorrectly?: boolean;
   readonly maxBufferBytes: number;
   /** All the memory of the device, or an estimate where the driver does not tell. */
   readonly memoryBytes: number;

@@ -80,7 +80,10 @@ export type Operation =
   /** (base, indices, part): the base with slice j of the part written at `indices[j]`. Of equal indices the last wins. */
   | { readonly kind: 'scatter'; readonly axis: number }
   | { readonly kind: 'concat'; readonly axis: number }
-  /** The axes, in rising order, stay with length 1. `argmin` and `argmax` count over them in row-major order. */
+  /**
+   * The axes, in rising order, stay with length 1. `argmin` and `argmax` count over them in row-major order. The scheduler
+   * may give a sum two inputs of one shape: it then adds their products, with fused multiply-adds.
+   */
   | { readonly kind: 'reduce'; readonly reducer: Reducer; readonly axes: readonly number[] }
   /** [..., m, k] by [..., k, n], with equal leading axes. */
   | { readonly kind: 'matmul' }
@@ -95,6 +98,12 @@ export type Operation =
 export interface StoredValue {
   retain(): void;
   release(): void;
+}
+
+/** How a pending node is to be computed, so that it always gives the same bits. The scheduler knows what it holds. */
+export interface Pin {
+  /** Equal for equal pins. */
+  readonly key: string;
 }
 
 /**
@@ -116,6 +125,7 @@ export interface Node {
   holders: number;
   /** Whether an evaluation has computed it without storing it. */
   computedBefore: boolean;
+  pin: Pin | undefined;
   /** Upper bounds on the pending operations at and below it, and on the stored bytes that they keep alive. */
   pendingCount: number;
   pinnedBytes: number;
@@ -164,7 +174,7 @@ export function createNode(operation: Operation, shape: Shape, dtype: DType, inp
   // prettier-ignore
   const node: Node = {
     shape, dtype, size, traced, serial: nodesMade++, operation, inputs, value: undefined, holders: 0, computedBefore: false,
-    pendingCount, pinnedBytes, compactSize, walk: 0, place: 0,
+    pin: undefined, pendingCount, pinnedBytes, compactSize, walk: 0, place: 0,
   };
   for (let i = 0; i < listeners.length; i++) listeners[i].note(node);
   return node;
@@ -173,7 +183,21 @@ export function createNode(operation: Operation, shape: Shape, dtype: DType, inp
 /** The same operation on other inputs. */
 export function withInputs(node: Node, inputs: readonly Node[]): Node {
   const same = inputs.every((input, i) => input === node.inputs[i]);
-  return same ? node : createNode(node.operation, node.shape, node.dtype, inputs);
+  return same && inputs.length === node.inputs.length ? node : copyOf(node, inputs);
+}
+
+/** A new node that computes as `node` does. */
+export function copyOf(node: Node, inputs: readonly Node[], operation: Operation = node.operation): Node {
+  const copy = createNode(operation, node.shape, node.dtype, inputs);
+  copy.pin = node.pin;
+  return copy;
+}
+
+/** Gives a pending node other inputs, from which it has the same value. */
+export function rewire(node: Node, inputs: readonly Node[]): void {
+  const old = node.inputs;
+  node.inputs = inputs.map(retain);
+  for (const input of old) release(input);
 }
 
 /** A node that holds `value` from the start. */
@@ -190,6 +214,7 @@ export function settle(node: Node, value: StoredValue): void {
   node.value = value;
   node.operation = buffer;
   node.inputs = noInputs;
+  node.pin = undefined;
   node.pendingCount = 0;
   node.pinnedBytes = bytesOf(node);
   for (const input of inputs) release(input);

@@ -94,8 +94,11 @@ export function broadcast(operation: string, source: Node, shape: Shape): Node {
   if (added < 0 || source.shape.some((length, axis) => length !== 1 && length !== shape[axis + added])) {
     throw new ShapeError(`${operation}: ${formatShape(source.shape)} does not broadcast to ${formatShape(shape)}`);
   }
-  const axes = source.shape.map((length, axis) => ({ start: 0, step: length === 1 ? 0 : 1, axis: axis + added }));
-  return view(source, checkLimits(operation, shape), axes);
+  return view(source, checkLimits(operation, shape), broadcastAxes(source.shape, shape));
+}
+
+export function broadcastAxes(from: Shape, to: Shape): ViewAxis[] {
+  return from.map((length, axis) => ({ start: 0, step: length === 1 ? 0 : 1, axis: axis + to.length - from.length }));
 }
 
 /**

@@ -31,10 +31,29 @@ export function postOrder(roots: readonly Node[]): Node[] {
   return order;
 }
 
-/** Rebuilds a graph from the leaves up. `replace` gets each node with its inputs already replaced. */
-export function rebuild(roots: readonly Node[], replace: (node: Node, inputs: Node[]) => Node): Node[] {
+/** Tells the nodes of a graph that have just one use, as a root or as an input. */
+export function usedOnce(roots: readonly Node[]): (node: Node) => boolean {
+  const uses = new Map<Node, number>();
+  for (const node of [...roots, ...postOrder(roots).flatMap(({ inputs }) => inputs)])
+    uses.set(node, (uses.get(node) ?? 0) + 1);
+  return (node) => uses.get(node) === 1;
+}
+
+/** Nodes that are followed through rewrites of their graph. An entry is undefined once its node has dropped out. */
+export type Tracked = (Node | undefined)[];
+
+/**
+ * Rebuilds a graph from the leaves up. `replace` gets each node with its inputs already replaced. Each entry of `tracked`
+ * becomes its node's replacement.
+ */
+export function rebuild(
+  roots: readonly Node[],
+  replace: (node: Node, inputs: Node[]) => Node,
+  tracked: Tracked = [],
+): Node[] {
   const replaced = new Map<Node, Node>();
   const replacementOf = (node: Node): Node => replaced.get(node) as Node;
   for (const node of postOrder(roots)) replaced.set(node, replace(node, node.inputs.map(replacementOf)));
+  tracked.forEach((node, i) => (tracked[i] = node && replaced.get(node)));
   return roots.map(replacementOf);
 }

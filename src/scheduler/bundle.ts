@@ -2,7 +2,8 @@
 // one, on a few temporaries that take turns.
 import { bytesOf } from '../expr/node.ts';
 import { capacityOf } from './memory/heap.ts';
-import type { Plan, Step } from './plan.ts';
+import type { Plan } from './plan.ts';
+import type { Step } from './steps.ts';
 import type { Slot } from './terms/term.ts';
 
 /** What the executor needs of a step. */

@@ -1,30 +1,31 @@
 // Separates a graph's structure, which keys the cache of plans, from its arrays and numbers.
+import { isLost } from '../backends/choice.ts';
 import type { Device } from '../backends/device.ts';
 import { BoundedCache } from '../core/bounded-cache.ts';
 import type { Shape } from '../core/shape.ts';
 import { databaseVersion } from '../database/lookup.ts';
 import { arrayParameter, constant, scalarParameter } from '../expr/leaves.ts';
-import { type Node, createNode, isElementwise } from '../expr/node.ts';
+import { type Node, type Pin, createNode, isElementwise } from '../expr/node.ts';
 import { operationKey } from '../expr/operation-key.ts';
 import { operators } from '../expr/operators.ts';
 import { withGroupsThatFit } from './group-limits.ts';
 import { withMovingStarts } from './moving-starts.ts';
-import { type Plan, buildPlan } from './plan.ts';
+import { type Graph, type Plan, buildPlan } from './plan.ts';
+import { fuseSums } from './rounding/fused-sums.ts';
+import { pinOf } from './rounding/pins.ts';
 import { settingsVersion } from './settings.ts';
-import { simplify } from './simplify.ts';
 import { counters } from './stats.ts';
+import { shareSubexpressions } from './subexpressions.ts';
 
-/** A graph on parameters alone. It holds no data, so it can be kept. */
+/** A graph and its plans. It holds no data, so it can be kept. */
 export class Structure {
-  private readonly roots: readonly Node[];
-  private readonly arrayCount: number;
+  private readonly graph: Graph;
   /** Rough work of one run, in additions. */
   readonly work: number;
   private readonly plans = new Map<Device, { plan: Plan; version: number; hasRun?: true }>();
 
-  constructor(roots: readonly Node[], arrayCount: number, work: number) {
-    this.roots = roots;
-    this.arrayCount = arrayCount;
+  constructor(graph: Graph, work: number) {
+    this.graph = graph;
     this.work = work;
   }
 
@@ -32,7 +33,7 @@ export class Structure {
     const kept = this.plans.get(device);
     const version = databaseVersion() + settingsVersion();
     if (kept?.version === version) return kept.plan;
-    const plan = buildPlan(this.roots, this.arrayCount, device);
+    const plan = buildPlan(this.graph, device);
     counters.plans++;
     this.plans.set(device, { plan, version });
     return plan;
@@ -75,8 +76,17 @@ function shapeKey(shape: Shape): string {
   return key;
 }
 
-/** `order` is the post-order of the roots, with its places still valid. */
-export function capture(order: readonly Node[], roots: readonly Node[]): Capture {
+/** A lost device holds no node to anything. */
+function pinInForce(node: Node): Pin | undefined {
+  const pin = pinOf(node);
+  return pin && !isLost(pin.device) ? pin : undefined;
+}
+
+/**
+ * `order` is the post-order of the roots, with its places still valid. `exposed` says that its other nodes may be read
+ * later, as they cannot be in a trace.
+ */
+export function capture(order: readonly Node[], roots: readonly Node[], exposed: boolean = false): Capture {
   const arrays: Node[] = [];
   const numbers: Node[] = [];
   // For each number, the first that equals it: equal ones let equal subexpressions be one, but are still two arguments.
@@ -90,7 +100,7 @@ export function capture(order: readonly Node[], roots: readonly Node[]): Capture
   };
   const operations = order.map((node) => withMovingStarts(node, slotOfStart));
   const starts = numbers.length;
-  let key = '';
+  let key = exposed ? '' : 'traced';
   for (const node of order) {
     const { inputs } = node;
     const operation = operations[node.place];
@@ -112,6 +122,7 @@ export function capture(order: readonly Node[], roots: readonly Node[]): Capture
     } else {
       key += `;${operationKey(operation)}`;
       for (let i = 0; i < inputs.length; i++) key += ` ${inputs[i].place}`;
+      if (node.pin) key += `${pinInForce(node)?.key};`;
     }
     if (operation.kind === 'convert') key += node.dtype;
     else if (!isElementwise(operation)) key += node.dtype + shapeKey(node.shape);
@@ -124,24 +135,23 @@ export function capture(order: readonly Node[], roots: readonly Node[]): Capture
     numbers.forEach(({ place, shape, dtype }, slot) => {
       if (slot >= starts) copies[place] = scalarParameter(slot, dtype, shape);
     });
-    for (const { place, shape, dtype, inputs } of order) {
-      copies[place] ??= createNode(
-        operations[place],
-        shape,
-        dtype,
-        inputs.map((input) => copies[input.place]),
-      );
+    for (const node of order) {
+      const { place, shape, dtype } = node;
+      if (copies[place]) continue;
+      const inputs = node.inputs.map((input) => copies[input.place]);
+      copies[place] = createNode(operations[place], shape, dtype, inputs);
+      copies[place].pin = pinInForce(node);
     }
     const moved = [...arrays, ...roots].reduce((sum, { size }) => sum + size, 0);
     const work = order.reduce((sum, node) => sum + workOfNode(node), 2 * moved);
-    return new Structure(
-      simplify(
-        roots.map(({ place }) => copies[place]),
-        equals,
-      ),
-      arrays.length,
-      work,
-    );
+    const outputs = roots.map(({ place }) => copies[place]);
+    const isRoot = new Set(outputs);
+    const passing = exposed
+      ? copies.map((node) => (node.inputs.length > 0 && !isRoot.has(node) ? node : undefined))
+      : [];
+    const written = passing.map((node) => node?.operation.kind);
+    const simplified = fuseSums(shareSubexpressions(outputs, passing, equals), passing);
+    return new Structure({ roots: simplified, arrayCount: arrays.length, passing, written }, work);
   });
   return { structure, arrays, numbers };
 }

@@ -10,17 +10,15 @@ import { type Run, execute, needsWaiting } from './execute.ts';
 import type { Stored } from './memory/stored.ts';
 import { makeReadable, mustWait } from './memory/transfer.ts';
 import { chooseDevice } from './placement.ts';
-import { memoryLimit } from './settings.ts';
+import { applyPins } from './rounding/pins.ts';
 import { runIfSmall } from './small-runs.ts';
+import { mayStore, roomUnasked } from './storable.ts';
 
 /** One run, with the nodes that it computes and those that it stores. */
 interface Evaluation extends Run {
   readonly order: readonly Node[];
   readonly roots: readonly Node[];
 }
-
-/** A node that broadcasting has blown up is stored unasked only up to this size. */
-const largestExpansion = 2 ** 28;
 
 /** Whether a node has nothing to compute. A lone number stays a kernel argument. */
 export function isSettled(node: Node): boolean {
@@ -29,16 +27,6 @@ export function isSettled(node: Node): boolean {
 
 export function valueOf(node: Node): Stored {
   return node.value as Stored;
-}
-
-function roomUnasked(): number {
-  return Math.min(largestExpansion, memoryLimit() / 8);
-}
-
-/** Whether a node may be stored though nobody asked for its value. */
-export function mayStore(node: Node): boolean {
-  if (isView(node.operation) || node.operation.kind === 'call') return false;
-  return node.compactSize === node.size || bytesOf(node) <= roomUnasked();
 }
 
 /** Pending nodes that two evaluations have computed in passing. */
@@ -80,7 +68,7 @@ export function prepareEvaluation(
   }
   const repeats = order.some((node) => node.computedBefore && node.inputs.length > 0);
   const roots = repeats ? [...new Set([...wanted, ...reachedAgain(order, wanted)])] : wanted;
-  const { structure, arrays, numbers } = capture(order, roots);
+  const { structure, arrays, numbers } = capture(order, roots, true);
   const inputs = arrays.map(valueOf);
   const chosen = device ?? chooseDevice(structure.work, inputs, willRun);
   const plan = willRun ? structure.runnablePlanFor(chosen) : structure.planFor(chosen);
@@ -96,13 +84,15 @@ export function runNow(run: Run): Stored[] {
   return next.done ? next.value : (execution.throw(mustWait()).value as never);
 }
 
-function finish({ order, roots }: Evaluation, outputs: readonly Stored[]): void {
+function finish({ order, roots, plan }: Evaluation, outputs: readonly Stored[]): void {
   for (const node of order) {
     if (node.computedBefore && node.inputs.length > 0) computedTwice.add(node);
     node.computedBefore = true;
   }
-  // Storing one root can leave another with no holder, and another evaluation may have been quicker.
-  roots.forEach((root, i) => root.holders > 0 && !root.value && settle(root, outputs[i]));
+  // Storing one node can leave another with no holder, and another evaluation may have been quicker.
+  const stored = plan.kept.length > 0 ? [...roots, ...plan.kept.map((place) => order[place])] : roots;
+  stored.forEach((node, i) => node.holders > 0 && !node.value && settle(node, outputs[i]));
+  applyPins(order, plan.pinnings);
   for (const value of outputs) value.release();
 }
 
@@ -132,6 +122,8 @@ export async function evaluateWaiting(nodes: readonly Node[]): Promise<void> {
   const evaluation = prepareEvaluation(postOrder(roots), roots, true);
   const held = evaluation.roots.map(retain);
   try {
+    // Another evaluation may reach the same nodes while this one waits.
+    applyPins(evaluation.order, evaluation.plan.pinnings);
     const execution = execute(evaluation);
     let next = execution.next();
     while (!next.done) {

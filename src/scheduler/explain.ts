@@ -6,8 +6,8 @@ import type { Node } from '../expr/node.ts';
 import { postOrder } from '../expr/walk.ts';
 import { pendingOf, prepareEvaluation } from './evaluate.ts';
 import { planHtml } from './plan-html.ts';
-import type { Step } from './plan.ts';
 import { sourceOf } from './programs.ts';
+import type { Step } from './steps.ts';
 import { type TreeRow, treeOf } from './tree.ts';
 
 /** One fused step of a plan. */

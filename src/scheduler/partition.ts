@@ -36,8 +36,10 @@ interface PartitionRules {
   readonly capacity: number;
   /** Whether an update should write just its part, and not be fused as a choice between its part and its base. */
   readonly overwrites: (node: Node) => boolean;
-  /** Nodes that a library wants stored. */
-  readonly marked: readonly Node[];
+  /** Nodes that must be stored though they are no roots, each with the reason. */
+  readonly stored: ReadonlyMap<Node, string>;
+  /** Whether a stored node must be its step's only output. */
+  readonly isApart: (node: Node) => boolean;
 }
 
 /** Larger kernels run out of registers, and compile slowly. */
@@ -82,8 +84,11 @@ class Partitioner {
     this.rules = rules;
     this.order = postOrder(roots);
     this.costs = inlineCosts(this.order);
-    for (const node of rules.marked) this.required.set(underReshapes(node), cutReasons.marked);
     for (const root of roots) this.required.set(underReshapes(root), undefined);
+    for (const [node, reason] of rules.stored) {
+      if (!this.required.has(underReshapes(node)) || rules.isApart(node))
+        this.required.set(underReshapes(node), reason);
+    }
   }
 
   run(): Group[] {
@@ -218,6 +223,7 @@ class Partitioner {
     const fits = (group: Group): boolean =>
       !why.overwrites &&
       !group.overwrites &&
+      ![node, group.outputs[0]].some(this.rules.isApart) &&
       sameShape(squeezed(group.outputs[0].shape), squeezed(node.shape)) &&
       group.outputs.length < this.rules.limits.maxWrittenBuffers &&
       !this.limitPassed(group, node, 1, 1);

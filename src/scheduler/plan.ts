@@ -1,51 +1,42 @@
 // From a simplified graph to the steps that run it on a device.
-import { cpuDevice } from '../backends/choice.ts';
 import type { Device, DeviceLimits } from '../backends/device.ts';
-import type { DType } from '../core/dtype.ts';
 import { checkLimits } from '../core/shape.ts';
 import { isUniform } from '../expr/leaves.ts';
-import { type Node, withInputs } from '../expr/node.ts';
+import { type Node, type Operation, withInputs } from '../expr/node.ts';
 import { concat } from '../expr/views.ts';
-import { postOrder, rebuild } from '../expr/walk.ts';
-import { exceeded, unsupported } from './fallback.ts';
+import { type Tracked, postOrder, rebuild } from '../expr/walk.ts';
+import { cutReasons } from './fusion-rules.ts';
 import { capacityOf } from './memory/heap.ts';
-import { type Group, partition, underReshapes } from './partition.ts';
-import { bodyOf } from './primitives/body.ts';
+import { partition } from './partition.ts';
 import { expandCalls } from './primitives/expand.ts';
-import { lowerCall } from './primitives/lower-call.ts';
 import { takeStoreMarks } from './primitives/store-marks.ts';
-import { lowerCopy, lowerGroup } from './steps.ts';
-import type { Launch } from './templates/launch.ts';
-import { Lowering } from './templates/lower.ts';
-import { type Slot, Terms } from './terms/term.ts';
+import { orderProducts } from './product-chains.ts';
+import { OneValue } from './rounding/one-value.ts';
+import type { Pinning } from './rounding/pins.ts';
+import { type Step, StepWriter } from './steps.ts';
+import type { Slot } from './terms/term.ts';
 
-/** One fused step: what `explain` calls a kernel. */
-export interface Step {
-  readonly device: Device;
-  readonly group: Group;
-  readonly launches: readonly Launch[];
-  /** Arrays from before the step, arrays that it makes for later, and arrays that it needs only while it runs. */
-  readonly reads: readonly Slot[];
-  readonly writes: readonly Slot[];
-  readonly scratch: readonly Slot[];
-  /** Its one output starts as this array: the same memory if nothing else needs that, and otherwise a copy. */
-  readonly base?: { readonly slot: Slot; readonly copy: () => readonly Launch[] };
-  /** The arrays that no later step needs. */
-  readonly lastUses: Slot[];
-  /** The nodes that it stores, in the shapes that were asked for. */
-  readonly results: readonly Node[];
-  /** Why its result is stored, and why it is not on the chosen device. */
-  readonly reason?: string;
-  readonly fallback?: string;
+/** A graph on parameters alone. */
+export interface Graph {
+  readonly roots: readonly Node[];
+  readonly arrayCount: number;
+  /** By their places in the user's graph, the nodes that are pending there and are no roots. A user may read these later. */
+  readonly passing: Readonly<Tracked>;
+  /** The kind of each of those before any rewrite. */
+  readonly written: readonly (Operation['kind'] | undefined)[];
 }
 
 export interface Plan {
   /** The first slots are the inputs. */
   readonly slotCount: number;
   readonly steps: readonly Step[];
+  /** One for each root, and then one for each place of `kept`. */
   readonly outputs: readonly Slot[];
-  /** The nodes of the outputs, in the graph that was cut into steps. */
+  /** The nodes of the roots, in the graph that was cut into steps. */
   readonly roots: readonly Node[];
+  /** The places of the passing nodes that it stores unasked, and how it computes the others. */
+  readonly kept: readonly number[];
+  readonly pinnings: readonly Pinning[];
 }
 
 /** From this many updates in a row, a device that cannot write in place leaves them to the CPU, which can. */
@@ -67,8 +58,8 @@ export function updatesInPlace(order: readonly Node[], limits: DeviceLimits): Se
 }
 
 /** A fused `concat` reads every part for every element, so a wide one becomes a tree of narrow ones. */
-function narrowConcats(roots: readonly Node[], widest: number): Node[] {
-  return rebuild(roots, (node, inputs) => {
+function narrowConcats(roots: readonly Node[], widest: number, tracked: Tracked): Node[] {
+  const narrowed = (node: Node, inputs: Node[]): Node => {
     const { operation } = node;
     if (operation.kind !== 'concat') return withInputs(node, inputs);
     let parts = inputs;
@@ -79,94 +70,47 @@ function narrowConcats(roots: readonly Node[], widest: number): Node[] {
       );
     }
     return concat('concat', parts, operation.axis);
-  });
+  };
+  return rebuild(roots, narrowed, tracked);
 }
 
-export function buildPlan(graph: readonly Node[], inputCount: number, chosen: Device): Plan {
-  const { limits } = chosen;
-  for (const { shape } of graph) checkLimits('evaluate', shape);
-  const narrow = narrowConcats(expandCalls(graph, chosen), Math.min(8, limits.maxBuffers - 2));
-  const { roots, marked } = takeStoreMarks(narrow);
-  const inPlace = updatesInPlace(postOrder(roots), limits);
-  const groups = partition(roots, {
-    limits,
-    capacity: capacityOf(chosen) * 0.9,
-    overwrites: (node) => inPlace.has(node),
-    marked,
-  });
-
-  const asked = new Map(roots.map((root) => [underReshapes(root), root]));
-  let slotCount = inputCount;
-  const newSlot = (dtype: DType, size: number): Slot => {
-    checkLimits('evaluate', [size]);
-    return { id: slotCount++, dtype, size };
-  };
-  const slots = new Map<Node, Slot>();
-  const slotOf = (given: Node): Slot => {
-    const node = slots.has(given) ? given : underReshapes(given);
-    const { operation, dtype, size } = node;
-    const isInput = operation.kind === 'parameter' && !operation.scalar;
-    const slot = slots.get(node) ?? (isInput ? { id: operation.slot, dtype, size } : newSlot(dtype, size));
-    slots.set(node, slot);
-    return slot;
-  };
-
-  const stepOn = (device: Device, group: Group, fallback?: string): Step => {
-    for (const node of group.outputs) slots.set(node, newSlot(node.dtype, node.size));
-    const scratch: Slot[] = [];
-    const lowering = new Lowering(
-      new Terms(),
-      device,
-      (dtype, size) => scratch[scratch.push(newSlot(dtype, size)) - 1],
-    );
-    if (group.call) lowerCall(group.call, group.outputs, slotOf, lowering);
-    else lowerGroup(group, slotOf, lowering);
-    const { launches } = lowering;
-    const writes = group.outputs.map(slotOf);
-    const base = group.overwrites ? slotOf(group.outputs[0].inputs[0]) : undefined;
-    const used = new Set([...launches.flatMap(({ buffers }) => buffers), ...(base ? [base] : [])]);
-    const reads = [...used].filter((slot) => !writes.includes(slot) && !scratch.includes(slot));
-    return {
-      device,
-      group,
-      launches,
-      reads,
-      writes,
-      scratch,
-      base: base && { slot: base, copy: copier(base, writes[0], device) },
-      lastUses: [],
-      results: group.outputs.map((node) => asked.get(node) ?? node),
-      reason: group.reason,
-      fallback,
-    };
-  };
-  const steps = groups.map((group) => {
-    const body = group.call && bodyOf(group.call);
-    if (body?.kind === 'host') return stepOn(cpuDevice(), group);
-    if (body?.kind === 'kernels' && body.device) return stepOn(body.device, group);
-    const fallback = unsupported(group, chosen);
-    if (fallback) return stepOn(cpuDevice(), group, fallback);
-    const step = stepOn(chosen, group);
-    const limit = chosen === cpuDevice() ? undefined : exceeded(step.launches, chosen);
-    return limit ? stepOn(cpuDevice(), group, limit) : step;
-  });
-
-  const outputs = roots.map(slotOf);
+function noteLastUses(steps: readonly Step[], outputs: readonly Slot[]): void {
   const neededLater = new Set(outputs);
   for (const { reads, writes, lastUses } of steps.toReversed()) {
     for (const slot of [...reads, ...writes]) if (!neededLater.has(slot)) lastUses.push(slot);
     for (const slot of reads) neededLater.add(slot);
   }
-  return { slotCount, steps, outputs, roots };
 }
 
-/** The launches of a copy, written only if one is ever needed. */
-function copier(source: Slot, target: Slot, device: Device): () => readonly Launch[] {
-  let lowering: Lowering | undefined;
-  return () => {
-    if (lowering) return lowering.launches;
-    lowering = new Lowering(new Terms(), device, () => target);
-    lowerCopy(source, target, lowering);
-    return lowering.launches;
-  };
+/** `wanted` are places of passing nodes to store, besides those that must be. */
+export function buildPlan(graph: Graph, chosen: Device, wanted: readonly number[] = []): Plan {
+  const { limits } = chosen;
+  for (const { shape } of graph.roots) checkLimits('evaluate', shape);
+  const passing = [...graph.passing];
+  const ordered = orderProducts(expandCalls(graph.roots, chosen, passing), passing);
+  const { roots, marked } = takeStoreMarks(
+    narrowConcats(ordered, Math.min(8, limits.maxBuffers - 2), passing),
+    passing,
+  );
+  const inPlace = updatesInPlace(postOrder(roots), limits);
+  const oneValue = new OneValue({ ...graph, roots, passing }, chosen);
+  for (const place of wanted) oneValue.keep(passing[place], cutReasons.small);
+
+  // Each round but the last finds more nodes to store.
+  for (;;) {
+    const groups = partition(roots, {
+      limits,
+      capacity: capacityOf(chosen) * 0.9,
+      overwrites: (node) => inPlace.has(node),
+      stored: new Map([...marked.map((node) => [node, cutReasons.marked] as const), ...oneValue.stored]),
+      isApart: (node) => oneValue.homes.has(node),
+    });
+    const writer = new StepWriter(roots, graph.arrayCount, oneValue.newOrders());
+    const steps = groups.map((group) => writer.write(group, oneValue.deviceOf(group)));
+    if (!oneValue.holdsIn(steps)) continue;
+    const kept = oneValue.keptPlaces();
+    const outputs = [...roots, ...kept.map((place) => passing[place] as Node)].map(writer.slotOf);
+    noteLastUses(steps, outputs);
+    return { slotCount: writer.slotCount, steps, outputs, roots, kept, pinnings: oneValue.pinnings(steps) };
+  }
 }

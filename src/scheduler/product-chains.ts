@@ -1,6 +1,7 @@
 import { type Node, withInputs } from '../expr/node.ts';
 import { matmul } from '../expr/reductions.ts';
-import { postOrder, rebuild } from '../expr/walk.ts';
+import { type Tracked, postOrder, rebuild, usedOnce } from '../expr/walk.ts';
+import { pinOf } from './rounding/pins.ts';
 
 /** The search takes cubic time, so a longer chain is ordered in pieces of this many factors. */
 const longestChain = 32;
@@ -31,14 +32,18 @@ function cheapestBracketing(factors: readonly Node[]): Bracketing {
   return best[0][factors.length - 1];
 }
 
-/** Multiplies each chain of matrices in the cheapest order. The user's order stays unless another is cheaper. */
-export function orderProducts(roots: readonly Node[], usedOnce: (node: Node) => boolean): readonly Node[] {
+/**
+ * Multiplies each chain of matrices in the cheapest order. The user's order stays unless another is cheaper, and where it has
+ * been used before.
+ */
+export function orderProducts(roots: readonly Node[], tracked: Tracked): readonly Node[] {
   if (postOrder(roots).filter(({ operation }) => operation.kind === 'matmul').length < 2) return roots;
   const chains = new Map<Node, { factors: Node[]; cost: number }>();
-  return rebuild(roots, (node, inputs) => {
-    if (node.operation.kind !== 'matmul') return withInputs(node, inputs);
+  const once = usedOnce(roots);
+  const ordered = (node: Node, inputs: Node[]): Node => {
+    if (node.operation.kind !== 'matmul' || pinOf(node)?.repeats) return withInputs(node, inputs);
     const [left, right] = node.inputs.map((input, i) => {
-      const chain = usedOnce(input) ? chains.get(input) : undefined;
+      const chain = once(input) ? chains.get(input) : undefined;
       return chain && chain.factors.length < longestChain ? chain : { factors: [inputs[i]], cost: 0 };
     });
     const factors = [...left.factors, ...right.factors];
@@ -46,5 +51,6 @@ export function orderProducts(roots: readonly Node[], usedOnce: (node: Node) => 
     const cheapest = cheapestBracketing(factors);
     chains.set(node, { factors, cost: cheapest.cost });
     return cheapest.cost < asWritten ? cheapest.build() : withInputs(node, inputs);
-  });
+  };
+  return rebuild(roots, ordered, tracked);
 }

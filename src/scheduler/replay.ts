@@ -2,7 +2,7 @@
 import { pinOpening } from '../backends/choice.ts';
 import { createStorage } from '../core/dtype.ts';
 import { constant, constantOf } from '../expr/leaves.ts';
-import { type Node, createNode, retain, storedNode, withInputs } from '../expr/node.ts';
+import { type Node, copyOf, retain, storedNode, withInputs } from '../expr/node.ts';
 import { postOrder, rebuild } from '../expr/walk.ts';
 import { capture } from './capture.ts';
 import { runNow, valueOf } from './evaluate.ts';
@@ -30,8 +30,8 @@ export function replayer(
 ): (args: readonly Node[]) => Node[] {
   // A copy on leaves of its own is safe from whatever happens to the trace's nodes later.
   const roots = rebuild(traced, (node, inputs) => {
-    const { operation, shape, dtype, value } = node;
-    return value ? storedNode(shape, dtype, value) : createNode(operation, shape, dtype, inputs);
+    const { shape, dtype, value } = node;
+    return value ? storedNode(shape, dtype, value) : copyOf(node, inputs);
   }).map(retain);
   const { structure, arrays, numbers } = capture(postOrder(roots), roots);
   return (args) => {

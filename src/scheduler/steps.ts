@@ -1,80 +1,116 @@
-// Writes the nests of one fused step.
-import { isUniform } from '../expr/leaves.ts';
+// From the groups of a partition to steps: each gets its device, its arrays and its launches.
+import { cpuDevice } from '../backends/choice.ts';
+import type { Device } from '../backends/device.ts';
+import type { DType } from '../core/dtype.ts';
+import { checkLimits } from '../core/shape.ts';
 import type { Node } from '../expr/node.ts';
-import type { Group } from './partition.ts';
-import type { Lowering } from './templates/lower.ts';
-import { Translator } from './terms/from-nodes.ts';
-import { affine, flatten, indexAlong } from './terms/indexing.ts';
-import { denseNest } from './terms/nest.ts';
-import { type Axis, type Slot, type Term, slotsUnder } from './terms/term.ts';
+import { exceeded, unsupported } from './fallback.ts';
+import { lowerCopy, lowerGroup } from './lower-group.ts';
+import { type Group, underReshapes } from './partition.ts';
+import { bodyOf } from './primitives/body.ts';
+import { lowerCall } from './primitives/lower-call.ts';
+import type { Orders } from './rounding/orders.ts';
+import type { Launch } from './templates/launch.ts';
+import { Lowering } from './templates/lower.ts';
+import { type Slot, Terms } from './terms/term.ts';
 
-type SlotOf = (node: Node) => Slot;
-
-export function lowerGroup(group: Group, slotOf: SlotOf, lowering: Lowering): void {
-  const isRead = (node: Node): boolean => !group.members.has(node) && !isUniform(node);
-  const translator = new Translator(lowering.terms, isRead, (node) =>
-    node.size === 0 ? lowering.scratch(node.dtype, 1) : slotOf(node),
-  );
-  const [first] = group.outputs;
-  if (group.overwrites) return lowerOverwrite(first, slotOf, translator, lowering);
-  const { axes, element } = translator.sweep(first.shape);
-  const outputs = group.outputs.map((node) => {
-    return [slotOf(node), translator.term(node, translator.reshaped(element, first.shape, node.shape))] as const;
-  });
-  lowering.lower(denseNest(lowering.terms, axes, outputs));
+/** One fused step: what `explain` calls a kernel. */
+export interface Step {
+  readonly device: Device;
+  readonly group: Group;
+  readonly launches: readonly Launch[];
+  /** Arrays from before the step, arrays that it makes for later, and arrays that it needs only while it runs. */
+  readonly reads: readonly Slot[];
+  readonly writes: readonly Slot[];
+  readonly scratch: readonly Slot[];
+  /** Its one output starts as this array: the same memory if nothing else needs that, and otherwise a copy. */
+  readonly base?: { readonly slot: Slot; readonly copy: () => readonly Launch[] };
+  /** The arrays that no later step needs. */
+  readonly lastUses: Slot[];
+  /** The nodes that it stores, in the shapes that were asked for. */
+  readonly results: readonly Node[];
+  /** Why its result is stored, and why it is not on the chosen device. */
+  readonly reason?: string;
+  readonly fallback?: string;
 }
 
-/** Fills one array from another of its size. */
-export function lowerCopy(source: Slot, target: Slot, lowering: Lowering): void {
-  const { terms } = lowering;
-  const axes = source.size > 1 ? [terms.axis(source.size)] : [];
-  const address = axes.length > 0 ? indexAlong(terms, axes[0]) : affine(terms, 0);
-  lowering.lower(denseNest(terms, axes, [[target, terms.load(source, address)]]));
-}
+/** Writes the steps of one plan, in the order in which they run. */
+export class StepWriter {
+  /** The first slots are the inputs. */
+  slotCount: number;
+  private readonly slots = new Map<Node, Slot>();
+  private readonly asked: ReadonlyMap<Node, Node>;
+  private readonly orders: Orders;
 
-/** Writes the part of an `update` or a `scatter` into an array that already holds its base. */
-function lowerOverwrite(node: Node, slotOf: SlotOf, translator: Translator, lowering: Lowering): void {
-  const { terms } = lowering;
-  const { operation, inputs, shape } = node;
-  const base = slotOf(inputs[0]);
-  const target = slotOf(node);
-  /** The target may be the base's own memory, so what is read from the base is read before anything is written. */
-  const apartFromBase = (value: Term, axes: readonly Axis[]): Term =>
-    slotsUnder([value]).has(base) ? lowering.store(axes, [value])[0] : value;
-  const part = inputs[inputs.length - 1];
-  const { axes, element } = translator.sweep(part.shape);
-  const coordinates = element.coordinates as readonly Term[];
-  const value = apartFromBase(translator.term(part, element), axes);
-
-  if (operation.kind === 'update') {
-    const written = coordinates.map((index, axis) =>
-      translator.stepped(operation.start[axis], operation.moving?.[axis], operation.step[axis], index),
-    );
-    return lowering.lower({ axes, stores: [{ target, address: flatten(terms, written, shape), value }] });
+  constructor(roots: readonly Node[], inputCount: number, orders: Orders) {
+    this.slotCount = inputCount;
+    this.asked = new Map(roots.map((root) => [underReshapes(root), root]));
+    this.orders = orders;
   }
-  if (operation.kind !== 'scatter') throw new TypeError(`a ${operation.kind} node overwrites nothing`);
 
-  const length = shape[operation.axis];
-  const turn = coordinates[operation.axis];
-  const index = apartFromBase(translator.term(inputs[1], translator.at([turn], inputs[1].shape)), turn.free);
-  const position = translator.position(index, length);
-  const given = index.dtype === 'int32' ? index : terms.make({ kind: 'convert' }, 'int32', [index]);
-  const lowest = affine(terms, index.dtype === 'int32' ? -length : 0);
-  const inRange = terms.apply('and', terms.apply('ge', given, lowest), terms.apply('lt', given, affine(terms, length)));
+  readonly slotOf = (given: Node): Slot => {
+    const node = this.slots.has(given) ? given : underReshapes(given);
+    const { operation, dtype, size } = node;
+    const isInput = operation.kind === 'parameter' && !operation.scalar;
+    const slot = this.slots.get(node) ?? (isInput ? { id: operation.slot, dtype, size } : this.newSlot(dtype, size));
+    this.slots.set(node, slot);
+    return slot;
+  };
 
-  // Of equal indices the last must win, on every run: each place elects the greatest turn that names it.
-  const winners = lowering.scratch('int32', length);
-  lowering.lower({
-    axes: turn.free,
-    stores: [{ target: winners, address: position, value: affine(terms, -1), when: inRange }],
-  });
-  lowering.lower({
-    axes: turn.free,
-    stores: [{ target: winners, address: position, value: turn, when: inRange, raises: true }],
-  });
-  const when = terms.apply('and', inRange, terms.apply('eq', terms.load(winners, position), turn));
-  lowering.lower({
-    axes,
-    stores: [{ target, address: flatten(terms, coordinates.with(operation.axis, position), shape), value, when }],
-  });
+  /** A group's step: on `wanted` if that can run it, and else on the CPU. */
+  write(group: Group, wanted: Device): Step {
+    for (const node of group.outputs) this.slots.set(node, this.newSlot(node.dtype, node.size));
+    const body = group.call && bodyOf(group.call);
+    const own = body?.kind === 'host' ? cpuDevice() : body?.kind === 'kernels' ? body.device : undefined;
+    let fallback = own ? undefined : unsupported(group, wanted);
+    let lowering = this.lower(group, own ?? (fallback ? cpuDevice() : wanted));
+    if (!own && lowering.device !== cpuDevice()) {
+      fallback = exceeded(lowering.launches, wanted);
+      if (fallback) lowering = this.lower(group, cpuDevice());
+    }
+    this.orders.accept(group, lowering);
+
+    const { device, launches, temporaries: scratch } = lowering;
+    const writes = group.outputs.map(this.slotOf);
+    const base = group.overwrites ? this.slotOf(group.outputs[0].inputs[0]) : undefined;
+    const used = new Set([...launches.flatMap(({ buffers }) => buffers), ...(base ? [base] : [])]);
+    return {
+      device,
+      group,
+      launches,
+      reads: [...used].filter((slot) => !writes.includes(slot) && !scratch.includes(slot)),
+      writes,
+      scratch,
+      base: base && { slot: base, copy: copier(base, writes[0], device) },
+      lastUses: [],
+      results: group.outputs.map((node) => this.asked.get(node) ?? node),
+      reason: group.reason,
+      fallback,
+    };
+  }
+
+  private readonly newSlot = (dtype: DType, size: number): Slot => {
+    checkLimits('evaluate', [size]);
+    return { id: this.slotCount++, dtype, size };
+  };
+
+  private lower(group: Group, device: Device): Lowering {
+    return this.orders.reconcile(group, device.limits, (originOf) => {
+      const lowering = new Lowering(new Terms(), device, this.newSlot);
+      if (group.call) lowerCall(group.call, group.outputs, this.slotOf, lowering);
+      else lowerGroup(group, this.slotOf, originOf, lowering);
+      return lowering;
+    });
+  }
+}
+
+/** The launches of a copy, written only if one is ever needed. */
+function copier(source: Slot, target: Slot, device: Device): () => readonly Launch[] {
+  let lowering: Lowering | undefined;
+  return () => {
+    if (lowering) return lowering.launches;
+    lowering = new Lowering(new Terms(), device, () => target);
+    lowerCopy(source, target, lowering);
+    return lowering.launches;
+  };
 }

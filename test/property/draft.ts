@@ -1,7 +1,7 @@
 // A random program as it is being written: its tensors so far, and ways to pick or make operands that fit.
 import { type DType, isFloat } from '../../src/core/dtype.ts';
 import { type Shape, sameShape } from '../../src/core/shape.ts';
-import { seeded } from '../support/seeded.ts';
+import { Chooser } from '../support/seeded.ts';
 import { type Expression, type Predictions, type Statement, dataCode, namesIn, predict, targetsOf } from './program.ts';
 
 /** A tensor as code. It prints as that code. */
@@ -11,37 +11,18 @@ export interface Operand {
   toString(): string;
 }
 
-export class Draft {
+export class Draft extends Chooser {
   readonly program: Statement[] = [];
   /** The tensors after each statement. */
   readonly states: Predictions[] = [];
-  readonly random: () => number;
   /** The types that the program may use. */
   readonly dtypes: readonly DType[];
   private made = 0;
 
   constructor(seed: number) {
-    this.random = seeded(seed);
+    super(seed);
     this.dtypes = ['float32', 'float32', 'int32', 'int32', 'uint32', 'bool'];
     if (this.chance(0.2)) this.dtypes = [...this.dtypes, 'float64', 'float64', 'float64'];
-  }
-
-  chance(probability: number): boolean {
-    return this.random() < probability;
-  }
-
-  /** From `low` to `high`, both included. */
-  integer(low: number, high: number): number {
-    return low + Math.floor(this.random() * (high - low + 1));
-  }
-
-  pick<T>(items: readonly T[]): T {
-    return items[this.integer(0, items.length - 1)];
-  }
-
-  shuffle<T>(items: readonly T[]): T[] {
-    const rest = [...items];
-    return items.map(() => rest.splice(this.integer(0, rest.length - 1), 1)[0]);
   }
 
   /** The tensors that are alive, oldest first. */

@@ -1,6 +1,6 @@
 // Many random programs, shared among processes:
 //
-//   npm run graphs -- --backend cpu --count 100000 [--from 1] [--jobs 16] [--seconds 550] [--log FILE]
+//   npm run graphs -- --backend cpu --count 100000 [--exact] [--from 1] [--jobs 16] [--seconds 550] [--log FILE]
 //
 // The log gets a line for each seed, and a run with the same log skips the seeds that passed. A process that dies or
 // hangs fails its seed, and another takes its place. It runs as a bundle, which is twice as fast as under tsx.
@@ -13,6 +13,7 @@ import { parseArgs } from 'node:util';
 import type { BackendName } from '../../src/database/identity.ts';
 import { useDevice } from '../../src/index.ts';
 import { checkSeed } from './check.ts';
+import { checkExactSeed } from './exact.ts';
 import type { Style } from './generate.ts';
 
 interface Outcome {
@@ -22,18 +23,19 @@ interface Outcome {
 
 const text = { type: 'string' } as const;
 const { values } = parseArgs({
-  options: { backend: text, count: text, from: text, jobs: text, seconds: text, log: text },
+  options: { backend: text, count: text, from: text, jobs: text, seconds: text, log: text, exact: { type: 'boolean' } },
 });
 const backend = (values.backend ?? 'cpu') as BackendName;
 const mostMillisecondsOfASeed = 600_000;
 
-function wholeOption(name: keyof typeof values, usual: number): number {
+function wholeOption(name: Exclude<keyof typeof values, 'exact'>, usual: number): number {
   const value = Number(values[name] ?? usual);
   if (Number.isInteger(value) && value >= 1) return value;
   throw new Error(`--${name} is a whole number from 1 up, not ${values[name]}`);
 }
 
-function styleOf(seed: number): Style {
+function styleOf(seed: number): Style | 'exact' {
+  if (values.exact) return 'exact';
   return seed % 200 === 0 ? 'long' : seed % 2 === 1 ? 'primitives' : seed % 16 === 2 ? 'updating' : 'mixed';
 }
 
@@ -41,7 +43,9 @@ async function serve(send: (message: Outcome | 'ready') => void): Promise<void> 
   await useDevice(backend);
   process.on('disconnect', () => process.exit());
   process.on('message', async (seed: number) => {
-    send({ seed, fault: await checkSeed(seed, styleOf(seed), backend).catch((error: Error) => error.stack) });
+    const style = styleOf(seed);
+    const check = style === 'exact' ? checkExactSeed(seed, backend) : checkSeed(seed, style, backend);
+    send({ seed, fault: await check.catch((error: Error) => error.stack) });
   });
   send('ready');
 }
@@ -64,7 +68,7 @@ async function runShare(next: () => number | undefined, report: (outcome: Outcom
   let child: ChildProcess | undefined;
   for (let seed = next(); seed !== undefined; seed = next()) {
     if (!child) {
-      child = fork(fileURLToPath(import.meta.url), ['--backend', backend]);
+      child = fork(fileURLToPath(import.meta.url), ['--backend', backend, ...(values.exact ? ['--exact'] : [])]);
       if ((await answerOf(child)).ending) throw new Error(`${backend} could not be opened`);
     }
     child.send(seed);

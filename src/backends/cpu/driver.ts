@@ -58,6 +58,7 @@ export class CpuDevice implements Device<Extent, Program> {
     localBytes: 0,
     maxIterations: Infinity,
     saturates: true,
+    roundsCorrectly: true,
     maxBufferBytes: heapCapacity,
     memoryBytes: heapCapacity,
   };

@@ -4,7 +4,7 @@ import type { Instruction } from '../../kernel/ir.ts';
 import { type Code, integer } from './assembler.ts';
 import { bitcast, convert } from './conversions.ts';
 import { fusedScalar, fusedVector, hasFusedMultiplyAdd, hasLaneSelect, laneSelect } from './fused.ts';
-import { type Lanes, fromParts, laneOf, literal, maskAs, pack } from './lanes.ts';
+import { type Lanes, fromParts, laneOf, literal, maskAs, pack, splat } from './lanes.ts';
 import { op, opcodeOf, simd, vectorOp } from './opcodes.ts';
 
 export function instruction(name: Instruction, ...operands: Lanes[]): Lanes {
@@ -85,8 +85,14 @@ function extreme(name: 'minimum' | 'maximum', a: Lanes, b: Lanes): Lanes {
   if (lanes === 1 && !isFloat(dtype)) {
     return name === 'minimum' ? select(instruction('lt', a, b), a, b) : select(instruction('lt', a, b), b, a);
   }
+  // The scalar instruction would choose between 0 and -0 in another way, and an element must be alike at every width.
+  if (lanes === 1) {
+    const [first, second] = [a, b].map((value) => ({ ...splat(dtype, 2, value.parts[0]), literal: value.literal }));
+    const vector = extreme(name, first, second);
+    return fromParts(dtype, 1, () => laneOf(vector, 0));
+  }
   const isNumber = (value: Lanes): boolean => value.literal !== undefined && !Number.isNaN(value.literal);
-  if (lanes === 1 || !isFloat(dtype) || isNumber(b)) return direct(name, [a, b]);
+  if (!isFloat(dtype) || isNumber(b)) return direct(name, [a, b]);
   if (isNumber(a)) return direct(name, [b, a]);
   // One of the two orders keeps a NaN, and no bits that are or-ed in can undo one. Wasm's own `min` costs twice this.
   const [forward, backward] = [direct(name, [a, b]), direct(name, [b, a])];

@@ -67,6 +67,7 @@ export class CudaDevice implements Device<Pointer, Program> {
       maxGroupSize,
       localBytes,
       maxIterations: Infinity,
+      roundsCorrectly: true,
       maxBufferBytes: memoryBytes,
       memoryBytes,
     };

@@ -60,6 +60,7 @@ export class OpenclDevice implements Device<Buffer, Program> {
       kernelsLimitGroups: !traits.nvidia,
       localBytes,
       maxIterations: Infinity,
+      roundsCorrectly: traits.roundsCorrectly,
       maxBufferBytes,
       memoryBytes,
     };

@@ -6,6 +6,7 @@ import type { ArrayType, Node, Primitive } from '../../expr/node.ts';
 import type { Kernel } from '../../kernel/ir.ts';
 import { kernelKey } from '../../kernel/key.ts';
 import { hostStorage } from '../memory/transfer.ts';
+import { pinOf } from '../rounding/pins.ts';
 import type { Argument, Launch } from '../templates/launch.ts';
 import type { Lowering } from '../templates/lower.ts';
 import type { Tuning } from '../templates/parameters.ts';
@@ -56,16 +57,19 @@ export function lowerCall(
   else
     body.emit({
       ...launcherFor(primitive, lowering),
+      ...targetOf(lowering.device, pinOf(call)?.repeats),
       inputs,
       outputs,
       numbers: call.inputs.slice(inputs.length).map(numberOf),
     });
 }
 
-function launcherFor(primitive: Primitive, lowering: Lowering): Omit<Launcher, 'inputs' | 'outputs' | 'numbers'> {
+function launcherFor(
+  primitive: Primitive,
+  lowering: Lowering,
+): Pick<Launcher, 'scratch' | 'launch' | 'direct' | 'routine'> {
   const { device, launches, scratch } = lowering;
   return {
-    ...targetOf(device),
     scratch: (dtype, size) => scratch(dtype, Math.max(size, 1)),
     launch: ({ kernel, arrays, scalars }, args, { groups, work, tuning = untuned(primitive) }) => {
       const buffers = arrays.map((name): Slot => args[name]);

@@ -42,14 +42,13 @@ export function eachRow(emitter: Emitter, across: Axis, { base, lanes, ragged }:
   );
 }
 
-/** The state whose lanes are the totals of the given ones, which have as many lanes as they are. */
-export function mergeRows(states: readonly State[], merge: Accumulator['merge']): State {
-  if (states.length === 1) return states[0];
-  const half = states.length / 2;
-  const [a, b] = [mergeRows(states.slice(0, half), merge), mergeRows(states.slice(half), merge)];
-  const everySecond = (first: number): State =>
-    a.map(({ builder, lanes }, i) =>
-      builder.pack([a[i], b[i]].flatMap((value) => countUpTo(lanes / 2).map((pair) => value.lane(2 * pair + first)))),
+/** The state whose lanes are the totals of four states of four lanes. It pairs lanes as `mergeLanes` does, for the same bits. */
+export function mergeRows([a, b, c, d]: readonly State[], merge: Accumulator['merge']): State {
+  const picked = (first: State, second: State, lanes: readonly number[]): State =>
+    first.map(({ builder }, i) =>
+      builder.pack([first[i], second[i]].flatMap((value) => lanes.map((lane) => value.lane(lane)))),
     );
-  return merge(everySecond(0), everySecond(1));
+  const folded = (first: State, second: State, these: readonly number[], those: readonly number[]): State =>
+    merge(picked(first, second, these), picked(first, second, those));
+  return folded(folded(a, b, [0, 1], [2, 3]), folded(c, d, [0, 1], [2, 3]), [0, 2], [1, 3]);
 }

@@ -2,7 +2,7 @@ import { countUpTo } from '../../core/counts.ts';
 import { type DType, isFloat, rangeOf } from '../../core/dtype.ts';
 import { findsPosition } from '../../expr/reductions.ts';
 import type { Value } from '../../kernel/value.ts';
-import type { ReduceTerm } from '../terms/term.ts';
+import { type ReduceTerm, isSummand } from '../terms/term.ts';
 import type { Emitter } from './emitter.ts';
 import type { Frame } from './frame.ts';
 
@@ -36,12 +36,11 @@ export function accumulatorFor(emitter: Emitter, { form: { reducer }, operands }
 
   if (!findsPosition(reducer)) {
     const combine = combining[reducer as keyof typeof combining];
-    const operator = reducer === 'sum' && body.form.kind === 'apply' ? body.form.operator : undefined;
     return {
       empty: (lanes) => [k.literal(body.dtype, identity, lanes)],
       take: ([total], frame, valid) => {
-        if (operator !== 'mul' && operator !== 'square') return [total[combine](element(frame, valid))];
-        const [a, b = a] = body.operands.map((factor) => emitter.value(factor, frame));
+        if (!isSummand(body)) return [total[combine](element(frame, valid))];
+        const [a, b] = body.operands.map((factor) => emitter.value(factor, frame));
         return [valid ? valid.select(a.mad(b, total), total) : a.mad(b, total)];
       },
       merge: ([a], [b]) => [a[combine](b)],

@@ -8,15 +8,18 @@ import { KernelArray } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { isAligned, misalignment, partsOf, strideAlong } from '../terms/indexing.ts';
 import type { Store } from '../terms/nest.ts';
-import type { Axis, Inlined, Slot, Term } from '../terms/term.ts';
+import type { LoopOrder } from '../terms/order.ts';
+import type { Axis, Inlined, Reduction, Slot, Term } from '../terms/term.ts';
 import type { Binding, Frame } from './frame.ts';
 import { givesVectors } from './inlining.ts';
-import type { Argument, Invocation } from './launch.ts';
+import type { Argument, Emitted } from './launch.ts';
 
 /** Writes terms into one kernel, and collects the arguments that it will need. The templates give it its loops. */
 export class Emitter {
   readonly k = new Builder();
   readonly limits: DeviceLimits;
+  /** Whatever writes the loops of a reduction adds their order here. */
+  readonly orders: [Reduction, LoopOrder][] = [];
   private readonly memories = new Map<Slot, Memory>();
   private readonly scalars: Argument[] = [];
   private readonly numbers = new Map<Term, Value>();
@@ -26,9 +29,9 @@ export class Emitter {
     this.limits = limits;
   }
 
-  finish(groupSize: number, groups: number): Invocation {
+  finish(groupSize: number, groups: number): Emitted {
     const kernel = { ...this.k.finish(groupSize), readsOwnStores: true } as const;
-    return { kernel, buffers: [...this.memories.keys()], scalars: this.scalars, groups };
+    return { kernel, buffers: [...this.memories.keys()], scalars: this.scalars, groups, orders: this.orders };
   }
 
   /** A size as an argument, so that the kernel serves other sizes too. Sizes of one name are one argument. */

@@ -1,6 +1,7 @@
 import type { DType } from '../../core/dtype.ts';
 import type { Kernel } from '../../kernel/ir.ts';
-import type { Slot } from '../terms/term.ts';
+import type { LoopOrder } from '../terms/order.ts';
+import type { Reduction, Slot } from '../terms/term.ts';
 import type { Tuning } from './parameters.ts';
 
 /** A kernel's scalar: a size that the plan fixes, or one of the numbers that come with each run. */
@@ -12,6 +13,12 @@ export interface Invocation {
   readonly buffers: readonly Slot[];
   readonly scalars: readonly Argument[];
   readonly groups: number;
+}
+
+/** What a template gives. */
+export interface Emitted extends Invocation {
+  /** The order of each reduction loop in the kernel. */
+  readonly orders: readonly (readonly [Reduction, LoopOrder])[];
 }
 
 interface Planned extends Pick<Invocation, 'buffers' | 'scalars'> {

@@ -24,6 +24,39 @@ export function carry(
   return current();
 }
 
+/** The block length that `inBlocks` would use for a loop of so many steps, or 0 if it would not cut it. */
+export function blockFor(steps: number, blockLength: number): number {
+  return steps > 2 * blockLength ? blockLength : 0;
+}
+
+/** How partial sums begin and are joined. */
+export interface Totalling {
+  empty(): Carried;
+  merge(a: Carried, b: Carried): Carried;
+}
+
+/**
+ * Covers offsets `from` to `to`, at most `steps` strides, in blocks of `blockLength` steps, and blocks of such blocks. The
+ * error of a float sum then grows as a logarithm. A length of 0 makes one run.
+ */
+export function inBlocks(
+  totalling: Totalling,
+  { from, to, stride, steps }: { from: Value; to: Value; stride: number; steps: number },
+  blockLength: number,
+  run: (from: Value, to: Value) => Carried,
+): Carried {
+  if (!blockFor(steps, blockLength)) return run(from, to);
+  let block = blockLength;
+  while (blockFor(steps / block, blockLength)) block *= blockLength;
+  return carry(from.builder, [from, to, block * stride], totalling.empty(), (first, totals) => {
+    const last = first.add(to.sub(first).minimum(block * stride));
+    return totalling.merge(
+      totals,
+      inBlocks(totalling, { from: first, to: last, stride, steps: block }, blockLength, run),
+    );
+  });
+}
+
 /**
  * Where a team's members stand at each step of a loop that is written out. `valid` is there if some may be past the end,
  * which without a team only the last step is.
@@ -56,6 +89,11 @@ export interface Stretch {
   readonly count: Value;
   /** The most that `count` can be. */
   readonly longest: number;
+}
+
+/** The most elements that a reduction covers along one of its axes. */
+export function lengthAlong({ share }: Reduction, axis: Axis): number {
+  return share?.axis === axis ? share.length : axis.extent;
 }
 
 /** What a reduction covers of one of its axes. Loops count from the start of that, so that no counter nears 2^31. */

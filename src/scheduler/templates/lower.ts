@@ -20,6 +20,7 @@ import {
 import {
   type Axis,
   type ReduceTerm,
+  type Reduction,
   type Slot,
   type Term,
   type Terms,
@@ -32,8 +33,9 @@ import {
   termsUnder,
 } from '../terms/term.ts';
 import { outerReductions, shortExtent } from './access.ts';
+import { lowerForced } from './forced.ts';
 import { inlinedTuning } from './inlining.ts';
-import type { Invocation, Launch } from './launch.ts';
+import type { Emitted, Launch } from './launch.ts';
 import {
   type Situation,
   columnAxis,
@@ -49,8 +51,8 @@ import { fillsTexels, mapKernel, texelLanes } from './map.ts';
 import { type Tuning, type TuningOf, tuningFor } from './parameters.ts';
 import { findParking } from './parking.ts';
 import { lowerProduct } from './product/lower-product.ts';
-import { type LoopStyle, emitReductions, innermostLoop } from './reduction-loops.ts';
-import { splitReductions } from './split.ts';
+import { emitReductions, innermostLoop } from './reduction-loops.ts';
+import { cutInto, splitReductions } from './split.ts';
 import { type StagingRules, nextStages, stepsOf } from './staging.ts';
 import { streamedRows } from './streaming.ts';
 import { type Layout, sweepKernel } from './sweep.ts';
@@ -76,21 +78,25 @@ function slotsRead(nest: Nest): Set<Slot> {
 /** The launches of one step, on one device. */
 export class Lowering {
   readonly launches: Launch[] = [];
+  /** The order of each reduction loop in them, and the products that a vendor's library took. */
+  readonly orders: Emitted['orders'][number][] = [];
+  readonly byLibrary: Reduction[] = [];
   readonly terms: Terms;
   readonly device: Device;
-  /** Makes an array that lives as long as the step. */
+  readonly temporaries: Slot[] = [];
+  /** Makes one of those: an array that lives as long as the step. */
   readonly scratch: (dtype: DType, size: number) => Slot;
 
-  constructor(terms: Terms, device: Device, scratch: Lowering['scratch']) {
+  constructor(terms: Terms, device: Device, newSlot: Lowering['scratch']) {
     this.terms = terms;
     this.device = device;
-    this.scratch = scratch;
+    this.scratch = (dtype, size) => this.temporaries[this.temporaries.push(newSlot(dtype, size)) - 1];
   }
 
   lower(given: Nest): void {
     const { terms } = this;
     const merged = coalesce(terms, withFreshAxes(terms, given));
-    if (lowerProduct(merged, this)) return;
+    if (lowerForced(merged, this) || lowerProduct(merged, this)) return;
     const pieces = this.gainsFromCuts(merged) ? cutAtJoin(terms, merged) : undefined;
     if (pieces) return pieces.forEach((piece) => this.lower(piece));
     const nest = this.withoutShortAxis(merged, merged.axes.at(-1));
@@ -98,7 +104,7 @@ export class Lowering {
     const loops = rows ? [nest.axes.slice(0, -1), nest.axes.slice(-1)] : [nest.axes];
     const staged = this.staged(nest, { loops });
     if (staged) return this.lower(staged);
-    if (rows) return this.add(nest, rows.tuning, (part) => sweepKernel(part, rows.layout, this.device.limits));
+    if (rows) return this.addLoops(nest, rows.tuning, rows.layout, false);
     const reductions = outerReductions(rootsOf(nest));
     return reductions.length > 0 ? this.lowerReductions(nest, reductions) : this.lowerElementwise(nest);
   }
@@ -131,16 +137,32 @@ export class Lowering {
   }
 
   /** Adds the launch of a nest, or several if it has more targets than one kernel may write. */
-  add(nest: Nest, tuning: Tuning, write: (nest: Nest) => Invocation): void {
+  add(nest: Nest, tuning: Tuning, write: (nest: Nest) => Emitted): void {
     const { maxBuffers, maxWrittenBuffers } = this.device.limits;
     const targets = [...new Set(nest.stores.map(({ target }) => target))];
     const room = Math.max(1, Math.min(maxWrittenBuffers, maxBuffers - slotsRead(nest).size));
     for (let first = 0; first < targets.length; first += room) {
       const some = targets.slice(first, first + room);
       const part = { ...nest, stores: nest.stores.filter(({ target }) => some.includes(target)) };
-      const invocation = write(part);
+      const { orders, ...invocation } = write(part);
+      this.orders.push(...orders);
       this.launches.push({ ...invocation, key: kernelKey(invocation.kernel), tuning, work: totalWork(part) });
     }
+  }
+
+  /** Adds a nest of plain loops. `inTexels` is for a device whose threads each give a texel, as `mapKernel` takes it. */
+  addLoops(nest: Nest, tuning: Tuning, layout: Layout, inTexels: boolean): void {
+    const { limits } = this.device;
+    this.add(nest, tuning, (part) =>
+      limits.model === 'map'
+        ? mapKernel(
+            part,
+            inTexels,
+            (emitter, frame) => emitReductions(emitter, rootsOf(part), frame, layout.style),
+            limits,
+          )
+        : sweepKernel(part, layout, limits),
+    );
   }
 
   /** A launch costs a CPU little, and a choice at each element much. Pieces would each repeat a reduction. */
@@ -149,16 +171,7 @@ export class Lowering {
     return this.device.limits.model === 'scatter' && plain && extentOf(nest.axes) >= largeJoin;
   }
 
-  private mapKernel(nest: Nest, together: boolean, style: LoopStyle): Invocation {
-    return mapKernel(
-      nest,
-      together,
-      (emitter, frame) => emitReductions(emitter, rootsOf(nest), frame, style),
-      this.device.limits,
-    );
-  }
-
-  private situation(nest: Nest): Situation {
+  situation(nest: Nest): Situation {
     return { nest, limits: this.device.limits, dense: isDense(this.terms, nest), large: totalWork(nest) >= largeWork };
   }
 
@@ -200,11 +213,8 @@ export class Lowering {
     const tuning = inlinedTuning(rootsOf(nest)) ?? this.tuning('elementwise', nest);
     const layout = elementwiseLayout(tuning.parameters, situation);
     const { strips } = layout;
-    this.add(strips ? inStrips(this.terms, nest, strips.axis, strips.rows) : nest, tuning, (part) =>
-      limits.model === 'map'
-        ? this.mapKernel(part, fillsTexels(part), layout.style)
-        : sweepKernel(part, layout, limits),
-    );
+    const stripped = strips ? inStrips(this.terms, nest, strips.axis, strips.rows) : nest;
+    this.addLoops(stripped, tuning, layout, limits.model === 'map' && fillsTexels(nest));
   }
 
   private lowerReductions(nest: Nest, reductions: readonly ReduceTerm[]): void {
@@ -218,13 +228,13 @@ export class Lowering {
       columns
         ? columnsLayout(parameters, columns, this.situation(some))
         : reduceLayout(parameters, this.situation(some));
-    const add = (some: Nest): void => {
-      const layout = layoutOf(some);
-      const together = columns !== undefined && columns === some.axes.at(-1) && fillsTexels(some);
-      this.add(some, tuning, (part) =>
-        limits.model === 'map' ? this.mapKernel(part, together, layout.style) : sweepKernel(part, layout, limits),
+    const add = (some: Nest): void =>
+      this.addLoops(
+        some,
+        tuning,
+        layoutOf(some),
+        columns !== undefined && columns === some.axes.at(-1) && fillsTexels(some),
       );
-    };
 
     const longest = longestOf(reductions);
     const group = reductions.filter(({ form }) => loopKey(form) === loopKey(longest.form));
@@ -262,7 +272,10 @@ export class Lowering {
       const [first] = shared;
       return this.lower(replaceTerms(terms, nest, new Map([[first, this.store(nest.axes, [first])[0]]])));
     }
-    const cutting = { parts, innermost, granule, partsOutermost: columns !== undefined };
+    const cutting = {
+      cut: cutInto(parts, longest.form.axes, innermost, granule),
+      partsOutermost: columns !== undefined,
+    };
     const { partial, finished } = splitReductions(terms, group, nest.axes, cutting, this.scratch);
     add(columns ? partial : this.withoutShortAxis(partial, nest.axes.at(-1)));
     this.lower(replaceTerms(terms, nest, finished));

@@ -7,7 +7,7 @@ import { Emitter } from './emitter.ts';
 import type { Frame } from './frame.ts';
 import { frameAt, locate, pointsOf } from './grid.ts';
 import { repeatsInlined } from './inlining.ts';
-import type { Invocation } from './launch.ts';
+import type { Emitted } from './launch.ts';
 
 export const texelLanes = 4;
 
@@ -30,7 +30,7 @@ export function mapKernel(
   together: boolean,
   reduce: (emitter: Emitter, frame: Frame) => void,
   limits: DeviceLimits,
-): Invocation {
+): Emitted {
   const emitter = new Emitter(limits);
   const { k } = emitter;
   const { axes, stores } = nest;

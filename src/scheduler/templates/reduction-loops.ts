@@ -3,7 +3,8 @@ import { countUpTo } from '../../core/counts.ts';
 import { isFloat } from '../../core/dtype.ts';
 import type { Value } from '../../kernel/value.ts';
 import { workOf } from '../terms/nest.ts';
-import { type Axis, type ReduceTerm, type Term, loopKey } from '../terms/term.ts';
+import type { LoopOrder } from '../terms/order.ts';
+import { type Axis, type ReduceTerm, type Term, forcedPass, loopKey } from '../terms/term.ts';
 import { eachRow, goesAbreast, mergeRows, rowsAbreast } from './abreast.ts';
 import {
   addressesOf,
@@ -20,7 +21,8 @@ import { decisiveBlock, searchedIn } from './block-search.ts';
 import type { Emitter } from './emitter.ts';
 import { type Frame, onePoint } from './frame.ts';
 import { repeatsInlined } from './inlining.ts';
-import { carry, stretchOf, writtenOutSteps } from './loops.ts';
+import { type Totalling, blockFor, carry, inBlocks, lengthAlong, stretchOf, writtenOutSteps } from './loops.ts';
+import { eachRowGroup } from './streaming.ts';
 import type { Team } from './team.ts';
 
 export interface LoopStyle {
@@ -93,17 +95,26 @@ export function innermostLoop(
   return { axis, lanes: usableWidth(widest, axis, addressesOf(loads), limits) };
 }
 
-class ReductionLoops {
+/** Whether the loop of a group is light enough to be unrolled. */
+function isSimple(group: readonly ReduceTerm[]): boolean {
+  const light = workOf(group.flatMap((term) => term.operands).filter((term) => term.height === 0)) <= 64;
+  return light && group.every((term) => nestedReductions(term).length === 0);
+}
+
+class ReductionLoops implements Totalling {
   private readonly emitter: Emitter;
   private readonly group: readonly ReduceTerm[];
   private readonly frame: Frame;
   private readonly style: LoopStyle;
   private readonly team: Team | undefined;
   private readonly accumulators: readonly Accumulator[];
+  private readonly order: LoopOrder;
   private readonly innermost: Axis;
-  /** Lanes that walk the innermost axis. */
-  private readonly lanes: number;
-  /** Lanes of a state: those, or the lanes of the result. */
+  /** Whether the innermost loop is unrolled in full. */
+  private readonly loopless: boolean;
+  /** The reduction that lets the loop skip to one block. */
+  private readonly searched: ReduceTerm | undefined;
+  /** Lanes of a state: those that walk the innermost axis, or those of the result. */
   private readonly stateLanes: number;
   /** From a frame to that of each row that goes abreast, or to itself. */
   private readonly rows: readonly ((frame: Frame) => Frame)[];
@@ -114,18 +125,51 @@ class ReductionLoops {
     this.frame = frame;
     this.style = style;
     this.team = team;
+    const { limits } = emitter;
+    const [{ form }] = group;
+    const forced = forcedPass(group[0])?.loops;
     const across = frame.laneAxisOf(group[0]);
     const results = across && frame.bindingOf(across);
-    const along = innermostLoop(group, across ? rowsAbreast : style.width, emitter.limits);
+    const along = forced
+      ? { axis: form.axes[forced.innermost], lanes: forced.lanes }
+      : innermostLoop(group, across ? rowsAbreast : style.width, limits);
     const abreast =
-      across && results?.lanes === along.lanes && group.every((term) => goesAbreast(term, across, emitter.limits));
+      across &&
+      results?.lanes === rowsAbreast &&
+      along.lanes === rowsAbreast &&
+      group.every((term) => goesAbreast(term, across, limits));
     this.rows = abreast
       ? eachRow(emitter, across, results).map((row) => (inner: Frame) => inner.bind(across, row))
       : [(inner) => inner];
     this.accumulators = this.rows.flatMap(() => group.map((term) => accumulatorFor(emitter, term)));
     this.innermost = along.axis;
-    this.lanes = across && !abreast ? 1 : along.lanes;
     this.stateLanes = results?.lanes ?? along.lanes;
+
+    const lanes = across && !abreast ? 1 : along.lanes;
+    const threads = team?.size ?? 1;
+    const simple = isSimple(group);
+    const fits = form.share?.axis !== along.axis && along.axis.extent <= threads * lanes * style.writtenOut;
+    this.loopless = !forced && fits && (simple || team !== undefined);
+    const maySkip = limits.model === 'scatter' && !style.onElement && !abreast && !this.loopless;
+    this.searched = maySkip ? searchedIn(group, lanes, lengthAlong(form, along.axis)) : undefined;
+    const unroll = simple && !abreast && !this.searched && !this.loopless ? style.unroll : 1;
+    const blockLength = Math.min(
+      ...group.map(({ form: { reducer }, dtype }) =>
+        reducer === 'sum' && isFloat(dtype) ? blockLengths[dtype] : Infinity,
+      ),
+    );
+    const stepsAlong = (axis: Axis): number =>
+      axis !== along.axis
+        ? lengthAlong(form, axis)
+        : this.loopless
+          ? 0
+          : Math.floor(lengthAlong(form, axis) / (threads * lanes * unroll));
+    const blocks = form.axes.map((axis) => blockFor(stepsAlong(axis), blockLength));
+    // What a forced order cannot impose on the frame is recorded as it is, so that the planner sees the difference.
+    this.order = forced
+      ? { ...forced, lanes, threads }
+      : { innermost: form.axes.indexOf(along.axis), lanes, threads, unroll, blocks, streamed: false };
+    for (const term of group) emitter.orders.push([term.form, this.order]);
   }
 
   emit(): Value[] {
@@ -139,10 +183,11 @@ class ReductionLoops {
     }
     return totals.map((vector, i) => {
       const accumulator = this.accumulators[i];
-      const eachLane = Array.from({ length: this.lanes }, (_, lane) => vector.map((value) => value.lane(lane)));
+      const { lanes } = this.order;
+      const eachLane = Array.from({ length: lanes }, (_, lane) => vector.map((value) => value.lane(lane)));
       const inVectors = this.emitter.limits.model === 'scatter' && vector[0].dtype !== 'bool';
       const own =
-        this.lanes === 1
+        lanes === 1
           ? vector
           : inVectors
             ? mergeLanes(vector, accumulator.merge)
@@ -151,11 +196,11 @@ class ReductionLoops {
     });
   }
 
-  private empty(): Totals {
+  empty(): Totals {
     return this.accumulators.map((accumulator) => accumulator.empty(this.stateLanes));
   }
 
-  private readonly merge = (a: Totals, b: Totals): Totals =>
+  readonly merge = (a: Totals, b: Totals): Totals =>
     this.accumulators.map((accumulator, i) => accumulator.merge(a[i], b[i]));
 
   private take(totals: Totals, frame: Frame, valid?: Value): Totals {
@@ -166,73 +211,62 @@ class ReductionLoops {
     return this.accumulators.map((accumulator, i) => accumulator.take(totals[i], frames[i], valid));
   }
 
-  /** Covers offsets `from` to `to`, at most `steps` strides, in blocks if that is too long a run for a float sum. */
-  private blocked(
-    from: Value,
-    to: Value,
-    stride: number,
-    steps: number,
-    run: (from: Value, to: Value) => Totals,
-  ): Totals {
-    const blockLength = Math.min(
-      ...this.group.map(({ form, dtype }) =>
-        form.reducer === 'sum' && isFloat(dtype) ? blockLengths[dtype] : Infinity,
-      ),
-    );
-    if (steps <= 2 * blockLength) return run(from, to);
-    let block = blockLength;
-    while (steps > 2 * blockLength * block) block *= blockLength;
-    return carry(this.emitter.k, [from, to, block * stride], this.empty(), (first, totals) => {
-      const last = first.add(to.sub(first).minimum(block * stride));
-      return this.merge(totals, this.blocked(first, last, stride, block, run));
-    });
+  private blockAlong(axis: Axis): number {
+    return this.order.blocks[this.group[0].form.axes.indexOf(axis)];
   }
 
   private over([axis, ...rest]: readonly Axis[], frame: Frame): Totals {
-    if (!axis) return this.sweep(frame);
+    if (!axis)
+      return this.loopless ? this.unrolled(frame) : this.order.streamed ? this.streamed(frame) : this.loop(frame);
     const { k } = this.emitter;
     const { start, count, longest } = stretchOf(this.emitter, this.group[0].form, axis, this.frame);
-    return this.blocked(k.literal('int32', 0), count, 1, longest, (from, to) =>
+    const range = { from: k.literal('int32', 0), to: count, stride: 1, steps: longest };
+    return inBlocks(this, range, this.blockAlong(axis), (from, to) =>
       carry(k, [from, to, 1], this.empty(), (offset, totals) =>
         this.merge(totals, this.over(rest, frame.bind(axis, onePoint(start.add(offset))))),
       ),
     );
   }
 
-  private sweep(frame: Frame): Totals {
-    const { emitter, innermost: axis, lanes, team, group, style } = this;
-    const { k } = emitter;
-    const stride = (team?.size ?? 1) * lanes;
-    const light = workOf(group.flatMap((term) => term.operands).filter((term) => term.height === 0)) <= 64;
-    const simple = light && group.every((term) => nestedReductions(term).length === 0);
-    if (group[0].form.share?.axis !== axis && axis.extent <= stride * style.writtenOut && (simple || team)) {
-      const steps = writtenOutSteps(
-        emitter,
-        axis,
-        lanes,
-        team ? style.writtenOut : Math.ceil(axis.extent / stride),
-        team,
-      );
-      return steps.reduce(
-        (totals, { binding, valid }) => this.take(totals, frame.bind(axis, binding), valid),
-        this.empty(),
-      );
-    }
+  private unrolled(frame: Frame): Totals {
+    const { emitter, innermost: axis, team } = this;
+    const { lanes } = this.order;
+    const count = team ? this.style.writtenOut : Math.ceil(axis.extent / lanes);
+    return writtenOutSteps(emitter, axis, lanes, count, team).reduce(
+      (totals, { binding, valid }) => this.take(totals, frame.bind(axis, binding), valid),
+      this.empty(),
+    );
+  }
 
+  /** The order of streamed columns, in registers. Only a forced order comes here. */
+  private streamed(frame: Frame): Totals {
+    const { emitter, innermost: axis, group } = this;
+    const total = emitter.k.variable(this.empty()[0][0]);
+    eachRowGroup(stretchOf(emitter, group[0].form, axis, this.frame), (rows) => {
+      const elements = rows.map((row): Totals => [
+        [emitter.value(group[0].operands[0], frame.bind(axis, onePoint(row)))],
+      ]);
+      total.set(this.merge([[total.get()]], mergeAll(elements, this.merge))[0][0]);
+    });
+    return [[total.get()]];
+  }
+
+  private loop(frame: Frame): Totals {
+    const { emitter, innermost: axis, team, group, searched } = this;
+    const { lanes, threads, unroll } = this.order;
+    const { k } = emitter;
+    const stride = threads * lanes;
     const stretch = stretchOf(emitter, group[0].form, axis, this.frame);
-    const alone = this.rows.length === 1;
-    const maySkip = emitter.limits.model === 'scatter' && !style.onElement && alone;
-    const searched = maySkip ? searchedIn(group, lanes, stretch.longest) : undefined;
     const { start, count, longest } = searched
       ? decisiveBlock(emitter, searched, frame, { axis, lanes }, stretch)
       : stretch;
     const own = (team?.member ?? k.literal('int32', 0)).mul(lanes);
     const at = (offset: Value, ragged: boolean): Frame =>
       frame.bind(axis, { base: start.add(offset), lanes, aligned: !searched, ragged });
-    const unroll = simple && alone && !searched ? style.unroll : 1;
     const chunk = stride * unroll;
     const whole = chunk === 1 ? count : count.bitAnd(-chunk);
-    const main = this.blocked(k.literal('int32', 0), whole, chunk, Math.floor(longest / chunk), (from, to) => {
+    const range = { from: k.literal('int32', 0), to: whole, stride: chunk, steps: Math.floor(longest / chunk) };
+    const main = inBlocks(this, range, this.blockAlong(axis), (from, to) => {
       const copies = countUpTo(unroll);
       const { length } = this.accumulators;
       const copyOf = (all: Totals, copy: number): Totals => all.slice(copy * length, (copy + 1) * length);

@@ -3,6 +3,7 @@ import type { DType } from '../../core/dtype.ts';
 import { findsPosition } from '../../expr/reductions.ts';
 import { denseAddress } from '../terms/indexing.ts';
 import { type Nest, denseNest } from '../terms/nest.ts';
+import type { Cut } from '../terms/order.ts';
 import { type Axis, type ReduceTerm, type Share, type Slot, type Term, type Terms, extentOf } from '../terms/term.ts';
 
 interface Split {
@@ -12,54 +13,58 @@ interface Split {
   readonly finished: ReadonlyMap<Term, Term>;
 }
 
-interface Cutting {
-  readonly parts: number;
-  /** The axis that the innermost loop walks, and the multiple in which it is best cut. */
-  readonly innermost: Axis;
-  readonly granule: number;
-  /** The parts of one result lie apart, so that neighbouring results stay neighbours. */
-  readonly partsOutermost: boolean;
+const withInnermost = (axes: readonly Axis[], place: number): Axis[] => [...axes.toSpliced(place, 1), axes[place]];
+
+/** About so many parts. The innermost loop walks `innermost`, which is best cut in multiples of `granule`. */
+export function cutInto(parts: number, reduced: readonly Axis[], innermost: Axis, granule: number): Cut {
+  const axes = withInnermost(reduced, reduced.indexOf(innermost));
+  // Outer axes go to the parts whole, until one is long enough to give the rest of them.
+  let whole = 0;
+  while (whole < axes.length - 1 && extentOf(axes.slice(0, whole + 1)) <= parts) whole++;
+  const multiple = axes[whole] === innermost ? granule : 1;
+  const length = Math.max(2, Math.ceil(extentOf(axes.slice(0, whole + 1)) / (parts * multiple)) * multiple);
+  return { innermost: reduced.indexOf(innermost), whole, length };
 }
 
-/** `group` are reductions over the same axes, each with one result for every point of `kept`. */
+/**
+ * `group` are reductions over the same axes, each with one result for every point of `kept`. With `partsOutermost` the parts
+ * of one result lie apart, so that neighbouring results stay neighbours.
+ */
 export function splitReductions(
   terms: Terms,
   group: readonly ReduceTerm[],
   kept: readonly Axis[],
-  { parts, innermost, granule, partsOutermost }: Cutting,
+  { cut, partsOutermost }: { readonly cut: Cut; readonly partsOutermost: boolean },
   scratch: (dtype: DType, size: number) => Slot,
 ): Split {
-  // Outer axes go to the parts whole, until one is long enough to give the rest of them.
-  const axes = [...group[0].form.axes.filter((axis) => axis !== innermost), innermost];
-  const whole: Axis[] = [];
-  while (axes.length > 1 && extentOf(whole) * axes[0].extent <= parts) whole.push(axes.shift() as Axis);
-  const [axis] = axes;
-  const multiple = axis === innermost ? granule : 1;
-  const length = Math.max(2, Math.ceil((axis.extent * extentOf(whole)) / (parts * multiple)) * multiple);
-  const count = Math.ceil(axis.extent / length);
-  const share: Share | undefined = count > 1 ? { axis, length, part: terms.axis(count) } : undefined;
+  const reduced = group[0].form.axes;
+  const axes = withInnermost(reduced, cut.innermost);
+  const whole = axes.splice(0, cut.whole);
+  const count = Math.ceil(axes[0].extent / cut.length);
+  const share: Share | undefined =
+    count > 1 ? { axis: axes[0], length: cut.length, part: terms.axis(count) } : undefined;
   const partAxes = share ? [...whole, share.part] : whole;
+  const around = (parts: readonly Axis[]): Axis[] => (partsOutermost ? [...parts, ...kept] : [...kept, ...parts]);
+  const everyPart = terms.axis(extentOf(partAxes));
+  const address = denseAddress(terms, around([everyPart]));
+  const split = { extents: reduced.map(({ extent }) => extent), cut };
 
-  const partialAxes = partsOutermost ? [...partAxes, ...kept] : [...kept, ...partAxes];
-  const address = denseAddress(terms, partialAxes);
   const outputs: [Slot, Term][] = [];
   const finished = new Map<Term, Term>();
   for (const term of group) {
-    const { reducer } = term.form;
+    const { reducer, product, origin } = term.form;
     const [body, position] = term.operands;
     const stored = (partReducer: typeof reducer): Term => {
-      const value = terms.reduce(
-        { kind: 'reduce', reducer: partReducer, axes, share, product: term.form.product },
-        body,
-        position,
-      );
-      const slot = scratch(value.dtype, extentOf(partialAxes));
+      const form = { kind: 'reduce', reducer: partReducer, axes, share, product } as const;
+      const value = terms.reduce({ ...form, origin: origin && { ...origin, split } }, body, position);
+      const slot = scratch(value.dtype, extentOf(around(partAxes)));
       outputs.push([slot, value]);
       return terms.load(slot, address);
     };
     const results = stored(reducer);
     const values = findsPosition(reducer) ? stored(reducer === 'argmin' ? 'min' : 'max') : results;
-    finished.set(term, terms.reduce({ kind: 'reduce', reducer, axes: partAxes }, values, results));
+    const next = origin && { ...origin, pass: origin.pass + 1 };
+    finished.set(term, terms.reduce({ kind: 'reduce', reducer, axes: [everyPart], origin: next }, values, results));
   }
-  return { partial: denseNest(terms, partialAxes, outputs), finished };
+  return { partial: denseNest(terms, around(partAxes), outputs), finished };
 }

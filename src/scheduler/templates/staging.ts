@@ -1,6 +1,15 @@
 // Finds the terms that a nest would compute many times over, and that are better computed first into a small array.
 import { type Nest, rootsOf, workOf } from '../terms/nest.ts';
-import { type Axis, type ReduceTerm, type Term, extentOf, isReduction, lengthOf } from '../terms/term.ts';
+import {
+  type Axis,
+  type ReduceTerm,
+  type Term,
+  extentOf,
+  forcedPass,
+  isReduction,
+  isSummand,
+  lengthOf,
+} from '../terms/term.ts';
 import { nestedReductions } from './access.ts';
 
 /** A term, and its free axes in the order of the loops around it. */
@@ -39,6 +48,10 @@ export function nextStages(nest: Nest, { loops, only, roomy }: StagingRules): St
     seen.add(key);
     const stage = (): void => void stages.set(term, { term, axes: all.filter((axis) => term.free.includes(axis)) });
 
+    if (isSummand(term)) return term.operands.forEach((factor) => visit(factor, levels));
+    // A forced order needs a layout of its own.
+    if (forcedPass(term) && term !== only) return stage();
+
     // A term that depends on just the outer loops is hoisted out of the inner ones, and is not repeated.
     const depth = levels.findIndex((_, i) => {
       const outer = levels.slice(0, i + 1).flat();
@@ -61,6 +74,8 @@ export function nextStages(nest: Nest, { loops, only, roomy }: StagingRules): St
   if (!first) return [];
   const alike = ({ term }: Stage): boolean =>
     term.height > 0 &&
+    !forcedPass(term) &&
+    !forcedPass(first.term) &&
     term.height === first.term.height &&
     term.free.length === first.axes.length &&
     term.free.every((axis) => first.axes.includes(axis));

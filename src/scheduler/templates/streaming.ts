@@ -3,11 +3,12 @@
 import { countUpTo } from '../../core/counts.ts';
 import type { Value } from '../../kernel/value.ts';
 import { workOf } from '../terms/nest.ts';
+import { sequential } from '../terms/order.ts';
 import { type Axis, type ReduceTerm, loopKey } from '../terms/term.ts';
 import { type State, accumulatorFor, mergeAll } from './accumulators.ts';
 import type { Emitter } from './emitter.ts';
 import { type Frame, onePoint } from './frame.ts';
-import { stretchOf } from './loops.ts';
+import { type Stretch, stretchOf } from './loops.ts';
 
 /** The columns of one item. */
 export const streamedColumns = 2048;
@@ -28,6 +29,14 @@ export function canStream(reductions: readonly ReduceTerm[], columns: Axis): boo
   );
 }
 
+/** Loops over the rows of a range in groups. The rows of a group lie far apart, so that each runs on into the next in memory. */
+export function eachRowGroup({ start, count }: Stretch, visit: (rows: Value[]) => void): void {
+  const { builder: k } = count;
+  const apart = count.shiftRight(Math.log2(rowsTogether));
+  k.for(0, apart, 1, (row) => visit(countUpTo(rowsTogether).map((i) => start.add(row).add(apart.mul(i)))));
+  k.for(apart.mul(rowsTogether), count, 1, (row) => visit([start.add(row)]));
+}
+
 /** The vectors of an item's columns: a loop over them, and the frame at one. */
 interface Columns {
   readonly lanes: number;
@@ -44,29 +53,23 @@ export function streamReductions(
 ): (offset: Value, frame: Frame) => void {
   const { k } = emitter;
   const [{ form }] = reductions;
-  const { start, count } = stretchOf(emitter, form, form.axes[0], outer);
+  const stretch = stretchOf(emitter, form, form.axes[0], outer);
   const totals = reductions.map((term) => ({
     term,
     memory: k.private(term.dtype, streamedColumns),
     ...accumulatorFor(emitter, term),
   }));
-  // Rows that are taken together lie far apart, so that each runs on into the next one in memory.
-  const apart = count.shiftRight(Math.log2(rowsTogether));
-  const takeRows = (from: Value | number, to: Value, together: number): void =>
-    k.for(from, to, 1, (row) =>
-      each((offset) => {
-        const frames = countUpTo(together).map((i) =>
-          at(offset, outer.bind(form.axes[0], onePoint(start.add(row).add(apart.mul(i))))),
-        );
-        for (const { term, memory, merge } of totals) {
-          const elements = frames.map((frame): State => [emitter.value(term.operands[0], frame)]);
-          k.store(memory, offset, merge([k.load(memory, offset, lanes)], mergeAll(elements, merge))[0]);
-        }
-      }),
-    );
+  for (const term of reductions) emitter.orders.push([term.form, { ...sequential(0), streamed: true }]);
   each((offset) => totals.forEach(({ memory, empty }) => k.store(memory, offset, empty(lanes)[0])));
-  takeRows(0, apart, rowsTogether);
-  takeRows(apart.mul(rowsTogether), count, 1);
+  eachRowGroup(stretch, (rows) =>
+    each((offset) => {
+      const frames = rows.map((row) => at(offset, outer.bind(form.axes[0], onePoint(row))));
+      for (const { term, memory, merge } of totals) {
+        const elements = frames.map((frame): State => [emitter.value(term.operands[0], frame)]);
+        k.store(memory, offset, merge([k.load(memory, offset, lanes)], mergeAll(elements, merge))[0]);
+      }
+    }),
+  );
   return (offset, frame) => {
     for (const { term, memory } of totals) frame.valuesFor(term).set(term, k.load(memory, offset, lanes));
   };

@@ -6,7 +6,7 @@ import type { Axis, Term } from '../terms/term.ts';
 import { Emitter } from './emitter.ts';
 import type { Frame } from './frame.ts';
 import { cellsOf, frameAt, locate } from './grid.ts';
-import type { Invocation } from './launch.ts';
+import type { Emitted } from './launch.ts';
 import type { Parking } from './parking.ts';
 import { type LoopStyle, emitReductions } from './reduction-loops.ts';
 import { Team } from './team.ts';
@@ -29,7 +29,7 @@ export function sweepKernel(
   nest: Nest,
   { groupSize, teamSize, walk, style, parking, streams }: Layout,
   limits: DeviceLimits,
-): Invocation {
+): Emitted {
   const emitter = new Emitter(limits);
   const { k } = emitter;
   const team = new Team(k, teamSize, groupSize);

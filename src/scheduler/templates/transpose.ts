@@ -12,7 +12,7 @@ import { loadsUnder } from './access.ts';
 import { Emitter } from './emitter.ts';
 import { type Binding, type Frame, onePoint } from './frame.ts';
 import { cellsOf, frameAt, locate, pointsOf } from './grid.ts';
-import type { Invocation } from './launch.ts';
+import type { Emitted } from './launch.ts';
 
 interface Transposition {
   /** The axis along which the stores are consecutive. */
@@ -55,7 +55,7 @@ export function registerTransposeKernel(
   transposition: Transposition,
   { tile }: ParametersOf<'transpose'>,
   limits: DeviceLimits,
-): Invocation {
+): Emitted {
   const { written, read, loads } = transposition;
   const emitter = new Emitter(limits);
   const { k } = emitter;
@@ -97,7 +97,7 @@ export function transposeKernel(
   { written, read, loads }: Transposition,
   { tile, groupSize }: ParametersOf<'transpose'>,
   limits: DeviceLimits,
-): Invocation {
+): Emitted {
   const emitter = new Emitter(limits);
   const { k } = emitter;
   const others = nest.axes.filter((axis) => axis !== written && axis !== read);

@@ -1,7 +1,8 @@
-import { type Shape, sameShape, squeezed } from '../../core/shape.ts';
+import { type Shape, sameShape, sizeOf, squeezed } from '../../core/shape.ts';
 import type { MovingStart, Node, Operation } from '../../expr/node.ts';
 import { type ElementBody, bodyOf } from '../primitives/body.ts';
 import { type Scaled, affine, divide, flatten, indexAlong, unflatten } from './indexing.ts';
+import type { Origin } from './order.ts';
 import type { Axis, Slot, Term, Terms } from './term.ts';
 
 type Of<Kind extends Operation['kind']> = Extract<Operation, { kind: Kind }>;
@@ -12,22 +13,29 @@ interface Element {
   readonly coordinates?: readonly Term[];
 }
 
+/** What a step knows of its nodes. */
+export interface StepNodes {
+  /** Tells a node that the step reads from one that it computes. */
+  isRead(node: Node): boolean;
+  /** The array of a stored node. */
+  slotOf(node: Node): Slot;
+  /** For a reduction or a product whose result depends on its order. */
+  originOf(node: Node): Origin | undefined;
+}
+
 /**
  * Turns the nodes of one step into terms. It recurses, to a depth that the limit on a kernel's operations bounds.
  * `concat` and `update` read all their inputs, some out of range, and keep the one that counts.
  */
 export class Translator {
   private readonly terms: Terms;
-  private readonly slotOf: (node: Node) => Slot;
-  private readonly isRead: (node: Node) => boolean;
+  private readonly nodes: StepNodes;
   private readonly translated = new Map<Node, Map<string, Term>>();
   private readonly reductionAxes = new Map<string, Axis[][]>();
 
-  /** `isRead` tells a node that the step reads from one that it computes, and `slotOf` gives the array of a stored one. */
-  constructor(terms: Terms, isRead: (node: Node) => boolean, slotOf: (node: Node) => Slot) {
-    this.isRead = isRead;
+  constructor(terms: Terms, nodes: StepNodes) {
     this.terms = terms;
-    this.slotOf = slotOf;
+    this.nodes = nodes;
   }
 
   /** New axes for a shape, and the element at their current point. */
@@ -52,7 +60,7 @@ export class Translator {
   }
 
   term(node: Node, element: Element): Term {
-    if (this.isRead(node)) return this.terms.load(this.slotOf(node), element.address);
+    if (this.nodes.isRead(node)) return this.terms.load(this.nodes.slotOf(node), element.address);
     const key = element.coordinates?.map((index) => index.id).join() ?? `@${element.address.id}`;
     const known = this.translated.get(node) ?? new Map<string, Term>();
     this.translated.set(node, known);
@@ -94,7 +102,7 @@ export class Translator {
           serial: node.serial,
           body,
           shape,
-          slots: inputs.map(this.slotOf),
+          slots: inputs.map(this.nodes.slotOf),
           cost,
         } as const;
         return terms.make(form, dtype, coordinates());
@@ -135,9 +143,9 @@ export class Translator {
       case 'update':
         return this.update(operation, inputs[1], coordinates(), operand(inputs[0]), shape);
       case 'reduce':
-        return this.reduce(operation, inputs[0], coordinates());
+        return this.reduce(operation, inputs, coordinates(), this.nodes.originOf(node));
       case 'matmul':
-        return this.matmul(inputs[0], inputs[1], coordinates());
+        return this.matmul(inputs, coordinates(), this.nodes.originOf(node));
       default:
         throw new TypeError(`a ${operation.kind} node is never part of a fused step`);
     }
@@ -206,25 +214,40 @@ export class Translator {
     return unused ?? candidates[candidates.push(extents.map((extent) => this.terms.axis(extent))) - 1];
   }
 
-  private reduce({ reducer, axes: reduced }: Of<'reduce'>, input: Node, coordinates: readonly Term[]): Term {
-    const extents = reduced.map((axis) => input.shape[axis]);
-    const axes = this.axesFor(
-      extents,
-      coordinates.filter((_, axis) => !reduced.includes(axis)),
-    );
-    const running = axes.map((axis) => indexAlong(this.terms, axis));
-    const body = this.broadcast(
-      input,
-      coordinates.map((index, axis) => running[reduced.indexOf(axis)] ?? index),
-    );
-    return this.terms.reduce({ kind: 'reduce', reducer, axes }, body, flatten(this.terms, running, extents));
+  /** The loops of a reduction, and the index along each of `extents` in them. A forced order has its own, merged axes. */
+  private loopsOver(extents: Shape, kept: readonly Term[], origin?: Origin): { axes: Axis[]; running: Term[] } {
+    const { terms } = this;
+    const axes = origin?.forced?.[0].extents.map((extent) => terms.axis(extent)) ?? this.axesFor(extents, kept);
+    const rest = [...extents];
+    const running = axes.flatMap((axis) => {
+      const count = rest.findIndex((_, i) => sizeOf(rest.slice(0, i + 1)) === axis.extent) + 1;
+      return unflatten(terms, indexAlong(terms, axis), rest.splice(0, count));
+    });
+    return { axes, running };
   }
 
-  private matmul(a: Node, b: Node, coordinates: readonly Term[]): Term {
-    const axes = this.axesFor(a.shape.slice(-1), coordinates);
-    const inner = indexAlong(this.terms, axes[0]);
-    const factors = [this.broadcast(a, coordinates.with(-1, inner)), this.broadcast(b, coordinates.with(-2, inner))];
-    const body = this.terms.apply('mul', ...factors);
-    return this.terms.reduce({ kind: 'reduce', reducer: 'sum', axes, product: true }, body, inner);
+  private reduce(
+    { reducer, axes: reduced }: Of<'reduce'>,
+    inputs: readonly Node[],
+    coordinates: readonly Term[],
+    origin?: Origin,
+  ): Term {
+    const extents = reduced.map((axis) => inputs[0].shape[axis]);
+    const kept = coordinates.filter((_, axis) => !reduced.includes(axis));
+    const { axes, running } = this.loopsOver(extents, kept, origin);
+    const element = coordinates.map((index, axis) => running[reduced.indexOf(axis)] ?? index);
+    const [first, factor] = inputs.map((input) => this.broadcast(input, element));
+    const body = factor ? this.terms.summand(first, factor) : first;
+    return this.terms.reduce({ kind: 'reduce', reducer, axes, origin }, body, flatten(this.terms, running, extents));
+  }
+
+  private matmul([a, b]: readonly Node[], coordinates: readonly Term[], origin?: Origin): Term {
+    const { axes, running } = this.loopsOver(a.shape.slice(-1), coordinates, origin);
+    const [inner] = running;
+    const body = this.terms.summand(
+      this.broadcast(a, coordinates.with(-1, inner)),
+      this.broadcast(b, coordinates.with(-2, inner)),
+    );
+    return this.terms.reduce({ kind: 'reduce', reducer: 'sum', axes, product: true, origin }, body, inner);
   }
 }

@@ -11,6 +11,23 @@ export function partsOf(index: Term): { offset: number; parts: Scaled[] } {
   return { offset: form.offset, parts: operands.map((operand, i) => [operand, form.scales[i]]) };
 }
 
+/** The same sum with one `quotient * divisor + remainder` replaced by its dividend, if it holds such a pair. */
+function withoutDivision(parts: readonly Scaled[]): Scaled[] | undefined {
+  for (const part of parts) {
+    const [{ form, operands }, scale] = part;
+    if (form.kind !== 'remainder' || operands[0].low < 0 || operands[0].high >= 2 ** 31) continue;
+    const quotient = parts.find(
+      ([other, times]) =>
+        other.form.kind === 'quotient' &&
+        other.form.divisor === form.divisor &&
+        other.operands[0] === operands[0] &&
+        times === scale * form.divisor,
+    );
+    if (quotient) return [...parts.filter((other) => other !== part && other !== quotient), [operands[0], scale]];
+  }
+  return undefined;
+}
+
 export function affine(terms: Terms, start: number, summands: readonly Scaled[] = []): Term {
   const scales = new Map<Term, number>();
   let offset = start;
@@ -20,6 +37,8 @@ export function affine(terms: Terms, start: number, summands: readonly Scaled[] 
     for (const [atom, scale] of inner.parts) scales.set(atom, (scales.get(atom) ?? 0) + scale * factor);
   }
   const parts = [...scales].filter(([, scale]) => scale !== 0).sort(([a], [b]) => a.id - b.id);
+  const joined = withoutDivision(parts);
+  if (joined) return affine(terms, offset, joined);
   const atoms = parts.map(([atom]) => atom);
   return terms.make({ kind: 'affine', offset, scales: parts.map(([, scale]) => scale) }, 'int32', atoms);
 }

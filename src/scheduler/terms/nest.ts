@@ -7,6 +7,7 @@ import {
   type Terms,
   costOf,
   extentOf,
+  forcedPass,
   isReduction,
   lengthOf,
   termsUnder,
@@ -103,7 +104,8 @@ export function coalesce(terms: Terms, nest: Nest): Nest {
 
   // The innermost axis of a run stands for the whole run, and the others become 0.
   const merged = new Map<Axis, Axis | undefined>();
-  for (const axes of [nest.axes, ...all.filter(isReduction).map(({ form }) => form.axes)]) {
+  const free = all.filter(isReduction).filter((term) => !forcedPass(term));
+  for (const axes of [nest.axes, ...free.map(({ form }) => form.axes)]) {
     if (axes.some((axis) => merged.has(axis))) continue;
     let extent = 1;
     axes.forEach((axis, i) => {

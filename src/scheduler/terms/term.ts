@@ -4,6 +4,7 @@ import type { Reducer } from '../../expr/node.ts';
 import { type OperatorName, operators } from '../../expr/operators.ts';
 import { findsPosition } from '../../expr/reductions.ts';
 import type { ElementBody } from '../primitives/body.ts';
+import type { Origin, Pass } from './order.ts';
 
 /** A loop variable, from 0 up to an extent of at least 2. */
 export interface Axis {
@@ -33,6 +34,8 @@ export interface Reduction {
   readonly share?: Share;
   /** It is the inner sum of a matrix product. */
   readonly product?: boolean;
+  /** Only a reduction whose result depends on its order has one. */
+  readonly origin?: Origin;
 }
 
 /** One element of a primitive's output. Its operands are the coordinates. */
@@ -62,7 +65,8 @@ export type Form =
   | Inlined
   /** Its operand is the address. Out of range it gives some value and does no harm. */
   | { readonly kind: 'load'; readonly slot: Slot }
-  | { readonly kind: 'apply'; readonly operator: OperatorName }
+  /** A `summand` is a product that the sum around it adds with a fused multiply-add. */
+  | { readonly kind: 'apply'; readonly operator: OperatorName; readonly summand?: true }
   | { readonly kind: 'convert' }
   /** Its operands are the body and, for `argmin` and `argmax`, the position to report. */
   | Reduction;
@@ -85,6 +89,15 @@ export type ReduceTerm = Term & { readonly form: Reduction };
 
 export function isReduction(term: Term): term is ReduceTerm {
   return term.form.kind === 'reduce';
+}
+
+export function isSummand({ form }: Term): boolean {
+  return form.kind === 'apply' && form.summand === true;
+}
+
+/** The pass that a term must be, if it is a reduction whose order is forced. */
+export function forcedPass({ form }: Term): Pass | undefined {
+  return form.kind === 'reduce' ? form.origin?.forced?.[form.origin.pass] : undefined;
 }
 
 export function extentOf(axes: readonly Axis[]): number {
@@ -142,11 +155,11 @@ function formKey(form: Form): string | number {
     case 'load':
       return form.slot.id;
     case 'apply':
-      return form.operator;
+      return form.summand ? 'summand' : form.operator;
     case 'convert':
       return '';
     case 'reduce':
-      return `${form.reducer}${form.product}${loopKey(form)}`;
+      return `${form.reducer}${form.product}${loopKey(form)} ${form.origin?.node}.${form.origin?.pass}`;
   }
 }
 
@@ -211,6 +224,10 @@ export class Terms {
   apply(operator: OperatorName, ...operands: Term[]): Term {
     const dtype = operators[operator].predicate ? 'bool' : operands[operands.length - 1].dtype;
     return this.make({ kind: 'apply', operator }, dtype, operands);
+  }
+
+  summand(a: Term, b: Term): Term {
+    return this.make({ kind: 'apply', operator: 'mul', summand: true }, a.dtype, [a, b]);
   }
 
   reduce(form: Reduction, body: Term, position: Term): Term {

@@ -49,7 +49,8 @@ function loaded({ form, operands }: Term, axes: readonly Axis[]): Operand | unde
 export function lowerToLibrary(product: Product, lowering: Lowering): boolean {
   const { terms, device } = lowering;
   const { nest, sum, inner, rows, columns, batch } = product;
-  if (!device.routine || !usesLibraries() || batch.length > 1) return false;
+  const { origin } = sum.form;
+  if (!device.routine || !usesLibraries() || batch.length > 1 || origin?.repeats || origin?.forced) return false;
   const multiplications = extentOf(nest.axes) * inner.extent;
   const { libraryWork, librarySide } = tuningFor('placement', device, sum.dtype, 'large').parameters;
   if (multiplications < libraryWork || Math.min(rows.axis.extent, columns.axis.extent) < librarySide) return false;
@@ -61,13 +62,14 @@ export function lowerToLibrary(product: Product, lowering: Lowering): boolean {
   ];
   const left = loaded(rows.term, [...leftAxes, ...batch]);
   const right = loaded(columns.term, [...rightAxes, ...batch]);
-  const [store, ...others] = nest.stores;
-  const bare = others.length === 0 && store.value === sum && !store.when;
-  const target = bare ? strided(store.target, store.address, [...resultAxes, ...batch]) : undefined;
+  const bare = nest.stores.find(({ value, when }) => value === sum && !when);
+  const target = bare && strided(bare.target, bare.address, [...resultAxes, ...batch]);
   const direct = target?.matrices.columnStride === 1 ? target : undefined;
+  const epilogue = { ...nest, stores: nest.stores.filter((store) => !direct || store !== bare) };
   const worthAPass = (operand: Operand | undefined, reuse: Axis): boolean =>
     operand !== undefined || reuse.extent >= productsPerPass(device.limits);
-  if (!worthAPass(left, columns.axis) || !worthAPass(right, rows.axis) || !worthAPass(direct, inner)) return false;
+  const result = epilogue.stores.length === 0 ? direct : undefined;
+  if (!worthAPass(left, columns.axis) || !worthAPass(right, rows.axis) || !worthAPass(result, inner)) return false;
   const routine = device.routine('gemm', sum.dtype);
   if (!routine) return false;
 
@@ -80,7 +82,7 @@ export function lowerToLibrary(product: Product, lowering: Lowering): boolean {
   };
   const a = left ?? copied(rows, leftAxes);
   const b = right ?? copied(columns, rightAxes);
-  const address = denseAddress(terms, [...batch, ...resultAxes]);
+  const address = bare && direct ? bare.address : denseAddress(terms, [...batch, ...resultAxes]);
   const c =
     direct ??
     (strided(lowering.scratch(sum.dtype, extentOf(nest.axes)), address, [...resultAxes, ...batch]) as Operand);
@@ -101,6 +103,7 @@ export function lowerToLibrary(product: Product, lowering: Lowering): boolean {
     tuning: { template: 'matmul', parameters: {}, from: routine.library },
     work: 4 * multiplications,
   });
-  if (!direct) lowering.lower(replaceTerms(terms, nest, new Map([[sum, terms.load(c.slot, address)]])));
+  lowering.byLibrary.push(sum.form);
+  if (!result) lowering.lower(replaceTerms(terms, epilogue, new Map([[sum, terms.load(c.slot, address)]])));
   return true;
 }

@@ -4,11 +4,12 @@ import { countUpTo } from '../../../core/counts.ts';
 import { bytesPerElement } from '../../../core/dtype.ts';
 import type { Memory } from '../../../kernel/ir.ts';
 import type { Value } from '../../../kernel/value.ts';
+import { sequential } from '../../terms/order.ts';
 import { contiguity, loadsUnder } from '../access.ts';
 import { Emitter } from '../emitter.ts';
 import type { Frame } from '../frame.ts';
 import { cellsOf, frameAt, locate } from '../grid.ts';
-import type { Invocation } from '../launch.ts';
+import type { Emitted } from '../launch.ts';
 import { type Carried, type Stretch, carry, stretchOf } from '../loops.ts';
 import { tilePadding } from '../parameters.ts';
 import {
@@ -127,7 +128,7 @@ function placeInGroup(item: Value, down: number, across: number): [Value, Value]
   return [row, column];
 }
 
-export function localProductKernel(product: Product, parameters: Parameters, limits: DeviceLimits): Invocation {
+export function localProductKernel(product: Product, parameters: Parameters, limits: DeviceLimits): Emitted {
   const { tileRows, tileColumns, depth, rowsPerThread, columnsPerThread, vectorWidth, prefetch } = parameters;
   const emitter = new Emitter(limits);
   const { k } = emitter;
@@ -190,6 +191,7 @@ export function localProductKernel(product: Product, parameters: Parameters, lim
     rows,
     columnOffsets.map((offset) => firstColumn.add(column).add(offset)),
   );
+  emitter.orders.push([product.sum.form, sequential(0)]);
   const invocation = emitter.finish(context.groupSize, cellsOf(tiles));
   // With 64 registers of results a compiler ends near 128 in all, and one more than that halves the groups that fit.
   const resultBytes = rowsPerThread * columnsPerThread * bytesPerElement(product.sum.dtype);

@@ -5,14 +5,15 @@ import { maxSize } from '../../../core/shape.ts';
 import { isAligned, affine, indexAlong, strideAlong } from '../../terms/indexing.ts';
 import { type Nest, denseNest, replaceTerms } from '../../terms/nest.ts';
 import { substitution } from '../../terms/rewrite.ts';
-import { type Axis, type Slot, type Term, extentOf } from '../../terms/term.ts';
+import type { Cut } from '../../terms/order.ts';
+import { type Axis, type Slot, type Term, extentOf, forcedPass } from '../../terms/term.ts';
 import { shortExtent } from '../access.ts';
 import { cellsOf } from '../grid.ts';
-import type { Invocation } from '../launch.ts';
+import type { Emitted } from '../launch.ts';
 import type { Lowering } from '../lower.ts';
 import { texelLanes } from '../map.ts';
 import type { TuningOf } from '../parameters.ts';
-import { splitReductions } from '../split.ts';
+import { cutInto, splitReductions } from '../split.ts';
 import { lowerToLibrary } from './library.ts';
 import { localProductKernel } from './local-tiles.ts';
 import { type Factor, type Parameters, type Product, findProduct, tilesOf } from './product.ts';
@@ -21,8 +22,10 @@ import { type Panels, blockedProductKernel, directProductKernel, texelProductKer
 /** A factor is worth copying into a better order if each of its elements is then read this many times. */
 const reuseToPack = 96;
 /** No sum runs longer than this in one register, nor for long outside the CPU's cache. */
-const longestRun = 2 ** 16;
+export const longestRun = 2 ** 16;
 const cachedBytes = 2 ** 18;
+/** The greatest `depth` of a GPU's tiles. */
+export const longestSlab = 64;
 
 /** Lowers a nest that holds a matrix product large enough for tiles, or gives false. */
 export function lowerProduct(nest: Nest, lowering: Lowering): boolean {
@@ -34,6 +37,7 @@ export function lowerProduct(nest: Nest, lowering: Lowering): boolean {
   if (model === 'group' ? Math.min(rows, columns) < shortExtent : Math.max(rows, columns) < 4 || columns < 4)
     return false;
   if (model === 'map' && product.columns.axis !== nest.axes.at(-1)) return false;
+  if (!canFollow(product, lowering)) return false;
 
   const staged =
     lowering.staged(nest, { loops: [nest.axes], only: product.sum }) ??
@@ -41,6 +45,19 @@ export function lowerProduct(nest: Nest, lowering: Lowering): boolean {
   if (staged) lowering.lower(staged);
   else if (!lowerToLibrary(product, lowering)) lowerTiled(product, lowering);
   return true;
+}
+
+/** Parts of the inner axis are a multiple of this long, so that they hold whole slabs and aligned vectors. */
+function granuleOf({ depth }: Parameters): number {
+  return Math.min(depth, longestSlab);
+}
+
+/** Whether tiles can keep the order that a product is forced to have, if it has one. Only the CPU's add in blocks. */
+function canFollow({ sum, nest }: Product, lowering: Lowering): boolean {
+  const forced = forcedPass(sum);
+  if (!forced || lowering.device.limits.model === 'scatter') return true;
+  const granule = granuleOf(lowering.tuning('matmul', nest).parameters);
+  return forced.loops.blocks[0] === 0 && (forced.cut?.length ?? 0) % granule === 0;
 }
 
 /** Tiles shrink to fit a small matrix, so that few items work on padding. */
@@ -55,8 +72,8 @@ function fitted(parameters: Parameters, { rows, columns }: Product): Parameters 
   return { ...parameters, tileRows, rowsPerThread, tileColumns, columnsPerThread };
 }
 
-/** Into how many parts to cut the inner axis. */
-function partsFor(product: Product, parameters: Parameters, { device: { limits } }: Lowering): number {
+/** How to split the inner axis, if at all. */
+function cutFor(product: Product, parameters: Parameters, { device: { limits } }: Lowering): Cut | undefined {
   const { inner, rows, columns, nest, sum } = product;
   const { tileRows, tileColumns, rowsPerThread, columnsPerThread, depth, threads } = parameters;
   const itemsPerTile = limits.model === 'scatter' ? 1 : (tileRows / rowsPerThread) * (tileColumns / columnsPerThread);
@@ -65,8 +82,10 @@ function partsFor(product: Product, parameters: Parameters, { device: { limits }
   const bytesPerStep = (rows.axis.extent + columns.axis.extent) * bytesPerElement(sum.dtype);
   const thin = limits.model === 'scatter' && Math.max(rows.axis.extent, columns.axis.extent) < reuseToPack;
   const run = Math.min(longestRun, (depth * limits.maxIterations) / 2, thin ? cachedBytes / bytesPerStep : Infinity);
-  const parts = Math.max(forParallelism >= 2 ? Math.floor(forParallelism) : 1, Math.ceil(inner.extent / run));
-  return Math.min(parts, Math.floor(maxSize / 2 / extentOf(nest.axes)));
+  const wanted = Math.max(forParallelism >= 2 ? Math.floor(forParallelism) : 1, Math.ceil(inner.extent / run));
+  const parts = Math.min(wanted, Math.floor(maxSize / 2 / extentOf(nest.axes)));
+  const granule = granuleOf(parameters);
+  return parts > 1 && inner.extent > granule ? cutInto(parts, [inner], inner, granule) : undefined;
 }
 
 function lowerTiled(product: Product, lowering: Lowering): void {
@@ -74,10 +93,10 @@ function lowerTiled(product: Product, lowering: Lowering): void {
   const found = lowering.tuning('matmul', product.nest);
   const parameters = device.limits.model === 'group' ? fitted(found.parameters, product) : found.parameters;
   const tuning = { ...found, parameters };
-  const parts = partsFor(product, parameters, lowering);
-  const granule = Math.min(parameters.depth, 64);
-  if (parts <= 1 || product.inner.extent <= granule) return addKernel(product, tuning, lowering);
-  const cutting = { parts, innermost: product.inner, granule, partsOutermost: true };
+  const forced = forcedPass(product.sum);
+  const cut = forced ? forced.cut : cutFor(product, parameters, lowering);
+  if (!cut) return addKernel(product, tuning, lowering);
+  const cutting = { cut, partsOutermost: true };
   const { partial, finished } = splitReductions(terms, [product.sum], product.nest.axes, cutting, lowering.scratch);
   addKernel(findProduct(partial) as Product, tuning, lowering);
   lowering.lower(replaceTerms(terms, product.nest, finished));
@@ -87,7 +106,7 @@ function addKernel(product: Product, tuning: TuningOf<'matmul'>, lowering: Lower
   const { limits } = lowering.device;
   const { parameters } = tuning;
   const panels = limits.model === 'scatter' && parameters.localMemory ? packed(product, parameters, lowering) : {};
-  lowering.add(product.nest, tuning, (nest): Invocation => {
+  lowering.add(product.nest, tuning, (nest): Emitted => {
     const part = { ...product, nest };
     if (limits.model === 'map') return texelProductKernel(part, parameters, limits);
     if (limits.model === 'scatter') return blockedProductKernel(part, parameters, panels, limits);
@@ -145,6 +164,6 @@ function inTexels(product: Product, lowering: Lowering): Nest | undefined {
   const whole = address && strideAlong(address, axis) === 1 && isAligned(address, axis, texelLanes);
   if (whole || rows.axis.extent < shortExtent) return undefined;
   const axes = [...batchOf(product, columns), inner, axis];
-  const factors = [rows.term, ...lowering.store(axes, [term])];
-  return replaceTerms(terms, nest, new Map([[sum.operands[0], terms.apply('mul', ...factors)]]));
+  const [copy] = lowering.store(axes, [term]);
+  return replaceTerms(terms, nest, new Map([[sum.operands[0], terms.summand(rows.term, copy)]]));
 }

@@ -2,12 +2,13 @@
 import type { DeviceLimits } from '../../../backends/device.ts';
 import { countUpTo, roundUp } from '../../../core/counts.ts';
 import type { Value } from '../../../kernel/value.ts';
-import type { Slot } from '../../terms/term.ts';
+import { sequential } from '../../terms/order.ts';
+import { type Slot, forcedPass } from '../../terms/term.ts';
 import { Emitter } from '../emitter.ts';
 import { type Frame, onePoint } from '../frame.ts';
 import { cellsOf, frameAt, locate } from '../grid.ts';
-import type { Invocation } from '../launch.ts';
-import { carry, stretchOf } from '../loops.ts';
+import type { Emitted } from '../launch.ts';
+import { type Totalling, blockFor, carry, inBlocks, stretchOf } from '../loops.ts';
 import { mapKernel, texelLanes } from '../map.ts';
 import {
   type Factor,
@@ -60,14 +61,14 @@ function reader(
   return (at) => offsets.map((offset) => emitter.k.load(memory, panel.add(at.mul(count)).add(offset), lanes, true));
 }
 
-/** One item's tile of results, from row `row` and column `column` on. Sums start afresh every `block` steps. */
+/** One item's tile of results, from row `row` and column `column` on. Long sums start afresh every `block` steps, unless that is 0. */
 function multiplyTile(
   emitter: Emitter,
   product: Product,
   parameters: Parameters,
   outer: Frame,
   [row, column]: readonly Value[],
-  block: number | undefined,
+  block: number,
   panels: Panels,
 ): void {
   const { k } = emitter;
@@ -87,13 +88,13 @@ function multiplyTile(
   const zeros = zeroSums(emitter, product, rowsPerThread, columnsPerThread / vectorWidth, vectorWidth);
   const run = (from: Value, to: Value): typeof zeros =>
     carry(k, [from, to, 1], zeros, (at, sums) => addOuterProduct(sums, rowsAt(at), columnsAt(at)));
-  const sums =
-    block && longest > block
-      ? carry(k, [0, count, block], zeros, (offset, totals) => {
-          const part = run(start.add(offset), start.add(offset).add(count.sub(offset).minimum(block)));
-          return totals.map((some, i) => some.map((total, j) => total.add(part[i][j])));
-        })
-      : run(start, start.add(count));
+  const totalling: Totalling = {
+    empty: () => zeros,
+    merge: (a, b) => a.map((some, i) => some.map((total, j) => total.add(b[i][j]))),
+  };
+  const blockLength = forcedPass(product.sum)?.loops.blocks[0] ?? blockFor(longest, block);
+  emitter.orders.push([product.sum.form, sequential(blockLength)]);
+  const sums = inBlocks(totalling, { from: start, to: start.add(count), stride: 1, steps: longest }, blockLength, run);
   const rows = countUpTo(rowsPerThread).map((i) => row.add(i));
   const columns = countUpTo(columnsPerThread / vectorWidth).map((j) => column.add(j * vectorWidth));
   storeSums(emitter, product, outer, sums, rows, columns);
@@ -105,7 +106,7 @@ export function blockedProductKernel(
   parameters: Parameters,
   panels: Panels,
   limits: DeviceLimits,
-): Invocation {
+): Emitted {
   const emitter = new Emitter(limits);
   const { k } = emitter;
   const tiles = tilesOf(product, parameters);
@@ -117,14 +118,14 @@ export function blockedProductKernel(
   };
   across(product.columns, parameters.tileColumns, parameters.columnsPerThread, (column) =>
     across(product.rows, parameters.tileRows, parameters.rowsPerThread, (row) =>
-      multiplyTile(emitter, product, parameters, outer, [row, column], parameters.depth, panels),
+      multiplyTile(emitter, product, parameters, outer, [row, column], Math.max(parameters.depth, 2), panels),
     ),
   );
   return emitter.finish(1, cellsOf(tiles));
 }
 
 /** A group takes a tile, and its items share the factors only through the device's caches. */
-export function directProductKernel(product: Product, parameters: Parameters, limits: DeviceLimits): Invocation {
+export function directProductKernel(product: Product, parameters: Parameters, limits: DeviceLimits): Emitted {
   const { tileRows, tileColumns, rowsPerThread, columnsPerThread } = parameters;
   const emitter = new Emitter(limits);
   const { k } = emitter;
@@ -140,12 +141,12 @@ export function directProductKernel(product: Product, parameters: Parameters, li
     (pieces.get(product.rows.axis) as Value).mul(tileRows).add(row),
     (pieces.get(product.columns.axis) as Value).mul(tileColumns).add(column),
   ];
-  multiplyTile(emitter, product, parameters, frameAt(pieces, product.batch), corner, undefined, {});
+  multiplyTile(emitter, product, parameters, frameAt(pieces, product.batch), corner, 0, {});
   return emitter.finish((tileRows / rowsPerThread) * itemsAcross, cellsOf(tiles));
 }
 
 /** An item gives one texel of results, and takes a 1 × 4 by 4 × 4 block at a time, in five fetches. */
-export function texelProductKernel(product: Product, { depth }: Parameters, limits: DeviceLimits): Invocation {
+export function texelProductKernel(product: Product, { depth }: Parameters, limits: DeviceLimits): Emitted {
   const { nest, sum, inner, rows, columns } = product;
   const multiply = (emitter: Emitter, frame: Frame): void => {
     const { k } = emitter;
@@ -164,6 +165,7 @@ export function texelProductKernel(product: Product, { depth }: Parameters, limi
       addOuterProduct(sums, [at(rows, offset, 1)], [at(columns, offset, 1)]),
     );
     frame.valuesFor(sum).set(sum, total);
+    emitter.orders.push([sum.form, sequential(0)]);
   };
   return mapKernel(nest, true, multiply, limits);
 }

@@ -1,0 +1,82 @@
+// Writes the nests of one fused step.
+import { isUniform } from '../expr/leaves.ts';
+import type { Node } from '../expr/node.ts';
+import type { Group } from './partition.ts';
+import type { Lowering } from './templates/lower.ts';
+import { type StepNodes, Translator } from './terms/from-nodes.ts';
+import { affine, flatten, indexAlong } from './terms/indexing.ts';
+import { denseNest } from './terms/nest.ts';
+import { type Axis, type Slot, type Term, slotsUnder } from './terms/term.ts';
+
+type SlotOf = (node: Node) => Slot;
+
+export function lowerGroup(group: Group, slotOf: SlotOf, originOf: StepNodes['originOf'], lowering: Lowering): void {
+  const isRead = (node: Node): boolean => !group.members.has(node) && !isUniform(node);
+  const translator = new Translator(lowering.terms, {
+    isRead,
+    slotOf: (node) => (node.size === 0 ? lowering.scratch(node.dtype, 1) : slotOf(node)),
+    originOf,
+  });
+  const [first] = group.outputs;
+  if (group.overwrites) return lowerOverwrite(first, slotOf, translator, lowering);
+  const { axes, element } = translator.sweep(first.shape);
+  const outputs = group.outputs.map((node) => {
+    return [slotOf(node), translator.term(node, translator.reshaped(element, first.shape, node.shape))] as const;
+  });
+  lowering.lower(denseNest(lowering.terms, axes, outputs));
+}
+
+/** Fills one array from another of its size. */
+export function lowerCopy(source: Slot, target: Slot, lowering: Lowering): void {
+  const { terms } = lowering;
+  const axes = source.size > 1 ? [terms.axis(source.size)] : [];
+  const address = axes.length > 0 ? indexAlong(terms, axes[0]) : affine(terms, 0);
+  lowering.lower(denseNest(terms, axes, [[target, terms.load(source, address)]]));
+}
+
+/** Writes the part of an `update` or a `scatter` into an array that already holds its base. */
+function lowerOverwrite(node: Node, slotOf: SlotOf, translator: Translator, lowering: Lowering): void {
+  const { terms } = lowering;
+  const { operation, inputs, shape } = node;
+  const base = slotOf(inputs[0]);
+  const target = slotOf(node);
+  /** The target may be the base's own memory, so what is read from the base is read before anything is written. */
+  const apartFromBase = (value: Term, axes: readonly Axis[]): Term =>
+    slotsUnder([value]).has(base) ? lowering.store(axes, [value])[0] : value;
+  const part = inputs[inputs.length - 1];
+  const { axes, element } = translator.sweep(part.shape);
+  const coordinates = element.coordinates as readonly Term[];
+  const value = apartFromBase(translator.term(part, element), axes);
+
+  if (operation.kind === 'update') {
+    const written = coordinates.map((index, axis) =>
+      translator.stepped(operation.start[axis], operation.moving?.[axis], operation.step[axis], index),
+    );
+    return lowering.lower({ axes, stores: [{ target, address: flatten(terms, written, shape), value }] });
+  }
+  if (operation.kind !== 'scatter') throw new TypeError(`a ${operation.kind} node overwrites nothing`);
+
+  const length = shape[operation.axis];
+  const turn = coordinates[operation.axis];
+  const index = apartFromBase(translator.term(inputs[1], translator.at([turn], inputs[1].shape)), turn.free);
+  const position = translator.position(index, length);
+  const given = index.dtype === 'int32' ? index : terms.make({ kind: 'convert' }, 'int32', [index]);
+  const lowest = affine(terms, index.dtype === 'int32' ? -length : 0);
+  const inRange = terms.apply('and', terms.apply('ge', given, lowest), terms.apply('lt', given, affine(terms, length)));
+
+  // Of equal indices the last must win, on every run: each place elects the greatest turn that names it.
+  const winners = lowering.scratch('int32', length);
+  lowering.lower({
+    axes: turn.free,
+    stores: [{ target: winners, address: position, value: affine(terms, -1), when: inRange }],
+  });
+  lowering.lower({
+    axes: turn.free,
+    stores: [{ target: winners, address: position, value: turn, when: inRange, raises: true }],
+  });
+  const when = terms.apply('and', inRange, terms.apply('eq', terms.load(winners, position), turn));
+  lowering.lower({
+    axes,
+    stores: [{ target, address: flatten(terms, coordinates.with(operation.axis, position), shape), value, when }],
+  });
+}

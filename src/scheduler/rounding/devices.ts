@@ -1,0 +1,64 @@
+// Devices round functions and sums each in their own way, so such a node is computed on one device only.
+import type { Device } from '../../backends/device.ts';
+import { isFloat } from '../../core/dtype.ts';
+import { type Node, isView } from '../../expr/node.ts';
+import { type OperatorName, operators } from '../../expr/operators.ts';
+import { Builder } from '../../kernel/builder.ts';
+import { type Instruction, someStatement } from '../../kernel/ir.ts';
+import type { Step } from '../steps.ts';
+import { pinOf } from './pins.ts';
+
+/** What IEEE 754 leaves open, or the IR does: how often `mad` rounds, and the sign of an extreme of two zeros. */
+const openInstructions: readonly Instruction[] = ['mad', 'rsqrt', 'minimum', 'maximum'];
+const standardised = new Map<OperatorName, boolean>();
+
+/** Whether an operator on floats is made only of instructions whose results IEEE 754 fixes. */
+function isStandardised(name: OperatorName): boolean {
+  if (!standardised.has(name)) {
+    const { conditional, lower } = operators[name];
+    const { body } = Builder.function(name, [conditional ? 'bool' : 'float32', 'float32', 'float32'], lower);
+    const open = someStatement(body, (statement) => {
+      const expression = statement.kind === 'define' ? statement.expression : undefined;
+      return (
+        expression?.kind === 'maths' ||
+        (expression?.kind === 'instruction' && openInstructions.includes(expression.name))
+      );
+    });
+    standardised.set(name, !open);
+  }
+  return standardised.get(name) as boolean;
+}
+
+/** Whether two devices could give a node different bits from the same inputs. */
+export function mayDiffer({ operation, dtype, inputs }: Node, one: Device, other: Device): boolean {
+  if (one === other) return false;
+  if (operation.kind === 'call')
+    return [...inputs, ...operation.primitive.outputs].some((array) => isFloat(array.dtype));
+  if (!isFloat(dtype) || isView(operation)) return false;
+  if (!('operator' in operation)) return operation.kind === 'reduce' || operation.kind === 'matmul';
+  if (operation.operator === 'where') return false;
+  return !(one.limits.roundsCorrectly && other.limits.roundsCorrectly && isStandardised(operation.operator));
+}
+
+/** A node that a step computes on the wrong device. */
+export interface Stray {
+  readonly node: Node;
+  readonly step: Step;
+  readonly home: Device;
+}
+
+/** The topmost strays of each step. A node with no pin belongs to the chosen device if any step there computes it. */
+export function straysOf(steps: readonly Step[], chosen: Device): Stray[] {
+  const onChosen = new Set(steps.flatMap(({ device, group }) => (device === chosen ? [...group.members] : [])));
+  return steps.flatMap((step) => {
+    const { group, device } = step;
+    const strays: Stray[] = [];
+    const reached = new Set(group.call ? [] : group.outputs);
+    for (const node of reached) {
+      const home = pinOf(node)?.device ?? (onChosen.has(node) ? chosen : device);
+      if (mayDiffer(node, home, device)) strays.push({ node, step, home });
+      else for (const input of node.inputs) if (group.members.has(input)) reached.add(input);
+    }
+    return strays;
+  });
+}
