@@ -38,6 +38,9 @@ export function view(source: Node, shape: Shape, axes: readonly ViewAxis[]): Nod
   if (fixed) return fixed;
   const moving = axes.map((read) => (read.step === 0 || shape[read.axis] === 1 ? { ...read, step: 0, axis: 0 } : read));
   if (source.operation.kind === 'view') {
+    const stays = ({ start, step, axis }: ViewAxis, i: number): boolean =>
+      shape[i] === 1 || (start === 0 && step === 1 && axis === i);
+    if (sameShape(source.shape, shape) && moving.every(stays)) return source;
     const composed = source.operation.axes.map((inner) => {
       if (inner.step === 0) return inner;
       const outer = moving[inner.axis];

@@ -82,6 +82,18 @@ function pinInForce(node: Node): Pin | undefined {
   return pin && !isLost(pin.device) ? pin : undefined;
 }
 
+/** By place, whether nothing can reach a node once the roots are stored, as is so inside an `einsum`. */
+function releasedWith(roots: readonly Node[], order: readonly Node[]): boolean[] {
+  const holders = order.map((node) => node.holders);
+  const released = order.map(() => false);
+  for (const { place } of roots) released[place] = true;
+  for (let place = order.length - 1; place >= 0; place--) {
+    released[place] ||= holders[place] <= 0;
+    if (released[place]) for (const input of order[place].inputs) holders[input.place]--;
+  }
+  return released;
+}
+
 /**
  * `order` is the post-order of the roots, with its places still valid. `exposed` says that its other nodes may be read
  * later, as they cannot be in a trace.
@@ -100,6 +112,9 @@ export function capture(order: readonly Node[], roots: readonly Node[], exposed:
   };
   const operations = order.map((node) => withMovingStarts(node, slotOfStart));
   const starts = numbers.length;
+  // Only products and calls must ever be stored for later readers, so only their graphs ask whether there can be any.
+  const mayKeep = exposed && order.some(({ operation: { kind } }) => kind === 'matmul' || kind === 'call');
+  const released = mayKeep ? releasedWith(roots, order) : [];
   let key = exposed ? '' : 'traced';
   for (const node of order) {
     const { inputs } = node;
@@ -122,6 +137,7 @@ export function capture(order: readonly Node[], roots: readonly Node[], exposed:
     } else {
       key += `;${operationKey(operation)}`;
       for (let i = 0; i < inputs.length; i++) key += ` ${inputs[i].place}`;
+      if (mayKeep && released[node.place]) key += '!';
       if (node.pin) key += `${pinInForce(node)?.key};`;
     }
     if (operation.kind === 'convert') key += node.dtype;
@@ -146,9 +162,9 @@ export function capture(order: readonly Node[], roots: readonly Node[], exposed:
     const work = order.reduce((sum, node) => sum + workOfNode(node), 2 * moved);
     const outputs = roots.map(({ place }) => copies[place]);
     const isRoot = new Set(outputs);
-    const passing = exposed
-      ? copies.map((node) => (node.inputs.length > 0 && !isRoot.has(node) ? node : undefined))
-      : [];
+    const passes = (node: Node, place: number): boolean =>
+      node.inputs.length > 0 && !isRoot.has(node) && !released[place];
+    const passing = exposed ? copies.map((node, place) => (passes(node, place) ? node : undefined)) : [];
     const written = passing.map((node) => node?.operation.kind);
     const simplified = fuseSums(shareSubexpressions(outputs, passing, equals), passing);
     return new Structure({ roots: simplified, arrayCount: arrays.length, passing, written }, work);

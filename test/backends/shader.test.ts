@@ -1,10 +1,12 @@
 // What shader compilers and textures are apt to break, on both shader back ends.
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { cpuDevice } from '../../src/backends/choice.ts';
 import type { Device } from '../../src/backends/device.ts';
 import { faithfulTypes } from '../../src/backends/shader/probe.ts';
 import { runTrial } from '../../src/backends/shader/trial.ts';
 import { DeviceError } from '../../src/core/errors.ts';
+import type { Expression, Kernel, Statement } from '../../src/kernel/ir.ts';
 import { absentBackends, testDevices } from '../support/backends.ts';
 import { seeded } from '../support/seeded.ts';
 import { bufferOf, mapKernel, read, runMap, thrownBy } from './shader-kernels.ts';
@@ -16,18 +18,34 @@ const sameValues = (actual: ArrayLike<number>, expected: ArrayLike<number>) => {
   assert.is(wrong, -1, `element ${wrong} is ${actual[wrong]}, not ${expected[wrong]}`);
 };
 
-/** A device that holds its one upload and gives it back through `damage`. */
-function lossyDevice(damage: (bits: number) => number): Device {
-  let held: Uint32Array;
-  const nothing = () => undefined;
+/** The CPU, with a compiler that changes instructions by `rewrite`, and downloads that go through `damage`. */
+function lossyDevice(damage: (bits: number) => number, rewrite = (expression: Expression) => expression): Device {
+  const cpu = cpuDevice();
+  const changed = (statement: Statement): Statement =>
+    statement.kind === 'define' ? { ...statement, expression: rewrite(statement.expression) } : statement;
   return {
     description: { backend: 'webgl', name: 'lossy' },
-    asynchronous: false,
-    ...Object.fromEntries(['allocate', 'free', 'compile', 'release', 'launch'].map((name) => [name, nothing])),
-    upload: (_: unknown, data: Uint32Array) => (held = data),
-    download: (_: unknown, target: Uint32Array) => target.set(held.map(damage)),
+    ...Object.fromEntries(
+      (['allocate', 'free', 'upload', 'release', 'launch'] as const).map((name) => [name, cpu[name].bind(cpu)]),
+    ),
+    compile: (kernel: Kernel) => cpu.compile({ ...kernel, body: kernel.body.map(changed) }),
+    download(buffer: unknown, target: Uint32Array) {
+      cpu.download(buffer, target, 0);
+      target.set(target.map(damage));
+    },
   } as unknown as Device;
 }
+
+test('the probe drops float32 where a compiler assumes that no value is NaN or infinite', () => {
+  const noNaN = (expression: Expression): Expression =>
+    expression.kind === 'instruction' && expression.name === 'isNaN' ? { kind: 'literal', value: 0 } : expression;
+  const selfCancelling = (expression: Expression): Expression =>
+    expression.kind === 'instruction' && expression.name === 'sub' && expression.operands[0] === expression.operands[1]
+      ? { kind: 'literal', value: 0 }
+      : expression;
+  for (const rewrite of [noNaN, selfCancelling])
+    assert.equal(faithfulTypes(lossyDevice(Number, rewrite)), ['int32', 'uint32', 'bool']);
+});
 
 test('the probe drops the types that a device damages', async () => {
   const isNaNPattern = (bits: number) => (bits & 0x7fffffff) > 0x7f800000;

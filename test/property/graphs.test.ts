@@ -5,6 +5,7 @@ import * as assert from 'uvu/assert';
 import { onEachBackend } from '../support/each-backend.ts';
 import { assertNone } from '../support/expected.ts';
 import { checkSeed } from './check.ts';
+import { checkExactSeed } from './exact.ts';
 import { type Style, styles } from './generate.ts';
 import { type Program, faultOf, predictAll, print } from './program.ts';
 import { shrink } from './shrink.ts';
@@ -20,19 +21,23 @@ onEachBackend('random graphs', ({ test, backend, software, slowest }) => {
     primitives: Math.ceil(graphs / 3),
     long: Math.floor(graphs / 100),
   };
-  for (const style of Object.keys(styles) as Style[]) {
-    const check = async (): Promise<void> => {
+  assert.ok(graphs >= 1 && Number.isInteger(firstSeed), 'PROPERTY_GRAPHS and PROPERTY_SEED are whole numbers');
+  const holds = (count: number, property: string, check: (seed: number) => Promise<string | undefined>): void => {
+    const run = async (): Promise<void> => {
       const failures: string[] = [];
-      for (let seed = firstSeed; seed < firstSeed + counts[style] && failures.length < mostFailures; seed++) {
-        const failure = await checkSeed(seed, style, backend);
+      for (let seed = firstSeed; seed < firstSeed + count && failures.length < mostFailures; seed++) {
+        const failure = await check(seed);
         if (failure) failures.push(`PROPERTY_SEED=${seed}: ${failure}\n`);
       }
       assertNone(failures);
     };
-    assert.ok(graphs >= 1 && Number.isInteger(firstSeed), 'PROPERTY_GRAPHS and PROPERTY_SEED are whole numbers');
-    if (counts[style] > 0)
-      test(`${counts[style]} ${style} programs agree with the reference`, check, 'float64', 'scatter');
+    if (count > 0) test(`${count} ${property}`, run, 'float64', 'scatter');
+  };
+  for (const style of Object.keys(styles) as Style[]) {
+    holds(counts[style], `${style} programs agree with the reference`, (seed) => checkSeed(seed, style, backend));
   }
+  const exact = backend === 'cpu' ? graphs : Math.ceil(graphs / 2);
+  holds(exact, 'programs on fractions give each tensor one value', (seed) => checkExactSeed(seed, backend));
 });
 
 const sample: Program = [

@@ -58,7 +58,12 @@ const cases: Record<string, [() => lf.Tensor, (i: number) => number, number]> = 
     (i) => Math.max(1 - first(i), 0),
     3,
   ],
-  'a transposed result': [() => A.slice(0).matmul(B.slice(0)).T, (i) => first((i % m) * n + Math.floor(i / m)), 1],
+  // The scope shows that nobody can read the product itself.
+  'a transposed result': [
+    () => lf.scope(() => A.slice(0).matmul(B.slice(0)).T),
+    (i) => first((i % m) * n + Math.floor(i / m)),
+    1,
+  ],
   float64: [() => A.slice(0).astype('float64').matmul(B.slice(0)), first, 3],
 };
 

@@ -2,8 +2,7 @@
 // and products, and divide by multiplying with a reciprocal. What it must not see through goes by way of the bits.
 import type { DType } from '../../core/dtype.ts';
 import { DeviceError } from '../../core/errors.ts';
-import type { Instruction } from '../../kernel/ir.ts';
-import type { Dialect } from '../source/dialect.ts';
+import type { Computation, Dialect } from '../source/dialect.ts';
 
 /** Where GLSL and WGSL differ. Operands may be any expression. */
 export interface ShaderSyntax extends Pick<Dialect, 'bitcast' | 'constant' | 'functionHead'> {
@@ -15,6 +14,8 @@ export interface ShaderSyntax extends Pick<Dialect, 'bitcast' | 'constant' | 'fu
   readonly roundToEven: string;
   select(condition: string, ifTrue: string, ifFalse: string): string;
   multiplyAdd(a: string, b: string, c: string): string;
+  /** Whether that is a built-in. If not, a compiler may fuse it in one kernel and not in the next. */
+  readonly hasFma: boolean;
 }
 
 type Arithmetic = Pick<
@@ -52,7 +53,7 @@ export function shaderArithmetic(syntax: ShaderSyntax): Arithmetic {
   return {
     float64: false,
     instructions: instructionsOf(syntax),
-    plainInstructions,
+    plainInstructions: plainInstructionsOf(syntax),
     shield,
     literal: (dtype, value) => literal(syntax, dtype, value),
     maths: () => undefined,
@@ -88,23 +89,36 @@ function decimalOf(value: number): string | undefined {
   return undefined;
 }
 
-/** Keeps `(a + b) - a`, `a - a` and `(a * b) * c` as they are written. A chain of `mad` is left at full speed. */
+/** Instructions that end in a sum, those that may end in a product, and those that a compiler sees through. */
+const sums: readonly (Computation | undefined)[] = ['add', 'sub', 'mad'];
+const products: readonly (Computation | undefined)[] = ['mul', 'div', 'sqrt', 'rsqrt', 'maths'];
+const transparent: readonly Computation[] = ['neg', 'abs', 'select'];
+
+/** Whether a compiler could contract or regroup an operand's last operation with its consumer. */
+function wouldMerge(producer: Computation | undefined, consumer: Computation, position: number): boolean {
+  const computes = sums.includes(consumer) || products.includes(consumer) || transparent.includes(consumer);
+  if (!sums.includes(producer)) return computes && products.includes(producer);
+  // A sum is safe as a factor, and a chain of `mad` is left at full speed.
+  return computes && consumer !== 'mul' && !(consumer === 'mad' && (position < 2 || producer === 'mad'));
+}
+
+/** Has each operation round by itself: it keeps `a * b + c`, `(a + b) - a`, `a - a` and `(a * b) * c` as they are written. */
 const shield: Dialect['shield'] = (consumer, operands, producers) =>
   operands.map((operand, position) => {
-    const producer: Instruction | undefined = producers[position];
-    const inSum = consumer === 'add' || consumer === 'sub';
-    const regroups = inSum ? producer === 'add' || producer === 'sub' || producer === 'mad' : producer === 'mul';
-    const cancels = consumer === 'sub' && operands[0] === operands[1];
-    return (cancels ? position === 1 : regroups && (inSum || consumer === 'mul')) ? `opaque(${operand})` : operand;
+    const cancels = consumer === 'sub' && position === 1 && operand === operands[0];
+    return cancels || wouldMerge(producers[position], consumer, position) ? `opaque(${operand})` : operand;
   });
 
-const plainInstructions: Dialect['plainInstructions'] = {
-  div: (_, a, b) => `${a} / ${b}`,
-  sqrt: (_, a) => `sqrt(${a})`,
-  lt: (_, a, b) => `${a} < ${b}`,
-  le: (_, a, b) => `${a} <= ${b}`,
-  abs: (dtype, a) => (dtype === 'uint32' ? a : `abs(${a})`),
-};
+function plainInstructionsOf({ multiplyAdd }: ShaderSyntax): Dialect['plainInstructions'] {
+  return {
+    mad: (dtype, a, b, c) => (dtype === 'float32' ? multiplyAdd(a, b, c) : `${a} * ${b} + ${c}`),
+    div: (_, a, b) => `${a} / ${b}`,
+    sqrt: (_, a) => `sqrt(${a})`,
+    lt: (_, a, b) => `${a} < ${b}`,
+    le: (_, a, b) => `${a} <= ${b}`,
+    abs: (dtype, a) => (dtype === 'uint32' ? a : `abs(${a})`),
+  };
+}
 
 function instructionsOf(syntax: ShaderSyntax): Dialect['instructions'] {
   const { and, or, select } = syntax;
@@ -121,7 +135,10 @@ function instructionsOf(syntax: ShaderSyntax): Dialect['instructions'] {
     add: (_, a, b) => `${a} + ${b}`,
     sub: (_, a, b) => `${a} - ${b}`,
     mul: (_, a, b) => `${a} * ${b}`,
-    mad: (dtype, a, b, c) => (dtype === 'float32' ? syntax.multiplyAdd(a, b, c) : `${a} * ${b} + ${c}`),
+    mad(dtype, a, b, c) {
+      if (dtype !== 'float32') return `${a} * ${b} + ${c}`;
+      return syntax.hasFma ? syntax.multiplyAdd(a, b, c) : `opaque(${a} * ${b}) + ${c}`;
+    },
     // NVIDIA's compiler can lose an integer negation that it folds into a minimum or a maximum.
     neg: (dtype, a) =>
       dtype === 'float32'

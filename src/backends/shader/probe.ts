@@ -1,9 +1,11 @@
 // Finds which types a shader device carries faithfully. Some keep integers in floats, flush the patterns that read as
-// subnormal floats, or lose NaN.
+// subnormal floats, or lose NaN. And a shading language lets its compiler assume that no value is NaN or infinite.
 import { type DType, leastNormalOf } from '../../core/dtype.ts';
 import { DeviceError } from '../../core/errors.ts';
 import { Builder } from '../../kernel/builder.ts';
-import { bufferGranularity, type Device } from '../device.ts';
+import type { Kernel } from '../../kernel/ir.ts';
+import type { Device } from '../device.ts';
+import { arithmeticKernel, arithmeticOperands, isRightArithmetic, resultsPerCase } from './arithmetic-probe.ts';
 
 // prettier-ignore
 const patterns = [
@@ -12,28 +14,50 @@ const patterns = [
   0x7f800000, 0xff800000, 0x7fc00000, 0x7f800001, 0x7fffffff, 0xffc12345, 0xffffffff, // infinities and NaN
 ];
 
-/** What came back for `patterns` from the kernel of each type. */
-type Results = Record<'float32' | 'uint32', Uint32Array>;
+/** Room for the operands and the results of any probe. */
+const probeBytes = 4096;
 
-/** The types that survive an upload, a kernel and a download. Throws where none does. */
+/** What came back for `patterns` from the kernel of each type, and from the kernel of arithmetic. */
+type Results = Record<'float32' | 'uint32' | 'arithmetic', Uint32Array>;
+
+/** The types that survive an upload, a kernel and a download; for floats, arithmetic too. Throws where none does. */
 export function faithfulTypes(device: Device): DType[] | Promise<DType[]> {
-  const results: Results = { float32: new Uint32Array(patterns.length), uint32: new Uint32Array(patterns.length) };
-  const downloads = [roundTrip(device, 'float32', results.float32), roundTrip(device, 'uint32', results.uint32)];
+  const sent = Uint32Array.from(patterns);
+  const results: Results = {
+    float32: new Uint32Array(sent.length),
+    uint32: new Uint32Array(sent.length),
+    arithmetic: new Uint32Array((arithmeticOperands.length / 4) * resultsPerCase),
+  };
+  const downloads = [
+    run(device, copyKernel('float32'), sent, results.float32),
+    run(device, copyKernel('uint32'), sent, results.uint32),
+    run(device, arithmeticKernel(), new Uint32Array(arithmeticOperands.buffer), results.arithmetic),
+  ];
   return device.asynchronous ? Promise.all(downloads).then(() => judge(device, results)) : judge(device, results);
 }
 
-function roundTrip(device: Device, dtype: keyof Results, target: Uint32Array): void | Promise<void> {
+function copyKernel(dtype: DType): Kernel {
   const k = new Builder();
   const [input, output] = [k.buffer(dtype, false), k.buffer(dtype, true)];
   const index = k.id('global').mul(4);
   // Multiplying the bits by a 1 that the compiler cannot see takes them through the integer unit.
   const bits = k.load(input, index, 4, true).bitcast('uint32').mul(k.scalar('uint32'));
   k.store(output, index, bits.bitcast(dtype), true);
+  return k.finish(1);
+}
 
-  const program = device.compile(k.finish(1));
-  const buffers = [device.allocate(bufferGranularity), device.allocate(bufferGranularity)];
-  device.upload(buffers[0], Uint32Array.from(patterns));
-  device.launch(program, buffers, [1], Math.ceil(patterns.length / 4), patterns.length);
+/** Each thread of the kernel gives four elements, and each of its scalars is 1. */
+function run(device: Device, kernel: Kernel, input: Uint32Array, target: Uint32Array): void | Promise<void> {
+  const program = device.compile(kernel);
+  const buffers = [device.allocate(probeBytes), device.allocate(probeBytes)];
+  device.upload(buffers[0], input);
+  device.launch(
+    program,
+    buffers,
+    kernel.scalars.map(() => 1),
+    Math.ceil(target.length / 4),
+    target.length,
+  );
   const download = device.download(buffers[1], target, 0);
   for (const buffer of buffers) device.free(buffer);
   device.release(program);
@@ -51,7 +75,7 @@ function judge({ description }: Device, results: Results): DType[] {
       (sent !== 0 && Math.abs(sent) < leastNormalOf('float32') && returned[index] === 0),
   );
   const faithful: DType[] = [];
-  if (floatsSurvive) faithful.push('float32');
+  if (floatsSurvive && isRightArithmetic(new Float32Array(results.arithmetic.buffer))) faithful.push('float32');
   if (integersSurvive(patterns.length)) faithful.push('int32', 'uint32');
   if (integersSurvive(2)) faithful.push('bool');
   if (faithful.length > 0) return faithful;

@@ -38,6 +38,9 @@ interface TypedName {
 }
 
 /** Statements end in their semicolon. A head is what precedes the opening brace of a block. */
+/** An instruction, or a call of any of the maths functions. */
+export type Computation = Instruction | 'maths';
+
 export interface Dialect {
   /** Whether the float32 functions of `kernel/maths` may compute in float64. */
   readonly float64: boolean;
@@ -52,9 +55,9 @@ export interface Dialect {
    * wrapped to prevent that. `producers` gives the instruction, if any, that made each.
    */
   shield?(
-    consumer: Instruction,
+    consumer: Computation,
     operands: readonly string[],
-    producers: readonly (Instruction | undefined)[],
+    producers: readonly (Computation | undefined)[],
   ): string[];
   /** Any value of the type: NaN, infinities, -0 and the least `int32` too. In brackets if it has a sign. */
   literal(dtype: DType, value: number): string;

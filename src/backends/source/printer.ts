@@ -13,7 +13,7 @@ import {
   usesOf,
 } from '../../kernel/ir.ts';
 import { mathsFunction } from '../../kernel/maths/index.ts';
-import type { Access, Dialect } from './dialect.ts';
+import type { Access, Computation, Dialect } from './dialect.ts';
 
 /** The parts of a kernel's source, for a renderer to put around its signature. */
 interface PrintedKernel {
@@ -76,7 +76,7 @@ class BodyPrinter {
   /** By register id, the name or literal that holds each lane. */
   private readonly texts = new Map<number, readonly string[]>();
   /** By name, the instruction that defined it. */
-  private readonly producers = new Map<string, Instruction>();
+  private readonly producers = new Map<string, Computation>();
   private indent = '';
   private accesses = 0;
   private readonly dialect: Dialect;
@@ -186,6 +186,11 @@ class BodyPrinter {
     const { dialect } = this;
     const { dtype } = result;
     const compute = (text: (lane: number) => string): string[] => this.constants(result, eachLane(result, text));
+    const madeBy = (producer: Computation, text: (lane: number) => string): string[] => {
+      const texts = compute(text);
+      for (const name of texts) this.producers.set(name, producer);
+      return texts;
+    };
     const operandsAt = (operands: readonly Register[], lane: number): string[] =>
       operands.map((operand) => this.lane(operand, lane));
     switch (expression.kind) {
@@ -199,12 +204,12 @@ class BodyPrinter {
         return compute(() => dialect.id(expression.of));
       case 'instruction': {
         const { name, operands } = expression;
-        const texts = compute((lane) => this.instruction(name, operands.at(-1)!.dtype, operandsAt(operands, lane)));
-        for (const text of texts) this.producers.set(text, name);
-        return texts;
+        return madeBy(name, (lane) => this.instruction(name, operands.at(-1)!.dtype, operandsAt(operands, lane)));
       }
       case 'maths':
-        return compute((lane) => this.call(expression.name, dtype as FloatType, operandsAt(expression.operands, lane)));
+        return madeBy('maths', (lane) =>
+          this.call(expression.name, dtype as FloatType, operandsAt(expression.operands, lane)),
+        );
       case 'convert':
       case 'bitcast': {
         const { kind, operand } = expression;
@@ -247,13 +252,18 @@ class BodyPrinter {
     });
   }
 
-  private instruction(name: Instruction, dtype: DType, operands: readonly string[]): string {
+  private shielded(consumer: Computation, operands: readonly string[]): readonly string[] {
     const producers = operands.map((operand) => this.producers.get(operand));
-    const [a, b, c] = (isFloat(dtype) && this.dialect.shield?.(name, operands, producers)) || operands;
+    return this.dialect.shield?.(consumer, operands, producers) ?? operands;
+  }
+
+  private instruction(name: Instruction, dtype: DType, operands: readonly string[]): string {
+    const [a, b, c] = isFloat(dtype) ? this.shielded(name, operands) : operands;
     return this.dialect.instructions[name](dtype, a, b, c);
   }
 
-  private call(name: MathsFunction, dtype: FloatType, operands: readonly string[]): string {
+  private call(name: MathsFunction, dtype: FloatType, given: readonly string[]): string {
+    const operands = this.shielded('maths', given);
     return this.dialect.maths(name, dtype, operands) ?? `${this.globals.function(name, dtype)}(${operands.join(', ')})`;
   }
 

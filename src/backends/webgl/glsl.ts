@@ -19,6 +19,7 @@ const syntax: ShaderSyntax = {
   roundToEven: 'roundEven',
   select: (condition, ifTrue, ifFalse) => `(${condition} ? ${ifTrue} : ${ifFalse})`,
   multiplyAdd: (a, b, c) => `${a} * ${b} + ${c}`,
+  hasFma: false,
   bitcast(from, to, operand) {
     if (from === 'float32') return `floatBitsTo${to === 'int32' ? 'Int' : 'Uint'}(${operand})`;
     return `${to === 'float32' ? `${typeName(from)}BitsToFloat` : typeName(to)}(${operand})`;

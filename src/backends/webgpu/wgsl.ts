@@ -22,6 +22,7 @@ const syntax: ShaderSyntax = {
   roundToEven: 'round',
   select: (condition, ifTrue, ifFalse) => `select(${ifFalse}, ${ifTrue}, ${condition})`,
   multiplyAdd: (a, b, c) => `fma(${a}, ${b}, ${c})`,
+  hasFma: true,
   bitcast: (_from, to, operand) => `bitcast<${typeName(to)}>(${operand})`,
   constant: (name, dtype, value) => `let ${name}: ${typeName(dtype)} = ${value};`,
   functionHead(name, parameters, result) {

@@ -1,7 +1,7 @@
 // Devices round functions and sums each in their own way, so such a node is computed on one device only.
 import type { Device } from '../../backends/device.ts';
 import { isFloat } from '../../core/dtype.ts';
-import { type Node, isView } from '../../expr/node.ts';
+import { type Node } from '../../expr/node.ts';
 import { type OperatorName, operators } from '../../expr/operators.ts';
 import { Builder } from '../../kernel/builder.ts';
 import { type Instruction, someStatement } from '../../kernel/ir.ts';
@@ -29,15 +29,21 @@ function isStandardised(name: OperatorName): boolean {
   return standardised.get(name) as boolean;
 }
 
-/** Whether two devices could give a node different bits from the same inputs. */
-export function mayDiffer({ operation, dtype, inputs }: Node, one: Device, other: Device): boolean {
-  if (one === other) return false;
+/** Whether a node computes with floats. Any other gives the same bits wherever and however it runs. */
+export function rounds({ operation, dtype, inputs }: Node): boolean {
   if (operation.kind === 'call')
     return [...inputs, ...operation.primitive.outputs].some((array) => isFloat(array.dtype));
-  if (!isFloat(dtype) || isView(operation)) return false;
-  if (!('operator' in operation)) return operation.kind === 'reduce' || operation.kind === 'matmul';
-  if (operation.operator === 'where') return false;
-  return !(one.limits.roundsCorrectly && other.limits.roundsCorrectly && isStandardised(operation.operator));
+  if (!isFloat(dtype)) return false;
+  return 'operator' in operation
+    ? operation.operator !== 'where'
+    : operation.kind === 'reduce' || operation.kind === 'matmul';
+}
+
+/** Whether two devices could give a node different bits from the same inputs. */
+function mayDiffer(node: Node, one: Device, other: Device): boolean {
+  const { operation } = node;
+  const alike = one.limits.roundsCorrectly && other.limits.roundsCorrectly;
+  return one !== other && rounds(node) && !(alike && 'operator' in operation && isStandardised(operation.operator));
 }
 
 /** A node that a step computes on the wrong device. */

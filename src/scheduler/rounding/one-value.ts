@@ -8,7 +8,7 @@ import type { Graph } from '../plan.ts';
 import { isWholeCall } from '../primitives/body.ts';
 import type { Step } from '../steps.ts';
 import { isBlownUp } from '../storable.ts';
-import { straysOf } from './devices.ts';
+import { rounds, straysOf } from './devices.ts';
 import { Orders, isOrdered } from './orders.ts';
 import { type Pinning, pinOf, pinTo } from './pins.ts';
 
@@ -80,7 +80,7 @@ export class OneValue {
       const node = this.graph.passing[place];
       // A call that is in no step was expanded, for the chosen device.
       const device = devices.get(node) ?? (kind === 'call' ? this.chosen : undefined);
-      if (!device) return [];
+      if (!device || (node && !rounds(node))) return [];
       const order = node && this.isReduction(place) ? this.orders.chosen.get(node) : undefined;
       return [{ place, pin: pinTo(device, true, order), fused: kind === 'reduce' && node?.inputs.length === 2 }];
     });

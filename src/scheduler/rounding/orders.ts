@@ -9,7 +9,8 @@ import { shortExtent } from '../templates/access.ts';
 import { blockFor } from '../templates/loops.ts';
 import type { Lowering } from '../templates/lower.ts';
 import { longestRun, longestSlab } from '../templates/product/lower-product.ts';
-import { type Order, type Origin, type Pass, isSequential, orderKey, sequential } from '../terms/order.ts';
+import { type Order, type Origin, type Pass, orderKey, sequential } from '../terms/order.ts';
+import type { Reduction } from '../terms/term.ts';
 import { pinOf } from './pins.ts';
 
 /** Whether a node's bits depend on the order of its loop. Off the CPU, an extreme of 0 and -0 may be either. */
@@ -31,6 +32,9 @@ function orderForTiles({ operation, shape, size, inputs }: Node, limits: DeviceL
   const loops = sequential(limits.model === 'scatter' ? blockFor(Math.min(length, depth), 256) : 0);
   return [{ extents: [depth], cut: length < depth ? { innermost: 0, whole: 0, length } : undefined, loops }];
 }
+
+const isAmong = (node: Node, forms: readonly Reduction[]): boolean =>
+  forms.some(({ origin }) => origin?.node === node.serial);
 
 /** For each pass of a node, what each kernel that computes it did. */
 function passesOf({ serial }: Node, { orders }: Lowering): Pass[][] {
@@ -88,7 +92,7 @@ export class Orders {
           node,
           passes.map(([pass]) => pass),
         );
-      if (lowering.byLibrary.some(({ origin }) => origin?.node === node.serial)) this.byLibrary.add(node);
+      if (isAmong(node, lowering.byLibrary)) this.byLibrary.add(node);
     }
   }
 
@@ -97,8 +101,7 @@ export class Orders {
     const { device } = lowering;
     const passes = passesOf(node, lowering);
     const pin = pinOf(node);
-    const partial =
-      this.mayRepeat(node) && !group.outputs.includes(node) && passes[0]?.some(({ loops }) => !isSequential(loops));
+    const partial = this.mayRepeat(node) && !group.outputs.includes(node) && !isAmong(node, lowering.tiled);
     const known =
       (pin?.device === device && pin.order) ||
       this.chosen.get(node) ||

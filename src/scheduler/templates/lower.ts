@@ -78,8 +78,9 @@ function slotsRead(nest: Nest): Set<Slot> {
 /** The launches of one step, on one device. */
 export class Lowering {
   readonly launches: Launch[] = [];
-  /** The order of each reduction loop in them, and the products that a vendor's library took. */
+  /** The order of each reduction loop in them, and the products that tiles or a vendor's library took. */
   readonly orders: Emitted['orders'][number][] = [];
+  readonly tiled: Reduction[] = [];
   readonly byLibrary: Reduction[] = [];
   readonly terms: Terms;
   readonly device: Device;

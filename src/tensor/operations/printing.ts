@@ -2,8 +2,10 @@
 import { messageOf } from '../../core/errors.ts';
 import { describeArray, formatArray, shownIndices } from '../../core/format.ts';
 import { type Shape, stridesOf } from '../../core/shape.ts';
-import { type Node, release, retain } from '../../expr/node.ts';
+import { type Node, bytesOf, release, retain } from '../../expr/node.ts';
+import { postOrder } from '../../expr/walk.ts';
 import { evaluate, isReadable, read } from '../../scheduler/index.ts';
+import { roomUnasked } from '../../scheduler/storable.ts';
 import { arrayNode } from '../operands/data.ts';
 import { type Handle, nodeOf } from '../operands/handle.ts';
 import { activeTrace } from '../operands/trace.ts';
@@ -33,8 +35,13 @@ export function readRuns(node: Node, shown: Shown): number[] {
   return values;
 }
 
-/** Of a pending one, only these elements are computed. */
+/**
+ * Of a pending one, only these elements are computed. One with a sum or a product is computed whole, if it may be stored:
+ * the order that suits a few elements would hold for all of them later.
+ */
 export function edgesOf(node: Node, shown: Shown): Node {
+  const sums = postOrder([node]).some(({ operation: { kind } }) => kind === 'reduce' || kind === 'matmul');
+  if (sums && bytesOf(node) <= roomUnasked()) evaluate([node]);
   return shown.reduce((source, indices, axis) => {
     if (indices.length === node.shape[axis]) return source;
     const positions = arrayNode({ dtype: 'int32', shape: [indices.length], data: Int32Array.from(indices) });

@@ -93,6 +93,7 @@ function lowerTiled(product: Product, lowering: Lowering): void {
   const found = lowering.tuning('matmul', product.nest);
   const parameters = device.limits.model === 'group' ? fitted(found.parameters, product) : found.parameters;
   const tuning = { ...found, parameters };
+  lowering.tiled.push(product.sum.form);
   const forced = forcedPass(product.sum);
   const cut = forced ? forced.cut : cutFor(product, parameters, lowering);
   if (!cut) return addKernel(product, tuning, lowering);

@@ -139,7 +139,9 @@ export function einsteinSum(subscripts: unknown, operands: readonly unknown[]): 
       output,
       lengths,
     );
-    factors = factors.with(first, contracted(factors[first], factors[second], kept)).toSpliced(second, 1);
+    // The last product is arranged only once: a view in between would count as a reader of it.
+    const labels = factors.length === 2 ? output.filter((label) => kept.includes(label)) : kept;
+    factors = factors.with(first, contracted(factors[first], factors[second], labels)).toSpliced(second, 1);
   }
   return arranged(factors[0], output).node;
 }
