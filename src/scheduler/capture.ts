@@ -44,7 +44,7 @@ export class Structure {
     const plan = this.planFor(device);
     const kept = this.plans.get(device);
     if (!kept || kept.hasRun) return plan;
-    kept.plan = withGroupsThatFit(plan, device, (limited) => buildPlan(this.roots, this.arrayCount, limited));
+    kept.plan = withGroupsThatFit(plan, device, () => buildPlan(this.graph, device));
     kept.hasRun = true;
     return kept.plan;
   }

@@ -19,16 +19,18 @@ function exceededLimit({ steps }: Plan, device: Device): number | undefined {
 }
 
 /** `first`, or a plan from `build` whose kernels all run. Other plans keep the device's own limit. */
-export function withGroupsThatFit(first: Plan, device: Device, build: (device: Device) => Plan): Plan {
-  if (!device.limits.kernelsLimitGroups) return first;
+export function withGroupsThatFit(first: Plan, device: Device, build: () => Plan): Plan {
+  const { limits } = device;
+  if (!limits.kernelsLimitGroups) return first;
   let plan = first;
-  let { maxGroupSize } = device.limits;
-  // A kernel that ignores the lowered limit ends the search, and throws when it is launched.
-  for (let limit; (limit = exceededLimit(plan, device)) && limit < maxGroupSize;) {
-    maxGroupSize = limit;
-    const limited: Device = Object.create(device, { limits: { value: { ...device.limits, maxGroupSize } } });
-    const { steps, ...rest } = build(limited);
-    plan = { ...rest, steps: steps.map((step) => (step.device === limited ? { ...step, device } : step)) };
+  try {
+    // A kernel that ignores the lowered limit ends the search, and throws when it is launched.
+    for (let limit; (limit = exceededLimit(plan, device)) && limit < device.limits.maxGroupSize;) {
+      Object.assign(device, { limits: { ...limits, maxGroupSize: limit } });
+      plan = build();
+    }
+  } finally {
+    Object.assign(device, { limits });
   }
   return plan;
 }
