@@ -58,6 +58,7 @@ export type { TuneReport, TunedCase, WorkloadTimes } from './tuner/report.ts';
 export type { Axes, DTypeOptions } from './tensor/operands/checks.ts';
 export type { Nested, TensorLike, TypedArray } from './tensor/operands/types.ts';
 export type { ConvolveOptions } from './tensor/operations/convolution.ts';
+export type { IndexMode, IndexOptions } from './tensor/operations/index-ranges.ts';
 export type { Index, Span } from './tensor/operations/indexing.ts';
 export type { NormOptions } from './tensor/operations/norm.ts';
 export type { PadOptions, PadWidths } from './tensor/operations/pad.ts';

@@ -11,6 +11,7 @@ import { where } from '../tensor/functions/ternary.ts';
 import { type Axes, checkFunction } from '../tensor/operands/checks.ts';
 import { type Overloading, overloads } from '../tensor/operands/overloads.ts';
 import { tensorFields } from '../tensor/operands/structure.ts';
+import type { IndexOptions } from '../tensor/operations/index-ranges.ts';
 import type { Index } from '../tensor/operations/indexing.ts';
 import type { NormOptions } from '../tensor/operations/norm.ts';
 import type { CumulativeOptions, SortOptions } from '../tensor/operations/order/index.ts';
@@ -108,7 +109,7 @@ const functions: Readonly<Record<string, (...given: never[]) => unknown>> = {
  */
 export class Sharded extends Methods implements Distributed {
   static {
-    refuseSurplusInMethods(this.prototype, { slice: Infinity, take: 2, sort: 2, argsort: 2 });
+    refuseSurplusInMethods(this.prototype, { slice: Infinity, take: 3, sort: 2, argsort: 2 });
     guardProperties(
       this.prototype,
       'a sharded tensor',
@@ -239,11 +240,11 @@ export class Sharded extends Methods implements Distributed {
     return new Sharded(views.sliceShard(this, index));
   }
 
-  /** Along the sharded axis it is collective, and gives a tensor. */
+  /** Along the sharded axis it is collective, gives a tensor, and takes no `mode`. */
   take(indices: TensorLike, axis?: 0): Tensor;
-  take(indices: TensorLike, axis: number): Tensor | Sharded;
-  take(indices: TensorLike, axis: number = 0): Tensor | Sharded {
-    return wrap(views.takeFromShard('take', this, indices, axis));
+  take(indices: TensorLike, axis: number, options?: IndexOptions): Tensor | Sharded;
+  take(indices: TensorLike, axis: number = 0, options?: IndexOptions): Tensor | Sharded {
+    return wrap(views.takeFromShard('take', this, indices, axis, options));
   }
 
   /** One row, on every rank. It is collective. */

@@ -1,5 +1,6 @@
 import { type DType, bytesPerElement } from '../core/dtype.ts';
 import { type Shape, sizeOf } from '../core/shape.ts';
+import { type IndexChecks, joinChecks } from './index-checks.ts';
 import type { OperatorName } from './operators.ts';
 
 /** A start that arrives when a plan runs: `scale` times the plan's number in `slot`, which lies in 0 .. `most`. */
@@ -126,6 +127,8 @@ export interface Node {
   /** Whether an evaluation has computed it without storing it. */
   computedBefore: boolean;
   pin: Pin | undefined;
+  /** Those that must pass before it is read. */
+  checks: IndexChecks | undefined;
   /** Upper bounds on the pending operations at and below it, and on the stored bytes that they keep alive. */
   pendingCount: number;
   pinnedBytes: number;
@@ -162,9 +165,11 @@ export function createNode(operation: Operation, shape: Shape, dtype: DType, inp
   let pendingCount = inputs.length > 0 ? 1 : 0;
   let pinnedBytes = 0;
   let largestInput = 0;
+  let checks: IndexChecks | undefined;
   for (const input of inputs) {
     input.holders++;
     traced ||= input.traced;
+    if (input.checks) checks = joinChecks(checks, input.checks);
     pendingCount += input.pendingCount;
     pinnedBytes += input.pinnedBytes;
     largestInput = Math.max(largestInput, input.value ? input.size : input.compactSize);
@@ -174,7 +179,7 @@ export function createNode(operation: Operation, shape: Shape, dtype: DType, inp
   // prettier-ignore
   const node: Node = {
     shape, dtype, size, traced, serial: nodesMade++, operation, inputs, value: undefined, holders: 0, computedBefore: false,
-    pin: undefined, pendingCount, pinnedBytes, compactSize, walk: 0, place: 0,
+    pin: undefined, checks, pendingCount, pinnedBytes, compactSize, walk: 0, place: 0,
   };
   for (let i = 0; i < listeners.length; i++) listeners[i].note(node);
   return node;

@@ -119,7 +119,8 @@ export function gather(operation: string, source: Node, indices: Node, axis: num
     throw new ShapeError(`${operation}: axis ${axis} of ${formatShape(source.shape)} has no elements to take`);
   }
   checkLimits(operation, shape);
-  return constantPart(source, shape) ?? createNode({ kind: 'gather', axis }, shape, source.dtype, [source, indices]);
+  const fixed = indices.checks && sizeOf(shape) > 0 ? undefined : constantPart(source, shape);
+  return fixed ?? createNode({ kind: 'gather', axis }, shape, source.dtype, [source, indices]);
 }
 
 /** The base with `part`, of the base's type and of the ranges' shape, written over those ranges. */

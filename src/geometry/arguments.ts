@@ -1,9 +1,10 @@
 // Meshes, points and lengths as users give them.
 import { type FloatType, isInteger } from '../core/dtype.ts';
-import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
+import { DTypeError, IndexError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
 import { formatShape } from '../core/shape.ts';
 import { tensor } from '../tensor/functions/making.ts';
 import { readData } from '../tensor/operands/data.ts';
+import { type IndexOptions, countRange, indicesArgument, modeArgument } from '../tensor/operations/index-ranges.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
 
 /** Triangles that share their corners. */
@@ -14,8 +15,8 @@ export interface Mesh {
   faces: Tensor<'int32'>;
 }
 
-/** A mesh of tensors or arrays. Either may be flat, with three numbers for each row. */
-export interface MeshLike {
+/** A mesh of tensors or arrays. Either may be flat, with three numbers for each row. `mode` applies to the faces. */
+export interface MeshLike extends IndexOptions {
   readonly vertices: TensorLike;
   readonly faces: TensorLike;
 }
@@ -52,7 +53,7 @@ export function checkRowsOfThree(operation: string, what: string, shape: readonl
 export function checkCorners(operation: string, corners: ArrayLike<number>, vertices: number): void {
   for (let i = 0; i < corners.length; i++) {
     if (Number.isInteger(corners[i]) && corners[i] >= 0 && corners[i] < vertices) continue;
-    throw new ShapeError(
+    throw new (Number.isInteger(corners[i]) ? IndexError : ShapeError)(
       `${operation}: face ${Math.floor(i / 3)} has the corner ${corners[i]}, and there are ${vertices} vertices, counted from 0`,
     );
   }
@@ -64,23 +65,30 @@ export function checkMesh(operation: string, given: unknown): MeshLike {
   throw new LinfuseError(`${operation}: a mesh is { vertices, faces }, not ${describeValue(given)}`);
 }
 
-function facesArgument(operation: string, given: TensorLike, vertices: number): Tensor<'int32'> {
+function facesArgument(
+  operation: string,
+  { faces: given, mode: givenMode }: MeshLike,
+  vertices: number,
+): Tensor<'int32'> {
+  const mode = modeArgument(operation, givenMode);
+  const inRange = (): Tensor<'int32'> =>
+    new Tensor(indicesArgument(operation, given, countRange(vertices, 'vertices'), mode)).astype('int32');
   if (given instanceof Tensor) {
     checkRowsOfThree(operation, 'faces', given.shape);
-    if (isInteger(given.dtype)) return given.astype('int32');
+    if (isInteger(given.dtype)) return inRange();
     throw new DTypeError(`${operation}: faces are integers, not ${given.dtype}: convert them with astype('int32')`);
   }
   const { shape, data } = readData(`${operation}: faces`, given);
   checkRowsOfThree(operation, 'faces', shape);
-  checkCorners(operation, data, vertices);
-  return tensor(data, { dtype: 'int32' });
+  if (mode === 'raise') checkCorners(operation, data, vertices);
+  return inRange();
 }
 
 export function meshArgument(operation: string, given: unknown): Mesh {
   const mesh = checkMesh(operation, given);
   const [vertices] = floatArguments(`${operation}: vertices`, [mesh.vertices]);
   checkRowsOfThree(operation, 'vertices', vertices.shape);
-  const faces = facesArgument(operation, mesh.faces, vertices.size / 3);
+  const faces = facesArgument(operation, mesh, vertices.size / 3);
   return { vertices: vertices.reshape([vertices.size / 3, 3]), faces: faces.reshape([faces.size / 3, 3]) };
 }
 

@@ -7,6 +7,7 @@ import { constantOf } from '../expr/leaves.ts';
 import { postOrder } from '../expr/walk.ts';
 import { capture } from './capture.ts';
 import { type Run, execute, needsWaiting } from './execute.ts';
+import { dropPassed, faultsOf } from './index-faults.ts';
 import type { Stored } from './memory/stored.ts';
 import { makeReadable, mustWait } from './memory/transfer.ts';
 import { chooseDevice } from './placement.ts';
@@ -93,6 +94,7 @@ function finish({ order, roots, plan }: Evaluation, outputs: readonly Stored[]):
   const stored = plan.kept.length > 0 ? [...roots, ...plan.kept.map((place) => order[place])] : roots;
   stored.forEach((node, i) => node.holders > 0 && !node.value && settle(node, outputs[i]));
   applyPins(order, plan.pinnings);
+  roots.forEach(dropPassed);
   for (const value of outputs) value.release();
 }
 
@@ -103,8 +105,10 @@ export function complete(evaluation: Evaluation): boolean {
   return true;
 }
 
+/** What has yet to be computed of some nodes, and of the faults of their indices. */
 export function pendingOf(nodes: readonly Node[]): Node[] {
-  const pending = nodes.filter((node) => !isSettled(node));
+  const all = nodes.some((node) => node.checks) ? [...nodes, ...faultsOf(nodes)] : nodes;
+  const pending = all.filter((node) => !isSettled(node));
   return pending.length > 1 ? [...new Set(pending)] : pending;
 }
 

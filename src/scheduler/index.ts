@@ -9,11 +9,13 @@ import { postOrder } from '../expr/walk.ts';
 import { complete, evaluateTogether, evaluateWaiting, pendingOf, prepareEvaluation, valueOf } from './evaluate.ts';
 import { flushWith } from './flush.ts';
 import { applyUpdates } from './in-place.ts';
+import { faultsOf, raiseFaults } from './index-faults.ts';
 import { Stored } from './memory/stored.ts';
 import { hostStorage, makeReadable, mustWait, readPart } from './memory/transfer.ts';
 import { replayer } from './replay.ts';
 import { counters } from './stats.ts';
 
+export { boundsOnHost } from './index-faults.ts';
 export { type Plan, type PlannedKernel, explain } from './explain.ts';
 
 /** A node for data, which it takes over with no copy. */
@@ -40,6 +42,7 @@ export function read(node: Node, start: number = 0, count: number = node.size - 
   const uniform = constantOf(node);
   if (uniform !== undefined) return hostStorage(node.dtype, count).fill(uniform);
   if (!evaluate([node])) throw mustWait();
+  if (node.checks) raiseFaults(node);
   return readPart(valueOf(node), start, count);
 }
 
@@ -54,21 +57,24 @@ export function readWithoutWaiting(node: Node, kept: readonly Node[] = []): Stor
   return read(node);
 }
 
+const isOnHost = (node: Node): boolean => node.value !== undefined && valueOf(node).readable;
+
 /** Whether `read` would work now. It is false only where an asynchronous device has to be waited for. */
 export function isReadable(node: Node): boolean {
-  return constantOf(node) !== undefined || (evaluate([node]) && valueOf(node).readable);
+  return constantOf(node) !== undefined || (evaluate([node]) && [node, ...faultsOf([node])].every(isOnHost));
 }
 
-/** Evaluates the nodes and makes them readable. */
+/** Evaluates the nodes and makes them readable. It rejects if one depends on an index that is out of range. */
 export async function fetchToHost(nodes: readonly Node[]): Promise<void> {
-  const roots = nodes.filter((node) => constantOf(node) === undefined).map(retain);
+  const roots = [...nodes, ...faultsOf(nodes)].filter((node) => constantOf(node) === undefined).map(retain);
   try {
     await pinOpening();
     // While this waits, an update in place may take a root's value.
-    while (!roots.every((root) => root.value && valueOf(root).readable)) {
+    while (!roots.every(isOnHost)) {
       if (evaluate(roots)) await Promise.all([...new Set(roots.map(valueOf))].map(makeReadable));
       else await evaluateWaiting(roots);
     }
+    nodes.forEach(raiseFaults);
   } finally {
     for (const root of roots) release(root);
   }

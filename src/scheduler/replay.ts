@@ -1,14 +1,17 @@
 // Runs a traced graph many times, with no nodes built and no plan looked up.
 import { pinOpening } from '../backends/choice.ts';
 import { createStorage } from '../core/dtype.ts';
+import { withChecks } from '../expr/index-checks.ts';
 import { constant, constantOf } from '../expr/leaves.ts';
 import { type Node, copyOf, retain, storedNode, withInputs } from '../expr/node.ts';
 import { postOrder, rebuild } from '../expr/walk.ts';
 import { capture } from './capture.ts';
 import { runNow, valueOf } from './evaluate.ts';
 import { needsWaiting } from './execute.ts';
+import { dropPassed } from './index-faults.ts';
 import { Stored } from './memory/stored.ts';
 import { chooseDevice } from './placement.ts';
+import { ReplayedChecks } from './replayed-checks.ts';
 
 function bound(leaf: Node, args: readonly Node[]): Node {
   return leaf.operation.kind === 'parameter' ? args[leaf.operation.slot] : leaf;
@@ -29,23 +32,35 @@ export function replayer(
   store: (nodes: readonly Node[]) => boolean,
 ): (args: readonly Node[]) => Node[] {
   // A copy on leaves of its own is safe from whatever happens to the trace's nodes later.
-  const roots = rebuild(traced, (node, inputs) => {
+  const checks = new ReplayedChecks(traced);
+  const count = traced.length;
+  const roots = rebuild([...traced, ...checks.takeFaults()], (node, inputs) => {
     const { shape, dtype, value } = node;
     return value ? storedNode(shape, dtype, value) : copyOf(node, inputs);
   }).map(retain);
   const { structure, arrays, numbers } = capture(postOrder(roots), roots);
-  return (args) => {
+  const run = (args: readonly Node[]): Node[] | undefined => {
     const leaves = arrays.map((leaf) => bound(leaf, args));
-    if (pinOpening() || !(leaves.every((leaf) => leaf.value) || store(leaves))) return instantiate(roots, args);
+    if (pinOpening() || !(leaves.every((leaf) => leaf.value) || store(leaves))) return undefined;
     const inputs = leaves.map((leaf) => (leaf.value ? valueOf(leaf) : storedConstant(leaf)));
     const plan = structure.runnablePlanFor(chooseDevice(structure.work, inputs, true));
-    const run = { plan, inputs, numbers: numbers.map((leaf) => constantOf(bound(leaf, args)) as number) };
-    if (needsWaiting(run)) return instantiate(roots, args);
-    return runNow(run).map((value, i) => {
+    const prepared = { plan, inputs, numbers: numbers.map((leaf) => constantOf(bound(leaf, args)) as number) };
+    if (needsWaiting(prepared)) return undefined;
+    return runNow(prepared).map((value, i) => {
       const node = storedNode(roots[i].shape, roots[i].dtype, value);
       value.release();
       return node;
     });
+  };
+  return (args) => {
+    const stored = run(args);
+    const results = stored ?? instantiate(roots, args);
+    checks.ofResults(roots, args, results.splice(count)).forEach((list, i) => {
+      if (stored) results[i].checks = list;
+      else results[i] = withChecks(results[i], list);
+      dropPassed(results[i]);
+    });
+    return results;
   };
 }
 

@@ -1,6 +1,6 @@
 // Users' indices, values and shapes, checked and copied.
 import type { FloatType } from '../core/dtype.ts';
-import { DTypeError, ShapeError, describeValue } from '../core/errors.ts';
+import { DTypeError, IndexError, ShapeError, describeValue } from '../core/errors.ts';
 import { formatShape, maxSize } from '../core/shape.ts';
 import { toHostArray } from '../tensor/host.ts';
 import { type Data, readData } from '../tensor/operands/data.ts';
@@ -33,7 +33,7 @@ export function indicesArgument(operation: string, what: string, given: unknown,
     if (!Number.isInteger(index)) throw new DTypeError(`${operation}: ${what}[${at}] is ${index}, not a whole number`);
     if (index < least || index >= end) {
       const range = end > least ? `it must be from ${least} to ${end - 1}` : 'the axis is empty';
-      throw new ShapeError(`${operation}: ${what}[${at}] is ${index}, which is out of range: ${range}`);
+      throw new IndexError(`${operation}: ${what}[${at}] is ${index}, which is out of range: ${range}`);
     }
   }
   if (dtype === 'int32') return data as Int32Array;

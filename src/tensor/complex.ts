@@ -18,6 +18,7 @@ import type { Common, Floating, KindOf, Meet, Nested, TensorLike } from './opera
 import * as arithmetic from './operations/complex-arithmetic.ts';
 import type { Pair } from './operations/complex-arithmetic.ts';
 import { toHtml, toOutput } from './operations/display.ts';
+import type { IndexOptions } from './operations/index-ranges.ts';
 import type { Index } from './operations/indexing.ts';
 import { inspect, toText } from './operations/printing.ts';
 import { dotNodes, matmulNodes } from './operations/products.ts';
@@ -323,23 +324,23 @@ export class Complex<out D extends FloatType = FloatType> {
   }
 
   /** What NumPy's brackets read, as a real tensor's `index` does. */
-  index(...index: (Index | TensorLike)[]): Complex<D> {
+  index(...index: (Index | TensorLike | IndexOptions)[]): Complex<D> {
     return this.each((part) => part.index(...index));
   }
 
   /** Row `i` of a matrix, or of each matrix of a batch. */
-  row(i: number | Tensor): Complex<D> {
-    return this.each((part) => part.row(i));
+  row(i: number | Tensor, options?: IndexOptions): Complex<D> {
+    return this.each((part) => part.row(i, options));
   }
 
   /** Column `j` of a matrix, or of each matrix of a batch. */
-  col(j: number | Tensor): Complex<D> {
-    return this.each((part) => part.col(j));
+  col(j: number | Tensor, options?: IndexOptions): Complex<D> {
+    return this.each((part) => part.col(j, options));
   }
 
   /** The slices at `indices` along an axis (0 by default), which the indices' axes replace. */
-  take(indices: TensorLike, axis?: number): Complex<D> {
-    return this.each((part) => part.take(indices, axis));
+  take(indices: TensorLike, axis?: number | IndexOptions, options?: IndexOptions): Complex<D> {
+    return this.each((part) => part.take(indices, axis, options));
   }
 
   /** The same elements, in row-major order, in another shape. One length may be -1, to be worked out. */

@@ -26,6 +26,7 @@ import { toHtml, toOutput } from './operations/display.ts';
 import { convertTo, elementwise } from './operations/elementwise.ts';
 import * as gathers from './operations/gathers.ts';
 import { triangle } from './operations/generators.ts';
+import type { IndexOptions } from './operations/index-ranges.ts';
 import { indexed } from './operations/indexed.ts';
 import { type Index, select } from './operations/indexing.ts';
 import * as joins from './operations/joins.ts';
@@ -181,9 +182,9 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
 
   /**
    * A part to assign to: `x.at('1:-1', 0).assign(0)`. It takes what `slice` takes, and also masks and arrays or tensors
-   * of indices.
+   * of indices, and last `{ mode }`.
    */
-  at(...index: (Index | TensorLike)[]): Part<this> {
+  at(...index: (Index | TensorLike | IndexOptions)[]): Part<this> {
     const { shape } = nodeOf('at', this);
     checkAssignable('at', this);
     return new Part(this, select('at', shape, index, true));
@@ -586,25 +587,30 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
    * What NumPy's brackets read, and `at` writes: slices, masks, and arrays or tensors of indices. `x.index(mask, '1:')` is
    * `x[mask, 1:]`. It is lazy, except that a mask's true entries are counted at once.
    */
-  index(...index: (Index | TensorLike)[]): Tensor<D> {
+  index(...index: (Index | TensorLike | IndexOptions)[]): Tensor<D> {
     return new Tensor(indexed(this, index), 'index');
   }
 
   /**
-   * `length` elements of an axis (0 by default) from `start`, which may be a tensor and is clamped so that they fit.
+   * `length` elements of an axis (0 by default) from `start`, which may be a tensor.
    */
-  dynamicSlice(start: number | Tensor, length: number, axis?: number): Tensor<D> {
-    return new Tensor(gathers.dynamicSlice(this, start, length, axis), 'dynamicSlice');
+  dynamicSlice(
+    start: number | Tensor,
+    length: number,
+    axis?: number | IndexOptions,
+    options?: IndexOptions,
+  ): Tensor<D> {
+    return new Tensor(gathers.dynamicSlice(this, start, length, axis, options), 'dynamicSlice');
   }
 
   /** Row `i` of a matrix, or of each matrix of a batch. */
-  row(i: number | Tensor): Tensor<D> {
-    return new Tensor(gathers.line('row', this, i), 'row');
+  row(i: number | Tensor, options?: IndexOptions): Tensor<D> {
+    return new Tensor(gathers.line('row', this, i, options), 'row');
   }
 
   /** Column `j` of a matrix, or of each matrix of a batch. */
-  col(j: number | Tensor): Tensor<D> {
-    return new Tensor(gathers.line('col', this, j), 'col');
+  col(j: number | Tensor, options?: IndexOptions): Tensor<D> {
+    return new Tensor(gathers.line('col', this, j, options), 'col');
   }
 
   /** The diagonal of two axes (0 and 1 by default), as the last axis. A positive `offset` is above the main one. */
@@ -637,17 +643,14 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
     return new Tensor(views.squeeze(this, axes), 'squeeze');
   }
 
-  /**
-   * The slices at `indices` along an axis (0 by default), which the indices' axes replace. Out of range, a number is an
-   * error and an index in a tensor is clamped.
-   */
-  take(indices: TensorLike, axis?: number): Tensor<D> {
-    return new Tensor(gathers.take(this, indices, axis), 'take');
+  /** The slices at `indices` along an axis (0 by default), which the indices' axes replace. */
+  take(indices: TensorLike, axis?: number | IndexOptions, options?: IndexOptions): Tensor<D> {
+    return new Tensor(gathers.take(this, indices, axis, options), 'take');
   }
 
   /** One element for each index along an axis (the last by default). The indices have the same rank, and broadcast. */
-  takeAlongAxis(indices: TensorLike, axis?: number): Tensor<D> {
-    return new Tensor(gathers.takeAlongAxis(this, indices, axis), 'takeAlongAxis');
+  takeAlongAxis(indices: TensorLike, axis?: number | IndexOptions, options?: IndexOptions): Tensor<D> {
+    return new Tensor(gathers.takeAlongAxis(this, indices, axis, options), 'takeAlongAxis');
   }
 
   /** The elements moved along axes, coming round at the end. With no axis, they move in row-major order. */
@@ -808,10 +811,7 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
     return new Tensor(order.quantile(this, q, axes, options));
   }
 
-  /**
-   * A new tensor, with `values` added to the slices that `take(indices, axis)` would read. Repeated indices add up.
-   * Out of range, a number is an error and an index in a tensor is dropped.
-   */
+  /** A new tensor, with `values` added to the slices that `take(indices, axis)` would read. Repeated indices add up. */
   scatterAdd(indices: TensorLike, values: TensorLike, options?: order.ScatterOptions): Tensor<D> {
     return new Tensor(order.scatterAdd(this, indices, values, options));
   }

@@ -102,6 +102,11 @@ export class Draft extends Chooser {
     return `${this.operand('int32', shape)}.mul(${this.pick([1, 1, Math.ceil(length / 5)])})`;
   }
 
+  /** Code for the options that such indices need. */
+  mode(): string {
+    return `{ mode: '${this.pick(['clip', 'drop'])}' }`;
+  }
+
   /** A shape that broadcasts to the one given. */
   narrowed(shape: Shape): Shape {
     if (this.chance(0.5)) return shape;

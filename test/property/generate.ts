@@ -102,11 +102,15 @@ const alongAnAxis: ((draft: Draft, x: Operand, axis: number) => string | undefin
   (draft, x) => `${x}.tile([${x.shape.map(() => draft.integer(1, 2))}])`,
   (draft, x, axis) => {
     const length = x.shape[axis];
-    return length > 0 ? `${x}.take(${draft.indices([draft.pick([1, 4, 7, length])], length)}, ${axis})` : undefined;
+    return length > 0
+      ? `${x}.take(${draft.indices([draft.pick([1, 4, 7, length])], length)}, ${axis}, ${draft.mode()})`
+      : undefined;
   },
   (draft, x, axis) => {
     const shape = x.shape.with(axis, draft.pick([1, Math.min(3, x.shape[axis]), x.shape[axis]]));
-    return x.shape[axis] > 0 ? `${x}.takeAlongAxis(${draft.indices(shape, x.shape[axis])}, ${axis})` : undefined;
+    return x.shape[axis] > 0
+      ? `${x}.takeAlongAxis(${draft.indices(shape, x.shape[axis])}, ${axis}, ${draft.mode()})`
+      : undefined;
   },
 ];
 
@@ -177,7 +181,7 @@ function assignment(draft: Draft, x: Operand): string {
   if (choice < 0.25) return assign(`${x}.at(${draft.operand('bool', x.shape)})`, []);
   if (choice < 0.45 && x.shape[0] > 0) {
     const count = draft.integer(1, 6);
-    return assign(`${x}.at(${draft.indices([count], x.shape[0])})`, x.shape.with(0, count));
+    return assign(`${x}.at(${draft.indices([count], x.shape[0])}, ${draft.mode()})`, x.shape.with(0, count));
   }
   if (choice < 0.55) return `${x}.at('1:').assign(${x}.slice(${draft.pick(["':-1'", "':0:-1'"])}))`;
   const { text, shape } = randomIndex(draft, x.shape);

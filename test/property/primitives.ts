@@ -46,7 +46,9 @@ const scatterAdd: Recipe = (draft, x, axis) => {
   const alongAxis = draft.chance(0.4);
   const indices = draft.indices(alongAxis ? shape : [shape[axis]], length);
   const values = draft.chance(0.2) ? draft.number(base.dtype) : draft.operand(base.dtype, draft.narrowed(shape));
-  draft.define(`${base}.scatterAdd(${indices}, ${values}, { axis: ${axis}, alongAxis: ${alongAxis} })`);
+  draft.define(
+    `${base}.scatterAdd(${indices}, ${values}, { axis: ${axis}, alongAxis: ${alongAxis}, ...${draft.mode()} })`,
+  );
 };
 
 const bincount: Recipe = (draft, x) => {

@@ -6,6 +6,7 @@ import { axesArgument, axisArgument, listOf, wholeArgument } from '../../tensor/
 import { allocate, readData } from '../../tensor/operands/data.ts';
 import { isRecord } from '../../tensor/operands/structure.ts';
 import { type Index, checkIndex, selectUnlimited } from '../../tensor/operations/indexing.ts';
+import type { IndexOptions } from '../../tensor/operations/index-ranges.ts';
 import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
 import { together } from '../agreement.ts';
 import { describeArray, gatherRows } from '../collectives.ts';
@@ -88,14 +89,21 @@ export function gatherShard(operation: string, shard: Shard, root?: number): Ten
 }
 
 /** Along the cut axis, each rank takes the rows that it has, and all gather them. */
-export function takeFromShard(operation: string, shard: Shard, indices: TensorLike, givenAxis: unknown): Outcome {
+export function takeFromShard(
+  operation: string,
+  shard: Shard,
+  indices: TensorLike,
+  givenAxis: unknown,
+  options?: IndexOptions,
+): Outcome {
   const { local, partition } = shard;
   if (isShard(indices)) throw unsupported(operation, 'a sharded index');
   const axis = axisArgument(operation, givenAxis, local.ndim);
   if (axis !== shard.axis) {
-    const taken = local.take(indices, axis);
+    const taken = local.take(indices, axis, options);
     return { local: taken, axis: shard.axis + (axis < shard.axis ? taken.ndim - local.ndim : 0), partition };
   }
+  if (options !== undefined) throw unsupported(operation, 'a mode along the sharded axis');
   const { shape, data } = indices instanceof Tensor ? toHostArray(operation, indices) : readData(operation, indices);
   const whole = wholeShape(shard);
   const rows = Array.from(data, (index) => checkIndex(operation, index, whole, axis));

@@ -21,6 +21,7 @@ import { isRecord } from '../operands/structure.ts';
 import type { KindOf, Same, TensorLike } from '../operands/types.ts';
 import * as generators from '../operations/generators.ts';
 import { reshapeTo } from '../operations/views.ts';
+import { type IndexOptions, modeArgument } from '../operations/index-ranges.ts';
 import { Tensor } from '../tensor.ts';
 
 /** The options of `tensor`. */
@@ -140,14 +141,18 @@ export function diag<T extends TensorLike>(x: T, offset?: number): Tensor<Same<K
 export function oneHot<D extends DType = 'float32'>(
   indices: TensorLike,
   count: number,
-  options?: DTypeOptions<D>,
+  options?: DTypeOptions<D> & IndexOptions,
 ): Tensor<NoInfer<D>>;
 /** As for a tensor, with sharded indices. */
-export function oneHot<S extends Overloading>(indices: S, count: number, options?: DTypeOptions): S;
-export function oneHot(indices: unknown, count: number, options?: DTypeOptions): unknown {
+export function oneHot<S extends Overloading>(indices: S, count: number, options?: DTypeOptions & IndexOptions): S;
+export function oneHot(indices: unknown, count: number, options?: DTypeOptions & IndexOptions): unknown {
   refuseSurplus('oneHot', arguments, 3);
-  const dtype = dtypeOption('oneHot', options) ?? 'float32';
-  return overloaded('oneHot', indices, count, options) ?? new Tensor(generators.oneHot(indices, count, dtype));
+  const { mode, ...typed } = optionsArgument('oneHot', options, ['dtype', 'mode']);
+  const dtype = dtypeOption('oneHot', typed) ?? 'float32';
+  return (
+    overloaded('oneHot', indices, count, options) ??
+    new Tensor(generators.oneHot(indices, count, dtype, modeArgument('oneHot', mode)))
+  );
 }
 
 /**

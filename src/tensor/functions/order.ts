@@ -100,10 +100,7 @@ export function quantile<T extends TensorLike>(
   return new Tensor(order.quantile(x, q, axes, options));
 }
 
-/**
- * A new tensor, with `values` added to the slices that `take(indices, axis)` would read. Repeated indices add up. Out
- * of range, a number is an error and an index in a tensor is dropped.
- */
+/** A new tensor, with `values` added to the slices that `take(indices, axis)` would read. Repeated indices add up. */
 export function scatterAdd<T extends TensorLike>(
   x: T,
   indices: TensorLike,

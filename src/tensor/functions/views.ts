@@ -5,6 +5,7 @@ import type { Axes } from '../operands/checks.ts';
 import type { Common, KindOf, Same, TensorLike } from '../operands/types.ts';
 import * as gathers from '../operations/gathers.ts';
 import { triangle } from '../operations/generators.ts';
+import type { IndexOptions } from '../operations/index-ranges.ts';
 import { indexed } from '../operations/indexed.ts';
 import type { Index } from '../operations/indexing.ts';
 import * as joins from '../operations/joins.ts';
@@ -36,19 +37,23 @@ export function slice<T extends TensorLike>(x: T, ...entries: Index[]): Tensor<S
  * What NumPy's brackets read, and `at` writes: slices, masks, and arrays or tensors of indices. `index(x, mask, '1:')` is
  * `x[mask, 1:]`. It is lazy, except that a mask's true entries are counted at once.
  */
-export function index<T extends TensorLike>(x: T, ...entries: (Index | TensorLike)[]): Tensor<Same<KindOf<T>>> {
+export function index<T extends TensorLike>(
+  x: T,
+  ...entries: (Index | TensorLike | IndexOptions)[]
+): Tensor<Same<KindOf<T>>> {
   return new Tensor(indexed(x, entries), 'index');
 }
 
-/** `length` elements of an axis (0 by default) from `start`, which may be a tensor and is clamped so that they fit. */
+/** `length` elements of an axis (0 by default) from `start`, which may be a tensor. */
 export function dynamicSlice<T extends TensorLike>(
   x: T,
   start: number | Tensor,
   length: number,
-  axis?: number,
+  axis?: number | IndexOptions,
+  options?: IndexOptions,
 ): Tensor<Same<KindOf<T>>> {
-  refuseSurplus('dynamicSlice', arguments, 4);
-  return new Tensor(gathers.dynamicSlice(x, start, length, axis), 'dynamicSlice');
+  refuseSurplus('dynamicSlice', arguments, 5);
+  return new Tensor(gathers.dynamicSlice(x, start, length, axis, options), 'dynamicSlice');
 }
 
 /** Row `i` of a matrix, or of each matrix of a batch. */
@@ -104,19 +109,26 @@ export function squeeze<T extends TensorLike>(x: T, axes?: Axes): Tensor<Same<Ki
   return new Tensor(views.squeeze(x, axes), 'squeeze');
 }
 
-/**
- * The slices at `indices` along an axis (0 by default), which the indices' axes replace. Out of range, a number is an
- * error and an index in a tensor is clamped.
- */
-export function take<T extends TensorLike>(x: T, indices: TensorLike, axis?: number): Tensor<Same<KindOf<T>>> {
-  refuseSurplus('take', arguments, 3);
-  return new Tensor(gathers.take(x, indices, axis), 'take');
+/** The slices at `indices` along an axis (0 by default), which the indices' axes replace. */
+export function take<T extends TensorLike>(
+  x: T,
+  indices: TensorLike,
+  axis?: number | IndexOptions,
+  options?: IndexOptions,
+): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('take', arguments, 4);
+  return new Tensor(gathers.take(x, indices, axis, options), 'take');
 }
 
 /** One element for each index along an axis (the last by default). The indices have the same rank, and broadcast. */
-export function takeAlongAxis<T extends TensorLike>(x: T, indices: TensorLike, axis?: number): Tensor<Same<KindOf<T>>> {
-  refuseSurplus('takeAlongAxis', arguments, 3);
-  return new Tensor(gathers.takeAlongAxis(x, indices, axis), 'takeAlongAxis');
+export function takeAlongAxis<T extends TensorLike>(
+  x: T,
+  indices: TensorLike,
+  axis?: number | IndexOptions,
+  options?: IndexOptions,
+): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('takeAlongAxis', arguments, 4);
+  return new Tensor(gathers.takeAlongAxis(x, indices, axis, options), 'takeAlongAxis');
 }
 
 /** The elements moved along axes, coming round at the end. With no axis, they move in row-major order. */

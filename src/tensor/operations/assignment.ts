@@ -12,7 +12,7 @@ import { storableNode } from '../operands/operand.ts';
 import { activeTrace } from '../operands/trace.ts';
 import { gatherAxis } from './gathers.ts';
 import type { Selection } from './indexing.ts';
-import { type MergedPicks, mergePicks, pickedNode } from './picks.ts';
+import { type MergedPicks, mergePicks, pickedNodes } from './picks.ts';
 
 const combiners = {
   assign: undefined,
@@ -60,7 +60,7 @@ function scattered(operation: Assignment, region: Node, merged: MergedPicks, val
 
 function throughPicks(operation: Assignment, region: Node, selection: Selection, value: Node): Node {
   const { picks } = selection;
-  const nodes = picks.map((pick) => pickedNode(operation, pick));
+  const nodes = pickedNodes('at', selection);
   const [{ isMask, place, rank }] = picks;
   if (picks.length === 1 && isMask) {
     // Where the value does not depend on how many entries are true, the mask need not be read.

@@ -1,97 +1,110 @@
-// Reading at positions that are data. Those that the host holds are checked; those in a tensor are clamped.
-import { convertValue, isInteger } from '../../core/dtype.ts';
-import { DTypeError, ShapeError } from '../../core/errors.ts';
-import { type Shape, checkLimits, formatShape } from '../../core/shape.ts';
+// Reading at positions that are data.
+import { ShapeError } from '../../core/errors.ts';
+import { checkLimits, formatShape } from '../../core/shape.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
 import { constant, constantOf, indices } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { gather, reshape } from '../../expr/views.ts';
-import { axisArgument, wholeArgument } from '../operands/checks.ts';
-import { arrayNode, castData, readData } from '../operands/data.ts';
+import { axisArgument, optionsArgument, wholeArgument } from '../operands/checks.ts';
 import { Handle } from '../operands/handle.ts';
-import { hostNumberArgument, isNode, nodeFrom, operandOf } from '../operands/operand.ts';
-import { derive, numberNode } from '../operands/trace.ts';
-import { checkIndex, checkIndices } from './indexing.ts';
+import { nodeFrom } from '../operands/operand.ts';
+import { isRecord } from '../operands/structure.ts';
+import {
+  type IndexMode,
+  type IndexOptions,
+  axisRange,
+  dropping,
+  indicesArgument,
+  modeArgument,
+} from './index-ranges.ts';
 import { alongAxis, checkMatrices, sliceAxis } from './views.ts';
 
-/** The positions in a tensor. A number that arrived through `jit` becomes `int32` with all its digits. */
-export function indexTensor(operation: string, given: Handle): Node {
-  const operand = operandOf(operation, given);
-  if (!isNode(operand)) {
-    const index = derive([hostNumberArgument(operation, 'an index', given)], (value) =>
-      convertValue(wholeArgument(operation, 'an index', value), 'float64', 'int32'),
-    );
-    return numberNode(index, 'int32');
-  }
-  if (isInteger(operand.dtype)) return operand;
-  throw new DTypeError(
-    `${operation}: indices are int32 or uint32, not ${operand.dtype}: use { dtype: 'int32' } or astype('int32')`,
-  );
+/** Reads the last arguments, `(axis?, options?)` or `(options)`. */
+function axisAndMode(
+  operation: string,
+  { shape }: Node,
+  [first, second]: readonly unknown[],
+  usual: number,
+): [number, IndexMode] {
+  const [axis = usual, options] = isRecord(first) && second === undefined ? [undefined, first] : [first, second];
+  const { mode } = optionsArgument(operation, options as IndexOptions | undefined, ['mode']);
+  return [axisArgument(operation, axis, shape.length), modeArgument(operation, mode)];
 }
 
-export function indexNode(operation: string, given: unknown, shape: Shape, axis: number): Node {
-  if (given instanceof Handle) return indexTensor(operation, given);
-  const data = readData(operation, given);
-  checkIndices(operation, data, shape, axis);
-  return arrayNode(castData(operation, data, 'int32'));
+/** The source at a list of positions along an axis. One that is out of range is clamped, or with `'drop'` gives 0. */
+export function gatherAxis(
+  operation: string,
+  source: Node,
+  positions: Node,
+  axis: number,
+  mode: IndexMode = 'clip',
+): Node {
+  const along = alongAxis(positions, axis, source.shape.length);
+  return dropping(gather(operation, source, along, axis), along, axisRange(source.shape, axis), mode);
 }
 
-/** The source at a list of positions along an axis. */
-export function gatherAxis(operation: string, source: Node, positions: Node, axis: number): Node {
-  return gather(operation, source, alongAxis(positions, axis, source.shape.length), axis);
-}
-
-function takeFrom(operation: string, source: Node, given: unknown, axis: number): Node {
-  if (typeof given === 'number') {
-    const position = checkIndex(operation, given, source.shape, axis);
-    return reshape(sliceAxis(source, axis, position, 1), source.shape.toSpliced(axis, 1));
-  }
-  const positions = indexNode(operation, given, source.shape, axis);
+function takeFrom(operation: string, source: Node, given: unknown, axis: number, mode: IndexMode): Node {
+  const positions = indicesArgument(operation, given, axisRange(source.shape, axis), mode);
   const shape = checkLimits(operation, source.shape.toSpliced(axis, 1, ...positions.shape));
-  return reshape(gatherAxis(operation, source, positions, axis), shape);
+  const known = typeof given === 'number' && mode !== 'drop' ? constantOf(positions) : undefined;
+  if (known === undefined) return reshape(gatherAxis(operation, source, positions, axis, mode), shape);
+  return reshape(sliceAxis(source, axis, known < 0 ? known + source.shape[axis] : known, 1), shape);
 }
 
-export function take(x: unknown, positions: unknown, axis: unknown = 0): Node {
+export function take(x: unknown, positions: unknown, ...rest: unknown[]): Node {
   const source = nodeFrom('take', x);
-  return takeFrom('take', source, positions, axisArgument('take', axis, source.shape.length));
+  return takeFrom('take', source, positions, ...axisAndMode('take', source, rest, 0));
 }
 
 /** One row or one column of a matrix, or of each matrix of a batch. */
-export function line(operation: 'row' | 'col', x: unknown, position: unknown): Node {
+export function line(operation: 'row' | 'col', x: unknown, position: unknown, options?: IndexOptions): Node {
   const source = nodeFrom(operation, x);
   checkMatrices(operation, source.shape);
   const index = position instanceof Handle ? position : wholeArgument(operation, 'an index', position);
-  return takeFrom(operation, source, index, source.shape.length - (operation === 'row' ? 2 : 1));
+  const mode = modeArgument(operation, optionsArgument(operation, options, ['mode']).mode);
+  return takeFrom(operation, source, index, source.shape.length - (operation === 'row' ? 2 : 1), mode);
 }
 
-export function takeAlongAxis(x: unknown, given: unknown, givenAxis: unknown = -1): Node {
+export function takeAlongAxis(x: unknown, given: unknown, ...rest: unknown[]): Node {
   const source = nodeFrom('takeAlongAxis', x);
-  const axis = axisArgument('takeAlongAxis', givenAxis, source.shape.length);
-  const positions = indexNode('takeAlongAxis', given, source.shape, axis);
+  const [axis, mode] = axisAndMode('takeAlongAxis', source, rest, -1);
+  const range = axisRange(source.shape, axis);
+  const positions = indicesArgument('takeAlongAxis', given, range, mode);
   if (positions.shape.length !== source.shape.length) {
     throw new ShapeError(
       `takeAlongAxis: indices ${formatShape(positions.shape)} need as many axes as ${formatShape(source.shape)}: ` +
         'use keepDims or expandDims',
     );
   }
-  return gather('takeAlongAxis', source, positions, axis);
+  return dropping(gather('takeAlongAxis', source, positions, axis), positions, range, mode);
 }
 
-export function dynamicSlice(x: unknown, start: unknown, givenLength: unknown, givenAxis: unknown = 0): Node {
+export function dynamicSlice(x: unknown, start: unknown, givenLength: unknown, ...rest: unknown[]): Node {
   const source = nodeFrom('dynamicSlice', x);
-  const axis = axisArgument('dynamicSlice', givenAxis, source.shape.length);
+  const { shape } = source;
+  const [axis, mode] = axisAndMode('dynamicSlice', source, rest, 0);
   const length = wholeArgument('dynamicSlice', 'length', givenLength, 0);
-  const last = source.shape[axis] - length;
-  if (last < 0) {
-    throw new ShapeError(`dynamicSlice: ${length} elements do not fit in axis ${axis} of ${formatShape(source.shape)}`);
+  if (length > shape[axis]) {
+    throw new ShapeError(`dynamicSlice: ${length} elements do not fit in axis ${axis} of ${formatShape(shape)}`);
   }
-  const first =
-    start instanceof Handle
-      ? indexTensor('dynamicSlice', start)
-      : constant(convertValue(wholeArgument('dynamicSlice', 'start', start), 'float64', 'int32'), 'int32');
+  const whole = { ...axisRange(shape, axis), least: 0 };
+  const starts = {
+    least: 0,
+    greatest: shape[axis] - length,
+    name: () => `the start of ${length} elements in ${whole.name()}`,
+  };
+  const given = start instanceof Handle ? start : wholeArgument('dynamicSlice', 'start', start);
+  const first = indicesArgument('dynamicSlice', given, starts, mode);
   if (first.size !== 1) throw new ShapeError(`dynamicSlice: start is one value, not ${formatShape(first.shape)}`);
-  const clamped = apply('clamp', reshape(first, []), constant(0, first.dtype), constant(last, first.dtype));
-  const known = constantOf(clamped);
+  const known = mode === 'drop' ? undefined : constantOf(first);
   if (known !== undefined) return sliceAxis(source, axis, known, length);
-  return gatherAxis('dynamicSlice', source, apply('add', indices(length), convert(clamped, 'int32')), axis);
+  // A `uint32` beyond every axis must not become negative, and so come back into range.
+  const bounded = first.dtype === 'uint32' ? apply('minimum', first, constant(shape[axis], 'uint32')) : first;
+  const positions = apply('add', indices(length), convert(reshape(bounded, []), 'int32'));
+  return dropping(
+    gatherAxis('dynamicSlice', source, positions, axis),
+    alongAxis(positions, axis, shape.length),
+    whole,
+    mode,
+  );
 }

@@ -11,7 +11,7 @@ import { arrayNode, castData, doesNotFit, fits, readData } from '../operands/dat
 import { Handle } from '../operands/handle.ts';
 import { isHostNumber, nodeFrom, nodeIn, operandOf } from '../operands/operand.ts';
 import { derive } from '../operands/trace.ts';
-import { indexTensor } from './gathers.ts';
+import { type IndexMode, countRange, indicesArgument } from './index-ranges.ts';
 import { alongAxis, checkMatrices, diagonalOf } from './views.ts';
 
 /** A user's data or tensor in a type, by default its own. */
@@ -116,17 +116,9 @@ export function diag(x: unknown, givenOffset: unknown = 0): Node {
   return apply('where', compareDiagonals('eq', side, side, offset), values, constant(0, source.dtype));
 }
 
-function classesOf(given: unknown, count: number): Node {
-  if (given instanceof Handle) return indexTensor('oneHot', given);
-  const labels = readData('oneHot', given);
-  const stray = labels.data.find((label) => !Number.isInteger(label) || label < 0 || label >= count);
-  if (stray !== undefined) throw new ShapeError(`oneHot: ${stray} is not a whole number from 0 up to below ${count}`);
-  return arrayNode(castData('oneHot', labels, 'int32'));
-}
-
-export function oneHot(given: unknown, givenCount: unknown, dtype: DType): Node {
+export function oneHot(given: unknown, givenCount: unknown, dtype: DType, mode: IndexMode): Node {
   const count = wholeArgument('oneHot', 'the number of classes', givenCount, 0);
-  const labels = classesOf(given, count);
+  const labels = indicesArgument('oneHot', given, countRange(count, 'classes'), mode);
   checkLimits('oneHot', [...labels.shape, count]);
   return convert(apply('eq', reshape(labels, [...labels.shape, 1]), convert(indices(count), labels.dtype)), dtype);
 }

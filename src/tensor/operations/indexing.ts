@@ -1,6 +1,6 @@
 // NumPy's indices: their text, and what they select.
 import { BoundedCache } from '../../core/bounded-cache.ts';
-import { DTypeError, ParseError, ShapeError, describeValue } from '../../core/errors.ts';
+import { ParseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { checkOptions } from '../../core/options.ts';
 import { type Shape, checkLimits, formatShape, sameShape } from '../../core/shape.ts';
 import type { Range } from '../../expr/views.ts';
@@ -8,6 +8,16 @@ import { wholeArgument } from '../operands/checks.ts';
 import { type Data, readData } from '../operands/data.ts';
 import { Handle } from '../operands/handle.ts';
 import { isRecord } from '../operands/structure.ts';
+import {
+  type IndexMode,
+  type IndexOptions,
+  type IndexRange,
+  axisRange,
+  checkInRange,
+  hostIndex,
+  hostIndices,
+  modeArgument,
+} from './index-ranges.ts';
 
 /** Python's `start:stop:step`. Negative ends count from the end, and ends out of range are clipped. */
 export interface Span {
@@ -26,6 +36,8 @@ export interface Picker {
   /** The first axis of the selection's shape that it indexes, and how many. */
   readonly place: number;
   readonly rank: number;
+  /** What its indices must fit, unless it is a mask. */
+  readonly range: IndexRange;
 }
 
 export interface Selection {
@@ -36,6 +48,7 @@ export interface Selection {
   readonly picks: readonly Picker[];
   /** Whether a span comes between two numbers or picks, which makes NumPy put the picks' axes first. */
   readonly separated: boolean;
+  readonly mode: IndexMode;
 }
 
 type ArrayEntry = { readonly source: Handle | Data; readonly isMask: boolean; readonly shape: Shape };
@@ -93,17 +106,8 @@ function rankOf(entry: Entry): number {
 
 /** A position counted from the front. */
 export function checkIndex(operation: string, given: unknown, shape: Shape, axis: number): number {
-  const index = wholeArgument(operation, 'an index', given);
-  if (index < -shape[axis] || index >= shape[axis]) {
-    throw new ShapeError(`${operation}: index ${index} is out of range for axis ${axis} of ${formatShape(shape)}`);
-  }
+  const index = checkInRange(operation, given, axisRange(shape, axis));
   return index < 0 ? index + shape[axis] : index;
-}
-
-/** Checks positions that the host holds. */
-export function checkIndices(operation: string, indices: Data, shape: Shape, axis: number): void {
-  if (indices.wanted === 'bool') throw new DTypeError(`${operation}: indices are whole numbers, not booleans`);
-  for (const index of indices.data) checkIndex(operation, index, shape, axis);
 }
 
 export function wholeAxis(length: number): Range {
@@ -138,8 +142,12 @@ export function selectUnlimited(
   index: readonly unknown[],
   takesArrays: boolean,
 ): Selection {
+  const last = index[index.length - 1];
+  const options =
+    takesArrays && isRecord(last) && 'mode' in last ? checkOptions<IndexOptions>(operation, last, ['mode']) : undefined;
+  const mode = modeArgument(operation, options?.mode);
   const entries: Entry[] = [];
-  for (const given of index) {
+  for (const given of options ? index.slice(0, -1) : index) {
     if (typeof given === 'string') entries.push(...parsedTexts.obtain(given, () => parseText(operation, given)));
     else entries.push(entryOf(operation, given, takesArrays));
   }
@@ -160,28 +168,36 @@ export function selectUnlimited(
   };
   let runs = 0;
   let inRun = false;
-  for (const entry of entries) {
+  for (const given of entries) {
     const axis = ranges.length;
+    // A number that may have to be dropped picks, as an array of no axes does.
+    const entry =
+      typeof given === 'number' && mode === 'drop'
+        ? { source: readData(operation, given), isMask: false, shape: [] }
+        : given;
     const picking = typeof entry === 'number' || isArrayEntry(entry);
     if (picking && !inRun) runs++;
     inRun = picking;
     if (entry === null) shape.push(1);
     else if (entry === '...') for (let i = 0; i < whole.length - indexed; i++) keep(wholeAxis(whole[axis + i]));
-    else if (typeof entry === 'number')
-      ranges.push({ start: checkIndex(operation, entry, whole, axis), step: 1, count: 1 });
-    else if (!isArrayEntry(entry)) keep(rangeOfSpan(operation, entry, whole[axis]));
+    else if (typeof entry === 'number') {
+      const start = hostIndex(operation, entry, axisRange(whole, axis), mode);
+      ranges.push({ start: start < 0 ? start + whole[axis] : start, step: 1, count: 1 });
+    } else if (!isArrayEntry(entry)) keep(rangeOfSpan(operation, entry, whole[axis]));
     else {
-      const { source, isMask } = entry;
+      const { isMask } = entry;
       const lengths = whole.slice(axis, axis + rankOf(entry));
       if (isMask && !sameShape(entry.shape, lengths)) {
         throw new ShapeError(
           `${operation}: a mask of ${formatShape(entry.shape)} does not fit ${formatShape(whole)} at axis ${axis}`,
         );
       }
-      if (!isMask && !(source instanceof Handle)) checkIndices(operation, source, whole, axis);
-      picks.push({ source, isMask, place: shape.length, rank: lengths.length });
+      const range = axisRange(whole, axis);
+      const source =
+        isMask || entry.source instanceof Handle ? entry.source : hostIndices(operation, entry.source, range, mode);
+      picks.push({ source, isMask, place: shape.length, rank: lengths.length, range });
       for (const length of lengths) keep(wholeAxis(length));
     }
   }
-  return { ranges, shape, picks, separated: runs > 1 };
+  return { ranges, shape, picks, separated: runs > 1, mode };
 }

@@ -7,7 +7,7 @@ import type { Node } from '../../expr/node.ts';
 import { permute, reshape } from '../../expr/views.ts';
 import { arrayNode, castData } from '../operands/data.ts';
 import { Handle, nodeOf } from '../operands/handle.ts';
-import { indexTensor } from './gathers.ts';
+import { indicesArgument } from './index-ranges.ts';
 import type { Picker, Selection } from './indexing.ts';
 import { truePositions } from './order/selection.ts';
 
@@ -23,10 +23,12 @@ export interface MergedPicks {
   restore(merged: Node): Node;
 }
 
-/** The mask or the indices of a pick. */
-export function pickedNode(operation: string, { source, isMask }: Picker): Node {
-  if (!(source instanceof Handle)) return arrayNode(castData(operation, source, isMask ? 'bool' : 'int32'));
-  return isMask ? nodeOf(operation, source) : indexTensor(operation, source);
+/** The mask or the indices of each pick. */
+export function pickedNodes(operation: string, { picks, mode }: Selection): Node[] {
+  return picks.map(({ source, isMask, range }) => {
+    if (!(source instanceof Handle)) return arrayNode(castData(operation, source, isMask ? 'bool' : 'int32'));
+    return isMask ? nodeOf(operation, source) : indicesArgument(operation, source, range, mode);
+  });
 }
 
 /** Several index arrays as one, into their axes merged. An element that is out of range in one is out of range in all. */

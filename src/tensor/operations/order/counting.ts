@@ -1,6 +1,6 @@
 // Counts of whole numbers, and of values in bins.
 import { type FloatType, type StorageArray, createStorage, isFloat, promote, roundTo } from '../../../core/dtype.ts';
-import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../../core/errors.ts';
+import { DTypeError, IndexError, LinfuseError, ShapeError, describeValue } from '../../../core/errors.ts';
 import { checkLimits, formatShape } from '../../../core/shape.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
 import { constant, indices, int } from '../../../expr/leaves.ts';
@@ -16,6 +16,15 @@ import { isRecord } from '../../operands/structure.ts';
 import { activeTrace } from '../../operands/trace.ts';
 import type { TensorLike } from '../../operands/types.ts';
 import { gatherAxis } from '../gathers.ts';
+import {
+  type IndexMode,
+  type IndexOptions,
+  type IndexRange,
+  countRange,
+  indicesArgument,
+  modeArgument,
+  withinRange,
+} from '../index-ranges.ts';
 import { peekAt } from '../reading.ts';
 import { asFloat } from '../statistics.ts';
 import { sliceAxis } from '../views.ts';
@@ -24,8 +33,8 @@ import { sumsByTarget, targetsOf } from './scatter-add.ts';
 import { searchIn } from './search.ts';
 
 /** The options of `bincount`. */
-export interface BincountOptions<Weights extends TensorLike = TensorLike> {
-  /** The length of the result. With it nothing is read at once, and a value out of range is dropped. */
+export interface BincountOptions<Weights extends TensorLike = TensorLike> extends IndexOptions {
+  /** The length of the result. With it nothing is read at once, and `mode` applies. */
   length?: number;
   /** What each element adds in place of 1. It broadcasts to the tensor's shape. */
   weights?: Weights;
@@ -56,15 +65,20 @@ function extremesOf(values: Node): Node {
 }
 
 function checkLeast(least: number): void {
-  if (least < 0) throw new ShapeError(`bincount: it counts whole numbers from 0 up, and met ${least}`);
+  if (least < 0) throw new IndexError(`bincount: it counts whole numbers from 0 up, and met ${least}`);
 }
 
-function labelsOf(x: unknown): Node {
+/** Numbers that the host holds are checked now, if `range` is known. */
+function labelsOf(x: unknown, range: IndexRange | undefined, mode: IndexMode): Node {
   const operand = operandOf('bincount', x);
   if (isNode(operand) ? isFloat(operand.dtype) : someValue(operand, (value) => !Number.isInteger(value))) {
     throw new DTypeError("bincount: it counts whole numbers of an integer type: use astype('int32'), or histogram");
   }
-  if (!isNode(operand) && !isHostNumber(operand)) checkLeast(operand.data.find((value) => value < 0) ?? 0);
+  const isMask = isNode(operand) && operand.dtype === 'bool';
+  if (range)
+    return isMask
+      ? withinRange('bincount', convert(operand, 'int32'), range, mode)
+      : indicesArgument('bincount', x, range, mode);
   return nodeIn('bincount', operand, 'int32');
 }
 
@@ -77,12 +91,16 @@ function lengthFor(labels: Node): number {
 }
 
 export function bincount(x: unknown, given?: BincountOptions): Node {
-  const source = labelsOf(x);
-  const options = optionsArgument('bincount', given, ['length', 'weights']);
+  const options = optionsArgument('bincount', given, ['length', 'weights', 'mode']);
+  const fixed = options.length === undefined ? undefined : wholeArgument('bincount', 'length', options.length, 0);
+  const source = labelsOf(
+    x,
+    fixed === undefined ? undefined : countRange(fixed, 'bins'),
+    modeArgument('bincount', options.mode),
+  );
   const weights = weightsFor('bincount', source, options.weights);
   return whileHeld(reshape(source, [source.size]), (labels) => {
-    const length =
-      options.length === undefined ? lengthFor(labels) : wholeArgument('bincount', 'length', options.length, 0);
+    const length = fixed ?? lengthFor(labels);
     return sumsByTarget('bincount', targetsOf(labels, length, false), weights, 0, length);
   });
 }

@@ -1,5 +1,5 @@
 // Adding at positions that are data: the transposes of `take` and `takeAlongAxis`. As in any write, a negative index
-// counts from the end, and one in a tensor that is out of range is dropped.
+// counts from the end. The kernels drop one that is out of range.
 import { ShapeError } from '../../../core/errors.ts';
 import { broadcastShapes, checkLimits, formatShape, sizeOf, stridesOf } from '../../../core/shape.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
@@ -10,13 +10,14 @@ import { axisArgument, flagArgument, optionsArgument } from '../../operands/chec
 import { nodeFrom, storableNode } from '../../operands/operand.ts';
 import { type NodePrimitive, callOnNodes } from '../../operands/primitive.ts';
 import { reduce, summable } from '../../../expr/reductions.ts';
-import { gatherAxis, indexNode } from '../gathers.ts';
+import { gatherAxis } from '../gathers.ts';
+import { type IndexOptions, axisRange, indicesArgument, modeArgument } from '../index-ranges.ts';
 import { alongAxis } from '../views.ts';
 import { linesOf } from './lines.ts';
 import { launchScatter } from './scatter-kernels.ts';
 
 /** The options of `scatterAdd`. */
-export interface ScatterOptions {
+export interface ScatterOptions extends IndexOptions {
   /** 0 by default. */
   axis?: number;
   /** Takes an index for each element, as `takeAlongAxis` does, and not one for each slice, as `take` does. */
@@ -106,9 +107,14 @@ export function scatterAddAlong(base: Node, positions: Node, values: Node, axis:
 export function scatterAdd(x: unknown, givenPositions: unknown, givenValues: unknown, given?: ScatterOptions): Node {
   const base = nodeFrom('scatterAdd', x);
   const { shape, dtype } = base;
-  const options = optionsArgument('scatterAdd', given, ['axis', 'alongAxis']);
+  const options = optionsArgument('scatterAdd', given, ['axis', 'alongAxis', 'mode']);
   const axis = axisArgument('scatterAdd', options.axis ?? 0, shape.length);
-  const positions = indexNode('scatterAdd', givenPositions, shape, axis);
+  const positions = indicesArgument(
+    'scatterAdd',
+    givenPositions,
+    axisRange(shape, axis),
+    modeArgument('scatterAdd', options.mode),
+  );
   const values = convert(storableNode('scatterAdd', givenValues, dtype), dtype);
   if (!flagArgument('scatterAdd', 'alongAxis', options.alongAxis ?? false)) {
     const slices = broadcast('scatterAdd', values, shape.toSpliced(axis, 1, ...positions.shape));
