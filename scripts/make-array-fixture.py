@@ -117,10 +117,10 @@ add("gathers", {
     "m.takeAlongAxis(m.argmax(1, { keepDims: true }), 1)": m.max(1, keepdims=True),
     "v.take(picks.add(2).take(picks))": v[(picks + 2)[picks]],
     # An index in a tensor cannot raise, and is clamped.
-    "v.take(lf.tensor(Int32Array.of(7, -8, 2147483647, -2147483648)))": v[[6, 0, 6, 0]],
-    "v.take(lf.tensor(Uint32Array.of(1, 7, 2147483648, 4294967295)))": v[[1, 6, 6, 6]],
+    "v.take(lf.tensor(Int32Array.of(7, -8, 2147483647, -2147483648)), { mode: 'clip' })": v[[6, 0, 6, 0]],
+    "v.take(lf.tensor(Uint32Array.of(1, 7, 2147483648, 4294967295)), { mode: 'clip' })": v[[1, 6, 6, 6]],
     "m.dynamicSlice(picks.slice(0), 2, 1)": m[:, 2:4],
-    "v.dynamicSlice(picks.slice(0).mul(50), 3)": v[4:],
+    "v.dynamicSlice(picks.slice(0).mul(50), 3, { mode: 'clip' })": v[4:],
 })
 
 part, rows = np.s_[1:, ::2], [2, 0]
@@ -150,7 +150,7 @@ add("assignment through indices", {
     "i.at(picks.slice(':2')).addAssign(1000), i": changed(i, rows, i[rows] + 1000),
     "v.at(picks).assign([10, 20, 30, 40]), v": changed(v, picks, [10, 20, 30, 40]),
     "v.at(picks).subAssign(1), v": changed(v, picks, v[picks] - 1),
-    "v.at(lf.tensor(Int32Array.of(7, 1, -8, 2147483647))).assign([10, 20, 30, 40]), v": changed(v, 1, 20),
+    "v.at(lf.tensor(Int32Array.of(7, 1, -8, 2147483647)), { mode: 'drop' }).assign([10, 20, 30, 40]), v": changed(v, 1, 20),
     "v.at(lf.zeros([5000], { dtype: 'int32' })).assign(lf.arange(5000)), v": changed(v, 0, 4999),
 })
 

@@ -124,6 +124,8 @@ export interface Node {
   value: StoredValue | undefined;
   /** Handles and pending nodes that point here. Those that became garbage still count, so this errs upwards. */
   holders: number;
+  /** Whether it has ever been the input of a node. */
+  hasReader: boolean;
   /** Whether an evaluation has computed it without storing it. */
   computedBefore: boolean;
   pin: Pin | undefined;
@@ -168,6 +170,7 @@ export function createNode(operation: Operation, shape: Shape, dtype: DType, inp
   let checks: IndexChecks | undefined;
   for (const input of inputs) {
     input.holders++;
+    input.hasReader = true;
     traced ||= input.traced;
     if (input.checks) checks = joinChecks(checks, input.checks);
     pendingCount += input.pendingCount;
@@ -178,7 +181,7 @@ export function createNode(operation: Operation, shape: Shape, dtype: DType, inp
   const compactSize = repeats ? Math.min(size, largestInput) : size;
   // prettier-ignore
   const node: Node = {
-    shape, dtype, size, traced, serial: nodesMade++, operation, inputs, value: undefined, holders: 0, computedBefore: false,
+    shape, dtype, size, traced, serial: nodesMade++, operation, inputs, value: undefined, holders: 0, hasReader: false, computedBefore: false,
     pin: undefined, checks, pendingCount, pinnedBytes, compactSize, walk: 0, place: 0,
   };
   for (let i = 0; i < listeners.length; i++) listeners[i].note(node);

@@ -11,6 +11,7 @@ import { operators } from '../expr/operators.ts';
 import { withGroupsThatFit } from './group-limits.ts';
 import { withMovingStarts } from './moving-starts.ts';
 import { type Graph, type Plan, buildPlan } from './plan.ts';
+import { PassingStatistics } from './retention/statistics.ts';
 import { fuseSums } from './rounding/fused-sums.ts';
 import { pinOf } from './rounding/pins.ts';
 import { settingsVersion } from './settings.ts';
@@ -22,18 +23,25 @@ export class Structure {
   private readonly graph: Graph;
   /** Rough work of one run, in additions. */
   readonly work: number;
+  private readonly statistics: PassingStatistics;
   private readonly plans = new Map<Device, { plan: Plan; version: number; hasRun?: true }>();
 
   constructor(graph: Graph, work: number) {
     this.graph = graph;
     this.work = work;
+    this.statistics = new PassingStatistics(graph);
+  }
+
+  /** To be called before each run that is not a trace's. */
+  noteRun(arrays: readonly Node[]): void {
+    if (this.statistics.noteRun(arrays)) this.plans.clear();
   }
 
   planFor(device: Device): Plan {
     const kept = this.plans.get(device);
     const version = databaseVersion() + settingsVersion();
     if (kept?.version === version) return kept.plan;
-    const plan = buildPlan(this.graph, device);
+    const plan = this.build(device);
     counters.plans++;
     this.plans.set(device, { plan, version });
     return plan;
@@ -44,9 +52,13 @@ export class Structure {
     const plan = this.planFor(device);
     const kept = this.plans.get(device);
     if (!kept || kept.hasRun) return plan;
-    kept.plan = withGroupsThatFit(plan, device, () => buildPlan(this.graph, device));
+    kept.plan = withGroupsThatFit(plan, device, () => this.build(device));
     kept.hasRun = true;
     return kept.plan;
+  }
+
+  private build(device: Device): Plan {
+    return buildPlan(this.graph, device, this.statistics.toStore);
   }
 }
 

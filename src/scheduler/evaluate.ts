@@ -70,6 +70,7 @@ export function prepareEvaluation(
   const repeats = order.some((node) => node.computedBefore && node.inputs.length > 0);
   const roots = repeats ? [...new Set([...wanted, ...reachedAgain(order, wanted)])] : wanted;
   const { structure, arrays, numbers } = capture(order, roots, true);
+  if (willRun) structure.noteRun(arrays);
   const inputs = arrays.map(valueOf);
   const chosen = device ?? chooseDevice(structure.work, inputs, willRun);
   const plan = willRun ? structure.runnablePlanFor(chosen) : structure.planFor(chosen);

@@ -1,6 +1,7 @@
 // What the tensor layer sees of the scheduler. Every node passed here must be retained by the caller.
 import { cpuDevice, pinOpening, pinnedDevice } from '../backends/choice.ts';
 import type { StorageArray } from '../core/dtype.ts';
+import { LinfuseError } from '../core/errors.ts';
 import type { HostArray } from '../core/host-array.ts';
 import { checkLimits } from '../core/shape.ts';
 import { constantOf } from '../expr/leaves.ts';
@@ -13,6 +14,7 @@ import { faultsOf, raiseFaults } from './index-faults.ts';
 import { Stored } from './memory/stored.ts';
 import { hostStorage, makeReadable, mustWait, readPart } from './memory/transfer.ts';
 import { replayer } from './replay.ts';
+import { isWatching, takeCompanions, watch } from './retention/small-results.ts';
 import { counters } from './stats.ts';
 
 export { boundsOnHost } from './index-faults.ts';
@@ -31,9 +33,29 @@ export function evaluate(nodes: readonly Node[]): boolean {
   const roots = pendingOf(nodes);
   if (roots.length === 0) return true;
   if (pinOpening()) return false;
+  const companions = isWatching() ? takeCompanions(roots) : [];
+  if (companions.length > 0 && evaluateUnasked([...nodes, ...companions])) return true;
+  return evaluatePending(nodes, companions.length > 0 ? pendingOf(nodes) : roots);
+}
+
+function evaluatePending(nodes: readonly Node[], roots: readonly Node[]): boolean {
+  if (roots.length === 0) return true;
   const order = postOrder(roots);
   // An update in place may take the value of a node that had one, so after any, all the nodes are looked at again.
   return applyUpdates(order) ? evaluateTogether(nodes) : complete(prepareEvaluation(order, roots, true));
+}
+
+/** Gives false if that fails. An error belongs to whoever reads the node that causes it. */
+function evaluateUnasked(nodes: readonly Node[]): boolean {
+  nodes.forEach(retain);
+  try {
+    return evaluatePending(nodes, pendingOf(nodes));
+  } catch (error) {
+    if (error instanceof LinfuseError) return false;
+    throw error;
+  } finally {
+    nodes.forEach(release);
+  }
 }
 
 /** Evaluates a node and gives `count` elements from flat position `start`, in a new array that the caller owns. */
@@ -83,6 +105,8 @@ export async function fetchToHost(nodes: readonly Node[]): Promise<void> {
 /** To be called with each new node that a handle takes, outside tracing. It evaluates a graph that has grown heavy. */
 export function flushIfDue(node: Node): void {
   flushWith(node, evaluate);
+  const backlog = watch(node);
+  if (backlog && !pinOpening()) evaluateUnasked(backlog);
 }
 
 /**

@@ -83,7 +83,7 @@ function noteLastUses(steps: readonly Step[], outputs: readonly Slot[]): void {
 }
 
 /** `wanted` are places of passing nodes to store, besides those that must be. */
-export function buildPlan(graph: Graph, chosen: Device, wanted: readonly number[] = []): Plan {
+export function buildPlan(graph: Graph, chosen: Device, wanted: readonly number[]): Plan {
   const { limits } = chosen;
   for (const { shape } of graph.roots) checkLimits('evaluate', shape);
   const passing = [...graph.passing];

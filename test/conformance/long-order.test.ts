@@ -243,7 +243,7 @@ onEachBackend('long sums by index', ({ test, software, slowest, lacks }) => {
         return totals;
       });
       const base = lf.zeros(expected.shape, { dtype });
-      return expect(base.scatterAdd(tensorOf(indices), tensorOf(values), { axis: 1 }), expected);
+      return expect(base.scatterAdd(tensorOf(indices), tensorOf(values), { axis: 1, mode: 'drop' }), expected);
     });
   }
 

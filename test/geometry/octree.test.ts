@@ -114,7 +114,7 @@ onEachBackend('octree', ({ test, software }) => {
   // Sorting compiles other kernels for other lengths, so on a software GPU lost faces fill every mesh up to one length.
   const build = ({ vertices, faces }: PlainMesh): lf.geometry.Octree => {
     const filling = range(software ? 6000 - faces.length : 0).map(() => [-1, -1, -1]);
-    return new Octree({ vertices, faces: lf.tensor([...faces, ...filling].flat(), { dtype: 'int32' }) });
+    return new Octree({ vertices, faces: lf.tensor([...faces, ...filling].flat(), { dtype: 'int32' }), mode: 'drop' });
   };
   const check = (name: string, body: () => Promise<void>): void => test(name, body, 'scatter');
 
@@ -461,7 +461,7 @@ test('mistakes are named', () => {
     '[3, 2]',
   );
   refuses(() => new Octree({ ...mesh, faces: [[0, 1, 2, 0]] }), 'ShapeError', 'faces', '[1, 4]');
-  refuses(() => new Octree({ ...mesh, faces: [[1, 2, 3]] }), 'ShapeError', 'face 0 has the corner 3', 'counted from 0');
+  refuses(() => new Octree({ ...mesh, faces: [[1, 2, 3]] }), 'IndexError', 'face 0 has the corner 3', 'counted from 0');
   refuses(() => new Octree({ ...mesh, faces: lf.tensor([[0, 1, 2]]) }), 'DTypeError', "astype('int32')");
   refuses(() => tree.raycast([0, 0], down), 'ShapeError', 'raycast: origins', '[2]');
   refuses(() => tree.raycast(lf.zeros([2, 3]), lf.ones([4, 3])), 'ShapeError', 'raycast', '[2, 3] and [4, 3]');

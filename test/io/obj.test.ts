@@ -174,7 +174,7 @@ test('a saved mesh reads back exactly, and one that is not sound writes nothing'
     const path = join(folder, 'mesh.obj');
     refuses(
       () => lf.saveObj(path, { ...square, faces: [[0, 1, 4]] }),
-      'ShapeError',
+      'IndexError',
       'saveObj: face 0 has the corner 4',
     );
     refuses(() => lf.saveObj(path, { ...square, vertices: [[0, 1]] }), 'ShapeError', 'vertices');

@@ -275,7 +275,7 @@ test('bad arguments are refused with their cause', () => {
   ]);
   refuses(
     () => sparse.fromTriplets([0, 2], [0, 0], [1, 1], { shape: [2, 2] }),
-    'ShapeError',
+    'IndexError',
     'rows[1] is 2',
     'from 0 to 1',
   );
@@ -305,7 +305,7 @@ test('bad arguments are refused with their cause', () => {
   refuses(() => A.add(A.T), 'ShapeError', '[2, 3] and [3, 2]');
   refuses(() => A.mul([1, 2]), 'ShapeError', 'broadcast');
   refuses(() => A.permute([0, 0], [0, 1, 2]), 'ShapeError', '0 comes twice');
-  refuses(() => A.take([2]), 'ShapeError', 'indices[0] is 2');
+  refuses(() => A.take([2]), 'IndexError', 'indices[0] is 2');
   refuses(() => A.toFormat('csc' as never), 'LinfuseError', 'csr, coo, ell, sell, hyb');
   refuses(() => A.astype('int32' as never), 'DTypeError', 'float32 or float64');
   refuses(() => sparse.reorder(A, 'rcm'), 'ShapeError', 'square');

@@ -1,7 +1,7 @@
 import { deepStrictEqual, notDeepStrictEqual } from 'node:assert';
 import * as assert from 'uvu/assert';
 import * as lf from '../../src/index.ts';
-import { counting, holds, int32, refuses, suiteOnCpu, wrong } from './on-cpu.ts';
+import { counting, holds, refuses, suiteOnCpu, wrong } from './on-cpu.ts';
 
 const test = suiteOnCpu('arguments');
 const { DTypeError, LinfuseError, ShapeError } = lf;
@@ -125,18 +125,16 @@ test('a size past a limit is refused before anything is allocated', () => {
   holds(counting(1, 1, 1, 1, 1, 1, 2, 2).tile([2, 2]).slice('0, 0, 0, 0, 0, 0, 3'), [2, 3, 2, 3]);
 });
 
-test('indices that the host holds are checked, and those in a tensor are clamped', () => {
+test('indices that the host holds are checked at the call', () => {
   const x = lf.tensor([10, 20, 30]);
-  refuses(() => x.take([0, 3]), ShapeError, /^take: index 3 is out of range for axis 0 of \[3\]/);
-  refuses(() => x.take(Int32Array.of(-4)), ShapeError, /^take: index -4/);
+  refuses(() => x.take([0, 3]), lf.IndexError, /^take: index 3 is out of range for axis 0 of \[3\]/);
+  refuses(() => x.take(Int32Array.of(-4)), lf.IndexError, /^take: index -4/);
   refuses(() => x.take([0.5]), ShapeError, /^take: an index is a whole number/);
   refuses(() => x.take([true]), DTypeError, /^take: /);
   refuses(() => x.take(lf.tensor([0])), DTypeError, /^take: indices are int32 or uint32, not float32/);
-  refuses(() => x.get(3), ShapeError, /^get: index 3/);
-  refuses(() => lf.oneHot([3], 3), ShapeError, /^oneHot: 3/);
-  holds(x.take(int32([-1, 7])), [30, 30]);
-  holds(x.dynamicSlice(int32(7), 2), [20, 30]);
-  holds(x.dynamicSlice(-1, 2), [10, 20]);
+  refuses(() => x.get(3), lf.IndexError, /^get: index 3/);
+  refuses(() => lf.oneHot([3], 3), lf.IndexError, /^oneHot: index 3/);
+  refuses(() => x.dynamicSlice(-1, 2), lf.IndexError, /^dynamicSlice: index -1/);
 });
 
 test('a tensor is not a number', () => {
@@ -179,7 +177,7 @@ test('an argument that NumPy or Math would use is never dropped', () => {
     expandDims: [0, 1],
     flatten: ['F'],
     round: [2],
-    take: [[0], 0, { mode: 'wrap' }],
+    take: [[0], 0, {}, 'wrap'],
     diag: [0, { dtype: 'int32' }],
     fftshift: [0, 2],
     ifftshift: [0, 2],

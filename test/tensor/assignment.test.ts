@@ -67,12 +67,12 @@ test('a part is chosen by slices', () => {
   holds(x.at('1:').addAssign(x.slice(':-1')), [0, 1, 3, 5]);
 });
 
-test('a part is chosen by indices, of which the last wins and those out of range in a tensor are dropped', () => {
+test('a part is chosen by indices, of which the last wins and those out of range may be dropped', () => {
   holds(counting(3).at([0, -1, 0]).assign([7, 8, 9]), [9, 1, 8]);
   holds(counting(3).at([1, 1]).addAssign([10, 20]), [0, 21, 2]);
   holds(
     counting(3)
-      .at(int32([5, 1, -4]))
+      .at(int32([5, 1, -4]), { mode: 'drop' })
       .assign(9),
     [0, 9, 2],
   );
@@ -80,7 +80,7 @@ test('a part is chosen by indices, of which the last wins and those out of range
   holds(counting(2, 3).at([0, 1], [-1, 0]).subAssign([10, 20]).flatten(), [0, 1, -8, -17, 4, 5]);
   holds(
     counting(2, 3)
-      .at(int32([0, 1]), int32([3, 1]))
+      .at(int32([0, 1]), int32([3, 1]), { mode: 'drop' })
       .assign(9)
       .flatten(),
     [0, 1, 2, 3, 9, 5],

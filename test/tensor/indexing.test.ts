@@ -3,7 +3,7 @@ import * as lf from '../../src/index.ts';
 import { counting, holds, int32, refuses, suiteOnCpu, wrong } from './on-cpu.ts';
 
 const test = suiteOnCpu('indices');
-const { LinfuseError, ParseError, ShapeError } = lf;
+const { IndexError, LinfuseError, ParseError, ShapeError } = lf;
 
 test("text selects what Python's does", () => {
   const x = counting(5);
@@ -37,21 +37,21 @@ test('a bad index says what is wrong', () => {
   refuses(() => x.slice('::0'), ShapeError, /step cannot be 0/);
   refuses(() => x.slice(0, 0, 0), ShapeError, /3 axes is too long for \[2, 3\]/);
   refuses(() => x.slice('..., ...'), ShapeError, /only once/);
-  refuses(() => x.slice(':', 3), ShapeError, /^slice: index 3 is out of range for axis 1/);
+  refuses(() => x.slice(':', 3), IndexError, /^slice: index 3 is out of range for axis 1/);
   refuses(() => x.slice({ start: 0.5 }), ShapeError, /start is a whole number/);
   refuses(() => x.slice(wrong({ end: 1 })), LinfuseError, /no option "end"/);
   refuses(() => x.slice(wrong(undefined)), ShapeError, /not undefined/);
   refuses(() => x.slice(wrong([0, 1])), ShapeError, /use take/);
   refuses(() => x.slice(wrong(int32(0))), ShapeError, /use take/);
-  refuses(() => x.row(2), ShapeError, /^row: index 2/);
-  refuses(() => x.at([2]), ShapeError, /^at: index 2/);
+  refuses(() => x.row(2), IndexError, /^row: index 2/);
+  refuses(() => x.at([2]), IndexError, /^at: index 2/);
   refuses(() => x.at([true, false, true]), ShapeError, /^at: a mask of \[3\] does not fit/);
 });
 
-test('a mask of the rows reads rows, and compress does not guess what it means', () => {
+test('a mask of the rows reads rows in index, and elements in compress, as in NumPy', () => {
   const x = counting(2, 3).add(1);
   holds(x.index([false, true]), [[4, 5, 6]]);
-  refuses(() => x.compress([false, true]), ShapeError, /^compress: a mask of \[2\] .*\[2, 3\].*x\.index\(mask\)/);
+  holds(x.compress([false, true]), [2]);
   holds(x.compress([false, true], 0), [[4, 5, 6]]);
   holds(x.flatten().compress([false, true]), [2]);
   holds(x.compress([false, true, false, true]), [2, 4]);

@@ -89,7 +89,8 @@ test('arithmetic on numbers keeps their digits, and serves as an index', () => {
   holds(jit((n) => n.astype('int32'))(16777217), 16777217);
   const x = counting(6);
   const batch = jit((step) => [x.dynamicSlice(step.mod(3).mul(2), 2), x.take(step)]);
-  assert.equal(JSON.stringify([batch(1), batch(5), batch(99)]), '[[[2,3],1],[[4,5],5],[[0,1],5]]');
+  assert.equal(JSON.stringify([batch(1), batch(5), batch(3)]), '[[[2,3],1],[[4,5],5],[[0,1],3]]');
+  refuses(() => batch(99), lf.IndexError, /^take: index 99/);
   refuses(() => batch(0.25), ShapeError, /an index is a whole number/);
   const grid = lf.zeros([2, 2]);
   const put = jit((i, j, value) => void grid.at(i, j).assign(value));

@@ -21,15 +21,15 @@ test('bad arguments name the operation and what it got', () => {
   refuses(() => x.quantile(new Float64Array([2])), LinfuseError, /^quantile: q is from 0 to 1, not 2/);
   refuses(() => x.quantile(0.5, { method: wrong('toString') }), LinfuseError, /^quantile: method is one of/);
   refuses(() => lf.quantile([], 0.5), ShapeError, /^quantile: \[0\] has no elements/);
-  refuses(() => x.scatterAdd([2], 1), ShapeError, /^scatterAdd: index 2 is out of range/);
+  refuses(() => x.scatterAdd([2], 1), lf.IndexError, /^scatterAdd: index 2 is out of range/);
   refuses(() => x.scatterAdd(x, 1), DTypeError, /^scatterAdd: indices are int32 or uint32/);
   refuses(() => x.scatterAdd([0], [1, 2]), ShapeError, /^scatterAdd: \[2\] does not broadcast to \[1, 3\]/);
   refuses(() => x.scatterAdd([0], float64(1)), DTypeError, /^scatterAdd: .* would be narrowed to float32/);
   refuses(() => x.scatterAdd([0], 1, { alongAxis: true }), ShapeError, /^scatterAdd: with alongAxis/);
   refuses(() => x.bincount(), DTypeError, /^bincount: it counts whole numbers/);
   refuses(() => lf.bincount([0.5]), DTypeError, /^bincount: it counts whole numbers/);
-  refuses(() => int32([1, -2]).bincount(), ShapeError, /^bincount: .* met -2/);
-  refuses(() => lf.bincount([1, -2], { length: 3 }), ShapeError, /^bincount: .* met -2/);
+  refuses(() => int32([1, -2]).bincount(), lf.IndexError, /^bincount: .* met -2/);
+  refuses(() => lf.bincount([1, -2], { length: 3 }), lf.IndexError, /^bincount: index -2/);
   refuses(() => uint32([2 ** 32 - 1]).bincount(), ShapeError, /^bincount: .* past the limit/);
   refuses(() => lf.bincount([1, 2], { weights: [1, 2, 3] }), ShapeError, /^bincount: \[3\] does not broadcast/);
   refuses(() => x.histogram(0), ShapeError, /^histogram: bins is a whole number from 1 up/);
@@ -45,9 +45,9 @@ test('bad arguments name the operation and what it got', () => {
   holds(x.cumsum(), [0, 1, 3, 6, 10, 15]);
 });
 
-test('a value in a tensor cannot raise', () => {
-  holds(int32([1, -1, 3, 1, 9]).bincount({ length: 3 }), [0, 2, 0]);
-  holds(lf.zeros([2]).scatterAdd(uint32([2 ** 32 - 1, 1, 2]), 1), [0, 1]);
+test('a value in a tensor that is out of range is dropped on request, and gives a quantile of NaN', () => {
+  holds(int32([1, -1, 3, 1, 9]).bincount({ length: 3, mode: 'drop' }), [0, 2, 0]);
+  holds(lf.zeros([2]).scatterAdd(uint32([2 ** 32 - 1, 1, 2]), 1, { mode: 'drop' }), [0, 1]);
   holds(lf.quantile([1, 2, 3], lf.tensor([-0.1, 0.5, 1.1, NaN])), [NaN, 2, NaN, NaN]);
 });
 
@@ -69,7 +69,7 @@ test('under jit, numbers and data may change from call to call', () => {
   const summary = lf.jit((x, q, weight) => [
     x.quantile(q),
     x.histogram(2).counts,
-    x.astype('int32').bincount({ length: 3, weights: weight }),
+    x.astype('int32').bincount({ length: 3, weights: weight, mode: 'drop' }),
     x.sort().cumsum(),
   ]);
   const read = (results: lf.Tensor[]): unknown[] => results.map((result) => result.toArray());
@@ -129,9 +129,10 @@ const differentiable: Record<string, Scalar> = {
   median: (x) => x.median(1),
   quantile: (x) => x.quantile([0.3, 0.9], 0),
   'quantile by q': (x) => lf.quantile(float64([4, 1, 9, 2]), x.sigmoid()),
-  scatterAdd: (x) => x.scatterAdd(int32([2, -1, 7, 0]), x.square(), { axis: 1 }),
-  'scatterAdd along an axis': (x) => x.scatterAdd(int32([[0, 2, 2, 5]]), x.sin().sum(0), { alongAxis: true }),
-  bincount: (x) => int32([1, 1, 0, 9]).bincount({ length: 2, weights: x.sum(0) }),
+  scatterAdd: (x) => x.scatterAdd(int32([2, -1, 7, 0]), x.square(), { axis: 1, mode: 'drop' }),
+  'scatterAdd along an axis': (x) =>
+    x.scatterAdd(int32([[0, 2, 2, 5]]), x.sin().sum(0), { alongAxis: true, mode: 'drop' }),
+  bincount: (x) => int32([1, 1, 0, 9]).bincount({ length: 2, weights: x.sum(0), mode: 'drop' }),
   histogram: (x) => x.histogram(3, { weights: x.exp(), range: [-2, 2] }).counts,
   'histogram of its own range': (x) => x.histogram(2, { weights: x.exp(), density: true }).counts,
   compress: (x) => x.compress(x.gt(0.1)),

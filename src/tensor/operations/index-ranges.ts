@@ -14,7 +14,7 @@ import { boundsOnHost } from '../../scheduler/index.ts';
 import { wholeArgument } from '../operands/checks.ts';
 import { type Data, arrayNode, castData, readData } from '../operands/data.ts';
 import { Handle } from '../operands/handle.ts';
-import { isHostNumber, isNode, operandOf } from '../operands/operand.ts';
+import { type Operand, isHostNumber, isNode, operandOf } from '../operands/operand.ts';
 import { derive, numberNode } from '../operands/trace.ts';
 
 /** `'clip'` takes the nearest index that is in range. `'drop'` skips a write, and reads 0. */
@@ -93,21 +93,25 @@ function checkOf(operation: string, indices: Node, range: IndexRange): IndexChec
 }
 
 /** Integer indices under a mode. By default, whatever depends on them raises when it is read, if any is out of range. */
-export function withinRange(operation: string, indices: Node, range: IndexRange, mode: IndexMode): Node {
+function withinRange(operation: string, indices: Node, range: IndexRange, mode: IndexMode): Node {
   if (indices.size === 0) return indices;
   if (range.greatest < range.least && mode !== 'drop')
     throw new IndexError(`${operation}: no index is in range for ${range.name()}`);
+  if (mode !== 'raise') return mode === 'clip' ? apply('clamp', indices, ...endsOf(indices, range)) : indices;
   const [least, greatest] = boundsOf(indices, boundsOnHost);
-  if (mode === 'drop' || (least >= range.least && greatest <= range.greatest)) return indices;
-  if (mode === 'clip') return apply('clamp', indices, ...endsOf(indices, range));
+  if (least >= range.least && greatest <= range.greatest) return indices;
   const check = checkOf(operation, indices, range);
   return check.fault ? withChecks(indices, [check]) : indices;
 }
 
-/** Indices as a user gave them. Those that the host holds are checked now, or under `jit` at each call. */
+/** Indices as a user gave them. */
 export function indicesArgument(operation: string, given: unknown, range: IndexRange, mode: IndexMode): Node {
-  const operand =
-    given instanceof Handle || typeof given === 'number' ? operandOf(operation, given) : readData(operation, given);
+  const isData = !(given instanceof Handle) && typeof given !== 'number';
+  return indicesFrom(operation, isData ? readData(operation, given) : operandOf(operation, given), range, mode);
+}
+
+/** Those that the host holds are checked now, or under `jit` at each call. */
+export function indicesFrom(operation: string, operand: Operand, range: IndexRange, mode: IndexMode): Node {
   if (isHostNumber(operand))
     return numberNode(
       derive([operand], (index) => hostIndex(operation, index, range, mode)),

@@ -5,26 +5,18 @@ import { checkLimits, formatShape } from '../../../core/shape.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
 import { constant, indices, int } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
-import { reduce } from '../../../expr/reductions.ts';
+import { reduce, summable } from '../../../expr/reductions.ts';
 import { broadcast, concat, reshape } from '../../../expr/views.ts';
 import { evaluate } from '../../../scheduler/index.ts';
 import { finiteArgument, flagArgument, optionsArgument, wholeArgument } from '../../operands/checks.ts';
 import { arrayNode, castData } from '../../operands/data.ts';
-import { isHostNumber, isNode, nodeFrom, nodeIn, operandOf, someValue } from '../../operands/operand.ts';
+import { type Operand, isHostNumber, isNode, nodeFrom, nodeIn, operandOf, someValue } from '../../operands/operand.ts';
 import { type NodePrimitive, callOnNodes } from '../../operands/primitive.ts';
 import { isRecord } from '../../operands/structure.ts';
 import { activeTrace } from '../../operands/trace.ts';
 import type { TensorLike } from '../../operands/types.ts';
 import { gatherAxis } from '../gathers.ts';
-import {
-  type IndexMode,
-  type IndexOptions,
-  type IndexRange,
-  countRange,
-  indicesArgument,
-  modeArgument,
-  withinRange,
-} from '../index-ranges.ts';
+import { type IndexOptions, countRange, indicesFrom, modeArgument } from '../index-ranges.ts';
 import { peekAt } from '../reading.ts';
 import { asFloat } from '../statistics.ts';
 import { sliceAxis } from '../views.ts';
@@ -68,18 +60,12 @@ function checkLeast(least: number): void {
   if (least < 0) throw new IndexError(`bincount: it counts whole numbers from 0 up, and met ${least}`);
 }
 
-/** Numbers that the host holds are checked now, if `range` is known. */
-function labelsOf(x: unknown, range: IndexRange | undefined, mode: IndexMode): Node {
+function labelsOf(x: unknown): Operand {
   const operand = operandOf('bincount', x);
   if (isNode(operand) ? isFloat(operand.dtype) : someValue(operand, (value) => !Number.isInteger(value))) {
     throw new DTypeError("bincount: it counts whole numbers of an integer type: use astype('int32'), or histogram");
   }
-  const isMask = isNode(operand) && operand.dtype === 'bool';
-  if (range)
-    return isMask
-      ? withinRange('bincount', convert(operand, 'int32'), range, mode)
-      : indicesArgument('bincount', x, range, mode);
-  return nodeIn('bincount', operand, 'int32');
+  return isNode(operand) ? summable(operand) : operand;
 }
 
 function lengthFor(labels: Node): number {
@@ -91,13 +77,14 @@ function lengthFor(labels: Node): number {
 }
 
 export function bincount(x: unknown, given?: BincountOptions): Node {
+  const operand = labelsOf(x);
   const options = optionsArgument('bincount', given, ['length', 'weights', 'mode']);
+  const mode = modeArgument('bincount', options.mode);
   const fixed = options.length === undefined ? undefined : wholeArgument('bincount', 'length', options.length, 0);
-  const source = labelsOf(
-    x,
-    fixed === undefined ? undefined : countRange(fixed, 'bins'),
-    modeArgument('bincount', options.mode),
-  );
+  const source =
+    fixed === undefined
+      ? nodeIn('bincount', operand, 'int32')
+      : indicesFrom('bincount', operand, countRange(fixed, 'bins'), mode);
   const weights = weightsFor('bincount', source, options.weights);
   return whileHeld(reshape(source, [source.size]), (labels) => {
     const length = fixed ?? lengthFor(labels);

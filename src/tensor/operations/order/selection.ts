@@ -59,11 +59,5 @@ export function compress(x: unknown, givenMask: unknown, givenAxis?: unknown): N
         `give a vector of at most ${source.shape[axis]} entries or, with no axis, a mask of the tensor's shape`,
     );
   }
-  if (source !== given && mask.size === given.shape[0] && mask.size < given.size) {
-    throw new ShapeError(
-      `compress: a mask of ${formatShape(mask.shape)} with no axis could mean the rows of ${formatShape(given.shape)} ` +
-        'or its first elements: write x.index(mask) for rows, or x.flatten().compress(mask)',
-    );
-  }
   return gatherAxis('compress', source, truePositions('compress', mask), axis);
 }

@@ -1,0 +1,91 @@
+// A pending node keeps alive all the arrays that it rests on. A list of losses, one from each step of a training loop, would
+// so keep every version of the weights. A small result that nothing reads is therefore computed along with the work that
+// shares its operands, or else once a backlog of them holds too much.
+import { type Node, bytesOf } from '../../expr/node.ts';
+import { postOrder } from '../../expr/walk.ts';
+import { mostStranded, pinsTooMuch } from './worth.ts';
+
+/** The oldest are forgotten beyond this number. */
+const mostWatched = 256;
+/** A node is held strongly for so many evaluations, or milliseconds, so that the collector's timing decides no plan. */
+const strongEvaluations = 4;
+const strongMilliseconds = 1000;
+
+interface Watch {
+  node: Node | WeakRef<Node>;
+  evaluations: number;
+}
+
+let watches: Watch[] = [];
+let nextLook = 4;
+let timer: ReturnType<typeof setTimeout> | undefined;
+
+function weaken(watch: Watch): void {
+  if (!(watch.node instanceof WeakRef)) watch.node = new WeakRef(watch.node);
+}
+
+/** Stops watching the nodes that are computed, read by another node, or gone, and gives the others, oldest first. */
+function unread(): Node[] {
+  const nodes: Node[] = [];
+  watches = watches.slice(-mostWatched).filter(({ node: held }) => {
+    const node = held instanceof WeakRef ? held.deref() : held;
+    return node && node.inputs.length > 0 && !node.hasReader && nodes.push(node);
+  });
+  return nodes;
+}
+
+function forget(nodes: readonly Node[], among: readonly Node[]): void {
+  watches = watches.filter((_, i) => !nodes.includes(among[i]));
+}
+
+function arraysUnder(nodes: readonly Node[]): Node[] {
+  return postOrder(nodes).filter(({ value }) => value);
+}
+
+/** To be called with each node that a handle takes. Gives the earlier ones that should be evaluated now, if any. */
+export function watch(node: Node): readonly Node[] | undefined {
+  if (node.inputs.length === 0 || !pinsTooMuch(node, node.pinnedBytes)) return undefined;
+  if (watches.at(-1)?.node !== node) watches.push({ node, evaluations: 0 });
+  if (!timer) {
+    timer = setTimeout(() => {
+      timer = undefined;
+      if (unread().length > 0) watches.forEach(weaken);
+    }, strongMilliseconds);
+    timer.unref?.();
+  }
+  if (watches.length < nextLook) return undefined;
+
+  const nodes = unread();
+  nextLook = nodes.length + Math.max(4, nodes.length >> 2);
+  if (nodes.length < 4) return undefined;
+  // What the newest node rests on is likely to be in use anyway.
+  const inUse = new Set(arraysUnder([node]));
+  const earlier = nodes.filter((other) => other !== node);
+  const stranded = arraysUnder(earlier).filter((array) => !inUse.has(array));
+  if (stranded.length < 3 || stranded.reduce((sum, array) => sum + bytesOf(array), 0) < mostStranded) return undefined;
+  forget(earlier, nodes);
+  nextLook = 4;
+  return earlier;
+}
+
+export function isWatching(): boolean {
+  return watches.length > 0;
+}
+
+/**
+ * The watched nodes to compute with some roots: those that were made before them and share pending work with them, if the
+ * roots are large enough to replace their arrays.
+ */
+export function takeCompanions(roots: readonly Node[]): Node[] {
+  const nodes = unread();
+  for (const entry of watches) if (++entry.evaluations > strongEvaluations) weaken(entry);
+  const largest = roots.reduce((most, root) => Math.max(most, bytesOf(root)), 0);
+  const newest = roots.reduce((most, { serial }) => Math.max(most, serial), 0);
+  const earlier = nodes.filter((node) => node.serial < newest && pinsTooMuch(node, largest));
+  if (earlier.length === 0) return earlier;
+  const work = new Set(postOrder(roots).filter(({ inputs }) => inputs.length > 0));
+  for (const node of postOrder(earlier)) if (node.inputs.some((input) => work.has(input))) work.add(node);
+  const companions = earlier.filter((node) => work.has(node));
+  forget(companions, nodes);
+  return companions;
+}

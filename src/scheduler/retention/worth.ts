@@ -1,0 +1,9 @@
+import { type Node, bytesOf } from '../../expr/node.ts';
+
+/** The bytes that small pending results may keep alive before any is computed unasked. */
+export const mostStranded = 2 ** 24;
+
+/** Whether a node is so small beside the bytes that it keeps alive that it is better computed. */
+export function pinsTooMuch(node: Node, pinnedBytes: number): boolean {
+  return pinnedBytes >= 2 ** 16 && 64 * bytesOf(node) <= pinnedBytes;
+}
