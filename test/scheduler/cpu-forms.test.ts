@@ -145,6 +145,38 @@ test('reductions down many rows take each element once', () => {
   }
 });
 
+test('a sum that only one branch reads runs wherever that is taken, in any layout', () => {
+  for (const [rows, columns] of [
+    [9, 5],
+    [37, 300],
+    [400, 401],
+    [3, 70001],
+    [70001, 3],
+  ]) {
+    const values = ties(rows * columns, rows, []);
+    const x = lf.tensor(values, { shape: [rows, columns] });
+    for (const axis of [0, 1]) {
+      const line = (i: number): number[] =>
+        Array.from({ length: x.shape[axis] }, (_, j) => values[axis ? i * columns + j : j * columns + i]);
+      const expected = (_: number, i: number): number => {
+        const sum = line(i).reduce((a, b) => a + b, 0);
+        return sum % 3 === 0
+          ? line(i).reduce((a, b) => a + Math.abs(b), 0)
+          : sum > 0
+            ? sum
+            : line(i).filter((a) => a > sum / 1e6).length;
+      };
+      const sum = x.sum(axis);
+      const count = x.gt(sum.div(1e6).expandDims(axis)).sum(axis);
+      holdsEach(
+        lf.where(sum.mod(3).eq(0), x.abs().sum(axis), lf.where(sum.gt(0), sum, count)),
+        expected,
+        `${x.shape} over ${axis}`,
+      );
+    }
+  }
+});
+
 test('topK of many keeps the order of a stable sort', () => {
   const mostlyNaN = ties(4003, 3, []).map((value, i) => (i < 3950 ? NaN : value > 0 ? Infinity : value));
   for (const values of [ties(4003, 1, [NaN, Infinity, -Infinity, NaN]), mostlyNaN]) {

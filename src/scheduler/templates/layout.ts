@@ -3,6 +3,7 @@ import type { DeviceLimits } from '../../backends/device.ts';
 import { powerOfTwoAbove, powerOfTwoBelow } from '../../core/counts.ts';
 import { maxSize } from '../../core/shape.ts';
 import type { ParametersOf } from '../../database/row.ts';
+import { guardsOf } from '../terms/guards.ts';
 import { type Nest, rootsOf, workOf } from '../terms/nest.ts';
 import { type Axis, type ReduceTerm, type Term, extentOf, lengthOf } from '../terms/term.ts';
 import { rowsAbreast, worthGoingAbreast } from './abreast.ts';
@@ -88,11 +89,15 @@ export function columnAxis(nest: Nest, reductions: readonly ReduceTerm[]): Axis 
 }
 
 /** Whether a CPU would walk down more rows than it can fetch ahead, of more elements than its cache holds. */
-export function worthStreaming(axis: Axis, { nest, limits }: Situation): boolean {
-  const reductions = outerReductions(rootsOf(nest));
-  const rows = lengthOf(reductions[0].form);
-  const large = axis.extent >= 32 && rows > 16 && rows * extentOf(nest.axes) >= 2 ** 17;
-  return limits.model === 'scatter' && large && canStream(reductions, axis);
+export function hasLongColumns(axis: Axis, { nest, limits }: Situation): boolean {
+  const rows = lengthOf(outerReductions(rootsOf(nest))[0].form);
+  return limits.model === 'scatter' && axis.extent >= 32 && rows > 16 && rows * extentOf(nest.axes) >= 2 ** 17;
+}
+
+/** A streamed reduction cannot be skipped, so one that is seldom needed is not streamed. */
+export function worthStreaming(axis: Axis, situation: Situation): boolean {
+  const roots = rootsOf(situation.nest);
+  return hasLongColumns(axis, situation) && canStream(outerReductions(roots), axis) && guardsOf(roots).size === 0;
 }
 
 /** Neighbouring lanes and items hold neighbouring results, and each runs its own loop. */

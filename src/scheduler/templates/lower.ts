@@ -3,6 +3,7 @@ import type { Device } from '../../backends/device.ts';
 import type { DType } from '../../core/dtype.ts';
 import { type TemplateName, sizeClassOf } from '../../database/row.ts';
 import { kernelKey } from '../../kernel/key.ts';
+import { type Guards, guardKey, guardsOf, underGuards } from '../terms/guards.ts';
 import { denseAddress } from '../terms/indexing.ts';
 import { cutAtJoin } from '../terms/joins.ts';
 import {
@@ -41,6 +42,7 @@ import {
   columnAxis,
   columnsLayout,
   elementwiseLayout,
+  hasLongColumns,
   hasRowStatistic,
   longestOf,
   reduceLayout,
@@ -218,10 +220,33 @@ export class Lowering {
     this.addLoops(stripped, tuning, layout, limits.model === 'map' && fillsTexels(nest));
   }
 
+  /** The nest with the first of some reductions computed ahead, and its siblings that are needed in the same places. */
+  private withFirstStored(nest: Nest, reductions: readonly Term[], guards: Guards): Nest {
+    const kindOf = (term: Term): string => `${term.height} ${guardKey(guards.get(term))}`;
+    const ready = (term: Term): boolean => (guards.get(term) ?? []).every(({ condition }) => condition.height === 0);
+    const first = reductions.find(ready) ?? reductions[0];
+    const stored = reductions.filter((term) => kindOf(term) === kindOf(first));
+    const loads = this.store(
+      nest.axes,
+      stored.map((term) => (ready(term) ? underGuards(this.terms, term, guards.get(term)) : term)),
+    );
+    return replaceTerms(this.terms, nest, new Map(stored.map((term, i) => [term, loads[i]])));
+  }
+
   private lowerReductions(nest: Nest, reductions: readonly ReduceTerm[]): void {
     const { terms, device } = this;
     const { limits } = device;
     const columns = columnAxis(nest, reductions);
+    const guards: Guards = limits.model === 'scatter' ? guardsOf(rootsOf(nest)) : new Map();
+    /** The reductions that some need first, and that give one result for each point of the nest. */
+    const prerequisites = (some: readonly Term[]): Term[] =>
+      termsUnder(
+        some.flatMap((term) => [...term.operands, ...(guards.get(term) ?? []).map(({ condition }) => condition)]),
+      ).filter((term) => isReduction(term) && term.free.every((axis) => nest.axes.includes(axis)));
+    // Long columns are streamed, which only plain siblings can be.
+    const ahead =
+      columns && guards.size > 0 && hasLongColumns(columns, this.situation(nest)) ? prerequisites(reductions) : [];
+    if (ahead.length > 0) return this.lower(this.withFirstStored(nest, ahead, guards));
     const inlined = columns ? undefined : inlinedTuning(rootsOf(nest));
     const tuning = inlined ?? this.tuning(columns ? 'columns' : 'reduce', nest);
     const parameters = inlined ? { ...tuning.parameters, unroll: 1 } : tuning.parameters;
@@ -265,19 +290,14 @@ export class Lowering {
     const granule = members * lanes * parameters.unroll;
     if (parts <= 1 || (longest.form.axes.length === 1 && innermost.extent <= granule)) return add(nest);
 
-    // A part cannot run a reduction that serves all parts.
-    const shared = termsUnder(group.flatMap((term) => term.operands)).filter(
-      (term) => isReduction(term) && term.free.every((axis) => nest.axes.includes(axis)),
-    );
-    if (shared.length > 0) {
-      const [first] = shared;
-      return this.lower(replaceTerms(terms, nest, new Map([[first, this.store(nest.axes, [first])[0]]])));
-    }
+    // A part cannot run a reduction that serves all parts, nor one that decides whether it is needed.
+    const shared = prerequisites(group);
+    if (shared.length > 0) return this.lower(this.withFirstStored(nest, shared, guards));
     const cutting = {
       cut: cutInto(parts, longest.form.axes, innermost, granule),
       partsOutermost: columns !== undefined,
     };
-    const { partial, finished } = splitReductions(terms, group, nest.axes, cutting, this.scratch);
+    const { partial, finished } = splitReductions(terms, group, nest.axes, { ...cutting, guards }, this.scratch);
     add(columns ? partial : this.withoutShortAxis(partial, nest.axes.at(-1)));
     this.lower(replaceTerms(terms, nest, finished));
   }

@@ -3,8 +3,9 @@ import { countUpTo } from '../../core/counts.ts';
 import { isFloat } from '../../core/dtype.ts';
 import type { Value } from '../../kernel/value.ts';
 import { workOf } from '../terms/nest.ts';
+import { type Guard, guardKey, guardsOf } from '../terms/guards.ts';
 import type { LoopOrder } from '../terms/order.ts';
-import { type Axis, type ReduceTerm, type Term, forcedPass, loopKey } from '../terms/term.ts';
+import { type Axis, type ReduceTerm, type Term, forcedPass, isReduction, loopKey, termsUnder } from '../terms/term.ts';
 import { eachRow, goesAbreast, mergeRows, rowsAbreast } from './abreast.ts';
 import {
   addressesOf,
@@ -21,7 +22,16 @@ import { decisiveBlock, searchedIn } from './block-search.ts';
 import type { Emitter } from './emitter.ts';
 import { type Frame, onePoint } from './frame.ts';
 import { repeatsInlined } from './inlining.ts';
-import { type Totalling, blockFor, carry, inBlocks, lengthAlong, stretchOf, writtenOutSteps } from './loops.ts';
+import {
+  type Stretch,
+  type Totalling,
+  blockFor,
+  carry,
+  inBlocks,
+  lengthAlong,
+  stretchOf,
+  writtenOutSteps,
+} from './loops.ts';
 import { eachRowGroup } from './streaming.ts';
 import type { Team } from './team.ts';
 
@@ -62,18 +72,43 @@ export function emitReductions(
   team?: Team,
 ): void {
   if (roots.every((root) => root.height === 0)) return;
-  const due = [...new Set(reachable(roots))].filter(
-    (term) => term.free.every((axis) => frame.bindingOf(axis)) && !frame.valuesFor(term).has(term),
-  );
-  const groups = new Map<string, ReduceTerm[]>();
-  for (const term of due.sort((a, b) => a.height - b.height)) {
-    const key = `${term.height} ${frame.laneAxisOf(term)?.id} ${loopKey(term.form)}`;
-    groups.set(key, [...(groups.get(key) ?? []), term]);
-  }
-  for (const group of groups.values()) {
-    const results = new ReductionLoops(emitter, group, frame, style, team).emit();
-    group.forEach((term, i) => frame.valuesFor(term).set(term, results[i]));
-  }
+  const due = new Set(reachable(roots).filter((term) => term.free.every((axis) => frame.bindingOf(axis))));
+  const isDue = (term: ReduceTerm): boolean => due.has(term) && !frame.valuesFor(term).has(term);
+  // Where memory is the limit, as on a GPU, siblings cost less than a second loop. A parked value is needed in any case.
+  const guards = emitter.limits.model === 'scatter' && !style.onElement ? guardsOf(roots) : undefined;
+  const emit = (terms: readonly ReduceTerm[]): void => {
+    const groups = new Map<string, ReduceTerm[]>();
+    for (const term of terms.toSorted((a, b) => a.height - b.height)) {
+      const key = `${term.height} ${frame.laneAxisOf(term)?.id} ${loopKey(term.form)} ${guardKey(guards?.get(term))}`;
+      groups.set(key, [...(groups.get(key) ?? []), term]);
+    }
+    for (const siblings of groups.values()) {
+      const group = siblings.filter(isDue);
+      if (group.length === 0) continue;
+      const results = new ReductionLoops(
+        emitter,
+        group,
+        frame,
+        style,
+        team,
+        needed(guards?.get(group[0]) ?? []),
+      ).emit();
+      group.forEach((term, i) => frame.valuesFor(term).set(term, results[i]));
+    }
+  };
+  const needed = (own: readonly Guard[]): Value | undefined => {
+    if (own.length === 0) return undefined;
+    emit(
+      termsUnder(own.map(({ condition }) => condition))
+        .filter(isReduction)
+        .filter(isDue),
+    );
+    const truths = own.map(({ condition, holds }) =>
+      holds ? emitter.value(condition, frame) : emitter.value(condition, frame).not(),
+    );
+    return truths.reduce((all, next) => all.and(next)).any();
+  };
+  emit([...due]);
 }
 
 /** The axis that a group's innermost loop walks, and with how many lanes. */
@@ -107,6 +142,8 @@ class ReductionLoops implements Totalling {
   private readonly frame: Frame;
   private readonly style: LoopStyle;
   private readonly team: Team | undefined;
+  /** Where it is false nothing reads the results, and the loops make no step. */
+  private readonly needed: Value | undefined;
   private readonly accumulators: readonly Accumulator[];
   private readonly order: LoopOrder;
   private readonly innermost: Axis;
@@ -119,7 +156,15 @@ class ReductionLoops implements Totalling {
   /** From a frame to that of each row that goes abreast, or to itself. */
   private readonly rows: readonly ((frame: Frame) => Frame)[];
 
-  constructor(emitter: Emitter, group: readonly ReduceTerm[], frame: Frame, style: LoopStyle, team?: Team) {
+  constructor(
+    emitter: Emitter,
+    group: readonly ReduceTerm[],
+    frame: Frame,
+    style: LoopStyle,
+    team?: Team,
+    needed?: Value,
+  ) {
+    this.needed = needed;
     this.emitter = emitter;
     this.group = group;
     this.frame = frame;
@@ -149,7 +194,7 @@ class ReductionLoops implements Totalling {
     const threads = team?.size ?? 1;
     const simple = isSimple(group);
     const fits = form.share?.axis !== along.axis && along.axis.extent <= threads * lanes * style.writtenOut;
-    this.loopless = !forced && fits && (simple || team !== undefined);
+    this.loopless = !forced && !needed && fits && (simple || team !== undefined);
     const maySkip = limits.model === 'scatter' && !style.onElement && !abreast && !this.loopless;
     this.searched = maySkip ? searchedIn(group, lanes, lengthAlong(form, along.axis)) : undefined;
     const unroll = simple && !abreast && !this.searched && !this.loopless ? style.unroll : 1;
@@ -211,6 +256,11 @@ class ReductionLoops implements Totalling {
     return this.accumulators.map((accumulator, i) => accumulator.take(totals[i], frames[i], valid));
   }
 
+  private stretch(axis: Axis): Stretch {
+    const whole = stretchOf(this.emitter, this.group[0].form, axis, this.frame);
+    return this.needed ? { ...whole, count: this.needed.select(whole.count, 0) } : whole;
+  }
+
   private blockAlong(axis: Axis): number {
     return this.order.blocks[this.group[0].form.axes.indexOf(axis)];
   }
@@ -219,7 +269,7 @@ class ReductionLoops implements Totalling {
     if (!axis)
       return this.loopless ? this.unrolled(frame) : this.order.streamed ? this.streamed(frame) : this.loop(frame);
     const { k } = this.emitter;
-    const { start, count, longest } = stretchOf(this.emitter, this.group[0].form, axis, this.frame);
+    const { start, count, longest } = this.stretch(axis);
     const range = { from: k.literal('int32', 0), to: count, stride: 1, steps: longest };
     return inBlocks(this, range, this.blockAlong(axis), (from, to) =>
       carry(k, [from, to, 1], this.empty(), (offset, totals) =>
@@ -242,7 +292,7 @@ class ReductionLoops implements Totalling {
   private streamed(frame: Frame): Totals {
     const { emitter, innermost: axis, group } = this;
     const total = emitter.k.variable(this.empty()[0][0]);
-    eachRowGroup(stretchOf(emitter, group[0].form, axis, this.frame), (rows) => {
+    eachRowGroup(this.stretch(axis), (rows) => {
       const elements = rows.map((row): Totals => [
         [emitter.value(group[0].operands[0], frame.bind(axis, onePoint(row)))],
       ]);
@@ -252,11 +302,11 @@ class ReductionLoops implements Totalling {
   }
 
   private loop(frame: Frame): Totals {
-    const { emitter, innermost: axis, team, group, searched } = this;
+    const { emitter, innermost: axis, team, searched } = this;
     const { lanes, threads, unroll } = this.order;
     const { k } = emitter;
     const stride = threads * lanes;
-    const stretch = stretchOf(emitter, group[0].form, axis, this.frame);
+    const stretch = this.stretch(axis);
     const { start, count, longest } = searched
       ? decisiveBlock(emitter, searched, frame, { axis, lanes }, stretch)
       : stretch;

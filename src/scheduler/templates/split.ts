@@ -1,6 +1,7 @@
 // Cuts long reductions into parts that run side by side, and leaves a short reduction of the parts' results.
 import type { DType } from '../../core/dtype.ts';
 import { findsPosition } from '../../expr/reductions.ts';
+import { type Guards, underGuards } from '../terms/guards.ts';
 import { denseAddress } from '../terms/indexing.ts';
 import { type Nest, denseNest } from '../terms/nest.ts';
 import type { Cut } from '../terms/order.ts';
@@ -11,6 +12,14 @@ interface Split {
   readonly partial: Nest;
   /** For each reduction, the term that finishes it. */
   readonly finished: ReadonlyMap<Term, Term>;
+}
+
+interface Cutting {
+  readonly cut: Cut;
+  /** The parts of one result lie apart, so that neighbouring results stay neighbours. */
+  readonly partsOutermost: boolean;
+  /** The conditions must hold no reduction. */
+  readonly guards?: Guards;
 }
 
 const withInnermost = (axes: readonly Axis[], place: number): Axis[] => [...axes.toSpliced(place, 1), axes[place]];
@@ -26,15 +35,12 @@ export function cutInto(parts: number, reduced: readonly Axis[], innermost: Axis
   return { innermost: reduced.indexOf(innermost), whole, length };
 }
 
-/**
- * `group` are reductions over the same axes, each with one result for every point of `kept`. With `partsOutermost` the parts
- * of one result lie apart, so that neighbouring results stay neighbours.
- */
+/** `group` are reductions over the same axes, each with one result for every point of `kept`. */
 export function splitReductions(
   terms: Terms,
   group: readonly ReduceTerm[],
   kept: readonly Axis[],
-  { cut, partsOutermost }: { readonly cut: Cut; readonly partsOutermost: boolean },
+  { cut, partsOutermost, guards }: Cutting,
   scratch: (dtype: DType, size: number) => Slot,
 ): Split {
   const reduced = group[0].form.axes;
@@ -58,7 +64,7 @@ export function splitReductions(
       const form = { kind: 'reduce', reducer: partReducer, axes, share, product } as const;
       const value = terms.reduce({ ...form, origin: origin && { ...origin, split } }, body, position);
       const slot = scratch(value.dtype, extentOf(around(partAxes)));
-      outputs.push([slot, value]);
+      outputs.push([slot, underGuards(terms, value, guards?.get(term))]);
       return terms.load(slot, address);
     };
     const results = stored(reducer);

@@ -1,0 +1,73 @@
+// A list of small results, one from each turn of a loop, keeps few of the loop's arrays alive.
+import * as assert from 'uvu/assert';
+import { bytesOf } from '../../src/expr/node.ts';
+import { postOrder } from '../../src/expr/walk.ts';
+import * as lf from '../../src/index.ts';
+import { onEachBackend } from '../support/each-backend.ts';
+import { atMost, costOf, range } from './support.ts';
+
+const size = 2 ** 18;
+const turns = 100;
+
+/** Each turn halves the distance of every weight from 1, and gives a small result and what that must be. */
+const loops: Record<string, (w: lf.Tensor, gap: number) => [result: lf.Tensor, wanted: number]> = {
+  'a loss that nothing reads'(w, gap) {
+    const [loss, gradient] = lf.valueAndGrad((v: lf.Tensor) => v.sub(1).square().sum())(w);
+    w.subAssign(gradient.mul(0.25));
+    return [loss, size * gap ** 2];
+  },
+  'a statistic that the update uses'(w, gap) {
+    const mean = w.sub(1).mean();
+    w.subAssign(mean.mul(0.5));
+    return [mean, gap];
+  },
+  'a result that shares no work with the update'(w, gap) {
+    const greatest = w.max();
+    w.assign(w.add(1).mul(0.5));
+    return [greatest, 1 + gap];
+  },
+  'one element'(w, gap) {
+    const element = w.slice(7);
+    w.assign(w.add(1).mul(0.5));
+    return [element, 1 + gap];
+  },
+};
+
+function pinnedBy(results: readonly lf.Tensor[]): number {
+  return postOrder(results.map(({ node }) => node)).reduce((sum, node) => sum + (node.value ? bytesOf(node) : 0), 0);
+}
+
+onEachBackend('kept results', ({ test, backend, software }) => {
+  if (software) return;
+  for (const [name, turn] of Object.entries(loops)) {
+    test(name, async () => {
+      const w = lf.full([size], 17, { dtype: 'float32' });
+      const kept = range(turns).map((i) => {
+        lf.evaluate(w);
+        return turn(w, 16 / 2 ** i);
+      });
+      const results = kept.map(([result]) => result);
+      atMost(pinnedBy(results), 24 * 4 * size, 'bytes');
+      await lf.toHost(results);
+      assert.equal(
+        results.slice(0, 20).map((result) => result.item()),
+        kept.slice(0, 20).map(([, wanted]) => wanted),
+      );
+    });
+  }
+
+  test('a loss is computed along with its gradient, and not again', async () => {
+    const w = lf.random.normal([size], { seed: 1, dtype: 'float32' });
+    lf.evaluate(w);
+    const [loss, gradient] = lf.valueAndGrad((v: lf.Tensor) => v.sin().square().sum())(w);
+    lf.evaluate(w.sub(gradient));
+    assert.is((await costOf(() => loss.toHost())).launches, 0);
+  });
+
+  if (backend !== 'cpu') return;
+
+  test('results on one array stay lazy', async () => {
+    const x = lf.tensor(new Float32Array(2 ** 23));
+    assert.is((await costOf(() => range(50).map((i) => x.add(i).sum()))).launches, 0);
+  });
+});
