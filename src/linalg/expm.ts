@@ -40,7 +40,8 @@ export function expm(a: TensorLike): Tensor {
   const sizes = withoutGradient(matrices).abs();
   const { shifts, squarings } = scalingOf(sizes);
   const scaled = scaledUp(matrices, shifts.sub(squarings));
-  const most = canPeek() ? peek('expm', squarings.max())[0] : blindSquarings;
+  const needed = squarings.max();
+  const most = canPeek(needed) ? peek('expm', needed)[0] : blindSquarings;
   const { result, illConditioned } = squared(scaled, squarings, most);
 
   const tooWide = losesToUnderflow(sizes, scaled, shifts, result);

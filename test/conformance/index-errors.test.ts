@@ -32,7 +32,7 @@ const uses: Record<string, [Use, lf.Nested<number>, number, unknown, unknown]> =
   take: [(i, options) => floats([10, 20, 30]).take(i, options), [-1, 3, 0], 3, [30, 30, 10], [30, 0, 10]],
   takeAlongAxis: [(i, options) => matrix().takeAlongAxis(i, 0, options), [[-4, 1]], -4, [[1, 4]], [[0, 4]]],
   row: [(i, options) => matrix().row(i as lf.Tensor, options), 7, 7, [5, 6], [0, 0]],
-  col: [(i, options) => matrix().col(i as lf.Tensor, options), -3, -3, [1, 3, 5], [0, 0, 0]],
+  col: [(i, options) => lf.col(matrix(), i as lf.Tensor, options), -3, -3, [1, 3, 5], [0, 0, 0]],
   dynamicSlice: [
     (i, options) => lf.arange(10).dynamicSlice(i as lf.Tensor, 4, options),
     8,

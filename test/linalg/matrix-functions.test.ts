@@ -32,26 +32,19 @@ const positive = (rows: number, columns: number, seed: number): Matrix =>
 
 onEachBackend('matrix functions', ({ backend, software, slowest, lacks, test }) => {
   test('expm keeps the slow part of a stiff matrix', async () => {
-    // Where the count of squarings cannot be read, it is bounded.
-    const fast = backend === 'webgpu' ? 1e9 : 1e17;
-    const dtype = lacks('float64') ? 'float32' : 'float64';
-    const found = expm(
-      lf.tensor(
-        [
-          [-fast, 0],
-          [fast, -1],
-        ],
-        { dtype },
-      ),
-    );
-    await assertNear(
-      found,
-      [
+    for (const dtype of ['float32', 'float64'] as const) {
+      // Where the count of squarings cannot be read, it is bounded.
+      const fast = backend === 'webgpu' && dtype === 'float32' ? 1e9 : 1e17;
+      const stiff = [
+        [-fast, 0],
+        [fast, -1],
+      ];
+      const expected = [
         [0, 0],
         [1 / Math.E, 1 / Math.E],
-      ],
-      16 * epsilons[dtype],
-    );
+      ];
+      await assertNear(expm(lf.tensor(stiff, { dtype })), expected, 16 * epsilons[dtype]);
+    }
   });
   if (slowest || (software && lacks('scatter'))) return;
 

@@ -57,15 +57,15 @@ export function dynamicSlice<T extends TensorLike>(
 }
 
 /** Row `i` of a matrix, or of each matrix of a batch. */
-export function row<T extends TensorLike>(x: T, i: number | Tensor): Tensor<Same<KindOf<T>>> {
-  refuseSurplus('row', arguments, 2);
-  return new Tensor(gathers.line('row', x, i), 'row');
+export function row<T extends TensorLike>(x: T, i: number | Tensor, options?: IndexOptions): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('row', arguments, 3);
+  return new Tensor(gathers.line('row', x, i, options), 'row');
 }
 
 /** Column `j` of a matrix, or of each matrix of a batch. */
-export function col<T extends TensorLike>(x: T, j: number | Tensor): Tensor<Same<KindOf<T>>> {
-  refuseSurplus('col', arguments, 2);
-  return new Tensor(gathers.line('col', x, j), 'col');
+export function col<T extends TensorLike>(x: T, j: number | Tensor, options?: IndexOptions): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('col', arguments, 3);
+  return new Tensor(gathers.line('col', x, j, options), 'col');
 }
 
 /** The diagonal of two axes (0 and 1 by default), as the last axis. A positive `offset` is above the main one. */

@@ -129,18 +129,8 @@ export function cross(left: unknown, right: unknown, options?: CrossOptions): No
   // A missing component contributes nothing, not even 0 times infinity.
   const product = (i: number, j: number): Node =>
     a[i] && b[j] ? apply('mul', a[i], b[j]) : constant(0, a[0].dtype, batch);
-  const joined = (parts: readonly Node[]): Node =>
-    concat(
-      'cross',
-      parts.map((part) => reshape(part, batch.toSpliced(along, 0, 1))),
-      along,
-    );
-  // No subtraction sees a bare product, which would fuse with it: each is rounded, and parallel vectors give exactly 0.
-  if (a.length === 2 && b.length === 2)
-    return reshape(apply('sub', joined([product(0, 1)]), joined([product(1, 0)])), batch);
-  return apply(
-    'sub',
-    joined([product(1, 2), product(2, 0), product(0, 1)]),
-    joined([product(2, 1), product(0, 2), product(1, 0)]),
-  );
+  const minor = (i: number, j: number): Node => apply('sub', product(i, j), product(j, i));
+  if (a.length === 2 && b.length === 2) return minor(0, 1);
+  const parts = [minor(1, 2), minor(2, 0), minor(0, 1)].map((part) => reshape(part, batch.toSpliced(along, 0, 1)));
+  return concat('cross', parts, along);
 }

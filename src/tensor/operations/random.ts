@@ -151,8 +151,7 @@ export function uniform(shape: Shape, bounds: readonly HostNumber[], dtype: Floa
       dtype,
     ),
   );
-  // The inner minimum changes no value. It keeps the product from the sum, which some devices would fuse and round once.
-  const offsets = apply('minimum', apply('mul', fractions(draw(), shape, dtype, 0), width), width);
+  const offsets = apply('mul', fractions(draw(), shape, dtype, 0), width);
   return apply('minimum', apply('add', offsets, least), greatest);
 }
 
