@@ -80,7 +80,7 @@ const checks = {
 
   async 'the tarball holds no cache, installs quietly, and runs the README and the command'() {
     const strays = (await packed).paths.filter(
-      (path) => !/^(dist(\/[^./][^/]*)+|README.md|LICENSE|package.json)$/.test(path),
+      (path) => !/^(dist(\/[^./][^/]*)+|README.md|CHANGELOG.md|LICENSE|package.json)$/.test(path),
     );
     assert.deepEqual(strays, []);
     const { project, output } = await installed;

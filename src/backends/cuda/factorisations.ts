@@ -63,7 +63,8 @@ export function trsm(toolkit: Toolkit, batch: Batch, call: RoutineCalls['trsm'])
     else {
       // As a row, x a = b is aᵀ xᵀ = bᵀ.
       const triangle = [fillMode(lower), Number(transposed === left), Number(unit), order, a, order];
-      for (let side = 0; side < sides; side++) blas.call('trsv', ...triangle, x + BigInt(side * order * toolkit.real), 1);
+      for (let side = 0; side < sides; side++)
+        blas.call('trsv', ...triangle, x + BigInt(side * order * toolkit.real), 1);
     }
   }
 }
