@@ -34,7 +34,7 @@ function runChecks(launcher: Launcher, ranks: number, pieceBytes: number, parts:
 
 function assertStops(result: ReturnType<typeof launch>, message: RegExp): void {
   assert.ok(result.status, `the job ended with ${result.status}: ${result.stderr}`);
-  assert.match(result.stderr, message);
+  assert.match(result.stderr, message, `${message} is not in: ${result.stderr}`);
   assert.not.match(result.stdout, 'the sum is');
 }
 

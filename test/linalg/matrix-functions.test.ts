@@ -31,21 +31,25 @@ const positive = (rows: number, columns: number, seed: number): Matrix =>
   random(rows, columns, seed).map((row) => row.map((value) => Math.max(value, 0)));
 
 onEachBackend('matrix functions', ({ backend, software, slowest, lacks, test }) => {
-  test('expm keeps the slow part of a stiff matrix', async () => {
-    for (const dtype of ['float32', 'float64'] as const) {
-      // Where the count of squarings cannot be read, it is bounded.
-      const fast = backend === 'webgpu' && dtype === 'float32' ? 1e9 : 1e17;
-      const stiff = [
-        [-fast, 0],
-        [fast, -1],
-      ];
-      const expected = [
-        [0, 0],
-        [1 / Math.E, 1 / Math.E],
-      ];
-      await assertNear(expm(lf.tensor(stiff, { dtype })), expected, 16 * epsilons[dtype]);
-    }
-  });
+  test(
+    'expm keeps the slow part of a stiff matrix',
+    async () => {
+      for (const dtype of ['float32', 'float64'] as const) {
+        // Where the count of squarings cannot be read, it is bounded.
+        const fast = backend === 'webgpu' && dtype === 'float32' ? 1e9 : 1e17;
+        const stiff = [
+          [-fast, 0],
+          [fast, -1],
+        ];
+        const expected = [
+          [0, 0],
+          [1 / Math.E, 1 / Math.E],
+        ];
+        await assertNear(expm(lf.tensor(stiff, { dtype })), expected, 16 * epsilons[dtype]);
+      }
+    },
+    'float64',
+  );
   if (slowest || (software && lacks('scatter'))) return;
 
   test(

@@ -66,6 +66,23 @@ onEachBackend('kept results', ({ test, backend, software }) => {
 
   if (backend !== 'cpu') return;
 
+  test('a backlog of other results does not hide a loop, nor does the smallness of its arrays', () => {
+    const x = lf.tensor(new Float32Array(size));
+    const backlog = range(300).map((i) => x.add(i).sum());
+    for (const [length, count, most] of [
+      [size, turns, 24],
+      [2 ** 12, 1000, 130],
+    ]) {
+      const w = lf.full([length], 17, { dtype: 'float32' });
+      const results = range(count).map(() => {
+        lf.evaluate(w);
+        return loops['a result that shares no work with the update'](w, 0)[0];
+      });
+      atMost(pinnedBy(results), most * 4 * length, 'bytes');
+    }
+    assert.is(backlog[2].item(), 2 * size);
+  });
+
   test('results on one array stay lazy', async () => {
     const x = lf.tensor(new Float32Array(2 ** 23));
     assert.is((await costOf(() => range(50).map((i) => x.add(i).sum()))).launches, 0);

@@ -201,9 +201,9 @@ test('an argument that NumPy or Math would use is never dropped', () => {
 test('matrices that are no tensors refuse the same slips', () => {
   const [square, options] = [lf.eye(2), { dtype: 'float64' }];
   const calls: [(...args: never[]) => unknown, ...unknown[]][] = [
-    [lf.linalg.eig, square, square],
-    [lf.linalg.eigvals, square, square],
-    [lf.linalg.svdvals, square, options],
+    [lf.linalg.eig, square, {}, square],
+    [lf.linalg.eigvals, square, {}, square],
+    [lf.linalg.svdvals, square, {}, options],
     [lf.linalg.circulant, [1, 2], options],
     [lf.sparse.kron, square, square, options],
     [lf.saveNpy, 'never-written.npy', square, options],

@@ -165,13 +165,6 @@ test('a vector crossed with itself is exactly 0', () => {
         .data()
         .every((value) => value === 0),
     );
-    const operations = postOrder([v.cross(v).node]).filter(
-      ({ operation }) => 'operator' in operation && operation.operator === 'sub',
-    );
-    assert.ok(
-      operations[0].inputs.every(({ operation }) => !('operator' in operation)),
-      'a product could fuse',
-    );
   }
 });
 

@@ -7,6 +7,8 @@ import { mostStranded, pinsTooMuch } from './worth.ts';
 
 /** The oldest are forgotten beyond this number. */
 const mostWatched = 256;
+/** A backlog that alone keeps this many arrays alive is computed, however small they are. */
+const mostArrays = 64;
 /** A node is held strongly for so many evaluations, or milliseconds, so that the collector's timing decides no plan. */
 const strongEvaluations = 4;
 const strongMilliseconds = 1000;
@@ -17,7 +19,8 @@ interface Watch {
 }
 
 let watches: Watch[] = [];
-let nextLook = 4;
+/** The nodes that were watched since the backlog was last looked at, and the bytes that they rest on. */
+let added = { count: 0, bytes: 0 };
 let timer: ReturnType<typeof setTimeout> | undefined;
 
 function weaken(watch: Watch): void {
@@ -45,7 +48,8 @@ function arraysUnder(nodes: readonly Node[]): Node[] {
 /** To be called with each node that a handle takes. Gives the earlier ones that should be evaluated now, if any. */
 export function watch(node: Node): readonly Node[] | undefined {
   if (node.inputs.length === 0 || !pinsTooMuch(node, node.pinnedBytes)) return undefined;
-  if (watches.at(-1)?.node !== node) watches.push({ node, evaluations: 0 });
+  if (watches.at(-1)?.node === node) return undefined;
+  watches.push({ node, evaluations: 0 });
   if (!timer) {
     timer = setTimeout(() => {
       timer = undefined;
@@ -53,18 +57,19 @@ export function watch(node: Node): readonly Node[] | undefined {
     }, strongMilliseconds);
     timer.unref?.();
   }
-  if (watches.length < nextLook) return undefined;
+  added.bytes += node.pinnedBytes;
+  if (++added.count < (added.bytes < mostStranded / 4 ? mostArrays : 4)) return undefined;
+  added = { count: 0, bytes: 0 };
 
   const nodes = unread();
-  nextLook = nodes.length + Math.max(4, nodes.length >> 2);
   if (nodes.length < 4) return undefined;
   // What the newest node rests on is likely to be in use anyway.
   const inUse = new Set(arraysUnder([node]));
   const earlier = nodes.filter((other) => other !== node);
   const stranded = arraysUnder(earlier).filter((array) => !inUse.has(array));
-  if (stranded.length < 3 || stranded.reduce((sum, array) => sum + bytesOf(array), 0) < mostStranded) return undefined;
+  const bytes = stranded.reduce((sum, array) => sum + bytesOf(array), 0);
+  if (stranded.length < (bytes < mostStranded ? mostArrays : 3)) return undefined;
   forget(earlier, nodes);
-  nextLook = 4;
   return earlier;
 }
 

@@ -5,5 +5,5 @@ export const mostStranded = 2 ** 24;
 
 /** Whether a node is so small beside the bytes that it keeps alive that it is better computed. */
 export function pinsTooMuch(node: Node, pinnedBytes: number): boolean {
-  return pinnedBytes >= 2 ** 16 && 64 * bytesOf(node) <= pinnedBytes;
+  return pinnedBytes >= 2 ** 13 && 64 * bytesOf(node) <= pinnedBytes;
 }
