@@ -110,6 +110,11 @@ def erf_sigmoid(x):
     return x * x, y / x - 1, rest * x / y
 
 
+def erf_tail(x):
+    """erf(x) = 1 - 2^(x P(x)). Where erfc is negligible, the weight only keeps P from straying."""
+    return x, mp.log(mp.erfc(x), 2) / x, x * (mp.erfc(x) + 2e-6) * mp.ln2
+
+
 def erfc(t):
     """erfc(x) = exp(P(t) - x^2) / 2x, where t = (2 - x) / (2 + x)"""
     x = 2 * (1 - t) / (1 + t)
@@ -201,12 +206,13 @@ def table(dtype):
 
 def main():
     tables = ",\n".join(table(dtype) for dtype in PRECISION)
-    sigmoid = fitted("erfSigmoid", 0, 4, erf_sigmoid, 9, "float32")
+    rows = [("erfSigmoid", 0, 4, erf_sigmoid, 9), ("erfCore", 0, 0.875, erf, 6), ("erfTail", 0.875, 4, erf_tail, 7)]
+    extras = ", ".join(entry(row[0], fitted(*row, "float32"), "float32") for row in rows)
     OUTPUT.write_text(
         "// Written by scripts/fit-maths.py, which defines each entry. Polynomials start at their lowest power.\n"
         "/* oxlint-disable approx-constant */\n"
         f"export const coefficients = {{\n{tables}\n}} as const;\n\n"
-        f"export const float32Only = {{ {entry('erfSigmoid', sigmoid, 'float32')} }} as const;\n"
+        f"export const float32Only = {{ {extras} }} as const;\n"
     )
 
 

@@ -23,15 +23,18 @@ const toStored = (dtype: DType, value: string): string => (dtype === 'bool' ? `(
 /** Built-ins with a long path for rare arguments. A copy for each lane makes a compile take five times as long. */
 const bulky: readonly MathsFunction[] = ['sin', 'cos', 'tan', 'pow', 'fmod'];
 
-/** `wrappers` gains the definition of each function that stands for a bulky built-in. */
+/** `wrappers` gains the definition of each function that stands for a built-in. */
 export function cDialect(flavour: Flavour, wrappers: Set<string>): Dialect {
   const builtIn = (name: MathsFunction, dtype: FloatType, arity: number): string => {
-    if (!bulky.includes(name)) return flavour.maths(name, dtype);
+    const faster = dtype === 'float32' ? flavour.faster?.[name] : undefined;
+    if (!faster && !bulky.includes(name)) return flavour.maths(name, dtype);
     const type = storedTypes[dtype];
     const names = ['a', 'b'].slice(0, arity);
     const head = `${type} call_${name}_${type}(${names.map((parameter) => `${type} ${parameter}`).join(', ')})`;
     wrappers.add(
-      `${flavour.function} ${flavour.outOfLine} ${head} { return ${flavour.maths(name, dtype)}(${names.join(', ')}); }`,
+      faster
+        ? `${flavour.function} inline ${head} {\n  ${faster}\n}`
+        : `${flavour.function} ${flavour.outOfLine} ${head} { return ${flavour.maths(name, dtype)}(${names.join(', ')}); }`,
     );
     return `call_${name}_${type}`;
   };

@@ -1,6 +1,7 @@
 // The little in which CUDA C and OpenCL C differ.
 import type { FloatType } from '../../core/dtype.ts';
 import type { AtomicOperation, Fence, MathsFunction } from '../../kernel/ir.ts';
+import { cudaErf } from './cuda-erf.ts';
 
 export type CType = 'float' | 'double' | 'int' | 'uint' | 'ulong';
 
@@ -26,6 +27,8 @@ export interface Flavour {
   readonly float32Extremes?: { readonly minimum: string; readonly maximum: string };
   /** Built-in functions that are wrong for some arguments, and give way to those of `kernel/maths`. */
   readonly faulty: Partial<Record<FloatType, readonly MathsFunction[]>>;
+  /** The bodies of `float32` functions of one operand `a` that beat the built-in ones. */
+  readonly faster?: Partial<Record<MathsFunction, string>>;
   readonly ids: { readonly global: string; readonly local: string; readonly group: string };
   /** A `uint` that is 0 at run time, which the compiler cannot know. */
   readonly zero: string;
@@ -71,6 +74,7 @@ export function cudaFlavour(architecture: number): Flavour {
     float32Extremes: hasNaNExtremes ? { minimum: 'min_nan', maximum: 'max_nan' } : undefined,
     // CUDA's overflows where one side is the largest float64.
     faulty: { float64: ['hypot'] },
+    faster: { erf: cudaErf() },
     ids: { global: '(blockIdx.x * blockDim.x + threadIdx.x)', local: 'threadIdx.x', group: 'blockIdx.x' },
     zero: 'blockIdx.y',
     // Registers are bounded through the groups that must fit a multiprocessor, which has 2^16 of them.
