@@ -3,6 +3,7 @@ import type { DeviceLimits } from '../../backends/device.ts';
 import type { Value } from '../../kernel/value.ts';
 import { type Nest, rootsOf } from '../terms/nest.ts';
 import type { Axis, Term } from '../terms/term.ts';
+import { loadsUnder, outerReductions } from './access.ts';
 import { Emitter } from './emitter.ts';
 import type { Frame } from './frame.ts';
 import { cellsOf, frameAt, locate } from './grid.ts';
@@ -23,6 +24,16 @@ export interface Layout {
   readonly streams?: boolean;
   /** The nest is first cut into strips of so many rows of this axis, so that a stencil's rows share their loads. */
   readonly strips?: { readonly axis: Axis; readonly rows: number };
+}
+
+/**
+ * The loads that an item starts with, so that it waits for memory once. A GPU's compiler moves none above the branch inside a
+ * division or a root. More than a few would take too many registers.
+ */
+function earlyLoads(roots: readonly Term[]): Term[] {
+  return loadsUnder(roots)
+    .filter(({ operands }) => loadsUnder(operands).length === 0)
+    .slice(0, 6);
 }
 
 export function sweepKernel(
@@ -56,7 +67,9 @@ export function sweepKernel(
     });
   emitReductions(emitter, roots, outer, { ...style, onElement }, span || teamSize === 1 ? undefined : team);
 
+  const early = limits.model === 'group' && outerReductions(roots).length === 0 ? earlyLoads(roots) : [];
   const prepare = (frame: Frame, valid?: Value): (() => void) => {
+    for (const load of early) emitter.value(load, frame);
     emitReductions(emitter, roots, frame, walk?.steps ? style : { ...style, writtenOut: 0 });
     if (parking) frame.valuesFor(parking.needed).set(parking.needed, emitter.load(target, address, frame));
     const writes = nest.stores.map((store) => emitter.prepareStore(store, frame));
