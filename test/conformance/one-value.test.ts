@@ -27,6 +27,23 @@ onEachBackend('one value', ({ test, backend, shader }) => {
     assert.is(await trues(y.eq(y.max(0))), 32);
   });
 
+  test('a row that is held in registers across a barrier is stored whole', async () => {
+    const values = range(2000);
+    const x = lf.tensor(values, { dtype: 'float32' });
+    assert.equal(
+      await read(x.sub(x.max())),
+      values.map((value) => value - 1999),
+    );
+  });
+
+  test('integers round once on their way to float32', async () => {
+    const words = range(512).flatMap((i) => [2 ** 31 + 2 ** 30 + i, 2 ** 32 - 1 - i, 2 ** 30 + i, i]);
+    for (const Integers of [Uint32Array, Int32Array]) {
+      const values = Integers.from(words);
+      assert.equal(await read(lf.tensor(values).astype('float32')), Array.from(values, Math.fround));
+    }
+  });
+
   test('the gradient through that maximum is the closed form', async () => {
     const x = normal(3, 64, 32);
     const values = await read(x);

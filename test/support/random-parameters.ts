@@ -34,6 +34,8 @@ export function randomParameters(
       choices[name][Math.floor(random() * choices[name].length)],
     ]);
     const parameters = Object.fromEntries(entries) as ParametersOf<TunedTemplate>;
-    if (!objectionTo(template, parameters, dtype, limits)) return parameters;
+    // The database takes no row with larger groups, though a device on a CPU may.
+    const narrowed = { ...limits, maxGroupSize: Math.min(limits.maxGroupSize, 1024) };
+    if (!objectionTo(template, parameters, dtype, narrowed)) return parameters;
   }
 }

@@ -83,6 +83,7 @@ export function cDialect(flavour: Flavour, wrappers: Set<string>): Dialect {
 
     constant: (name, dtype, value) => `const ${typeName(dtype)} ${name} = ${value};`,
     variable: (name, dtype, value) => `${typeName(dtype)} ${name} = ${value};`,
+    carriedBool: flavour.losesCarriedBools ? (name, value) => `volatile bool ${name} = ${value};` : undefined,
     forHead: (counter, start, end, step) =>
       `for (int ${counter} = ${start}; ${counter} < ${end}; ${counter} += ${step})`,
     functionHead(name, parameters, result) {

@@ -29,6 +29,11 @@ export interface Flavour {
   readonly faulty: Partial<Record<FloatType, readonly MathsFunction[]>>;
   /** The bodies of `float32` functions of one operand `a` that beat the built-in ones. */
   readonly faster?: Partial<Record<MathsFunction, string>>;
+  /**
+   * Whether a `bool` must be volatile to survive a barrier. PoCL may pack several into a vector of bits, save that, and
+   * read one back as a whole byte.
+   */
+  readonly losesCarriedBools?: boolean;
   readonly ids: { readonly global: string; readonly local: string; readonly group: string };
   /** A `uint` that is 0 at run time, which the compiler cannot know. */
   readonly zero: string;
@@ -118,6 +123,7 @@ export function openclFlavour(features: Readonly<Record<'float64' | 'fusedMultip
     fusedMultiplyAdd: features.fusedMultiplyAdd,
     // PoCL's tanh never reaches 1, and the other three overflow just before their results do.
     faulty: features.pocl ? { float32: ['tanh'], float64: ['exp', 'sinh', 'cosh'] } : {},
+    losesCarriedBools: features.pocl,
     ids: { global: 'get_global_id(0)', local: 'get_local_id(0)', group: 'get_group_id(0)' },
     zero: '(uint)get_group_id(1)',
     kernel: (groupSize) => `__kernel __attribute__((reqd_work_group_size(${groupSize}, 1, 1))) void`,

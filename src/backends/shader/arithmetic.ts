@@ -48,6 +48,12 @@ export function fromBits(syntax: ShaderSyntax, dtype: DType, bits: string): stri
   return dtype === 'bool' ? `${bits} != 0u` : syntax.bitcast('uint32', dtype, bits);
 }
 
+/** Some drivers round twice from 2^31 on. So such a value is halved, with its last bit kept, and converted as signed. */
+function floatOfUnsigned({ typeName }: ShaderSyntax, value: string): string {
+  const [float, top] = [typeName('float32'), `(${value} >> 31u)`];
+  return `${float}(${typeName('int32')}((${value} >> ${top}) | (${value} & ${top}))) * ${float}(${top} + 1u)`;
+}
+
 /** Calls the functions of `supportFunctions`. */
 export function shaderArithmetic(syntax: ShaderSyntax): Arithmetic {
   return {
@@ -57,7 +63,8 @@ export function shaderArithmetic(syntax: ShaderSyntax): Arithmetic {
     shield,
     literal: (dtype, value) => literal(syntax, dtype, value),
     maths: () => undefined,
-    convert: (_from, to, operand) => `${syntax.typeName(to)}(${operand})`,
+    convert: (from, to, operand) =>
+      from === 'uint32' && to === 'float32' ? floatOfUnsigned(syntax, operand) : `${syntax.typeName(to)}(${operand})`,
     word: refuseFloat64,
     fromWords: refuseFloat64,
     lookup: (table, dtype, index) => fromBits(syntax, dtype, `${table}[${index}]`),

@@ -91,6 +91,8 @@ export interface Dialect {
   constant(name: string, dtype: DType, value: string): string;
   /** Declares a name that `name = value;` changes. */
   variable(name: string, dtype: DType, value: string): string;
+  /** Declares a `bool` that is used after a later barrier, where that needs a form of its own. */
+  readonly carriedBool?: (name: string, value: string) => string;
   forHead(counter: string, start: string, end: string, step: string): string;
   functionHead(name: string, parameters: readonly TypedName[], result: DType): string;
 }

@@ -13,6 +13,7 @@ import {
   usesOf,
 } from '../../kernel/ir.ts';
 import { mathsFunction } from '../../kernel/maths/index.ts';
+import { carriedBools } from './carried.ts';
 import type { Access, Computation, Dialect } from './dialect.ts';
 
 /** The parts of a kernel's source, for a renderer to put around its signature. */
@@ -27,7 +28,7 @@ interface PrintedKernel {
 
 export function printKernel(kernel: Kernel, dialect: Dialect): PrintedKernel {
   const globals = new Globals(dialect);
-  const printer = new BodyPrinter(dialect, globals);
+  const printer = new BodyPrinter(dialect, globals, dialect.carriedBool && carriedBools(kernel.body));
   printer.block(kernel.body);
   return { tables: globals.tables, functions: globals.functions, body: printer.lines };
 }
@@ -81,10 +82,12 @@ class BodyPrinter {
   private accesses = 0;
   private readonly dialect: Dialect;
   private readonly globals: Globals;
+  private readonly carried: ReadonlySet<number> | undefined;
 
-  constructor(dialect: Dialect, globals: Globals) {
+  constructor(dialect: Dialect, globals: Globals, carried?: ReadonlySet<number>) {
     this.dialect = dialect;
     this.globals = globals;
+    this.carried = carried;
   }
 
   block(block: Block): void {
@@ -123,8 +126,8 @@ class BodyPrinter {
         return;
       case 'declare': {
         const { variable, value } = statement;
-        const names = this.name(variable);
-        return this.emit(...names.map((name, lane) => dialect.variable(name, variable.dtype, this.lane(value, lane))));
+        const declare = this.declarer(variable, 'variable');
+        return this.emit(...this.name(variable).map((name, lane) => declare(name, this.lane(value, lane))));
       }
       case 'assign': {
         const { variable, value } = statement;
@@ -247,9 +250,14 @@ class BodyPrinter {
   private constants(result: Register, values: readonly string[]): string[] {
     return values.map((value, lane) => {
       const first = values.indexOf(value);
-      if (first === lane) this.emit(this.dialect.constant(nameOf(result, lane), result.dtype, value));
+      if (first === lane) this.emit(this.declarer(result, 'constant')(nameOf(result, lane), value));
       return nameOf(result, first);
     });
+  }
+
+  private declarer({ id, dtype }: Register, kind: 'constant' | 'variable'): (name: string, value: string) => string {
+    const { dialect } = this;
+    return (this.carried?.has(id) && dialect.carriedBool) || ((name, value) => dialect[kind](name, dtype, value));
   }
 
   private shielded(consumer: Computation, operands: readonly string[]): readonly string[] {
