@@ -1,73 +1,211 @@
+// The table of element types. A new type is a row here.
 import { DTypeError, describeValue } from './errors.ts';
 
-/** The type of a tensor's elements. */
-export type DType = 'float32' | 'float64' | 'int32' | 'uint32' | 'bool';
-/** The element types that have fractions. */
+/** Whole numbers that wrap. */
+export type IntegerType = 'int8' | 'int16' | 'int32' | 'int64' | 'uint8' | 'uint16' | 'uint32' | 'uint64';
+/** The floats that arithmetic is done in. */
 export type FloatType = 'float32' | 'float64';
+/** Floats of 16 bits, which compute in `float32`. */
+export type HalfType = 'float16' | 'bfloat16';
+/** Pairs of `float32` and of `float64`. */
+export type ComplexType = 'complex64' | 'complex128';
+/** The type of a tensor's elements. */
+export type DType = 'bool' | IntegerType | HalfType | FloatType | ComplexType;
 
-export const dtypes: readonly DType[] = ['float32', 'float64', 'int32', 'uint32', 'bool'];
+export type AnyFloat = FloatType | HalfType;
 
-/** Elements as every device holds them. A `bool` takes 32 bits, 0 or 1, since shaders address nothing smaller. */
-export type StorageArray = Float32Array | Float64Array | Int32Array | Uint32Array;
+export type TypeKind = 'bool' | 'unsigned' | 'signed' | 'float' | 'complex';
 
-const storageTypes = {
-  float32: Float32Array,
-  float64: Float64Array,
-  int32: Int32Array,
-  uint32: Uint32Array,
-  bool: Int32Array,
-} as const;
+/**
+ * Elements as every device holds them, in cells that JavaScript reads as numbers. A half float is its 16 bits. A 64-bit
+ * integer takes two cells, the low word first, and so does a complex number, the real part first.
+ */
+export type StorageArray =
+  Int8Array | Uint8Array | Int16Array | Uint16Array | Int32Array | Uint32Array | Float32Array | Float64Array;
 
-/** A zeroed array for `length` elements. */
-export function createStorage(dtype: DType, length: number): StorageArray {
-  return new storageTypes[dtype](length);
+interface StorageConstructor {
+  new (length: number): StorageArray;
+  new (buffer: ArrayBufferLike, byteOffset: number, length: number): StorageArray;
+  readonly BYTES_PER_ELEMENT: number;
+}
+
+interface Row {
+  readonly kind: TypeKind;
+  readonly bytes: number;
+  readonly storage: StorageConstructor;
+  /** The type of the registers that hold it. Each result is then narrowed again. */
+  readonly computesIn: DType;
+  /** The type of a running sum or product. */
+  readonly accumulatesIn: DType;
+  /** Of a float: the bits of its significand, and the exponent of its greatest power of two. */
+  readonly format?: readonly [precision: number, maxExponent: number];
+  /** Of a complex number. */
+  readonly part?: FloatType;
+}
+
+// prettier-ignore
+const table: Readonly<Record<DType, Row>> = {
+  bool:       { kind: 'bool',     bytes: 4,  storage: Int32Array,   computesIn: 'bool',       accumulatesIn: 'int64' },
+  int8:       { kind: 'signed',   bytes: 1,  storage: Int8Array,    computesIn: 'int32',      accumulatesIn: 'int64' },
+  int16:      { kind: 'signed',   bytes: 2,  storage: Int16Array,   computesIn: 'int32',      accumulatesIn: 'int64' },
+  int32:      { kind: 'signed',   bytes: 4,  storage: Int32Array,   computesIn: 'int32',      accumulatesIn: 'int64' },
+  int64:      { kind: 'signed',   bytes: 8,  storage: Uint32Array,  computesIn: 'int64',      accumulatesIn: 'int64' },
+  uint8:      { kind: 'unsigned', bytes: 1,  storage: Uint8Array,   computesIn: 'uint32',     accumulatesIn: 'uint64' },
+  uint16:     { kind: 'unsigned', bytes: 2,  storage: Uint16Array,  computesIn: 'uint32',     accumulatesIn: 'uint64' },
+  uint32:     { kind: 'unsigned', bytes: 4,  storage: Uint32Array,  computesIn: 'uint32',     accumulatesIn: 'uint64' },
+  uint64:     { kind: 'unsigned', bytes: 8,  storage: Uint32Array,  computesIn: 'uint64',     accumulatesIn: 'uint64' },
+  float16:    { kind: 'float',    bytes: 2,  storage: Uint16Array,  computesIn: 'float32',    accumulatesIn: 'float32', format: [11, 15] },
+  bfloat16:   { kind: 'float',    bytes: 2,  storage: Uint16Array,  computesIn: 'float32',    accumulatesIn: 'float32', format: [8, 127] },
+  float32:    { kind: 'float',    bytes: 4,  storage: Float32Array, computesIn: 'float32',    accumulatesIn: 'float32', format: [24, 127] },
+  float64:    { kind: 'float',    bytes: 8,  storage: Float64Array, computesIn: 'float64',    accumulatesIn: 'float64', format: [53, 1023] },
+  complex64:  { kind: 'complex',  bytes: 8,  storage: Float32Array, computesIn: 'complex64',  accumulatesIn: 'complex64', part: 'float32' },
+  complex128: { kind: 'complex',  bytes: 16, storage: Float64Array, computesIn: 'complex128', accumulatesIn: 'complex128', part: 'float64' },
+};
+
+export const dtypes = Object.keys(table) as readonly DType[];
+
+/** The types that a back end's renderer may have registers of. */
+export type NativeType = 'float32' | 'float64' | 'int32' | 'uint32' | 'bool';
+export const nativeTypes: readonly NativeType[] = ['float32', 'float64', 'int32', 'uint32', 'bool'];
+
+export function kindOf(dtype: DType): TypeKind {
+  return table[dtype].kind;
 }
 
 export function bytesPerElement(dtype: DType): number {
-  return dtype === 'float64' ? 8 : 4;
+  return table[dtype].bytes;
 }
 
-export function isFloat(dtype: DType): dtype is FloatType {
-  return dtype === 'float32' || dtype === 'float64';
+export function cellsPerElement(dtype: DType): number {
+  return table[dtype].bytes / table[dtype].storage.BYTES_PER_ELEMENT;
 }
 
-export function isInteger(dtype: DType): boolean {
-  return dtype === 'int32' || dtype === 'uint32';
+/** A zeroed array for `length` elements. */
+export function createStorage(dtype: DType, length: number): StorageArray {
+  return new table[dtype].storage(length * cellsPerElement(dtype));
 }
 
-/** The least and the greatest value of a type. */
+/** `length` elements of memory that exists. */
+export function storageOver(dtype: DType, buffer: ArrayBufferLike, byteOffset: number, length: number): StorageArray {
+  return new table[dtype].storage(buffer, byteOffset, length * cellsPerElement(dtype));
+}
+
+export function computeTypeOf(dtype: AnyFloat): FloatType;
+export function computeTypeOf(dtype: DType): DType;
+export function computeTypeOf(dtype: DType): DType {
+  return table[dtype].computesIn;
+}
+
+export function accumulatorOf(dtype: DType): DType {
+  return table[dtype].accumulatesIn;
+}
+
+/** Whether a type is stored in fewer bits than it is computed in. */
+export function isNarrow(dtype: DType): boolean {
+  return table[dtype].computesIn !== dtype;
+}
+
+export function isBool(dtype: DType): dtype is 'bool' {
+  return table[dtype].kind === 'bool';
+}
+
+export function isInteger(dtype: DType): dtype is IntegerType {
+  const { kind } = table[dtype];
+  return kind === 'signed' || kind === 'unsigned';
+}
+
+/** Whether it is an integer with values that no JavaScript number holds. */
+export function isLong(dtype: DType): boolean {
+  return isInteger(dtype) && table[dtype].bytes === 8;
+}
+
+export function isFloat(dtype: DType): dtype is AnyFloat {
+  return table[dtype].kind === 'float';
+}
+
+export function isFullFloat(dtype: DType): dtype is FloatType {
+  return isFloat(dtype) && !isNarrow(dtype);
+}
+
+export function isComplex(dtype: DType): dtype is ComplexType {
+  return table[dtype].kind === 'complex';
+}
+
+/** Whether its arithmetic rounds. */
+export function isInexact(dtype: DType): dtype is AnyFloat | ComplexType {
+  return isFloat(dtype) || isComplex(dtype);
+}
+
+/** The type of a part of a complex number. Any other type is its own. */
+export function partOf(dtype: ComplexType): FloatType;
+export function partOf(dtype: DType): DType;
+export function partOf(dtype: DType): DType {
+  return table[dtype].part ?? dtype;
+}
+
+/** The least complex type that holds a float. */
+export function complexOf(dtype: AnyFloat): ComplexType {
+  return dtypes.find((other) => table[other].part === computeTypeOf(dtype)) as ComplexType;
+}
+
+/** The integer type of a kind and size, if there is one. */
+export function integerOf(kind: TypeKind, bytes: number): IntegerType | undefined {
+  return dtypes.filter(isInteger).find((dtype) => table[dtype].kind === kind && table[dtype].bytes === bytes);
+}
+
+/** The least and the greatest value of a type. The greatest 64-bit integers round up, to 2^63 and 2^64. */
 export function rangeOf(dtype: DType): readonly [number, number] {
-  if (dtype === 'int32') return [-(2 ** 31), 2 ** 31 - 1];
-  if (dtype === 'uint32') return [0, 2 ** 32 - 1];
-  return dtype === 'bool' ? [0, 1] : [-Infinity, Infinity];
+  const { kind, bytes } = table[dtype];
+  if (kind === 'signed') return [-(2 ** (8 * bytes - 1)), 2 ** (8 * bytes - 1) - 1];
+  if (kind === 'unsigned') return [0, 2 ** (8 * bytes) - 1];
+  return kind === 'bool' ? [0, 1] : [-Infinity, Infinity];
 }
 
-/** The distance from 1 to the next float. */
-export function epsilonOf(dtype: FloatType): number {
-  return dtype === 'float64' ? 2 ** -52 : 2 ** -23;
-}
-
-/** The least normal float, below which a shader may give 0. */
-export function leastNormalOf(dtype: FloatType): number {
-  return 2 ** -normalRangeOf(dtype);
+/** The bits of a significand, with its leading 1. */
+export function precisionOf(dtype: AnyFloat): number {
+  return (table[dtype].format as readonly number[])[0];
 }
 
 /** Powers of two are normal from this exponent down to its negative. */
-export function normalRangeOf(dtype: FloatType): number {
-  return dtype === 'float64' ? 1022 : 126;
+export function normalRangeOf(dtype: AnyFloat): number {
+  return (table[dtype].format as readonly number[])[1] - 1;
+}
+
+/** The distance from 1 to the next float. */
+export function epsilonOf(dtype: AnyFloat): number {
+  return 2 ** (1 - precisionOf(dtype));
+}
+
+/** The least normal float, below which a shader may give 0. */
+export function leastNormalOf(dtype: AnyFloat): number {
+  return 2 ** -normalRangeOf(dtype);
 }
 
 /** The greatest finite float. */
-export function greatestOf(dtype: FloatType): number {
-  return dtype === 'float64' ? Number.MAX_VALUE : (2 - 2 ** -23) * 2 ** 127;
+export function greatestOf(dtype: AnyFloat): number {
+  return (2 - epsilonOf(dtype)) * 2 ** (normalRangeOf(dtype) + 1);
 }
 
-/** The nearest value of the type to an arithmetic result: floats round and integers wrap. */
+/** Adding a power of two whose last place is the half's, and taking it off again, rounds to even. */
+function roundToHalf(dtype: AnyFloat, value: number): number {
+  const size = Math.abs(value);
+  if (!(size < 2 * greatestOf(dtype))) return value * Infinity;
+  const shift = 2 ** (Math.floor(Math.log2(Math.max(size, leastNormalOf(dtype)))) + 53 - precisionOf(dtype));
+  const rounded = size + shift - shift;
+  return Math.sign(value) * (rounded > greatestOf(dtype) ? Infinity : rounded);
+}
+
+/**
+ * The nearest value of the type to an arithmetic result: floats round and integers wrap. A complex type rounds as its parts
+ * do. A 64-bit integer that wraps to a value beyond 2^53 is then rounded.
+ */
 export function roundTo(dtype: DType, value: number): number {
   switch (dtype) {
     case 'float32':
+    case 'complex64':
       return Math.fround(value);
     case 'float64':
+    case 'complex128':
       return value;
     case 'int32':
       return value | 0;
@@ -76,6 +214,10 @@ export function roundTo(dtype: DType, value: number): number {
     case 'bool':
       return value === 0 ? 0 : 1;
   }
+  if (isFloat(dtype)) return roundToHalf(dtype, value);
+  const { kind, bytes } = table[dtype];
+  const whole = BigInt(Number.isFinite(value) ? Math.trunc(value) : 0);
+  return Number(kind === 'signed' ? BigInt.asIntN(8 * bytes, whole) : BigInt.asUintN(8 * bytes, whole));
 }
 
 /** What `astype` makes of one value. A float saturates at an integer type's ends, and NaN becomes 0. */
@@ -95,6 +237,6 @@ export function promote(operation: string, a: DType, b: DType): DType {
 }
 
 export function checkDType(operation: string, dtype: unknown): DType {
-  if (dtypes.includes(dtype as DType)) return dtype as DType;
-  throw new DTypeError(`${operation}: ${describeValue(dtype)} is not a type: use one of ${dtypes.join(', ')}`);
+  if (nativeTypes.includes(dtype as NativeType)) return dtype as DType;
+  throw new DTypeError(`${operation}: ${describeValue(dtype)} is not a type: use one of ${nativeTypes.join(', ')}`);
 }

@@ -59,7 +59,7 @@ export function expm(a: TensorLike): Tensor {
  */
 function scalingOf(sizes: Tensor): { shifts: Tensor; squarings: Tensor } {
   const logs = sizes.log2().maximum(-4 * longestPath * reachOf(sizes));
-  const paths = [logs.max(1, { keepDims: true })];
+  const paths: Tensor[] = [logs.max(1, { keepDims: true })];
   while (paths.length < longestPath)
     paths.push(
       transposed(paths[paths.length - 1])

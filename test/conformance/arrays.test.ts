@@ -1,7 +1,7 @@
 // Views, gathers, assignments, reductions, generators and products of small arrays, against NumPy.
 import * as assert from 'uvu/assert';
 import { test as hostTest } from 'uvu';
-import { dtypes } from '../../src/core/dtype.ts';
+import { nativeTypes as dtypes } from '../../src/core/dtype.ts';
 import * as lf from '../../src/index.ts';
 import { type Need, onEachBackend } from '../support/each-backend.ts';
 import {

@@ -1,7 +1,7 @@
 // Every elementwise operator, in every type, at edge values, against NumPy.
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import { type DType, dtypes } from '../../src/core/dtype.ts';
+import { type DType, nativeTypes as dtypes } from '../../src/core/dtype.ts';
 import { operators } from '../../src/expr/operators.ts';
 import * as lf from '../../src/index.ts';
 import { onEachBackend } from '../support/each-backend.ts';

@@ -1,6 +1,6 @@
 // Conversion and promotion among the five types.
 import * as assert from 'uvu/assert';
-import { type DType, dtypes } from '../../src/core/dtype.ts';
+import { type DType, nativeTypes as dtypes } from '../../src/core/dtype.ts';
 import * as lf from '../../src/index.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { expect, expectAll, tensorOf, vector } from '../support/expected.ts';

@@ -1,4 +1,4 @@
-import { type DType, type FloatType, bytesPerElement, isFloat } from '../../core/dtype.ts';
+import { type DType, type FloatType, bytesPerElement, isFullFloat } from '../../core/dtype.ts';
 import type { MathsFunction, Memory } from '../../kernel/ir.ts';
 import type { Access, Dialect, Loaded } from '../source/dialect.ts';
 import type { Flavour } from './flavour.ts';
@@ -48,11 +48,11 @@ export function cDialect(flavour: Flavour, wrappers: Set<string>): Dialect {
         ? undefined
         : `${builtIn(name, dtype, operands.length)}(${operands.join(', ')})`,
     convert: (from, to, operand) =>
-      isFloat(from) && !isFloat(to)
+      isFullFloat(from) && !isFullFloat(to)
         ? flavour.truncate(storedTypes[from], storedTypes[to], operand)
         : `(${storedTypes[to]})${operand}`,
     bitcast: (from, to, operand) =>
-      isFloat(from) === isFloat(to)
+      isFullFloat(from) === isFullFloat(to)
         ? `(${storedTypes[to]})${operand}`
         : flavour.reinterpret(storedTypes[from], storedTypes[to], operand),
     word(half, operand) {
@@ -65,12 +65,12 @@ export function cDialect(flavour: Flavour, wrappers: Set<string>): Dialect {
 
     // A table holds the bits of floats, since NaN and the infinities have no spelling that is a constant everywhere.
     table(name, dtype, values) {
-      const type = isFloat(dtype) ? bitTypes[dtype] : storedTypes[dtype];
-      const items = values.map((value) => (isFloat(dtype) ? bitsOf(dtype, value) : literal(flavour, dtype, value)));
+      const type = isFullFloat(dtype) ? bitTypes[dtype] : storedTypes[dtype];
+      const items = values.map((value) => (isFullFloat(dtype) ? bitsOf(dtype, value) : literal(flavour, dtype, value)));
       return `${flavour.table} ${type} ${name}[${values.length}] = {${items.join(', ')}};`;
     },
     lookup: (table, dtype, index) =>
-      isFloat(dtype)
+      isFullFloat(dtype)
         ? flavour.reinterpret(bitTypes[dtype], storedTypes[dtype], `${table}[${index}]`)
         : fromStored(dtype, `${table}[${index}]`),
 

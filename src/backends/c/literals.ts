@@ -1,8 +1,8 @@
-import type { DType, FloatType } from '../../core/dtype.ts';
+import { type DType, type FloatType, isFullFloat } from '../../core/dtype.ts';
 import type { CType, Flavour } from './flavour.ts';
 
 /** How memory and arguments hold each type. */
-export const storedTypes: Readonly<Record<DType, CType>> = {
+export const storedTypes: Readonly<Record<string, CType>> = {
   float32: 'float',
   float64: 'double',
   int32: 'int',
@@ -18,7 +18,8 @@ export function literal(flavour: Flavour, dtype: DType, value: number): string {
   if (dtype === 'uint32') return `${value}u`;
   // 2147483648 is no `int`, so neither is its negation.
   if (dtype === 'int32') return value === -(2 ** 31) ? '(-2147483647 - 1)' : value < 0 ? `(${value})` : `${value}`;
-  if (!Number.isFinite(value)) return flavour.reinterpret(bitTypes[dtype], storedTypes[dtype], bitsOf(dtype, value));
+  if (!Number.isFinite(value) && isFullFloat(dtype))
+    return flavour.reinterpret(bitTypes[dtype], storedTypes[dtype], bitsOf(dtype, value));
   const digits = dtype === 'float32' ? float32Digits(Math.abs(value)) : `${Math.abs(value)}`;
   const text = digits + (/[.e]/.test(digits) ? '' : '.0') + (dtype === 'float32' ? 'f' : '');
   return value < 0 || Object.is(value, -0) ? `(-${text})` : text;

@@ -1,5 +1,5 @@
 // The cpu device: one wasm memory, and a module for each kernel.
-import { type DType, type StorageArray, dtypes } from '../../core/dtype.ts';
+import { type DType, type StorageArray, nativeTypes } from '../../core/dtype.ts';
 import { DeviceError, messageOf } from '../../core/errors.ts';
 import { inNode } from '../../core/platform.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
@@ -49,7 +49,7 @@ export class CpuDevice implements Device<Extent, Program> {
   readonly description: DeviceDescription;
   readonly asynchronous = false;
   readonly limits: DeviceLimits = {
-    dtypes,
+    dtypes: nativeTypes,
     model: 'scatter',
     maxBuffers,
     maxWrittenBuffers: maxBuffers,

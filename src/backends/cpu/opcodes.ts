@@ -6,7 +6,7 @@ import { type Code, unsigned } from './assembler.ts';
 export const simd = (opcode: number): Code => [0xfd, unsigned(opcode)];
 
 /** The instructions that are one opcode, by operand type. */
-type OpcodeTable = Readonly<Record<DType, Partial<Record<Instruction, number>>>>;
+type OpcodeTable = Readonly<Record<string, Partial<Record<Instruction, number>>>>;
 
 // prettier-ignore
 const scalarInteger = {
@@ -72,7 +72,7 @@ const access32 = { loadSplat: 9, loadLane: 86, storeLane: 90 };
 const access64 = { loadSplat: 10, loadLane: 87, storeLane: 91 };
 const integerElement = { load: 0x28, store: 0x36, splat: 17, extractLane: 27, replaceLane: 28, ...access32 };
 
-export const elementOpcodes: Readonly<Record<DType, ElementOpcodes>> = {
+export const elementOpcodes: Readonly<Record<string, ElementOpcodes>> = {
   float32: { load: 0x2a, store: 0x38, splat: 19, extractLane: 31, replaceLane: 32, ...access32 },
   float64: { load: 0x2b, store: 0x39, splat: 20, extractLane: 33, replaceLane: 34, ...access64 },
   int32: integerElement,
@@ -81,7 +81,7 @@ export const elementOpcodes: Readonly<Record<DType, ElementOpcodes>> = {
 };
 
 /** Scalar conversions, by source and then by target. Those to an integer saturate, so they never trap. */
-export const scalarConversions: Readonly<Record<DType, Partial<Record<DType, Code>>>> = {
+export const scalarConversions: Readonly<Record<string, Partial<Record<string, Code>>>> = {
   float32: { float64: 0xbb, int32: [0xfc, 0], uint32: [0xfc, 1] },
   float64: { float32: 0xb6, int32: [0xfc, 2], uint32: [0xfc, 3] },
   int32: { float32: 0xb2, float64: 0xb7 },

@@ -1,4 +1,4 @@
-import { type DType, type StorageArray, dtypes } from '../../core/dtype.ts';
+import { type DType, type StorageArray, nativeTypes } from '../../core/dtype.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
 import type { Kernel } from '../../kernel/ir.ts';
 import { type Flavour, cudaFlavour } from '../c/flavour.ts';
@@ -61,7 +61,7 @@ export class CudaDevice implements Device<Pointer, Program> {
     const { description, maxGroupSize, localBytes, memoryBytes } = gpu;
     this.description = description;
     this.limits = {
-      dtypes,
+      dtypes: nativeTypes,
       model: 'group',
       ...argumentLimits(parameterBytes),
       maxGroupSize,

@@ -1,4 +1,4 @@
-import { type DType, type StorageArray, bytesPerElement, dtypes } from '../../core/dtype.ts';
+import { type DType, type StorageArray, bytesPerElement, nativeTypes } from '../../core/dtype.ts';
 import { OutOfMemoryError } from '../../core/errors.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
 import type { Kernel } from '../../kernel/ir.ts';
@@ -52,7 +52,7 @@ export class OpenclDevice implements Device<Buffer, Program> {
     const { description, maxGroupSize, localBytes, maxBufferBytes, memoryBytes } = traits;
     this.description = description;
     this.limits = {
-      dtypes: dtypes.filter((dtype) => dtype !== 'float64' || traits.float64),
+      dtypes: nativeTypes.filter((dtype) => dtype !== 'float64' || traits.float64),
       model: 'group',
       ...argumentLimits(traits.parameterBytes),
       maxGroupSize,

@@ -7,7 +7,6 @@ import {
   type Parameter,
   type ProgramKernel,
   type ProgramSource,
-  type ScalarType,
   miscounted,
   misdeclared,
   noSuchKernel,
@@ -21,7 +20,7 @@ interface Buffer {
   readonly handle: Pointer;
 }
 
-const typeNames: Readonly<Record<ScalarType, string>> = {
+const typeNames: Readonly<Record<string, string>> = {
   float32: 'float',
   float64: 'double',
   int32: 'int',

@@ -8,7 +8,7 @@ import { firstScalarWord, groupsWord, vectorsFor, wordAt, zeroWord } from '../sh
 import type { Access, Dialect, Loaded } from '../source/dialect.ts';
 import { printKernel } from '../source/printer.ts';
 
-const typeNames = { float32: 'float', int32: 'int', uint32: 'uint', bool: 'bool' };
+const typeNames: Readonly<Record<string, string>> = { float32: 'float', int32: 'int', uint32: 'uint', bool: 'bool' };
 const typeName = (dtype: DType): string => (dtype === 'float64' ? refuseFloat64() : typeNames[dtype]);
 
 const syntax: ShaderSyntax = {

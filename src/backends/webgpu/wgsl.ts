@@ -9,7 +9,7 @@ import { printKernel } from '../source/printer.ts';
 import { arrayName, type ArrayShape, arrayShapes } from './arrays.ts';
 import { unprovenControls } from './uniformity.ts';
 
-const typeNames = { float32: 'f32', int32: 'i32', uint32: 'u32', bool: 'bool' };
+const typeNames: Readonly<Record<string, string>> = { float32: 'f32', int32: 'i32', uint32: 'u32', bool: 'bool' };
 const typeName = (dtype: DType): string => (dtype === 'float64' ? refuseFloat64() : typeNames[dtype]);
 const storedName = (dtype: DType): string => typeName(dtype === 'bool' ? 'int32' : dtype);
 

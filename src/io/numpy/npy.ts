@@ -7,7 +7,7 @@ import { elementTypeOf } from './element-type.ts';
 import { type NpyHeader, readHeader, writeHeader } from './header.ts';
 
 /** Typed arrays are little-endian wherever Node or a browser has WebAssembly SIMD. */
-const descrs: Readonly<Record<DType, string>> = {
+const descrs: Readonly<Record<string, string>> = {
   float32: '<f4',
   float64: '<f8',
   int32: '<i4',

@@ -1,6 +1,6 @@
 // The loops of reductions, wherever in a kernel they stand.
 import { countUpTo } from '../../core/counts.ts';
-import { isFloat } from '../../core/dtype.ts';
+import { isFullFloat } from '../../core/dtype.ts';
 import type { Value } from '../../kernel/value.ts';
 import { workOf } from '../terms/nest.ts';
 import { type Guard, guardKey, guardsOf } from '../terms/guards.ts';
@@ -200,7 +200,7 @@ class ReductionLoops implements Totalling {
     const unroll = simple && !abreast && !this.searched && !this.loopless ? style.unroll : 1;
     const blockLength = Math.min(
       ...group.map(({ form: { reducer }, dtype }) =>
-        reducer === 'sum' && isFloat(dtype) ? blockLengths[dtype] : Infinity,
+        reducer === 'sum' && isFullFloat(dtype) ? blockLengths[dtype] : Infinity,
       ),
     );
     const stepsAlong = (axis: Axis): number =>

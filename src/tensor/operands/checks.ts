@@ -1,6 +1,6 @@
 // Checks of the arguments that are not tensors.
 import { countUpTo } from '../../core/counts.ts';
-import { type DType, type FloatType, checkDType, isFloat } from '../../core/dtype.ts';
+import { type DType, type FloatType, checkDType, isFullFloat } from '../../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { checkOptions } from '../../core/options.ts';
 import { type Shape, checkAxis, checkShape } from '../../core/shape.ts';
@@ -93,7 +93,7 @@ export function dtypeOption(operation: string, options: DTypeOptions | undefined
 
 export function floatTypeArgument(operation: string, given: unknown): FloatType {
   const dtype = optionalDType(operation, given) ?? 'float32';
-  if (isFloat(dtype)) return dtype;
+  if (isFullFloat(dtype)) return dtype;
   throw new DTypeError(`${operation}: it makes float32 or float64, not ${dtype}`);
 }
 

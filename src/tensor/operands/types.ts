@@ -1,5 +1,5 @@
 // The promotion rules again, for the compiler.
-import type { DType } from '../../core/dtype.ts';
+import type { DType, IntegerType } from '../../core/dtype.ts';
 import type { Handle } from './handle.ts';
 
 type NarrowIntegerArray = Int8Array | Int16Array | Uint8Array | Uint8ClampedArray | Uint16Array;
@@ -35,25 +35,45 @@ export type KindOf<T> =
   T extends Nested<IntegerArray> ? 'int32' :
   Kind;
 
-interface Row<Int32, Uint32, Bool, Whole, Fraction = 'float32'> {
-  float32: 'float32';
-  float64: 'float64';
-  int32: Int32;
-  uint32: Uint32;
-  bool: Bool;
-  whole: Whole;
-  fraction: Fraction;
+/** The kinds that each type absorbs when it meets them. */
+interface Covers {
+  bool: 'bool';
+  int8: 'bool' | 'whole' | 'int8';
+  uint8: 'bool' | 'whole' | 'uint8';
+  int16: Covers['int8'] | 'uint8' | 'int16';
+  uint16: Covers['uint8'] | 'uint16';
+  int32: Covers['int16'] | 'uint16' | 'int32';
+  uint32: Covers['uint16'] | 'uint32';
+  int64: Covers['int32'] | 'uint32' | 'int64';
+  uint64: Covers['uint32'] | 'uint64';
+  float16: Exact | 'fraction' | 'float16';
+  bfloat16: Exact | 'fraction' | 'bfloat16';
+  float32: Covers['float16'] | 'bfloat16' | 'float32';
+  float64: Covers['float32'] | 'float64';
+  complex64: Covers['float32'] | 'complex64';
+  complex128: Kind;
+  whole: 'whole';
+  fraction: 'whole' | 'fraction';
 }
 
-interface Promotion {
-  float32: Row<'float32', 'float32', 'float32', 'float32'>;
-  float64: Record<Kind, 'float64'>;
-  int32: Row<'int32', never, 'int32', 'int32'>;
-  uint32: Row<never, 'uint32', 'uint32', 'uint32'>;
-  bool: Row<'int32', 'uint32', 'bool', 'int32'>;
-  whole: Row<'int32', 'uint32', 'int32', 'whole', 'fraction'>;
-  fraction: Row<'float32', 'float32', 'float32', 'fraction', 'fraction'>;
-}
+type Exact = 'bool' | 'whole' | IntegerType;
+
+/** Where neither of some kinds covers the others. */
+// prettier-ignore
+type Above<K> =
+  [K] extends ['bool' | 'whole'] ? 'int32' :
+  [K] extends [Covers['int16']] ? 'int16' :
+  [K] extends [Covers['int32']] ? 'int32' :
+  [K] extends [Covers['int64']] ? 'int64' :
+  [K] extends [Exact] ? 'float64' :
+  [K] extends [Covers['float32']] ? 'float32' :
+  'complex128';
+
+type Promotion = { [A in Kind]: { [B in Kind]: B extends Covers[A] ? A : A extends Covers[B] ? B : Above<A | B> } };
+
+/** Each type gives itself, but for the exceptions. */
+type Row<Exceptions> = { [K in Kind]: K extends keyof Exceptions ? Exceptions[K] : K };
+type Plain = 'whole' | 'fraction';
 
 /** `Table[K]`, written so that the compiler sees that a `Tensor<'float32'>` is a `Tensor`. */
 // prettier-ignore
@@ -63,6 +83,16 @@ type LookUp<K, Table extends Record<Kind, unknown>> =
   K extends 'int32' ? Table['int32'] :
   K extends 'uint32' ? Table['uint32'] :
   K extends 'bool' ? Table['bool'] :
+  K extends 'int8' ? Table['int8'] :
+  K extends 'int16' ? Table['int16'] :
+  K extends 'int64' ? Table['int64'] :
+  K extends 'uint8' ? Table['uint8'] :
+  K extends 'uint16' ? Table['uint16'] :
+  K extends 'uint64' ? Table['uint64'] :
+  K extends 'float16' ? Table['float16'] :
+  K extends 'bfloat16' ? Table['bfloat16'] :
+  K extends 'complex64' ? Table['complex64'] :
+  K extends 'complex128' ? Table['complex128'] :
   K extends 'whole' ? Table['whole'] :
   Table['fraction'];
 
@@ -76,13 +106,13 @@ export type CommonOf<List extends readonly unknown[]> = List extends readonly [i
   : KindOf<List[number]>;
 
 /** The result of an operation that keeps every type. */
-export type Same<K> = LookUp<K, Row<'int32', 'uint32', 'bool', 'float32'>>;
+export type Same<K> = LookUp<K, Row<Record<Plain, 'float32'>>>;
 /** The result of an operation that counts `bool` as `int32`. */
-export type Numeric<K> = LookUp<K, Row<'int32', 'uint32', 'int32', 'float32'>>;
+export type Numeric<K> = LookUp<K, Row<Record<Plain, 'float32'> & { bool: 'int32' }>>;
 /** The result of an operation that works in floats. */
-export type Floating<K> = LookUp<K, Row<'float32', 'float32', 'float32', 'float32'>>;
+export type Floating<K> = LookUp<K, Row<Record<Exclude<Kind, 'float64'>, 'float32'>>>;
 /** The result of an operation on bits. */
-export type Bits<K> = LookUp<K, Row<'int32', 'uint32', 'bool', 'int32', 'int32'>>;
+export type Bits<K> = LookUp<K, Row<Record<Plain, 'int32'>>>;
 
 /** One element in JavaScript. */
 export type Element<D extends DType> = [D] extends ['bool'] ? boolean : number;

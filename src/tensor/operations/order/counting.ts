@@ -1,5 +1,12 @@
 // Counts of whole numbers, and of values in bins.
-import { type FloatType, type StorageArray, createStorage, isFloat, promote, roundTo } from '../../../core/dtype.ts';
+import {
+  type FloatType,
+  type StorageArray,
+  createStorage,
+  isFullFloat,
+  promote,
+  roundTo,
+} from '../../../core/dtype.ts';
 import { DTypeError, IndexError, LinfuseError, ShapeError, describeValue } from '../../../core/errors.ts';
 import { checkLimits, formatShape } from '../../../core/shape.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
@@ -62,7 +69,7 @@ function checkLeast(least: number): void {
 
 function labelsOf(x: unknown): Operand {
   const operand = operandOf('bincount', x);
-  if (isNode(operand) ? isFloat(operand.dtype) : someValue(operand, (value) => !Number.isInteger(value))) {
+  if (isNode(operand) ? isFullFloat(operand.dtype) : someValue(operand, (value) => !Number.isInteger(value))) {
     throw new DTypeError("bincount: it counts whole numbers of an integer type: use astype('int32'), or histogram");
   }
   return isNode(operand) ? summable(operand) : operand;
@@ -209,7 +216,7 @@ export function histogram(x: unknown, second?: unknown, third?: unknown): { coun
   const weights = weightsFor('histogram', source, options.weights);
   return whileHeld(reshape(source, [source.size]), (flat) => {
     // Only float64 holds every integer.
-    const floatType = isFloat(source.dtype) ? source.dtype : 'float64';
+    const floatType = isFullFloat(source.dtype) ? source.dtype : 'float64';
     const binning = { bins: (bins ?? options.bins ?? 10) as TensorLike, range: options.range };
     const edges = edgesOf(flat, floatType, binning);
     const count = edges.size - 1;

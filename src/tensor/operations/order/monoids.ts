@@ -1,5 +1,5 @@
 // What a scan carries along a line: a few values, and an associative way to join those of two neighbouring stretches.
-import { type DType, type FloatType, greatestOf, isFloat } from '../../../core/dtype.ts';
+import { type DType, type FloatType, greatestOf, isFullFloat } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
 import {
   decompose,
@@ -151,10 +151,10 @@ function recurrence(dtype: DType, working: DType): Monoid {
 }
 
 export function monoidOf(scan: Scan, dtype: DType, exclusive: boolean, { wide, shader }: Arithmetic): Monoid {
-  const working = wide && isFloat(dtype) ? 'float64' : dtype;
+  const working = wide && isFullFloat(dtype) ? 'float64' : dtype;
   if (scan === 'recurrence') return recurrence(dtype, working);
   // Only -0 leaves every sum as it is, but a sum of nothing shows as 0.
   if (scan === 'sum') return sum(dtype, working, exclusive ? 0 : -0);
-  if (isFloat(dtype)) return wide ? wideProduct(dtype) : floatProduct(dtype, shader);
+  if (isFullFloat(dtype)) return wide ? wideProduct(dtype) : floatProduct(dtype, shader);
   return { ...sum(dtype, dtype, 1), combine: ([a], [b]) => [a.mul(b)] };
 }
