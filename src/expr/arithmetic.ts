@@ -1,5 +1,15 @@
 // Division, powers, shifts and interpolation, with the right answers where machines differ, trap or overflow.
-import { type DType, type FloatType, greatestOf, isFloat, isInteger, rangeOf } from '../core/dtype.ts';
+import {
+  type DType,
+  type FloatType,
+  bytesPerElement,
+  computeTypeOf,
+  greatestOf,
+  isFloat,
+  isInteger,
+  precisionOf,
+  rangeOf,
+} from '../core/dtype.ts';
 import type { Builder } from '../kernel/builder.ts';
 import type { Value } from '../kernel/value.ts';
 
@@ -91,7 +101,8 @@ export function shift(direction: 'shiftLeft' | 'shiftRight', a: Value, count: Va
 export function convertSaturating(k: Builder, a: Value, dtype: DType): Value {
   if (!isFloat(a.dtype) || !isInteger(dtype)) return a.convert(dtype);
   const [low, high] = rangeOf(dtype);
-  if (a.dtype === 'float64') return a.isNaN().select(0, a).maximum(low).minimum(high).convert(dtype);
+  const holdsBothEnds = 8 * bytesPerElement(dtype) <= precisionOf(a.dtype);
+  if (holdsBothEnds) return a.isNaN().select(0, a).maximum(low).minimum(high).convert(computeTypeOf(dtype));
   const tooHigh = a.ge(high + 1);
   const fitting = a.gt(low).and(tooHigh.not()).select(a, 0).convert(dtype);
   return tooHigh.select(high, a.le(low).select(k.literal(dtype, low), fitting));

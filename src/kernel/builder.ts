@@ -1,4 +1,17 @@
-import { type DType, isFloat, isInteger, roundTo } from '../core/dtype.ts';
+import {
+  type DType,
+  complexOf,
+  computeTypeOf,
+  isBool,
+  isComplex,
+  isFloat,
+  isInexact,
+  isInteger,
+  isLong,
+  kindOf,
+  rangeOf,
+  roundTo,
+} from '../core/dtype.ts';
 import {
   type AtomicOperation,
   type Block,
@@ -34,18 +47,21 @@ export interface Variable {
 }
 
 const isNumeric = (dtype: DType): boolean => dtype !== 'bool';
-const isBool = (dtype: DType): boolean => dtype === 'bool';
-const isUnsigned = (dtype: DType): boolean => dtype === 'uint32';
+const isReal = (dtype: DType): boolean => isInteger(dtype) || isFloat(dtype);
+const isUnsigned = (dtype: DType): boolean => kindOf(dtype) === 'unsigned';
 
 // prettier-ignore
 const accepts: Record<Exclude<Instruction, 'select'>, (dtype: DType) => boolean> = {
-  add: isNumeric, sub: isNumeric, mul: isNumeric, mad: isNumeric, neg: isNumeric, abs: isNumeric,
+  add: isNumeric, sub: isNumeric, mul: isNumeric, mad: isNumeric, neg: isNumeric, abs: isReal,
   minimum: isNumeric, maximum: isNumeric, eq: isNumeric, ne: isNumeric, lt: isNumeric, le: isNumeric,
-  div: isFloat, sqrt: isFloat, rsqrt: isFloat, floor: isFloat, ceil: isFloat, trunc: isFloat, round: isFloat, isNaN: isFloat,
+  div: isInexact, sqrt: isInexact, round: isInexact, isNaN: isInexact,
+  rsqrt: isFloat, floor: isFloat, ceil: isFloat, trunc: isFloat,
   quotient: isUnsigned, remainder: isUnsigned,
   bitAnd: isInteger, bitOr: isInteger, bitXor: isInteger, shiftLeft: isInteger, shiftRight: isInteger,
   and: isBool, or: isBool, xor: isBool, not: isBool,
 };
+
+const realOnly: ReadonlySet<MathsFunction> = new Set(['cbrt', 'erf', 'erfc', 'gelu', 'atan2', 'hypot', 'fmod']);
 
 const comparisons: ReadonlySet<Instruction> = new Set(['eq', 'ne', 'lt', 'le', 'isNaN']);
 
@@ -90,16 +106,16 @@ export class Builder {
   }
 
   local(dtype: DType, length: number): Memory {
-    return { space: 'local', index: this.locals.push({ dtype, length }) - 1 };
+    return { space: 'local', index: this.locals.push({ dtype: computeTypeOf(dtype), length }) - 1 };
   }
 
   private(dtype: DType, length: number): Memory {
-    return { space: 'private', index: this.privates.push({ dtype, length }) - 1 };
+    return { space: 'private', index: this.privates.push({ dtype: computeTypeOf(dtype), length }) - 1 };
   }
 
   /** A new scalar argument. */
   scalar(dtype: DType): Value {
-    return this.define(this.root, dtype, 1, { kind: 'scalar', index: this.scalars.push(dtype) - 1 });
+    return this.define(this.root, dtype, 1, { kind: 'scalar', index: this.scalars.push(computeTypeOf(dtype)) - 1 });
   }
 
   id(of: 'global' | 'local' | 'group'): Value {
@@ -107,7 +123,7 @@ export class Builder {
   }
 
   literal(dtype: DType, value: number, lanes: number = 1): Value {
-    return this.pure(dtype, lanes, { kind: 'literal', value: roundTo(dtype, value) }, []);
+    return this.pure(dtype, lanes, { kind: 'literal', value: literalOf(dtype, value) }, []);
   }
 
   instruction(name: Exclude<Instruction, 'select'>, ...given: Operand[]): Value {
@@ -131,17 +147,25 @@ export class Builder {
   maths(name: MathsFunction, ...given: Operand[]): Value {
     const operands = this.unify(name, given, 1);
     const { dtype, lanes } = operands[0];
-    if (!isFloat(dtype)) throw new TypeError(`${name} does not take ${dtype}`);
+    if (!isFloat(dtype) && (!isComplex(dtype) || realOnly.has(name)))
+      throw new TypeError(`${name} does not take ${dtype}`);
     return this.pure(dtype, lanes, { kind: 'maths', name, operands: registersOf(operands) }, operands);
   }
 
-  fromWords(highWord: Operand, lowWord: Operand): Value {
+  fromWords(highWord: Operand, lowWord: Operand, dtype: DType = 'float64'): Value {
     const [high, low] = this.unify('fromWords', [highWord, lowWord], 1);
-    return this.pure('float64', high.lanes, { kind: 'fromWords', high: high.register, low: low.register }, [high, low]);
+    return this.pure(dtype, high.lanes, { kind: 'fromWords', high: high.register, low: low.register }, [high, low]);
+  }
+
+  complex(re: Operand, im: Operand): Value {
+    const parts = this.unify('complex', [re, im], 1);
+    const { dtype, lanes } = parts[0];
+    if (!isFloat(dtype)) throw new TypeError(`complex does not take ${dtype}`);
+    return this.pure(complexOf(dtype), lanes, { kind: 'complex', operands: registersOf(parts) }, parts);
   }
 
   table(dtype: DType, values: readonly number[], index: Value): Value {
-    const rounded = values.map((value) => roundTo(dtype, value));
+    const rounded = values.map((value) => literalOf(dtype, value));
     return this.pure(dtype, index.lanes, { kind: 'table', values: rounded, index: index.register }, [index]);
   }
 
@@ -252,7 +276,7 @@ export class Builder {
 
   /** An expression that depends on its operands alone. */
   pure(dtype: DType, lanes: number, expression: Expression, operands: readonly Value[]): Value {
-    const key = dtype + lanes + expressionKey(expression);
+    const key = computeTypeOf(dtype) + lanes + expressionKey(expression);
     const home = operands.length === 0 ? this.root : this.outermostScope(operands);
     for (let scope: Scope | undefined = home; scope; scope = scope.parent) {
       const found = scope.values.get(key);
@@ -277,7 +301,7 @@ export class Builder {
   }
 
   private register(dtype: DType, lanes: number): Register {
-    return { id: this.registers++, dtype, lanes };
+    return { id: this.registers++, dtype: computeTypeOf(dtype), lanes };
   }
 
   private define(scope: Scope, dtype: DType, lanes: number, expression: Expression): Value {
@@ -309,6 +333,13 @@ export class Builder {
     if (known.known === (name === 'add' ? 0 : 1)) return other;
     return name === 'mul' && known.known === 0 ? known : undefined;
   }
+}
+
+/** A 64-bit integer is clamped, since no number spells the greatest, which would wrap to the least. */
+function literalOf(dtype: DType, value: number): number {
+  if (!isLong(dtype)) return roundTo(dtype, value);
+  const [low, high] = rangeOf(dtype);
+  return Math.min(Math.max(Math.trunc(value) || 0, low), high);
 }
 
 function openScope(parent: Scope | undefined, guarded: boolean, repeats: boolean = false): Scope {

@@ -1,7 +1,10 @@
 // The kernel IR: typed, structured, and in no dialect. Every renderer gives it exactly the meaning stated here.
-import type { DType } from '../core/dtype.ts';
+import type { DType, HalfType } from '../core/dtype.ts';
 
-/** A scalar, or a short vector of 2, 4, 8 or 16 lanes. It is visible from its definition to the end of that block. */
+/**
+ * A scalar, or a short vector of 2, 4, 8 or 16 lanes. It is visible from its definition to the end of that block. Its
+ * type is one that the table computes in: narrow types exist only in buffers.
+ */
 export interface Register {
   readonly id: number;
   readonly dtype: DType;
@@ -10,7 +13,8 @@ export interface Register {
 
 /**
  * What every renderer implements. Instructions work lane by lane on operands of one type and width; the condition of
- * `select` is a `bool` of that width. Floats follow IEEE 754, and integers wrap.
+ * `select` is a `bool` of that width. Floats follow IEEE 754, and integers wrap. Complex numbers have the arithmetic,
+ * `sqrt`, `round`, `isNaN` and NumPy's lexicographic order.
  */
 export type Instruction =
   // Floats and integers. `minimum` and `maximum` give NaN if either operand is NaN, and either zero for 0 and -0.
@@ -32,10 +36,10 @@ export type Instruction =
   | 'trunc'
   | 'round'
   | 'isNaN'
-  // `uint32` only; the divisor is never 0.
+  // Unsigned integers; the divisor is never 0.
   | 'quotient'
   | 'remainder'
-  // Integers. A shift count lies in 0..31, and `shiftRight` keeps the sign of an `int32`.
+  // Integers. A shift count is less than the type's bits, and `shiftRight` keeps the sign of a signed type.
   | 'bitAnd'
   | 'bitOr'
   | 'bitXor'
@@ -56,7 +60,7 @@ export type Instruction =
 
 /**
  * Functions of floats, with C's meaning, lane by lane. A renderer uses its dialect's own where that is accurate and
- * defined everywhere, and otherwise the one that `maths/` writes in this IR.
+ * defined everywhere, and otherwise the one that `maths/` writes in this IR. Complex numbers have those that NumPy has.
  */
 export type MathsFunction =
   | 'cbrt'
@@ -100,7 +104,10 @@ export type AtomicOperation = 'add' | 'sub' | 'min' | 'max' | 'and' | 'or' | 'xo
 export type Fence = 'local' | 'global' | 'both';
 
 export type Expression =
-  /** The same value in each lane. It may be NaN, infinite or -0; a `bool` is 0 or 1. */
+  /**
+   * The same value in each lane. It may be NaN, infinite or -0; a `bool` is 0 or 1. As in a scalar, a complex number is
+   * real, and 2^63 and 2^64 stand for the greatest 64-bit integers.
+   */
   | { readonly kind: 'literal'; readonly value: number }
   /** One of the kernel's `scalars`. */
   | { readonly kind: 'scalar'; readonly index: number }
@@ -110,15 +117,20 @@ export type Expression =
   | { readonly kind: 'maths'; readonly name: MathsFunction; readonly operands: readonly Register[] }
   /**
    * To the result's type. A float goes to an integer by truncation, and is undefined, but never a trap, when that does
-   * not fit. Integers wrap into each other. Neither type is `bool`.
+   * not fit. Integers wrap into each other. Neither type is `bool` or complex.
    */
   | { readonly kind: 'convert'; readonly operand: Register }
-  /** The same bits in another 32-bit type. Neither type is `bool`. */
+  /** The half float nearest to a float, as a `float32`. */
+  | { readonly kind: 'roundToHalf'; readonly half: HalfType; readonly operand: Register }
+  /** The same bits in another type of the same size. Neither type is `bool` or complex. */
   | { readonly kind: 'bitcast'; readonly operand: Register }
-  /** One half of the bits of a `float64`, as an `int32`. */
+  /** One half of the bits of a `float64` or a 64-bit integer, as an `int32`. */
   | { readonly kind: 'word'; readonly half: 'high' | 'low'; readonly operand: Register }
-  /** The `float64` with these `int32` halves. */
+  /** The `float64` or 64-bit integer with these `int32` halves. */
   | { readonly kind: 'fromWords'; readonly high: Register; readonly low: Register }
+  /** The complex number with this real and this imaginary part. */
+  | { readonly kind: 'complex'; readonly operands: readonly Register[] }
+  | { readonly kind: 'part'; readonly part: 're' | 'im'; readonly operand: Register }
   /** `values[index]`, lane by lane. The index is an `int32` within range. */
   | { readonly kind: 'table'; readonly values: readonly number[]; readonly index: Register }
   /** A scalar in every lane. */
@@ -130,7 +142,8 @@ export type Expression =
   | { readonly kind: 'any'; readonly operand: Register }
   /**
    * With a scalar index, as many consecutive elements as the result has lanes; `aligned` promises that the index is a
-   * multiple of that count. With a vector index, one element for each lane. Indices are `int32`.
+   * multiple of that count. With a vector index, one element for each lane. Indices are `int32`. A narrow
+   * element is widened to the type that it computes in.
    */
   | { readonly kind: 'load'; readonly memory: Memory; readonly index: Register; readonly aligned: boolean }
   /** What a variable holds now. */
@@ -142,7 +155,7 @@ export type Statement =
   /** A register that `assign` may change. It is used only through `read`. */
   | { readonly kind: 'declare'; readonly variable: Register; readonly value: Register }
   | { readonly kind: 'assign'; readonly variable: Register; readonly value: Register }
-  /** Indexed as `load` is. */
+  /** Indexed as `load` is. A narrow element gets the value wrapped, or rounded to the nearest. */
   | {
       readonly kind: 'store';
       readonly memory: Memory;
@@ -228,8 +241,11 @@ export function operandsOf(expression: Expression): readonly Register[] {
     case 'instruction':
     case 'maths':
     case 'pack':
+    case 'complex':
       return expression.operands;
     case 'convert':
+    case 'roundToHalf':
+    case 'part':
     case 'bitcast':
     case 'word':
     case 'splat':

@@ -19,7 +19,10 @@ function detailOf(expression: Expression): string | number {
     case 'maths':
       return expression.name;
     case 'word':
+    case 'roundToHalf':
       return expression.half;
+    case 'part':
+      return expression.part;
     case 'table':
       return expression.values.join();
     case 'lane':

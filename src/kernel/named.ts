@@ -1,5 +1,5 @@
 // Kernels whose arguments have names, as libraries write them.
-import type { DType } from '../core/dtype.ts';
+import { type DType, computeTypeOf } from '../core/dtype.ts';
 import { Builder } from './builder.ts';
 import type { AtomicOperation, Kernel, Memory } from './ir.ts';
 import type { Operand, Value } from './value.ts';
@@ -31,7 +31,8 @@ export class KernelArray {
 
   private typed(operand: Operand, dtype: DType): Value {
     if (typeof operand === 'number') return this.builder.literal(dtype, operand);
-    if (operand.dtype !== dtype) throw new TypeError(`an array needs ${dtype} here, not ${operand.dtype}`);
+    if (operand.dtype !== computeTypeOf(dtype))
+      throw new TypeError(`an array needs ${dtype} here, not ${operand.dtype}`);
     return operand;
   }
 }

@@ -1,5 +1,6 @@
-import type { DType } from '../core/dtype.ts';
+import { type DType, isComplex, partOf } from '../core/dtype.ts';
 import type { Builder, Scope } from './builder.ts';
+import { convert } from './convert.ts';
 import type { Register } from './ir.ts';
 
 /** A JS number takes the type and width of the value beside it. */
@@ -130,12 +131,9 @@ export class Value {
     return this.builder.select(this, ifTrue, ifFalse);
   }
 
-  /** The IR's `convert`, and to and from `bool` as well. */
+  /** The IR's `convert`, for any pair of types. A narrow type gives a value that fits it, in the type that it computes in. */
   convert(dtype: DType): Value {
-    if (dtype === this.dtype) return this;
-    if (dtype === 'bool') return this.ne(0);
-    if (this.dtype === 'bool') return this.select(this.builder.literal(dtype, 1), 0);
-    return this.builder.pure(dtype, this.lanes, { kind: 'convert', operand: this.register }, [this]);
+    return convert(this, dtype);
   }
 
   bitcast(dtype: DType): Value {
@@ -145,6 +143,13 @@ export class Value {
 
   word(half: 'high' | 'low'): Value {
     return this.builder.pure('int32', this.lanes, { kind: 'word', half, operand: this.register }, [this]);
+  }
+
+  re(): Value {
+    return this.part('re');
+  }
+  im(): Value {
+    return this.part('im');
   }
 
   lane(lane: number): Value {
@@ -171,5 +176,10 @@ export class Value {
       magnitude.bitAnd(0x7fffffff).bitOr(signed.bitAnd(-0x80000000));
     if (this.dtype === 'float32') return merge(this.bitcast('int32'), sign.bitcast('int32')).bitcast('float32');
     return this.builder.fromWords(merge(this.word('high'), sign.word('high')), this.word('low'));
+  }
+
+  private part(part: 're' | 'im'): Value {
+    if (!isComplex(this.dtype)) throw new TypeError(`${part} does not take ${this.dtype}`);
+    return this.builder.pure(partOf(this.dtype), this.lanes, { kind: 'part', part, operand: this.register }, [this]);
   }
 }

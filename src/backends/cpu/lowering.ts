@@ -287,6 +287,8 @@ export class BodyWriter {
       }
       case 'read':
         return this.variables.get(expression.variable)!.slot.value;
+      default:
+        throw new TypeError(`${expression.kind} is for \`legalize\` to rewrite`);
     }
   }
 

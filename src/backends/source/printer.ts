@@ -243,6 +243,8 @@ class BodyPrinter {
       }
       case 'read':
         return this.constants(result, this.lanes(expression.variable));
+      default:
+        throw new TypeError(`${expression.kind} is for \`legalize\` to rewrite`);
     }
   }
 

@@ -1,3 +1,4 @@
+import { bytesPerElement } from '../../core/dtype.ts';
 import type { DeviceLimits } from '../../backends/device.ts';
 import { countUpTo } from '../../core/counts.ts';
 import { convertSaturating } from '../../expr/arithmetic.ts';
@@ -133,7 +134,7 @@ export class Emitter {
       }
       case 'convert': {
         const [value] = operands();
-        const byItself = this.limits.saturates && value.dtype === 'float32';
+        const byItself = this.limits.saturates && value.dtype === 'float32' && bytesPerElement(dtype) === 4;
         return byItself ? value.convert(dtype) : convertSaturating(k, value, dtype);
       }
       case 'reduce':
