@@ -25,16 +25,9 @@ export { type Stats, stats } from './scheduler/stats.ts';
 
 export { Tensor } from './tensor/tensor.ts';
 export { Complex, type ComplexLike, type ComplexNumber, complex } from './tensor/complex.ts';
-export * from './tensor/functions/making.ts';
+export * from './tensor/functions/index.ts';
 /** Counter-based random numbers: a seed gives the same draws on every device. */
 export * as random from './tensor/functions/random.ts';
-export * from './tensor/functions/unary.ts';
-export * from './tensor/functions/binary.ts';
-export * from './tensor/functions/ternary.ts';
-export * from './tensor/functions/views.ts';
-export * from './tensor/functions/reductions.ts';
-export * from './tensor/functions/products.ts';
-export * from './tensor/functions/order.ts';
 export * from './tensor/functions/running.ts';
 export * from './tensor/jit.ts';
 export * from './tensor/scope.ts';

@@ -81,3 +81,21 @@ export function refuseSurplusInMethods(prototype: object, counts: Readonly<Recor
     Object.defineProperty(prototype, name, { value: Object.defineProperty(checked, 'name', { value: name }) });
   }
 }
+
+/** Makes each function a method of its first argument. It refuses more arguments than it names, unless it is `variadic`. */
+export function defineMethods(
+  prototype: object,
+  functions: Readonly<Record<string, (...args: never[]) => unknown>>,
+  variadic: readonly string[],
+): void {
+  for (const [name, operate] of Object.entries(functions as Record<string, Method>)) {
+    const count = variadic.includes(name) ? Infinity : operate.length - 1;
+    const { [name]: value } = {
+      [name](...given: unknown[]): unknown {
+        if (given.length > count) checkSurplus(name, given, count);
+        return operate(this, ...given);
+      },
+    };
+    Object.defineProperty(prototype, name, { value, writable: true, configurable: true });
+  }
+}

@@ -3,14 +3,7 @@ import { operators } from '../expr/operators.ts';
 import { broadcastShapes } from '../core/shape.ts';
 import { det } from '../linalg/determinant.ts';
 import { inv, solve } from '../linalg/solve.ts';
-import * as binary from '../tensor/functions/binary.ts';
-import * as making from '../tensor/functions/making.ts';
-import * as order from '../tensor/functions/order.ts';
-import * as products from '../tensor/functions/products.ts';
-import * as reductions from '../tensor/functions/reductions.ts';
-import * as ternary from '../tensor/functions/ternary.ts';
-import * as unary from '../tensor/functions/unary.ts';
-import * as views from '../tensor/functions/views.ts';
+import * as onTensors from '../tensor/functions/index.ts';
 import { nodeFrom } from '../tensor/operands/operand.ts';
 import { elementwise } from '../tensor/operations/elementwise.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
@@ -41,21 +34,7 @@ let table: Map<string, FormulaFunction> | undefined;
 
 export function functions(): ReadonlyMap<string, FormulaFunction> {
   if (table) return table;
-  const all = {
-    ...making,
-    ...unary,
-    ...binary,
-    ...ternary,
-    ...views,
-    ...reductions,
-    ...products,
-    ...order,
-    solve,
-    inv,
-    det,
-    broadcastWith,
-    sech,
-  };
+  const all = { ...onTensors, solve, inv, det, broadcastWith, sech };
   table = new Map(Object.entries(all) as [string, FormulaFunction][]);
   table.delete('fromFunction');
   return table;

@@ -68,3 +68,12 @@ single.sum({ keepdims: true });
 single.add('1');
 // @ts-expect-error an array is not an index of slice
 single.slice([0]);
+
+// Methods take their types from the functions.
+export function rows<D extends lf.DType>(x: Tensor<D>): Tensor<D> {
+  return x.abs().reshape([-1, 2]).sort().max(0);
+}
+declare const matrix: Tensor | lf.sparse.SparseMatrix;
+export const converted: Tensor | lf.sparse.SparseMatrix = matrix.astype('float64');
+is<'float64'>()(flags.where(double, 0).dtype);
+is<'float32'>()(lf.where(flags, single, 0).dtype);

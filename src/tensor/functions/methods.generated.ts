@@ -1,0 +1,443 @@
+// `npm run methods` writes this file from the functions beside it. Edit those.
+import type { DType } from '../../core/dtype.ts';
+import type { Shape } from '../../core/shape.ts';
+import type { Axes } from '../operands/checks.ts';
+import type { Bits, Common, Floating, KindOf, Meet, Numeric, Same, TensorLike } from '../operands/types.ts';
+import type { ConvolveOptions } from '../operations/convolution.ts';
+import type { IndexOptions } from '../operations/index-ranges.ts';
+import type { Index } from '../operations/indexing.ts';
+import type { NormOptions } from '../operations/norm.ts';
+import type { PadOptions, PadWidths } from '../operations/pad.ts';
+import type { ReduceOptions, VarianceOptions } from '../operations/reductions.ts';
+import type { Tensor } from '../tensor.ts';
+import type * as order from '../operations/order/index.ts';
+import type * as products from '../operations/products.ts';
+import {
+  add,
+  and,
+  atan2,
+  bitAnd,
+  bitOr,
+  bitXor,
+  copySign,
+  div,
+  eq,
+  floorDiv,
+  ge,
+  gt,
+  hypot,
+  le,
+  lt,
+  maximum,
+  minimum,
+  mod,
+  mul,
+  ne,
+  or,
+  pow,
+  shiftLeft,
+  shiftRight,
+  sub,
+  xor,
+} from './binary.ts';
+import {
+  argsort,
+  bincount,
+  compress,
+  cumprod,
+  cumsum,
+  histogram,
+  median,
+  nonzero,
+  quantile,
+  scatterAdd,
+  searchSorted,
+  sort,
+  topK,
+} from './order.ts';
+import { convolve, cross, dot, kron, matmul, outer } from './products.ts';
+import {
+  all,
+  any,
+  argmax,
+  argmin,
+  logSoftmax,
+  logSumExp,
+  max,
+  mean,
+  min,
+  norm,
+  prod,
+  softmax,
+  std,
+  sum,
+  trace,
+  variance,
+} from './reductions.ts';
+import { clamp, lerp, mad, where } from './ternary.ts';
+import {
+  abs,
+  acos,
+  acosh,
+  asin,
+  asinh,
+  astype,
+  atan,
+  atanh,
+  cbrt,
+  ceil,
+  cos,
+  cosh,
+  erf,
+  erfc,
+  exp,
+  exp2,
+  expm1,
+  floor,
+  gelu,
+  isFinite,
+  isNaN,
+  log,
+  log10,
+  log1p,
+  log2,
+  neg,
+  not,
+  reciprocal,
+  relu,
+  round,
+  rsqrt,
+  sigmoid,
+  sign,
+  sin,
+  sinh,
+  softplus,
+  sqrt,
+  square,
+  tan,
+  tanh,
+  trunc,
+} from './unary.ts';
+import {
+  broadcastTo,
+  col,
+  diagonal,
+  dynamicSlice,
+  expandDims,
+  flatten,
+  flip,
+  index,
+  pad,
+  reshape,
+  roll,
+  row,
+  slice,
+  squeeze,
+  take,
+  takeAlongAxis,
+  tile,
+  transpose,
+  tril,
+  triu,
+} from './views.ts';
+
+/** @internal */
+// prettier-ignore
+export const methods = {
+  add, sub, mul, div, floorDiv, mod, pow, atan2, hypot, minimum, maximum, copySign, eq, ne, lt, le, gt, ge, and, or,
+  xor, bitAnd, bitOr, bitXor, shiftLeft, shiftRight, cumsum, cumprod, sort, argsort, topK, searchSorted, median,
+  quantile, scatterAdd, bincount, histogram, nonzero, compress, matmul, dot, outer, kron, cross, convolve, sum, prod,
+  min, max, argmin, argmax, any, all, mean, variance, std, logSumExp, norm, softmax, logSoftmax, trace, mad, where,
+  clamp, lerp, neg, abs, sign, square, sqrt, rsqrt, cbrt, reciprocal, exp, exp2, expm1, log, log2, log10, log1p, sin,
+  cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc, floor, ceil, round, trunc, sigmoid,
+  relu, softplus, gelu, isNaN, isFinite, not, astype, reshape, transpose, slice, index, dynamicSlice, row, col,
+  diagonal, flatten, flip, broadcastTo, expandDims, squeeze, take, takeAlongAxis, roll, tile, tril, triu, pad
+};
+
+/** @internal */
+export const variadicMethods = ['slice', 'index'];
+
+/** The functions that are methods too. The tensor is their first argument. */
+export interface Methods<out D extends DType> {
+  /** The sum, element by element. Operands broadcast. */
+  add<B extends TensorLike>(b: B): Tensor<Same<Meet<D, B>>>;
+  /** The difference, element by element. */
+  sub<B extends TensorLike>(b: B): Tensor<Numeric<Meet<D, B>>>;
+  /** The product, element by element. For matrices, see `matmul`. */
+  mul<B extends TensorLike>(b: B): Tensor<Same<Meet<D, B>>>;
+  /** The quotient, element by element. Integers give `float32`. */
+  div<B extends TensorLike>(b: B): Tensor<Floating<Meet<D, B>>>;
+  /** The quotient rounded down. An integer divided by 0 gives 0. */
+  floorDiv<B extends TensorLike>(b: B): Tensor<Numeric<Meet<D, B>>>;
+  /** The remainder of `floorDiv`, which has the divisor's sign. */
+  mod<B extends TensorLike>(b: B): Tensor<Numeric<Meet<D, B>>>;
+  /** The power, element by element. An integer takes no negative power. */
+  pow<B extends TensorLike>(b: B): Tensor<Numeric<Meet<D, B>>>;
+  /** The angle of the point whose y is `a` and whose x is `b`, from -π to π. */
+  atan2<B extends TensorLike>(b: B): Tensor<Floating<Meet<D, B>>>;
+  /** The root of the sum of two squares, with no overflow on the way. */
+  hypot<B extends TensorLike>(b: B): Tensor<Floating<Meet<D, B>>>;
+  /** The lesser of each pair, or NaN if either is NaN. */
+  minimum<B extends TensorLike>(b: B): Tensor<Same<Meet<D, B>>>;
+  /** The greater of each pair, or NaN if either is NaN. */
+  maximum<B extends TensorLike>(b: B): Tensor<Same<Meet<D, B>>>;
+  /** The magnitude of `a` with the sign of `b`. */
+  copySign<B extends TensorLike>(b: B): Tensor<Floating<Meet<D, B>>>;
+  /** Whether the elements are equal. NaN equals nothing. */
+  eq(b: TensorLike): Tensor<'bool'>;
+  /** Whether the elements differ. NaN differs from everything. */
+  ne(b: TensorLike): Tensor<'bool'>;
+  /** Where `a` is less than `b`. */
+  lt(b: TensorLike): Tensor<'bool'>;
+  /** Where `a` is at most `b`. */
+  le(b: TensorLike): Tensor<'bool'>;
+  /** Where `a` is greater than `b`. */
+  gt(b: TensorLike): Tensor<'bool'>;
+  /** Where `a` is at least `b`. */
+  ge(b: TensorLike): Tensor<'bool'>;
+  /** Logical and. Any value but 0 is true. */
+  and(b: TensorLike): Tensor<'bool'>;
+  /** Logical or. Any value but 0 is true. */
+  or(b: TensorLike): Tensor<'bool'>;
+  /** Logical exclusive or. Any value but 0 is true. */
+  xor(b: TensorLike): Tensor<'bool'>;
+  /** Bitwise and, of integers or booleans. */
+  bitAnd<B extends TensorLike>(b: B): Tensor<Bits<Meet<D, B>>>;
+  /** Bitwise or, of integers or booleans. */
+  bitOr<B extends TensorLike>(b: B): Tensor<Bits<Meet<D, B>>>;
+  /** Bitwise exclusive or, of integers or booleans. */
+  bitXor<B extends TensorLike>(b: B): Tensor<Bits<Meet<D, B>>>;
+  /** The bits of `a` moved left by `b`. A count outside 0 to 31 moves them all out. */
+  shiftLeft<B extends TensorLike>(b: B): Tensor<Numeric<Bits<Meet<D, B>>>>;
+  /** The bits of `a` moved right by `b`, keeping the sign of an `int32`. */
+  shiftRight<B extends TensorLike>(b: B): Tensor<Numeric<Bits<Meet<D, B>>>>;
+  /** The running sum along an axis, or over all the elements in row-major order. `bool` counts, in `int32`. */
+  cumsum(axis?: number | order.CumulativeOptions, options?: order.CumulativeOptions): Tensor<Numeric<D>>;
+  /** The running product along an axis, or over all the elements in row-major order. */
+  cumprod(axis?: number | order.CumulativeOptions, options?: order.CumulativeOptions): Tensor<Numeric<D>>;
+  /**
+   * The elements in rising order along an axis (the last by default, and all for `null`). It is stable, and NaN is last.
+   */
+  sort(axis?: number | null | order.SortOptions, options?: order.SortOptions): Tensor<D>;
+  /** The positions from which `sort` takes its elements, for `takeAlongAxis`. */
+  argsort(axis?: number | null | order.SortOptions, options?: order.SortOptions): Tensor<'int32'>;
+  /**
+   * The `k` largest elements along an axis, largest first, and their positions. NaN is largest, and the first of a tie
+   * wins.
+   */
+  topK(k: number, options?: order.TopKOptions): { values: Tensor<D>; indices: Tensor<'int32'> };
+  /** Where each of `values` would go in a sorted vector, or in its own sorted row, to keep it sorted. */
+  searchSorted(values: TensorLike, options?: order.SearchOptions): Tensor<'int32'>;
+  /** The median over some axes, or all. A NaN wins. */
+  median(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Floating<D>>;
+  /** The quantiles `q`, each from 0 to 1, over some axes or all. The axes of `q` come first in the result. */
+  quantile(q: TensorLike, axes?: Axes | order.QuantileOptions, options?: order.QuantileOptions): Tensor<Floating<D>>;
+  /** A new tensor, with `values` added to the slices that `take(indices, axis)` would read. Repeated indices add up. */
+  scatterAdd(indices: TensorLike, values: TensorLike, options?: order.ScatterOptions): Tensor<D>;
+  /**
+   * How often each whole number from 0 up occurs, or the sum of its weights. With no `length`, the largest is read at
+   * once.
+   */
+  bincount<W extends TensorLike = Tensor<'int32'>>(options?: order.BincountOptions<W>): Tensor<Numeric<KindOf<W>>>;
+  /**
+   * The counts of the elements in bins, and the bins' edges. A bin holds its left edge, and the last one its right edge
+   * too.
+   */
+  histogram(
+    bins?: TensorLike | order.HistogramOptions,
+    options?: Omit<order.HistogramOptions, 'bins'>,
+  ): { counts: Tensor; edges: Tensor<Floating<D>> };
+  /** The indices of the elements that are not 0 or false, as one vector for each axis. Their number is read at once. */
+  nonzero(): Tensor<'int32'>[];
+  /** The slices along an axis where a mask is true or, with no axis, the elements. Their number is read at once. */
+  compress(mask: TensorLike, axis?: number): Tensor<D>;
+  /** The matrix product. A vector is a row on the left and a column on the right, and leading axes are a batch. */
+  matmul<B extends TensorLike>(b: B): Tensor<Same<Meet<D, B>>>;
+  /** The inner product of vectors. For other shapes it is `numpy.dot`: the last axis against the last but one. */
+  dot<B extends TensorLike>(b: B): Tensor<Same<Meet<D, B>>>;
+  /** The matrix of all products of an element of `a` and one of `b`. */
+  outer<B extends TensorLike>(b: B): Tensor<Same<Meet<D, B>>>;
+  /** The Kronecker product: a copy of `b` for each element of `a`, scaled by it. */
+  kron<B extends TensorLike>(b: B): Tensor<Same<Meet<D, B>>>;
+  /** The cross product of vectors of 3 elements; other axes broadcast. Two vectors of 2 give just the third component. */
+  cross<B extends TensorLike>(b: B, options?: products.CrossOptions): Tensor<Numeric<Meet<D, B>>>;
+  /** The convolution in 1 to 3 dimensions, with the kernel flipped, as `numpy.convolve` and `scipy.signal.convolve`. */
+  convolve<B extends TensorLike>(kernel: B, options?: ConvolveOptions): Tensor<Same<Meet<D, B>>>;
+  /** The sum over some axes, or all. A sum of `bool` counts, in `int32`. */
+  sum(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Numeric<D>>;
+  /** The product over some axes, or all. */
+  prod(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Numeric<D>>;
+  /** The least element over some axes, or all. A NaN wins. */
+  min(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<D>;
+  /** The greatest element over some axes, or all. A NaN wins. */
+  max(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<D>;
+  /**
+   * The position of the first least element, or the first NaN, along an axis. Over several axes, or all, it counts in
+   * row-major order.
+   */
+  argmin(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<'int32'>;
+  /**
+   * The position of the first greatest element, or the first NaN, along an axis. Over several axes, or all, it counts in
+   * row-major order.
+   */
+  argmax(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<'int32'>;
+  /** Whether any element is true, over some axes or all. */
+  any(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<'bool'>;
+  /** Whether every element is true, over some axes or all. */
+  all(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<'bool'>;
+  /** The mean over some axes, or all. Integers give `float32`. */
+  mean(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Floating<D>>;
+  /** The variance over some axes, or all. The divisor is the count less `ddof`, which is 0 by default. */
+  variance(axes?: Axes | VarianceOptions, options?: VarianceOptions): Tensor<Floating<D>>;
+  /** The standard deviation over some axes, or all. The divisor is the count less `ddof`, which is 0 by default. */
+  std(axes?: Axes | VarianceOptions, options?: VarianceOptions): Tensor<Floating<D>>;
+  /** `log(sum(exp(x)))` over some axes, or all, with no overflow. */
+  logSumExp(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Floating<D>>;
+  /** The Euclidean norm over some axes, or all. With `ord`, a vector or matrix norm as in `numpy.linalg.norm`. */
+  norm(axes?: Axes | NormOptions, options?: NormOptions): Tensor<Floating<D>>;
+  /** `exp(x)` scaled to sum to 1 along an axis (the last by default), with no overflow. */
+  softmax(axes?: Axes): Tensor<Floating<D>>;
+  /** The logarithm of `softmax`, accurate where that is tiny. */
+  logSoftmax(axes?: Axes): Tensor<Floating<D>>;
+  /** The sum of the diagonal of two axes, 0 and 1 by default. A positive `offset` is above the main one. */
+  trace(offset?: number, axis1?: number, axis2?: number): Tensor<Numeric<D>>;
+  /** `a` times `b`, plus `c`. A device may round once for both steps. */
+  mad<B extends TensorLike, C extends TensorLike>(b: B, c: C): Tensor<Numeric<Meet<Meet<D, B>, C>>>;
+  /** `a` where `condition` is true, and `b` elsewhere. */
+  where<B extends TensorLike, C extends TensorLike>(a: B, b: C): Tensor<Same<Common<B, C>>>;
+  /** Each element held between `low` and `high`. NaN stays NaN. */
+  clamp<B extends TensorLike, C extends TensorLike>(low: B, high: C): Tensor<Numeric<Meet<Meet<D, B>, C>>>;
+  /** The point a fraction `t` of the way from `a` to `b`, exact at both ends. */
+  lerp<B extends TensorLike, C extends TensorLike>(b: B, t: C): Tensor<Floating<Meet<Meet<D, B>, C>>>;
+  /** The negative of each element. */
+  neg(): Tensor<Numeric<D>>;
+  /** The absolute value of each element. */
+  abs(): Tensor<D>;
+  /** -1, 0 or 1 by the sign of each element, and NaN for NaN. */
+  sign(): Tensor<Numeric<D>>;
+  /** The square of each element. */
+  square(): Tensor<Numeric<D>>;
+  /** The square root of each element. */
+  sqrt(): Tensor<Floating<D>>;
+  /** One over the square root of each element. */
+  rsqrt(): Tensor<Floating<D>>;
+  /** The cube root of each element. */
+  cbrt(): Tensor<Floating<D>>;
+  /** One over each element. */
+  reciprocal(): Tensor<Floating<D>>;
+  /** e to the power of each element. */
+  exp(): Tensor<Floating<D>>;
+  /** 2 to the power of each element. */
+  exp2(): Tensor<Floating<D>>;
+  /** `exp(x) - 1`, accurate near 0. */
+  expm1(): Tensor<Floating<D>>;
+  /** The natural logarithm of each element. */
+  log(): Tensor<Floating<D>>;
+  /** The base-2 logarithm of each element. */
+  log2(): Tensor<Floating<D>>;
+  /** The base-10 logarithm of each element. */
+  log10(): Tensor<Floating<D>>;
+  /** `log(1 + x)`, accurate near 0. */
+  log1p(): Tensor<Floating<D>>;
+  /** The sine of each element, taken in radians. */
+  sin(): Tensor<Floating<D>>;
+  /** The cosine of each element, taken in radians. */
+  cos(): Tensor<Floating<D>>;
+  /** The tangent of each element, taken in radians. */
+  tan(): Tensor<Floating<D>>;
+  /** The inverse sine of each element, in radians. */
+  asin(): Tensor<Floating<D>>;
+  /** The inverse cosine of each element, in radians. */
+  acos(): Tensor<Floating<D>>;
+  /** The inverse tangent of each element, in radians. */
+  atan(): Tensor<Floating<D>>;
+  /** The hyperbolic sine of each element. */
+  sinh(): Tensor<Floating<D>>;
+  /** The hyperbolic cosine of each element. */
+  cosh(): Tensor<Floating<D>>;
+  /** The hyperbolic tangent of each element. */
+  tanh(): Tensor<Floating<D>>;
+  /** The inverse hyperbolic sine of each element. */
+  asinh(): Tensor<Floating<D>>;
+  /** The inverse hyperbolic cosine of each element. */
+  acosh(): Tensor<Floating<D>>;
+  /** The inverse hyperbolic tangent of each element. */
+  atanh(): Tensor<Floating<D>>;
+  /** The error function of each element. */
+  erf(): Tensor<Floating<D>>;
+  /** `1 - erf(x)`, accurate for large x. */
+  erfc(): Tensor<Floating<D>>;
+  /** Each element rounded down. */
+  floor(): Tensor<D>;
+  /** Each element rounded up. */
+  ceil(): Tensor<D>;
+  /** Each element rounded to the nearest whole number, and a half to the even one. */
+  round(): Tensor<D>;
+  /** Each element rounded towards 0. */
+  trunc(): Tensor<D>;
+  /** The logistic function, `1 / (1 + exp(-x))`. */
+  sigmoid(): Tensor<Floating<D>>;
+  /** `maximum(x, 0)`. */
+  relu(): Tensor<Numeric<D>>;
+  /** `log(1 + exp(x))`, with no overflow. */
+  softplus(): Tensor<Floating<D>>;
+  /** x times the normal distribution function of x, in its exact form. */
+  gelu(): Tensor<Floating<D>>;
+  /** Whether each element is NaN. */
+  isNaN(): Tensor<'bool'>;
+  /** Whether each element is neither infinite nor NaN. */
+  isFinite(): Tensor<'bool'>;
+  /** Logical not: whether each element is 0 or false. */
+  not(): Tensor<'bool'>;
+  /**
+   * The elements in another type. A float is cut towards 0 and saturates at the ends of an integer type, and NaN becomes
+   * 0.
+   */
+  astype<To extends DType>(dtype: To): Tensor<To>;
+  /** The same elements, in row-major order, in another shape. One length may be -1, to be worked out. */
+  reshape(shape: number | Shape): Tensor<D>;
+  /** The axes in the order given, or reversed. */
+  transpose(axes?: readonly number[]): Tensor<D>;
+  /**
+   * A part, by NumPy's text such as `'1:-1, ::2'`, or by one argument an axis: a number (which drops the axis), `':'`, or
+   * `{ start, stop, step }`.
+   */
+  slice(...entries: Index[]): Tensor<D>;
+  /**
+   * What NumPy's brackets read, and `at` writes: slices, masks, and arrays or tensors of indices. `index(x, mask, '1:')` is
+   * `x[mask, 1:]`. It is lazy, except that a mask's true entries are counted at once.
+   */
+  index(...entries: (Index | TensorLike | IndexOptions)[]): Tensor<D>;
+  /** `length` elements of an axis (0 by default) from `start`, which may be a tensor. */
+  dynamicSlice(start: number | Tensor, length: number, axis?: number | IndexOptions, options?: IndexOptions): Tensor<D>;
+  /** Row `i` of a matrix, or of each matrix of a batch. */
+  row(i: number | Tensor, options?: IndexOptions): Tensor<D>;
+  /** Column `j` of a matrix, or of each matrix of a batch. */
+  col(j: number | Tensor, options?: IndexOptions): Tensor<D>;
+  /** The diagonal of two axes (0 and 1 by default), as the last axis. A positive `offset` is above the main one. */
+  diagonal(offset?: number, axis1?: number, axis2?: number): Tensor<D>;
+  /** The elements as a vector, in row-major order. */
+  flatten(): Tensor<D>;
+  /** The elements in reverse order along some axes, or all. */
+  flip(axes?: Axes): Tensor<D>;
+  /** The elements repeated to a shape, by the rule of broadcasting. */
+  broadcastTo(shape: number | Shape): Tensor<D>;
+  /** New axes of length 1, at these places of the result. */
+  expandDims(axes: Axes): Tensor<D>;
+  /** Without the given axes, which must have length 1, or without all such axes. */
+  squeeze(axes?: Axes): Tensor<D>;
+  /** The slices at `indices` along an axis (0 by default), which the indices' axes replace. */
+  take(indices: TensorLike, axis?: number | IndexOptions, options?: IndexOptions): Tensor<D>;
+  /** One element for each index along an axis (the last by default). The indices have the same rank, and broadcast. */
+  takeAlongAxis(indices: TensorLike, axis?: number | IndexOptions, options?: IndexOptions): Tensor<D>;
+  /** The elements moved along axes, coming round at the end. With no axis, they move in row-major order. */
+  roll(shifts: number | readonly number[], axes?: Axes): Tensor<D>;
+  /** Copies side by side, with one count for each of the last axes. */
+  tile(counts: number | readonly number[]): Tensor<D>;
+  /** The lower triangle of the last two axes, with zeros above the diagonal at `offset`. */
+  tril(offset?: number): Tensor<D>;
+  /** The upper triangle of the last two axes, with zeros below the diagonal at `offset`. */
+  triu(offset?: number): Tensor<D>;
+  /** With elements added at the ends of the axes, as `numpy.pad` adds them. They are zeros by default. */
+  pad(widths: PadWidths, options?: PadOptions): Tensor<D>;
+}
