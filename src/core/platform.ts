@@ -2,6 +2,7 @@
 import { LinfuseError } from './errors.ts';
 
 interface NodeModules {
+  buffer: typeof import('node:buffer');
   child_process: typeof import('node:child_process');
   crypto: typeof import('node:crypto');
   fs: typeof import('node:fs');

@@ -12,7 +12,7 @@ import { fromHostArray } from '../tensor/host.ts';
 import { floatTypeArgument } from '../tensor/operands/checks.ts';
 import { castData } from '../tensor/operands/data.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
-import { type Bytes, checkBytes, checkMaxBytes, startsWith } from './input/bytes.ts';
+import { type Bytes, checkBytes, checkMaxBytes } from './input/bytes.ts';
 import { endOfText, textBytes } from './input/encoding.ts';
 import { type OpenFile, plainFileSize, withFile } from './input/open-file.ts';
 import { denseValues, sparseValues } from './matrix-market/assemble.ts';
@@ -88,8 +88,8 @@ export function decodeMatrixMarket(source: string, input: string | Uint8Array, r
 
 /** The same for a file that is read block by block, if it is text that needs no decoding. */
 function streamMatrixMarket(path: string, file: OpenFile, reading: Reading): Loaded | undefined {
-  const [first, last] = [0, file.size - 2].map((position) => file.read(position, new Uint8Array(2)));
-  if (!startsWith(first, '%%') || last[1] === endOfText) return undefined;
+  const [first, last] = [file.read(0, new Uint8Array(64)), file.read(file.size - 1, new Uint8Array(1))];
+  if (!/^%%[\t -~]*([\r\n]|$)/.test(String.fromCharCode(...first)) || last[0] === endOfText) return undefined;
   const [header, head] = findHeader(path, file);
   return readMatrix(header, head, blocksOf(path, file, head.position, file.size), file.size, reading);
 }

@@ -161,6 +161,28 @@ test('encodings are told or named', () => {
   assert.equal(namesOf(Buffer.from('\x83\x7c|b\n1|2', 'latin1'), { encoding: 'shift_jis' }), ['ポ', 'b']);
   refusesText(Buffer.from('\ufeff1,2', 'utf16le').subarray(0, 7), {}, 'cut short');
   refusesText(gzipSync('1,2'), {}, 'gzip');
+  refusesText(Buffer.from('\xff\xfe\0\0a\0\0\0', 'latin1'), {}, 'UTF-32');
+});
+
+test('a file has one encoding, which its last byte may show', () => {
+  const text = `n,kind\n${'1,tea\n'.repeat(2000)}2,café`;
+  assert.equal(decodeCsv('t', Buffer.from(text, 'latin1'), { categorical: true }).categories.get('kind'), [
+    'café',
+    'tea',
+  ]);
+  refusesText(Buffer.from(text, 'latin1'), { encoding: 'utf-8', columns: ['n'] }, 'not valid utf-8', '{ encoding }');
+  // Alone, the first name would be valid UTF-8.
+  assert.equal(namesOf(Buffer.from('Maß²,año\n1,2', 'latin1')), ['Maß²', 'año']);
+  assert.equal(rowsOf(Buffer.from('1,2\n3,4\0')).flat(), [1, 2, 3, 4]);
+  const names = ['Температуравоздуха', 'Давление'];
+  const wide = Buffer.from(`${names.join('\t')}\n1\t2\n`, 'utf16le');
+  for (const bytes of [wide, Buffer.from(wide).swap16()]) assert.equal(namesOf(bytes), names);
+});
+
+test('a byte-order mark outweighs the encoding that is named', () => {
+  for (const encoding of ['utf8', 'utf16le'] as const) {
+    assert.equal(namesOf(Buffer.from('\ufeffgröße\n1', encoding), { encoding: 'shift_jis' }), ['größe']);
+  }
 });
 
 test('a mark that may be decimal is settled by any other cell, or refused', () => {

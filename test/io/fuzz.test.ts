@@ -1,4 +1,4 @@
-import { deflateRawSync, gzipSync, inflateRawSync } from 'node:zlib';
+import { gzipSync } from 'node:zlib';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import type { HostArray } from '../../src/core/host-array.ts';
@@ -13,7 +13,6 @@ import { decodeNpz } from '../../src/io/numpy/npz.ts';
 import { parseNpz } from '../../src/io/numpy-files.ts';
 import { parseObj } from '../../src/io/obj-files.ts';
 import { parseSparseNpz } from '../../src/io/sparse-npz-files.ts';
-import { inflateWithoutZlib } from '../../src/io/zip/inflate.ts';
 import { listZip, unpack } from '../../src/io/zip/read.ts';
 import type { SparseMatrix } from '../../src/sparse/matrix.ts';
 import { readFixture } from '../support/expected.ts';
@@ -155,23 +154,6 @@ test('a sparse archive with one damaged array gives a matrix or a LinfuseError',
     }
   }
   givesArrays(damaged(), (bytes) => soundValues(parseSparseNpz(bytes, { maxBytes: 2 ** 16 })));
-});
-
-test('a damaged stream that zlib reads is read the same without it, and any other ends promptly', () => {
-  const text = Array.from({ length: 200 }, (_, i) => (i * i) % 97).join();
-  for (const bytes of mutations(5, [deflateRawSync(text), deflateRawSync('abcabcabc')])) {
-    const [ours, theirs] = [
-      () => inflateWithoutZlib(bytes, 2 ** 16),
-      () => inflateRawSync(bytes, { maxOutputLength: 2 ** 16 }),
-    ].map((inflate) => {
-      try {
-        return Buffer.from(inflate()).toString('hex');
-      } catch {
-        return undefined;
-      }
-    });
-    if (theirs !== undefined) assert.is(ours, theirs);
-  }
 });
 
 test('any names and numbers that are saved as CSV are read back exactly', () => {

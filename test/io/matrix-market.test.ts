@@ -8,7 +8,6 @@ import * as lf from '../../src/index.ts';
 import { blockBytes } from '../../src/io/matrix-market/blocks.ts';
 import type { LineArray } from '../../src/io/matrix-market/line-kernel.ts';
 import { SpanReader } from '../../src/io/matrix-market/span-reader.ts';
-import { gunzipWithoutZlib } from '../../src/io/zip/gzip.ts';
 import { withCpuWorkspace } from '../../src/sparse/cpu-workspace.ts';
 import { readFixture } from '../support/expected.ts';
 import { seeded } from '../support/seeded.ts';
@@ -122,7 +121,6 @@ test('case, blank lines, line ends, tabs, comments, encodings and gzip change no
       [-2.5, 3],
     ]);
   }
-  assert.is(Buffer.from(gunzipWithoutZlib(gzipSync(text), 1000)).toString(), text);
 });
 
 /** Spellings of numbers, hard ones among them. */

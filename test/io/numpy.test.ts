@@ -1,14 +1,10 @@
-import { constants, crc32, deflateRawSync } from 'node:zlib';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import type { DType } from '../../src/core/dtype.ts';
 import { decodeNpy, encodeNpy } from '../../src/io/numpy/npy.ts';
 import { decodeNpz, encodeNpz } from '../../src/io/numpy/npz.ts';
-import { updateCrc32 } from '../../src/io/zip/crc32.ts';
-import { inflateWithoutZlib } from '../../src/io/zip/inflate.ts';
 import { listZip } from '../../src/io/zip/read.ts';
 import { writeZip } from '../../src/io/zip/write.ts';
-import { seeded } from '../support/seeded.ts';
 import { npy, npyWithHeader, refuses, zip, type Member } from './support.ts';
 
 const test = suite('io: NumPy formats');
@@ -170,30 +166,6 @@ test('an archive of more than 65535 members is written with ZIP64', () => {
   const members = Array.from({ length: 65_537 }, (_, i) => ({ name: String(i), parts: [] }));
   const entries = listZip('a', Buffer.concat([...writeZip(members, false)]));
   assert.equal([entries.length, entries.at(-1)?.name], [65_537, '65536']);
-});
-
-test('without zlib, inflating and the checksum agree with it', () => {
-  const random = seeded(3);
-  const { Z_DEFAULT_STRATEGY, Z_FIXED, Z_HUFFMAN_ONLY, Z_RLE } = constants;
-  for (const length of [0, 1, 300, 100_000]) {
-    const bytes = new Uint8Array(length);
-    for (let i = 0; i < length;) {
-      bytes[i++] = 256 * random() ** 4;
-      const distance = Math.ceil(Math.min(i, 32768) ** random());
-      for (let run = random() < 0.2 ? 300 ** random() : 0; run >= 1 && i < length; run--, i++)
-        bytes[i] = bytes[i - distance];
-    }
-    assert.is(updateCrc32(bytes.subarray(7), updateCrc32(bytes.subarray(0, 7), 0)), crc32(bytes));
-    for (const options of [
-      { level: 0 },
-      ...[Z_DEFAULT_STRATEGY, Z_FIXED, Z_HUFFMAN_ONLY, Z_RLE].map((strategy) => ({ strategy })),
-    ]) {
-      const packed = deflateRawSync(bytes, options);
-      assert.is(Buffer.compare(inflateWithoutZlib(packed, length), bytes), 0);
-      assert.throws(() => inflateWithoutZlib(packed.subarray(0, -1), length), /unexpected end|invalid/);
-      if (length > 0) assert.throws(() => inflateWithoutZlib(packed, length - 1), /more than the size/);
-    }
-  }
 });
 
 test.run();

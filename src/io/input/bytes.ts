@@ -52,6 +52,8 @@ const signatures: readonly (readonly [string, string])[] = [
   ['PK\x03\x04', 'a ZIP archive: use loadNpz or parseNpz for a .npz file, and save a workbook as CSV'],
   ['\x1f\x8b', 'compressed with gzip: unpack it first'],
   ['\xd0\xcf\x11\xe0', 'an Excel workbook: save it as CSV'],
+  ['\xff\xfe\0\0', 'in UTF-32: save it as UTF-8'],
+  ['\0\0\xfe\xff', 'in UTF-32: save it as UTF-8'],
   ['\x89HDF', 'an HDF5 file'],
   ['%PDF-', 'a PDF document'],
   ['version https://git-lfs', 'a Git LFS pointer: fetch the file with git lfs pull'],

@@ -1,13 +1,12 @@
 // The gzip wrapper around DEFLATE (RFC 1952).
+import { gunzipSync } from 'fflate';
 import { ParseError, messageOf } from '../../core/errors.ts';
 import { inNode, nodeModule } from '../../core/platform.ts';
 import { startsWith, viewOf } from '../input/bytes.ts';
 import { crc32 } from './crc32.ts';
-import { inflateWithoutZlib } from './inflate.ts';
-import { maxRatio } from './read.ts';
+import { isPastLimit, maxRatio } from './inflate.ts';
 import { deflate, fields, lengthOf } from './write.ts';
 
-const flag = { headerChecksum: 2, extra: 4, name: 8, comment: 16 } as const;
 const headerLength = 10;
 const trailerLength = 8;
 const unknownSystem = 255;
@@ -21,37 +20,33 @@ function declaredSize(bytes: Uint8Array): number {
   return Math.min(viewOf(bytes).getUint32(bytes.length - 4, true), bytes.length * maxRatio);
 }
 
-/** Reads a file of one member. */
-export function gunzipWithoutZlib(bytes: Uint8Array, maxBytes: number): Uint8Array {
-  const view = viewOf(bytes);
-  const flags = bytes[3];
-  let start = headerLength;
-  if (flags & flag.extra) start += 2 + view.getUint16(start, true);
-  if (flags & flag.name) start = bytes.indexOf(0, start) + 1;
-  if (flags & flag.comment) start = bytes.indexOf(0, start) + 1;
-  if (flags & flag.headerChecksum) start += 2;
-  if (declaredSize(bytes) > maxBytes) throw Object.assign(new Error(), { code: 'ERR_BUFFER_TOO_LARGE' });
-  const content = inflateWithoutZlib(bytes.subarray(start, -trailerLength), declaredSize(bytes));
-  if (crc32([content]) !== view.getUint32(bytes.length - trailerLength, true)) throw new Error('incorrect data check');
+/** fflate reads one member, and leaves its checksum to the caller. */
+function gunzipInPage(bytes: Uint8Array): Uint8Array {
+  const content = gunzipSync(bytes, { out: new Uint8Array(declaredSize(bytes) + 1) });
+  const isSound =
+    content.length === declaredSize(bytes) &&
+    crc32([content]) === viewOf(bytes).getUint32(bytes.length - trailerLength, true);
+  if (!isSound) throw new Error('incorrect data check');
   return content;
 }
 
 export function gunzip(source: string, bytes: Uint8Array, maxBytes: number): Uint8Array {
   try {
     if (bytes.length < headerLength + trailerLength) throw new Error('unexpected end of file');
-    if (!inNode) return gunzipWithoutZlib(bytes, maxBytes);
-    const content = nodeModule('zlib').gunzipSync(bytes, {
-      maxOutputLength: Math.max(1, Math.min(Math.floor(maxBytes), 2 ** 32)),
-      chunkSize: Math.max(2 ** 16, Math.min(declaredSize(bytes) + 64, maxBytes, 2 ** 28)),
-    });
-    return new Uint8Array(content.buffer, content.byteOffset, content.length);
+    if (inNode) {
+      const content = nodeModule('zlib').gunzipSync(bytes, {
+        maxOutputLength: Math.max(1, Math.min(Math.floor(maxBytes), 2 ** 32)),
+        chunkSize: Math.max(2 ** 16, Math.min(declaredSize(bytes) + 64, maxBytes, 2 ** 28)),
+      });
+      return new Uint8Array(content.buffer, content.byteOffset, content.length);
+    }
+    if (declaredSize(bytes) <= maxBytes) return gunzipInPage(bytes);
   } catch (thrown) {
-    throw new ParseError(
-      (thrown as { code?: string }).code === 'ERR_BUFFER_TOO_LARGE'
-        ? `${source}: it unpacks to more than the limit of ${maxBytes} bytes: raise { maxBytes }`
-        : `${source}: the gzip file is damaged or cut short: ${messageOf(thrown)}`,
-    );
+    if (!isPastLimit(thrown)) {
+      throw new ParseError(`${source}: the gzip file is damaged or cut short: ${messageOf(thrown)}`);
+    }
   }
+  throw new ParseError(`${source}: it unpacks to more than the limit of ${maxBytes} bytes: raise { maxBytes }`);
 }
 
 /** The pieces of a gzip file with this content. */

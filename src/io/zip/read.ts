@@ -1,12 +1,9 @@
 import { ParseError, describeValue, messageOf } from '../../core/errors.ts';
 import { describeFormat, startsWith, viewOf } from '../input/bytes.ts';
-import { decodeText } from '../input/encoding.ts';
+import { decodeText, toUtf8 } from '../input/encoding.ts';
 import { crc32 } from './crc32.ts';
 import { flag, method, seeZip64, signature, zip64ExtraId } from './format.ts';
-import { inflate } from './inflate.ts';
-
-/** DEFLATE spends at least two bits on 258 bytes. */
-export const maxRatio = 1032;
+import { inflate, maxRatio } from './inflate.ts';
 
 /** A member of an archive, still packed. */
 export interface ZipEntry {
@@ -55,6 +52,10 @@ class Fields {
 export function listZip(source: string, bytes: Uint8Array): ZipEntry[] {
   const fields = new Fields(source, bytes);
   const directory = findDirectory(source, bytes, fields);
+  const nameAt = (start: number, end: number): string => {
+    const name = toUtf8(source, bytes.subarray(start, end));
+    return decodeText(name, 0, name.length);
+  };
   const entries: ZipEntry[] = [];
   let packedTotal = 0;
   let position = directory.start;
@@ -63,14 +64,14 @@ export function listZip(source: string, bytes: Uint8Array): ZipEntry[] {
     const nameLength = fields.uint16(position + 28);
     const extra = fields.inside(position + 46, nameLength) + nameLength;
     const extraEnd = extra + fields.uint16(position + 30);
-    const name = decodeText(bytes, position + 46, extra);
+    const name = nameAt(position + 46, extra);
     const narrow = [24, 20, 42].map((offset) => fields.uint32(position + offset));
     const [size, packedSize, local] = widen(fields, narrow, extra, extraEnd);
 
     fields.require(fields.uint32(local) === signature.local, `${describeValue(name)} is out of place`);
     const localNameEnd = local + 30 + fields.uint16(local + 26);
     const start = fields.inside(localNameEnd + fields.uint16(local + 28), packedSize);
-    fields.require(decodeText(bytes, local + 30, localNameEnd) === name, `${describeValue(name)} has two names`);
+    fields.require(nameAt(local + 30, localNameEnd) === name, `${describeValue(name)} has two names`);
     // Members that share their bytes would unpack to any size at all.
     packedTotal += start - local + packedSize;
     fields.require(packedTotal <= bytes.length, 'its members overlap');
@@ -118,7 +119,7 @@ function widen(fields: Fields, narrow: number[], extra: number, extraEnd: number
 export function unpack(source: string, entry: ZipEntry): Uint8Array {
   const damaged = (cause: string): ParseError => new ParseError(`${source}: the archive is damaged: ${cause}`);
   if (entry.encrypted) throw new ParseError(`${source}: it is encrypted: unpack the archive first`);
-  let bytes = entry.packed;
+  let bytes: Uint8Array | undefined = entry.packed;
   if (entry.method === method.deflated) {
     if (entry.size > bytes.length * maxRatio) {
       throw damaged(`it claims ${entry.size} bytes, which ${bytes.length} packed ones cannot hold`);
@@ -128,6 +129,7 @@ export function unpack(source: string, entry: ZipEntry): Uint8Array {
     } catch (thrown) {
       throw damaged(messageOf(thrown));
     }
+    if (!bytes) throw damaged('it unpacks to more than the size that it declares');
   } else if (entry.method !== method.stored) {
     throw new ParseError(`${source}: it is packed by ZIP method ${entry.method}: only stored and deflated are read`);
   }
