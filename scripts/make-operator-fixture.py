@@ -88,6 +88,7 @@ def not_float(dtype):
 # Name: (the type it works in, or None for one that it refuses; its meaning). One table for each arity.
 UNARY = {
     "neg": (not_bool, np.negative),
+    "positive": (not_bool, np.positive),
     "abs": (as_is, np.abs),
     "sign": (as_number, np.sign),
     "square": (as_number, np.square),
@@ -101,9 +102,13 @@ UNARY = {
     "sigmoid": (as_float, rounded(lambda x: 1 / (1 + np.exp(-x)))),
     "relu": (as_number, lambda x: np.maximum(x, np.zeros_like(x))),
     "softplus": (as_float, rounded(lambda x: np.logaddexp(np.zeros_like(x), x))),
+    "silu": (as_float, precise(lambda x: x / (1 + mpmath.exp(-x)), -0.0, lambda x: x)),
     "gelu": (as_float, precise(lambda x: x * mpmath.ncdf(x), -0.0, lambda x: x)),
     "isNaN": (as_is, np.isnan),
     "isFinite": (as_is, np.isfinite),
+    "isInf": (as_is, np.isinf),
+    "signBit": (as_is, np.signbit),
+    "bitwiseInvert": (not_float, np.invert),
     "not": (as_is, np.logical_not),
 }
 BINARY = {
@@ -119,6 +124,8 @@ BINARY = {
     "minimum": (as_is, np.minimum),
     "maximum": (as_is, np.maximum),
     "copySign": (as_float, np.copysign),
+    "nextAfter": (as_float, np.nextafter),
+    "logAddExp": (as_float, rounded(np.logaddexp)),
     "eq": (as_is, np.equal),
     "ne": (as_is, np.not_equal),
     "lt": (as_is, np.less),

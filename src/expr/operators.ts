@@ -1,10 +1,11 @@
 // The operator table. A new elementwise operator is one row here, and its public name.
-import { type DType, isFloat, rangeOf } from '../core/dtype.ts';
+import { type DType, isBool, isFloat, rangeOf } from '../core/dtype.ts';
 import type { Builder } from '../kernel/builder.ts';
 import type { MathsFunction } from '../kernel/ir.ts';
 import type { Value } from '../kernel/value.ts';
-import { sigmoid, softplus } from './activations.ts';
+import { logAddExp, sigmoid, silu, softplus } from './activations.ts';
 import { floorDivide, integerPower, isFinite, lerp, modulo, shift } from './arithmetic.ts';
+import { isInf, nextAfter, signBit } from './float-bits.ts';
 import { largeScaledDown, smallScaledUp, splitFloat, wholePowerOfTwo } from './magnitudes.ts';
 import { chainOver, cosine } from './slopes.ts';
 import { threefry, threefryInKernel } from './threefry.ts';
@@ -97,6 +98,7 @@ function sign(k: Builder, a: Value): Value {
 // prettier-ignore
 const table = {
   neg: { arity: 1, typing: 'signed', cost: 1, derivative: ['-1'], lower: (_, a) => a.neg(), fold: (_, a) => -a },
+  positive: { arity: 1, typing: 'signed', cost: 0, derivative: ['1'], lower: (_, a) => a, fold: (_, a) => a },
   abs: { arity: 1, typing: 'same', cost: 1, derivative: ['sign(a)'], lower: (_, a) => (rangeOf(a.dtype)[0] < 0 ? a.abs() : a), fold: (_, a) => Math.abs(a) },
   sign: { arity: 1, typing: 'number', cost: 4, derivative: ['0'], lower: sign, fold: (_, a) => Math.sign(a) + 0 },
   square: { arity: 1, typing: 'number', cost: 1, derivative: ['2 * a'], lower: (_, a) => a.mul(a), fold: (dtype, a) => times(dtype, a, a) },
@@ -132,9 +134,13 @@ const table = {
   sigmoid: { arity: 1, typing: 'float', cost: 28, derivative: ['(sech(a / 2) / 2)^2'], lower: sigmoid },
   relu: { arity: 1, typing: 'number', cost: 1, derivative: ['a > 0 ? 1 : 0'], lower: (_, a) => a.maximum(0), fold: (_, a) => Math.max(a, 0) },
   softplus: { arity: 1, typing: 'float', cost: 44, derivative: ['sigmoid(a)'], lower: softplus },
+  silu: { arity: 1, typing: 'float', cost: 32, derivative: ['sigmoid(a) + chain((sech(a / 2) / 2)^2, a)'], lower: silu },
   gelu: maths('gelu', 'erfc(-a / sqrt(2)) / 2 + chain(exp(-a^2 / 2), a) / sqrt(2 * pi)'),
   isNaN: { arity: 1, typing: 'float', predicate: true, cost: 1, derivative: [], lower: (_, a) => a.isNaN(), fold: (_, a) => Number.isNaN(a) },
   isFinite: { arity: 1, typing: 'float', predicate: true, cost: 2, derivative: [], lower: (_, a) => isFinite(a), fold: (_, a) => Number.isFinite(a) },
+  isInf: { arity: 1, typing: 'float', predicate: true, cost: 2, derivative: [], lower: (_, a) => isInf(a), fold: (_, a) => Math.abs(a) === Infinity },
+  signBit: { arity: 1, typing: 'float', predicate: true, cost: 1, derivative: [], lower: (_, a) => signBit(a), fold: (_, a) => a < 0 || Object.is(a, -0) },
+  bitwiseInvert: { arity: 1, typing: 'bits', cost: 2, derivative: [], lower: (_, a) => (isBool(a.dtype) ? a.not() : a.neg().sub(1)), fold: (dtype, a) => (isBool(dtype) ? !a : -a - 1) },
   not: { arity: 1, typing: 'logical', cost: 1, derivative: [], lower: (_, a) => a.not(), fold: (_, a) => !a },
 
   add: numericOrLogical('same', 'add', 'or', ['1', '1'], (_, a, b) => a + b),
@@ -149,6 +155,8 @@ const table = {
   minimum: numericOrLogical('same', 'minimum', 'and', ['a > b ? 0 : a == b ? 0.5 : 1', 'b > a ? 0 : a == b ? 0.5 : 1'], (_, a, b) => Math.min(a, b)),
   maximum: numericOrLogical('same', 'maximum', 'or', ['a < b ? 0 : a == b ? 0.5 : 1', 'b < a ? 0 : a == b ? 0.5 : 1'], (_, a, b) => Math.max(a, b)),
   copySign: { arity: 2, typing: 'float', cost: 3, derivative: ['sign(a) * copySign(1, b)', '0'], lower: (_, a, b) => a.copySign(b) },
+  nextAfter: { arity: 2, typing: 'float', cost: 12, derivative: ['1', '0'], lower: nextAfter },
+  logAddExp: { arity: 2, typing: 'float', cost: 46, derivative: ['sigmoid(isInf(a) && a == b ? 0 : a - b)', 'sigmoid(isInf(a) && a == b ? 0 : b - a)'], lower: logAddExp },
   eq: comparison('eq', (_, a, b) => a === b),
   ne: comparison('ne', (_, a, b) => a !== b),
   lt: comparison('lt', (_, a, b) => a < b),

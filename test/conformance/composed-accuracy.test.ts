@@ -32,6 +32,11 @@ const definitions = {
   rsqrt: { ...power, precise: (real, x) => real.div(real.one, real.root(x)) },
   reciprocal: { ...power, precise: (real, x) => real.div(real.one, x) },
   sigmoid: { ...exponential, precise: (real, x) => real.div(real.one, real.one + real.exp(-x)) },
+  silu: {
+    ...exponential,
+    bits: (x) => span(x) + exponential.bits(x),
+    precise: (real, x) => real.div(x, real.one + real.exp(-x)),
+  },
   softplus: { ...exponential, precise: (real, x) => real.log(real.one + real.exp(x)) },
   gelu: {
     precise: (real, x) => real.mul(x, real.one + real.erf(real.div(x, real.root(2n * real.one)))) / 2n,

@@ -21,7 +21,7 @@ const call = (name: string, operands: readonly Operand[]): lf.Tensor =>
   (lf as unknown as Record<string, (...operands: Operand[]) => lf.Tensor>)[name](...operands);
 
 const exact =
-  'neg abs sign square floor ceil round trunc relu add sub mul mod minimum maximum copySign mad where clamp';
+  'positive nextAfter neg abs sign square floor ceil round trunc relu add sub mul mod minimum maximum copySign mad where clamp';
 const correctlyRounded = ['sqrt', 'div', 'reciprocal', 'floorDiv'];
 const eitherZero = ['minimum', 'maximum', 'relu', 'clamp'];
 

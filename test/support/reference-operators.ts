@@ -75,10 +75,16 @@ const { abs, sqrt, cbrt, exp, expm1, log, log2, log10, log1p, sin, cos, tan, asi
 const { sinh, cosh, tanh, asinh, acosh, atanh, floor, ceil, trunc, imul, min, max } = Math;
 
 // prettier-ignore
-const meanings: Record<Exclude<OperatorName, 'smallScaledUp' | 'largeScaledDown'>, Meaning> = {
+const meanings: Record<Exclude<OperatorName, 'smallScaledUp' | 'largeScaledDown' | 'nextAfter'>, Meaning> = {
   abs, sqrt, cbrt, exp, expm1, log, log2, log10, log1p, sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh,
   asinh, acosh, atanh, floor, ceil, trunc, round, erf, erfc, mod, floorDiv, copySign, randomBits,
   neg: (a) => -a,
+  positive: (a) => a,
+  silu: (a) => (a === -Infinity ? -0 : a < -40 ? a * exp(a / 2) * exp(a / 2) : a / (1 + exp(-a))),
+  isInf: (a) => abs(a) === Infinity,
+  signBit: negative,
+  bitwiseInvert: (a) => -1 - a,
+  logAddExp: (a, b) => (a === b ? a + Math.LN2 : max(a, b) + log1p(exp(-abs(a - b)))),
   sign: (a) => (a === 0 ? 0 : Math.sign(a)),
   square: (a) => a * a,
   rsqrt: (a) => 1 / sqrt(a),
@@ -143,9 +149,25 @@ function scaledMagnitude(name: 'smallScaledUp' | 'largeScaledDown', dtype: DType
   return name === 'smallScaledUp' ? (a) => min(abs(a), 1 / edge) * unit : (a) => max(abs(a), edge) / unit;
 }
 
+/** The gap on the side of 0 is the one below the magnitude, which is half as wide at a power of two. */
+function nextAfter(dtype: DType): Meaning {
+  const [precision, leastExponent, greatestExponent] = dtype === 'float32' ? [24, -126, 127] : [53, -1022, 1023];
+  return (a, b) => {
+    if (a === b || Number.isNaN(a) || Number.isNaN(b)) return Number.isNaN(a) ? a : b;
+    if (!Number.isFinite(a)) return copySign((2 - 2 ** (1 - precision)) * 2 ** greatestExponent, a);
+    const [size, outwards] = [abs(a), a === 0 || a < b === a > 0];
+    const nearest = Math.round(log2(size));
+    const exponent = nearest - Number(outwards ? 2 ** nearest > size : 2 ** nearest >= size);
+    const gap = 2 ** max(exponent, leastExponent) * 2 ** (1 - precision);
+    return copySign(outwards ? size + gap : size - gap, a === 0 ? b : a);
+  };
+}
+
 /** For operands of type `dtype`. */
 export function meaningOf(name: OperatorName, dtype: DType): Meaning {
   if (name === 'smallScaledUp' || name === 'largeScaledDown') return scaledMagnitude(name, dtype);
+  if (name === 'nextAfter') return nextAfter(dtype);
+  if (name === 'bitwiseInvert' && dtype === 'bool') return meanings.not;
   return (!isFloatType(dtype) && integerMeanings[name]) || meanings[name];
 }
 

@@ -9,11 +9,13 @@ export const unaryNames = [
   'neg', 'abs', 'sign', 'square', 'sqrt', 'rsqrt', 'cbrt', 'reciprocal', 'exp', 'exp2', 'expm1', 'log', 'log2', 'log10',
   'log1p', 'sin', 'cos', 'tan', 'asin', 'acos', 'atan', 'sinh', 'cosh', 'tanh', 'asinh', 'acosh', 'atanh', 'erf', 'erfc',
   'floor', 'ceil', 'round', 'trunc', 'sigmoid', 'relu', 'softplus', 'gelu', 'isNaN', 'isFinite', 'not',
+  'positive', 'silu', 'isInf', 'signBit', 'bitwiseInvert',
 ] as const;
 // prettier-ignore
 export const binaryNames = [
   'add', 'sub', 'mul', 'div', 'floorDiv', 'mod', 'pow', 'atan2', 'hypot', 'minimum', 'maximum', 'copySign', 'eq', 'ne',
-  'lt', 'le', 'gt', 'ge', 'and', 'or', 'xor', 'bitAnd', 'bitOr', 'bitXor', 'shiftLeft', 'shiftRight',
+  'lt', 'le', 'gt', 'ge', 'and', 'or', 'xor', 'bitAnd', 'bitOr', 'bitXor', 'shiftLeft', 'shiftRight', 'nextAfter',
+  'logAddExp',
 ] as const;
 export const ternaryNames = ['mad', 'where', 'clamp', 'lerp'] as const;
 export const assignmentNames = ['assign', 'addAssign', 'subAssign', 'mulAssign', 'divAssign'] as const;

@@ -76,6 +76,18 @@ export function copySign<A extends TensorLike, B extends TensorLike>(a: A, b: B)
   return new Tensor(elementwise('copySign', a, b));
 }
 
+/** The next float after `a` in the direction of `b`. */
+export function nextAfter<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Floating<Common<A, B>>> {
+  refuseSurplus('nextAfter', arguments, 2);
+  return new Tensor(elementwise('nextAfter', a, b));
+}
+
+/** `log(exp(a) + exp(b))`, with no overflow. */
+export function logAddExp<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Floating<Common<A, B>>> {
+  refuseSurplus('logAddExp', arguments, 2);
+  return new Tensor(elementwise('logAddExp', a, b));
+}
+
 /** Whether the elements are equal. NaN equals nothing. */
 export function eq(a: TensorLike, b: TensorLike): Tensor<'bool'> {
   refuseSurplus('eq', arguments, 2);

@@ -27,12 +27,14 @@ import {
   gt,
   hypot,
   le,
+  logAddExp,
   lt,
   maximum,
   minimum,
   mod,
   mul,
   ne,
+  nextAfter,
   or,
   pow,
   shiftLeft,
@@ -84,6 +86,7 @@ import {
   astype,
   atan,
   atanh,
+  bitwiseInvert,
   cbrt,
   ceil,
   cos,
@@ -96,6 +99,7 @@ import {
   floor,
   gelu,
   isFinite,
+  isInf,
   isNaN,
   log,
   log10,
@@ -103,12 +107,15 @@ import {
   log2,
   neg,
   not,
+  positive,
   reciprocal,
   relu,
   round,
   rsqrt,
   sigmoid,
   sign,
+  signBit,
+  silu,
   sin,
   sinh,
   softplus,
@@ -144,14 +151,15 @@ import {
 /** @internal */
 // prettier-ignore
 export const methods = {
-  add, sub, mul, div, floorDiv, mod, pow, atan2, hypot, minimum, maximum, copySign, eq, ne, lt, le, gt, ge, and, or,
-  xor, bitAnd, bitOr, bitXor, shiftLeft, shiftRight, cumsum, cumprod, sort, argsort, topK, searchSorted, median,
-  quantile, scatterAdd, bincount, histogram, nonzero, compress, matmul, dot, outer, kron, cross, convolve, sum, prod,
-  min, max, argmin, argmax, any, all, mean, variance, std, logSumExp, norm, softmax, logSoftmax, trace, mad, where,
-  clamp, lerp, neg, abs, sign, square, sqrt, rsqrt, cbrt, reciprocal, exp, exp2, expm1, log, log2, log10, log1p, sin,
-  cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc, floor, ceil, round, trunc, sigmoid,
-  relu, softplus, gelu, isNaN, isFinite, not, astype, reshape, transpose, slice, index, dynamicSlice, row, col,
-  diagonal, flatten, flip, broadcastTo, expandDims, squeeze, take, takeAlongAxis, roll, tile, tril, triu, pad
+  add, sub, mul, div, floorDiv, mod, pow, atan2, hypot, minimum, maximum, copySign, nextAfter, logAddExp, eq, ne, lt,
+  le, gt, ge, and, or, xor, bitAnd, bitOr, bitXor, shiftLeft, shiftRight, cumsum, cumprod, sort, argsort, topK,
+  searchSorted, median, quantile, scatterAdd, bincount, histogram, nonzero, compress, matmul, dot, outer, kron, cross,
+  convolve, sum, prod, min, max, argmin, argmax, any, all, mean, variance, std, logSumExp, norm, softmax, logSoftmax,
+  trace, mad, where, clamp, lerp, neg, positive, abs, sign, square, sqrt, rsqrt, cbrt, reciprocal, exp, exp2, expm1,
+  log, log2, log10, log1p, sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc, floor,
+  ceil, round, trunc, sigmoid, relu, softplus, silu, gelu, isNaN, isFinite, isInf, signBit, bitwiseInvert, not,
+  astype, reshape, transpose, slice, index, dynamicSlice, row, col, diagonal, flatten, flip, broadcastTo, expandDims,
+  squeeze, take, takeAlongAxis, roll, tile, tril, triu, pad
 };
 
 /** @internal */
@@ -183,6 +191,10 @@ export interface Methods<out D extends DType> {
   maximum<B extends TensorLike>(b: B): Tensor<Same<Meet<D, B>>>;
   /** The magnitude of `a` with the sign of `b`. */
   copySign<B extends TensorLike>(b: B): Tensor<Floating<Meet<D, B>>>;
+  /** The next float after `a` in the direction of `b`. */
+  nextAfter<B extends TensorLike>(b: B): Tensor<Floating<Meet<D, B>>>;
+  /** `log(exp(a) + exp(b))`, with no overflow. */
+  logAddExp<B extends TensorLike>(b: B): Tensor<Floating<Meet<D, B>>>;
   /** Whether the elements are equal. NaN equals nothing. */
   eq(b: TensorLike): Tensor<'bool'>;
   /** Whether the elements differ. NaN differs from everything. */
@@ -311,6 +323,8 @@ export interface Methods<out D extends DType> {
   lerp<B extends TensorLike, C extends TensorLike>(b: B, t: C): Tensor<Floating<Meet<Meet<D, B>, C>>>;
   /** The negative of each element. */
   neg(): Tensor<Numeric<D>>;
+  /** Each element as it is: unary plus. */
+  positive(): Tensor<Numeric<D>>;
   /** The absolute value of each element. */
   abs(): Tensor<D>;
   /** -1, 0 or 1 by the sign of each element, and NaN for NaN. */
@@ -381,12 +395,20 @@ export interface Methods<out D extends DType> {
   relu(): Tensor<Numeric<D>>;
   /** `log(1 + exp(x))`, with no overflow. */
   softplus(): Tensor<Floating<D>>;
+  /** `x * sigmoid(x)`, also called swish. */
+  silu(): Tensor<Floating<D>>;
   /** x times the normal distribution function of x, in its exact form. */
   gelu(): Tensor<Floating<D>>;
   /** Whether each element is NaN. */
   isNaN(): Tensor<'bool'>;
   /** Whether each element is neither infinite nor NaN. */
   isFinite(): Tensor<'bool'>;
+  /** Whether each element is infinite. */
+  isInf(): Tensor<'bool'>;
+  /** Whether the sign bit of each element is set, as that of -0 is. */
+  signBit(): Tensor<'bool'>;
+  /** Bitwise not, of integers or booleans. */
+  bitwiseInvert(): Tensor<Bits<D>>;
   /** Logical not: whether each element is 0 or false. */
   not(): Tensor<'bool'>;
   /**

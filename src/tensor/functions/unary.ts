@@ -1,7 +1,7 @@
 // Elementwise functions of one tensor.
 import type { DType } from '../../core/dtype.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
-import type { Floating, KindOf, Numeric, Same, TensorLike } from '../operands/types.ts';
+import type { Bits, Floating, KindOf, Numeric, Same, TensorLike } from '../operands/types.ts';
 import { convertTo, elementwise } from '../operations/elementwise.ts';
 import { Tensor } from '../tensor.ts';
 
@@ -9,6 +9,12 @@ import { Tensor } from '../tensor.ts';
 export function neg<T extends TensorLike>(x: T): Tensor<Numeric<KindOf<T>>> {
   refuseSurplus('neg', arguments, 1);
   return new Tensor(elementwise('neg', x));
+}
+
+/** Each element as it is: unary plus. */
+export function positive<T extends TensorLike>(x: T): Tensor<Numeric<KindOf<T>>> {
+  refuseSurplus('positive', arguments, 1);
+  return new Tensor(elementwise('positive', x));
 }
 
 /** The absolute value of each element. */
@@ -221,6 +227,12 @@ export function softplus<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>
   return new Tensor(elementwise('softplus', x));
 }
 
+/** `x * sigmoid(x)`, also called swish. */
+export function silu<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+  refuseSurplus('silu', arguments, 1);
+  return new Tensor(elementwise('silu', x));
+}
+
 /** x times the normal distribution function of x, in its exact form. */
 export function gelu<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
   refuseSurplus('gelu', arguments, 1);
@@ -237,6 +249,24 @@ export function isNaN(x: TensorLike): Tensor<'bool'> {
 export function isFinite(x: TensorLike): Tensor<'bool'> {
   refuseSurplus('isFinite', arguments, 1);
   return new Tensor(elementwise('isFinite', x));
+}
+
+/** Whether each element is infinite. */
+export function isInf(x: TensorLike): Tensor<'bool'> {
+  refuseSurplus('isInf', arguments, 1);
+  return new Tensor(elementwise('isInf', x));
+}
+
+/** Whether the sign bit of each element is set, as that of -0 is. */
+export function signBit(x: TensorLike): Tensor<'bool'> {
+  refuseSurplus('signBit', arguments, 1);
+  return new Tensor(elementwise('signBit', x));
+}
+
+/** Bitwise not, of integers or booleans. */
+export function bitwiseInvert<T extends TensorLike>(x: T): Tensor<Bits<KindOf<T>>> {
+  refuseSurplus('bitwiseInvert', arguments, 1);
+  return new Tensor(elementwise('bitwiseInvert', x));
 }
 
 /** Logical not: whether each element is 0 or false. */
