@@ -7,7 +7,7 @@ export const exitCodes = { failed: 1, badInput: 2, notConverged: 3 } as const;
 export class OutputError extends LinfuseError {}
 
 const optionPattern =
-  /\{ ((?:header|delimiter|decimal|encoding|skipRows|ignoreLines|comment|missing|categorical|columns|dtype|maxBytes)\b.*?) \}/g;
+  /\{ ((?:header|delimiter|decimal|encoding|skipRows|ignoreLines|comment|missing|categorical|dates|rowNames|columns|dtype|maxBytes)\b.*?) \}/g;
 
 function flagFor(name: string, value?: string): string {
   if (name === 'columns') return 'FILE:COLUMN,COLUMN';

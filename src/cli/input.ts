@@ -4,7 +4,8 @@ import { LinfuseError, ParseError, ShapeError } from '../core/errors.ts';
 import { nodeModule } from '../core/platform.ts';
 import { readWhole } from '../core/whole-file.ts';
 import { type CsvOptions, checkCsvOptions } from '../io/csv/options.ts';
-import { type HostTable, decodeCsv } from '../io/csv/read.ts';
+import { decodeCsv } from '../io/csv/read.ts';
+import type { HostTable } from '../io/host-table.ts';
 import { concatBytes, startsWith } from '../io/input/bytes.ts';
 import { decodeMatrixMarket } from '../io/matrix-market-files.ts';
 import { toTensor } from '../io/numpy-files.ts';
@@ -22,6 +23,12 @@ import { columnOf, list } from './options.ts';
 export interface InputOptions extends Omit<CsvOptions<FloatType>, 'columns'> {
   readonly maxBytes?: number;
 }
+
+// prettier-ignore
+const tableOptions = [
+  'header', 'delimiter', 'decimal', 'encoding', 'skipRows', 'ignoreLines', 'comment', 'missing', 'categorical', 'dates',
+  'rowNames', 'dtype',
+] as const;
 
 export interface Input {
   readonly value: Tensor | Complex | SparseMatrix;
@@ -113,20 +120,7 @@ export class Reader {
   }
 
   private table({ source, bytes, part }: Content): Input {
-    const { header, delimiter, decimal, encoding, skipRows, ignoreLines, comment, missing, categorical, dtype } =
-      this.options;
-    const options = {
-      header,
-      delimiter,
-      decimal,
-      encoding,
-      skipRows,
-      ignoreLines,
-      comment,
-      missing,
-      categorical,
-      dtype,
-    };
+    const options = Object.fromEntries(tableOptions.map((name) => [name, this.options[name]]));
     const decode = (columns?: (string | number)[]): HostTable =>
       decodeCsv(source, bytes, checkCsvOptions(source, { ...options, columns }));
     const { data, columns } = part === undefined ? decode() : firstThatExists(decode, part);

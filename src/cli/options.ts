@@ -70,5 +70,8 @@ export function addFileOptions(command: Command): Command {
     .option('--categorical <list>', 'columns of text to read as codes, or "auto"', (text) =>
       text === 'auto' ? text : list(text).map(columnOf),
     )
+    .option('--dates', 'read ISO dates as milliseconds since 1970 beside --categorical auto too')
+    .option('--row-names', 'the first cell of each row is its name, and is left out')
+    .option('--no-row-names', 'it is data')
     .optionsGroup('Options:');
 }

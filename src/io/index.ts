@@ -1,5 +1,7 @@
 // Tensors from and to files. The formats live in the folders below, which know arrays in JS memory and no tensors.
-export { loadCsv, parseCsv, saveCsv, type CsvTable } from './csv-files.ts';
+export { loadCsv, parseCsv, saveCsv } from './csv-files.ts';
+export type { CsvTable, TableLike } from './table.ts';
+export type { DateKind } from './input/dates.ts';
 export type { CsvOptions, SaveCsvOptions } from './csv/options.ts';
 export type { Bytes } from './input/bytes.ts';
 export { loadNpy, loadNpz, parseNpy, parseNpz, saveNpy, saveNpz } from './numpy-files.ts';

@@ -1,16 +1,18 @@
 import { bisectRight, tickStep } from 'd3-array';
+import { utcTickInterval } from 'd3-time';
 import { colorOf } from '../core/display/markup.ts';
 import { LinfuseError, describeValue } from '../core/errors.ts';
 import { refuseSurplus } from '../core/surplus.ts';
+import { isTime } from '../io/input/dates.ts';
 import { type Area, drawFrame, omissionNote } from './drawing/frame.ts';
 import { type Extent, axisScale, extentOf, hasPlace, spread } from './drawing/scale.ts';
 import { pixels } from './drawing/text.ts';
 import { Figure } from './figure.ts';
 import { type AxesOptions, type Rules, axesRules, checkPlotOptions, flagRule, rangeRule } from './options.ts';
-import { type Series, type Values, columnsOf, dataNode, namesOf, partsOf, valuesOf } from './series.ts';
+import { type Series, type Values, columnsOf, dataNode, namesOf, partsOf, valuesOf, withDates } from './series.ts';
 
 /** The options of `plot.histogram`. */
-export interface HistogramOptions extends AxesOptions {
+export interface HistogramOptions extends Omit<AxesOptions, 'dateY'> {
   /** The number of equal bins, or their rising edges. By default it grows with the data, and the edges are round. */
   bins?: number | readonly number[];
   /** The first and the last edge. Values outside are not counted. */
@@ -26,8 +28,10 @@ const isEdges = (value: unknown): boolean =>
   value.length > 1 &&
   value.every((edge, i) => Number.isFinite(edge) && (i === 0 || edge > value[i - 1]));
 
+const { dateY: _, ...countRules } = axesRules;
+
 const rules: Rules<HistogramOptions> = {
-  ...axesRules,
+  ...countRules,
   bins: [
     `a whole number from 1 to ${mostBins}, or an array of rising edges`,
     (value) =>
@@ -49,10 +53,10 @@ function isWhole(values: Values): boolean {
   return true;
 }
 
-function edgesOf(samples: readonly Values[], { bins, range, logX }: HistogramOptions): readonly number[] {
+function edgesOf(samples: readonly Values[], { bins, range, logX, dateX }: HistogramOptions): readonly number[] {
   if (typeof bins === 'object') return bins;
   const extent = range ?? extentOf(samples, logX);
-  const [low, high] = spread(extent, logX);
+  const [low, high] = spread(extent, logX, dateX);
   // Rice's rule.
   const count =
     bins ??
@@ -61,6 +65,12 @@ function edgesOf(samples: readonly Values[], { bins, range, logX }: HistogramOpt
       100,
     );
   if (bins || range || logX || !extent || high - low === Infinity) return equalEdges([low, high], count, logX);
+  const interval =
+    dateX && isTime(2 * low - high) && isTime(2 * high - low) && utcTickInterval(new Date(low), new Date(high), count);
+  if (interval) {
+    const end = interval.ceil(new Date(Math.floor(high) + 1));
+    return [...interval.range(interval.floor(new Date(Math.floor(low))), end), end].map(Number);
+  }
   // Whole numbers are centred in their bins, and each bin holds as many of them.
   const whole = samples.every(isWhole) && Math.max(-low, high) < 2 ** 40;
   if (extent[0] === extent[1]) return whole ? [extent[0] - 0.5, extent[0] + 0.5] : [low, high];
@@ -124,36 +134,34 @@ export function histogram(x: Series, options?: HistogramOptions): Figure {
     columns.map(({ name }) => name),
     checked.labels,
   );
-  return new Figure(
-    'histogram',
-    checked.title,
-    columns.map(({ node }) => node),
-    (read) => {
-      const samples = columns.map((column) => valuesOf(column, read));
-      const edges = edgesOf(samples, checked);
-      const series = samples.map((values) => heightsOf(values, edges, density));
-      let omitted = 0;
-      for (const values of samples) for (let i = 0; i < values.length; i++) if (!hasPlace(values[i], logX)) omitted++;
-      const filled = extentOf(series, true);
-      const heights: Extent | undefined = filled && (logY ? [filled[0] / 2, filled[1] * 1.5] : [0, filled[1] * 1.05]);
-      const ends: Extent = [edges[0], edges[edges.length - 1]];
-      const frame = {
-        x: axisScale(checked.xRange, ends, {
-          log: logX,
-          margin: edges.length === 2 ? 1 : 0.02,
-          whole: ends[1] - ends[0] >= 1 && !checked.xRange && samples.every(isWhole),
-        }),
-        y: axisScale(checked.yRange, heights, { log: logY, whole: !density }),
-        legend: { names, symbol: 'bar' } as const,
-        empty: !filled,
-        note: omissionNote(omitted, 'value', logX),
-      };
-      const opacity = series.length > 1 ? 0.6 : 0.9;
-      return drawFrame({ ...checked, yLabel: checked.yLabel ?? (density ? 'density' : 'count') }, frame, (area) =>
-        series
-          .map((each, i) => `<path d="${barsOf(each, edges, area)}" fill="${colorOf(i)}" fill-opacity="${opacity}"/>`)
-          .join(''),
-      );
-    },
-  );
+  const nodes = columns.map(({ node }) => node);
+  const { dateX } = withDates(checked, nodes, []);
+  return new Figure('histogram', checked.title, nodes, (read) => {
+    const samples = columns.map((column) => valuesOf(column, read));
+    const edges = edgesOf(samples, { ...checked, dateX });
+    const series = samples.map((values) => heightsOf(values, edges, density));
+    let omitted = 0;
+    for (const values of samples) for (let i = 0; i < values.length; i++) if (!hasPlace(values[i], logX)) omitted++;
+    const filled = extentOf(series, true);
+    const heights: Extent | undefined = filled && (logY ? [filled[0] / 2, filled[1] * 1.5] : [0, filled[1] * 1.05]);
+    const ends: Extent = [edges[0], edges[edges.length - 1]];
+    const frame = {
+      x: axisScale(checked.xRange, ends, {
+        log: logX,
+        dates: dateX,
+        margin: edges.length === 2 ? 1 : 0.02,
+        whole: ends[1] - ends[0] >= 1 && !checked.xRange && samples.every(isWhole),
+      }),
+      y: axisScale(checked.yRange, heights, { log: logY, whole: !density }),
+      legend: { names, symbol: 'bar' } as const,
+      empty: !filled,
+      note: omissionNote(omitted, 'value', logX),
+    };
+    const opacity = series.length > 1 ? 0.6 : 0.9;
+    return drawFrame({ ...checked, yLabel: checked.yLabel ?? (density ? 'density' : 'count') }, frame, (area) =>
+      series
+        .map((each, i) => `<path d="${barsOf(each, edges, area)}" fill="${colorOf(i)}" fill-opacity="${opacity}"/>`)
+        .join(''),
+    );
+  });
 }

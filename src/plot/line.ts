@@ -10,7 +10,7 @@ import { createRaster, imageOf } from './drawing/raster.ts';
 import { Figure } from './figure.ts';
 import { type AxesOptions, axesRules, checkPlotOptions } from './options.ts';
 import { frameOfPoints } from './points.ts';
-import { type Series, columnsOf, namesOf, placesOf, valuesOf } from './series.ts';
+import { type Series, columnsOf, namesOf, placesOf, valuesOf, withDates } from './series.ts';
 
 /** The options of `plot.line`. */
 export type LineOptions = AxesOptions;
@@ -62,11 +62,15 @@ export function line(first: unknown, second?: unknown, third?: unknown): Figure 
     columns.map(({ name }) => name),
     options.labels,
   );
-  return new Figure('line plot', options.title, [...xs, ...columns.map(({ node }) => node)], (read) => {
+  const ys = columns.map(({ node }) => node);
+  return new Figure('line plot', options.title, [...xs, ...ys], (read) => {
     const longest = columns.reduce((most, { length }) => Math.max(most, length), 0);
     const indices = new Int32Array(alone ? longest : 0).map((_, i) => i);
     const series = columns.map((column, i) => ({ x: alone ? indices : read(xs[i]), y: valuesOf(column, read) }));
-    const frame = { ...frameOfPoints(series, options, true), legend: { names, symbol: 'line' } as const };
+    const frame = {
+      ...frameOfPoints(series, withDates(options, xs, ys), true),
+      legend: { names, symbol: 'line' } as const,
+    };
     return drawFrame(options, frame, (area) => drawLines(series, area));
   });
 }

@@ -17,6 +17,9 @@ export interface AxesOptions extends FigureOptions {
   /** A logarithmic axis, which leaves out values that are not above 0. */
   logX?: boolean;
   logY?: boolean;
+  /** An axis of milliseconds since 1970, labelled with dates in UTC. A table's column of dates gets one by default. */
+  dateX?: boolean;
+  dateY?: boolean;
   /** The ends of an axis. By default it holds all the data. */
   xRange?: readonly [number, number];
   yRange?: readonly [number, number];
@@ -54,6 +57,8 @@ export const axesRules: Rules<AxesOptions> = {
   ...figureRules,
   logX: flagRule,
   logY: flagRule,
+  dateX: flagRule,
+  dateY: flagRule,
   xRange: rangeRule,
   yRange: rangeRule,
   labels: namesRule,
@@ -89,6 +94,10 @@ export function checkPlotOptions<Options extends object>(
         `${operation}: with ${flag}, ${name} must lie above 0, and ${describeValue(range)} does not`,
       );
     }
+  }
+  for (const axis of ['X', 'Y']) {
+    if (!options[`log${axis}`] || !options[`date${axis}`]) continue;
+    throw new LinfuseError(`${operation}: an axis of dates cannot be logarithmic: leave out log${axis} or date${axis}`);
   }
   return options as Options;
 }

@@ -11,7 +11,7 @@ const within = (value: number, range: Extent | undefined): boolean =>
 
 /** An axis with no range holds the points that are inside the other's. A line needs no margin at its ends. */
 export function frameOfPoints(series: readonly Points[], options: AxesOptions, isLine: boolean): Frame {
-  const { logX, logY, xRange, yRange } = options;
+  const { logX, logY, dateX, dateY, xRange, yRange } = options;
   let [left, right, bottom, top] = [Infinity, -Infinity, Infinity, -Infinity];
   let [placed, omitted, wholeX] = [0, 0, true];
   for (const { x, y } of series) {
@@ -33,8 +33,13 @@ export function frameOfPoints(series: readonly Points[], options: AxesOptions, i
   }
   const whole = wholeX && !xRange && left < right;
   return {
-    x: axisScale(xRange, left <= right ? [left, right] : undefined, { log: logX, margin: isLine ? 0 : margin, whole }),
-    y: axisScale(yRange, bottom <= top ? [bottom, top] : undefined, { log: logY, margin }),
+    x: axisScale(xRange, left <= right ? [left, right] : undefined, {
+      log: logX,
+      margin: isLine ? 0 : margin,
+      whole,
+      dates: dateX,
+    }),
+    y: axisScale(yRange, bottom <= top ? [bottom, top] : undefined, { log: logY, margin, dates: dateY }),
     empty: placed === 0,
     note: omissionNote(omitted, 'point', logX || logY),
   };

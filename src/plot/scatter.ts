@@ -11,7 +11,17 @@ import { pixels } from './drawing/text.ts';
 import { Figure } from './figure.ts';
 import { type AxesOptions, type Rules, axesRules, checkPlotOptions, dataRule, textRule } from './options.ts';
 import { frameOfPoints } from './points.ts';
-import { type Series, type Values, checkLength, columnsOf, namesOf, placesOf, valuesOf, vectorNode } from './series.ts';
+import {
+  type Series,
+  type Values,
+  checkLength,
+  columnsOf,
+  namesOf,
+  placesOf,
+  valuesOf,
+  vectorNode,
+  withDates,
+} from './series.ts';
 
 /** The options of `plot.scatter`. */
 export interface ScatterOptions extends AxesOptions {
@@ -93,6 +103,7 @@ export function scatter(x: Series, y: Series, options?: ScatterOptions): Figure 
   const checked = checkPlotOptions('plot.scatter', options, rules);
   const columns = columnsOf('plot.scatter', y);
   const xs = placesOf('plot.scatter', x, columns);
+  const ys = columns.map(({ node }) => node);
   const keys = (['groups', 'color'] as const).filter((name) => checked[name] !== undefined);
   if (keys.length > 1 || (keys.length === 1 && columns.length !== 1)) {
     throw new LinfuseError('plot.scatter: colour can show only one thing: give several series, groups or color');
@@ -107,31 +118,28 @@ export function scatter(x: Series, y: Series, options?: ScatterOptions): Figure 
         checked.labels,
       );
 
-  return new Figure(
-    'scatter plot',
-    checked.title,
-    [...xs, ...columns.map(({ node }) => node), ...(key ? [key] : [])],
-    (read) => {
-      const values = key ? read(key) : [];
-      const groups = keys[0] === 'groups' ? groupsOf(values, checked.labels) : undefined;
-      const placeOfGroup = new Map([...(groups?.keys() ?? [])].map((group, i) => [group, i % palette.length]));
-      const colorBar =
-        keys[0] === 'color' ? { ...colorScaleOf('viridis', extentOf([values])), label: checked.colorLabel } : undefined;
-      const series = columns.map((column, index): Dots => {
-        const heights = valuesOf(column, read);
-        if (!key) return { x: read(xs[index]), y: heights, colorAt: () => index % palette.length };
-        return {
-          x: read(xs[index]),
-          y: Float64Array.from(heights).map((height, i) => (Number.isNaN(values[i]) ? NaN : height)),
-          colorAt: (i) => colorBar?.indexOf(values[i]) ?? (placeOfGroup.get(values[i]) as number),
-        };
-      });
-      const legend = { names: groups ? [...groups.values()] : ownNames, symbol: 'dot' } as const;
-      const colors = colorBar?.colors ?? palette;
-      const count = columns.reduce((sum, { length }) => sum + length, 0);
-      return drawFrame(checked, { ...frameOfPoints(series, checked, false), legend, colorBar }, (area) =>
-        count > mostCircles ? drawCloud(series, colors, area) : drawCircles(series, colors, area, count),
-      );
-    },
-  );
+  return new Figure('scatter plot', checked.title, [...xs, ...ys, ...(key ? [key] : [])], (read) => {
+    const values = key ? read(key) : [];
+    const groups = keys[0] === 'groups' ? groupsOf(values, checked.labels) : undefined;
+    const placeOfGroup = new Map([...(groups?.keys() ?? [])].map((group, i) => [group, i % palette.length]));
+    const colorBar =
+      keys[0] === 'color' ? { ...colorScaleOf('viridis', extentOf([values])), label: checked.colorLabel } : undefined;
+    const series = columns.map((column, index): Dots => {
+      const heights = valuesOf(column, read);
+      if (!key) return { x: read(xs[index]), y: heights, colorAt: () => index % palette.length };
+      return {
+        x: read(xs[index]),
+        y: Float64Array.from(heights).map((height, i) => (Number.isNaN(values[i]) ? NaN : height)),
+        colorAt: (i) => colorBar?.indexOf(values[i]) ?? (placeOfGroup.get(values[i]) as number),
+      };
+    });
+    const legend = { names: groups ? [...groups.values()] : ownNames, symbol: 'dot' } as const;
+    const colors = colorBar?.colors ?? palette;
+    const count = columns.reduce((sum, { length }) => sum + length, 0);
+    return drawFrame(
+      checked,
+      { ...frameOfPoints(series, withDates(checked, xs, ys), false), legend, colorBar },
+      (area) => (count > mostCircles ? drawCloud(series, colors, area) : drawCircles(series, colors, area, count)),
+    );
+  });
 }

@@ -4,11 +4,13 @@ import { formatShape } from '../core/shape.ts';
 import { convert } from '../expr/elementwise.ts';
 import type { Node } from '../expr/node.ts';
 import { concat, reshape } from '../expr/views.ts';
+import { dateColumns } from '../io/date-columns.ts';
 import { arrayNode, isTypedArray, readData } from '../tensor/operands/data.ts';
 import { Handle, nodeOf } from '../tensor/operands/handle.ts';
 import { isRecord } from '../tensor/operands/structure.ts';
 import type { TensorLike } from '../tensor/operands/types.ts';
 import { checkHasValue } from '../tensor/operations/reading.ts';
+import type { AxesOptions } from './options.ts';
 
 /** A vector; a matrix, with a series in each column; a list of tensors or typed arrays; or vectors by name. */
 export type Series = TensorLike | readonly TensorLike[] | { readonly [name: string]: TensorLike };
@@ -80,6 +82,18 @@ export function valuesOf({ node, index, length }: Column, read: Reader): Values 
   const column = new Float64Array(length);
   for (let i = 0, stride = node.shape[1]; i < length; i++) column[i] = values[i * stride + index];
   return column;
+}
+
+/** The options, in which an axis shows dates by default if all its data are a table's dates. */
+export function withDates<Options extends AxesOptions>(
+  options: Options,
+  xs: readonly Node[],
+  ys: readonly Node[],
+): Options {
+  const areDates = (nodes: readonly Node[]): boolean =>
+    nodes.length > 0 && nodes.every((node) => dateColumns.has(node));
+  const { logX, logY, dateX = !logX && areDates(xs), dateY = !logY && areDates(ys) } = options;
+  return { ...options, dateX, dateY };
 }
 
 /** The names for a legend. A lone series with no name needs none. */

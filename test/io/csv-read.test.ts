@@ -54,7 +54,9 @@ const variants: Record<string, Input> = {
   'a code fence': `\`\`\`csv\n${clean}\`\`\`\n`,
   'quotes on all': clean.replace(/[^,\n]+/g, '"$&"'),
   'blank rows': `\n${clean.replaceAll('\n', '\n \n\n')}`,
-  'rows of delimiters': clean.replaceAll('\n', '\n,,\n"","",""\n'),
+  'rows of delimiters at the top and the end': `,,\n${clean.replace('\n', '\n,,\n')},,\n"","",""\n`,
+  "R's row names": '"größe" "b" "c"\n"1" 1.5 -2 1234.5\n"2" 0.25 7 12000\n',
+  "R's row names of text, between semicolons": '"größe";"b";"c"\n"Mazda RX4";1,5;-2;1234,5\n"Fiat";0,25;7;12000\n',
   'trailing delimiters': clean.replaceAll('\n', ',,\n'),
   'trailing delimiters under the names': clean.replace(/\d\n/g, (end) => `${end[0]},\n`),
   'a title': `Report for 2024; part one\n\n${clean}`,
@@ -245,7 +247,7 @@ test('no row that could be data is dropped', () => {
   refusesText('1,2\n3,4\na,b\n5,6', {}, 'line 3');
   refusesText('1,2\n#DIV/0!,4\n5,6', {}, 'line 2', '#DIV/0!');
   refusesText('5%\n1\n2', {}, 'line 1');
-  refusesText('"a" "b"\n"1" 5 6\n"2" 7 8', {}, '2 names stand over 3');
+  refusesText('a b\n1 5 6\n2 7 8', {}, '2 names stand over 3', '{ rowNames: true }');
   refusesText('colour,n\nred,1\n#00ff00,2', { categorical: 'auto' }, 'line 3', '{ comment: false }');
   refusesText('', {}, 'no rows');
 });
@@ -334,6 +336,42 @@ test('a name is found in any letter case, unless two differ only in that', () =>
   assert.equal(rowsOf('PRICE,N\n1,2', { columns: ['price'] }), [[1]]);
   assert.equal(rowsOf('Ab,aB\n1,2', { columns: ['aB'] }), [[2]]);
   refuses(() => decodeCsv('t.csv', 'Ab,aB\n1,2', { columns: ['ab'] }), 'ShapeError', 'no column "ab"');
+});
+
+test('a row of only delimiters between rows of data is a row of NaN', () => {
+  for (const gap of [',', '"",""', ' , ', ',,,']) {
+    assert.equal(rowsOf(`x,y\n1,2\n${gap}\n\n3,4`).flat(), [1, 2, NaN, NaN, 3, 4], gap);
+  }
+  assert.equal(rowsOf('1\t2\r\n\t\r\n3\t4\r\n\t\r\n').flat(), [1, 2, NaN, NaN, 3, 4]);
+  assert.equal(rowsOf('k,n\nb,1\n,\na,2', { categorical: true }).flat(), [1, 1, NaN, NaN, 0, 2]);
+  const long = rowsOf(`1,2\n${',\n'.repeat(5000)}3,4`);
+  assert.equal([long.length, long[5000], long[5001]], [5002, [NaN, NaN], [3, 4]]);
+  assert.equal(rowsOf('1,2\n,\n3,4', { ignoreLines: [2] }).flat(), [1, 2, 3, 4]);
+  refusesText('1,2\n,\n3,4', { dtype: 'int32' }, 'line 2', 'no NaN', 'ignoreLines: [2]');
+});
+
+test('too few names are refused, and a title that the delimiter splits is passed over', () => {
+  const over = (line: string, delimiter: string): string =>
+    `${line}\n${'1.5,2,3,4,5,6\n'.repeat(2).replaceAll(',', delimiter)}`;
+  const names = [['a,b,c,d', ','], ['a,b,c,d\n', ','], ['a, b, c, d', ', '], ['Day one;Day two', ';'], ['X Y Z T', ' '], ['Time\tMass', '\t'], ['time mass', ' ']]; // prettier-ignore
+  for (const [line, delimiter] of names) {
+    for (const header of ['auto', true] as const) {
+      refusesText(over(line, delimiter), { header }, 'line 1', 'names stand over 6 columns', 'skipRows: 1');
+    }
+  }
+  const titles = [['Results, May', ','], ['Results of run A', ' '], ['Station,Berlin\n', ','], ['Station,Berlin,,,,', ',']]; // prettier-ignore
+  for (const [line, delimiter] of titles) assert.is(rowsOf(over(line, delimiter)).length, 2, line);
+});
+
+test('the names of rows are left out where R marks them, or rowNames says so', () => {
+  assert.equal([namesOf('"x"\n"1" 1.5\n"2" NA'), rowsOf('"x"\n"1" 1.5\n"2" NA')], [['x'], [[1.5], [NaN]]]);
+  assert.equal(rowsOf('"x" "y"\n"1" 1.5 2', { columns: [1, 'x'] }), [[2, 1.5]]);
+  assert.equal(rowsOf('"k" "l"\n"1" "b" "c"\n"2" "a" "d"', { categorical: true }).flat(), [1, 0, 0, 1]);
+  for (const text of ['x\ty\ngene A\t1\t2', '"","x","y"\n"1",1,2']) {
+    assert.equal([namesOf(text, { rowNames: true }), rowsOf(text, { rowNames: true })], [['x', 'y'], [[1, 2]]]);
+  }
+  refusesText('"x" "y"\n"1" 1.5 2', { rowNames: false }, '2 names stand over 3');
+  assert.equal(rowsOf('"Report"\n"1","2.5"\n"2","4"').flat(), [1, 2.5, 2, 4]);
 });
 
 test.run();

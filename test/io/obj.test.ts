@@ -160,7 +160,10 @@ test('a mistake is a ParseError with its line', () => {
     ['v 1e39 0 0', "dtype: 'float64'"],
     ['v 1e999 0 0', 'too large for float64'],
     ['surf 0 1 0 1 1 2 3 4', 'free-form'],
-    ['solid cube', 'line 5: "solid" is not a statement'],
+    ['v1 2 3', 'line 5: "v1" is not a statement'],
+    ['f,1,2,3', 'line 5: "f,1,2,3" is not a statement'],
+    ['t crease\n1 2 3', 'line 6: "1" is not a statement'],
+    ['call more.obj', 'no other file'],
   ];
   for (const [line, message] of cases) refuses(() => lf.parseObj(points + line), 'ParseError', 'parseObj', message);
   for (const blank of ['', ' \r\n']) refuses(() => lf.parseObj(blank), 'ParseError', 'the file is empty');
@@ -215,5 +218,12 @@ for (const name of folder ? ['spot.obj', 'suzanne.obj'] : []) {
     assert.is(faces.length, 0);
   });
 }
+
+test("a vendor's statements are passed over, but a file of nothing else is no mesh", () => {
+  const mesh = lf.parseObj('zbrush_id 7\nv 0 0 0\nv 1 0 0\nv 0 1 0\nt crease 2/1/0 0 1 2.0\nvw 0 1 0.5\nf 1 2 3');
+  assert.equal([mesh.vertices.shape, mesh.faces.toArray()], [[3, 3], [[0, 1, 2]]]);
+  refuses(() => lf.parseObj('solid cube\nvertex 0 0 0\nendsolid'), 'ParseError', 'line 1: "solid" is not a statement');
+  refuses(() => lf.parseObj('ply\nend_header\n0 0 0'), 'ParseError', 'line 1: "ply" is not a statement');
+});
 
 test.run();

@@ -243,4 +243,26 @@ test('bad input names the plot, the fault and the way out', () => {
     );
 });
 
+test("a table's dates, and any numbers with dateX or dateY, are labelled as dates", () => {
+  const column = (...dates: string[]): lf.Tensor => lf.parseCsv(`t\n${dates.join('\n')}`).column('t');
+  const labelsOf = (figure: Figure): string =>
+    textsOf(figure)
+      .filter((text) => /\d[-:]\d|^\d{4}$/.test(text))
+      .join(' ');
+  const along = (...dates: string[]): string => labelsOf(plot.line(column(...dates), [0, 1], { width: 400 }));
+  assert.is(along('2019-06-01', '2023-06-01'), '2020 2021 2022 2023');
+  assert.is(along('2024-01-15', '2024-05-15'), '2024-02 2024-03 2024-04 2024-05');
+  assert.is(along('2024-02-27T12:00', '2024-03-02T12:00'), '2024-02-28 2024-02-29 2024-03-01 2024-03-02');
+  assert.is(along('2024-01-01T21:30', '2024-01-02T01:30'), '22:00 23:00 2024-01-02 01:00');
+  assert.is(along('2024-01-01T09:30', '2024-01-01T12:30'), '10:00 11:00 12:00 2024-01-01');
+  const years = column('2019-06-01', '2023-06-01');
+  assert.match(labelsOf(plot.scatter([0, 1], years)), '2021');
+  assert.match(labelsOf(plot.line(years.add(1), [0, 1], { dateX: true })), '2021');
+  assert.is(labelsOf(plot.line(years, [0, 1], { dateX: false })), '');
+  assert.match(labelsOf(plot.scatter(column('2024-03-05'), [1])), '2024-03-05');
+  const months = plot.histogram(column('2024-01-05', '2024-02-01', '2024-02-29', '2024-04-01'));
+  assert.equal(barsOf(months), [1, 2, 1]);
+  assert.throws(() => plot.line(years, [0, 1], { dateX: true, logX: true }), /cannot be logarithmic/);
+});
+
 test.run();

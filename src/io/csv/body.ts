@@ -1,9 +1,10 @@
 // Reads the rows of data into one array. Plain numbers never leave the bytes; any other cell takes the slow way.
-import { isFloat, roundTo, type DType, type StorageArray } from '../../core/dtype.ts';
+import { bytesPerElement, isFloat, roundTo, type DType, type StorageArray } from '../../core/dtype.ts';
 import { ParseError, describeValue } from '../../core/errors.ts';
-import type { HostArray } from '../../core/host-array.ts';
 import { checkLimits, maxSize } from '../../core/shape.ts';
+import type { HostTable } from '../host-table.ts';
 import { allocate } from '../input/bytes.ts';
+import { type DateKind, dateKinds, parseDate } from '../input/dates.ts';
 import { breakFloat32Tie, isFloat32Tie, parseNumber } from '../input/number.ts';
 import { isAmount, isNumber, plainSpelling, trimCell } from './cell.ts';
 import type { Column } from './columns.ts';
@@ -14,13 +15,7 @@ import { sampleRow } from './sample.ts';
 import { RowScanner, maxCellLength } from './scanner.ts';
 import { checkTotals } from './totals.ts';
 
-export interface CsvBody {
-  readonly data: HostArray;
-  /** For each column of labels, the label of each code. */
-  readonly categories: ReadonlyMap<string, readonly string[]>;
-}
-
-export function readBody(file: CsvFile, layout: Layout, columns: readonly Column[]): CsvBody {
+export function readBody(file: CsvFile, layout: Layout, columns: readonly Column[]): HostTable {
   return new BodyReader(file, layout, columns).read();
 }
 
@@ -29,6 +24,8 @@ class BodyReader {
   private readonly layout: Layout;
   private readonly columns: readonly Column[];
   private readonly labels: readonly (Labels | undefined)[];
+  /** For each column of dates, the fullest way in which one was written. */
+  private readonly dates = new Map<string, DateKind>();
   private readonly dtype: DType;
   private readonly scanner: RowScanner;
   /** Settled by the first cell whose value depends on it. */
@@ -46,16 +43,22 @@ class BodyReader {
     if (file.options.decimal) this.settle({ mark: file.options.decimal });
   }
 
-  read(): CsvBody {
+  read(): HostTable {
     const { scanner, dtype, columns } = this;
     const { width } = this.layout;
-    const cells = columns.map((column) => (column.labels ? -1 : column.cell));
+    const cells = columns.map((column) => (column.labels || column.isDated ? -1 : column.cell));
     let data = allocate(this.file.source, dtype, 0);
     let filled = 0;
     const last = { position: 0, line: 0 };
     while (scanner.next()) {
       if (scanner.count !== width && (scanner.count < width || scanner.filled() > width)) throw this.raggedRow();
-      if (filled === data.length) data = this.grow(data);
+      if (scanner.emptyRows > 0) {
+        const end = filled + scanner.emptyRows * cells.length;
+        if (!isFloat(dtype)) throw this.emptyRow();
+        if (end >= data.length) data = this.grow(data, filled, end / cells.length);
+        data.fill(NaN, filled, (filled = end));
+      }
+      if (filled === data.length) data = this.grow(data, filled, filled / cells.length);
       this.readRow(cells, data, filled);
       filled += cells.length;
       last.position = scanner.position;
@@ -67,10 +70,10 @@ class BodyReader {
 
     const categories = new Map<string, readonly string[]>();
     this.labels.forEach((labels, i) => labels && categories.set(columns[i].name, labels.sort(data, i, columns.length)));
-    return { data: array, categories };
+    return { data: array, columns: columns.map(({ name }) => name), categories, dates: this.dates };
   }
 
-  /** `cells` has the position of each column of numbers, and -1 for one of labels. */
+  /** `cells` has the position of each column of numbers, and -1 for one of labels or dates. */
   private readRow(cells: readonly number[], data: StorageArray, offset: number): void {
     const { bytes, starts, ends } = this.scanner;
     const { dtype } = this;
@@ -78,7 +81,7 @@ class BodyReader {
     const isPlain = dtype === 'float64' && sentinels.size === 0;
     for (let i = 0; i < cells.length; i++) {
       const cell = cells[i];
-      let value = cell < 0 ? this.readLabel(i) : parseNumber(bytes, starts[cell], ends[cell], this.point);
+      let value = cell < 0 ? this.readWords(i) : parseNumber(bytes, starts[cell], ends[cell], this.point);
       if (cell >= 0 && Number.isNaN(value) && starts[cell] < ends[cell]) value = this.readSpelled(this.columns[i]);
       if (!isPlain) {
         if (cell >= 0 && sentinels.size > 0 && sentinels.has(value)) value = NaN;
@@ -90,18 +93,17 @@ class BodyReader {
     }
   }
 
-  /** Room for the rest of the file, if its rows are like those so far. */
-  private grow(data: StorageArray): StorageArray {
+  /** Room for more than `rows`, and for the rest of the file if its rows are like those so far. */
+  private grow(data: StorageArray, filled: number, rows: number): StorageArray {
     const { source, bytes } = this.file;
     const width = this.columns.length;
-    const rows = data.length / width;
     checkLimits(source, [rows + 1, width]);
     const start = this.layout.rows[0].position;
     const expected =
       rows === 0 ? this.layout.rows.length : (rows * (bytes.length - start)) / (this.scanner.position - start);
     const capacity = Math.min(Math.ceil(Math.max(expected * 1.05, rows * 1.25)), Math.floor(maxSize / width));
     const grown = allocate(source, this.dtype, capacity * width);
-    grown.set(data);
+    grown.set(data.subarray(0, filled));
     return grown;
   }
 
@@ -113,6 +115,33 @@ class BodyReader {
       throw this.refuse(column, `is longer than the limit of ${maxCellLength} bytes a cell`);
     }
     return trimCell(scanner.text(column.cell));
+  }
+
+  private readWords(index: number): number {
+    return this.labels[index] ? this.readLabel(index) : this.readDate(this.columns[index]);
+  }
+
+  private readDate(column: Column): number {
+    const text = this.textOf(column);
+    const date = parseDate(text);
+    if (!date && this.file.missing.amongNumbers(text)) return NaN;
+    if (!date) {
+      throw this.refuse(
+        column,
+        'is not a date such as 2024-12-31 or 2024-12-31T23:59:59Z, as others in its column are: correct it, list it in ' +
+          `{ missing }, or pass { categorical: [${this.reference(column)}] } to read all of them as labels`,
+      );
+    }
+    if (this.dates.get(column.name) === date.kind) return date.time;
+    if (bytesPerElement(this.dtype) < 8) {
+      throw this.refuse(
+        column,
+        `is a date, whose milliseconds do not fit ${this.dtype}: pass { dtype: 'float64' }, or leave it out with { columns }`,
+      );
+    }
+    const known = this.dates.get(column.name) ?? date.kind;
+    if (dateKinds.indexOf(date.kind) >= dateKinds.indexOf(known)) this.dates.set(column.name, date.kind);
+    return date.time;
   }
 
   private readLabel(index: number): number {
@@ -179,6 +208,14 @@ class BodyReader {
     if (isAmount(text)) {
       return 'is not a number: save it without a currency, percent sign or brackets, and with any minus in front';
     }
+    if (
+      /^(\d{4}([./-])\d\d?\2\d\d?|\d\d?([./-])\d\d?\3(\d\d){1,2})([T ]\d|$)/.test(text) &&
+      !layout.numeric[column.cell]
+    ) {
+      const option =
+        this.file.options.dates === false ? 'pass { dates: true }' : 'write dates as 2024-12-31 (ISO 8601)';
+      return `is not a number: ${option}, or leave the column out with { columns }`;
+    }
     const row = sampleRow(scanner, this.file.missing);
     if (row.numbers === 0 && layout.numeric[column.cell] && layout.width > 1) {
       return `is not a number, nor is any in its row: if these are units or notes, pass { ignoreLines: [${row.line}] }`;
@@ -189,6 +226,14 @@ class BodyReader {
     if (!layout.numeric[column.cell]) return `is not a number: ${asText}`;
     const asName = !layout.header && row.line === layout.rows[0].line ? 'if it is a name, pass { header: true }; ' : '';
     return `is not a number: ${asName}if it stands for no value, list it in { missing }; otherwise ${asText}`;
+  }
+
+  private emptyRow(): ParseError {
+    const { emptyLine } = this.scanner;
+    return new ParseError(
+      `${this.file.source} line ${emptyLine}: the row's values are missing, and ${this.dtype} has no NaN: ` +
+        `pass { dtype: 'float64' }, or { ignoreLines: [${emptyLine}] } to leave it out`,
+    );
   }
 
   private raggedRow(): ParseError {

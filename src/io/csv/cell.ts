@@ -1,4 +1,5 @@
 // What the text of a cell means, where it is more than a plain number.
+import { notATime } from '../input/dates.ts';
 import type { CsvOptions } from './options.ts';
 
 export type DecimalMark = '.' | ',';
@@ -80,7 +81,7 @@ export class MissingValues {
   }
 
   amongNumbers(text: string): boolean {
-    return this.words.has(text) || missingWords.test(text);
+    return this.words.has(text) || missingWords.test(text) || text === notATime;
   }
 }
 

@@ -1,5 +1,6 @@
 // The names of a table's columns, which of them are read, and which hold labels.
 import { ShapeError, describeValue } from '../../core/errors.ts';
+import { isDate } from '../input/dates.ts';
 import { isAmount, kindOf, maxSpelledLength, trimCell } from './cell.ts';
 import { unguardFormulas } from './formula-guard.ts';
 import type { CsvFile, Layout } from './layout.ts';
@@ -11,6 +12,7 @@ export interface Column {
   readonly cell: number;
   /** Whether it holds labels, and on whose word. Labels that were detected may not be numbers. */
   readonly labels: 'listed' | 'detected' | undefined;
+  readonly isDated: boolean;
 }
 
 /** The position of a column that a user gave by name or by position. Letter case counts only where it tells names apart. */
@@ -36,7 +38,9 @@ export function findColumn(operation: string, names: readonly string[], wanted: 
 export function chooseColumns(file: CsvFile, layout: Layout): Column[] {
   const { source, options } = file;
   const names = namesOf(file, layout);
-  const cells = options.columns?.map((wanted) => findColumn(source, names, wanted)) ?? [...names.keys()];
+  const first = Number(layout.rowNames);
+  const cellOf = (wanted: string | number): number => first + findColumn(source, names.slice(first), wanted);
+  const cells = options.columns?.map(cellOf) ?? [...names.keys()].slice(first);
   const chosen = new Set<number>();
   for (const cell of cells) {
     if (chosen.has(cell)) throw new ShapeError(`${source}: { columns } lists ${describeValue(names[cell])} twice`);
@@ -44,17 +48,27 @@ export function chooseColumns(file: CsvFile, layout: Layout): Column[] {
   }
   const { categorical = false } = options;
   const isListed = typeof categorical === 'object';
-  const labelled = isListed
-    ? new Set(categorical.map((wanted) => findColumn(source, names, wanted)))
-    : detectLabels(file, layout, categorical ? cells : []);
-  const labels = isListed ? 'listed' : 'detected';
-  return cells.map((cell) => ({ name: names[cell], cell, labels: labelled.has(cell) ? labels : undefined }));
+  const listed = new Set(isListed ? categorical.map(cellOf) : []);
+  const detects = !isListed && categorical !== false;
+  const words = firstWords(file, layout, cells);
+  return cells.map((cell) => {
+    const word = listed.has(cell) ? undefined : words.get(cell);
+    const isDated = (options.dates ?? !detects) && word !== undefined && isDate(word);
+    const isDetected = detects && word !== undefined && !isDated;
+    return {
+      name: names[cell],
+      cell,
+      isDated,
+      labels: listed.has(cell) ? 'listed' : isDetected ? 'detected' : undefined,
+    };
+  });
 }
 
 /** A column without a name is called by its position, and a name that repeats gains .1, .2 and so on. */
-function namesOf(file: CsvFile, { header, width }: Layout): string[] {
+function namesOf(file: CsvFile, { header, width, rowNames }: Layout): string[] {
   const given: string[] = [];
   if (header) {
+    if (rowNames && header.cells.length < width) given.push('');
     // The names may be a comment whose mark is the first of them.
     const comment = header.cells[0].startsWith(file.dialect.comment || '#') ? false : file.dialect.comment;
     const scanner = new RowScanner(file.bytes, { ...file.dialect, comment }, header);
@@ -76,20 +90,21 @@ function namesOf(file: CsvFile, { header, width }: Layout): string[] {
   });
 }
 
-/** Those of the columns whose first value is text. A number further down is then refused, as text among numbers is. */
-function detectLabels(file: CsvFile, layout: Layout, cells: readonly number[]): Set<number> {
-  const labelled = new Set<number>();
-  if (layout.rows.length === 0) return labelled;
-  const open = new Set(cells);
+/** The first value of each column that starts with text. A number further down is then refused, as text among numbers is. */
+function firstWords(file: CsvFile, layout: Layout, cells: readonly number[]): Map<number, string> {
+  const words = new Map<number, string>();
+  if (layout.rows.length === 0) return words;
+  const open = new Set(cells.filter((cell) => !layout.numeric[cell]));
   const scanner = new RowScanner(file.bytes, file.dialect, layout.rows[0]);
   while (open.size > 0 && scanner.next() && scanner.count >= layout.width) {
     for (const cell of open) {
+      if (scanner.starts[cell] === scanner.ends[cell]) continue;
       const text = trimCell(scanner.text(cell, maxSpelledLength));
       const kind = kindOf(text, file.missing);
       if (kind === 'empty' || kind === 'missing') continue;
       open.delete(cell);
-      if (kind !== 'number' && !isAmount(text) && !layout.numeric[cell]) labelled.add(cell);
+      if (kind !== 'number' && !isAmount(text)) words.set(cell, text);
     }
   }
-  return labelled;
+  return words;
 }

@@ -1,9 +1,11 @@
 // Tells titles, column names and data apart. A row that could be data is never passed over in silence.
 import { ParseError, describeValue } from '../../core/errors.ts';
+import { isDate } from '../input/dates.ts';
+import { decodeText } from '../input/encoding.ts';
 import type { MissingValues } from './cell.ts';
 import type { CsvOptions } from './options.ts';
 import { commonCount, countKind, sampleRow, sampleRows, type SampleRow } from './sample.ts';
-import { RowScanner, type Dialect, type Place } from './scanner.ts';
+import { RowScanner, nextLine, type Dialect, type Place } from './scanner.ts';
 
 const maxCommentRuns = 1000;
 
@@ -25,6 +27,8 @@ export interface Layout {
   readonly rows: readonly SampleRow[];
   /** Which columns hold mostly numbers. */
   readonly numeric: readonly boolean[];
+  /** Whether the first column holds the names of the rows. The header may then have no cell for it. */
+  readonly rowNames: boolean;
 }
 
 /** What the rows of data look like. */
@@ -51,6 +55,16 @@ export function findLayout(file: CsvFile, from: Place): Layout {
     );
   }
   const body = describeBody(file, rows);
+  const start = rows.findIndex((row) => fits(row, body));
+  if (start > 0 && isOverRowNames(file, rows[start - 1], rows.slice(start), body)) {
+    return {
+      width: body.count,
+      header: rows[start - 1],
+      rows: rows.slice(start),
+      numeric: body.numeric,
+      rowNames: true,
+    };
+  }
   const found = file.options.header === false ? -1 : findNames(rows, body);
   const top = found >= 0 ? found : rows.findIndex((row) => !isTitle(file, row, body));
   const table = rows.slice(Math.max(top, 0));
@@ -58,13 +72,17 @@ export function findLayout(file: CsvFile, from: Place): Layout {
   const commented = found < 0 ? commentedNames(file, comments.get(table[0].line - 1), body) : undefined;
   const named = !commented && isHeader(file, table, body);
   const header = named ? table[0] : commented;
-  if (!header && top > 0) checkTitle(file, rows[top - 1], table, body);
+  // With `header: true`, a row of numbers would take the place of names that do not fit.
+  const mayLackNames = !header || (named && found < 0 && isData(table[0], body));
+  if (mayLackNames && top > 0) checkTitle(file, rows[top - 1], table, body);
   if (!header) checkDecimalColumn(file, table, rows[top - 1]);
   const width = Math.max(body.width, header && header.filled <= body.count ? header.filled : 0);
   if (named && !fits(table[0], body)) {
     throw new ParseError(`${file.source} line ${table[0].line}: ${table[0].filled} names stand over ${width} columns`);
   }
-  return { width, header, rows: named ? table.slice(1) : table, numeric: body.numeric };
+  const { rowNames = false } = file.options;
+  if (rowNames && width < 2) throw new ParseError(`${file.source}: there is no column beside the { rowNames }`);
+  return { width, header, rows: named ? table.slice(1) : table, numeric: body.numeric, rowNames };
 }
 
 function describeBody(file: CsvFile, rows: readonly SampleRow[]): Body {
@@ -75,7 +93,9 @@ function describeBody(file: CsvFile, rows: readonly SampleRow[]): Body {
   for (const row of withNumbers) {
     // The first row may be names, some of them numbers, so it does not outweigh another.
     const weight = row === withNumbers[0] ? 0.5 : 1;
-    row.kinds.forEach((kind, cell) => (lead[cell] += kind === 'number' ? weight : kind === 'text' ? -weight : 0));
+    row.kinds.forEach((kind, cell) => {
+      lead[cell] += kind === 'number' ? weight : kind === 'text' || isDate(row.cells[cell]) ? -weight : 0;
+    });
   }
   const data = withNumbers.length > 0 ? withNumbers : whole;
   let width = Math.max(1, ...data.map((row) => row.filled));
@@ -92,6 +112,24 @@ function fits(row: SampleRow, body: Body): boolean {
 /** The number of cells that hold words where the data hold numbers. */
 function wordsOverNumbers(row: SampleRow, body: Body): number {
   return row.kinds.filter((kind, cell) => kind === 'text' && body.numeric[cell]).length;
+}
+
+function isData(row: SampleRow, body: Body): boolean {
+  return row.numbers > 0 && wordsOverNumbers(row, body) === 0;
+}
+
+/** R's `write.table` has no name over the names of the rows, and puts both kinds of name in quotes. */
+function isOverRowNames(file: CsvFile, names: SampleRow, table: readonly SampleRow[], body: Body): boolean {
+  const { header, rowNames } = file.options;
+  const isOneShort = names.cells.length === body.count - 1 && names.filled === names.cells.length;
+  if (header === false || rowNames === false || !isOneShort || wordsOverNumbers(table[0], body) > 0) return false;
+  if (rowNames) return names.numbers === 0 || header === true || names.quoted.every(Boolean);
+  if (names.line + 1 < table[0].line || !names.quoted.every(Boolean) || !table.every((row) => row.quoted[0]))
+    return false;
+  // Other programs put quotes on all cells, or on a title and a first column of text.
+  const hasBareCells = table.some((row) => row.quoted.includes(false));
+  const isNumbered = table.every((row, i) => row.cells[0] === String(i + 1));
+  return names.filled > 1 || file.dialect.delimiter === ' ' ? hasBareCells || isNumbered : hasBareCells && isNumbered;
 }
 
 /** A spreadsheet fills a title's row up with empty cells. */
@@ -138,12 +176,14 @@ function isHeader(file: CsvFile, table: readonly SampleRow[], body: Body): boole
   if (isAskedFor) return true;
   if (first.numbers === 0) {
     if (wordsOverNumbers(first, body) > 0) return true;
-    if (!first.kinds.includes('text')) return false;
+    const words = [...first.kinds.keys()].filter((cell) => first.kinds[cell] === 'text' && !isDate(first.cells[cell]));
+    if (words.length === 0) return false;
     if (rest.length === 0) return true;
-    // A word over a column that has nothing but missing values is its name too.
+    // A word over a column of dates, or of nothing but missing values, is its name too.
+    const isDated = (cell: number): boolean => rest.some((row) => isDate(row.cells[cell] ?? ''));
     const isVacant = (cell: number): boolean => rest.every((row) => ['empty', 'missing'].includes(row.kinds[cell]));
     if (body.numeric.includes(true)) return false;
-    if (first.kinds.some((kind, cell) => kind === 'text' && isVacant(cell))) return true;
+    if (words.some((cell) => isVacant(cell) || isDated(cell))) return true;
     throw ambiguous(': with no column of numbers, this row may be names or data');
   }
   const word = first.kinds.findIndex((kind, cell) => kind === 'text' && body.numeric[cell]);
@@ -190,15 +230,35 @@ function commentedNames(file: CsvFile, comment: Place | undefined, body: Body): 
   return areNames && fits(row, body) ? row : undefined;
 }
 
-/** Refuses to pass over words right above the data that look like names, though their number is wrong. */
+/** Refuses to pass over words above the data that look like names, though their number is wrong. */
 function checkTitle(file: CsvFile, title: SampleRow, table: readonly SampleRow[], body: Body): void {
-  if (file.options.header === false || title.line + 1 < table[0].line || title.numbers > 0 || title.filled < 2) return;
+  if (file.options.header === false || title.numbers > 0 || title.filled < 2) return;
   const maySplitDecimals = file.dialect.delimiter === ',' && table.every((row) => row.cells.every(isWholeNumber));
-  if (title.filled < (maySplitDecimals ? body.width / 2 : body.width - 1)) return;
+  const isNearlyFull = title.filled >= (maySplitDecimals ? body.width / 2 : body.width - 1);
+  const isList = !fits(title, body) && !isProse(file, title, table[0]);
+  // A title often has a blank line under it, and names seldom.
+  const mayBeNames =
+    title.line + 1 === table[0].line
+      ? isNearlyFull || isList
+      : isList && title.filled > Math.max(2, body.width / 2) && file.dialect.delimiter !== ' ';
+  if (!mayBeNames) return;
+  const asRowNames =
+    title.filled === body.width - 1 ? '{ rowNames: true } if the first column names the rows, or ' : '';
   throw new ParseError(
-    `${file.source} line ${title.line}: ${title.filled} names stand over ${body.width} columns: ` +
-      `correct them or the { delimiter }, or pass { skipRows: ${title.line} } to read the table without names`,
+    `${file.source} line ${title.line}: ${title.filled} names stand over ${body.width} columns: correct them or the ` +
+      `{ delimiter }, or pass ${asRowNames}{ skipRows: ${title.line} } to read the table without names`,
   );
+}
+
+/** Whether a line is a phrase that the delimiter happens to split. */
+function isProse({ bytes, dialect }: CsvFile, line: SampleRow, data: SampleRow): boolean {
+  const textOf = (row: Place): string => decodeText(bytes, row.position, nextLine(bytes, row).position).trim();
+  const { delimiter } = dialect;
+  const isPunctuated = (row: Place): boolean => textOf(row).includes(`${delimiter} `);
+  if (delimiter !== ' ') return isPunctuated(line) && !isPunctuated(data);
+  // Names are aligned, in quotes, in lower case, or symbols such as x, x1 and t_0.
+  const symbols = line.cells.filter((word) => !/^\p{L}{2,}[.,:;!?]?$/u.test(word)).length;
+  return !/\t|  |^["\p{Ll}]/u.test(textOf(line)) && symbols <= line.filled / 2;
 }
 
 function isWholeNumber(text: string): boolean {

@@ -25,6 +25,10 @@ export interface CsvOptions<Type extends DType = DType> {
   readonly columns?: readonly (string | number)[];
   /** Columns of text, to be read as codes 0, 1, 2…; `'auto'` or `true` takes each that has text and no numbers. */
   readonly categorical?: readonly (string | number)[] | 'auto' | boolean;
+  /** Whether columns of ISO 8601 dates become milliseconds since 1970. They do, unless `categorical` is `'auto'`. */
+  readonly dates?: boolean;
+  /** Whether the first cell of each row is its name, and is left out. By default it is where R has marked it so. */
+  readonly rowNames?: boolean;
   /** The type of `data`. By default, `'float64'`. */
   readonly dtype?: Type;
 }
@@ -42,7 +46,8 @@ type Rule = readonly [accepts: (value: unknown) => boolean, expected: string];
 const isCount = (value: unknown): boolean => Number.isInteger(value) && (value as number) >= 0;
 const isColumn = (value: unknown): boolean => typeof value === 'string' || Number.isInteger(value);
 const isWord = (value: unknown): boolean => typeof value === 'string' || typeof value === 'number';
-const isAutomatic = (value: unknown): boolean => typeof value === 'boolean' || value === 'auto';
+const isFlag = (value: unknown): boolean => typeof value === 'boolean';
+const isAutomatic = (value: unknown): boolean => isFlag(value) || value === 'auto';
 const isListOf = (accepts: Rule[0], value: unknown): boolean => Array.isArray(value) && [...value].every(accepts);
 
 export function isDelimiter(value: unknown): boolean {
@@ -65,6 +70,8 @@ const readRules: Readonly<Record<Exclude<keyof CsvOptions, 'dtype' | 'encoding'>
     'a list of one or more names or positions',
   ],
   categorical: [(value) => isAutomatic(value) || isListOf(isColumn, value), "a list of names or positions, or 'auto'"],
+  dates: [isFlag, 'true or false'],
+  rowNames: [isFlag, 'true or false'],
 };
 
 const saveRules: Readonly<Record<keyof SaveCsvOptions, Rule>> = {

@@ -1,7 +1,8 @@
 import { ParseError } from '../../core/errors.ts';
+import type { HostTable } from '../host-table.ts';
 import { startsWith } from '../input/bytes.ts';
 import { decodeText, textBytes } from '../input/encoding.ts';
-import { readBody, type CsvBody } from './body.ts';
+import { readBody } from './body.ts';
 import { MissingValues } from './cell.ts';
 import { chooseColumns } from './columns.ts';
 import { detectDelimiter } from './delimiter.ts';
@@ -9,11 +10,6 @@ import { findLayout, type CsvFile, type Layout } from './layout.ts';
 import { isDelimiter, type CsvOptions } from './options.ts';
 import { sampleRows } from './sample.ts';
 import { RowScanner, nextLine, type Dialect, type Place } from './scanner.ts';
-
-/** A table in ordinary JS memory. */
-export interface HostTable extends CsvBody {
-  readonly columns: readonly string[];
-}
 
 /** Reads a table, with options that have been checked. `source` is what errors call the file. */
 export function decodeCsv(source: string, input: string | Uint8Array, options: CsvOptions = {}): HostTable {
@@ -36,8 +32,7 @@ export function decodeCsv(source: string, input: string | Uint8Array, options: C
   const file: CsvFile = { source, bytes, dialect: dialectOf(delimiter), options: settled, missing };
   const layout = findLayout(file, start);
   checkComments(file, layout, start);
-  const columns = chooseColumns(file, layout);
-  return { ...readBody(file, layout, columns), columns: columns.map((column) => column.name) };
+  return readBody(file, layout, chooseColumns(file, layout));
 }
 
 /** A table copied from Markdown stands between two lines of backticks. This cuts off the second. */

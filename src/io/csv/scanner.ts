@@ -47,6 +47,9 @@ export class RowScanner {
   /** Where the current row starts. */
   position = 0;
   line = 0;
+  /** The rows of only delimiters that lie between the current row and the one before it, and the line of the first. */
+  emptyRows = 0;
+  emptyLine = 0;
   /** Told of each line that is wholly a comment, with the place of its mark. */
   onComment?: (place: Place) => void;
 
@@ -82,6 +85,7 @@ export class RowScanner {
   /** Moves to the next row that holds anything. False at the end. */
   next(): boolean {
     const { ignoreLines } = this.dialect;
+    this.emptyRows = 0;
     while (this.nextPosition < this.bytes.length) {
       this.position = this.nextPosition;
       this.line = this.nextLineNumber;
@@ -92,6 +96,7 @@ export class RowScanner {
       this.scanRow();
       // A lone "" is how a table of one column spells a missing cell.
       if (this.filled() > 0 || (this.count === 1 && this.isQuoted(0))) return true;
+      if (this.count > 1 && this.emptyRows++ === 0) this.emptyLine = this.line;
     }
     return false;
   }

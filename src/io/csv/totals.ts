@@ -10,7 +10,7 @@ const totalLabel =
 
 /**
  * Refuses a last row that is labelled as a total and holds the sum of a column. `ignoreLines`, even empty, settles it.
- * `cells` is negative for each column of labels.
+ * `cells` is negative for each column of labels or dates.
  */
 export function checkTotals(file: CsvFile, last: Place, array: HostArray, cells: readonly number[]): void {
   const {

@@ -1,22 +1,19 @@
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import type { HostArray } from '../../core/host-array.ts';
 import { formatShape } from '../../core/shape.ts';
+import { type TableToWrite, columnOf } from '../host-table.ts';
+import { type DateKind, dateFormat, isTime } from '../input/dates.ts';
 import { formatExactly } from '../input/number.ts';
 import { MissingValues, isNumber, kindOf, trimCell } from './cell.ts';
 import { guardFormulas } from './formula-guard.ts';
 
 const charactersPerPiece = 2 ** 16;
 
-export interface TableToWrite {
-  readonly data: HostArray;
-  readonly columns?: readonly string[];
-  /** The labels to write for the codes in some columns. */
-  readonly categories?: ReadonlyMap<string, readonly string[]>;
-}
+type Format = (value: number) => string;
 
 /** The pieces of a CSV file in UTF-8, which `decodeCsv` reads back to the same names and values. */
 export function encodeCsv(operation: string, table: TableToWrite, wanted = ','): Iterable<Uint8Array> {
-  const { columns, categories } = table;
+  const { columns, categories, dates } = table;
   const { shape, data } = table.data;
   const [height = 1, width = 1] = shape;
   // A reader finds no delimiter in one column, and assumes commas.
@@ -27,24 +24,26 @@ export function encodeCsv(operation: string, table: TableToWrite, wanted = ','):
     throw new ShapeError(`${operation}: CSV cannot hold a tensor of ${formatShape(shape)}: ${wayOut}`);
   }
   if (columns) checkNames(operation, columns, width, delimiter);
-  const labels = columns?.map((name) => categories?.get(name)?.map((label) => formatText(label, false))) ?? [];
-  if (columns && width > 1 && labels.every(Boolean)) checkNoBlankRow(operation, table.data);
+  const isAllLabels = categories?.size === width;
+  if (isAllLabels && width > 1) checkNoBlankEnd(operation, table.data);
   // An empty cell would vanish between spaces, and a lone one as a blank row.
   const noLabel = delimiter === ' ' || width === 1 ? '""' : '';
 
-  const formatCell = (value: number, column: number): string => {
-    if (!labels[column]) return formatNumber(value, delimiter);
-    const label: string | undefined = Number.isNaN(value) ? noLabel : labels[column][value];
-    if (label !== undefined) return label;
-    throw new DTypeError(`${operation}: column ${describeValue(columns?.[column])} has no label for the code ${value}`);
-  };
+  const formats = Array.from({ length: width }, (_, column): Format => {
+    const [labels, kind] = [categories?.get(column), dates?.get(column)];
+    const place = `${operation}: column ${describeValue(columns?.[column] ?? column)}`;
+    if (labels) return labelFormat(place, labels, noLabel);
+    return kind
+      ? checkedDateFormat(place, columnOf(table.data, column), kind)
+      : (value) => formatNumber(value, delimiter);
+  });
 
   function* pieces(): Generator<Uint8Array> {
     const encoder = new TextEncoder();
-    let text = columns ? formatHeader(columns, delimiter, labels.every(Boolean)) : '';
+    let text = columns ? formatHeader(columns, delimiter, isAllLabels) : '';
     for (let i = 0; i < height * width; i++) {
       const column = i % width;
-      text += formatCell(data[i], column) + (column === width - 1 ? '\n' : delimiter);
+      text += formats[column](data[i]) + (column === width - 1 ? '\n' : delimiter);
       if (text.length < charactersPerPiece) continue;
       yield encoder.encode(text);
       text = '';
@@ -52,6 +51,21 @@ export function encodeCsv(operation: string, table: TableToWrite, wanted = ','):
     yield encoder.encode(text);
   }
   return pieces();
+}
+
+function labelFormat(place: string, labels: readonly string[], noLabel: string): Format {
+  const texts = labels.map((label) => formatText(label, false));
+  return (code) => {
+    const text: string | undefined = Number.isNaN(code) ? noLabel : texts[code];
+    if (text !== undefined) return text;
+    throw new DTypeError(`${place} has no label for the code ${code}`);
+  };
+}
+
+function checkedDateFormat(place: string, times: Float64Array, kind: DateKind): Format {
+  const misfit = times.find((time) => !isTime(time) && !Number.isNaN(time));
+  if (misfit === undefined) return dateFormat(times, kind);
+  throw new DTypeError(`${place} holds dates, and ${misfit} is none: save it with { ...table, dates: {} } as numbers`);
 }
 
 function checkNames(operation: string, names: readonly string[], width: number, delimiter: string): void {
@@ -72,11 +86,11 @@ function checkNames(operation: string, names: readonly string[], width: number, 
   }
 }
 
-function checkNoBlankRow(operation: string, { shape: [height, width], data }: HostArray): void {
-  for (let row = 0; row < height; row++) {
+function checkNoBlankEnd(operation: string, { shape: [height, width], data }: HostArray): void {
+  for (const row of height > 0 ? [0, height - 1] : []) {
     if (data.subarray(row * width, (row + 1) * width).some((code) => !Number.isNaN(code))) continue;
     throw new DTypeError(
-      `${operation}: row ${row} has no label at all, and a blank row is not read back: leave it out`,
+      `${operation}: row ${row} has no label at all, and a blank row at either end is not read back: leave it out`,
     );
   }
 }

@@ -11,6 +11,9 @@ const passedOver = new Set(
   ).split(' '),
 );
 
+/** Vendors add statements of their own. `v1` or `f-3` has lost a space, and a line of numbers its keyword. */
+const isExtension = (keyword: string): boolean => /^(?![vf]\d)[a-z_][\w.]*$/.test(keyword);
+
 interface Polygons {
   /** Counted from 0, one polygon after another. */
   readonly corners: number[];
@@ -49,16 +52,24 @@ export function decodeObj(source: string, bytes: Uint8Array, narrow: boolean): {
     polygons.sizes.push(size);
   };
 
+  const notStatement = (): Error =>
+    statements.error(`${describeValue(statements.word())} is not a statement of an OBJ mesh, such as v or f`);
+  let unknown: Error | undefined;
+
   while (statements.next()) {
     const keyword = statements.word().toLowerCase();
     if (keyword === 'v') readVertex(statements, vertices, narrow);
     else if (keyword === 'f' || keyword === 'fo') readFace();
     else if (keyword === 'surf')
       throw statements.error('free-form surfaces are not read: export the model as polygons');
+    else if (keyword === 'call') throw statements.error('no other file is opened: export the model as one file');
     else if (!passedOver.has(keyword)) {
-      throw statements.error(`${describeValue(statements.word())} is not a statement of an OBJ mesh, such as v or f`);
+      unknown ??= notStatement();
+      if (!isExtension(keyword)) throw vertices.length > 0 ? notStatement() : unknown;
     }
   }
+  // A file of another format has words of its own too, but no vertices.
+  if (unknown && vertices.length === 0) throw unknown;
   const missing = ahead.find(({ index }) => index > vertices.length / 3);
   if (missing) {
     throw statements.error(`there is no vertex ${missing.index}: the file has ${vertices.length / 3}`, missing.line);

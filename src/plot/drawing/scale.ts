@@ -1,5 +1,7 @@
 // Scales from values to the interval 0 to 1, with their ticks.
 import { tickStep, ticks } from 'd3-array';
+import { isTime, millisecondsPerDay } from '../../io/input/dates.ts';
+import { dateTicks } from './date-ticks.ts';
 
 export type Extent = readonly [low: number, high: number];
 
@@ -11,7 +13,7 @@ export interface Tick {
 
 export interface Ticks {
   readonly marks: readonly Tick[];
-  /** What must be added to each label, where the values differ only in late digits. */
+  /** What must be added to each label, where the values differ only in late digits, or the day of times. */
   readonly offset?: string;
 }
 
@@ -98,12 +100,12 @@ function logTicks([low, high]: Extent, count: number): Ticks {
 }
 
 /** An extent with room for ticks: constant data lies in the middle, and no data gets a unit interval. */
-export function spread(extent: Extent | undefined, log?: boolean): Extent {
+export function spread(extent: Extent | undefined, log?: boolean, dates?: boolean): Extent {
   if (!extent) return log ? [1, 10] : [0, 1];
   const [low, high] = extent;
   const size = Math.max(-low, high);
   if (low === high && log) return [Math.max(low / 10, Number.MIN_VALUE), finite(high * 10)];
-  const least = low === high ? size / 10 || 1 : size * 1e-13;
+  const least = low !== high ? size * 1e-13 : dates ? Math.max(millisecondsPerDay, size * 1e-13) : size / 10 || 1;
   const room = Math.max(least, log ? 0 : 1e-300);
   return high - low < room ? [finite(low - room), finite(high + room)] : extent;
 }
@@ -114,20 +116,24 @@ export interface ScaleOptions {
   readonly margin?: number;
   /** Whether only whole numbers get ticks. */
   readonly whole?: boolean;
+  /** Whether the values are milliseconds since 1970. */
+  readonly dates?: boolean;
 }
 
-export function scaleOf(extent: Extent | undefined, { log, margin = 0, whole = false }: ScaleOptions): Scale {
+export function scaleOf(extent: Extent | undefined, { log, margin = 0, whole = false, dates }: ScaleOptions): Scale {
   // Halves, so that no difference overflows.
   const forward = log ? Math.log10 : (value: number): number => value / 2;
   const back = (place: number): number => finite(log ? Math.max(10 ** place, Number.MIN_VALUE) : place * 2);
-  let ends = spread(extent, log);
+  let ends = spread(extent, log, dates);
   const room = extent ? (forward(ends[1]) - forward(ends[0])) * margin : 0;
   if (room > 0)
     ends = [Math.min(back(forward(ends[0]) - room), ends[0]), Math.max(back(forward(ends[1]) + room), ends[1])];
   const [start, span] = [forward(ends[0]), forward(ends[1]) - forward(ends[0])];
+  const onCalendar = dates && extent && ends.every(isTime) && ends[1] - ends[0] >= 2;
   return {
     fractionOf: (value) => (forward(value) - start) / span,
-    ticks: (count) => (log ? logTicks(ends, count) : linearTicks(ends, count, whole)),
+    ticks: (count) =>
+      log ? logTicks(ends, count) : onCalendar ? dateTicks(ends, count) : linearTicks(ends, count, whole),
   };
 }
 
