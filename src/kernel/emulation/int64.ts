@@ -2,6 +2,7 @@
 import type { FloatType } from '../../core/dtype.ts';
 import type { Builder } from '../builder.ts';
 import type { Operand, Value } from '../value.ts';
+import { variableOf } from './variable.ts';
 
 /** The type of a high word, which says whether the integer is signed. */
 export type WordType = 'int32' | 'uint32';
@@ -202,17 +203,6 @@ export function fromFloat(x: Value, type: WordType): Words {
  */
 const estimates = { float32: { margin: 1 - 2 ** -20, steps: 5 }, float64: { margin: 1 - 2 ** -50, steps: 3 } };
 
-function variable(initial: Words): { get(): Words; set(value: Words): void } {
-  const [high, low] = [initial.high, initial.low].map((word) => word.builder.variable(word));
-  return {
-    get: () => ({ high: high.get(), low: low.get() }),
-    set(value) {
-      high.set(value.high);
-      low.set(value.low);
-    },
-  };
-}
-
 /**
  * Unsigned division by a divisor that is not 0. Operands below 2^32 take one 32-bit division. Others take a loop that
  * subtracts low estimates of the quotient, made in `float64` if the device has it.
@@ -221,8 +211,8 @@ export function divide(a: Words, b: Words, device: { float64: boolean }): { quot
   const k = a.low.builder;
   const wide = a.high.bitOr(b.high).ne(0);
   const short = wide.select(0, a.low.quotient(b.low.known ? b.low : b.low.maximum(1)));
-  const quotient = variable(fromInteger(short, 'uint32'));
-  const remainder = variable({ high: a.high.splat(short.lanes), low: a.low.sub(short.mul(b.low)) });
+  const quotient = variableOf(fromInteger(short, 'uint32'));
+  const remainder = variableOf({ high: a.high.splat(short.lanes), low: a.low.sub(short.mul(b.low)) });
   k.if(wide.any(), () => {
     const dtype = device.float64 ? 'float64' : 'float32';
     const { margin, steps } = estimates[dtype];

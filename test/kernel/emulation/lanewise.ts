@@ -2,6 +2,7 @@
 import * as assert from 'uvu/assert';
 import type { Device } from '../../../src/backends/device.ts';
 import { Builder } from '../../../src/kernel/builder.ts';
+import type { ComplexParts } from '../../../src/kernel/emulation/complex.ts';
 import type { Words, WordType } from '../../../src/kernel/emulation/int64.ts';
 import type { Value } from '../../../src/kernel/value.ts';
 import { runKernel } from '../../support/run-kernel.ts';
@@ -69,6 +70,19 @@ export const float64: Codec<number, Value> = {
   fromWords: ([low, high]) => low.builder.fromWords(high.bitcast('int32'), low.bitcast('int32')),
   toWords: (value) => [value.word('low').bitcast('uint32'), value.word('high').bitcast('uint32')],
 };
+
+export type Pair = [re: number, im: number];
+
+export function complexOf(part: Codec<number, Value>): Codec<Pair, ComplexParts> {
+  const bytes = 4 * part.words;
+  return {
+    words: 2 * part.words,
+    put: (view, offset, pair) => pair.forEach((value, i) => part.put(view, offset + i * bytes, value)),
+    get: (view, offset) => [part.get(view, offset), part.get(view, offset + bytes)],
+    fromWords: (words) => ({ re: part.fromWords(words), im: part.fromWords(words.slice(part.words)) }),
+    toWords: ({ re, im }) => [...part.toWords(re), ...part.toWords(im)],
+  };
+}
 
 /** A function, its rows of operands, and the judge of its results. */
 export interface Check {
