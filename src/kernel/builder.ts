@@ -82,13 +82,13 @@ export class Builder {
   static function(
     name: string,
     types: readonly DType[],
-    body: (k: Builder, ...parameters: Value[]) => Value,
+    body: (k: Builder, ...parameters: Value[]) => Value | readonly Value[],
   ): KernelFunction {
     const k = new Builder();
     const parameters = types.map((dtype) => new Value(k, k.register(dtype, 1), k.root));
-    const result = body(k, ...parameters).register;
-    const block = withoutUnused(k.root.statements, new Set([result]));
-    return { name, parameters: parameters.map((value) => value.register), body: block, result };
+    const results = registersOf([body(k, ...parameters)].flat());
+    const block = withoutUnused(k.root.statements, new Set(results));
+    return { name, parameters: parameters.map((value) => value.register), body: block, results };
   }
 
   finish(groupSize: number): Kernel {
@@ -150,6 +150,16 @@ export class Builder {
     if (!isFloat(dtype) && (!isComplex(dtype) || realOnly.has(name)))
       throw new TypeError(`${name} does not take ${dtype}`);
     return this.pure(dtype, lanes, { kind: 'maths', name, operands: registersOf(operands) }, operands);
+  }
+
+  call(callee: KernelFunction, given: readonly Value[]): Value[] {
+    const lanes = Math.max(...given.map((operand) => operand.lanes));
+    const operands = given.map((operand) => operand.splat(lanes));
+    const { dtype } = callee.results[0];
+    const first = this.pure(dtype, lanes, { kind: 'call', callee, operands: registersOf(operands) }, operands);
+    return callee.results.map((_, place) =>
+      place === 0 ? first : this.pure(dtype, lanes, { kind: 'result', place, operand: first.register }, [first]),
+    );
   }
 
   fromWords(highWord: Operand, lowWord: Operand, dtype: DType = 'float64'): Value {

@@ -131,6 +131,10 @@ export type Expression =
   /** The complex number with this real and this imaginary part. */
   | { readonly kind: 'complex'; readonly operands: readonly Register[] }
   | { readonly kind: 'part'; readonly part: 're' | 'im'; readonly operand: Register }
+  /** The first result of a function, lane by lane. Only `legalize` makes calls. */
+  | { readonly kind: 'call'; readonly callee: KernelFunction; readonly operands: readonly Register[] }
+  /** A later result of the call that defines the operand. */
+  | { readonly kind: 'result'; readonly place: number; readonly operand: Register }
   /** `values[index]`, lane by lane. The index is an `int32` within range. */
   | { readonly kind: 'table'; readonly values: readonly number[]; readonly index: Register }
   /** A scalar in every lane. */
@@ -209,15 +213,23 @@ export interface KernelFunction {
   readonly name: string;
   readonly parameters: readonly Register[];
   readonly body: Block;
-  readonly result: Register;
+  /** One, two or four, of one type. */
+  readonly results: readonly Register[];
+}
+
+export interface KernelBuffer {
+  readonly dtype: DType;
+  readonly written: boolean;
+  /** `legalize` has split its elements and doubled its indices, which may so have wrapped and count as unsigned. */
+  readonly split?: true;
 }
 
 export interface Kernel {
   /**
    * No written buffer is passed twice. Except under the `map` model it may be read too: an item sees what it held at the
-   * launch, its own stores, and its group's after a barrier. A `bool` element is an `int32` that holds 0 or 1.
+   * launch, its own stores, and its group's after a barrier. Elements lie as in a `StorageArray`.
    */
-  readonly buffers: readonly { readonly dtype: DType; readonly written: boolean }[];
+  readonly buffers: readonly KernelBuffer[];
   readonly scalars: readonly DType[];
   readonly locals: readonly { readonly dtype: DType; readonly length: number }[];
   /** Like local memory, they start with undefined contents. */
@@ -242,10 +254,12 @@ export function operandsOf(expression: Expression): readonly Register[] {
     case 'maths':
     case 'pack':
     case 'complex':
+    case 'call':
       return expression.operands;
     case 'convert':
     case 'roundToHalf':
     case 'part':
+    case 'result':
     case 'bitcast':
     case 'word':
     case 'splat':

@@ -23,6 +23,10 @@ function detailOf(expression: Expression): string | number {
       return expression.half;
     case 'part':
       return expression.part;
+    case 'call':
+      return expression.callee.name;
+    case 'result':
+      return expression.place;
     case 'table':
       return expression.values.join();
     case 'lane':

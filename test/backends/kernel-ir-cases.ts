@@ -16,13 +16,16 @@ const floatEdges = [0, -0, 1, -1, 0.5, -0.5, 1.5, 2.5, -2.5, 0.1, -7.75, 8388607
 const nonFinite = [NaN, Infinity, -Infinity];
 
 // prettier-ignore
-export const edgeValues: Record<DType, number[]> = {
+export const edgeValues: Partial<Record<DType, number[]>> = {
   float32: [...floatEdges, ...nonFinite, 3.4e38, 1e-40].map(Math.fround),
   float64: [...floatEdges, ...nonFinite, 1.7e308, 1e-310, 2 ** 52 - 0.5, 2 ** 32 - 0.5, 2 ** 31 - 0.25, 1 + 2 ** -40],
   int32: [0, 1, -1, 2, 7, -7, 31, 16, 65537, 16777217, -16777219, 821892087, 0x7fc00001, 0x7f800001, 2 ** 31 - 1, -(2 ** 31)],
   uint32: [0, 1, 2, 3, 7, 31, 91, 65537, 16777217, 0x7f800001, 2 ** 31 - 1, 2 ** 31, 2 ** 31 + 129, 3e9, 2 ** 32 - 2, 2 ** 32 - 1],
   bool: [0, 1],
 };
+
+/** The types whose registers JavaScript's numbers can model. */
+export const numberTypes = Object.keys(edgeValues) as DType[];
 
 const scratch = new DataView(new ArrayBuffer(8));
 const floatBits = (x: number) => (scratch.setFloat32(0, x), scratch.getInt32(0));
@@ -61,7 +64,7 @@ export function casesOf(dtype: DType, available: readonly DType[]): Case[] {
 
 // prettier-ignore
 function addCommon(add: Add, dtype: DType): void {
-  const edges = edgeValues[dtype];
+  const edges = edgeValues[dtype]!;
   add('copy', (a) => a, (a) => a);
   add('select', (a, b, c) => c.convert('bool').select(a, b), (a, b, c) => (c !== 0 ? a : b));
   add('select or 0', (a, b) => b.convert('bool').select(a, 0), (a, b) => (b !== 0 ? a : 0));

@@ -1,62 +1,23 @@
 // Every back end gives the kernel IR the meaning that src/kernel/ir.ts states.
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import type { Device } from '../../src/backends/device.ts';
-import { type DType, type StorageArray, createStorage, roundTo } from '../../src/core/dtype.ts';
+import { type DType, createStorage, isLong, isNarrow, rangeOf, roundTo } from '../../src/core/dtype.ts';
 import { Builder } from '../../src/kernel/builder.ts';
 import type { Value } from '../../src/kernel/value.ts';
 import { testDevices } from '../support/backends.ts';
 import { paddedBytes, runKernel } from '../support/run-kernel.ts';
-import { type Case, casesOf, edgeValues } from './kernel-ir-cases.ts';
-
-const widths = { map: [1, 4], group: [1, 2, 4], scatter: [1, 2, 4, 8, 16] };
-
-const range = (length: number) => Array.from({ length }, (_, i) => i);
-
-function storageOf(dtype: DType, length: number, element: (i: number) => number): StorageArray {
-  return createStorage(dtype, length).map((_, i) => element(i));
-}
-
-/** Distinct, or for `bool` irregular, elements. */
-function sample(dtype: DType, length: number): StorageArray {
-  return storageOf(dtype, length, (i) => (dtype === 'bool' ? ((i * i) % 7) % 2 : 3 * i + 1));
-}
-
-function assertSame(actual: ArrayLike<number>, expected: ArrayLike<number>, what: string): void {
-  assert.is(actual.length, expected.length, what);
-  const wrong = range(actual.length).find((i) => !Object.is(actual[i], expected[i]));
-  if (wrong !== undefined) assert.unreachable(`${what}: element ${wrong} is ${actual[wrong]}, not ${expected[wrong]}`);
-}
-
-/** One section of a kernel's output: it makes the `lanes` elements from `index` on. */
-interface Section {
-  readonly lanes: number;
-  readonly build: (index: Value) => Value;
-}
-
-/** Runs many sections, each `length` elements long, as one kernel: GPU compilers are slow. */
-async function runSections(
-  device: Device,
-  k: Builder,
-  { dtype, length, inputs, scalars }: { dtype: DType; length: number; inputs: StorageArray[]; scalars?: number[] },
-  sections: readonly Section[],
-): Promise<StorageArray[]> {
-  const span = Math.max(...widths[device.limits.model]);
-  const output = k.buffer(dtype, true);
-  const first = k.id('global').mul(span);
-  const mapped = device.limits.model === 'map' ? k.variable(k.literal(dtype, 0, 4)) : undefined;
-  sections.forEach(({ lanes, build }, n) => {
-    k.if(first.ge(n * length).and(first.lt((n + 1) * length)), () => {
-      const start = first.sub(n * length);
-      if (mapped) mapped.set(lanes === 4 ? build(start) : k.pack(range(4).map((i) => build(start.add(i)))));
-      else k.for(0, span, lanes, (i) => k.store(output, first.add(i), build(start.add(i)), true));
-    });
-  });
-  if (mapped) k.store(output, first, mapped.get(), true);
-  const total = sections.length * length;
-  const [all] = await runKernel(device, k.finish(1), { buffers: [...inputs, total], scalars, groups: total / span });
-  return sections.map((_, n) => all.subarray(n * length, (n + 1) * length));
-}
+import { type Case, casesOf, edgeValues, numberTypes } from './kernel-ir-cases.ts';
+import {
+  type Element,
+  type Section,
+  assertSame,
+  elementsOf,
+  range,
+  runSections,
+  sample,
+  storageOf,
+  widths,
+} from './kernel-ir-sections.ts';
 
 const isSubnormal = (x: number) => x !== 0 && Math.abs(x) < 2 ** -126;
 const flushed = (x: number) => (isSubnormal(x) ? Math.trunc(x) : x);
@@ -83,24 +44,33 @@ function isRight(rule: Case, dtype: DType, operands: number[], actual: number, s
   });
 }
 
+/** Numbers that the type holds. */
+function numbersOf(dtype: DType): number[] {
+  const [low, high] = rangeOf(dtype);
+  const candidates = [0, -0, 1, -1, -7.75, 2 ** 32, -(2 ** 32) - 1, 2 ** 53 - 1, NaN].map((x) => roundTo(dtype, x));
+  return edgeValues[dtype] ?? [...new Set([low, ...candidates, high])];
+}
+
 for (const { backend, device } of testDevices) {
   const { dtypes, model } = device.limits;
   const shader = backend === 'webgl' || backend === 'webgpu';
   const laneCounts = widths[model];
   const indices = (k: Builder, index: Value, lanes: number) => k.pack(range(lanes).map((lane) => index.add(lane)));
 
-  for (const dtype of dtypes) {
+  const plain = dtypes.filter((dtype) => numberTypes.includes(dtype));
+
+  for (const dtype of plain) {
     test(`${backend}: instructions and conversions of ${dtype}`, async () => {
-      const edges = edgeValues[dtype];
+      const edges = edgeValues[dtype]!;
       const count = edges.length;
       const length = 32 * Math.ceil(count ** 2 / 32);
       const positions = [(i: number) => i, (i: number) => i / count, (i: number) => (7 * i + 3) / 4];
       const inputs = positions.map((at) => storageOf(dtype, length, (i) => edges[Math.floor(at(i)) % count]));
       const faults: string[] = [];
-      for (const result of dtypes) {
+      for (const result of plain) {
         const k = new Builder();
         const buffers = inputs.map(() => k.buffer(dtype, false));
-        const rules = casesOf(dtype, dtypes).filter((rule) => rule.result === result);
+        const rules = casesOf(dtype, plain).filter((rule) => rule.result === result);
         const sections = rules.flatMap((rule) =>
           laneCounts.map((lanes) => ({
             rule,
@@ -111,7 +81,7 @@ for (const { backend, device } of testDevices) {
             },
           })),
         );
-        const outputs = await runSections(device, k, { dtype: result, length, inputs }, sections);
+        const outputs = (await runSections(device, k, { dtype: result, length, inputs }, sections)) as number[][];
         sections.forEach(({ rule, lanes }, n) => {
           const operands = (i: number) => inputs.map((input) => input[i]);
           const wrong = range(length).find((i) => !isRight(rule, dtype, operands(i), outputs[n][i], shader));
@@ -122,23 +92,33 @@ for (const { backend, device } of testDevices) {
       }
       assert.ok(faults.length === 0, faults.join('\n'));
     });
+  }
 
+  for (const dtype of dtypes) {
     test(`${backend}: literals, scalars, lanes and loads of ${dtype}`, async () => {
       const length = 32;
-      const data = sample(dtype, 128);
+      const stored = sample(dtype, 128);
+      const data = elementsOf(dtype, stored);
       const k = new Builder();
       const input = k.buffer(dtype, false);
-      const edges = edgeValues[dtype].filter((x) => !(shader && isSubnormal(x)));
+      const edges = numbersOf(dtype).filter((x) => !(shader && isSubnormal(x) && !dtype.endsWith('float64')));
+      // No number spells the greatest 64-bit integers.
+      const held = (x: number) =>
+        elementsOf(
+          dtype,
+          storageOf(dtype, 1, () => (isLong(dtype) && x === rangeOf(dtype)[1] ? BigInt(x) - 1n : x)),
+        )[0];
+      const row = (i: number) => roundTo(dtype, dtype === 'bool' ? Number(data[i + 9]) : 3 * i + 28);
       const scalars = edges.slice(-Math.min(device.limits.maxScalars, 12));
-      const sections: (Section & { name: string; expected: (i: number) => number })[] = [];
-      const add = (name: string, lanes: number, build: Section['build'], expected: (i: number) => number) =>
+      const sections: (Section & { name: string; expected: (i: number) => Element })[] = [];
+      const add = (name: string, lanes: number, build: Section['build'], expected: (i: number) => Element) =>
         sections.push({ name: `${name} on ${lanes} lanes`, lanes, build, expected });
       const scalarValues = scalars.map(() => k.scalar(dtype));
       // prettier-ignore
       for (const lanes of laneCounts) {
         const start = (i: number) => i - (i % lanes);
-        for (const x of edges) add(`literal ${x}`, lanes, () => k.literal(dtype, x, lanes), () => x);
-        scalars.forEach((x, n) => add(`scalar ${x}`, lanes, () => scalarValues[n].splat(lanes), () => x));
+        for (const x of edges) add(`literal ${x}`, lanes, () => k.literal(dtype, x, lanes), () => held(x));
+        scalars.forEach((x, n) => add(`scalar ${x}`, lanes, () => scalarValues[n].splat(lanes), () => held(x)));
         add('aligned load', lanes, (i) => k.load(input, i.add(48), lanes, true), (i) => data[i + 48]);
         for (const by of [1, 2, 3]) add(`load at +${by}`, lanes, (i) => k.load(input, i.add(by), lanes), (i) => data[i + by]);
         add('load from a negative term', lanes, (i) => k.load(input, i.sub(5000).add(5001), lanes), (i) => data[i + 1]);
@@ -149,15 +129,15 @@ for (const { backend, device } of testDevices) {
           const vector = k.load(input, i, lanes, true);
           return k.pack(range(lanes).map((lane) => vector.lane(lanes - 1 - lane)));
         }, (i) => data[start(i) + lanes - 1 - (i % lanes)]);
-        add('long table', lanes, (i) => k.table(dtype, [...data.slice(9, 41)], indices(k, i, lanes)), (i) => data[i + 9]);
+        add('long table', lanes, (i) => k.table(dtype, range(32).map(row), indices(k, i, lanes)), (i) => held(row(i)));
       }
-      const outputs = await runSections(device, k, { dtype, length, inputs: [data], scalars }, sections);
+      const outputs = await runSections(device, k, { dtype, length, inputs: [stored], scalars }, sections);
       sections.forEach(({ name, expected }, n) => assertSame(outputs[n], range(length).map(expected), name));
     });
 
     test(`${backend}: upload, and download at an offset, of ${dtype}`, async () => {
-      const data = sample(dtype, 5003);
-      data.set(edgeValues[dtype], 100);
+      const data = sample(dtype, 5003).subarray(0, 5003);
+      data.set(edgeValues[dtype] ?? [], 100);
       const buffer = device.allocate(paddedBytes(data.byteLength));
       const given = data.slice();
       device.upload(buffer, given);
@@ -169,12 +149,12 @@ for (const { backend, device } of testDevices) {
         [4095, 6],
         [5002, 1],
       ]) {
-        const around = createStorage(dtype, count + 2);
+        const around = createStorage(dtype, count + 2).subarray(0, count + 2);
         await device.download(buffer, around.subarray(1, count + 1), first * data.BYTES_PER_ELEMENT);
         assertSame(around, [0, ...data.subarray(first, first + count), 0], `${count} from ${first}`);
       }
       device.upload(buffer, data.subarray(7, 10));
-      const start = createStorage(dtype, 3);
+      const start = createStorage(dtype, 3).subarray(0, 3);
       await device.download(buffer, start, 0);
       assertSame(start, data.subarray(7, 10), 'a short upload from a view');
       device.free(buffer);
@@ -264,8 +244,8 @@ for (const { backend, device } of testDevices) {
       const data = sample(dtype, 16);
       const k = new Builder();
       const [input, output] = [k.buffer(dtype, false), k.buffer(dtype, true)];
-      const before = sample(dtype, 128 * laneCounts.length).reverse();
-      const expected = before.slice();
+      const expected = elementsOf(dtype, sample(dtype, 128 * laneCounts.length)).reverse();
+      const before = storageOf(dtype, expected.length, (i) => expected[i]);
       laneCounts.forEach((lanes, n) => {
         const index = k.id('global').mul(lanes);
         k.if(index.lt(16), () => {
@@ -279,10 +259,10 @@ for (const { backend, device } of testDevices) {
             value,
           );
         });
-        data.forEach((x, i) => (expected[128 * n + 1 + i] = expected[128 * n + 120 - 5 * i] = x));
+        elementsOf(dtype, data).forEach((x, i) => (expected[128 * n + 1 + i] = expected[128 * n + 120 - 5 * i] = x));
       });
       const [actual] = await runKernel(device, k.finish(1), { buffers: [data, before], groups: 16 });
-      assertSame(actual, expected, 'stores');
+      assertSame(elementsOf(dtype, actual), expected, 'stores');
     });
   }
 
@@ -304,7 +284,7 @@ for (const { backend, device } of testDevices) {
     );
   });
 
-  for (const dtype of dtypes) {
+  for (const dtype of dtypes.filter((type) => !isNarrow(type))) {
     test(`${backend}: a group shares local memory of ${dtype} across barriers`, async () => {
       const [size, groups] = [64, 3];
       const data = sample(dtype, 4 * size * groups);
@@ -318,11 +298,11 @@ for (const { backend, device } of testDevices) {
       k.barrier();
       k.store(output, item.mul(4), k.load(reversed, local.mul(4).add(1), 4), true);
       k.store(ids, item, k.id('group').mad(1000, local));
-      const buffers = [data, data.length, size * groups];
+      const buffers = [data, 4 * size * groups, size * groups];
       const [actual, actualIds] = await runKernel(device, k.finish(size), { buffers, groups });
       assertSame(
-        actual,
-        data.map((_, i) => data[i ^ (4 * size - 1)]),
+        elementsOf(dtype, actual),
+        elementsOf(dtype, data).map((_, i, all) => all[i ^ (4 * size - 1)]),
         'each tile reversed',
       );
       assertSame(

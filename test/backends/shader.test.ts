@@ -186,10 +186,6 @@ for (const { backend, device } of testDevices.filter((entry) => isShader(entry.b
     for (const buffer of [sum, step]) device.free(buffer);
     device.release(add);
   });
-
-  test(`${backend}: float64 is refused, not narrowed`, async () => {
-    assert.instance(await thrownBy(() => device.compile(mapKernel('float64', 1, (_, x) => x))), DeviceError);
-  });
 }
 
 for (const { backend, reason } of absentBackends.filter((entry) => isShader(entry.backend))) {

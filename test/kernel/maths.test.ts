@@ -25,11 +25,14 @@ function definitionsOf({ body }: KernelFunction): { dtype: string; kind: Express
   return found;
 }
 
-test('each function is built once, under an identifier of its own', () => {
+test('each function is built once, under an identifier that no other on its device has', () => {
   const [first, second] = [everyFunction(), everyFunction()];
   first.forEach((built, i) => assert.is(built, second[i]));
   for (const { name } of first) assert.match(name, /^[a-z][a-z0-9]*_[a-z0-9]+$/);
-  assert.is(new Set(first.map(({ name }) => name)).size, first.length);
+  const names = mathsFunctions.flatMap((name) =>
+    (['float32', 'float64'] as const).map((dtype) => mathsFunction(name, dtype, { float64: true }).name),
+  );
+  assert.is(new Set(names).size, names.length);
 });
 
 test('no function calls another', () => {

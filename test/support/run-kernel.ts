@@ -1,6 +1,6 @@
 // Runs kernel IR on a device, with typed arrays in and out.
 import { type Device, bufferGranularity } from '../../src/backends/device.ts';
-import { type StorageArray, bytesPerElement, createStorage } from '../../src/core/dtype.ts';
+import { type StorageArray, bytesPerElement, cellsPerElement, createStorage } from '../../src/core/dtype.ts';
 import type { Kernel } from '../../src/kernel/ir.ts';
 
 export interface Launch {
@@ -22,7 +22,9 @@ export function paddedBytes(bytes: number): number {
 /** Compiles and launches a kernel, and returns its written buffers in order. */
 export async function runKernel(device: Device, kernel: Kernel, launch: Launch): Promise<StorageArray[]> {
   const program = device.compile(kernel);
-  const lengths = launch.buffers.map((given) => (typeof given === 'number' ? given : given.length));
+  const lengths = launch.buffers.map((given, i) =>
+    typeof given === 'number' ? given : given.length / cellsPerElement(kernel.buffers[i].dtype),
+  );
   const buffers = kernel.buffers.map(({ dtype }, i) =>
     device.allocate(paddedBytes(lengths[i] * bytesPerElement(dtype))),
   );

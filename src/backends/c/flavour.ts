@@ -3,7 +3,7 @@ import type { FloatType } from '../../core/dtype.ts';
 import type { AtomicOperation, Fence, MathsFunction } from '../../kernel/ir.ts';
 import { cudaErf } from './cuda-erf.ts';
 
-export type CType = 'float' | 'double' | 'int' | 'uint' | 'ulong';
+export type CType = 'float' | 'double' | 'int' | 'uint' | 'ulong' | 'char' | 'uchar' | 'short' | 'ushort';
 
 export interface Flavour {
   /** Lines that open every source. They provide the types `uint` and `ulong`. */
@@ -21,6 +21,10 @@ export interface Flavour {
   /** Functions of an address and a value, or an address, the expected value and a value. */
   readonly atomics: Readonly<Record<AtomicOperation, string>>;
   readonly float64: boolean;
+  /** The name of a narrow type, where that is not the stem of its vectors' names. */
+  readonly spellings?: Partial<Record<CType, string>>;
+  /** The bodies of functions of `a`: from the `ushort` bits of a `float16` to a `float`, and back. */
+  readonly float16: { readonly widen: string; readonly narrow: string };
   /** Whether a fused multiply-add is an instruction rather than a slow emulation. */
   readonly fusedMultiplyAdd: boolean;
   /** Functions of the prelude that give NaN for NaN, where they beat a comparison. */
@@ -75,6 +79,11 @@ export function cudaFlavour(architecture: number): Flavour {
       xor: 'atomicXor', exchange: 'atomicExch', compareExchange: 'atomicCAS',
     },
     float64: true,
+    spellings: { char: 'signed char', uchar: 'unsigned char', ushort: 'unsigned short' },
+    float16: {
+      widen: 'float b; asm("cvt.f32.f16 %0, %1;" : "=f"(b) : "h"(a)); return b;',
+      narrow: 'unsigned short b; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(b) : "f"(a)); return b;',
+    },
     fusedMultiplyAdd: true,
     float32Extremes: hasNaNExtremes ? { minimum: 'min_nan', maximum: 'max_nan' } : undefined,
     // CUDA's overflows where one side is the largest float64.
@@ -120,6 +129,10 @@ export function openclFlavour(features: Readonly<Record<'float64' | 'fusedMultip
       xor: 'atomic_xor', exchange: 'atomic_xchg', compareExchange: 'atomic_cmpxchg',
     },
     float64: features.float64,
+    float16: {
+      widen: 'return vload_half(0, (const half *)&a);',
+      narrow: 'ushort b; vstore_half_rte(a, 0, (half *)&b); return b;',
+    },
     fusedMultiplyAdd: features.fusedMultiplyAdd,
     // PoCL's tanh never reaches 1, and the other three overflow just before their results do.
     faulty: features.pocl ? { float32: ['tanh'], float64: ['exp', 'sinh', 'cosh'] } : {},

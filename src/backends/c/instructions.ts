@@ -1,4 +1,4 @@
-import { type FloatType, isFullFloat } from '../../core/dtype.ts';
+import { type FloatType, isFloat } from '../../core/dtype.ts';
 import type { Instruction } from '../../kernel/ir.ts';
 import type { InstructionSyntax } from '../source/dialect.ts';
 import type { Flavour } from './flavour.ts';
@@ -20,7 +20,7 @@ export function instructionsOf(flavour: Flavour): Record<Instruction, Instructio
   const extreme =
     (name: 'minimum' | 'maximum', integer: string, operator: string): InstructionSyntax =>
     (dtype, a, b) => {
-      if (!isFullFloat(dtype)) return `${integer}(${a}, ${b})`;
+      if (!isFloat(dtype)) return `${integer}(${a}, ${b})`;
       if (dtype === 'float32' && flavour.float32Extremes) return `${flavour.float32Extremes[name]}(${a}, ${b})`;
       // `fmin` and `fmax` would drop a NaN.
       return `(${a} ${operator} ${b} || ${a} != ${a}) ? ${a} : ${b}`;
@@ -31,13 +31,13 @@ export function instructionsOf(flavour: Flavour): Record<Instruction, Instructio
     mul: wrapping('*'),
     mad(dtype, a, b, c) {
       if (dtype === 'int32') return `(int)((uint)${a} * (uint)${b} + (uint)${c})`;
-      return isFullFloat(dtype) && flavour.fusedMultiplyAdd ? maths('fma')(dtype, a, b, c) : `${a} * ${b} + ${c}`;
+      return isFloat(dtype) && flavour.fusedMultiplyAdd ? maths('fma')(dtype, a, b, c) : `${a} * ${b} + ${c}`;
     },
     // NVIDIA's compiler can lose an integer negation that it folds into a minimum or a maximum.
     neg: (dtype, a) =>
-      isFullFloat(dtype) ? `-${a}` : `(${dtype === 'int32' ? 'int' : 'uint'})((0u - (uint)${a}) ^ ${flavour.zero})`,
+      isFloat(dtype) ? `-${a}` : `(${dtype === 'int32' ? 'int' : 'uint'})((0u - (uint)${a}) ^ ${flavour.zero})`,
     abs(dtype, a) {
-      if (isFullFloat(dtype)) return `${flavour.maths('fabs', dtype)}(${a})`;
+      if (isFloat(dtype)) return `${flavour.maths('fabs', dtype)}(${a})`;
       return dtype === 'int32' ? `${a} < 0 ? (int)(0u - (uint)${a}) : ${a}` : a;
     },
     minimum: extreme('minimum', 'min', '<'),

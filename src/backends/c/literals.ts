@@ -1,25 +1,27 @@
-import { type DType, type FloatType, isFullFloat } from '../../core/dtype.ts';
+import { type FloatType } from '../../core/dtype.ts';
+import type { NativeType, StoredType } from '../../kernel/legalize/native.ts';
 import type { CType, Flavour } from './flavour.ts';
 
 /** How memory and arguments hold each type. */
-export const storedTypes: Readonly<Record<string, CType>> = {
-  float32: 'float',
-  float64: 'double',
-  int32: 'int',
-  uint32: 'uint',
-  bool: 'int',
+// prettier-ignore
+export const storedTypes: Readonly<Record<StoredType | NativeType, CType>> = {
+  float32: 'float', float64: 'double', int32: 'int', uint32: 'uint', bool: 'int',
+  int8: 'char', uint8: 'uchar', int16: 'short', uint16: 'ushort', float16: 'ushort',
 };
+
+export function elementType({ spellings }: Flavour, dtype: StoredType): string {
+  return spellings?.[storedTypes[dtype]] ?? storedTypes[dtype];
+}
 
 /** The integer type that holds a float's bits. */
 export const bitTypes: Readonly<Record<FloatType, CType>> = { float32: 'uint', float64: 'ulong' };
 
-export function literal(flavour: Flavour, dtype: DType, value: number): string {
+export function literal(flavour: Flavour, dtype: NativeType, value: number): string {
   if (dtype === 'bool') return value === 0 ? 'false' : 'true';
   if (dtype === 'uint32') return `${value}u`;
   // 2147483648 is no `int`, so neither is its negation.
   if (dtype === 'int32') return value === -(2 ** 31) ? '(-2147483647 - 1)' : value < 0 ? `(${value})` : `${value}`;
-  if (!Number.isFinite(value) && isFullFloat(dtype))
-    return flavour.reinterpret(bitTypes[dtype], storedTypes[dtype], bitsOf(dtype, value));
+  if (!Number.isFinite(value)) return flavour.reinterpret(bitTypes[dtype], storedTypes[dtype], bitsOf(dtype, value));
   const digits = dtype === 'float32' ? float32Digits(Math.abs(value)) : `${Math.abs(value)}`;
   const text = digits + (/[.e]/.test(digits) ? '' : '.0') + (dtype === 'float32' ? 'f' : '');
   return value < 0 || Object.is(value, -0) ? `(-${text})` : text;

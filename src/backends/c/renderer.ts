@@ -1,14 +1,19 @@
-import { type Kernel, someStatement } from '../../kernel/ir.ts';
+import { someStatement } from '../../kernel/ir.ts';
+import type { Hardware, LegalKernel } from '../../kernel/legalize/native.ts';
 import { printKernel } from '../source/printer.ts';
 import { cDialect, memoryName, scalarName } from './dialect.ts';
 import type { Flavour } from './flavour.ts';
-import { storedTypes } from './literals.ts';
+import { elementType, storedTypes } from './literals.ts';
 
 /** The name of the one kernel in each source. */
 export const entryPoint = 'fused';
 
+export function hardwareOf({ float64 }: Flavour): Hardware {
+  return { float64, bytes: true, float16: true, unalignedVectors: false };
+}
+
 /** A kernel as CUDA C or OpenCL C. Its parameters are the buffers and then the scalars. */
-export function renderC(kernel: Kernel, flavour: Flavour): string {
+export function renderC(kernel: LegalKernel, flavour: Flavour): string {
   const wrappers = new Set<string>();
   const { tables, functions, body } = printKernel(kernel, cDialect(flavour, wrappers));
   // A compiler takes `restrict` to mean that no other item stores there, and moves accesses across a barrier.
@@ -17,7 +22,7 @@ export function renderC(kernel: Kernel, flavour: Flavour): string {
     (statement) => statement.kind === 'barrier' && statement.fence !== 'local',
   );
   const buffers = kernel.buffers.map(({ dtype, written }, index) => {
-    const element = `${flavour.pointsTo.buffer}${written ? '' : 'const '}${storedTypes[dtype]}`;
+    const element = `${flavour.pointsTo.buffer}${written ? '' : 'const '}${elementType(flavour, dtype)}`;
     return `${element} *${written && exchanges ? '' : `${flavour.restrict} `}${memoryName({ space: 'buffer', index })}`;
   });
   const scalars = kernel.scalars.map((dtype, index) => `const ${storedTypes[dtype]} ${scalarName(index)}`);

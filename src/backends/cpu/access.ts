@@ -1,13 +1,17 @@
 // Loads and stores of elements.
-import { type DType, bytesPerElement } from '../../core/dtype.ts';
+import { bytesPerElement } from '../../core/dtype.ts';
 import type { AtomicOperation } from '../../kernel/ir.ts';
+import type { NativeType, StoredType } from '../../kernel/legalize/native.ts';
 import { type Assembler, type Code, get, i32, integer, offsetBy, set } from './assembler.ts';
-import { type Lanes, byLane, fromParts, laneOf, lanesPerPart, maskAs } from './lanes.ts';
-import { atomicOp, elementOpcodes, op, opcodeOf, simd, vectorOp } from './opcodes.ts';
+import { type Lanes, byLane, fromParts, laneOf, lanesPerPart, pack, splat } from './lanes.ts';
+import { atomicOp, elementOpcodes, narrowOpcodes, op, opcodeOf, simd, sizedAccess, vectorOp } from './opcodes.ts';
+
+type NarrowType = keyof typeof narrowOpcodes;
+export type ElementType = Exclude<StoredType, 'float16'>;
 
 /** The element `index` of an array that starts `offset` bytes after the address `base`. */
-export interface Place {
-  readonly dtype: DType;
+export interface Place<Type = ElementType> {
+  readonly dtype: Type;
   readonly base: Code;
   readonly offset: number;
   readonly index: Lanes;
@@ -20,49 +24,62 @@ function addressOf({ dtype, base, index, start }: Place, lane: number): Code {
   return [start === undefined ? base : [base, bytesOf(start), op.add], bytesOf(laneOf(index, lane)), op.add];
 }
 
-/** Negation takes a vector of `bool` from 0 and 1 in memory to a mask, and back. */
-function recoded(value: Lanes): Lanes {
-  if (value.dtype !== 'bool') return value;
-  const { lanes, parts } = maskAs(value, false);
-  return fromParts('bool', lanes, (i) => [parts[i], opcodeOf('neg', 'int32', lanes)]);
-}
+const isNarrowPlace = (place: Place): place is Place<NarrowType> => place.dtype in narrowOpcodes;
 
-function isHalfPart(dtype: DType, lanes: number): boolean {
+function isHalfPart(dtype: NativeType, lanes: number): boolean {
   return lanes * bytesPerElement(dtype) === 8;
 }
 
-export function load(place: Place, lanes: number): Lanes {
-  const { dtype, offset } = place;
+export function load(place: Place, dtype: NativeType, lanes: number): Lanes {
+  if (isNarrowPlace(place)) return loadNarrow(place, dtype, lanes);
+  const { offset } = place;
   const opcodes = elementOpcodes[dtype];
   if (lanes === 1) return fromParts(dtype, 1, () => [addressOf(place, 0), opcodes.load, offsetBy(offset)]);
-  if (place.index.lanes > 1) return place.index.uniform === undefined ? gather(place) : loadSplat(place, lanes);
+  if (place.index.lanes > 1) return place.index.uniform === undefined ? gather(place, dtype) : loadSplat(place, dtype, lanes);
   const opcode = simd(isHalfPart(dtype, lanes) ? elementOpcodes.float64.loadSplat : vectorOp.load);
-  return recoded(fromParts(dtype, lanes, (i) => [addressOf(place, 0), opcode, offsetBy(offset + 16 * i)]));
+  return fromParts(dtype, lanes, (i) => [addressOf(place, 0), opcode, offsetBy(offset + 16 * i)]);
+}
+
+function loadNarrow(place: Place<NarrowType>, dtype: NativeType, lanes: number): Lanes {
+  const { index, offset } = place;
+  const opcodes = narrowOpcodes[place.dtype];
+  const element = (lane: number): Code => [addressOf(place, lane), opcodes.load, offsetBy(offset, 1)];
+  if (lanes === 1 || index.uniform !== undefined && index.lanes > 1) return splat(dtype, lanes, element(0));
+  if (index.lanes > 1) return pack(dtype, lanes, element);
+  const size = bytesPerElement(place.dtype);
+  const read = (opcode: number, part: number): Code => [addressOf(place, 0), simd(opcode), offsetBy(offset + 4 * size * part, 1)];
+  const extendHalves = simd(opcodes.extendHalves);
+  return fromParts(dtype, lanes, (i) => {
+    // Four bytes are loaded as eight, which saves an instruction.
+    if (lanes > 2) return [read(opcodes.loadExtended, i), size === 1 ? extendHalves : []];
+    return [read(sizedAccess[2 * size].loadSplat, i), opcodes.extendBytes ? simd(opcodes.extendBytes) : [], extendHalves];
+  });
 }
 
 /** One element in every lane. */
-export function loadSplat(place: Place, lanes: number): Lanes {
-  const part = [addressOf(place, 0), simd(elementOpcodes[place.dtype].loadSplat), offsetBy(place.offset)];
-  return recoded(fromParts(place.dtype, lanes, () => part));
+export function loadSplat(place: Place, dtype: NativeType, lanes: number): Lanes {
+  if (isNarrowPlace(place)) return { ...splat(dtype, lanes, loadNarrow(place, dtype, 1).parts), uniform: undefined };
+  const part = [addressOf(place, 0), simd(elementOpcodes[dtype].loadSplat), offsetBy(place.offset)];
+  return fromParts(dtype, lanes, () => part);
 }
 
-function gather(place: Place): Lanes {
-  const opcodes = elementOpcodes[place.dtype];
+function gather(place: Place, dtype: NativeType): Lanes {
+  const opcodes = elementOpcodes[dtype];
   const offset = offsetBy(place.offset);
-  const elements = byLane(
-    place.dtype,
+  return byLane(
+    dtype,
     place.index.lanes,
     (lane) => [addressOf(place, lane), simd(opcodes.loadSplat), offset],
     (part, lane, within) => [addressOf(place, lane), part, simd(opcodes.loadLane), offset, within],
   );
-  return recoded(elements);
 }
 
 export function store(place: Place, value: Lanes): Code {
-  const { dtype, offset } = place;
+  if (isNarrowPlace(place)) return storeNarrow(place, value);
+  const { offset } = place;
+  const { dtype, lanes, parts, wide } = value;
   const opcodes = elementOpcodes[dtype];
-  if (value.lanes === 1) return [addressOf(place, 0), value.parts, opcodes.store, offsetBy(offset)];
-  const { lanes, parts, wide } = recoded(value);
+  if (lanes === 1) return [addressOf(place, 0), value.parts, opcodes.store, offsetBy(offset)];
   if (place.index.lanes > 1) {
     const count = lanesPerPart(wide);
     return Array.from({ length: lanes }, (_, lane) => {
@@ -74,6 +91,18 @@ export function store(place: Place, value: Lanes): Code {
     return [addressOf(place, 0), parts, simd(elementOpcodes.float64.storeLane), offsetBy(offset), 0];
   }
   return parts.map((part, i) => [addressOf(place, 0), part, simd(vectorOp.store), offsetBy(offset + 16 * i)]);
+}
+
+function storeNarrow(place: Place<NarrowType>, value: Lanes): Code {
+  const { dtype, offset } = place;
+  const { lanes, parts } = value;
+  if (lanes === 1 || place.index.lanes > 1) {
+    return Array.from({ length: lanes }, (_, lane) => [addressOf(place, lane), laneOf(value, lane), narrowOpcodes[dtype].store, offsetBy(offset, 1)]);
+  }
+  const size = bytesPerElement(dtype);
+  const lowBytes = Array.from({ length: 16 }, (_, byte) => (4 * Math.floor(byte / size) + (byte % size)) % 16);
+  const storeLane = simd(sizedAccess[size * Math.min(lanes, 4)].storeLane);
+  return parts.map((part, i) => [addressOf(place, 0), part, part, simd(vectorOp.shuffle), lowBytes, storeLane, offsetBy(offset + 4 * size * i, 1), 0]);
 }
 
 /** Gives what the element held. `operands` are the value, after the expected one if there is one. */
@@ -91,7 +120,7 @@ export function atomic(
   // Wasm has no atomic minimum or maximum, so this swaps until the element is extreme enough.
   const seen = assembler.local(i32);
   const compared = operation === 'max' ? [get(seen), operands] : [operands, get(seen)];
-  const fallsShort = [compared, opcodeOf('lt', place.dtype, 1)];
+  const fallsShort = [compared, opcodeOf('lt', place.dtype as NativeType, 1)];
   assembler.emit(set(seen, [address, op.atomicLoad, offset]));
   assembler.if(fallsShort, () =>
     assembler.doWhile(() => {

@@ -27,7 +27,7 @@ export const set = (local: number, value: Code): Code => [value, 0x21, unsigned(
 export const call = (index: number): Code => [0x10, unsigned(index)];
 
 /** The immediate of a load or a store. Its alignment is only a hint, but an atomic must give exactly this one. */
-export const offsetBy = (bytes: number): Code => [2, unsigned(bytes)];
+export const offsetBy = (bytes: number, alignment: number = 4): Code => [Math.log2(alignment), unsigned(bytes)];
 
 function flatten(code: Code, bytes: number[]): number[] {
   if (typeof code === 'number') bytes.push(code);

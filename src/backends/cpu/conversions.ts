@@ -1,14 +1,14 @@
 // Values from one type to another, by number or by bits.
-import type { DType } from '../../core/dtype.ts';
+import type { NativeType } from '../../kernel/legalize/native.ts';
 import type { Code } from './assembler.ts';
 import { type Lanes, fromParts, interleaved, laneOf, literal, narrowed, pack, shuffle, splat } from './lanes.ts';
 import { op, opcodeOf, scalarConversions, simd, vectorOp } from './opcodes.ts';
 
-function followedBy(value: Lanes, dtype: DType, code: Code, wide?: boolean): Lanes {
+function followedBy(value: Lanes, dtype: NativeType, code: Code, wide?: boolean): Lanes {
   return fromParts(dtype, value.lanes, (i) => [value.parts[i], code], wide);
 }
 
-export function convert(value: Lanes, to: DType): Lanes {
+export function convert(value: Lanes, to: NativeType): Lanes {
   const { dtype: from, lanes } = value;
   const scalar = scalarConversions[from][to];
   if (scalar === undefined) return bitcast(value, to);
@@ -32,7 +32,7 @@ function widen({ dtype, lanes, parts }: Lanes): Lanes {
   });
 }
 
-function narrow(value: Lanes, to: DType): Lanes {
+function narrow(value: Lanes, to: NativeType): Lanes {
   if (to === 'float32') return narrowed(to, followedBy(value, to, simd(vectorOp.demote), true), 0, 1);
   // Adding 1.5 * 2^52 leaves a whole number in the low word, with none of the work of saturating.
   const shift = [
@@ -43,7 +43,7 @@ function narrow(value: Lanes, to: DType): Lanes {
   return narrowed(to, followedBy(value, 'float64', shift), 0, 2);
 }
 
-export function bitcast(value: Lanes, to: DType): Lanes {
+export function bitcast(value: Lanes, to: NativeType): Lanes {
   const { dtype: from, lanes } = value;
   const reinterpret = from === 'float32' ? op.bitsOfFloat32 : to === 'float32' ? op.float32OfBits : [];
   const result = followedBy(value, to, lanes === 1 ? reinterpret : []);

@@ -1,9 +1,11 @@
 // The cpu device: one wasm memory, and a module for each kernel.
-import { type DType, type StorageArray, nativeTypes } from '../../core/dtype.ts';
+import { type DType, type StorageArray, dtypes } from '../../core/dtype.ts';
 import { DeviceError, messageOf } from '../../core/errors.ts';
 import { inNode } from '../../core/platform.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
 import type { Kernel } from '../../kernel/ir.ts';
+import { legalize } from '../../kernel/legalize/index.ts';
+import type { Hardware, LegalKernel } from '../../kernel/legalize/native.ts';
 import { serialized } from '../../kernel/passes/serialize.ts';
 import type { Device, DeviceLimits } from '../device.ts';
 import { askForHugePages } from '../native/huge-pages.ts';
@@ -21,27 +23,27 @@ import { type Binary, assemble } from './module.ts';
 import type { SharedProgram } from './pool.ts';
 import { LostWorker, Team, threadCount } from './threads.ts';
 
-interface Program extends SharedProgram {
+interface Program extends SharedProgram, Pick<LegalKernel, 'scalars' | 'scalarsOf'> {
   readonly tables: Extent | undefined;
-  readonly scalars: readonly DType[];
   readonly scratchBytes: number;
 }
 
 const initialPages = 256;
 const largestFill = 2 ** 30;
 
-/** The memory as each type of array. Growth replaces them. */
-function viewsOf({ buffer }: WebAssembly.Memory): {
-  float32: Float32Array;
-  float64: Float64Array;
-  int32: Int32Array;
-  uint32: Uint32Array;
-} {
+const hardware: Hardware = { float64: true, bytes: true, float16: false, unalignedVectors: true };
+
+/** The memory as each type of array, by its tag. Growth replaces them. */
+function viewsOf({ buffer }: WebAssembly.Memory): Record<StorageArray[typeof Symbol.toStringTag], StorageArray> {
   return {
-    float32: new Float32Array(buffer),
-    float64: new Float64Array(buffer),
-    int32: new Int32Array(buffer),
-    uint32: new Uint32Array(buffer),
+    Int8Array: new Int8Array(buffer),
+    Uint8Array: new Uint8Array(buffer),
+    Int16Array: new Int16Array(buffer),
+    Uint16Array: new Uint16Array(buffer),
+    Int32Array: new Int32Array(buffer),
+    Uint32Array: new Uint32Array(buffer),
+    Float32Array: new Float32Array(buffer),
+    Float64Array: new Float64Array(buffer),
   };
 }
 
@@ -49,7 +51,7 @@ export class CpuDevice implements Device<Extent, Program> {
   readonly description: DeviceDescription;
   readonly asynchronous = false;
   readonly limits: DeviceLimits = {
-    dtypes: nativeTypes,
+    dtypes,
     model: 'scatter',
     maxBuffers,
     maxWrittenBuffers: maxBuffers,
@@ -104,15 +106,15 @@ export class CpuDevice implements Device<Extent, Program> {
   }
 
   render(kernel: Kernel): string {
-    return listing(serialized(kernel));
+    return listing(legalize(serialized(kernel), hardware));
   }
 
   compile(kernel: Kernel): Program {
-    const { module, run, tables, scratchBytes } = this.instantiate(kernel);
+    const { tables, ...program } = this.instantiate(kernel);
     const extent = tables.length > 0 ? this.heap.allocate(tables.length) : undefined;
     if (extent) new Uint8Array(this.memory.buffer, extent.address, tables.length).set(tables);
     const repeatable = isRepeatable(kernel);
-    return { id: this.programs++, module, run, repeatable, tables: extent, scalars: kernel.scalars, scratchBytes };
+    return { id: this.programs++, repeatable, tables: extent, ...program };
   }
 
   release(program: Program): void {
@@ -120,10 +122,11 @@ export class CpuDevice implements Device<Extent, Program> {
     this.team.pool?.drop(program);
   }
 
-  launch(program: Program, buffers: readonly Extent[], scalars: readonly number[], groups: number, work: number): void {
+  launch(program: Program, buffers: readonly Extent[], given: readonly number[], groups: number, work: number): void {
     // First, since it may grow the memory and so replace the views.
     const scratch = program.scratchBytes > 0 ? this.reserveScratch(program.scratchBytes * threadCount()) : 0;
-    const { float32, float64, int32 } = this.views;
+    const { Float32Array: float32, Float64Array: float64, Int32Array: int32 } = this.views;
+    const scalars = program.scalarsOf(given);
     const wordsPerSlot = slotBytes / 4;
     if (program.tables) int32[wordsPerSlot * tablesSlot] = program.tables.address;
     int32[wordsPerSlot * scratchSlot] = scratch;
@@ -166,20 +169,19 @@ export class CpuDevice implements Device<Extent, Program> {
 
   private viewLike(array: StorageArray): StorageArray {
     // By tag, since an array from another realm, such as a notebook's, is no instance of our classes.
-    const tag = array[Symbol.toStringTag];
-    const { float32, float64, int32, uint32 } = this.views;
-    return tag === 'Float32Array' ? float32 : tag === 'Float64Array' ? float64 : tag === 'Int32Array' ? int32 : uint32;
+    return this.views[array[Symbol.toStringTag]];
   }
 
-  private instantiate(kernel: Kernel): Pick<SharedProgram, 'module' | 'run'> & Omit<Binary, 'code'> {
+  private instantiate(kernel: Kernel): Pick<Program, 'module' | 'run' | 'scalars' | 'scalarsOf'> & Omit<Binary, 'code'> {
     if (kernel.buffers.length > maxBuffers || kernel.scalars.length > maxScalars) {
       throw new DeviceError(`cpu: a kernel takes at most ${maxBuffers} buffers and ${maxScalars} scalars`);
     }
     try {
-      const { code, ...needs } = assemble(serialized(kernel), inNode);
+      const legal = legalize(serialized(kernel), hardware);
+      const { code, ...needs } = assemble(legal, inNode);
       const module = new WebAssembly.Module(code);
       const { exports } = new WebAssembly.Instance(module, { host: { memory: this.memory } });
-      return { module, run: exports.run as SharedProgram['run'], ...needs };
+      return { module, run: exports.run as SharedProgram['run'], scalars: legal.scalars, scalarsOf: legal.scalarsOf, ...needs };
     } catch (cause) {
       throw new DeviceError(`cpu: a kernel did not compile: ${messageOf(cause)}`, { cause });
     }

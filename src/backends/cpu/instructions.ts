@@ -1,5 +1,5 @@
 // The IR's instructions, on scalars and on vectors. Operands are in locals, so their code may be repeated.
-import { isFullFloat } from '../../core/dtype.ts';
+import { isFloat } from '../../core/dtype.ts';
 import type { Instruction } from '../../kernel/ir.ts';
 import { type Code, integer } from './assembler.ts';
 import { bitcast, convert } from './conversions.ts';
@@ -14,7 +14,7 @@ export function instruction(name: Instruction, ...operands: Lanes[]): Lanes {
     case 'select':
       return select(a, b, c);
     case 'mad':
-      if (!isFullFloat(dtype) || !hasFusedMultiplyAdd()) return direct('add', [direct('mul', [a, b]), c]);
+      if (!isFloat(dtype) || !hasFusedMultiplyAdd()) return direct('add', [direct('mul', [a, b]), c]);
       return fromParts(dtype, lanes, (i) =>
         (lanes === 1 ? fusedScalar : fusedVector)(dtype, [a.parts[i], b.parts[i], c.parts[i]]),
       );
@@ -32,13 +32,13 @@ export function instruction(name: Instruction, ...operands: Lanes[]): Lanes {
     case 'xor':
       return direct(name, atOneWidth(a, b));
     case 'neg':
-      return lanes > 1 || isFullFloat(dtype) ? direct(name, operands) : direct('sub', [literal(dtype, 1, 0), a]);
+      return lanes > 1 || isFloat(dtype) ? direct(name, operands) : direct('sub', [literal(dtype, 1, 0), a]);
     case 'abs':
       if (dtype === 'uint32') return a;
       // V8 makes the mask of its own `abs` anew each time, and keeps a constant.
       if (dtype === 'float32' && lanes > 1)
         return bitcast(direct('bitAnd', [bitcast(a, 'int32'), literal('int32', lanes, 0x7fffffff)]), dtype);
-      return lanes > 1 || isFullFloat(dtype) ? direct(name, operands) : extreme('maximum', a, instruction('neg', a));
+      return lanes > 1 || isFloat(dtype) ? direct(name, operands) : extreme('maximum', a, instruction('neg', a));
     case 'minimum':
     case 'maximum':
       return extreme(name, a, b);
@@ -70,7 +70,7 @@ function select(condition: Lanes, ifTrue: Lanes, ifFalse: Lanes): Lanes {
   const mask = maskAs(condition, a.wide).parts;
   const part = (i: number): Code => {
     // V8 makes a branch of a scalar select, and a scalar condition is 0 or 1 already.
-    if (a.lanes === 1 && !isFullFloat(a.dtype) && a.literal === 1 && b.literal === 0) return mask[i];
+    if (a.lanes === 1 && !isFloat(a.dtype) && a.literal === 1 && b.literal === 0) return mask[i];
     if (a.lanes === 1) return [a.parts[i], b.parts[i], mask[i], op.select];
     if (Object.is(ifFalse.literal, 0)) return [a.parts[i], mask[i], simd(vectorOp.and)];
     if (Object.is(ifTrue.literal, 0)) return [b.parts[i], mask[i], simd(vectorOp.andNot)];
@@ -82,7 +82,7 @@ function select(condition: Lanes, ifTrue: Lanes, ifFalse: Lanes): Lanes {
 
 function extreme(name: 'minimum' | 'maximum', a: Lanes, b: Lanes): Lanes {
   const { dtype, lanes } = a;
-  if (lanes === 1 && !isFullFloat(dtype)) {
+  if (lanes === 1 && !isFloat(dtype)) {
     return name === 'minimum' ? select(instruction('lt', a, b), a, b) : select(instruction('lt', a, b), b, a);
   }
   // The scalar instruction would choose between 0 and -0 in another way, and an element must be alike at every width.
@@ -92,7 +92,7 @@ function extreme(name: 'minimum' | 'maximum', a: Lanes, b: Lanes): Lanes {
     return fromParts(dtype, 1, () => laneOf(vector, 0));
   }
   const isNumber = (value: Lanes): boolean => value.literal !== undefined && !Number.isNaN(value.literal);
-  if (!isFullFloat(dtype) || isNumber(b)) return direct(name, [a, b]);
+  if (!isFloat(dtype) || isNumber(b)) return direct(name, [a, b]);
   if (isNumber(a)) return direct(name, [b, a]);
   // One of the two orders keeps a NaN, and no bits that are or-ed in can undo one. Wasm's own `min` costs twice this.
   const [forward, backward] = [direct(name, [a, b]), direct(name, [b, a])];

@@ -1,5 +1,6 @@
 // How a register of the IR lies in wasm values, and the moves between lanes.
-import { type DType, createStorage } from '../../core/dtype.ts';
+import { createStorage } from '../../core/dtype.ts';
+import type { NativeType } from '../../kernel/legalize/native.ts';
 import { type Assembler, type Code, type ValueType, f32, f64, i32, integer, v128 } from './assembler.ts';
 import { elementOpcodes, op, simd, vectorOp } from './opcodes.ts';
 
@@ -8,7 +9,7 @@ import { elementOpcodes, op, simd, vectorOp } from './opcodes.ts';
  * it is `wide`, and a `bool` one is a mask. Two narrow lanes lie twice in their part, so that no lane ever holds junk.
  */
 export interface Lanes {
-  readonly dtype: DType;
+  readonly dtype: NativeType;
   readonly lanes: number;
   /** Lanes of 64 bits: a `float64`, or a mask that came from comparing those. */
   readonly wide: boolean;
@@ -19,7 +20,7 @@ export interface Lanes {
   readonly literal?: number;
 }
 
-export function typeOf(dtype: DType, lanes: number): ValueType {
+export function typeOf(dtype: NativeType, lanes: number): ValueType {
   if (lanes > 1) return v128;
   return dtype === 'float32' ? f32 : dtype === 'float64' ? f64 : i32;
 }
@@ -30,7 +31,7 @@ export function lanesPerPart(wide: boolean): number {
 
 /** A value made part by part. */
 export function fromParts(
-  dtype: DType,
+  dtype: NativeType,
   lanes: number,
   part: (index: number) => Code,
   wide: boolean = dtype === 'float64',
@@ -48,14 +49,14 @@ export function keep(assembler: Assembler, value: Lanes): Lanes {
   return { ...value, parts: kept };
 }
 
-/** Elements as they lie in memory. */
-export function bytesOf(dtype: DType, values: readonly number[]): number[] {
-  const storage = createStorage(dtype, values.length);
+/** Elements as they lie in a vector. */
+export function bytesOf(dtype: NativeType, values: readonly number[]): number[] {
+  const storage = createStorage(dtype === 'bool' ? 'int32' : dtype, values.length);
   storage.set(values);
   return [...new Uint8Array(storage.buffer)];
 }
 
-export function literal(dtype: DType, lanes: number, value: number): Lanes {
+export function literal(dtype: NativeType, lanes: number, value: number): Lanes {
   const uniform =
     typeOf(dtype, 1) === i32
       ? integer(value)
@@ -69,7 +70,7 @@ export function literal(dtype: DType, lanes: number, value: number): Lanes {
 }
 
 /** A vector of whole parts whose lanes differ. */
-export function literals(dtype: DType, values: readonly number[]): Lanes {
+export function literals(dtype: NativeType, values: readonly number[]): Lanes {
   const count = lanesPerPart(dtype === 'float64');
   const elements = dtype === 'bool' ? values.map((value) => -value) : values;
   return fromParts(dtype, values.length, (i) => [
@@ -84,14 +85,14 @@ export function shuffle(a: Code, b: Code, words: readonly number[]): Code {
 }
 
 /** Narrow lanes from two words of each wide part. */
-export function narrowed(dtype: DType, { lanes, parts }: Lanes, first: number, second: number): Lanes {
+export function narrowed(dtype: NativeType, { lanes, parts }: Lanes, first: number, second: number): Lanes {
   return fromParts(dtype, lanes, (i) =>
     shuffle(parts[2 * i], parts[2 * i + 1] ?? parts[2 * i], [first, second, first + 4, second + 4]),
   );
 }
 
 /** Wide lanes whose halves are the lanes of two narrow values. */
-export function interleaved(dtype: DType, low: Lanes, high: Lanes): Lanes {
+export function interleaved(dtype: NativeType, low: Lanes, high: Lanes): Lanes {
   const part = (i: number): Code => shuffle(low.parts[i >> 1], high.parts[i >> 1], i % 2 ? [2, 6, 3, 7] : [0, 4, 1, 5]);
   return fromParts(dtype, low.lanes, part, true);
 }
@@ -115,18 +116,18 @@ export function laneOf(value: Lanes, lane: number): Code {
   return [part, (lane % count) * (4 / count), integer(1), op.and];
 }
 
-function asLane(dtype: DType, scalar: Code): Code {
+function asLane(dtype: NativeType, scalar: Code): Code {
   return dtype === 'bool' ? [integer(0), scalar, op.sub] : scalar;
 }
 
-export function splat(dtype: DType, lanes: number, scalar: Code): Lanes {
+export function splat(dtype: NativeType, lanes: number, scalar: Code): Lanes {
   const part = lanes === 1 ? scalar : [asLane(dtype, scalar), simd(elementOpcodes[dtype].splat)];
   return { ...fromParts(dtype, lanes, () => part), uniform: scalar };
 }
 
 /** A vector that is filled a lane at a time: `start` sets all of a part, and `insert` one more lane of it. */
 export function byLane(
-  dtype: DType,
+  dtype: NativeType,
   lanes: number,
   start: (lane: number) => Code,
   insert: (part: Code, lane: number, place: number) => Code,
@@ -149,7 +150,7 @@ export interface LanePick {
 }
 
 /** A vector of other vectors' lanes, by shuffles. Those of a transposition have their first halves in common. */
-export function shuffled(dtype: DType, picks: readonly LanePick[]): Lanes {
+export function shuffled(dtype: NativeType, picks: readonly LanePick[]): Lanes {
   const count = lanesPerPart(dtype === 'float64');
   const words = 4 / count;
   return fromParts(dtype, picks.length, (i) => {
@@ -176,7 +177,7 @@ export function shuffled(dtype: DType, picks: readonly LanePick[]): Lanes {
   });
 }
 
-export function pack(dtype: DType, lanes: number, scalar: (lane: number) => Code): Lanes {
+export function pack(dtype: NativeType, lanes: number, scalar: (lane: number) => Code): Lanes {
   const opcodes = elementOpcodes[dtype];
   return byLane(
     dtype,

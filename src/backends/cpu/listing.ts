@@ -23,6 +23,10 @@ export function listing(kernel: Kernel): string {
       case 'instruction':
       case 'maths':
         return `${expression.name}(${operands})`;
+      case 'call':
+        return `${expression.callee.name}(${operands})`;
+      case 'result':
+        return `result(${operands}, ${expression.place})`;
       case 'word':
         return `${expression.half}Word(${operands})`;
       case 'table':

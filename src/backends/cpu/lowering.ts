@@ -1,7 +1,9 @@
 // Statements and expressions of the IR as wasm code.
-import { type DType, bytesPerElement } from '../../core/dtype.ts';
-import type { Block, Expression, MathsFunction, Memory, Register, Statement } from '../../kernel/ir.ts';
-import { type Place, atomic, load, loadSplat, store } from './access.ts';
+import { type FloatType, bytesPerElement } from '../../core/dtype.ts';
+import type { Block, Expression, KernelFunction, Memory, Register, Statement } from '../../kernel/ir.ts';
+import { type NativeType, nativeTypeOf } from '../../kernel/legalize/native.ts';
+import { mathsFunction } from '../../kernel/maths/index.ts';
+import { type ElementType, type Place, atomic, load, loadSplat, store } from './access.ts';
 import { type Assembler, type Code, get, integer, set } from './assembler.ts';
 import { bitcast, convert, fromWords, word } from './conversions.ts';
 import { instruction } from './instructions.ts';
@@ -29,9 +31,9 @@ export interface Linkage {
   readonly item: Code;
   readonly splattedLoads: ReadonlySet<Register>;
   scalar(index: number): Code;
-  array(memory: Memory): { dtype: DType; base: Code };
-  table(dtype: DType, values: readonly number[]): { base: Code; offset: number };
-  maths(name: MathsFunction, operands: readonly Lanes[]): Lanes;
+  array(memory: Memory): { dtype: ElementType; base: Code };
+  table(dtype: NativeType, values: readonly number[]): { base: Code; offset: number };
+  call(callee: KernelFunction, operands: readonly Lanes[]): Lanes[];
 }
 
 /** Locals that can be assigned, and the value that reads them. */
@@ -45,7 +47,7 @@ interface Sum {
   readonly constant: number;
 }
 
-export function createSlot(assembler: Assembler, dtype: DType, lanes: number, wide?: boolean): Slot {
+export function createSlot(assembler: Assembler, dtype: NativeType, lanes: number, wide?: boolean): Slot {
   const locals: number[] = [];
   const part = (i: number): Code => get((locals[i] = assembler.local(typeOf(dtype, lanes))));
   return { locals, value: fromParts(dtype, lanes, part, wide) };
@@ -66,6 +68,8 @@ export class BodyWriter {
   private readonly width: number;
   private readonly values = new Map<Register, Lanes>();
   private readonly variables = new Map<Register, { slot: Slot; mask: Lanes | undefined }>();
+  /** By the first result of a call, all of them. */
+  private readonly results = new Map<Register, Lanes[]>();
   /** Indices that are some other value plus a constant. */
   private readonly sums = new Map<Register, Sum>();
   /** Scalars that are a lane of a vector. */
@@ -130,7 +134,7 @@ export class BodyWriter {
         const previous = atomic(assembler, operation, this.place(memory, index), operands);
         return this.bind(
           result,
-          fromParts(result.dtype, 1, () => previous),
+          fromParts(nativeTypeOf(result), 1, () => previous),
         );
       }
       case 'if': {
@@ -197,7 +201,7 @@ export class BodyWriter {
       this.noteSpread(result, expression.operands);
     }
     const value = this.expression(result, expression);
-    const isCheap = ['literal', 'scalar', 'id', 'maths'].includes(expression.kind);
+    const isCheap = ['literal', 'scalar', 'id', 'maths', 'call', 'result'].includes(expression.kind);
     return isCheap ? value : keep(this.assembler, value);
   }
 
@@ -237,7 +241,7 @@ export class BodyWriter {
   }
 
   private expression(result: Register, expression: Expression): Lanes {
-    const { dtype } = result;
+    const dtype = nativeTypeOf(result);
     const lanes = result.lanes * this.width;
     const valuesOf = (registers: readonly Register[]): Lanes[] => registers.map((register) => this.value(register));
     switch (expression.kind) {
@@ -250,7 +254,14 @@ export class BodyWriter {
       case 'instruction':
         return instruction(expression.name, ...valuesOf(expression.operands));
       case 'maths':
-        return this.linkage.maths(expression.name, valuesOf(expression.operands));
+        return this.linkage.call(mathsFunction(expression.name, dtype as FloatType, { float64: true }), valuesOf(expression.operands))[0];
+      case 'call': {
+        const results = this.linkage.call(expression.callee, valuesOf(expression.operands));
+        this.results.set(result, results);
+        return results[0];
+      }
+      case 'result':
+        return this.results.get(expression.operand)![expression.place];
       case 'convert':
         return convert(this.value(expression.operand), dtype);
       case 'bitcast':
@@ -283,7 +294,7 @@ export class BodyWriter {
         return fromParts(dtype, 1, () => anyTrue(this.value(expression.operand)));
       case 'load': {
         const place = this.place(expression.memory, expression.index);
-        return this.linkage.splattedLoads.has(result) ? loadSplat(place, 2) : load(place, lanes);
+        return this.linkage.splattedLoads.has(result) ? loadSplat(place, dtype, 2) : load(place, dtype, lanes);
       }
       case 'read':
         return this.variables.get(expression.variable)!.slot.value;
@@ -292,13 +303,13 @@ export class BodyWriter {
     }
   }
 
-  private table(dtype: DType, values: readonly number[], given: Lanes): Lanes {
+  private table(dtype: NativeType, values: readonly number[], given: Lanes): Lanes {
     let index = given;
     if (this.mask) {
       // A lane that is masked off may hold any index.
       const last = literal('uint32', index.lanes, values.length - 1);
       index = keep(this.assembler, instruction('minimum', bitcast(index, 'uint32'), last));
     }
-    return load({ dtype, index, ...this.linkage.table(dtype, values) }, index.lanes);
+    return load({ dtype: dtype as ElementType, index, ...this.linkage.table(dtype, values) }, dtype, index.lanes);
   }
 }

@@ -1,11 +1,12 @@
 // A kernel as a wasm module. Its `run(first, end, thread)` runs those items, with the arguments that layout.ts describes.
-import { type DType, bytesPerElement } from '../../core/dtype.ts';
-import type { Kernel, KernelFunction, MathsFunction, Memory } from '../../kernel/ir.ts';
-import { mathsFunction } from '../../kernel/maths/index.ts';
+import { bytesPerElement } from '../../core/dtype.ts';
+import type { KernelFunction, Memory } from '../../kernel/ir.ts';
+import { type LegalKernel, type NativeType, arrayOf, nativeTypeOf } from '../../kernel/legalize/native.ts';
 import { bufferGranularity } from '../device.ts';
+import type { ElementType } from './access.ts';
 import { splattedLoads, splitInvariant, statementCount } from './analysis.ts';
-import { Assembler, type Code, call, encodeModule, get, i32, integer, offsetBy, set } from './assembler.ts';
-import { type Lanes, bytesOf, fromParts, typeOf } from './lanes.ts';
+import { Assembler, type Code, type ValueType, call, encodeModule, get, i32, integer, offsetBy, set } from './assembler.ts';
+import { type Lanes, bytesOf, fromParts, maskAs, typeOf } from './lanes.ts';
 import { firstBufferSlot, scratchSlot, slotBytes, tablesSlot } from './layout.ts';
 import { BodyWriter, type Linkage, assignment, createSlot } from './lowering.ts';
 import { elementOpcodes, op, opcodeOf } from './opcodes.ts';
@@ -18,12 +19,12 @@ export interface Binary {
   readonly scratchBytes: number;
 }
 
-/** Statements of maths functions, times their parts, that one kernel inlines. The rest are calls, to bound its size. */
+/** Statements of functions, times their parts, that one kernel inlines. The rest are calls, to bound its size. */
 const inlineBudget = 6000;
 /** The widest call of a function that is not inlined. */
 const callLanes = 4;
 
-export function assemble(kernel: Kernel, sharedMemory: boolean): Binary {
+export function assemble(kernel: LegalKernel, sharedMemory: boolean): Binary {
   const writer = new ModuleWriter(kernel);
   writer.writeKernel();
   return {
@@ -37,15 +38,15 @@ class ModuleWriter {
   readonly functions: Assembler[] = [];
   readonly tables: number[] = [];
   scratchBytes = 0;
-  private readonly kernel: Kernel;
+  private readonly kernel: LegalKernel;
   private readonly scratchOffsets: Record<'local' | 'private', number[]>;
   private readonly tableOffsets = new Map<readonly number[], number>();
   private readonly functionIndices = new Map<string, number>();
   private inlined = 0;
 
-  constructor(kernel: Kernel) {
+  constructor(kernel: LegalKernel) {
     this.kernel = kernel;
-    const reserve = ({ dtype, length }: Kernel['locals'][number]): number => {
+    const reserve = ({ dtype, length }: LegalKernel['locals'][number]): number => {
       const offset = this.scratchBytes;
       this.scratchBytes +=
         Math.ceil((Math.max(length, 1) * bytesPerElement(dtype)) / bufferGranularity) * bufferGranularity;
@@ -68,19 +69,21 @@ class ModuleWriter {
   }
 
   private linkage(assembler: Assembler): Linkage {
-    const { buffers, scalars, locals, privates, body } = this.kernel;
+    const { buffers, scalars, body } = this.kernel;
     const slots: Code[] = [];
-    const argument = (slot: number, dtype: DType): Code => {
+    const argument = (slot: number, dtype: NativeType): Code => {
       const value = [integer(0), elementOpcodes[dtype].load, offsetBy(slotBytes * slot)];
       return (slots[slot] ??= assembler.keepOnEntry(typeOf(dtype, 1), value));
     };
     const scratch: Code[] = [];
-    const array = ({ space, index }: Memory): { dtype: DType; base: Code } => {
-      if (space === 'buffer') return { dtype: buffers[index].dtype, base: argument(firstBufferSlot + index, 'uint32') };
+    const array = (memory: Memory): { dtype: ElementType; base: Code } => {
+      const { space, index } = memory;
+      const dtype = arrayOf(this.kernel, memory).dtype as ElementType;
+      if (space === 'buffer') return { dtype, base: argument(firstBufferSlot + index, 'uint32') };
       const offset = this.scratchOffsets[space][index];
       const own = [get(2), integer(this.scratchBytes), opcodeOf('mul', 'int32', 1), integer(offset), op.add];
       const base = (scratch[offset] ??= assembler.keepOnEntry(i32, [argument(scratchSlot, 'uint32'), own, op.add]));
-      return { dtype: (space === 'local' ? locals : privates)[index].dtype, base };
+      return { dtype, base };
     };
     const linkage: Linkage = {
       assembler,
@@ -89,12 +92,12 @@ class ModuleWriter {
       scalar: (index) => argument(firstBufferSlot + buffers.length + index, scalars[index]),
       array,
       table: (dtype, values) => ({ base: argument(tablesSlot, 'uint32'), offset: this.tableOffset(dtype, values) }),
-      maths: (name, operands) => this.maths(linkage, name, operands),
+      call: (callee, operands) => this.call(linkage, callee, operands),
     };
     return linkage;
   }
 
-  private tableOffset(dtype: DType, values: readonly number[]): number {
+  private tableOffset(dtype: NativeType, values: readonly number[]): number {
     let offset = this.tableOffsets.get(values);
     if (offset === undefined) {
       while (this.tables.length % 8) this.tables.push(0);
@@ -106,49 +109,52 @@ class ModuleWriter {
   }
 
   /** V8 does not inline wasm calls, and a call spills every vector, so functions are inlined here while they fit. */
-  private maths(linkage: Linkage, name: MathsFunction, operands: readonly Lanes[]): Lanes {
+  private call(linkage: Linkage, callee: KernelFunction, operands: readonly Lanes[]): Lanes[] {
     const { assembler } = linkage;
-    const { dtype, lanes, parts } = operands[0];
-    const definition = mathsFunction(name, dtype === 'float64' ? dtype : 'float32', { float64: true });
-    const result = createSlot(assembler, dtype, lanes);
-    const size = statementCount(definition.body) * parts.length;
+    const { lanes, parts } = operands[0];
+    const results = callee.results.map((result) => createSlot(assembler, nativeTypeOf(result), lanes));
+    const size = statementCount(callee.body) * parts.length;
     if (this.inlined + size <= inlineBudget) {
       this.inlined += size;
-      assembler.scoped(() => assembler.emit(assignment(result, inline(linkage, definition, operands))));
-      return result.value;
+      assembler.scoped(() => inline(linkage, callee, operands).forEach((value, i) => assembler.emit(assignment(results[i], value))));
+      return results.map((result) => result.value);
     }
     const width = Math.min(lanes, callLanes);
-    const index = this.functionIndex(name, definition, width);
-    const count = (parts.length * width) / lanes;
-    for (let first = 0; first < parts.length; first += count) {
-      const inputs = operands.map((operand) => operand.parts.slice(first, first + count));
-      const outputs = result.locals.slice(first, first + count).map((local) => set(local, []));
+    const index = this.functionIndex(callee, width);
+    for (let first = 0; first < lanes; first += width) {
+      const piece = <Part>(all: readonly Part[]): Part[] => all.slice((first / lanes) * all.length, ((first + width) / lanes) * all.length);
+      const inputs = operands.map((operand) => piece(asArgument(operand).parts));
+      const outputs = results.flatMap(({ locals }) => piece(locals)).map((local) => set(local, []));
       assembler.emit(inputs, call(index), outputs.reverse());
     }
-    return result.value;
+    return results.map((result) => result.value);
   }
 
-  private functionIndex(name: MathsFunction, definition: KernelFunction, lanes: number): number {
-    const { dtype } = definition.result;
-    const key = `${name} ${dtype} ${lanes}`;
+  private functionIndex(callee: KernelFunction, lanes: number): number {
+    const key = `${callee.name} ${lanes}`;
     let index = this.functionIndices.get(key);
     if (index === undefined) {
       let parameter = 0;
-      const operands = definition.parameters.map(() => fromParts(dtype, lanes, () => get(parameter++)));
-      const types = operands[0].parts.map(() => typeOf(dtype, lanes));
-      const parameters = operands.flatMap(() => types);
-      const assembler = new Assembler(parameters, types);
+      const operands = callee.parameters.map((register) => fromParts(nativeTypeOf(register), lanes, () => get(parameter++)));
+      const results = callee.results.map((register) => fromParts(nativeTypeOf(register), lanes, () => []));
+      const typesOf = (values: readonly Lanes[]): ValueType[] => values.flatMap(({ dtype, parts }) => parts.map(() => typeOf(dtype, lanes)));
+      const assembler = new Assembler(typesOf(operands), typesOf(results));
       index = this.functions.push(assembler) - 1;
       this.functionIndices.set(key, index);
-      assembler.emit(inline(this.linkage(assembler), definition, operands).parts);
+      assembler.emit(inline(this.linkage(assembler), callee, operands).map((value) => asArgument(value).parts));
     }
     return index;
   }
 }
 
-function inline(linkage: Linkage, definition: KernelFunction, operands: readonly Lanes[]): Lanes {
+/** A mask passes between functions in narrow lanes. */
+function asArgument(value: Lanes): Lanes {
+  return value.dtype === 'bool' ? maskAs(value, false) : value;
+}
+
+function inline(linkage: Linkage, callee: KernelFunction, operands: readonly Lanes[]): Lanes[] {
   const writer = new BodyWriter(linkage, operands[0].lanes);
-  definition.parameters.forEach((parameter, i) => writer.bind(parameter, operands[i]));
-  writer.block(definition.body);
-  return writer.value(definition.result);
+  callee.parameters.forEach((parameter, i) => writer.bind(parameter, operands[i]));
+  writer.block(callee.body);
+  return callee.results.map((result) => writer.value(result));
 }

@@ -1,12 +1,12 @@
 // Opcodes, from the WebAssembly core specification 2.0 and its threads extension.
-import type { DType } from '../../core/dtype.ts';
+import type { NativeType } from '../../kernel/legalize/native.ts';
 import type { Instruction } from '../../kernel/ir.ts';
 import { type Code, unsigned } from './assembler.ts';
 
 export const simd = (opcode: number): Code => [0xfd, unsigned(opcode)];
 
 /** The instructions that are one opcode, by operand type. */
-type OpcodeTable = Readonly<Record<string, Partial<Record<Instruction, number>>>>;
+type OpcodeTable = Readonly<Record<NativeType, Partial<Record<Instruction, number>>>>;
 
 // prettier-ignore
 const scalarInteger = {
@@ -50,7 +50,7 @@ const vectorOpcodes: OpcodeTable = {
 };
 
 /** The opcode of an instruction that has one. */
-export function opcodeOf(name: Instruction, dtype: DType, lanes: number): Code {
+export function opcodeOf(name: Instruction, dtype: NativeType, lanes: number): Code {
   const opcode = (lanes === 1 ? scalarOpcodes : vectorOpcodes)[dtype][name];
   if (opcode === undefined) throw new TypeError(`${name} does not take ${dtype}`);
   return lanes === 1 ? opcode : simd(opcode);
@@ -72,7 +72,7 @@ const access32 = { loadSplat: 9, loadLane: 86, storeLane: 90 };
 const access64 = { loadSplat: 10, loadLane: 87, storeLane: 91 };
 const integerElement = { load: 0x28, store: 0x36, splat: 17, extractLane: 27, replaceLane: 28, ...access32 };
 
-export const elementOpcodes: Readonly<Record<string, ElementOpcodes>> = {
+export const elementOpcodes: Readonly<Record<NativeType, ElementOpcodes>> = {
   float32: { load: 0x2a, store: 0x38, splat: 19, extractLane: 31, replaceLane: 32, ...access32 },
   float64: { load: 0x2b, store: 0x39, splat: 20, extractLane: 33, replaceLane: 34, ...access64 },
   int32: integerElement,
@@ -80,8 +80,24 @@ export const elementOpcodes: Readonly<Record<string, ElementOpcodes>> = {
   bool: integerElement,
 };
 
+/** Access to integers of fewer than 32 bits. `loadExtended` takes eight bytes to lanes of twice the size. */
+// prettier-ignore
+export const narrowOpcodes = {
+  int8:   { load: 0x2c, store: 0x3a, loadExtended: 1, extendBytes: 135, extendHalves: 167 },
+  uint8:  { load: 0x2d, store: 0x3a, loadExtended: 2, extendBytes: 137, extendHalves: 169 },
+  int16:  { load: 0x2e, store: 0x3b, loadExtended: 3, extendBytes: undefined, extendHalves: 167 },
+  uint16: { load: 0x2f, store: 0x3b, loadExtended: 4, extendBytes: undefined, extendHalves: 169 },
+} as const;
+
+/** After the SIMD prefix, by the bytes that they move. */
+export const sizedAccess: Readonly<Record<number, { readonly loadSplat: number; readonly storeLane: number }>> = {
+  2: { loadSplat: 8, storeLane: 89 },
+  4: access32,
+  8: access64,
+};
+
 /** Scalar conversions, by source and then by target. Those to an integer saturate, so they never trap. */
-export const scalarConversions: Readonly<Record<string, Partial<Record<string, Code>>>> = {
+export const scalarConversions: Readonly<Record<NativeType, Partial<Record<NativeType, Code>>>> = {
   float32: { float64: 0xbb, int32: [0xfc, 0], uint32: [0xfc, 1] },
   float64: { float32: 0xb6, int32: [0xfc, 2], uint32: [0xfc, 3] },
   int32: { float32: 0xb2, float64: 0xb7 },

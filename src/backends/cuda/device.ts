@@ -1,8 +1,10 @@
-import { type DType, type StorageArray, nativeTypes } from '../../core/dtype.ts';
+import { type DType, type StorageArray, dtypes } from '../../core/dtype.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
 import type { Kernel } from '../../kernel/ir.ts';
+import { legalize } from '../../kernel/legalize/index.ts';
+import type { LegalKernel } from '../../kernel/legalize/native.ts';
 import { type Flavour, cudaFlavour } from '../c/flavour.ts';
-import { entryPoint, renderC } from '../c/renderer.ts';
+import { entryPoint, hardwareOf, renderC } from '../c/renderer.ts';
 import type { Device, DeviceLimits } from '../device.ts';
 import type { Routine, RoutineName } from '../routines.ts';
 import { ArgumentBlock } from '../native/argument-block.ts';
@@ -30,10 +32,9 @@ export interface Gpu {
   readonly memoryBytes: number;
 }
 
-interface Program {
+interface Program extends Pick<LegalKernel, 'scalars' | 'scalarsOf'> {
   readonly module: Pointer;
   readonly entry: Pointer;
-  readonly scalars: readonly DType[];
   readonly groupSize: number;
 }
 
@@ -61,7 +62,7 @@ export class CudaDevice implements Device<Pointer, Program> {
     const { description, maxGroupSize, localBytes, memoryBytes } = gpu;
     this.description = description;
     this.limits = {
-      dtypes: nativeTypes,
+      dtypes,
       model: 'group',
       ...argumentLimits(parameterBytes),
       maxGroupSize,
@@ -77,7 +78,8 @@ export class CudaDevice implements Device<Pointer, Program> {
     this.context = new Context(driver, gpu.handle, `cuda (${description.name})`);
     this.transfers = new Transfers(this.context);
     this.libraries = new Libraries(this.context, gpu.driverVersion);
-    this.block = new ArgumentBlock(this.limits.maxBuffers + this.limits.maxScalars);
+    // A scalar of 64 bits may come as two words.
+    this.block = new ArgumentBlock(this.limits.maxBuffers + 2 * this.limits.maxScalars);
     this.parameters = BigUint64Array.from(this.block.addresses);
     this.parametersAddress = addressOf(this.parameters.buffer);
   }
@@ -104,7 +106,7 @@ export class CudaDevice implements Device<Pointer, Program> {
   }
 
   render(kernel: Kernel): string {
-    return renderC(kernel, this.flavour);
+    return renderC(legalize(kernel, hardwareOf(this.flavour)), this.flavour);
   }
 
   compile(kernel: Kernel): Program {
@@ -112,14 +114,15 @@ export class CudaDevice implements Device<Pointer, Program> {
     const driver = context.enter();
     checkArguments(context.label, kernel, this.limits);
     checkGroupSize(context.label, kernel, this.limits.maxGroupSize);
-    const module = this.loadModule(this.render(kernel));
+    const legal = legalize(kernel, hardwareOf(this.flavour));
+    const module = this.loadModule(renderC(legal, this.flavour));
     try {
       context.check('cuModuleGetFunction', driver.moduleGetFunction(handle, module, entryPoint));
       const [entry] = handle;
       const most = new Int32Array(1);
       context.check('cuFuncGetAttribute', driver.funcGetAttribute(most, functionAttributes.maxThreadsPerBlock, entry));
       checkGroupSize(context.label, kernel, most[0]);
-      return { module, entry, scalars: kernel.scalars, groupSize: kernel.groupSize };
+      return { module, entry, scalars: legal.scalars, scalarsOf: legal.scalarsOf, groupSize: kernel.groupSize };
     } catch (thrown) {
       this.release({ module });
       throw thrown;
@@ -132,9 +135,10 @@ export class CudaDevice implements Device<Pointer, Program> {
     this.context.check('cuModuleUnload', this.context.driver.moduleUnload(module));
   }
 
-  launch(program: Program, buffers: readonly Pointer[], scalars: readonly number[], groups: number): void {
+  launch(program: Program, buffers: readonly Pointer[], given: readonly number[], groups: number): void {
     const { block, context, parametersAddress } = this;
     const { entry, groupSize } = program;
+    const scalars = program.scalarsOf(given);
     for (let i = 0; i < buffers.length; i++) block.setPointer(i, buffers[i]);
     for (let i = 0; i < scalars.length; i++) block.setScalar(buffers.length + i, program.scalars[i], scalars[i]);
     const result = context.enter().launchKernel(entry, groups, 1, 1, groupSize, 1, 1, 0, null, parametersAddress, null);

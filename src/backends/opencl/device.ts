@@ -1,9 +1,11 @@
-import { type DType, type StorageArray, bytesPerElement, nativeTypes } from '../../core/dtype.ts';
+import { type StorageArray, partOf, dtypes } from '../../core/dtype.ts';
 import { OutOfMemoryError } from '../../core/errors.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
 import type { Kernel } from '../../kernel/ir.ts';
+import { legalize } from '../../kernel/legalize/index.ts';
+import type { LegalKernel } from '../../kernel/legalize/native.ts';
 import { type Flavour, openclFlavour } from '../c/flavour.ts';
-import { entryPoint, renderC } from '../c/renderer.ts';
+import { entryPoint, hardwareOf, renderC } from '../c/renderer.ts';
 import type { Device, DeviceLimits } from '../device.ts';
 import { ArgumentBlock } from '../native/argument-block.ts';
 import type { Pointer } from '../native/library.ts';
@@ -21,9 +23,8 @@ interface Buffer {
   readonly handle: Pointer;
 }
 
-interface Program {
+interface Program extends Pick<LegalKernel, 'scalars' | 'scalarsOf'> {
   readonly kernel: Pointer;
-  readonly scalars: readonly DType[];
   readonly groupSize: number;
   /** The arguments that the kernel holds from its last launch, which need not be set again. */
   readonly held: (Buffer | number | undefined)[];
@@ -52,7 +53,7 @@ export class OpenclDevice implements Device<Buffer, Program> {
     const { description, maxGroupSize, localBytes, maxBufferBytes, memoryBytes } = traits;
     this.description = description;
     this.limits = {
-      dtypes: nativeTypes.filter((dtype) => dtype !== 'float64' || traits.float64),
+      dtypes: dtypes.filter((dtype) => partOf(dtype) !== 'float64' || traits.float64),
       model: 'group',
       ...argumentLimits(traits.parameterBytes),
       maxGroupSize,
@@ -112,7 +113,7 @@ export class OpenclDevice implements Device<Buffer, Program> {
   }
 
   render(kernel: Kernel): string {
-    return renderC(kernel, this.flavour);
+    return renderC(legalize(kernel, hardwareOf(this.flavour)), this.flavour);
   }
 
   compile(kernel: Kernel): Program {
@@ -120,7 +121,8 @@ export class OpenclDevice implements Device<Buffer, Program> {
     const api = queue.enter();
     checkArguments(queue.label, kernel, this.limits);
     checkGroupSize(queue.label, kernel, this.limits.maxGroupSize);
-    const built = buildProgram(queue, this.traits, this.render(kernel));
+    const legal = legalize(kernel, hardwareOf(this.flavour));
+    const built = buildProgram(queue, this.traits, renderC(legal, this.flavour));
     let handle: Pointer;
     try {
       handle = queue.create('clCreateKernel', (status) => api.createKernel(built, entryPoint, status));
@@ -128,8 +130,8 @@ export class OpenclDevice implements Device<Buffer, Program> {
       // The kernel keeps its program alive.
       queue.check('clReleaseProgram', api.releaseProgram(built));
     }
-    const held = Array.from({ length: kernel.buffers.length + kernel.scalars.length }, () => undefined);
-    const program = { kernel: handle, scalars: kernel.scalars, groupSize: kernel.groupSize, held };
+    const held = Array.from({ length: kernel.buffers.length + legal.scalars.length }, () => undefined);
+    const program = { kernel: handle, scalars: legal.scalars, scalarsOf: legal.scalarsOf, groupSize: kernel.groupSize, held };
     try {
       checkGroupSize(queue.label, kernel, this.largestGroup(handle));
     } catch (thrown) {
@@ -144,10 +146,11 @@ export class OpenclDevice implements Device<Buffer, Program> {
     if (!this.queue.lost) this.queue.check('clReleaseKernel', this.queue.api.releaseKernel(kernel));
   }
 
-  launch(program: Program, buffers: readonly Buffer[], scalars: readonly number[], groups: number, work: number): void {
+  launch(program: Program, buffers: readonly Buffer[], given: readonly number[], groups: number, work: number): void {
     const { block, queue } = this;
     const api = queue.enter();
     const { kernel, groupSize, held } = program;
+    const scalars = program.scalarsOf(given);
     for (let i = 0; i < buffers.length; i++) {
       if (held[i] === buffers[i]) continue;
       block.setPointer(valueSlot, buffers[i].handle);
@@ -156,7 +159,7 @@ export class OpenclDevice implements Device<Buffer, Program> {
     for (let i = 0; i < scalars.length; i++) {
       if (Object.is(held[buffers.length + i], scalars[i])) continue;
       block.setScalar(valueSlot, program.scalars[i], scalars[i]);
-      this.setArgument(program, buffers.length + i, bytesPerElement(program.scalars[i]), scalars[i]);
+      this.setArgument(program, buffers.length + i, program.scalars[i] === 'float64' ? 8 : 4, scalars[i]);
     }
     block.setPointer(itemsSlot, BigInt(groups * groupSize));
     block.setPointer(groupSizeSlot, BigInt(groupSize));

@@ -7,6 +7,7 @@ import {
   type Parameter,
   type ProgramKernel,
   type ProgramSource,
+  type ScalarType,
   miscounted,
   misdeclared,
   noSuchKernel,
@@ -20,9 +21,17 @@ interface Buffer {
   readonly handle: Pointer;
 }
 
-const typeNames: Readonly<Record<string, string>> = {
+const typeNames: Readonly<Record<ScalarType, string>> = {
   float32: 'float',
   float64: 'double',
+  float16: 'half',
+  bfloat16: 'ushort',
+  complex64: 'float2',
+  complex128: 'double2',
+  int8: 'char',
+  uint8: 'uchar',
+  int16: 'short',
+  uint16: 'ushort',
   int32: 'int',
   uint32: 'uint',
   int64: 'long',

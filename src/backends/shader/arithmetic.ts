@@ -1,12 +1,11 @@
 // The IR's arithmetic in a shading language, whose compiler may assume that no value is NaN or infinite, regroup sums
 // and products, and divide by multiplying with a reciprocal. What it must not see through goes by way of the bits.
-import type { DType } from '../../core/dtype.ts';
-import { DeviceError } from '../../core/errors.ts';
+import type { Hardware, NativeType } from '../../kernel/legalize/native.ts';
 import type { Computation, Dialect } from '../source/dialect.ts';
 
 /** Where GLSL and WGSL differ. Operands may be any expression. */
 export interface ShaderSyntax extends Pick<Dialect, 'bitcast' | 'constant' | 'functionHead'> {
-  typeName(dtype: DType): string;
+  typeName(dtype: NativeType, components?: number): string;
   /** A `uint32` that is 0 at run time, which the compiler cannot know. */
   readonly zero: string;
   readonly and: string;
@@ -20,30 +19,22 @@ export interface ShaderSyntax extends Pick<Dialect, 'bitcast' | 'constant' | 'fu
 
 type Arithmetic = Pick<
   Dialect,
-  | 'float64'
-  | 'instructions'
-  | 'plainInstructions'
-  | 'shield'
-  | 'literal'
-  | 'maths'
-  | 'convert'
-  | 'word'
-  | 'fromWords'
-  | 'lookup'
+  'float64' | 'instructions' | 'plainInstructions' | 'shield' | 'literal' | 'maths' | 'convert' | 'lookup' | 'vector'
 >;
 
-export function refuseFloat64(): never {
-  throw new DeviceError('a shading language has no float64: run this kernel on cpu, cuda or opencl');
-}
+export const shaderHardware: Hardware = { float64: false, bytes: false, float16: false, unalignedVectors: false };
+
+/** The types that `legalize` leaves to a shader. */
+export type ShaderType = Exclude<NativeType, 'float64'>;
 
 /** The bits of a value as a `uint32` literal. Tables hold these, since no literal spells NaN or infinity. */
-export function bitsLiteral(dtype: DType, value: number): string {
+export function bitsLiteral(dtype: NativeType, value: number): string {
   const bits = dtype === 'float32' ? new Uint32Array(Float32Array.of(value).buffer)[0] : value >>> 0;
   return `0x${bits.toString(16)}u`;
 }
 
 /** The value of a type that a `uint32` holds the bits of. */
-export function fromBits(syntax: ShaderSyntax, dtype: DType, bits: string): string {
+export function fromBits(syntax: ShaderSyntax, dtype: NativeType, bits: string): string {
   if (dtype === 'uint32') return bits;
   return dtype === 'bool' ? `${bits} != 0u` : syntax.bitcast('uint32', dtype, bits);
 }
@@ -65,13 +56,12 @@ export function shaderArithmetic(syntax: ShaderSyntax): Arithmetic {
     maths: () => undefined,
     convert: (from, to, operand) =>
       from === 'uint32' && to === 'float32' ? floatOfUnsigned(syntax, operand) : `${syntax.typeName(to)}(${operand})`,
-    word: refuseFloat64,
-    fromWords: refuseFloat64,
+    vector: (dtype, components) => `${syntax.typeName(dtype, components.length)}(${components.join(', ')})`,
     lookup: (table, dtype, index) => fromBits(syntax, dtype, `${table}[${index}]`),
   };
 }
 
-function literal(syntax: ShaderSyntax, dtype: DType, value: number): string {
+function literal(syntax: ShaderSyntax, dtype: NativeType, value: number): string {
   if (dtype === 'bool') return String(value !== 0);
   if (dtype === 'uint32') return `${value}u`;
   if (dtype === 'int32') {
@@ -131,9 +121,9 @@ function instructionsOf(syntax: ShaderSyntax): Dialect['instructions'] {
   const { and, or, select } = syntax;
   const onBits = (a: string, operation: string): string =>
     syntax.bitcast('uint32', 'float32', `${syntax.bitcast('float32', 'uint32', a)} ${operation}`);
-  const compare = (dtype: DType, a: string, operator: string, b: string): string =>
+  const compare = (dtype: NativeType, a: string, operator: string, b: string): string =>
     dtype === 'float32' ? `(${a} ${operator} ${b}) ${and} !unordered(${a}, ${b})` : `${a} ${operator} ${b}`;
-  const extreme = (dtype: DType, name: string, a: string, b: string): string =>
+  const extreme = (dtype: NativeType, name: string, a: string, b: string): string =>
     dtype === 'float32'
       ? select(`unordered(${a}, ${b})`, `abs(${a}) + abs(${b})`, `${name}(${a}, ${b})`)
       : `${name}(${a}, ${b})`;

@@ -1,5 +1,5 @@
 // The few functions that `shaderArithmetic` calls, written once for GLSL and WGSL.
-import type { DType } from '../../core/dtype.ts';
+import type { NativeType } from '../../kernel/legalize/native.ts';
 import type { ShaderSyntax } from './arithmetic.ts';
 
 /** The definitions that `source` needs, each after those that it calls. */
@@ -17,7 +17,7 @@ function definitionsOf(syntax: ShaderSyntax): (readonly [name: string, text: str
   const define = (
     name: string,
     parameters: readonly string[],
-    result: DType,
+    result: NativeType,
     constants: Readonly<Record<string, string>>,
     returned: string,
   ): readonly [string, string] => {

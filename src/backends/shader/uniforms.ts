@@ -1,5 +1,5 @@
 // A launch's arguments reach a shader as `words`, an array of vectors of four 32-bit integers, so none is ever rounded.
-import type { DType } from '../../core/dtype.ts';
+import type { NativeType } from '../../kernel/legalize/native.ts';
 
 /** Places in the array. A back end may put words of its own after the kernel's scalars. */
 export const zeroWord = 0;
@@ -25,7 +25,7 @@ export class Uniforms {
     this.floats = new Float32Array(this.words.buffer);
   }
 
-  write(start: number, groups: number, types: readonly DType[], scalars: readonly number[]): void {
+  write(start: number, groups: number, types: readonly NativeType[], scalars: readonly number[]): void {
     this.words[start + zeroWord] = 0;
     this.words[start + groupsWord] = groups;
     for (let index = 0; index < types.length; index++) {

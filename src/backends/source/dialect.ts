@@ -1,16 +1,19 @@
 // What the printer asks of a language. Every operand that a dialect gets is a name or a literal, so it may be repeated
 // and needs no brackets; every expression that it returns stands alone on the right of a declaration.
-import type { DType, FloatType } from '../../core/dtype.ts';
+import type { FloatType } from '../../core/dtype.ts';
 import type { AtomicOperation, Fence, Instruction, MathsFunction, Memory, Statement } from '../../kernel/ir.ts';
+import type { NativeType, StoredType } from '../../kernel/legalize/native.ts';
 
 /** One scalar instruction. `dtype` is the operands' type; for `select`, that of the branches. */
-export type InstructionSyntax = (dtype: DType, a: string, b: string, c: string) => string;
+export type InstructionSyntax = (dtype: NativeType, a: string, b: string, c: string) => string;
 
 /** `lanes` consecutive elements from `index` on. A gather or a scatter comes as one access of one lane per element. */
 export interface Access {
   readonly memory: Memory;
-  /** The type of the elements. Memory holds a `bool` as an `int32`, and the dialect converts. */
-  readonly dtype: DType;
+  /** The type of the elements. */
+  readonly dtype: StoredType;
+  /** Whether the index counts as unsigned. */
+  readonly unsigned: boolean;
   readonly index: string;
   readonly lanes: number;
   /** Whether the index is a multiple of `lanes`. False for one lane. */
@@ -34,13 +37,13 @@ export interface AtomicAccess extends Pick<Access, 'memory' | 'index' | 'tempora
 
 interface TypedName {
   readonly name: string;
-  readonly dtype: DType;
+  readonly dtype: NativeType;
 }
 
-/** Statements end in their semicolon. A head is what precedes the opening brace of a block. */
 /** An instruction, or a call of any of the maths functions. */
 export type Computation = Instruction | 'maths';
 
+/** Statements end in their semicolon. A head is what precedes the opening brace of a block. */
 export interface Dialect {
   /** Whether the float32 functions of `kernel/maths` may compute in float64. */
   readonly float64: boolean;
@@ -60,20 +63,22 @@ export interface Dialect {
     producers: readonly (Computation | undefined)[],
   ): string[];
   /** Any value of the type: NaN, infinities, -0 and the least `int32` too. In brackets if it has a sign. */
-  literal(dtype: DType, value: number): string;
+  literal(dtype: NativeType, value: number): string;
   /** The dialect's own function, or undefined to have the one in `kernel/maths` printed and called. */
   maths(name: MathsFunction, dtype: FloatType, operands: readonly string[]): string | undefined;
-  convert(from: DType, to: DType, operand: string): string;
-  bitcast(from: DType, to: DType, operand: string): string;
-  word(half: 'high' | 'low', operand: string): string;
-  fromWords(high: string, low: string): string;
+  convert(from: NativeType, to: NativeType, operand: string): string;
+  bitcast(from: NativeType, to: NativeType, operand: string): string;
+  /** These three are for hardware that has `float64`, or `float16` in memory. */
+  word?(half: 'high' | 'low', operand: string): string;
+  fromWords?(high: string, low: string): string;
+  roundToFloat16?(operand: string): string;
   id(of: 'global' | 'local' | 'group'): string;
-  scalar(index: number, dtype: DType): string;
+  scalar(index: number, dtype: NativeType): string;
 
   /** The declaration, outside any function, of a constant array. */
-  table(name: string, dtype: DType, values: readonly number[]): string;
+  table(name: string, dtype: NativeType, values: readonly number[]): string;
   /** One element of such an array. */
-  lookup(table: string, dtype: DType, index: string): string;
+  lookup(table: string, dtype: NativeType, index: string): string;
 
   load(access: Access): Loaded;
   /** Statements that store one value for each lane. */
@@ -87,12 +92,14 @@ export interface Dialect {
    */
   agreed?(control: Statement, position: number, value: string, temporary: string): Loaded | undefined;
 
-  /** Declares a name that never changes. */
-  constant(name: string, dtype: DType, value: string): string;
+  /** A vector whose components are `x`, `y`, `z` and `w`. It carries the results of a function that has several. */
+  vector(dtype: NativeType, components: readonly string[]): string;
+  /** Declares a name that never changes, of a scalar or of such a vector. */
+  constant(name: string, dtype: NativeType, value: string, components?: number): string;
   /** Declares a name that `name = value;` changes. */
-  variable(name: string, dtype: DType, value: string): string;
+  variable(name: string, dtype: NativeType, value: string): string;
   /** Declares a `bool` that is used after a later barrier, where that needs a form of its own. */
   readonly carriedBool?: (name: string, value: string) => string;
   forHead(counter: string, start: string, end: string, step: string): string;
-  functionHead(name: string, parameters: readonly TypedName[], result: DType): string;
+  functionHead(name: string, parameters: readonly TypedName[], result: NativeType, components?: number): string;
 }

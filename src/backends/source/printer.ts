@@ -1,17 +1,18 @@
 // Prints kernel IR as statements of a language with braces. A vector register becomes one name for each lane.
 // The names that it takes: `v12` and `v12_3` for registers, `t4` for accesses, `table0`, and `exp_float32` for functions.
-import { type DType, type FloatType, isFloat } from '../../core/dtype.ts';
+import { type FloatType, isFloat } from '../../core/dtype.ts';
 import {
   type Block,
   type Expression,
   type Instruction,
-  type Kernel,
+  type KernelFunction,
   type MathsFunction,
   type Memory,
   type Register,
   type Statement,
   usesOf,
 } from '../../kernel/ir.ts';
+import { type LegalKernel, type NativeType, arrayOf, nativeTypeOf } from '../../kernel/legalize/native.ts';
 import { mathsFunction } from '../../kernel/maths/index.ts';
 import { carriedBools } from './carried.ts';
 import type { Access, Computation, Dialect } from './dialect.ts';
@@ -26,8 +27,8 @@ interface PrintedKernel {
   readonly body: readonly string[];
 }
 
-export function printKernel(kernel: Kernel, dialect: Dialect): PrintedKernel {
-  const globals = new Globals(dialect);
+export function printKernel(kernel: LegalKernel, dialect: Dialect): PrintedKernel {
+  const globals = new Globals(kernel, dialect);
   const printer = new BodyPrinter(dialect, globals, dialect.carriedBool && carriedBools(kernel.body));
   printer.block(kernel.body);
   return { tables: globals.tables, functions: globals.functions, body: printer.lines };
@@ -35,17 +36,19 @@ export function printKernel(kernel: Kernel, dialect: Dialect): PrintedKernel {
 
 /** The tables and functions of one kernel, each printed when it is first used. */
 class Globals {
+  readonly kernel: LegalKernel;
   readonly tables: string[] = [];
   readonly functions: string[] = [];
   private readonly tableNames = new Map<string, string>();
   private readonly functionNames = new Set<string>();
   private readonly dialect: Dialect;
 
-  constructor(dialect: Dialect) {
+  constructor(kernel: LegalKernel, dialect: Dialect) {
+    this.kernel = kernel;
     this.dialect = dialect;
   }
 
-  table(dtype: DType, values: readonly number[]): string {
+  table(dtype: NativeType, values: readonly number[]): string {
     const key = this.dialect.table('table', dtype, values);
     let name = this.tableNames.get(key);
     if (name === undefined) {
@@ -56,18 +59,19 @@ class Globals {
     return name;
   }
 
-  function(maths: MathsFunction, dtype: FloatType): string {
-    const name = `${maths}_${dtype}`;
+  function({ name, parameters, body, results }: KernelFunction): string {
     if (this.functionNames.has(name)) return name;
     this.functionNames.add(name);
-    const { parameters, body, result } = mathsFunction(maths, dtype, { float64: this.dialect.float64 });
     // These functions pin the roundings that they depend on, and need no shield.
     const instructions = { ...this.dialect.instructions, ...this.dialect.plainInstructions };
     const printer = new BodyPrinter({ ...this.dialect, instructions, shield: undefined }, this);
-    const named = parameters.map((parameter) => ({ name: printer.name(parameter)[0], dtype: parameter.dtype }));
+    const named = parameters.map((parameter) => ({ name: printer.name(parameter)[0], dtype: nativeTypeOf(parameter) }));
     printer.block(body);
-    const head = this.dialect.functionHead(name, named, result.dtype);
-    this.functions.push([`${head} {`, ...printer.lines, `  return ${printer.lane(result, 0)};`, '}'].join('\n'));
+    const dtype = nativeTypeOf(results[0]);
+    const head = this.dialect.functionHead(name, named, dtype, results.length);
+    const texts = results.map((result) => printer.lane(result, 0));
+    const returned = texts.length === 1 ? texts[0] : this.dialect.vector(dtype, texts);
+    this.functions.push([`${head} {`, ...printer.lines, `  return ${returned};`, '}'].join('\n'));
     return name;
   }
 }
@@ -78,6 +82,8 @@ class BodyPrinter {
   private readonly texts = new Map<number, readonly string[]>();
   /** By name, the instruction that defined it. */
   private readonly producers = new Map<string, Computation>();
+  /** By the register id of its first result, the vector that a call returned for each lane. */
+  private readonly returned = new Map<number, readonly string[]>();
   private indent = '';
   private accesses = 0;
   private readonly dialect: Dialect;
@@ -187,7 +193,7 @@ class BodyPrinter {
   /** Prints what a definition needs, and returns the text of each lane. Moving lanes about prints nothing. */
   private define(result: Register, expression: Expression): readonly string[] {
     const { dialect } = this;
-    const { dtype } = result;
+    const dtype = nativeTypeOf(result);
     const compute = (text: (lane: number) => string): string[] => this.constants(result, eachLane(result, text));
     const madeBy = (producer: Computation, text: (lane: number) => string): string[] => {
       const texts = compute(text);
@@ -207,21 +213,35 @@ class BodyPrinter {
         return compute(() => dialect.id(expression.of));
       case 'instruction': {
         const { name, operands } = expression;
-        return madeBy(name, (lane) => this.instruction(name, operands.at(-1)!.dtype, operandsAt(operands, lane)));
+        return madeBy(name, (lane) => this.instruction(name, nativeTypeOf(operands.at(-1)!), operandsAt(operands, lane)));
       }
       case 'maths':
         return madeBy('maths', (lane) =>
-          this.call(expression.name, dtype as FloatType, operandsAt(expression.operands, lane)),
+          this.maths(expression.name, dtype as FloatType, operandsAt(expression.operands, lane)),
         );
+      case 'call': {
+        const { callee, operands } = expression;
+        const name = this.globals.function(callee);
+        const call = (lane: number): string => `${name}(${operandsAt(operands, lane).join(', ')})`;
+        const components = callee.results.length;
+        if (components === 1) return madeBy('maths', call);
+        const vectors = this.constants(result, eachLane(result, call), components);
+        this.returned.set(result.id, vectors);
+        return vectors.map((vector) => `${vector}.x`);
+      }
+      case 'result':
+        return this.returned.get(expression.operand.id)!.map((vector) => `${vector}.${'xyzw'[expression.place]}`);
       case 'convert':
       case 'bitcast': {
         const { kind, operand } = expression;
-        return compute((lane) => dialect[kind](operand.dtype, dtype, this.lane(operand, lane)));
+        return compute((lane) => dialect[kind](nativeTypeOf(operand), dtype, this.lane(operand, lane)));
       }
       case 'word':
-        return compute((lane) => dialect.word(expression.half, this.lane(expression.operand, lane)));
+        return compute((lane) => dialect.word!(expression.half, this.lane(expression.operand, lane)));
       case 'fromWords':
-        return compute((lane) => dialect.fromWords(this.lane(expression.high, lane), this.lane(expression.low, lane)));
+        return compute((lane) => dialect.fromWords!(this.lane(expression.high, lane), this.lane(expression.low, lane)));
+      case 'roundToHalf':
+        return compute((lane) => dialect.roundToFloat16!(this.lane(expression.operand, lane)));
       case 'table': {
         const table = this.globals.table(dtype, expression.values);
         return compute((lane) => dialect.lookup(table, dtype, this.lane(expression.index, lane)));
@@ -249,17 +269,17 @@ class BodyPrinter {
   }
 
   /** Names one expression for each lane. Lanes that compute the same share a name. */
-  private constants(result: Register, values: readonly string[]): string[] {
+  private constants(result: Register, values: readonly string[], components: number = 1): string[] {
     return values.map((value, lane) => {
       const first = values.indexOf(value);
-      if (first === lane) this.emit(this.declarer(result, 'constant')(nameOf(result, lane), value));
+      if (first === lane) this.emit(this.declarer(result, 'constant', components)(nameOf(result, lane), value));
       return nameOf(result, first);
     });
   }
 
-  private declarer({ id, dtype }: Register, kind: 'constant' | 'variable'): (name: string, value: string) => string {
+  private declarer(register: Register, kind: 'constant' | 'variable', components: number = 1): (name: string, value: string) => string {
     const { dialect } = this;
-    return (this.carried?.has(id) && dialect.carriedBool) || ((name, value) => dialect[kind](name, dtype, value));
+    return (this.carried?.has(register.id) && dialect.carriedBool) || ((name, value) => dialect[kind](name, nativeTypeOf(register), value, components));
   }
 
   private shielded(consumer: Computation, operands: readonly string[]): readonly string[] {
@@ -267,22 +287,25 @@ class BodyPrinter {
     return this.dialect.shield?.(consumer, operands, producers) ?? operands;
   }
 
-  private instruction(name: Instruction, dtype: DType, operands: readonly string[]): string {
+  private instruction(name: Instruction, dtype: NativeType, operands: readonly string[]): string {
     const [a, b, c] = isFloat(dtype) ? this.shielded(name, operands) : operands;
     return this.dialect.instructions[name](dtype, a, b, c);
   }
 
-  private call(name: MathsFunction, dtype: FloatType, given: readonly string[]): string {
+  private maths(name: MathsFunction, dtype: FloatType, given: readonly string[]): string {
     const operands = this.shielded('maths', given);
-    return this.dialect.maths(name, dtype, operands) ?? `${this.globals.function(name, dtype)}(${operands.join(', ')})`;
+    const { dialect, globals } = this;
+    return dialect.maths(name, dtype, operands) ?? `${globals.function(mathsFunction(name, dtype, dialect))}(${operands.join(', ')})`;
   }
 
   /** One access for a scalar index, and one for each lane of a vector index. */
   private accessesOf(memory: Memory, index: Register, value: Register, aligned: boolean): Access[] {
     const lanes = index.lanes === 1 ? value.lanes : 1;
+    const { dtype, split = false } = arrayOf(this.globals.kernel, memory);
     return this.lanes(index).map((at) => ({
       memory,
-      dtype: value.dtype,
+      dtype,
+      unsigned: split,
       index: at,
       lanes,
       aligned: aligned && lanes > 1,

@@ -3,7 +3,9 @@ import type { StorageArray } from '../../core/dtype.ts';
 import { DeviceError, OutOfMemoryError } from '../../core/errors.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
 import type { Kernel } from '../../kernel/ir.ts';
+import { legalize } from '../../kernel/legalize/index.ts';
 import { bufferGranularity, type Device, type DeviceLimits } from '../device.ts';
+import { shaderHardware } from '../shader/arithmetic.ts';
 import { estimateMemory, iterationLimit } from '../shader/hardware.ts';
 import { faithfulTypes } from '../shader/probe.ts';
 import type { Context } from './context.ts';
@@ -96,13 +98,13 @@ export class WebGlDevice implements Device<Texture, Program> {
   }
 
   render(kernel: Kernel): string {
-    return renderGlsl(kernel);
+    return renderGlsl(legalize(kernel, shaderHardware));
   }
 
   compile(kernel: Kernel): Program {
     return this.checked('compiling a kernel', () => {
       try {
-        return new Program(this.host, kernel);
+        return new Program(this.host, legalize(kernel, shaderHardware));
       } catch (thrown) {
         // The log says more than the GL errors that followed from it, unless the context is gone.
         this.takeError();

@@ -1,15 +1,24 @@
 // Renders a map kernel as GLSL ES 3.00: the native function `item`, which a one-line gpu.js kernel calls for each texel.
-import type { DType } from '../../core/dtype.ts';
 import { DeviceError } from '../../core/errors.ts';
-import { type Kernel, type Memory, contains } from '../../kernel/ir.ts';
-import { bitsLiteral, fromBits, refuseFloat64, shaderArithmetic, type ShaderSyntax } from '../shader/arithmetic.ts';
+import { type Memory, contains } from '../../kernel/ir.ts';
+import type { LegalKernel, NativeType, StoredType } from '../../kernel/legalize/native.ts';
+import { bitsLiteral, fromBits, shaderArithmetic, type ShaderSyntax, type ShaderType } from '../shader/arithmetic.ts';
 import { supportFunctions } from '../shader/support.ts';
 import { firstScalarWord, groupsWord, vectorsFor, wordAt, zeroWord } from '../shader/uniforms.ts';
 import type { Access, Dialect, Loaded } from '../source/dialect.ts';
 import { printKernel } from '../source/printer.ts';
 
-const typeNames: Readonly<Record<string, string>> = { float32: 'float', int32: 'int', uint32: 'uint', bool: 'bool' };
-const typeName = (dtype: DType): string => (dtype === 'float64' ? refuseFloat64() : typeNames[dtype]);
+const typeNames: Readonly<Record<ShaderType, readonly [scalar: string, vector: string]>> = {
+  float32: ['float', 'vec'],
+  int32: ['int', 'ivec'],
+  uint32: ['uint', 'uvec'],
+  bool: ['bool', 'bvec'],
+};
+
+function typeName(dtype: NativeType | StoredType, components: number = 1): string {
+  const [scalar, vector] = typeNames[dtype as ShaderType];
+  return components === 1 ? scalar : `${vector}${components}`;
+}
 
 const syntax: ShaderSyntax = {
   typeName,
@@ -24,26 +33,26 @@ const syntax: ShaderSyntax = {
     if (from === 'float32') return `floatBitsTo${to === 'int32' ? 'Int' : 'Uint'}(${operand})`;
     return `${to === 'float32' ? `${typeName(from)}BitsToFloat` : typeName(to)}(${operand})`;
   },
-  constant: (name, dtype, value) => `${typeName(dtype)} ${name} = ${value};`,
-  functionHead: (name, parameters, result) =>
-    `${typeName(result)} ${name}(${parameters.map((parameter) => `${typeName(parameter.dtype)} ${parameter.name}`).join(', ')})`,
+  constant: (name, dtype, value, components) => `${typeName(dtype, components)} ${name} = ${value};`,
+  functionHead: (name, parameters, result, components) =>
+    `${typeName(result, components)} ${name}(${parameters.map((parameter) => `${typeName(parameter.dtype)} ${parameter.name}`).join(', ')})`,
 };
 
 /** The place among the uniforms of log2 of a buffer's row length. */
-export function rowShiftWord(kernel: Kernel, buffer: number): number {
+export function rowShiftWord(kernel: LegalKernel, buffer: number): number {
   return firstScalarWord + kernel.scalars.length + buffer;
 }
 
-export function uniformVectors(kernel: Kernel): number {
+export function uniformVectors(kernel: LegalKernel): number {
   return vectorsFor(rowShiftWord(kernel, kernel.buffers.length));
 }
 
-export function buffersOf(kernel: Kernel, written: boolean): number[] {
+export function buffersOf(kernel: LegalKernel, written: boolean): number[] {
   return kernel.buffers.flatMap((buffer, index) => (buffer.written === written ? [index] : []));
 }
 
 /** gpu.js declares the argument `buffer0` as the sampler `user_buffer0`, and stores what `item` returns. */
-export function renderGlsl(kernel: Kernel): string {
+export function renderGlsl(kernel: LegalKernel): string {
   const [first, ...others] = buffersOf(kernel, true);
   const { tables, functions, body } = printKernel(kernel, dialectFor(kernel));
   const texel = `(int(gl_FragCoord.y) << ${wordAt(rowShiftWord(kernel, first))}) + int(gl_FragCoord.x)`;
@@ -70,7 +79,7 @@ export function renderGlsl(kernel: Kernel): string {
 }
 
 /** A group is one item, so its local arrays are private too. */
-function declarations(kernel: Kernel, space: 'local' | 'private'): string[] {
+function declarations(kernel: LegalKernel, space: 'local' | 'private'): string[] {
   return kernel[`${space}s`].map(
     ({ dtype, length }, index) => `  ${typeName(dtype)} ${space}${index}[${Math.max(length, 1)}];`,
   );
@@ -89,7 +98,7 @@ function refuse(feature: string): never {
   throw new DeviceError(`webgl: a kernel with ${feature} cannot run as a fragment shader: use another device`);
 }
 
-function dialectFor({ buffers, groupSize, body }: Kernel): Dialect {
+function dialectFor({ buffers, groupSize, body }: LegalKernel): Dialect {
   if (groupSize !== 1) refuse('groups');
   if (contains(body, 'return')) refuse('items that end early');
   return {
@@ -137,7 +146,7 @@ function load({ memory, dtype, index, lanes, aligned, temporary }: Access): Load
     }
     for (let lane = 0; lane < count; lane++) words.push(`${name}.${'xyzw'[lane]}`);
   }
-  return { setup, lanes: words.map((word) => fromBits(syntax, dtype, word)) };
+  return { setup, lanes: words.map((word) => fromBits(syntax, dtype as ShaderType, word)) };
 }
 
 function store({ memory, dtype, index, lanes, aligned }: Access, values: readonly string[]): string[] {

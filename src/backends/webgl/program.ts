@@ -1,6 +1,6 @@
 // A compiled kernel: a gpu.js kernel of one line, which calls the rendered GLSL as a native function.
 import { DeviceError, messageOf } from '../../core/errors.ts';
-import type { Kernel } from '../../kernel/ir.ts';
+import type { LegalKernel } from '../../kernel/legalize/native.ts';
 import { Uniforms } from '../shader/uniforms.ts';
 import { buffersOf, renderGlsl, rowShiftWord, uniformVectors } from './glsl.ts';
 import type { GpuJsKernel, GpuJsKernelClass } from './gpu-js.ts';
@@ -22,7 +22,7 @@ export class Program {
   /** Places among the kernel's buffers. */
   readonly written: readonly number[];
   private readonly read: readonly number[];
-  private readonly kernel: Kernel;
+  private readonly kernel: LegalKernel;
   private readonly gl: WebGL2RenderingContext;
   private readonly shader: GpuJsKernel;
   /** gpu.js points the context's attributes at its newest kernel's quad, and deletes that with the kernel. */
@@ -30,7 +30,7 @@ export class Program {
   private readonly uniforms: Uniforms;
   private readonly location: WebGLUniformLocation | null;
 
-  constructor(host: ProgramHost, kernel: Kernel) {
+  constructor(host: ProgramHost, kernel: LegalKernel) {
     const { gl } = host;
     this.gl = gl;
     this.kernel = kernel;
@@ -59,7 +59,7 @@ export class Program {
   /** Shades the rows that hold the first `items` texels. */
   run(buffers: readonly Texture[], scalars: readonly number[], items: number): void {
     const { gl, kernel, shader, uniforms } = this;
-    uniforms.write(0, items, kernel.scalars, scalars);
+    uniforms.write(0, items, kernel.scalars, kernel.scalarsOf(scalars));
     buffers.forEach((buffer, index) => (uniforms.words[rowShiftWord(kernel, index)] = buffer.rowShift));
     const rowLength = buffers[this.written[0]].size[0];
     const [width, height] = [Math.min(items, rowLength), Math.ceil(items / rowLength)];

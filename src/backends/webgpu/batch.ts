@@ -83,7 +83,7 @@ export class Batch {
       this.used.add(buffers[index]);
       if (program.written[index]) this.written.add(buffers[index]);
     }
-    this.uniforms.write(this.uniformOffset / 4, groups, program.scalars, scalars);
+    this.uniforms.write(this.uniformOffset / 4, groups, program.scalars, program.scalarsOf(scalars));
     this.dispatches.push({ program, buffers: buffers.slice(), uniformOffset: this.uniformOffset, groups });
     this.uniformOffset += Math.ceil(program.uniformBytes / this.alignment) * this.alignment;
     this.work += work;

@@ -2,8 +2,10 @@ import type { DType, StorageArray } from '../../core/dtype.ts';
 import { DeviceError, messageOf, OutOfMemoryError } from '../../core/errors.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
 import type { Kernel } from '../../kernel/ir.ts';
+import { legalize } from '../../kernel/legalize/index.ts';
 import { bufferGranularity, type Device, type DeviceLimits } from '../device.ts';
 import type { BuiltProgram, ProgramSource } from '../program.ts';
+import { shaderHardware } from '../shader/arithmetic.ts';
 import { estimateMemory, iterationLimit } from '../shader/hardware.ts';
 import { faithfulTypes } from '../shader/probe.ts';
 import { Batch } from './batch.ts';
@@ -124,12 +126,13 @@ export class WebGpuDevice implements Device<StorageBuffer, Program> {
   }
 
   render(kernel: Kernel): string {
-    return renderWgsl(kernel, this.laneStores);
+    return renderWgsl(legalize(kernel, shaderHardware), this.laneStores);
   }
 
   compile(kernel: Kernel): Program {
     this.checkNotLost();
-    return createProgram(this.device, this.outcomes, kernel, this.render(kernel));
+    const legal = legalize(kernel, shaderHardware);
+    return createProgram(this.device, this.outcomes, legal, renderWgsl(legal, this.laneStores));
   }
 
   /** WebGPU has no call that frees a pipeline: it goes when it is collected. */

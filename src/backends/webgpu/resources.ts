@@ -1,6 +1,5 @@
 // A buffer and a compiled kernel, each with the outcome of the calls that made it.
-import type { DType } from '../../core/dtype.ts';
-import type { Kernel } from '../../kernel/ir.ts';
+import type { LegalKernel } from '../../kernel/legalize/native.ts';
 import type { Outcome, Outcomes } from './outcome.ts';
 import { uniformVectors } from './wgsl.ts';
 
@@ -16,13 +15,12 @@ export interface StorageBuffer {
   contents: Outcome | undefined;
 }
 
-export interface Program {
+export interface Program extends Pick<LegalKernel, 'scalars' | 'scalarsOf'> {
   readonly id: number;
   readonly pipeline: GPUComputePipeline;
   readonly layout: GPUBindGroupLayout;
   readonly compilation: Outcome;
   readonly written: readonly boolean[];
-  readonly scalars: readonly DType[];
   readonly uniformBytes: number;
 }
 
@@ -35,7 +33,7 @@ export function createBuffer(device: GPUDevice, outcomes: Outcomes, size: number
   return { id: resources++, handle, allocation, contents: undefined };
 }
 
-export function createProgram(device: GPUDevice, outcomes: Outcomes, kernel: Kernel, code: string): Program {
+export function createProgram(device: GPUDevice, outcomes: Outcomes, kernel: LegalKernel, code: string): Program {
   const written = kernel.buffers.map((buffer) => buffer.written);
   const uniformBytes = 16 * uniformVectors(kernel);
   const bindings: GPUBufferBindingLayout[] = [
@@ -53,5 +51,13 @@ export function createProgram(device: GPUDevice, outcomes: Outcomes, kernel: Ker
     });
     return { layout, pipeline };
   });
-  return { id: resources++, ...compiled, compilation, written, scalars: kernel.scalars, uniformBytes };
+  return {
+    id: resources++,
+    ...compiled,
+    compilation,
+    written,
+    scalars: kernel.scalars,
+    scalarsOf: kernel.scalarsOf,
+    uniformBytes,
+  };
 }

@@ -35,10 +35,10 @@ export function unprovenControls(kernel: Kernel): Map<Statement, boolean[]> {
   return unproven;
 }
 
-/** Tables, which maths functions use too, are private variables, and WGSL trusts none of those. */
+/** Tables, which functions use too, are private variables, and WGSL trusts none of those. */
 function keepsUniform(kernel: Kernel, expression: Expression): boolean {
   if (expression.kind === 'id') return expression.of === 'group';
-  return expression.kind !== 'table' && expression.kind !== 'maths' && !loadsMutable(kernel, expression);
+  return !['table', 'maths', 'call'].includes(expression.kind) && !loadsMutable(kernel, expression);
 }
 
 /** `barrierFollows` says that one may come after the block, and `together` that the loop around it decides. */

@@ -1,7 +1,7 @@
 // Renders a kernel as a WGSL compute shader. Buffer `i` is binding `i`, and the uniforms follow the last of them.
-import type { DType } from '../../core/dtype.ts';
-import type { Fence, Kernel, Memory } from '../../kernel/ir.ts';
-import { bitsLiteral, fromBits, refuseFloat64, shaderArithmetic, type ShaderSyntax } from '../shader/arithmetic.ts';
+import type { Fence, Memory } from '../../kernel/ir.ts';
+import type { LegalKernel, NativeType, StoredType } from '../../kernel/legalize/native.ts';
+import { bitsLiteral, fromBits, shaderArithmetic, type ShaderSyntax, type ShaderType } from '../shader/arithmetic.ts';
 import { supportFunctions } from '../shader/support.ts';
 import { firstScalarWord, groupsWord, vectorsFor, wordAt, zeroWord } from '../shader/uniforms.ts';
 import type { Access, AtomicAccess, Dialect, Loaded } from '../source/dialect.ts';
@@ -9,9 +9,12 @@ import { printKernel } from '../source/printer.ts';
 import { arrayName, type ArrayShape, arrayShapes } from './arrays.ts';
 import { unprovenControls } from './uniformity.ts';
 
-const typeNames: Readonly<Record<string, string>> = { float32: 'f32', int32: 'i32', uint32: 'u32', bool: 'bool' };
-const typeName = (dtype: DType): string => (dtype === 'float64' ? refuseFloat64() : typeNames[dtype]);
-const storedName = (dtype: DType): string => typeName(dtype === 'bool' ? 'int32' : dtype);
+const typeNames: Readonly<Record<ShaderType, string>> = { float32: 'f32', int32: 'i32', uint32: 'u32', bool: 'bool' };
+
+function typeName(dtype: NativeType | StoredType, components: number = 1): string {
+  const scalar = typeNames[dtype as ShaderType];
+  return components === 1 ? scalar : `vec${components}<${scalar}>`;
+}
 
 const syntax: ShaderSyntax = {
   typeName,
@@ -24,19 +27,19 @@ const syntax: ShaderSyntax = {
   multiplyAdd: (a, b, c) => `fma(${a}, ${b}, ${c})`,
   hasFma: true,
   bitcast: (_from, to, operand) => `bitcast<${typeName(to)}>(${operand})`,
-  constant: (name, dtype, value) => `let ${name}: ${typeName(dtype)} = ${value};`,
-  functionHead(name, parameters, result) {
+  constant: (name, dtype, value, components) => `let ${name}: ${typeName(dtype, components)} = ${value};`,
+  functionHead(name, parameters, result, components) {
     const list = parameters.map((parameter) => `${parameter.name}: ${typeName(parameter.dtype)}`);
-    return `fn ${name}(${list.join(', ')}) -> ${typeName(result)}`;
+    return `fn ${name}(${list.join(', ')}) -> ${typeName(result, components)}`;
   },
 };
 
-export function uniformVectors(kernel: Kernel): number {
+export function uniformVectors(kernel: LegalKernel): number {
   return vectorsFor(firstScalarWord + kernel.scalars.length);
 }
 
 /** `laneStores` says that a store to one lane of a vector in memory leaves the others alone. */
-export function renderWgsl(kernel: Kernel, laneStores: boolean): string {
+export function renderWgsl(kernel: LegalKernel, laneStores: boolean): string {
   const shapes = arrayShapes(kernel, laneStores);
   const shapeOf = (memory: Memory): ArrayShape => shapes.get(arrayName(memory)) ?? { width: 1, atomic: false };
   const { tables, functions, body } = printKernel(kernel, dialectFor(kernel, shapeOf));
@@ -50,7 +53,7 @@ export function renderWgsl(kernel: Kernel, laneStores: boolean): string {
     '  let group = cell.y * grid.x + cell.x;',
     `  if (group >= ${wordAt(groupsWord)}) { return; }`,
     ...kernel.privates.map(
-      ({ dtype, length }, index) => `  var private${index}: array<${storedName(dtype)}, ${Math.max(length, 1)}>;`,
+      ({ dtype, length }, index) => `  var private${index}: array<${typeName(dtype)}, ${Math.max(length, 1)}>;`,
     ),
     ...body,
     '}\n',
@@ -72,9 +75,9 @@ export function renderWgsl(kernel: Kernel, laneStores: boolean): string {
   ].join('\n');
 }
 
-function elementOf(dtype: DType, { width, atomic }: ArrayShape): string {
-  if (atomic) return `atomic<${storedName(dtype)}>`;
-  return width === 1 ? storedName(dtype) : `vec${width}<${storedName(dtype)}>`;
+function elementOf(dtype: StoredType, { width, atomic }: ArrayShape): string {
+  if (atomic) return `atomic<${typeName(dtype)}>`;
+  return typeName(dtype, width);
 }
 
 const barriers: Readonly<Record<Fence, string>> = {
@@ -83,7 +86,7 @@ const barriers: Readonly<Record<Fence, string>> = {
   both: 'storageBarrier(); workgroupBarrier();',
 };
 
-function dialectFor(kernel: Kernel, shapeOf: (memory: Memory) => ArrayShape): Dialect {
+function dialectFor(kernel: LegalKernel, shapeOf: (memory: Memory) => ArrayShape): Dialect {
   const { groupSize } = kernel;
   const unproven = unprovenControls(kernel);
   const ids = { global: `i32(group * ${groupSize}u + item)`, local: 'i32(item)', group: 'i32(group)' };
@@ -149,21 +152,19 @@ function piecesOf(
 
 function load(access: Access, shape: ArrayShape): Loaded {
   const { places, each } = piecesOf(access, shape);
-  const typed = (stored: string): string => (access.dtype === 'bool' ? `${stored} != 0` : stored);
-  if (each === 1) return { lanes: places.map((place) => typed(shape.atomic ? `atomicLoad(&${place})` : place)) };
+  if (each === 1) return { lanes: places.map((place) => (shape.atomic ? `atomicLoad(&${place})` : place)) };
   const names = places.map((_, piece) => `${access.temporary}_${piece}`);
   return {
     setup: names.map((name, piece) => `let ${name} = ${places[piece]};`),
-    lanes: names.flatMap((name) => ['x', 'y', 'z', 'w'].slice(0, each).map((lane) => typed(`${name}.${lane}`))),
+    lanes: names.flatMap((name) => ['x', 'y', 'z', 'w'].slice(0, each).map((lane) => `${name}.${lane}`)),
   };
 }
 
 function store(access: Access, values: readonly string[], shape: ArrayShape): string[] {
   const { places, each } = piecesOf(access, shape);
-  const stored = values.map((value) => (access.dtype === 'bool' ? `i32(${value})` : value));
   return places.map((place, piece) => {
-    if (shape.atomic) return `atomicStore(&${place}, ${stored[piece]});`;
-    if (each === 1) return `${place} = ${stored[piece]};`;
-    return `${place} = vec${each}(${stored.slice(piece * each, (piece + 1) * each).join(', ')});`;
+    if (shape.atomic) return `atomicStore(&${place}, ${values[piece]});`;
+    if (each === 1) return `${place} = ${values[piece]};`;
+    return `${place} = vec${each}(${values.slice(piece * each, (piece + 1) * each).join(', ')});`;
   });
 }

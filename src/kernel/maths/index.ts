@@ -31,16 +31,20 @@ export function mathsFunction(name: MathsFunction, dtype: FloatType, device: { f
   const shader = dtype === 'float32' && !device.float64;
   const identifier = `${name}_${shader ? 'shader' : dtype}`;
   let found = built.get(identifier);
-  if (!found) built.set(identifier, (found = build(identifier, name, formatOf(dtype, shader))));
+  if (!found) built.set(identifier, (found = build(name, formatOf(dtype, shader))));
   return found;
 }
 
-function build(identifier: string, name: MathsFunction, format: Format): KernelFunction {
+function build(name: MathsFunction, format: Format): KernelFunction {
   const define = definitions[name];
   const unary = define.length === 2;
-  return Builder.function(identifier, unary ? [format.dtype] : [format.dtype, format.dtype], (_, x, y) => {
-    const result = define(format, x, y);
-    // A function of one argument leaves NaN to its arithmetic, which a shader cannot be trusted with.
-    return format.shader && unary ? x.isNaN().select(x, result) : result;
-  });
+  return Builder.function(
+    `${name}_${format.dtype}`,
+    unary ? [format.dtype] : [format.dtype, format.dtype],
+    (_, x, y) => {
+      const result = define(format, x, y);
+      // A function of one argument leaves NaN to its arithmetic, which a shader cannot be trusted with.
+      return format.shader && unary ? x.isNaN().select(x, result) : result;
+    },
+  );
 }

@@ -2,9 +2,10 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { cudaFlavour, openclFlavour } from '../../../src/backends/c/flavour.ts';
 import { literal } from '../../../src/backends/c/literals.ts';
-import { renderC } from '../../../src/backends/c/renderer.ts';
+import { hardwareOf, renderC } from '../../../src/backends/c/renderer.ts';
 import type { DType } from '../../../src/core/dtype.ts';
 import { Builder } from '../../../src/kernel/builder.ts';
+import { legalize } from '../../../src/kernel/legalize/index.ts';
 import { seeded } from '../../support/seeded.ts';
 
 const cuda = cudaFlavour(90);
@@ -14,7 +15,7 @@ function maximumKernel(dtype: DType, aligned: boolean) {
   const k = new Builder();
   const [input, output, first] = [k.buffer(dtype, false), k.buffer(dtype, true), k.id('global').mul(8)];
   k.store(output, first, k.load(input, first, 8, aligned).maximum(1), aligned);
-  return k.finish(128);
+  return legalize(k.finish(128), hardwareOf(cuda));
 }
 
 test('aligned vectors move sixteen bytes at a time, and others never through a vector pointer', () => {
