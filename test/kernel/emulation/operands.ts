@@ -1,17 +1,18 @@
 // Seeded operands that reach carries, ties and the ends of each range far more often than uniform bits do.
 import type { Chooser } from '../../support/seeded.ts';
 
+const onesAtTop = (chooser: Chooser): number => -1 << chooser.integer(0, 31);
+
 /** Random bits, runs of ones, or few ones. */
 export function drawWord(chooser: Chooser): number {
-  const run = (): number => -1 << chooser.integer(0, 31);
   const bits = chooser.integer(0, 2 ** 32 - 1);
   switch (chooser.integer(0, 7)) {
     case 0:
       return chooser.pick([0, 0, 1, 0xffffffff, 0x80000000]);
     case 1:
-      return (run() ^ run() ^ (bits & 1 ? run() : 0)) >>> 0;
+      return (onesAtTop(chooser) ^ onesAtTop(chooser) ^ (bits & 1 ? onesAtTop(chooser) : 0)) >>> 0;
     case 2:
-      return (bits & run()) >>> 0;
+      return (bits & onesAtTop(chooser)) >>> 0;
     case 3:
       return ((1 << chooser.integer(0, 31)) ^ (bits & 1)) >>> 0;
     default:
