@@ -1,5 +1,5 @@
 // The public surface.
-export type { DType, FloatType } from './core/dtype.ts';
+export type { AnyFloat, ComplexType, DType, FloatType, HalfType, IntegerType } from './core/dtype.ts';
 export {
   ConvergenceError,
   DTypeError,
@@ -31,6 +31,7 @@ export * as random from './tensor/functions/random.ts';
 export * from './tensor/functions/running.ts';
 export * from './tensor/jit.ts';
 export * from './tensor/scope.ts';
+export * from './tensor/with-dtype.ts';
 export * from './custom/index.ts';
 /** Dense linear algebra: solving, factorisations, eigenvalues and structured matrices. */
 export * as linalg from './linalg/index.ts';
@@ -56,5 +57,6 @@ export type { Index, Span } from './tensor/operations/indexing.ts';
 export type { NormOptions } from './tensor/operations/norm.ts';
 export type { PadOptions, PadWidths } from './tensor/operations/pad.ts';
 export type { CrossOptions } from './tensor/operations/products.ts';
-export type { ReduceOptions, VarianceOptions } from './tensor/operations/reductions.ts';
+export type { DataOptions, ReadOptions } from './tensor/operations/reading.ts';
+export type { ReduceOptions, TotalOptions, VarianceOptions } from './tensor/operations/reductions.ts';
 export type { Part } from './tensor/part.ts';

@@ -37,7 +37,7 @@ export function sliceAlong(x: Tensor, axis: number, range: RowRange): Tensor {
 export function wholeOperand(operation: string, given: unknown, beside: readonly unknown[]): Tensor {
   if (given instanceof Tensor) return given;
   const operands = [given, ...beside].map((value) => operandOf(operation, isShard(value) ? value.local : value));
-  return new Tensor(nodeIn(operation, operands[0], commonType(operation, operands)));
+  return new Tensor(nodeIn(operation, operands[0], commonType(operands)));
 }
 
 /** This rank's part of a whole tensor, along an axis that meets the cut. */

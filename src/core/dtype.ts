@@ -68,6 +68,12 @@ export const dtypes = Object.keys(table) as readonly DType[];
 export type NativeType = 'float32' | 'float64' | 'int32' | 'uint32' | 'bool';
 export const nativeTypes: readonly NativeType[] = ['float32', 'float64', 'int32', 'uint32', 'bool'];
 
+/** The types of plain numbers where nothing else decides. */
+export type DefaultFloat = 'float32';
+export type DefaultInteger = 'int32';
+export const defaultFloat: DefaultFloat = 'float32';
+export const defaultInteger: DefaultInteger = 'int32';
+
 export function kindOf(dtype: DType): TypeKind {
   return table[dtype].kind;
 }
@@ -125,6 +131,10 @@ export function isFloat(dtype: DType): dtype is AnyFloat {
 
 export function isFullFloat(dtype: DType): dtype is FloatType {
   return isFloat(dtype) && !isNarrow(dtype);
+}
+
+export function isHalf(dtype: DType): dtype is HalfType {
+  return isFloat(dtype) && isNarrow(dtype);
 }
 
 export function isComplex(dtype: DType): dtype is ComplexType {
@@ -186,18 +196,28 @@ export function greatestOf(dtype: AnyFloat): number {
   return (2 - epsilonOf(dtype)) * 2 ** (normalRangeOf(dtype) + 1);
 }
 
+const double = new DataView(new ArrayBuffer(8));
+
 /** Adding a power of two whose last place is the half's, and taking it off again, rounds to even. */
-function roundToHalf(dtype: AnyFloat, value: number): number {
-  const size = Math.abs(value);
-  if (!(size < 2 * greatestOf(dtype))) return value * Infinity;
-  const shift = 2 ** (Math.floor(Math.log2(Math.max(size, leastNormalOf(dtype)))) + 53 - precisionOf(dtype));
-  const rounded = size + shift - shift;
-  return Math.sign(value) * (rounded > greatestOf(dtype) ? Infinity : rounded);
+function roundToHalf(dtype: HalfType, value: number): number {
+  const [size, { least, greatest }] = [Math.abs(value), limits[dtype]];
+  if (!(size < 2 * greatest)) return value * Infinity;
+  double.setFloat64(0, Math.max(size, least));
+  double.setUint32(0, (double.getUint32(0) & 0x7ff00000) + ((53 - precisionOf(dtype)) << 20));
+  double.setUint32(4, 0);
+  const rounded = size + double.getFloat64(0) - double.getFloat64(0);
+  return Math.sign(value) * (rounded > greatest ? Infinity : rounded);
 }
+
+const limitsOf = (dtype: HalfType): { least: number; greatest: number } => ({
+  least: leastNormalOf(dtype),
+  greatest: greatestOf(dtype),
+});
+const limits = { float16: limitsOf('float16'), bfloat16: limitsOf('bfloat16') };
 
 /**
  * The nearest value of the type to an arithmetic result: floats round and integers wrap. A complex type rounds as its parts
- * do. A 64-bit integer that wraps to a value beyond 2^53 is then rounded.
+ * do. A 64-bit integer is only kept within its range, since a number could not hold the wrapped value.
  */
 export function roundTo(dtype: DType, value: number): number {
   switch (dtype) {
@@ -214,10 +234,12 @@ export function roundTo(dtype: DType, value: number): number {
     case 'bool':
       return value === 0 ? 0 : 1;
   }
-  if (isFloat(dtype)) return roundToHalf(dtype, value);
+  if (isHalf(dtype)) return roundToHalf(dtype, value);
   const { kind, bytes } = table[dtype];
-  const whole = BigInt(Number.isFinite(value) ? Math.trunc(value) : 0);
-  return Number(kind === 'signed' ? BigInt.asIntN(8 * bytes, whole) : BigInt.asUintN(8 * bytes, whole));
+  const spare = 32 - 8 * bytes;
+  if (spare > 0) return kind === 'signed' ? (value << spare) >> spare : (value << spare) >>> spare;
+  const [low, high] = rangeOf(dtype);
+  return Math.trunc(Math.min(Math.max(value, low), high)) || 0;
 }
 
 /** What `astype` makes of one value. A float saturates at an integer type's ends, and NaN becomes 0. */
@@ -227,16 +249,25 @@ export function convertValue(value: number, from: DType, to: DType): number {
   return roundTo(to, Math.min(Math.max(value, low), high));
 }
 
-/** The type in which two tensors meet. */
-export function promote(operation: string, a: DType, b: DType): DType {
-  if (a === b || b === 'bool') return a;
-  if (a === 'bool') return b;
-  if (a === 'float64' || b === 'float64') return 'float64';
-  if (a === 'float32' || b === 'float32') return 'float32';
-  throw new DTypeError(`${operation}: ${a} and ${b} have no common type: convert one with astype`);
+const kindOrder: readonly TypeKind[] = ['bool', 'unsigned', 'signed', 'float', 'complex'];
+
+/** The type in which two tensors meet: NumPy's, except that an integer takes any float or complex type that it meets. */
+export function promote(one: DType, other: DType): DType {
+  if (one === other) return one;
+  const [a, b] = kindOrder.indexOf(kindOf(one)) <= kindOrder.indexOf(kindOf(other)) ? [one, other] : [other, one];
+  if (isBool(a) || (isInteger(a) && isInexact(b))) return b;
+  if (isComplex(b)) return complexOf(promote(partOf(a), partOf(b)) as AnyFloat);
+  const [{ kind, bytes }, wider] = [table[a], table[a].bytes > table[b].bytes ? a : b];
+  if (kind === kindOf(b)) return bytes === table[b].bytes ? computeTypeOf(a) : wider;
+  return integerOf('signed', Math.max(2 * bytes, table[b].bytes)) ?? 'float64';
+}
+
+/** The float or complex type that values of a type are computed in by `sqrt`, `div` and the like. */
+export function inexactOf(dtype: DType): AnyFloat | ComplexType {
+  return isInexact(dtype) ? dtype : defaultFloat;
 }
 
 export function checkDType(operation: string, dtype: unknown): DType {
-  if (nativeTypes.includes(dtype as NativeType)) return dtype as DType;
-  throw new DTypeError(`${operation}: ${describeValue(dtype)} is not a type: use one of ${nativeTypes.join(', ')}`);
+  if (dtypes.includes(dtype as DType)) return dtype as DType;
+  throw new DTypeError(`${operation}: ${describeValue(dtype)} is not a type: use one of ${dtypes.join(', ')}`);
 }

@@ -1,5 +1,6 @@
 // Arrays as text, in NumPy's manner: nested brackets, aligned columns, and only the edges of a large one.
-import { type DType, isFloat, roundTo } from './dtype.ts';
+import { type DType, isBool, isFloat, precisionOf, roundTo } from './dtype.ts';
+import type { Exact } from './elements.ts';
 import { type Shape, formatShape, sizeOf } from './shape.ts';
 
 const mostShown = 1000;
@@ -19,7 +20,7 @@ export function shownIndices(shape: Shape): number[][] {
 
 /** The number with the fewest digits that still rounds to this value of the type. */
 function shortest(value: number, dtype: DType): number {
-  for (let digits = 1; dtype === 'float32' && digits <= 9; digits++) {
+  for (let digits = 1; isFloat(dtype) && precisionOf(dtype) < 53 && digits <= 9; digits++) {
     const candidate = Number(value.toPrecision(digits));
     if (roundTo(dtype, candidate) === value) return candidate;
   }
@@ -28,7 +29,7 @@ function shortest(value: number, dtype: DType): number {
 
 /** One value with the fewest digits that name it in its type. */
 export function formatNumber(value: number, dtype: DType): string {
-  return String(dtype === 'bool' ? value !== 0 : shortest(roundTo(dtype, value), dtype));
+  return String(isBool(dtype) ? value !== 0 : shortest(roundTo(dtype, value), dtype));
 }
 
 /** A float cut into what is left of its decimal point, its decimals, and its exponent. */
@@ -61,10 +62,10 @@ function floatCells(values: readonly number[], dtype: DType): string[] {
 }
 
 /** Texts of one width. */
-export function cellsOf(values: readonly number[], dtype: DType): string[] {
+export function cellsOf(values: readonly Exact[], dtype: DType): string[] {
   const cells = isFloat(dtype)
-    ? floatCells(values, dtype)
-    : values.map((value) => String(dtype === 'bool' ? value !== 0 : value));
+    ? floatCells(values as readonly number[], dtype)
+    : values.map((value) => String(isBool(dtype) ? value !== 0 : value));
   const width = longest(cells);
   return cells.map((cell) => cell.padStart(width));
 }
@@ -83,8 +84,11 @@ export function describeArray(shape: Shape, dtype: DType, body: string, name: st
 }
 
 /** Texts such as `-1.5 + 0.25i`, of one width. */
-export function complexCells(re: readonly number[], im: readonly number[], dtype: DType): string[] {
-  const magnitudes = cellsOf(im.map(Math.abs), dtype).map((cell) => cell.replace(/ *$/, 'i$&'));
+export function complexCells(re: readonly Exact[], im: readonly Exact[], dtype: DType): string[] {
+  const magnitudes = cellsOf(
+    im.map((part) => Math.abs(part as number)),
+    dtype,
+  ).map((cell) => cell.replace(/ *$/, 'i$&'));
   return cellsOf(re, dtype).map((cell, i) => `${cell} ${im[i] < 0 ? '-' : '+'} ${magnitudes[i]}`);
 }
 
@@ -92,8 +96,8 @@ export function complexCells(re: readonly number[], im: readonly number[], dtype
 export function formatArray(
   shape: Shape,
   dtype: DType,
-  values: ArrayLike<number>,
-  imaginary?: ArrayLike<number>,
+  values: ArrayLike<Exact>,
+  imaginary?: ArrayLike<Exact>,
 ): string {
   const name = imaginary ? 'complex' : 'tensor';
   if (sizeOf(shape) === 0) return describeArray(shape, dtype, '[]', name);

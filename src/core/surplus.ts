@@ -21,7 +21,6 @@ const waysOut = new Map(
     flatten: 'it joins all axes in row-major order: use reshape to keep some, or transpose first',
     round: 'it takes no decimals: for two, write x.mul(100).round().div(100)',
     log: 'it takes no base: use log2 or log10, or divide by Math.log(base)',
-    data: 'it gives a new array: to fill one of your own, write out.set(x.data())',
     item: 'it reads a tensor of one element: for one of many, use get(...index)',
     diag: 'it has no options: convert with astype',
     eig: oneMatrix,

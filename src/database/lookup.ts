@@ -1,4 +1,4 @@
-import type { DType } from '../core/dtype.ts';
+import { type DType, bytesPerElement, computeTypeOf } from '../core/dtype.ts';
 import { DeviceError } from '../core/errors.ts';
 import { type DeviceIdentity, identify, modelName, neighbouringArchitectures } from './architectures.ts';
 import * as tables from './built-in.ts';
@@ -53,6 +53,12 @@ export function builtInRows(): DatabaseRow[] {
   return Object.values(tables).flat() as unknown as DatabaseRow[];
 }
 
+/** The type whose rows serve a type. Rows are measured for floats, and what counts is the width of a register. */
+export function tunedTypeOf(dtype: DType): DType {
+  if (bytesPerElement(dtype) > 4) return 'float64';
+  return computeTypeOf(dtype);
+}
+
 /** Integers take the same four bytes as float32, so what was measured for it serves them too. */
 function servesType({ dtype, measuredOn }: DatabaseRow, wanted: DType): boolean {
   return (dtype ?? wanted) === wanted || (dtype === 'float32' && measuredOn !== undefined && wanted !== 'float64');
@@ -83,7 +89,7 @@ function candidates({ template, device, dtype, size, generic }: Query<TemplateNa
     row.template === template &&
     (row.backend ?? device.backend) === device.backend &&
     (row.size ?? size) === size &&
-    servesType(row, dtype);
+    (row.dtype === dtype || servesType(row, tunedTypeOf(dtype)));
   const ranked = (rows: readonly DatabaseRow[]): { row: DatabaseRow; place: number; words: string }[] =>
     rows.filter(fits).flatMap((row) => {
       const found = rank(row, device, identity);

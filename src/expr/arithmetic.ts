@@ -5,13 +5,20 @@ import {
   bytesPerElement,
   computeTypeOf,
   greatestOf,
+  integerOf,
   isFloat,
+  isHalf,
   isInteger,
+  kindOf,
   precisionOf,
   rangeOf,
 } from '../core/dtype.ts';
 import type { Builder } from '../kernel/builder.ts';
+import * as half from '../kernel/emulation/half.ts';
 import type { Value } from '../kernel/value.ts';
+
+const bitsOf = ({ dtype }: Value): number => 8 * bytesPerElement(dtype);
+const unsignedOf = ({ dtype }: Value): DType => integerOf('unsigned', bytesPerElement(dtype)) as DType;
 
 interface Division {
   readonly quotient: Value;
@@ -20,8 +27,8 @@ interface Division {
 
 /** Rounded towards minus infinity. Dividing by 0 gives 0 for both. */
 function divideIntegers(a: Value, b: Value): Division {
-  const signed = a.dtype === 'int32';
-  const magnitude = (value: Value): Value => (signed ? value.abs().bitcast('uint32') : value);
+  const signed = kindOf(a.dtype) === 'signed';
+  const magnitude = (value: Value): Value => (signed ? value.abs().bitcast(unsignedOf(a)) : value);
   const byZero = b.eq(0);
   const unsigned = magnitude(a).quotient(magnitude(b).maximum(1)).bitcast(a.dtype);
   if (!signed) return { quotient: byZero.select(0, unsigned), remainder: byZero.select(0, a.sub(unsigned.mul(b))) };
@@ -59,18 +66,19 @@ export function modulo(k: Builder, a: Value, b: Value): Value {
 export function integerPower(k: Builder, base: Value, exponent: Value): Value {
   let power = k.literal(base.dtype, 1);
   let square = base;
-  for (let bit = 0; bit < 15; bit++) {
+  const steps = bitsOf(base) / 2 - 1;
+  for (let bit = 0; bit < steps; bit++) {
     power = exponent
       .bitAnd(1 << bit)
       .ne(0)
       .select(power.mul(square), power);
     square = square.mul(square);
   }
-  // Modulo 2^32, the 2^15th power of an even base is 0, and that of an odd base is 1 + d with d² = 0.
-  const rest = exponent.bitcast('uint32').shiftRight(15).bitcast(base.dtype);
+  // In the type's modulus, `square` of an even base is now 0, and that of an odd base is 1 + d with d² = 0.
+  const rest = exponent.bitcast(unsignedOf(base)).shiftRight(steps).bitcast(base.dtype);
   const evenFactor = rest.eq(0).convert(base.dtype);
   power = power.mul(base.bitAnd(1).eq(0).select(evenFactor, square.sub(1).mad(rest, 1)));
-  return base.dtype === 'int32' ? exponent.lt(0).and(base.abs().ne(1)).select(0, power) : power;
+  return kindOf(base.dtype) === 'signed' ? exponent.lt(0).and(base.abs().ne(1)).select(0, power) : power;
 }
 
 export function isFinite(a: Value): Value {
@@ -90,11 +98,13 @@ export function lerp(a: Value, b: Value, t: Value): Value {
   return isFinite(span).select(measured, share(a, t.neg().add(1)).add(share(b, t)));
 }
 
-/** A count outside 0..31 shifts every bit out. */
+/** A count that is negative, or as large as the width, shifts every bit out. */
 export function shift(direction: 'shiftLeft' | 'shiftRight', a: Value, count: Value): Value {
-  const unsigned = count.bitcast('uint32');
-  const shifted = a[direction](unsigned.minimum(31).bitcast(a.dtype));
-  return direction === 'shiftRight' && a.dtype === 'int32' ? shifted : unsigned.lt(32).select(shifted, 0);
+  const unsigned = count.bitcast(unsignedOf(a));
+  const shifted = a[direction](unsigned.minimum(bitsOf(a) - 1).bitcast(a.dtype));
+  return direction === 'shiftRight' && kindOf(a.dtype) === 'signed'
+    ? shifted
+    : unsigned.lt(bitsOf(a)).select(shifted, 0);
 }
 
 /** `astype`: a float saturates at an integer type's ends, and NaN becomes 0. */
@@ -106,4 +116,10 @@ export function convertSaturating(k: Builder, a: Value, dtype: DType): Value {
   const tooHigh = a.ge(high + 1);
   const fitting = a.gt(low).and(tooHigh.not()).select(a, 0).convert(dtype);
   return tooHigh.select(high, a.le(low).select(k.literal(dtype, low), fitting));
+}
+
+/** The bits of a value of type `from` as one of type `to`. One is a float, and the other an integer of its size. */
+export function reinterpret(k: Builder, a: Value, from: DType, to: DType): Value {
+  if (isHalf(from)) return convertSaturating(k, half.encode(a, from), to);
+  return isHalf(to) ? half.decode(a.convert('uint32').bitAnd(0xffff), to) : a.bitcast(to);
 }

@@ -1,39 +1,108 @@
-import { type DType, convertValue, isFloat, promote } from '../core/dtype.ts';
+import {
+  type DType,
+  bytesPerElement,
+  convertValue,
+  defaultInteger,
+  inexactOf,
+  isBool,
+  isComplex,
+  isFloat,
+  isHalf,
+  isInexact,
+  isInteger,
+  isLong,
+  promote,
+  rangeOf,
+} from '../core/dtype.ts';
 import { DTypeError } from '../core/errors.ts';
 import { broadcastShapes, sizeOf } from '../core/shape.ts';
-import { constant, constantOf, scalarParameter } from './leaves.ts';
-import { type Node, type Operation, createNode } from './node.ts';
-import { type OperatorName, type Typing, operators } from './operators.ts';
+import { boundsOf, boundsOfResult, liesIn } from './bounds.ts';
+import { constant, constantOf, isUniform, scalarParameter } from './leaves.ts';
+import { type Node, type Operation, createNode, isElementwise } from './node.ts';
+import { type Operator, type OperatorName, operators } from './operators.ts';
 
 const kinds = ['unary', 'binary', 'ternary'] as const;
 const conversion: Operation = { kind: 'convert' };
 
-export function convert(node: Node, dtype: DType): Node {
-  const { operation, shape } = node;
-  if (node.dtype === dtype) return node;
-  if (operation.kind === 'constant') return constant(convertValue(operation.value, node.dtype, dtype), dtype, shape);
-  if (node.size === 0) return constant(0, dtype, shape);
-  if (operation.kind === 'parameter' && operation.scalar && node.dtype === 'float32' && dtype === 'float64') {
-    return scalarParameter(operation.slot, dtype, shape);
-  }
-  return createNode(conversion, shape, dtype, [node]);
+/** Whether a number holds a 64-bit integer's value, and the type does too. */
+const isPlainLong = (value: number, dtype: DType): boolean => Number.isSafeInteger(value) && value >= rangeOf(dtype)[0];
+
+/** The integers that a pending conversion widens, with no change of value. */
+function beforeWidening({ operation, inputs: [input], dtype }: Node): Node | undefined {
+  const widens = operation.kind === 'convert' && isInteger(dtype) && !isInexact(input.dtype);
+  return widens && liesIn(rangeOf(input.dtype), dtype) ? input : undefined;
 }
 
-function workingType(name: OperatorName, typing: Typing, common: DType): DType {
-  if ((typing === 'bits' || typing === 'integer') && isFloat(common)) {
+export function convert(node: Node, dtype: DType): Node {
+  const { operation, shape, dtype: from } = node;
+  if (from === dtype) return node;
+  if (node.size === 0) return constant(0, dtype, shape);
+  if (operation.kind === 'constant') {
+    const wraps = !isFloat(from) && [from, dtype].some((side) => isLong(side) && !isPlainLong(operation.value, side));
+    if (!wraps) return constant(convertValue(operation.value, from, dtype), dtype, shape);
+  }
+  // The host rounds a number to its parameter's type.
+  if (operation.kind === 'parameter' && operation.scalar && from === 'float64' && isFloat(dtype)) {
+    return scalarParameter(operation.slot, dtype, shape);
+  }
+  const narrower = beforeWidening(node);
+  if (narrower) return convert(narrower, dtype);
+  return (node.weak && asChoice(node, dtype)) || createNode(conversion, shape, dtype, [node]);
+}
+
+/** The same bits in another integer or real float type of the same size. */
+export function bitcast(node: Node, dtype: DType): Node {
+  const { dtype: from, shape } = node;
+  if (
+    ![from, dtype].every((side) => isInteger(side) || isFloat(side)) ||
+    bytesPerElement(from) !== bytesPerElement(dtype)
+  ) {
+    throw new DTypeError(`bitcast: it takes integers and real floats of one size, not ${from} and ${dtype}`);
+  }
+  if (from === dtype || node.size === 0 || (isInteger(from) && isInteger(dtype))) return convert(node, dtype);
+  const source = isFloat(from) && isFloat(dtype) ? bitcast(node, 'uint16') : node;
+  return createNode({ kind: 'convert', bits: true }, shape, dtype, [source]);
+}
+
+/**
+ * Arithmetic on numbers and one mask, such as `mask.div(0.9)`, has only two values. As a choice between them in the new
+ * type, it leaves no `float64` work for each element.
+ */
+function asChoice(node: Node, dtype: DType): Node | undefined {
+  let mask: Node | undefined;
+  const isSimple = (part: Node, depth: number): boolean =>
+    isUniform(part) ||
+    (isBool(part.dtype)
+      ? (mask ??= part) === part
+      : depth > 0 && isElementwise(part.operation) && part.inputs.every((input) => isSimple(input, depth - 1)));
+  const valueIf = (truth: number, part: Node): Node => {
+    if (part === mask) return constant(truth, 'bool');
+    const inputs = part.inputs.map((input) => valueIf(truth, input));
+    if ('operator' in part.operation) return apply(part.operation.operator, ...inputs);
+    return inputs.length > 0 ? convert(inputs[0], part.dtype) : part;
+  };
+  if (!isSimple(node, 4) || mask?.shape !== node.shape) return undefined;
+  return apply('where', mask, ...[1, 0].map((truth) => convert(valueIf(truth, node), dtype)));
+}
+
+function workingType(name: OperatorName, { typing, predicate }: Operator, common: DType): DType {
+  if ((typing === 'bits' || typing === 'integer') && isInexact(common)) {
     throw new DTypeError(`${name}: it takes integers, not ${common}: convert with astype`);
   }
-  if (typing === 'signed' && common === 'bool') {
+  if (typing === 'signed' && isBool(common)) {
     throw new DTypeError(`${name}: it does not take bool: use not or xor, or convert with astype`);
   }
-  if (typing === 'float') return isFloat(common) ? common : 'float32';
-  return common === 'bool' && (typing === 'number' || typing === 'integer') ? 'int32' : common;
+  // Whether an integer is finite does not depend on the float that it becomes.
+  if (typing === 'float') return predicate && !isInexact(common) ? 'float32' : inexactOf(common);
+  if (!isBool(common) || (typing !== 'number' && typing !== 'integer')) return common;
+  return predicate ? 'int32' : defaultInteger;
 }
 
 /** Small constant powers, by operators that give `pow`'s special values at a fraction of its cost. */
 function constantPower(base: Node, exponent: number | undefined): Node | undefined {
   if (exponent === 1) return base;
   if (exponent === 2) return apply('square', base);
+  if (isHalf(base.dtype)) return undefined;
   if (exponent === 3) return apply('mul', apply('square', base), base);
   if (exponent === 4) return apply('square', apply('square', base));
   if (!isFloat(base.dtype)) return undefined;
@@ -43,25 +112,49 @@ function constantPower(base: Node, exponent: number | undefined): Node | undefin
   return apply('where', lowest, constant(Infinity, base.dtype), apply('abs', apply('sqrt', base)));
 }
 
+/** A constant's value is a number, so a 64-bit integer is folded only where numbers are exact. */
+function folded({ fold }: Operator, dtype: DType, inputs: readonly Node[]): number | undefined {
+  const [a, b, c] = inputs.map(constantOf) as number[];
+  if (isComplex(dtype)) return undefined;
+  const small = (value: number | undefined): boolean => !(Math.abs(value as number) >= 2 ** 26);
+  const value = !isLong(dtype) || [a, b, c].every(small) ? fold?.(dtype, a, b, c) : undefined;
+  return value === undefined || (isLong(dtype) && !isPlainLong(Number(value), dtype)) ? undefined : Number(value);
+}
+
+/** Devices do 64-bit arithmetic in pairs of words. Most of it is on positions, which are known to fit one. */
+function inOneWord(name: OperatorName, inputs: readonly Node[]): Node | undefined {
+  const bounds = inputs.map((input) => boundsOf(input));
+  if (!bounds.every((own) => liesIn(own, 'int32'))) return undefined;
+  const { predicate, conditional } = operators[name];
+  const { dtype } = inputs[inputs.length - 1];
+  const result = boundsOfResult(name, bounds);
+  if (!predicate && !(result && liesIn(result, 'int32') && liesIn(result, dtype))) return undefined;
+  const narrow = apply(name, ...inputs.map((input, i) => (conditional && i === 0 ? input : convert(input, 'int32'))));
+  return predicate ? narrow : convert(narrow, dtype);
+}
+
 /** An elementwise operator: it broadcasts and promotes its operands, and folds them if all are constants. */
 export function apply(name: OperatorName, ...operands: Node[]): Node {
-  const { typing, conditional, predicate, fold } = operators[name];
+  const operator = operators[name];
+  const { typing, conditional, predicate } = operator;
   let { shape } = operands[0];
   let common: DType = 'bool';
   for (let i = 0; i < operands.length; i++) {
     shape = broadcastShapes(name, shape, operands[i].shape);
-    if (typing !== 'logical' && !(conditional && i === 0)) common = promote(name, common, operands[i].dtype);
+    if (typing !== 'logical' && !(conditional && i === 0)) common = promote(common, operands[i].dtype);
   }
-  const working = workingType(name, typing, common);
+  const working = workingType(name, operator, common);
   const dtype = predicate ? 'bool' : working;
   if (sizeOf(shape) === 0) return constant(0, dtype, shape);
 
   const inputs = operands.map((operand, i) => convert(operand, conditional && i === 0 ? 'bool' : working));
-  if (fold && inputs.every((input) => input.operation.kind === 'constant')) {
-    const [a, b, c] = inputs.map(constantOf) as number[];
-    const value = fold(working, a, b, c);
-    if (value !== undefined) return constant(Number(value), dtype, shape);
+  if (inputs.every((input) => input.operation.kind === 'constant')) {
+    const value = folded(operator, working, inputs);
+    if (value !== undefined) return constant(value, dtype, shape);
   }
-  const power = name === 'pow' && inputs[0].shape === shape && constantPower(inputs[0], constantOf(inputs[1]));
-  return power || createNode({ kind: kinds[inputs.length - 1], operator: name }, shape, dtype, inputs);
+  return (
+    (name === 'pow' && inputs[0].shape === shape && constantPower(inputs[0], constantOf(inputs[1]))) ||
+    (isLong(working) && inOneWord(name, inputs)) ||
+    createNode({ kind: kinds[inputs.length - 1], operator: name }, shape, dtype, inputs)
+  );
 }

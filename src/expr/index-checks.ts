@@ -7,6 +7,8 @@ export interface IndexCheck {
   /** What the indices must fit, as an error names it. Merged checks may have none in common. */
   readonly range: string | undefined;
   readonly signed: boolean;
+  /** It checks values that are narrowed to the type that `range` names, and its fault is 1. */
+  readonly narrows?: boolean;
   /** A 0-d `uint32`: the bits of an index that is out of range, or else 0. It is dropped once that is known to be 0. */
   fault: Node | undefined;
 }
@@ -19,7 +21,7 @@ const mostChecks = 32;
 export function indexCheck(about: Omit<IndexCheck, 'fault'>, fault: Node): IndexCheck {
   // What a fault rests on is checked by those who hold this check.
   fault.checks = undefined;
-  return { operation: about.operation, range: about.range, signed: about.signed, fault: retain(fault) };
+  return { ...about, fault: retain(fault) };
 }
 
 export function markPassed(check: IndexCheck): void {
@@ -31,7 +33,7 @@ export function markPassed(check: IndexCheck): void {
 function merged(checks: IndexChecks): IndexCheck[] {
   const byKind = new Map<string, IndexCheck>();
   for (const check of checks) {
-    const kind = check.operation + check.signed;
+    const kind = check.operation + check.signed + check.narrows;
     const earlier = byKind.get(kind);
     const faults = earlier && ([earlier.fault, check.fault] as Node[]);
     const either = faults && createNode({ kind: 'binary', operator: 'maximum' }, [], 'uint32', faults);

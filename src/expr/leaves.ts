@@ -23,7 +23,14 @@ export function arrayParameter(slot: number, shape: Shape, dtype: DType): Node {
   return createNode({ kind: 'parameter', scalar: false, slot }, shape, dtype);
 }
 
-/** A number that argument number `slot` will give. Converted to `float64`, it keeps all the digits it came with. */
+/** The parameter that stands for a node in a trace. */
+export function parameterLike(slot: number, { shape, dtype, weak }: Node): Node {
+  const parameter = arrayParameter(slot, shape, dtype);
+  parameter.weak = weak;
+  return parameter;
+}
+
+/** A number that argument number `slot` will give. The host rounds it to the type. */
 export function scalarParameter(slot: number, dtype: DType, shape: Shape = scalarShape): Node {
   return createNode({ kind: 'parameter', scalar: true, slot }, shape, dtype);
 }

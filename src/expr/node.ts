@@ -60,7 +60,8 @@ export type Operation =
   | { readonly kind: 'index' }
   /** The inputs broadcast to the node's shape. */
   | { readonly kind: 'unary' | 'binary' | 'ternary'; readonly operator: OperatorName }
-  | { readonly kind: 'convert' }
+  /** With `bits`, between a float and an integer of its size: the same bits, not the same value. */
+  | { readonly kind: 'convert'; readonly bits?: true }
   | { readonly kind: 'reshape' }
   /** Slices, transposes, flips, broadcasts and diagonals: one entry for each axis of the input. */
   | { readonly kind: 'view'; readonly axes: readonly ViewAxis[] }
@@ -128,6 +129,8 @@ export interface Node {
   hasReader: boolean;
   /** Whether an evaluation has computed it without storing it. */
   computedBefore: boolean;
+  /** Whether it is a float computed only from plain numbers and `bool`. Like them, it takes the type of a float beside it. */
+  weak: boolean;
   pin: Pin | undefined;
   /** Those that must pass before it is read. */
   checks: IndexChecks | undefined;
@@ -182,7 +185,7 @@ export function createNode(operation: Operation, shape: Shape, dtype: DType, inp
   // prettier-ignore
   const node: Node = {
     shape, dtype, size, traced, serial: nodesMade++, operation, inputs, value: undefined, holders: 0, hasReader: false, computedBefore: false,
-    pin: undefined, checks, pendingCount, pinnedBytes, compactSize, walk: 0, place: 0,
+    weak: isView(operation) && inputs[0].weak, pin: undefined, checks, pendingCount, pinnedBytes, compactSize, walk: 0, place: 0,
   };
   for (let i = 0; i < listeners.length; i++) listeners[i].note(node);
   return node;

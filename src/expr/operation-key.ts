@@ -27,6 +27,8 @@ export function operationKey(operation: Operation): string {
       return `call(${operation.primitive.key})`;
     case 'result':
       return `result${operation.output}`;
+    case 'convert':
+      return operation.bits ? 'bitcast' : 'convert';
     default:
       return operation.kind;
   }

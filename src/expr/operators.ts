@@ -1,5 +1,5 @@
 // The operator table. A new elementwise operator is one row here, and its public name.
-import { type DType, isBool, isFloat, rangeOf } from '../core/dtype.ts';
+import { type DType, isBool, isFloat, isLong, rangeOf } from '../core/dtype.ts';
 import type { Builder } from '../kernel/builder.ts';
 import type { MathsFunction } from '../kernel/ir.ts';
 import type { Value } from '../kernel/value.ts';
@@ -12,9 +12,9 @@ import { threefry, threefryInKernel } from './threefry.ts';
 
 /** The type in which an operator works, given the common type of its operands. */
 export type Typing =
-  /** Integers and `bool` become `float32`. */
+  /** Integers and `bool` become the default float. */
   | 'float'
-  /** `bool` becomes `int32`. */
+  /** `bool` becomes the default integer. */
   | 'number'
   /** `bool` is refused, as NumPy refuses it. */
   | 'signed'
@@ -24,7 +24,7 @@ export type Typing =
   | 'logical'
   /** Floats are refused. */
   | 'bits'
-  /** Floats are refused, and `bool` becomes `int32`. */
+  /** Floats are refused, and `bool` becomes the default integer. */
   | 'integer';
 
 export interface Operator {
@@ -34,6 +34,8 @@ export interface Operator {
   readonly predicate?: true;
   /** The first operand is a `bool`, and has no say in the type. */
   readonly conditional?: true;
+  /** The result is one of the operands, so it needs no narrowing. */
+  readonly selects?: true;
   /** Rough work for one element, in additions. */
   readonly cost: number;
   /**
@@ -86,7 +88,7 @@ function logical(name: 'and' | 'or' | 'xor', fold: Operator['fold']): Operator {
   return { arity: 2, typing: 'logical', cost: 1, derivative: [], lower: (_, a, b) => a[name](b), fold };
 }
 
-const times = (dtype: DType, a: number, b: number): number => (isFloat(dtype) ? a * b : Math.imul(a, b));
+const times = (dtype: DType, a: number, b: number): number => (isFloat(dtype) || isLong(dtype) ? a * b : Math.imul(a, b));
 const roundToEven = (a: number): number => (Math.abs(a % 1) === 0.5 ? 2 * Math.round(a / 2) : Math.round(a));
 
 function sign(k: Builder, a: Value): Value {
@@ -173,7 +175,7 @@ const table = {
   shiftRight: { arity: 2, typing: 'integer', cost: 3, derivative: [], lower: (_, a, b) => shift('shiftRight', a, b) },
 
   mad: { arity: 3, typing: 'number', cost: 2, derivative: ['b', 'a', '1'], lower: (_, a, b, c) => a.mad(b, c), fold: (dtype, a, b, c) => times(dtype, a, b) + c },
-  where: { arity: 3, typing: 'same', conditional: true, cost: 1, derivative: ['0', 'a ? 1 : 0', 'a ? 0 : 1'], lower: (_, a, b, c) => a.select(b, c), fold: (_, a, b, c) => (a ? b : c) },
+  where: { arity: 3, typing: 'same', conditional: true, selects: true, cost: 1, derivative: ['0', 'a ? 1 : 0', 'a ? 0 : 1'], lower: (_, a, b, c) => a.select(b, c), fold: (_, a, b, c) => (a ? b : c) },
   clamp: { arity: 3, typing: 'number', cost: 2, derivative: ['a < b || a > c ? 0 : 1', 'a < b && b <= c ? 1 : 0', 'a > c || b > c ? 1 : 0'], lower: (_, a, b, c) => a.maximum(b).minimum(c), fold: (_, a, b, c) => Math.min(Math.max(a, b), c) },
   lerp: { arity: 3, typing: 'float', cost: 14, derivative: ['1 - c', 'c', 'b - a'], lower: (_, a, b, c) => lerp(a, b, c) },
 

@@ -1,4 +1,4 @@
-import { type DType, promote } from '../core/dtype.ts';
+import { type DType, computeTypeOf, isBool, isNarrow, promote } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { broadcastShapes, checkLimits, formatShape, sizeOf } from '../core/shape.ts';
 import { apply, convert } from './elementwise.ts';
@@ -14,12 +14,17 @@ export function findsPosition(reducer: Reducer): boolean {
 
 function workingType(reducer: Reducer, dtype: DType): DType {
   if (reducer === 'any' || reducer === 'all') return 'bool';
-  return dtype === 'bool' ? 'int32' : dtype;
+  return isBool(dtype) ? 'int32' : dtype;
 }
 
 /** Sums and products of `bool` count in `int32`. */
 export function summable(values: Node): Node {
-  return values.dtype === 'bool' ? convert(values, 'int32') : values;
+  return isBool(values.dtype) ? convert(values, 'int32') : values;
+}
+
+/** Narrow values in the type that they are computed in, so that a sum of them is narrowed only once. */
+export function inRegisters(values: Node): Node {
+  return convert(values, computeTypeOf(values.dtype));
 }
 
 /** Over distinct axes within range, which stay in the result with length 1. */
@@ -28,8 +33,11 @@ export function reduce(reducer: Reducer, source: Node, axes: readonly number[]):
   if (axes.some((axis) => source.shape[axis] === 0) && overNothing[reducer] === undefined) {
     throw new ShapeError(`${reducer}: ${formatShape(source.shape)} has no elements along the axes to reduce`);
   }
-  if (source.dtype === 'bool' && (reducer === 'min' || reducer === 'max')) {
+  if (isBool(source.dtype) && (reducer === 'min' || reducer === 'max')) {
     return reduce(reducer === 'min' ? 'all' : 'any', source, axes);
+  }
+  if (isNarrow(source.dtype) && (reducer === 'sum' || reducer === 'prod')) {
+    return convert(reduce(reducer, inRegisters(source), axes), source.dtype);
   }
   const working = workingType(reducer, source.dtype);
   const dtype = findsPosition(reducer) ? 'int32' : working;
@@ -44,6 +52,13 @@ export function reduce(reducer: Reducer, source: Node, axes: readonly number[]):
   return createNode({ kind: 'reduce', reducer, axes: long }, shape, dtype, [convert(source, working)]);
 }
 
+/** The sum of the products of two nodes that broadcast, in their common type. That of `bool` is `bool`, as in NumPy. */
+export function sumOfProducts(a: Node, b: Node, axes: readonly number[]): Node {
+  const dtype = promote(a.dtype, b.dtype);
+  const products = apply('mul', ...[a, b].map((factor) => inRegisters(convert(factor, dtype))));
+  return convert(reduce(isBool(dtype) ? 'any' : 'sum', products, axes), dtype);
+}
+
 /** Both have two axes or more, and their leading axes broadcast. A product of `bool` is `bool`, as in NumPy. */
 export function matmul(a: Node, b: Node): Node {
   const [rows, depth] = a.shape.slice(-2);
@@ -53,8 +68,9 @@ export function matmul(a: Node, b: Node): Node {
       `matmul: ${formatShape(a.shape)} and ${formatShape(b.shape)} do not fit: ${depth} columns against ${otherDepth} rows`,
     );
   }
-  const dtype = promote('matmul', a.dtype, b.dtype);
-  if (dtype === 'bool') return convert(matmul(convert(a, 'int32'), b), 'bool');
+  const dtype = promote(a.dtype, b.dtype);
+  if (isBool(dtype)) return convert(matmul(convert(a, 'int32'), b), 'bool');
+  if (isNarrow(dtype)) return convert(matmul(inRegisters(convert(a, dtype)), inRegisters(convert(b, dtype))), dtype);
   const batch = broadcastShapes('matmul', a.shape.slice(0, -2), b.shape.slice(0, -2));
   const shape = checkLimits('matmul', [...batch, rows, columns]);
   if (depth === 0 || sizeOf(shape) === 0) return constant(0, dtype, shape);

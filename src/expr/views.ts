@@ -16,7 +16,10 @@ export interface Range {
 /** Whatever is taken from a constant, or is empty, is a constant. */
 function constantPart(source: Node, shape: Shape): Node | undefined {
   const value = sizeOf(shape) === 0 ? 0 : constantOf(source);
-  return value === undefined ? undefined : constant(value, source.dtype, shape);
+  if (value === undefined) return undefined;
+  const part = constant(value, source.dtype, shape);
+  part.weak = source.weak;
+  return part;
 }
 
 export function reshape(source: Node, shape: Shape): Node {
@@ -153,7 +156,7 @@ export function concat(operation: string, parts: readonly Node[], axis: number):
       throw new ShapeError(`${operation}: ${formatShape(first)} and ${formatShape(shape)} differ off axis ${axis}`);
     }
   }
-  const dtype = parts.reduce((common, part) => promote(operation, common, part.dtype), parts[0].dtype);
+  const dtype = parts.reduce((common, part) => promote(common, part.dtype), parts[0].dtype);
   const length = parts.reduce((sum, part) => sum + part.shape[axis], 0);
   const shape = checkLimits(operation, first.with(axis, length));
   const inputs = parts.filter((part) => part.size > 0).map((part) => convert(part, dtype));

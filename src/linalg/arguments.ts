@@ -22,7 +22,7 @@ export interface Batch {
 /** The operands in one float type: `float64` if any has it, else `float32`. Plain numbers go straight to that type. */
 export function floatOperands(operation: string, ...given: unknown[]): Tensor[] {
   const operands = given.map((value) => operandOf(operation, value));
-  const dtype = commonType(operation, operands, 'float32');
+  const dtype = commonType(operands, 'float32');
   return operands.map((operand) => new Tensor(nodeIn(operation, operand, dtype)).astype(dtype));
 }
 

@@ -1,5 +1,6 @@
 // The run-time side of index checks: their faults are evaluated beside the nodes that carry them, and read with them.
-import { IndexError } from '../core/errors.ts';
+import { numbersOf } from '../core/elements.ts';
+import { DTypeError, IndexError } from '../core/errors.ts';
 import type { Bounds } from '../expr/bounds.ts';
 import { type IndexCheck, markPassed } from '../expr/index-checks.ts';
 import type { Node } from '../expr/node.ts';
@@ -33,8 +34,14 @@ export function raiseFaults(node: Node): void {
   for (const check of node.checks ?? []) {
     const index = offenderOf(check);
     if (index === undefined) continue;
+    if (check.narrows) {
+      throw new DTypeError(
+        `${check.operation}: a value does not fit in ${check.range ?? 'the type'}: use a wider tensor, or wrap it with astype`,
+      );
+    }
+    const beyond = index === 2 ** 31 - 1 || index === -(2 ** 31) ? ' or beyond' : '';
     throw new IndexError(
-      `${check.operation}: index ${index} is out of range${check.range ? ` for ${check.range}` : ''}: ` +
+      `${check.operation}: index ${index}${beyond} is out of range${check.range ? ` for ${check.range}` : ''}: ` +
         "mend the indices, or pass { mode: 'clip' } or { mode: 'drop' }",
     );
   }
@@ -48,9 +55,10 @@ export function boundsOnHost(node: Node): Bounds | undefined {
   const { host } = node.value as Stored;
   if (host && !scanned.has(node)) {
     let [least, greatest] = [Infinity, -Infinity];
-    for (let i = 0; i < host.length; i++) {
-      if (host[i] < least) least = host[i];
-      if (host[i] > greatest) greatest = host[i];
+    const values = numbersOf(node.dtype, host);
+    for (let i = 0; i < values.length; i++) {
+      if (values[i] < least) least = values[i];
+      if (values[i] > greatest) greatest = values[i];
     }
     scanned.set(node, [least, greatest]);
   }

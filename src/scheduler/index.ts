@@ -1,6 +1,7 @@
 // What the tensor layer sees of the scheduler. Every node passed here must be retained by the caller.
 import { cpuDevice, pinOpening, pinnedDevice } from '../backends/choice.ts';
 import type { StorageArray } from '../core/dtype.ts';
+import { countOf, fillStorage } from '../core/elements.ts';
 import { LinfuseError } from '../core/errors.ts';
 import type { HostArray } from '../core/host-array.ts';
 import { checkLimits } from '../core/shape.ts';
@@ -22,7 +23,7 @@ export { type Plan, type PlannedKernel, explain } from './explain.ts';
 
 /** A node for data, which it takes over with no copy. */
 export function bufferNode({ shape, dtype, data }: HostArray): Node {
-  return storedNode(shape, dtype, new Stored(dtype, data.length, data));
+  return storedNode(shape, dtype, new Stored(dtype, countOf(dtype, data), data));
 }
 
 /**
@@ -62,7 +63,7 @@ function evaluateUnasked(nodes: readonly Node[]): boolean {
 export function read(node: Node, start: number = 0, count: number = node.size - start): StorageArray {
   checkLimits('read', [count]);
   const uniform = constantOf(node);
-  if (uniform !== undefined) return hostStorage(node.dtype, count).fill(uniform);
+  if (uniform !== undefined) return fillStorage(node.dtype, hostStorage(node.dtype, count), uniform);
   if (!evaluate([node])) throw mustWait();
   if (node.checks) raiseFaults(node);
   return readPart(valueOf(node), start, count);

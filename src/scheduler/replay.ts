@@ -1,6 +1,7 @@
 // Runs a traced graph many times, with no nodes built and no plan looked up.
 import { pinOpening } from '../backends/choice.ts';
 import { createStorage } from '../core/dtype.ts';
+import { fillStorage } from '../core/elements.ts';
 import { withChecks } from '../expr/index-checks.ts';
 import { constant, constantOf } from '../expr/leaves.ts';
 import { type Node, copyOf, retain, storedNode, withInputs } from '../expr/node.ts';
@@ -66,5 +67,6 @@ export function replayer(
 
 /** A lone number, or an empty array, that was passed where the trace has an array. */
 function storedConstant(node: Node): Stored {
-  return new Stored(node.dtype, node.size, createStorage(node.dtype, node.size).fill(constantOf(node) as number));
+  const { dtype, size } = node;
+  return new Stored(dtype, size, fillStorage(dtype, createStorage(dtype, size), constantOf(node) as number));
 }

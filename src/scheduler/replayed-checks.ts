@@ -22,7 +22,7 @@ export class ReplayedChecks {
     const open = traced.map(({ checks = [] }) => checks.filter(({ fault }) => fault));
     const all = [...new Set(open.flat())];
     this.faults = all.map(({ fault }) => fault as Node);
-    this.checks = all.map(({ operation, range, signed }) => ({ operation, range, signed }));
+    this.checks = all.map((check) => ({ ...check, fault: undefined }));
     this.own = open.map((checks) => checks.map((check) => all.indexOf(check)));
   }
 

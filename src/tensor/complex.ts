@@ -51,7 +51,7 @@ export function partsOf(given: unknown): unknown[] {
 /** Real operands as nodes of the float type in which they meet. */
 export function floatNodes(operation: string, given: readonly unknown[]): Node[] {
   const operands = given.map((value) => operandOf(operation, value));
-  const dtype = commonType(operation, operands, 'float32');
+  const dtype = commonType(operands, 'float32');
   return operands.map((operand) => convert(nodeIn(operation, operand, dtype), dtype));
 }
 

@@ -1,6 +1,6 @@
 // One traced call of a function, and its replay on other arguments.
 import { LinfuseError, describeValue } from '../core/errors.ts';
-import { arrayParameter, constant } from '../expr/leaves.ts';
+import { constant, parameterLike } from '../expr/leaves.ts';
 import { type Node, release, retain } from '../expr/node.ts';
 import { postOrder } from '../expr/walk.ts';
 import { flushIfDue, prepare } from '../scheduler/index.ts';
@@ -8,7 +8,7 @@ import { type Leaves, runCall, untilNumbersAreUsed } from './effects/call.ts';
 import { Hole, type Template, instantiate } from './effects/template.ts';
 import { Handle, checkAssignable, nodeOf, repoint } from './operands/handle.ts';
 import { handlesIn } from './operands/structure.ts';
-import { type SlotValue, type Supplier, Trace, TracedNumber, bandOf, record } from './operands/trace.ts';
+import { type Band, type SlotValue, type Supplier, Trace, TracedNumber, isInBand, record } from './operands/trace.ts';
 import { skipDraws } from './operations/random.ts';
 import type { FieldRead, Signature } from './signature.ts';
 import { Tensor } from './tensor.ts';
@@ -25,12 +25,14 @@ export interface Recording {
   readonly captures: Places;
   /** The tensors of shared objects that it saw themselves, with no stand-in. */
   readonly pinned: Places;
-  readonly bands: readonly (readonly [slot: number, band: number])[];
+  readonly bands: readonly (readonly [slot: number, band: Band])[];
   readonly suppliers: readonly Supplier[];
   readonly draws: number;
   readonly template: Template;
   /** The roots are first the new tensors of the template, each with its view's name, and then the assigned slots' values. */
   readonly viewNames: readonly (string | undefined)[];
+  /** The places of the weak roots. */
+  readonly weak: readonly number[];
   readonly assignedSlots: readonly number[];
   readonly run: (args: readonly Node[]) => Node[];
 }
@@ -88,8 +90,7 @@ class TracedLeaves implements Leaves {
     const value = signature.values[index];
     if (typeof value === 'number') return new Tensor(trace.untypedNode(new TracedNumber(index, value)));
     const slot = index < signature.argumentCount ? index : trace.addSlot(supplierOf(index));
-    const { shape, dtype } = value instanceof Handle ? value.node : value;
-    const standIn = new Tensor(arrayParameter(slot, shape, dtype));
+    const standIn = new Tensor(parameterLike(slot, value instanceof Handle ? value.node : value));
     if (value instanceof Handle) trace.pass(value, standIn, slot);
     return standIn;
   }
@@ -135,6 +136,7 @@ export function recordCall(
     draws: trace.draws,
     template,
     viewNames: [...outputs.keys()].map(({ viewName }) => viewName),
+    weak: roots.flatMap((root, i) => (root.weak ? [i] : [])),
     assignedSlots: assigned.map(({ slot }) => slot),
     run: roots.length > 0 ? prepare(roots) : noRoots,
   };
@@ -153,7 +155,7 @@ export function slotValuesFor(recording: Recording, signature: Signature): SlotV
   for (const [index, value] of recording.fixed) if (!Object.is(signature.values[index], value)) return undefined;
   const values = signature.values.slice(0, signature.argumentCount);
   for (const supply of recording.suppliers) values.push(supply(values, signature.values));
-  for (const [slot, band] of recording.bands) if (bandOf(values[slot] as number) !== band) return undefined;
+  for (const [slot, band] of recording.bands) if (!isInBand(values[slot] as number, band)) return undefined;
   return values;
 }
 
@@ -177,6 +179,7 @@ export function replay(recording: Recording, signature: Signature, values: reado
   try {
     // Every assignment is made before anything is evaluated, so a device's error cannot leave half of them done.
     skipDraws(recording.draws);
+    for (const place of recording.weak) roots[place].weak = true;
     assignedSlots.forEach((slot, i) => repoint('jit', values[slot] as Handle, roots[viewNames.length + i]));
     const tensors = viewNames.map((viewName, i) => new Tensor(roots[i], viewName));
     const { given, objects } = signature;

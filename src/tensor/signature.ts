@@ -187,8 +187,8 @@ export class Signature {
   private addTensor(tensor: Handle): void {
     const earlier = this.slots.get(tensor);
     if (earlier !== undefined) return void this.tokens.push(marks.repeat, earlier);
-    const { dtype, shape } = tensor.node;
-    this.tokens.push(marks.tensor, tensor.disposed, dtype, shape.length, ...shape);
+    const { dtype, shape, weak } = tensor.node;
+    this.tokens.push(marks.tensor, tensor.disposed, weak ? marks.number : dtype, shape.length, ...shape);
     this.slots.set(tensor, this.values.push(tensor) - 1);
   }
 

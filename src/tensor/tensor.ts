@@ -18,6 +18,7 @@ import type { IndexOptions } from './operations/index-ranges.ts';
 import { type Index, select } from './operations/indexing.ts';
 import { inspect, toText } from './operations/printing.ts';
 import * as reading from './operations/reading.ts';
+import type { DataOptions, ReadOptions } from './operations/reading.ts';
 import * as views from './operations/views.ts';
 import { Part } from './part.ts';
 
@@ -62,24 +63,33 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
     return new Tensor(views.transpose(this), '.T');
   }
 
-  /** The value of a tensor that has one element. */
-  item(): Element<D> {
-    return reading.item(this) as Element<D>;
+  /** The value of a tensor that has one element. A 64-bit integer beyond 2^53 needs `{ bigint: true }`. */
+  item<Big extends boolean = false>(options?: ReadOptions<Big>): Element<D, Big> {
+    return reading.item(this, options) as Element<D, Big>;
   }
 
   /** One element, by an index for each axis. A negative index counts from the end. */
-  get(...index: number[]): Element<D> {
-    return reading.get(this, index) as Element<D>;
+  get(...index: number[]): Element<D>;
+  /** With options after the indices. */
+  get<Big extends boolean = false>(...index: [...number[], ReadOptions<Big>]): Element<D, Big>;
+  get(...index: unknown[]): unknown {
+    return reading.get(this, index);
   }
 
   /** The elements as nested arrays, whose type may be named: `toArray<number[][]>()`. A 0-d tensor gives its value. */
-  toArray<T = Nested<Element<D>>>(): T {
-    return reading.toArray('toArray', this) as T;
+  toArray<T = Nested<Element<D>>>(options?: ReadOptions<false>): T;
+  /** With integers as bigints. */
+  toArray<T = Nested<bigint>>(options: ReadOptions): T;
+  toArray(options?: ReadOptions): unknown {
+    return reading.toArray('toArray', this, options);
   }
 
-  /** The elements in row-major order, in a typed array that is the caller's own. `bool` gives a `Uint8Array`. */
-  data(): DataArray<D> {
-    return reading.data(this) as DataArray<D>;
+  /**
+   * The elements in row-major order, in the type's own typed array, which is the caller's to keep. `bool` gives a
+   * `Uint8Array`, and a half float a `Float32Array`. `dtype` converts them, and `out` is an array to fill.
+   */
+  data<To extends DType = D>(options?: DataOptions<To>): DataArray<NoInfer<To>> {
+    return reading.data(this, options) as DataArray<To>;
   }
 
   /** Runs the tensor and makes it readable. Only `webgpu`, which reads asynchronously, needs it. */

@@ -79,8 +79,10 @@ onEachBackend('kept results', ({ test, backend, software }) => {
         return loops['a result that shares no work with the update'](w, 0)[0];
       });
       atMost(pinnedBy(results), most * 4 * length, 'bytes');
+      for (const result of results) result.dispose();
     }
     assert.is(backlog[2].item(), 2 * size);
+    for (const result of backlog) result.dispose();
   });
 
   test('results on one array stay lazy', async () => {

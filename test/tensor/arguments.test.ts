@@ -18,7 +18,7 @@ test('data that is no array of numbers is refused, with its place', () => {
   refuses(() => lf.tensor(holed), DTypeError, /at \[1\] is missing/);
   refuses(() => lf.tensor(wrong([[1, '2']])), DTypeError, /at \[0, 1\] is "2", not a number/);
   refuses(() => lf.tensor(wrong([[1], null])), DTypeError, /at \[1\] is null/);
-  refuses(() => lf.tensor(wrong([1n])), DTypeError, /is 1n/);
+  refuses(() => lf.tensor(wrong([null])), DTypeError, /is null/);
   refuses(() => lf.tensor(wrong([lf.ones([1])])), DTypeError, /stack or concat/);
   refuses(() => lf.tensor(wrong(cyclic)), ShapeError, /limit of 8/);
   refuses(() => lf.tensor(wrong(new DataView(new ArrayBuffer(4)))), DTypeError, /DataView/);
@@ -66,7 +66,7 @@ test('an option that does not exist, or has a bad value, is an error', () => {
   refuses(() => x.pad(1, { mode: 'edge', value: 1 }), LinfuseError, /^pad: value goes with/);
   refuses(() => x.norm({ ord: 2 }), LinfuseError, /^norm: .*singular values/);
   refuses(() => x.norm(0, { ord: 'fro' }), LinfuseError, /^norm: the ord of a vector/);
-  refuses(() => x.astype(wrong('float16')), DTypeError, /^astype: "float16" is not a type/);
+  refuses(() => x.astype(wrong('float8')), DTypeError, /^astype: "float8" is not a type/);
 });
 
 test('shapes that do not fit are refused as the expression is built', () => {
@@ -131,7 +131,7 @@ test('indices that the host holds are checked at the call', () => {
   refuses(() => x.take(Int32Array.of(-4)), lf.IndexError, /^take: index -4/);
   refuses(() => x.take([0.5]), ShapeError, /^take: an index is a whole number/);
   refuses(() => x.take([true]), DTypeError, /^take: /);
-  refuses(() => x.take(lf.tensor([0])), DTypeError, /^take: indices are int32 or uint32, not float32/);
+  refuses(() => x.take(lf.tensor([0])), DTypeError, /^take: indices are integers, not float32/);
   refuses(() => x.get(3), lf.IndexError, /^get: index 3/);
   refuses(() => lf.oneHot([3], 3), lf.IndexError, /^oneHot: index 3/);
   refuses(() => x.dynamicSlice(-1, 2), lf.IndexError, /^dynamicSlice: index -1/);

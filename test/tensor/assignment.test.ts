@@ -40,9 +40,11 @@ test('an assignment keeps the shape and the type, or changes nothing', () => {
   const x = int32([1, 2]);
   refuses(() => x.assign(0.5), DTypeError, /^assign: 0.5 would be narrowed to int32/);
   refuses(() => x.mulAssign(lf.ones([2])), DTypeError, /^mulAssign: .*float32.*int32/);
-  refuses(() => x.addAssign(uint32(1)), DTypeError, /^addAssign: /);
+  refuses(() => x.addAssign(uint32(2 ** 31)), DTypeError, /^addAssign: 2147483648 does not fit in int32/);
   refuses(() => x.divAssign(2), DTypeError, /^divAssign: .*floorDiv/);
-  refuses(() => lf.ones([1]).assign(float64(1)), DTypeError, /float64.*float32/);
+  const single = lf.ones([1], { dtype: 'float32' });
+  holds(single.addAssign(float64(2 ** -24 + 2 ** -50)), [1 + 2 ** -23], 'float32');
+  holds(single.assign(float64(0.1)), [Math.fround(0.1)], 'float32');
   refuses(() => x.addAssign([[1], [2]]), ShapeError, /^addAssign: \[2, 1\] does not broadcast to \[2\]/);
   refuses(() => x.at('1:').assign([1, 2]), ShapeError, /^assign: \[2\] does not broadcast to \[1\]/);
   refuses(() => x.at([true, false]).assign([1, 2, 3]), ShapeError, /^assign: \[3\] does not broadcast to \[1\]/);

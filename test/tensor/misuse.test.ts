@@ -54,11 +54,7 @@ test('brackets throw in a kernel too', () => {
 
 test('an array to fill is refused, with the way to fill it', () => {
   const [x, out] = [lf.tensor([1, 2]), new Float32Array(2)];
-  refuses(
-    () => sloppy('x.data(key)')(x, out),
-    LinfuseError,
-    /^data: .*Float32Array.* too many: .*out\.set\(x\.data\(\)\)/,
-  );
+  refuses(() => sloppy('x.data(key)')(x, out), LinfuseError, /^data: .*data\(\{ out \}\)/);
   refuses(() => sloppy('x.sqrt(x, undefined, key)')(lf, out), LinfuseError, /^sqrt: .* too many: it takes at most 1/);
 });
 

@@ -13,7 +13,7 @@ test('data gives the type', () => {
   holds(lf.tensor([[], []]), [[], []], 'float32');
   holds(lf.tensor(Uint8Array.of(255)), [255], 'int32');
   holds(lf.tensor(Uint32Array.of(2 ** 32 - 1)), [2 ** 32 - 1], 'uint32');
-  holds(lf.tensor(BigInt64Array.of(-5n)), [-5], 'int32');
+  holds(lf.tensor(BigInt64Array.of(-5n)), [-5], 'int64');
   holds(lf.tensor([Float64Array.of(0.1), Float64Array.of(0.2)]), [[0.1], [0.2]], 'float64');
   holds(lf.tensor(runInNewContext('Float64Array.of(0.1)') as Float64Array), [0.1], 'float64');
   holds(lf.arange(2), [0, 1], 'int32');
@@ -25,7 +25,7 @@ test('a wanted type cuts fractions and refuses what it cannot hold', () => {
   holds(int32([1.9, -1.9, 2 ** 31 - 1]), [1, -1, 2 ** 31 - 1]);
   holds(lf.tensor([0, 0.5, NaN], { dtype: 'bool' }), [false, true, true]);
   holds(float64(BigInt64Array.of(2n ** 40n)), [2 ** 40]);
-  refuses(() => lf.tensor(BigInt64Array.of(2n ** 40n)), DTypeError, /^tensor: 1099511627776 does not fit in int32/);
+  refuses(() => int32(BigInt64Array.of(2n ** 40n)), DTypeError, /^tensor: 1099511627776 does not fit in int32/);
   refuses(() => int32([NaN]), DTypeError, /NaN does not fit/);
   refuses(() => uint32([-1]), DTypeError, /-1 does not fit in uint32/);
   refuses(() => lf.arange(2 ** 31 - 1, 2 ** 31 + 1), DTypeError, /^arange: 2147483648 does not fit/);
@@ -81,7 +81,6 @@ test('a whole number out of range is refused in arithmetic, and right in compari
 });
 
 test('types that do not meet are refused', () => {
-  refuses(() => int32([1]).add(uint32([1])), DTypeError, /^add: int32 and uint32/);
   refuses(() => int32([2]).pow(-1), DTypeError, /^pow: an integer has no negative power/);
   refuses(() => int32([2]).pow([1, -1]), DTypeError, /^pow: /);
   refuses(() => lf.ones([1]).bitAnd(1), DTypeError, /^bitAnd: it takes integers/);

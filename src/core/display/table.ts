@@ -1,5 +1,6 @@
 // An array as an HTML table: the last axis runs across, and all the others down.
 import { type DType, roundTo } from '../dtype.ts';
+import type { Exact } from '../elements.ts';
 import { cellsOf, complexCells } from '../format.ts';
 import { type Shape, formatShape, sizeOf } from '../shape.ts';
 import { faint, heading, monospace, outputBlock, rule } from './markup.ts';
@@ -41,7 +42,8 @@ export function tableOf(
 }
 
 /** Few enough digits for a row to fit the page. A whole number keeps all of its own. */
-export function rounded(value: number, dtype: DType): number {
+export function rounded(value: Exact, dtype: DType): Exact {
+  if (typeof value === 'bigint') return value;
   if (Number.isSafeInteger(value)) return value;
   const short = roundTo(dtype, Number(value.toPrecision(mostDigits)));
   return Number.isFinite(short) ? short : value;
@@ -53,12 +55,7 @@ export function arrayBlock(shape: Shape, dtype: DType, isComplex: boolean, body:
 }
 
 /** `values` are the elements at `tableIndices(shape)`, in row-major order. With `imaginary` they are real parts. */
-export function arrayHtml(
-  shape: Shape,
-  dtype: DType,
-  values: readonly number[],
-  imaginary?: readonly number[],
-): string {
+export function arrayHtml(shape: Shape, dtype: DType, values: readonly Exact[], imaginary?: readonly Exact[]): string {
   const block = (body: string): string => arrayBlock(shape, dtype, imaginary !== undefined, body);
   if (sizeOf(shape) === 0) return block(`<div style="${faint}">no elements</div>`);
   const shown = tableIndices(shape);
@@ -66,7 +63,7 @@ export function arrayHtml(
   // Each column of a matrix has its own notation, since the columns of a data set differ in scale.
   const groups = shape.length > 1 ? columns.length : 1;
   const texts = Array.from({ length: groups }, (_, group) => {
-    const own = (all: readonly number[]): number[] =>
+    const own = (all: readonly Exact[]): Exact[] =>
       all.filter((__, i) => i % groups === group).map((value) => rounded(value, dtype));
     return imaginary ? complexCells(own(values), own(imaginary), dtype) : cellsOf(own(values), dtype);
   });

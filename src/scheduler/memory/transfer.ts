@@ -1,6 +1,7 @@
 import { isCpu } from '../../backends/device.ts';
 import { noteFailure } from '../../backends/choice.ts';
 import { type StorageArray, bytesPerElement, createStorage, type DType } from '../../core/dtype.ts';
+import { elementsOf } from '../../core/elements.ts';
 import { DeviceError, OutOfMemoryError } from '../../core/errors.ts';
 import { counters } from '../stats.ts';
 import type { Copy, Stored } from './stored.ts';
@@ -37,7 +38,7 @@ export function mustWait(): DeviceError {
 
 /** Part of a value, in a new array, from the nearest place that has it. */
 export function readPart(value: Stored, start: number, count: number): StorageArray {
-  if (value.host) return value.host.slice(start, start + count);
+  if (value.host) return elementsOf(value.dtype, value.host, start, start + count).slice();
   const copy =
     value.copies.find(({ device }) => isCpu(device)) ?? value.copies.find(({ device }) => !device.asynchronous);
   if (!copy) throw mustWait();

@@ -1,6 +1,6 @@
 // Devices round functions and sums each in their own way, so such a node is computed on one device only.
 import type { Device } from '../../backends/device.ts';
-import { isFloat } from '../../core/dtype.ts';
+import { isInexact } from '../../core/dtype.ts';
 import { type Node } from '../../expr/node.ts';
 import { type OperatorName, operators } from '../../expr/operators.ts';
 import { Builder } from '../../kernel/builder.ts';
@@ -32,8 +32,8 @@ function isStandardised(name: OperatorName): boolean {
 /** Whether a node computes with floats. Any other gives the same bits wherever and however it runs. */
 export function rounds({ operation, dtype, inputs }: Node): boolean {
   if (operation.kind === 'call')
-    return [...inputs, ...operation.primitive.outputs].some((array) => isFloat(array.dtype));
-  if (!isFloat(dtype)) return false;
+    return [...inputs, ...operation.primitive.outputs].some((array) => isInexact(array.dtype));
+  if (!isInexact(dtype)) return false;
   return 'operator' in operation
     ? operation.operator !== 'where'
     : operation.kind === 'reduce' || operation.kind === 'matmul';

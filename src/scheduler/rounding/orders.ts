@@ -2,7 +2,7 @@
 // otherwise than before is lowered again, with its order forced.
 import type { DeviceLimits } from '../../backends/device.ts';
 import { roundUp } from '../../core/counts.ts';
-import { isFloat } from '../../core/dtype.ts';
+import { isInexact } from '../../core/dtype.ts';
 import type { Node } from '../../expr/node.ts';
 import type { Group } from '../partition.ts';
 import { shortExtent } from '../templates/access.ts';
@@ -15,8 +15,8 @@ import { pinOf } from './pins.ts';
 
 /** Whether a node's bits depend on the order of its loop. Off the CPU, an extreme of 0 and -0 may be either. */
 export function isOrdered({ operation, dtype }: Node, { model }: DeviceLimits): boolean {
-  if (operation.kind !== 'reduce') return operation.kind === 'matmul' && isFloat(dtype);
-  return isFloat(dtype) && (model !== 'scatter' || operation.reducer === 'sum' || operation.reducer === 'prod');
+  if (operation.kind !== 'reduce') return operation.kind === 'matmul' && isInexact(dtype);
+  return isInexact(dtype) && (model !== 'scatter' || operation.reducer === 'sum' || operation.reducer === 'prod');
 }
 
 /** From this many multiplications on, a product must stay fit for tiles. */

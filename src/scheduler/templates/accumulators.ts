@@ -1,5 +1,5 @@
 import { countUpTo } from '../../core/counts.ts';
-import { type DType, isFloat, rangeOf } from '../../core/dtype.ts';
+import { type DType, isInexact, rangeOf } from '../../core/dtype.ts';
 import { findsPosition } from '../../expr/reductions.ts';
 import type { Value } from '../../kernel/value.ts';
 import { type ReduceTerm, isSummand } from '../terms/term.ts';
@@ -49,7 +49,7 @@ export function accumulatorFor(emitter: Emitter, { form: { reducer }, operands }
 
   // NaN beats every number, as in NumPy.
   const beats = (a: Value, b: Value): Value => {
-    if (!isFloat(a.dtype)) return reducer === 'argmin' ? a.lt(b) : a.gt(b);
+    if (!isInexact(a.dtype)) return reducer === 'argmin' ? a.lt(b) : a.gt(b);
     return (reducer === 'argmin' ? a.ge(b) : a.le(b)).or(b.isNaN()).not();
   };
   const choose = (second: Value, a: State, b: State): State => a.map((value, i) => second.select(b[i], value));

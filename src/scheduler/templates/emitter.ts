@@ -1,7 +1,8 @@
 import { bytesPerElement } from '../../core/dtype.ts';
 import type { DeviceLimits } from '../../backends/device.ts';
 import { countUpTo } from '../../core/counts.ts';
-import { convertSaturating } from '../../expr/arithmetic.ts';
+import { isNarrow } from '../../core/dtype.ts';
+import { convertSaturating, reinterpret } from '../../expr/arithmetic.ts';
 import { operators } from '../../expr/operators.ts';
 import { Builder } from '../../kernel/builder.ts';
 import type { Memory } from '../../kernel/ir.ts';
@@ -130,10 +131,12 @@ export class Emitter {
         return this.load(form.slot, term.operands[0], frame);
       case 'apply': {
         const [a, b, c] = operands();
-        return operators[form.operator].lower(k, a, b, c);
+        const { lower, selects } = operators[form.operator];
+        return isNarrow(dtype) && !selects ? convertSaturating(k, lower(k, a, b, c), dtype) : lower(k, a, b, c);
       }
       case 'convert': {
         const [value] = operands();
+        if (form.bits) return reinterpret(k, value, term.operands[0].dtype, dtype);
         const byItself = this.limits.saturates && value.dtype === 'float32' && bytesPerElement(dtype) === 4;
         return byItself ? value.convert(dtype) : convertSaturating(k, value, dtype);
       }

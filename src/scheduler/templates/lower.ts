@@ -1,6 +1,7 @@
 // Turns a nest into launches: it stages what would be repeated, splits what would run too long, and picks a template.
 import type { Device } from '../../backends/device.ts';
 import type { DType } from '../../core/dtype.ts';
+import { tunedTypeOf } from '../../database/lookup.ts';
 import { type TemplateName, sizeClassOf } from '../../database/row.ts';
 import { kernelKey } from '../../kernel/key.ts';
 import { type Guards, guardKey, guardsOf, underGuards } from '../terms/guards.ts';
@@ -133,7 +134,8 @@ export class Lowering {
 
   tuning<Template extends TemplateName>(template: Template, nest: Nest): TuningOf<Template> {
     const all = termsUnder(rootsOf(nest));
-    const dtype = (['float64', 'float32'] as const).find((float) => all.some((term) => term.dtype === float));
+    const types = new Set(all.map(({ dtype }) => tunedTypeOf(dtype)));
+    const dtype = (['float64', 'float32'] as const).find((float) => types.has(float));
     const longest = Math.max(1, ...outerReductions(rootsOf(nest)).map(({ form }) => lengthOf(form)));
     const size = extentOf(nest.axes) * (template === 'rows' ? 1 : longest);
     return tuningFor(template, this.device, dtype ?? nest.stores[0].target.dtype, sizeClassOf(template, size));

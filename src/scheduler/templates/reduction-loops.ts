@@ -1,6 +1,6 @@
 // The loops of reductions, wherever in a kernel they stand.
 import { countUpTo } from '../../core/counts.ts';
-import { isFullFloat } from '../../core/dtype.ts';
+import { type DType, bytesPerElement, isBool, isInexact, partOf } from '../../core/dtype.ts';
 import type { Value } from '../../kernel/value.ts';
 import { workOf } from '../terms/nest.ts';
 import { type Guard, guardKey, guardsOf } from '../terms/guards.ts';
@@ -50,7 +50,7 @@ export interface LoopStyle {
 type Totals = readonly State[];
 
 /** A float sum adds at most about this many terms one after another, then starts afresh: its error grows as a logarithm. */
-const blockLengths = { float32: 32, float64: 16 };
+const blockLengthOf = (dtype: DType): number => 128 / bytesPerElement(partOf(dtype));
 
 /** The reductions under some terms that can run before any loop of another. */
 function reachable(roots: readonly Term[]): ReduceTerm[] {
@@ -200,7 +200,7 @@ class ReductionLoops implements Totalling {
     const unroll = simple && !abreast && !this.searched && !this.loopless ? style.unroll : 1;
     const blockLength = Math.min(
       ...group.map(({ form: { reducer }, dtype }) =>
-        reducer === 'sum' && isFullFloat(dtype) ? blockLengths[dtype] : Infinity,
+        reducer === 'sum' && isInexact(dtype) ? blockLengthOf(dtype) : Infinity,
       ),
     );
     const stepsAlong = (axis: Axis): number =>
@@ -230,7 +230,7 @@ class ReductionLoops implements Totalling {
       const accumulator = this.accumulators[i];
       const { lanes } = this.order;
       const eachLane = Array.from({ length: lanes }, (_, lane) => vector.map((value) => value.lane(lane)));
-      const inVectors = this.emitter.limits.model === 'scatter' && vector[0].dtype !== 'bool';
+      const inVectors = this.emitter.limits.model === 'scatter' && !isBool(vector[0].dtype);
       const own =
         lanes === 1
           ? vector

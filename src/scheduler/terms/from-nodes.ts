@@ -114,7 +114,7 @@ export class Translator {
       case 'ternary':
         return terms.apply(operation.operator, ...inputs.map(operand));
       case 'convert':
-        return terms.make({ kind: 'convert' }, dtype, [operand(inputs[0])]);
+        return terms.make(operation, dtype, [operand(inputs[0])]);
       case 'reshape':
         return this.term(inputs[0], this.reshaped(element, shape, inputs[0].shape));
       case 'view': {

@@ -67,7 +67,7 @@ export type Form =
   | { readonly kind: 'load'; readonly slot: Slot }
   /** A `summand` is a product that the sum around it adds with a fused multiply-add. */
   | { readonly kind: 'apply'; readonly operator: OperatorName; readonly summand?: true }
-  | { readonly kind: 'convert' }
+  | { readonly kind: 'convert'; readonly bits?: true }
   /** Its operands are the body and, for `argmin` and `argmax`, the position to report. */
   | Reduction;
 
@@ -157,7 +157,7 @@ function formKey(form: Form): string | number {
     case 'apply':
       return form.summand ? 'summand' : form.operator;
     case 'convert':
-      return '';
+      return form.bits ? 'bits' : '';
     case 'reduce':
       return `${form.reducer}${form.product}${loopKey(form)} ${form.origin?.node}.${form.origin?.pass}`;
   }

@@ -1,6 +1,6 @@
 // Elementwise functions of two tensors, which broadcast.
 import { refuseSurplus } from '../../core/surplus.ts';
-import type { Bits, Common, Floating, Numeric, Same, TensorLike } from '../operands/types.ts';
+import type { Bits, Common, Inexact, Numeric, Same, TensorLike } from '../operands/types.ts';
 import { elementwise } from '../operations/elementwise.ts';
 import { Tensor } from '../tensor.ts';
 
@@ -23,7 +23,7 @@ export function mul<A extends TensorLike, B extends TensorLike>(a: A, b: B): Ten
 }
 
 /** The quotient, element by element. Integers give `float32`. */
-export function div<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Floating<Common<A, B>>> {
+export function div<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Inexact<Common<A, B>>> {
   refuseSurplus('div', arguments, 2);
   return new Tensor(elementwise('div', a, b));
 }
@@ -47,13 +47,13 @@ export function pow<A extends TensorLike, B extends TensorLike>(a: A, b: B): Ten
 }
 
 /** The angle of the point whose y is `a` and whose x is `b`, from -π to π. */
-export function atan2<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Floating<Common<A, B>>> {
+export function atan2<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Inexact<Common<A, B>>> {
   refuseSurplus('atan2', arguments, 2);
   return new Tensor(elementwise('atan2', a, b));
 }
 
 /** The root of the sum of two squares, with no overflow on the way. */
-export function hypot<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Floating<Common<A, B>>> {
+export function hypot<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Inexact<Common<A, B>>> {
   refuseSurplus('hypot', arguments, 2);
   return new Tensor(elementwise('hypot', a, b));
 }
@@ -71,19 +71,19 @@ export function maximum<A extends TensorLike, B extends TensorLike>(a: A, b: B):
 }
 
 /** The magnitude of `a` with the sign of `b`. */
-export function copySign<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Floating<Common<A, B>>> {
+export function copySign<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Inexact<Common<A, B>>> {
   refuseSurplus('copySign', arguments, 2);
   return new Tensor(elementwise('copySign', a, b));
 }
 
 /** The next float after `a` in the direction of `b`. */
-export function nextAfter<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Floating<Common<A, B>>> {
+export function nextAfter<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Inexact<Common<A, B>>> {
   refuseSurplus('nextAfter', arguments, 2);
   return new Tensor(elementwise('nextAfter', a, b));
 }
 
 /** `log(exp(a) + exp(b))`, with no overflow. */
-export function logAddExp<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Floating<Common<A, B>>> {
+export function logAddExp<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Inexact<Common<A, B>>> {
   refuseSurplus('logAddExp', arguments, 2);
   return new Tensor(elementwise('logAddExp', a, b));
 }

@@ -1,8 +1,14 @@
 // Functions that make tensors.
 import { refuseSurplus } from '../../core/surplus.ts';
 import { type Overloading, overloaded } from '../operands/overloads.ts';
-import type { DType, FloatType } from '../../core/dtype.ts';
-import { LinfuseError } from '../../core/errors.ts';
+import {
+  type AnyFloat,
+  type ComplexType,
+  type DType,
+  type DefaultFloat,
+  type DefaultInteger,
+  defaultFloat,
+} from '../../core/dtype.ts';
 import type { Shape } from '../../core/shape.ts';
 import { constant } from '../../expr/leaves.ts';
 import { broadcast } from '../../expr/views.ts';
@@ -11,21 +17,22 @@ import {
   checkFunction,
   dtypeOption,
   flagArgument,
-  floatTypeArgument,
+  inexactTypeArgument,
   optionalDType,
   optionsArgument,
   shapeArgument,
 } from '../operands/checks.ts';
 import { nodeFrom } from '../operands/operand.ts';
-import { isRecord } from '../operands/structure.ts';
-import type { KindOf, Same, TensorLike } from '../operands/types.ts';
+import type { KindOf, Made, Same, TensorLike } from '../operands/types.ts';
 import * as generators from '../operations/generators.ts';
-import { reshapeTo } from '../operations/views.ts';
+import * as making from '../operations/making.ts';
 import { type IndexOptions, modeArgument } from '../operations/index-ranges.ts';
 import { Tensor } from '../tensor.ts';
 
 /** The options of `tensor`. */
-export interface TensorOptions<D extends DType = DType> extends DTypeOptions<D> {
+export interface TensorOptions<D extends DType = DType> {
+  /** The type of the elements. `'stored'` keeps that of a typed array of 8 or 16 bits, which is otherwise widened. */
+  dtype?: D | 'stored';
   /** A shape for the data's elements, taken in row-major order. One length may be -1. */
   shape?: number | Shape;
 }
@@ -39,87 +46,85 @@ export interface EyeOptions<D extends DType = DType> extends DTypeOptions<D> {
 }
 
 /** The options of `linspace`. */
-export interface LinspaceOptions<D extends FloatType = FloatType> extends DTypeOptions<D> {
+export interface LinspaceOptions<D extends AnyFloat | ComplexType = AnyFloat | ComplexType> extends DTypeOptions<D> {
   /** Whether `stop` is the last value, as it is by default. */
   endpoint?: boolean;
 }
 
+/** A tensor with a copy of a typed array, in that array's own type, however narrow. */
+export function tensor(data: TensorLike, options: TensorOptions & { dtype: 'stored' }): Tensor;
 /**
  * A tensor with a copy of the data: a number, nested arrays, a typed array or another tensor. Plain numbers make `float32`,
- * booleans make `bool`, and a typed array keeps its type.
+ * booleans make `bool`, and a typed array keeps its type, widened to 32 bits.
  */
-export function tensor<T extends TensorLike, D extends DType = Same<KindOf<T>>>(
+export function tensor<T extends TensorLike, D extends DType = Made<KindOf<T>>>(
   data: T,
   options?: TensorOptions<D>,
-): Tensor<NoInfer<D>> {
+): Tensor<NoInfer<D>>;
+export function tensor(data: TensorLike, options?: TensorOptions): Tensor {
   refuseSurplus('tensor', arguments, 2);
-  const { shape, dtype } = optionsArgument('tensor', options, ['shape', 'dtype']);
-  const node = generators.dataNode('tensor', data, optionalDType('tensor', dtype));
-  return new Tensor(shape === undefined ? node : reshapeTo('tensor', node, shape));
+  return new Tensor(making.tensor(data, options, defaultFloat));
 }
 
 /** A tensor of zeros, `float32` by default. */
-export function zeros<D extends DType = 'float32'>(
+export function zeros<D extends DType = DefaultFloat>(
   shape: number | Shape,
   options?: DTypeOptions<D>,
 ): Tensor<NoInfer<D>> {
   refuseSurplus('zeros', arguments, 2);
-  return new Tensor(constant(0, dtypeOption('zeros', options) ?? 'float32', shapeArgument('zeros', shape)));
+  return new Tensor(constant(0, dtypeOption('zeros', options) ?? defaultFloat, shapeArgument('zeros', shape)));
 }
 
 /** A tensor of ones, `float32` by default. */
-export function ones<D extends DType = 'float32'>(
+export function ones<D extends DType = DefaultFloat>(
   shape: number | Shape,
   options?: DTypeOptions<D>,
 ): Tensor<NoInfer<D>> {
   refuseSurplus('ones', arguments, 2);
-  return new Tensor(constant(1, dtypeOption('ones', options) ?? 'float32', shapeArgument('ones', shape)));
+  return new Tensor(constant(1, dtypeOption('ones', options) ?? defaultFloat, shapeArgument('ones', shape)));
 }
 
 /** A tensor filled with a value, which broadcasts to the shape. Its type is the one that `tensor(value)` would have. */
-export function full<T extends TensorLike, D extends DType = Same<KindOf<T>>>(
+export function full<T extends TensorLike, D extends DType = Made<KindOf<T>>>(
   shape: number | Shape,
   value: T,
   options?: DTypeOptions<D>,
 ): Tensor<NoInfer<D>> {
   refuseSurplus('full', arguments, 3);
-  const lengths = shapeArgument('full', shape);
-  return new Tensor(broadcast('full', generators.dataNode('full', value, dtypeOption('full', options)), lengths));
+  return new Tensor(making.full(shape, value, options, defaultFloat));
 }
 
 /** The identity matrix of `n` rows, `float32` by default. */
-export function eye<D extends DType = 'float32'>(n: number, options?: EyeOptions<D>): Tensor<NoInfer<D>> {
+export function eye<D extends DType = DefaultFloat>(n: number, options?: EyeOptions<D>): Tensor<NoInfer<D>> {
   refuseSurplus('eye', arguments, 2);
   const { columns = n, offset = 0, dtype } = optionsArgument('eye', options, ['columns', 'offset', 'dtype']);
-  return new Tensor(generators.eye(n, columns, offset, optionalDType('eye', dtype) ?? 'float32'));
+  return new Tensor(generators.eye(n, columns, offset, optionalDType('eye', dtype) ?? defaultFloat));
 }
 
 /** 0, 1, 2 ... up to but without `stop`. Whole numbers make `int32`, and others `float32`. */
-export function arange<D extends DType = 'int32' | 'float32'>(
+export function arange<D extends DType = DefaultInteger | DefaultFloat>(
   stop: number,
   options?: DTypeOptions<D>,
 ): Tensor<NoInfer<D>>;
 /** From `start` up to but without `stop`, 1 apart. Whole numbers make `int32`, and others `float32`. */
-export function arange<D extends DType = 'int32' | 'float32'>(
+export function arange<D extends DType = DefaultInteger | DefaultFloat>(
   start: number,
   stop: number,
   options?: DTypeOptions<D>,
 ): Tensor<NoInfer<D>>;
 /** From `start` up to but without `stop`, `step` apart. Whole numbers make `int32`, and others `float32`. */
-export function arange<D extends DType = 'int32' | 'float32'>(
+export function arange<D extends DType = DefaultInteger | DefaultFloat>(
   start: number,
   stop: number,
   step?: number,
   options?: DTypeOptions<D>,
 ): Tensor<NoInfer<D>>;
 export function arange(...given: unknown[]): Tensor {
-  const options = given.length > 3 || isRecord(given.at(-1)) ? (given.pop() as DTypeOptions) : undefined;
-  if (given.length > 3) throw new LinfuseError('arange: it takes start, stop, step and options, and no more');
-  return new Tensor(generators.arange(given, dtypeOption('arange', options)));
+  return new Tensor(making.arange(given, defaultFloat));
 }
 
 /** `count` evenly spaced values whose ends are exactly `start` and `stop`, `float32` by default. */
-export function linspace<D extends FloatType = 'float32'>(
+export function linspace<D extends AnyFloat | ComplexType = DefaultFloat>(
   start: number,
   stop: number,
   count: number,
@@ -128,7 +133,7 @@ export function linspace<D extends FloatType = 'float32'>(
   refuseSurplus('linspace', arguments, 4);
   const { endpoint = true, dtype } = optionsArgument('linspace', options, ['endpoint', 'dtype']);
   const closed = flagArgument('linspace', 'endpoint', endpoint);
-  return new Tensor(generators.linspace(start, stop, count, closed, floatTypeArgument('linspace', dtype)));
+  return new Tensor(generators.linspace(start, stop, count, closed, inexactTypeArgument('linspace', dtype)));
 }
 
 /** The matrix with a vector on its diagonal, or the diagonal of a matrix. A positive `offset` is above the main one. */
@@ -138,7 +143,7 @@ export function diag<T extends TensorLike>(x: T, offset?: number): Tensor<Same<K
 }
 
 /** A new last axis of length `count`, with 1 at each index and 0 elsewhere, `float32` by default. */
-export function oneHot<D extends DType = 'float32'>(
+export function oneHot<D extends DType = DefaultFloat>(
   indices: TensorLike,
   count: number,
   options?: DTypeOptions<D> & IndexOptions,
@@ -148,7 +153,7 @@ export function oneHot<S extends Overloading>(indices: S, count: number, options
 export function oneHot(indices: unknown, count: number, options?: DTypeOptions & IndexOptions): unknown {
   refuseSurplus('oneHot', arguments, 3);
   const { mode, ...typed } = optionsArgument('oneHot', options, ['dtype', 'mode']);
-  const dtype = dtypeOption('oneHot', typed) ?? 'float32';
+  const dtype = dtypeOption('oneHot', typed) ?? defaultFloat;
   return (
     overloaded('oneHot', indices, count, options) ??
     new Tensor(generators.oneHot(indices, count, dtype, modeArgument('oneHot', mode)))

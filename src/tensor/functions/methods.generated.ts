@@ -2,13 +2,13 @@
 import type { DType } from '../../core/dtype.ts';
 import type { Shape } from '../../core/shape.ts';
 import type { Axes } from '../operands/checks.ts';
-import type { Bits, Common, Floating, KindOf, Meet, Numeric, Same, TensorLike } from '../operands/types.ts';
+import type { Bits, Common, Inexact, KindOf, Meet, Numeric, Same, TensorLike, Total } from '../operands/types.ts';
 import type { ConvolveOptions } from '../operations/convolution.ts';
 import type { IndexOptions } from '../operations/index-ranges.ts';
 import type { Index } from '../operations/indexing.ts';
 import type { NormOptions } from '../operations/norm.ts';
 import type { PadOptions, PadWidths } from '../operations/pad.ts';
-import type { ReduceOptions, VarianceOptions } from '../operations/reductions.ts';
+import type { ReduceOptions, TotalOptions, VarianceOptions } from '../operations/reductions.ts';
 import type { Tensor } from '../tensor.ts';
 import type * as order from '../operations/order/index.ts';
 import type * as products from '../operations/products.ts';
@@ -86,6 +86,7 @@ import {
   astype,
   atan,
   atanh,
+  bitcast,
   bitwiseInvert,
   cbrt,
   ceil,
@@ -158,8 +159,8 @@ export const methods = {
   trace, mad, where, clamp, lerp, neg, positive, abs, sign, square, sqrt, rsqrt, cbrt, reciprocal, exp, exp2, expm1,
   log, log2, log10, log1p, sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc, floor,
   ceil, round, trunc, sigmoid, relu, softplus, silu, gelu, isNaN, isFinite, isInf, signBit, bitwiseInvert, not,
-  astype, reshape, transpose, slice, index, dynamicSlice, row, col, diagonal, flatten, flip, broadcastTo, expandDims,
-  squeeze, take, takeAlongAxis, roll, tile, tril, triu, pad
+  astype, bitcast, reshape, transpose, slice, index, dynamicSlice, row, col, diagonal, flatten, flip, broadcastTo,
+  expandDims, squeeze, take, takeAlongAxis, roll, tile, tril, triu, pad
 };
 
 /** @internal */
@@ -174,7 +175,7 @@ export interface Methods<out D extends DType> {
   /** The product, element by element. For matrices, see `matmul`. */
   mul<B extends TensorLike>(b: B): Tensor<Same<Meet<D, B>>>;
   /** The quotient, element by element. Integers give `float32`. */
-  div<B extends TensorLike>(b: B): Tensor<Floating<Meet<D, B>>>;
+  div<B extends TensorLike>(b: B): Tensor<Inexact<Meet<D, B>>>;
   /** The quotient rounded down. An integer divided by 0 gives 0. */
   floorDiv<B extends TensorLike>(b: B): Tensor<Numeric<Meet<D, B>>>;
   /** The remainder of `floorDiv`, which has the divisor's sign. */
@@ -182,19 +183,19 @@ export interface Methods<out D extends DType> {
   /** The power, element by element. An integer takes no negative power. */
   pow<B extends TensorLike>(b: B): Tensor<Numeric<Meet<D, B>>>;
   /** The angle of the point whose y is `a` and whose x is `b`, from -π to π. */
-  atan2<B extends TensorLike>(b: B): Tensor<Floating<Meet<D, B>>>;
+  atan2<B extends TensorLike>(b: B): Tensor<Inexact<Meet<D, B>>>;
   /** The root of the sum of two squares, with no overflow on the way. */
-  hypot<B extends TensorLike>(b: B): Tensor<Floating<Meet<D, B>>>;
+  hypot<B extends TensorLike>(b: B): Tensor<Inexact<Meet<D, B>>>;
   /** The lesser of each pair, or NaN if either is NaN. */
   minimum<B extends TensorLike>(b: B): Tensor<Same<Meet<D, B>>>;
   /** The greater of each pair, or NaN if either is NaN. */
   maximum<B extends TensorLike>(b: B): Tensor<Same<Meet<D, B>>>;
   /** The magnitude of `a` with the sign of `b`. */
-  copySign<B extends TensorLike>(b: B): Tensor<Floating<Meet<D, B>>>;
+  copySign<B extends TensorLike>(b: B): Tensor<Inexact<Meet<D, B>>>;
   /** The next float after `a` in the direction of `b`. */
-  nextAfter<B extends TensorLike>(b: B): Tensor<Floating<Meet<D, B>>>;
+  nextAfter<B extends TensorLike>(b: B): Tensor<Inexact<Meet<D, B>>>;
   /** `log(exp(a) + exp(b))`, with no overflow. */
-  logAddExp<B extends TensorLike>(b: B): Tensor<Floating<Meet<D, B>>>;
+  logAddExp<B extends TensorLike>(b: B): Tensor<Inexact<Meet<D, B>>>;
   /** Whether the elements are equal. NaN equals nothing. */
   eq(b: TensorLike): Tensor<'bool'>;
   /** Whether the elements differ. NaN differs from everything. */
@@ -224,9 +225,15 @@ export interface Methods<out D extends DType> {
   /** The bits of `a` moved right by `b`, keeping the sign of an `int32`. */
   shiftRight<B extends TensorLike>(b: B): Tensor<Numeric<Bits<Meet<D, B>>>>;
   /** The running sum along an axis, or over all the elements in row-major order. `bool` counts, in `int32`. */
-  cumsum(axis?: number | order.CumulativeOptions, options?: order.CumulativeOptions): Tensor<Numeric<D>>;
+  cumsum<To extends DType = Total<D>>(
+    axis?: number | order.CumulativeOptions<To>,
+    options?: order.CumulativeOptions<To>,
+  ): Tensor<NoInfer<To>>;
   /** The running product along an axis, or over all the elements in row-major order. */
-  cumprod(axis?: number | order.CumulativeOptions, options?: order.CumulativeOptions): Tensor<Numeric<D>>;
+  cumprod<To extends DType = Total<D>>(
+    axis?: number | order.CumulativeOptions<To>,
+    options?: order.CumulativeOptions<To>,
+  ): Tensor<NoInfer<To>>;
   /**
    * The elements in rising order along an axis (the last by default, and all for `null`). It is stable, and NaN is last.
    */
@@ -241,9 +248,9 @@ export interface Methods<out D extends DType> {
   /** Where each of `values` would go in a sorted vector, or in its own sorted row, to keep it sorted. */
   searchSorted(values: TensorLike, options?: order.SearchOptions): Tensor<'int32'>;
   /** The median over some axes, or all. A NaN wins. */
-  median(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Floating<D>>;
+  median(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Inexact<D>>;
   /** The quantiles `q`, each from 0 to 1, over some axes or all. The axes of `q` come first in the result. */
-  quantile(q: TensorLike, axes?: Axes | order.QuantileOptions, options?: order.QuantileOptions): Tensor<Floating<D>>;
+  quantile(q: TensorLike, axes?: Axes | order.QuantileOptions, options?: order.QuantileOptions): Tensor<Inexact<D>>;
   /** A new tensor, with `values` added to the slices that `take(indices, axis)` would read. Repeated indices add up. */
   scatterAdd(indices: TensorLike, values: TensorLike, options?: order.ScatterOptions): Tensor<D>;
   /**
@@ -258,7 +265,7 @@ export interface Methods<out D extends DType> {
   histogram(
     bins?: TensorLike | order.HistogramOptions,
     options?: Omit<order.HistogramOptions, 'bins'>,
-  ): { counts: Tensor; edges: Tensor<Floating<D>> };
+  ): { counts: Tensor; edges: Tensor<Inexact<D>> };
   /** The indices of the elements that are not 0 or false, as one vector for each axis. Their number is read at once. */
   nonzero(): Tensor<'int32'>[];
   /** The slices along an axis where a mask is true or, with no axis, the elements. Their number is read at once. */
@@ -275,10 +282,10 @@ export interface Methods<out D extends DType> {
   cross<B extends TensorLike>(b: B, options?: products.CrossOptions): Tensor<Numeric<Meet<D, B>>>;
   /** The convolution in 1 to 3 dimensions, with the kernel flipped, as `numpy.convolve` and `scipy.signal.convolve`. */
   convolve<B extends TensorLike>(kernel: B, options?: ConvolveOptions): Tensor<Same<Meet<D, B>>>;
-  /** The sum over some axes, or all. A sum of `bool` counts, in `int32`. */
-  sum(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Numeric<D>>;
+  /** The sum over some axes, or all. A sum of `bool` counts. */
+  sum<To extends DType = Total<D>>(axes?: Axes | TotalOptions<To>, options?: TotalOptions<To>): Tensor<NoInfer<To>>;
   /** The product over some axes, or all. */
-  prod(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Numeric<D>>;
+  prod<To extends DType = Total<D>>(axes?: Axes | TotalOptions<To>, options?: TotalOptions<To>): Tensor<NoInfer<To>>;
   /** The least element over some axes, or all. A NaN wins. */
   min(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<D>;
   /** The greatest element over some axes, or all. A NaN wins. */
@@ -298,21 +305,21 @@ export interface Methods<out D extends DType> {
   /** Whether every element is true, over some axes or all. */
   all(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<'bool'>;
   /** The mean over some axes, or all. Integers give `float32`. */
-  mean(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Floating<D>>;
+  mean(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Inexact<D>>;
   /** The variance over some axes, or all. The divisor is the count less `ddof`, which is 0 by default. */
-  variance(axes?: Axes | VarianceOptions, options?: VarianceOptions): Tensor<Floating<D>>;
+  variance(axes?: Axes | VarianceOptions, options?: VarianceOptions): Tensor<Inexact<D>>;
   /** The standard deviation over some axes, or all. The divisor is the count less `ddof`, which is 0 by default. */
-  std(axes?: Axes | VarianceOptions, options?: VarianceOptions): Tensor<Floating<D>>;
+  std(axes?: Axes | VarianceOptions, options?: VarianceOptions): Tensor<Inexact<D>>;
   /** `log(sum(exp(x)))` over some axes, or all, with no overflow. */
-  logSumExp(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Floating<D>>;
+  logSumExp(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Inexact<D>>;
   /** The Euclidean norm over some axes, or all. With `ord`, a vector or matrix norm as in `numpy.linalg.norm`. */
-  norm(axes?: Axes | NormOptions, options?: NormOptions): Tensor<Floating<D>>;
+  norm(axes?: Axes | NormOptions, options?: NormOptions): Tensor<Inexact<D>>;
   /** `exp(x)` scaled to sum to 1 along an axis (the last by default), with no overflow. */
-  softmax(axes?: Axes): Tensor<Floating<D>>;
+  softmax(axes?: Axes): Tensor<Inexact<D>>;
   /** The logarithm of `softmax`, accurate where that is tiny. */
-  logSoftmax(axes?: Axes): Tensor<Floating<D>>;
+  logSoftmax(axes?: Axes): Tensor<Inexact<D>>;
   /** The sum of the diagonal of two axes, 0 and 1 by default. A positive `offset` is above the main one. */
-  trace(offset?: number, axis1?: number, axis2?: number): Tensor<Numeric<D>>;
+  trace(offset?: number, axis1?: number, axis2?: number): Tensor<Total<D>>;
   /** `a` times `b`, plus `c`. A device may round once for both steps. */
   mad<B extends TensorLike, C extends TensorLike>(b: B, c: C): Tensor<Numeric<Meet<Meet<D, B>, C>>>;
   /** `a` where `condition` is true, and `b` elsewhere. */
@@ -320,7 +327,7 @@ export interface Methods<out D extends DType> {
   /** Each element held between `low` and `high`. NaN stays NaN. */
   clamp<B extends TensorLike, C extends TensorLike>(low: B, high: C): Tensor<Numeric<Meet<Meet<D, B>, C>>>;
   /** The point a fraction `t` of the way from `a` to `b`, exact at both ends. */
-  lerp<B extends TensorLike, C extends TensorLike>(b: B, t: C): Tensor<Floating<Meet<Meet<D, B>, C>>>;
+  lerp<B extends TensorLike, C extends TensorLike>(b: B, t: C): Tensor<Inexact<Meet<Meet<D, B>, C>>>;
   /** The negative of each element. */
   neg(): Tensor<Numeric<D>>;
   /** Each element as it is: unary plus. */
@@ -332,55 +339,55 @@ export interface Methods<out D extends DType> {
   /** The square of each element. */
   square(): Tensor<Numeric<D>>;
   /** The square root of each element. */
-  sqrt(): Tensor<Floating<D>>;
+  sqrt(): Tensor<Inexact<D>>;
   /** One over the square root of each element. */
-  rsqrt(): Tensor<Floating<D>>;
+  rsqrt(): Tensor<Inexact<D>>;
   /** The cube root of each element. */
-  cbrt(): Tensor<Floating<D>>;
+  cbrt(): Tensor<Inexact<D>>;
   /** One over each element. */
-  reciprocal(): Tensor<Floating<D>>;
+  reciprocal(): Tensor<Inexact<D>>;
   /** e to the power of each element. */
-  exp(): Tensor<Floating<D>>;
+  exp(): Tensor<Inexact<D>>;
   /** 2 to the power of each element. */
-  exp2(): Tensor<Floating<D>>;
+  exp2(): Tensor<Inexact<D>>;
   /** `exp(x) - 1`, accurate near 0. */
-  expm1(): Tensor<Floating<D>>;
+  expm1(): Tensor<Inexact<D>>;
   /** The natural logarithm of each element. */
-  log(): Tensor<Floating<D>>;
+  log(): Tensor<Inexact<D>>;
   /** The base-2 logarithm of each element. */
-  log2(): Tensor<Floating<D>>;
+  log2(): Tensor<Inexact<D>>;
   /** The base-10 logarithm of each element. */
-  log10(): Tensor<Floating<D>>;
+  log10(): Tensor<Inexact<D>>;
   /** `log(1 + x)`, accurate near 0. */
-  log1p(): Tensor<Floating<D>>;
+  log1p(): Tensor<Inexact<D>>;
   /** The sine of each element, taken in radians. */
-  sin(): Tensor<Floating<D>>;
+  sin(): Tensor<Inexact<D>>;
   /** The cosine of each element, taken in radians. */
-  cos(): Tensor<Floating<D>>;
+  cos(): Tensor<Inexact<D>>;
   /** The tangent of each element, taken in radians. */
-  tan(): Tensor<Floating<D>>;
+  tan(): Tensor<Inexact<D>>;
   /** The inverse sine of each element, in radians. */
-  asin(): Tensor<Floating<D>>;
+  asin(): Tensor<Inexact<D>>;
   /** The inverse cosine of each element, in radians. */
-  acos(): Tensor<Floating<D>>;
+  acos(): Tensor<Inexact<D>>;
   /** The inverse tangent of each element, in radians. */
-  atan(): Tensor<Floating<D>>;
+  atan(): Tensor<Inexact<D>>;
   /** The hyperbolic sine of each element. */
-  sinh(): Tensor<Floating<D>>;
+  sinh(): Tensor<Inexact<D>>;
   /** The hyperbolic cosine of each element. */
-  cosh(): Tensor<Floating<D>>;
+  cosh(): Tensor<Inexact<D>>;
   /** The hyperbolic tangent of each element. */
-  tanh(): Tensor<Floating<D>>;
+  tanh(): Tensor<Inexact<D>>;
   /** The inverse hyperbolic sine of each element. */
-  asinh(): Tensor<Floating<D>>;
+  asinh(): Tensor<Inexact<D>>;
   /** The inverse hyperbolic cosine of each element. */
-  acosh(): Tensor<Floating<D>>;
+  acosh(): Tensor<Inexact<D>>;
   /** The inverse hyperbolic tangent of each element. */
-  atanh(): Tensor<Floating<D>>;
+  atanh(): Tensor<Inexact<D>>;
   /** The error function of each element. */
-  erf(): Tensor<Floating<D>>;
+  erf(): Tensor<Inexact<D>>;
   /** `1 - erf(x)`, accurate for large x. */
-  erfc(): Tensor<Floating<D>>;
+  erfc(): Tensor<Inexact<D>>;
   /** Each element rounded down. */
   floor(): Tensor<D>;
   /** Each element rounded up. */
@@ -390,15 +397,15 @@ export interface Methods<out D extends DType> {
   /** Each element rounded towards 0. */
   trunc(): Tensor<D>;
   /** The logistic function, `1 / (1 + exp(-x))`. */
-  sigmoid(): Tensor<Floating<D>>;
+  sigmoid(): Tensor<Inexact<D>>;
   /** `maximum(x, 0)`. */
   relu(): Tensor<Numeric<D>>;
   /** `log(1 + exp(x))`, with no overflow. */
-  softplus(): Tensor<Floating<D>>;
+  softplus(): Tensor<Inexact<D>>;
   /** `x * sigmoid(x)`, also called swish. */
-  silu(): Tensor<Floating<D>>;
+  silu(): Tensor<Inexact<D>>;
   /** x times the normal distribution function of x, in its exact form. */
-  gelu(): Tensor<Floating<D>>;
+  gelu(): Tensor<Inexact<D>>;
   /** Whether each element is NaN. */
   isNaN(): Tensor<'bool'>;
   /** Whether each element is neither infinite nor NaN. */
@@ -416,6 +423,8 @@ export interface Methods<out D extends DType> {
    * 0.
    */
   astype<To extends DType>(dtype: To): Tensor<To>;
+  /** The same bits in another integer or float type of the same size: `bitcast(1, 'int64')` is 0x3ff0000000000000. */
+  bitcast<To extends DType>(dtype: To): Tensor<To>;
   /** The same elements, in row-major order, in another shape. One length may be -1, to be worked out. */
   reshape(shape: number | Shape): Tensor<D>;
   /** The axes in the order given, or reversed. */

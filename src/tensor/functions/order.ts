@@ -1,7 +1,8 @@
 // Scans, sorting and counting as functions.
+import type { DType } from '../../core/dtype.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
 import type { Axes } from '../operands/checks.ts';
-import type { Floating, KindOf, Numeric, Same, TensorLike } from '../operands/types.ts';
+import type { Inexact, KindOf, Numeric, Same, TensorLike, Total } from '../operands/types.ts';
 import * as order from '../operations/order/index.ts';
 import type { ReduceOptions } from '../operations/reductions.ts';
 import { Tensor } from '../tensor.ts';
@@ -18,21 +19,21 @@ export type {
 } from '../operations/order/index.ts';
 
 /** The running sum along an axis, or over all the elements in row-major order. `bool` counts, in `int32`. */
-export function cumsum<T extends TensorLike>(
+export function cumsum<T extends TensorLike, To extends DType = Total<KindOf<T>>>(
   x: T,
-  axis?: number | order.CumulativeOptions,
-  options?: order.CumulativeOptions,
-): Tensor<Numeric<KindOf<T>>> {
+  axis?: number | order.CumulativeOptions<To>,
+  options?: order.CumulativeOptions<To>,
+): Tensor<NoInfer<To>> {
   refuseSurplus('cumsum', arguments, 3);
   return new Tensor(order.cumulative('cumsum', x, axis, options));
 }
 
 /** The running product along an axis, or over all the elements in row-major order. */
-export function cumprod<T extends TensorLike>(
+export function cumprod<T extends TensorLike, To extends DType = Total<KindOf<T>>>(
   x: T,
-  axis?: number | order.CumulativeOptions,
-  options?: order.CumulativeOptions,
-): Tensor<Numeric<KindOf<T>>> {
+  axis?: number | order.CumulativeOptions<To>,
+  options?: order.CumulativeOptions<To>,
+): Tensor<NoInfer<To>> {
   refuseSurplus('cumprod', arguments, 3);
   return new Tensor(order.cumulative('cumprod', x, axis, options));
 }
@@ -84,7 +85,7 @@ export function median<T extends TensorLike>(
   x: T,
   axes?: Axes | ReduceOptions,
   options?: ReduceOptions,
-): Tensor<Floating<KindOf<T>>> {
+): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('median', arguments, 3);
   return new Tensor(order.median(x, axes, options));
 }
@@ -95,7 +96,7 @@ export function quantile<T extends TensorLike>(
   q: TensorLike,
   axes?: Axes | order.QuantileOptions,
   options?: order.QuantileOptions,
-): Tensor<Floating<KindOf<T>>> {
+): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('quantile', arguments, 4);
   return new Tensor(order.quantile(x, q, axes, options));
 }
@@ -131,7 +132,7 @@ export function histogram<T extends TensorLike>(
   x: T,
   bins?: TensorLike | order.HistogramOptions,
   options?: Omit<order.HistogramOptions, 'bins'>,
-): { counts: Tensor; edges: Tensor<Floating<KindOf<T>>> } {
+): { counts: Tensor; edges: Tensor<Inexact<KindOf<T>>> } {
   refuseSurplus('histogram', arguments, 3);
   const { counts, edges } = order.histogram(x, bins, options);
   return { counts: new Tensor(counts), edges: new Tensor(edges) };

@@ -1,14 +1,14 @@
 // The `random` namespace.
-import type { FloatType } from '../../core/dtype.ts';
+import { type AnyFloat, type DefaultFloat, type IntegerType, computeTypeOf } from '../../core/dtype.ts';
 import { DTypeError } from '../../core/errors.ts';
 import { type Shape, checkLimits } from '../../core/shape.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
-import { apply } from '../../expr/elementwise.ts';
+import { apply, convert } from '../../expr/elementwise.ts';
 import type { Node } from '../../expr/node.ts';
 import { broadcast } from '../../expr/views.ts';
 import {
   type DTypeOptions,
-  floatTypeArgument,
+  realTypeArgument,
   optionalDType,
   optionsArgument,
   shapeArgument,
@@ -31,7 +31,7 @@ export interface DrawOptions {
 }
 
 /** The options of `random.uniform`. */
-export interface UniformOptions<D extends FloatType = FloatType> extends DrawOptions, DTypeOptions<D> {
+export interface UniformOptions<D extends AnyFloat = AnyFloat> extends DrawOptions, DTypeOptions<D> {
   /** The least value, 0 by default. */
   low?: Scalar;
   /** The bound that values stay below, 1 by default. */
@@ -39,7 +39,7 @@ export interface UniformOptions<D extends FloatType = FloatType> extends DrawOpt
 }
 
 /** The options of `random.normal`. */
-export interface NormalOptions<D extends FloatType = FloatType> extends DrawOptions, DTypeOptions<D> {
+export interface NormalOptions<D extends AnyFloat = AnyFloat> extends DrawOptions, DTypeOptions<D> {
   /** The mean, 0 by default. It broadcasts to the shape. */
   mean?: TensorLike;
   /** The standard deviation, 1 by default. It broadcasts to the shape. */
@@ -47,8 +47,7 @@ export interface NormalOptions<D extends FloatType = FloatType> extends DrawOpti
 }
 
 /** The options of `random.integers`. */
-export interface IntegersOptions<D extends 'int32' | 'uint32' = 'int32' | 'uint32'>
-  extends DrawOptions, DTypeOptions<D> {
+export interface IntegersOptions<D extends IntegerType = IntegerType> extends DrawOptions, DTypeOptions<D> {
   /** The least value, 0 by default. */
   low?: Scalar;
   /** The bound that values stay below. */
@@ -62,7 +61,7 @@ export function seed(value: number): void {
 }
 
 /** Values spread evenly over [low, high), `float32` by default. A seed gives the same bits on every device. */
-export function uniform<D extends FloatType = 'float32'>(
+export function uniform<D extends AnyFloat = DefaultFloat>(
   shape: number | Shape,
   options?: UniformOptions<D>,
 ): Tensor<NoInfer<D>> {
@@ -71,11 +70,11 @@ export function uniform<D extends FloatType = 'float32'>(
   const { low = 0, high = 1, ...rest } = optionsArgument(name, options, ['low', 'high', 'seed', 'stream', 'dtype']);
   const bounds = [hostNumberArgument(name, 'low', low), hostNumberArgument(name, 'high', high)];
   const draw = (): draws.Source => draws.sourceOf(name, rest.seed, rest.stream);
-  return new Tensor(draws.uniform(shapeArgument(name, shape), bounds, floatTypeArgument(name, rest.dtype), draw));
+  return new Tensor(draws.uniform(shapeArgument(name, shape), bounds, realTypeArgument(name, rest.dtype), draw));
 }
 
 /** Normally distributed values, `float32` by default. A seed gives the same values, to rounding, on every device. */
-export function normal<D extends FloatType = 'float32'>(
+export function normal<D extends AnyFloat = DefaultFloat>(
   shape: number | Shape,
   options?: NormalOptions<D>,
 ): Tensor<NoInfer<D>> {
@@ -83,18 +82,19 @@ export function normal<D extends FloatType = 'float32'>(
   const name = 'random.normal';
   const { mean, std, ...rest } = optionsArgument(name, options, ['mean', 'std', 'seed', 'stream', 'dtype']);
   const lengths = shapeArgument(name, shape);
-  const dtype = floatTypeArgument(name, rest.dtype);
+  const wanted = realTypeArgument(name, rest.dtype);
+  const dtype = computeTypeOf(wanted);
   if (typeof std === 'number' && !(std >= 0)) throw new DTypeError(`${name}: std is from 0 up, not ${std}`);
   const [shift, scale] = [mean, std].map((given): Node | undefined =>
     given === undefined ? undefined : broadcast(name, storableNode(name, given, dtype), lengths),
   );
   const standard = draws.standardNormal(lengths, dtype, draws.sourceOf(name, rest.seed, rest.stream));
   const scaled = scale ? apply('mul', standard, scale) : standard;
-  return new Tensor(shift ? apply('add', scaled, shift) : scaled);
+  return new Tensor(convert(shift ? apply('add', scaled, shift) : scaled, wanted));
 }
 
 /** Whole numbers spread evenly over [low, high), `int32` by default. A seed gives the same values on every device. */
-export function integers<D extends 'int32' | 'uint32' = 'int32'>(
+export function integers<D extends IntegerType = 'int32'>(
   shape: number | Shape,
   options: IntegersOptions<D>,
 ): Tensor<NoInfer<D>> {

@@ -1,29 +1,30 @@
 // Reductions as functions. Each takes axes, options, or both.
+import type { DType } from '../../core/dtype.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
 import type { Axes } from '../operands/checks.ts';
-import type { Floating, KindOf, Numeric, Same, TensorLike } from '../operands/types.ts';
+import type { Inexact, KindOf, Same, TensorLike, Total } from '../operands/types.ts';
 import { type NormOptions, normOf } from '../operations/norm.ts';
 import { productOf } from '../operations/product.ts';
 import * as reductions from '../operations/reductions.ts';
-import type { ReduceOptions, VarianceOptions } from '../operations/reductions.ts';
+import type { ReduceOptions, TotalOptions, VarianceOptions } from '../operations/reductions.ts';
 import { Tensor } from '../tensor.ts';
 
-/** The sum over some axes, or all. A sum of `bool` counts, in `int32`. */
-export function sum<T extends TensorLike>(
+/** The sum over some axes, or all. A sum of `bool` counts. */
+export function sum<T extends TensorLike, To extends DType = Total<KindOf<T>>>(
   x: T,
-  axes?: Axes | ReduceOptions,
-  options?: ReduceOptions,
-): Tensor<Numeric<KindOf<T>>> {
+  axes?: Axes | TotalOptions<To>,
+  options?: TotalOptions<To>,
+): Tensor<NoInfer<To>> {
   refuseSurplus('sum', arguments, 3);
-  return new Tensor(reductions.reduceWith('sum', x, axes, options));
+  return new Tensor(reductions.sum(x, axes, options));
 }
 
 /** The product over some axes, or all. */
-export function prod<T extends TensorLike>(
+export function prod<T extends TensorLike, To extends DType = Total<KindOf<T>>>(
   x: T,
-  axes?: Axes | ReduceOptions,
-  options?: ReduceOptions,
-): Tensor<Numeric<KindOf<T>>> {
+  axes?: Axes | TotalOptions<To>,
+  options?: TotalOptions<To>,
+): Tensor<NoInfer<To>> {
   refuseSurplus('prod', arguments, 3);
   return new Tensor(productOf(x, axes, options));
 }
@@ -83,7 +84,7 @@ export function mean<T extends TensorLike>(
   x: T,
   axes?: Axes | ReduceOptions,
   options?: ReduceOptions,
-): Tensor<Floating<KindOf<T>>> {
+): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('mean', arguments, 3);
   return new Tensor(reductions.mean(x, axes, options));
 }
@@ -93,7 +94,7 @@ export function variance<T extends TensorLike>(
   x: T,
   axes?: Axes | VarianceOptions,
   options?: VarianceOptions,
-): Tensor<Floating<KindOf<T>>> {
+): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('variance', arguments, 3);
   return new Tensor(reductions.spread('variance', x, axes, options));
 }
@@ -103,7 +104,7 @@ export function std<T extends TensorLike>(
   x: T,
   axes?: Axes | VarianceOptions,
   options?: VarianceOptions,
-): Tensor<Floating<KindOf<T>>> {
+): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('std', arguments, 3);
   return new Tensor(reductions.spread('std', x, axes, options));
 }
@@ -113,7 +114,7 @@ export function logSumExp<T extends TensorLike>(
   x: T,
   axes?: Axes | ReduceOptions,
   options?: ReduceOptions,
-): Tensor<Floating<KindOf<T>>> {
+): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('logSumExp', arguments, 3);
   return new Tensor(reductions.logSumExp(x, axes, options));
 }
@@ -123,19 +124,19 @@ export function norm<T extends TensorLike>(
   x: T,
   axes?: Axes | NormOptions,
   options?: NormOptions,
-): Tensor<Floating<KindOf<T>>> {
+): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('norm', arguments, 3);
   return new Tensor(normOf(x, axes, options));
 }
 
 /** `exp(x)` scaled to sum to 1 along an axis (the last by default), with no overflow. */
-export function softmax<T extends TensorLike>(x: T, axes?: Axes): Tensor<Floating<KindOf<T>>> {
+export function softmax<T extends TensorLike>(x: T, axes?: Axes): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('softmax', arguments, 2);
   return new Tensor(reductions.softmax(x, axes));
 }
 
 /** The logarithm of `softmax`, accurate where that is tiny. */
-export function logSoftmax<T extends TensorLike>(x: T, axes?: Axes): Tensor<Floating<KindOf<T>>> {
+export function logSoftmax<T extends TensorLike>(x: T, axes?: Axes): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('logSoftmax', arguments, 2);
   return new Tensor(reductions.logSoftmax(x, axes));
 }
@@ -146,7 +147,7 @@ export function trace<T extends TensorLike>(
   offset?: number,
   axis1?: number,
   axis2?: number,
-): Tensor<Numeric<KindOf<T>>> {
+): Tensor<Total<KindOf<T>>> {
   refuseSurplus('trace', arguments, 4);
   return new Tensor(reductions.trace(x, offset, axis1, axis2));
 }

@@ -1,7 +1,7 @@
 // Elementwise functions of three tensors, which broadcast.
 import { refuseSurplus } from '../../core/surplus.ts';
 import { type Overloading, overloaded } from '../operands/overloads.ts';
-import type { Common, Floating, Meet, Numeric, Same, TensorLike } from '../operands/types.ts';
+import type { Common, Inexact, Meet, Numeric, Same, TensorLike } from '../operands/types.ts';
 import { elementwise } from '../operations/elementwise.ts';
 import { Tensor } from '../tensor.ts';
 
@@ -43,7 +43,7 @@ export function lerp<A extends TensorLike, B extends TensorLike, C extends Tenso
   a: A,
   b: B,
   t: C,
-): Tensor<Floating<Meet<Common<A, B>, C>>> {
+): Tensor<Inexact<Meet<Common<A, B>, C>>> {
   refuseSurplus('lerp', arguments, 3);
   return new Tensor(elementwise('lerp', a, b, t));
 }

@@ -1,8 +1,8 @@
 // Elementwise functions of one tensor.
 import type { DType } from '../../core/dtype.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
-import type { Bits, Floating, KindOf, Numeric, Same, TensorLike } from '../operands/types.ts';
-import { convertTo, elementwise } from '../operations/elementwise.ts';
+import type { Bits, Inexact, KindOf, Numeric, Same, TensorLike } from '../operands/types.ts';
+import { bitcastTo, convertTo, elementwise } from '../operations/elementwise.ts';
 import { Tensor } from '../tensor.ts';
 
 /** The negative of each element. */
@@ -36,151 +36,151 @@ export function square<T extends TensorLike>(x: T): Tensor<Numeric<KindOf<T>>> {
 }
 
 /** The square root of each element. */
-export function sqrt<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function sqrt<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('sqrt', arguments, 1);
   return new Tensor(elementwise('sqrt', x));
 }
 
 /** One over the square root of each element. */
-export function rsqrt<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function rsqrt<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('rsqrt', arguments, 1);
   return new Tensor(elementwise('rsqrt', x));
 }
 
 /** The cube root of each element. */
-export function cbrt<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function cbrt<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('cbrt', arguments, 1);
   return new Tensor(elementwise('cbrt', x));
 }
 
 /** One over each element. */
-export function reciprocal<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function reciprocal<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('reciprocal', arguments, 1);
   return new Tensor(elementwise('reciprocal', x));
 }
 
 /** e to the power of each element. */
-export function exp<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function exp<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('exp', arguments, 1);
   return new Tensor(elementwise('exp', x));
 }
 
 /** 2 to the power of each element. */
-export function exp2<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function exp2<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('exp2', arguments, 1);
   return new Tensor(elementwise('exp2', x));
 }
 
 /** `exp(x) - 1`, accurate near 0. */
-export function expm1<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function expm1<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('expm1', arguments, 1);
   return new Tensor(elementwise('expm1', x));
 }
 
 /** The natural logarithm of each element. */
-export function log<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function log<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('log', arguments, 1);
   return new Tensor(elementwise('log', x));
 }
 
 /** The base-2 logarithm of each element. */
-export function log2<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function log2<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('log2', arguments, 1);
   return new Tensor(elementwise('log2', x));
 }
 
 /** The base-10 logarithm of each element. */
-export function log10<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function log10<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('log10', arguments, 1);
   return new Tensor(elementwise('log10', x));
 }
 
 /** `log(1 + x)`, accurate near 0. */
-export function log1p<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function log1p<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('log1p', arguments, 1);
   return new Tensor(elementwise('log1p', x));
 }
 
 /** The sine of each element, taken in radians. */
-export function sin<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function sin<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('sin', arguments, 1);
   return new Tensor(elementwise('sin', x));
 }
 
 /** The cosine of each element, taken in radians. */
-export function cos<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function cos<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('cos', arguments, 1);
   return new Tensor(elementwise('cos', x));
 }
 
 /** The tangent of each element, taken in radians. */
-export function tan<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function tan<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('tan', arguments, 1);
   return new Tensor(elementwise('tan', x));
 }
 
 /** The inverse sine of each element, in radians. */
-export function asin<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function asin<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('asin', arguments, 1);
   return new Tensor(elementwise('asin', x));
 }
 
 /** The inverse cosine of each element, in radians. */
-export function acos<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function acos<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('acos', arguments, 1);
   return new Tensor(elementwise('acos', x));
 }
 
 /** The inverse tangent of each element, in radians. */
-export function atan<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function atan<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('atan', arguments, 1);
   return new Tensor(elementwise('atan', x));
 }
 
 /** The hyperbolic sine of each element. */
-export function sinh<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function sinh<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('sinh', arguments, 1);
   return new Tensor(elementwise('sinh', x));
 }
 
 /** The hyperbolic cosine of each element. */
-export function cosh<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function cosh<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('cosh', arguments, 1);
   return new Tensor(elementwise('cosh', x));
 }
 
 /** The hyperbolic tangent of each element. */
-export function tanh<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function tanh<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('tanh', arguments, 1);
   return new Tensor(elementwise('tanh', x));
 }
 
 /** The inverse hyperbolic sine of each element. */
-export function asinh<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function asinh<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('asinh', arguments, 1);
   return new Tensor(elementwise('asinh', x));
 }
 
 /** The inverse hyperbolic cosine of each element. */
-export function acosh<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function acosh<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('acosh', arguments, 1);
   return new Tensor(elementwise('acosh', x));
 }
 
 /** The inverse hyperbolic tangent of each element. */
-export function atanh<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function atanh<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('atanh', arguments, 1);
   return new Tensor(elementwise('atanh', x));
 }
 
 /** The error function of each element. */
-export function erf<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function erf<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('erf', arguments, 1);
   return new Tensor(elementwise('erf', x));
 }
 
 /** `1 - erf(x)`, accurate for large x. */
-export function erfc<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function erfc<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('erfc', arguments, 1);
   return new Tensor(elementwise('erfc', x));
 }
@@ -210,7 +210,7 @@ export function trunc<T extends TensorLike>(x: T): Tensor<Same<KindOf<T>>> {
 }
 
 /** The logistic function, `1 / (1 + exp(-x))`. */
-export function sigmoid<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function sigmoid<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('sigmoid', arguments, 1);
   return new Tensor(elementwise('sigmoid', x));
 }
@@ -222,19 +222,19 @@ export function relu<T extends TensorLike>(x: T): Tensor<Numeric<KindOf<T>>> {
 }
 
 /** `log(1 + exp(x))`, with no overflow. */
-export function softplus<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function softplus<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('softplus', arguments, 1);
   return new Tensor(elementwise('softplus', x));
 }
 
 /** `x * sigmoid(x)`, also called swish. */
-export function silu<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function silu<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('silu', arguments, 1);
   return new Tensor(elementwise('silu', x));
 }
 
 /** x times the normal distribution function of x, in its exact form. */
-export function gelu<T extends TensorLike>(x: T): Tensor<Floating<KindOf<T>>> {
+export function gelu<T extends TensorLike>(x: T): Tensor<Inexact<KindOf<T>>> {
   refuseSurplus('gelu', arguments, 1);
   return new Tensor(elementwise('gelu', x));
 }
@@ -282,4 +282,10 @@ export function not(x: TensorLike): Tensor<'bool'> {
 export function astype<To extends DType>(x: TensorLike, dtype: To): Tensor<To> {
   refuseSurplus('astype', arguments, 2);
   return new Tensor(convertTo(x, dtype));
+}
+
+/** The same bits in another integer or float type of the same size: `bitcast(1, 'int64')` is 0x3ff0000000000000. */
+export function bitcast<To extends DType>(x: TensorLike, dtype: To): Tensor<To> {
+  refuseSurplus('bitcast', arguments, 2);
+  return new Tensor(bitcastTo(x, dtype));
 }

@@ -1,6 +1,16 @@
 // Checks of the arguments that are not tensors.
 import { countUpTo } from '../../core/counts.ts';
-import { type DType, type FloatType, checkDType, isFullFloat } from '../../core/dtype.ts';
+import {
+  type AnyFloat,
+  type ComplexType,
+  type DType,
+  type FloatType,
+  checkDType,
+  defaultFloat,
+  isFloat,
+  isFullFloat,
+  isInexact,
+} from '../../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { checkOptions } from '../../core/options.ts';
 import { type Shape, checkAxis, checkShape } from '../../core/shape.ts';
@@ -91,8 +101,20 @@ export function dtypeOption(operation: string, options: DTypeOptions | undefined
   return optionalDType(operation, optionsArgument(operation, options, ['dtype']).dtype);
 }
 
+export function inexactTypeArgument(operation: string, given: unknown): AnyFloat | ComplexType {
+  const dtype = optionalDType(operation, given) ?? defaultFloat;
+  if (isInexact(dtype)) return dtype;
+  throw new DTypeError(`${operation}: it makes floats, not ${dtype}`);
+}
+
+export function realTypeArgument(operation: string, given: unknown): AnyFloat {
+  const dtype = inexactTypeArgument(operation, given);
+  if (isFloat(dtype)) return dtype;
+  throw new DTypeError(`${operation}: it makes real floats, not ${dtype}`);
+}
+
 export function floatTypeArgument(operation: string, given: unknown): FloatType {
-  const dtype = optionalDType(operation, given) ?? 'float32';
+  const dtype = optionalDType(operation, given) ?? defaultFloat;
   if (isFullFloat(dtype)) return dtype;
   throw new DTypeError(`${operation}: it makes float32 or float64, not ${dtype}`);
 }

@@ -1,8 +1,22 @@
 // Users' numbers, nested arrays and typed arrays, checked and copied into flat storage.
-import { type DType, type StorageArray, convertValue, createStorage, isFloat, rangeOf } from '../../core/dtype.ts';
+import {
+  type DType,
+  type StorageArray,
+  createStorage,
+  defaultFloat,
+  isBool,
+  isComplex,
+  isInexact,
+  isLong,
+  isNarrow,
+  rangeOf,
+  storageOver,
+} from '../../core/dtype.ts';
+import { type Exact, longsOf, numbersOf, storeNumbers } from '../../core/elements.ts';
 import { DTypeError, OutOfMemoryError, ShapeError, describeValue } from '../../core/errors.ts';
 import type { HostArray } from '../../core/host-array.ts';
 import { type Shape, checkLimits, formatShape, maxRank, sizeOf } from '../../core/shape.ts';
+import { liesIn } from '../../expr/bounds.ts';
 import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { bufferNode } from '../../scheduler/index.ts';
@@ -12,26 +26,37 @@ import { isComposite } from './structure.ts';
 import { activeTrace } from './trace.ts';
 import type { TypedArray } from './types.ts';
 
+/** Its `data` are numbers, one for each element. */
 export interface Data extends HostArray {
   /** The type that it asks for, where that is not the type of `data`. Plain numbers ask for none. */
   readonly wanted: DType | undefined;
+  /** The type of the typed arrays that it came from. */
+  readonly stored?: DType;
+  /** The same elements exactly, where some were bigints. */
+  readonly exact?: ArrayLike<Exact>;
 }
 
 /** By name, since `instanceof` fails for an array from another realm, as in a notebook. */
 const typedArrayTypes: Readonly<Record<string, DType | undefined>> = {
-  Float16Array: 'float32',
+  Float16Array: 'float16',
   Float32Array: 'float32',
   Float64Array: 'float64',
-  Int8Array: 'int32',
-  Int16Array: 'int32',
+  Int8Array: 'int8',
+  Int16Array: 'int16',
   Int32Array: 'int32',
-  Uint8Array: 'int32',
-  Uint8ClampedArray: 'int32',
-  Uint16Array: 'int32',
+  Uint8Array: 'uint8',
+  Uint8ClampedArray: 'uint8',
+  Uint16Array: 'uint16',
   Uint32Array: 'uint32',
-  BigInt64Array: 'int32',
-  BigUint64Array: 'int32',
+  BigInt64Array: 'int64',
+  BigUint64Array: 'uint64',
 };
+
+/** The type that stored elements take unless they are asked for as they are, so that 10 − 20 is not 246. */
+export function widened(stored: DType): DType {
+  if (!isNarrow(stored)) return stored;
+  return isInexact(stored) ? 'float32' : 'int32';
+}
 
 function typeOfArray(value: unknown): DType | undefined {
   return ArrayBuffer.isView(value) ? typedArrayTypes[(value as TypedArray)[Symbol.toStringTag]] : undefined;
@@ -83,7 +108,7 @@ function badElement(operation: string, value: unknown, path: readonly number[]):
 }
 
 function badRow(operation: string, row: unknown, path: readonly number[], length: number): Error {
-  if (!isList(row) && typeof row !== 'number' && typeof row !== 'boolean') return badElement(operation, row, path);
+  if (!isList(row) && !['number', 'boolean', 'bigint'].includes(typeof row)) return badElement(operation, row, path);
   const found = isList(row) ? `has ${row.length}` : `is ${describeValue(row)}`;
   return new ShapeError(
     `${operation}: the array is ragged: the first row has ${length} elements, and the one at ${formatShape(path)} ${found}`,
@@ -100,30 +125,46 @@ function shapeOfData(operation: string, given: unknown): Shape {
   return shape;
 }
 
+function readTypedArray(operation: string, given: TypedArray, stored: DType): Data {
+  const [shape, wanted] = [[given.length], widened(stored)];
+  if (isLong(stored)) {
+    const words = storageOver(stored, given.buffer, given.byteOffset, given.length);
+    let numbers: StorageArray | undefined;
+    // prettier-ignore
+    return { shape, dtype: 'float64', wanted, stored, exact: given, get data() { return (numbers ??= numbersOf(stored, words)); } };
+  }
+  const dtype = isInexact(stored) ? wanted : stored;
+  return {
+    shape,
+    dtype,
+    data: storeNumbers(dtype, given as ArrayLike<number>, allocate(operation, dtype, given.length)),
+    wanted,
+    stored,
+  };
+}
+
 export function readData(operation: string, given: unknown): Data {
   const shape = shapeOfData(operation, given);
   const own = typeOfArray(given);
-  if (own && typeof (given as TypedArray)[0] !== 'bigint') {
-    const data = allocate(operation, own, shape[0]);
-    data.set(given as ArrayLike<number>);
-    return { shape, dtype: own, data, wanted: own };
-  }
+  if (own) return readTypedArray(operation, given as TypedArray, own);
 
   const data = allocate(operation, 'float64', sizeOf(shape));
   const types = new Set<DType | undefined>();
+  const bigints = new Map<number, bigint>();
   const path: number[] = [];
   let filled = 0;
   const copyElements = (row: ArrayLike<unknown>): void => {
-    const rowType = typeOfArray(row);
-    let booleans = 0;
+    let [booleans, longs] = [0, 0];
     for (let i = 0; i < row.length; i++) {
       const value = row[i];
       if (typeof value === 'boolean') booleans++;
-      else if (typeof value !== 'number' && !rowType)
-        throw badElement(operation, value, shape.length ? [...path, i] : []);
+      else if (typeof value === 'bigint') {
+        longs++;
+        if (!Number.isSafeInteger(Number(value))) bigints.set(filled, value);
+      } else if (typeof value !== 'number') throw badElement(operation, value, shape.length ? [...path, i] : []);
       data[filled++] = Number(value);
     }
-    types.add(booleans > 0 && booleans === row.length ? 'bool' : rowType);
+    types.add(typeOfArray(row) ?? (longs > 0 ? 'int64' : booleans > 0 && booleans === row.length ? 'bool' : undefined));
   };
   const copy = (row: unknown): void => {
     const axis = path.length;
@@ -134,36 +175,57 @@ export function readData(operation: string, given: unknown): Data {
   };
   if (shape.length === 0) copyElements([given]);
   else copy(given);
-  const [type] = types;
-  return { shape, dtype: 'float64', data, wanted: types.size === 1 ? type : undefined };
+
+  let stored = types.size === 1 ? [...types][0] : undefined;
+  // Whole numbers among bigints are integers too, and one that only `uint64` holds asks for that.
+  if (types.has('int64') || bigints.size > 0) {
+    const unsigned = stored === 'uint64' || [...bigints.values()].some((value) => value >= 2n ** 63n);
+    stored = data.every(Number.isInteger) ? (unsigned ? 'uint64' : 'int64') : undefined;
+  }
+  const exact = bigints.size > 0 ? Array.from(data, (value, i) => bigints.get(i) ?? value) : undefined;
+  return { shape, dtype: 'float64', data, wanted: stored && widened(stored), stored, exact };
 }
 
-export function fits(value: number, dtype: DType): boolean {
+/** Whether a value, without its fraction, is one of a type's. */
+export function fits(value: Exact, dtype: DType): boolean {
   const [low, high] = rangeOf(dtype);
-  return value > low - 1 && value < high + 1;
+  return (value >= low || value > low - 1) && value < high + 1;
 }
 
-export function doesNotFit(operation: string, value: number, dtype: DType): Error {
-  return new DTypeError(`${operation}: ${value} does not fit in ${dtype}: work in float64, by astype or { dtype }`);
+export function doesNotFit(operation: string, value: Exact, dtype: DType): Error {
+  return new DTypeError(
+    `${operation}: ${value} does not fit in ${dtype}: work in a wider type, by astype or { dtype }`,
+  );
 }
 
 /** The data in a type. A fraction is cut to an integer type, and a value out of its range is an error. */
-export function castData(operation: string, source: Data, dtype: DType = source.wanted ?? 'float32'): HostArray {
-  const { shape, data: values } = source;
-  if (source.dtype === dtype) return { shape, dtype, data: values };
-  const data = allocate(operation, dtype, values.length);
-  if (isFloat(dtype)) data.set(values);
-  else {
-    for (let i = 0; i < values.length; i++) {
-      if (dtype !== 'bool' && !fits(values[i], dtype)) throw doesNotFit(operation, values[i], dtype);
-      data[i] = convertValue(values[i], 'int32', dtype);
-    }
+export function castData(operation: string, source: Data, dtype: DType = source.wanted ?? defaultFloat): HostArray {
+  const { shape, exact } = source;
+  if (source.dtype === dtype) return { shape, dtype, data: source.data };
+  const data = allocate(operation, dtype, sizeOf(shape));
+  if (exact && isLong(dtype) && typeOfArray(exact) === dtype) {
+    longsOf(dtype, data).set(exact as ArrayLike<bigint>);
+    return { shape, dtype, data };
+  }
+  const values = exact ?? source.data;
+  const mayNotFit = !isInexact(dtype) && !isBool(dtype) && !liesIn(rangeOf(source.dtype), dtype);
+  for (let i = 0; mayNotFit && i < values.length; i++) {
+    if (!fits(values[i], dtype)) throw doesNotFit(operation, values[i], dtype);
+  }
+  if (isBool(dtype)) for (let i = 0; i < values.length; i++) data[i] = source.data[i] === 0 ? 0 : 1;
+  else storeNumbers(dtype, source.data, data);
+  if (exact && isLong(dtype)) {
+    const longs = longsOf(dtype, data);
+    for (let i = 0; i < exact.length; i++) if (typeof exact[i] === 'bigint') longs[i] = exact[i] as bigint;
   }
   return { shape, dtype, data };
 }
 
-/** A node that takes the array over. */
+/** A node that takes the array over. One element becomes a constant, if a number holds it. */
 export function arrayNode(array: HostArray): Node {
   const { shape, dtype, data } = array;
-  return shape.length === 0 || data.length === 0 ? constant(data[0] ?? 0, dtype, shape) : bufferNode(array);
+  if (data.length === 0) return constant(0, dtype, shape);
+  if (shape.length > 0 || isComplex(dtype)) return bufferNode(array);
+  const [value] = numbersOf(dtype, data);
+  return isLong(dtype) && !Number.isSafeInteger(value) ? bufferNode(array) : constant(value, dtype, shape);
 }

@@ -1,8 +1,8 @@
 // What `jit` learns while it runs a function on parameters. Tensors from outside are never touched: the trace keeps what
 // they would point at, so an error leaves nothing to undo.
-import type { DType } from '../../core/dtype.ts';
+import { type DType, defaultFloat, rangeOf } from '../../core/dtype.ts';
 import type { Shape } from '../../core/shape.ts';
-import { arrayParameter, constant, scalarParameter } from '../../expr/leaves.ts';
+import { arrayParameter, constant, parameterLike, scalarParameter } from '../../expr/leaves.ts';
 import { type Node, retain } from '../../expr/node.ts';
 import type { Handle } from './handle.ts';
 
@@ -33,11 +33,15 @@ export interface Binding {
   node: Node;
 }
 
-const bandStarts = [-(2 ** 31), 0, 2 ** 31, 2 ** 32];
+/** Numbers that are alike to the type rules of a trace: the fractions, or the whole numbers from `low` up to but without `high`. */
+export interface Band {
+  readonly whole: boolean;
+  readonly low: number;
+  readonly high: number;
+}
 
-/** Numbers of one band are alike to the type rules: all are fractions, or all fit the same integer types. */
-export function bandOf(value: number): number {
-  return Number.isInteger(value) ? bandStarts.findLastIndex((start) => value >= start) : -2;
+export function isInBand(value: number, { whole, low, high }: Band): boolean {
+  return whole ? Number.isInteger(value) && value >= low && value < high : !Number.isInteger(value);
 }
 
 export class Trace {
@@ -49,7 +53,7 @@ export class Trace {
   /** The nodes that stand for plain numbers, and so take the type of the tensor beside them. */
   readonly numbers = new Map<Node, TracedNumber>();
   /** The band of each number that a type depended on, by slot. */
-  readonly bands = new Map<number, number>();
+  readonly bands = new Map<number, Band>();
   /** How many unseeded random draws it makes. */
   draws = 0;
   private readonly argumentCount: number;
@@ -75,7 +79,7 @@ export class Trace {
     this.captures.add(handle);
     if (!binding) {
       const slot = this.addSlot(() => handle);
-      const parameter = arrayParameter(slot, handle.node.shape, handle.node.dtype);
+      const parameter = parameterLike(slot, handle.node);
       binding = { slot, parameter, node: retain(parameter) };
     }
     this.bindings.set(handle, binding);
@@ -84,7 +88,8 @@ export class Trace {
 
   /** The 0-d node of a number that is yet to meet a tensor. */
   untypedNode(number: TracedNumber): Node {
-    const node = scalarParameter(number.slot, 'float32');
+    const node = scalarParameter(number.slot, defaultFloat);
+    node.weak = true;
     this.numbers.set(node, number);
     return node;
   }
@@ -127,11 +132,21 @@ export function deriveArray(
   return arrayParameter(slot, shape, dtype);
 }
 
-/** A value to decide a type by. The trace then serves only calls whose number is in the same band. */
-export function exampleOf(number: HostNumber): number {
+/**
+ * A value to decide a type by. The trace then serves only calls whose number is as whole, has the same sign, and lies on the
+ * same side of each end of `dtype`.
+ */
+export function exampleOf(number: HostNumber, dtype?: DType): number {
   if (typeof number === 'number') return number;
-  activeTrace?.bands.set(number.slot, bandOf(number.example));
-  return number.example;
+  const { slot, example } = number;
+  const { low = -Infinity, high = Infinity } = activeTrace?.bands.get(slot) ?? {};
+  const edges = dtype ? [0, rangeOf(dtype)[0], rangeOf(dtype)[1] + 1] : [0];
+  activeTrace?.bands.set(slot, {
+    whole: Number.isInteger(example),
+    low: Math.max(low, ...edges.filter((edge) => edge <= example)),
+    high: Math.min(high, ...edges.filter((edge) => edge > example)),
+  });
+  return example;
 }
 
 export function numberNode(number: HostNumber, dtype: DType): Node {

@@ -1,18 +1,18 @@
 // The promotion rules again, for the compiler.
-import type { DType, IntegerType } from '../../core/dtype.ts';
+import type { DType, DefaultFloat, DefaultInteger, HalfType, IntegerType } from '../../core/dtype.ts';
 import type { Handle } from './handle.ts';
 
 type NarrowIntegerArray = Int8Array | Int16Array | Uint8Array | Uint8ClampedArray | Uint16Array;
-type IntegerArray = NarrowIntegerArray | Int32Array | BigInt64Array | BigUint64Array;
 
 /** Any typed array that a tensor can be made from. */
-export type TypedArray = Float32Array | Float64Array | Uint32Array | IntegerArray;
+export type TypedArray =
+  Float32Array | Float64Array | Int32Array | Uint32Array | BigInt64Array | BigUint64Array | NarrowIntegerArray;
 
 /** A value, or arrays of such values to any depth. */
 export type Nested<T> = T | readonly Nested<T>[];
 
-/** What an operation takes for a tensor: a tensor, a number, a boolean, a typed array, or nested arrays. */
-export type TensorLike = Handle | Nested<number | boolean | TypedArray>;
+/** What an operation takes for a tensor: a tensor, a number, a bigint, a boolean, a typed array, or nested arrays. */
+export type TensorLike = Handle | Nested<number | bigint | boolean | TypedArray>;
 
 /** A plain number has no type of its own until it meets a tensor. */
 type Kind = DType | 'whole' | 'fraction';
@@ -27,12 +27,16 @@ type KindOfNumber<T extends number> = number extends T
 export type KindOf<T> =
   T extends Handle<infer D> ? D :
   T extends number ? KindOfNumber<T> :
+  T extends bigint ? 'whole' | 'int64' | 'uint64' :
   T extends Nested<number> ? 'whole' | 'fraction' :
   T extends Nested<boolean> ? 'bool' :
   T extends Nested<Float32Array> ? 'float32' :
   T extends Nested<Float64Array> ? 'float64' :
   T extends Nested<Uint32Array> ? 'uint32' :
-  T extends Nested<IntegerArray> ? 'int32' :
+  T extends Nested<NarrowIntegerArray | Int32Array> ? 'int32' :
+  T extends Nested<BigInt64Array> ? 'int64' :
+  T extends Nested<BigUint64Array> ? 'uint64' :
+  T extends Nested<bigint> ? 'int64' | 'uint64' :
   Kind;
 
 /** The kinds that each type absorbs when it meets them. */
@@ -61,11 +65,13 @@ type Exact = 'bool' | 'whole' | IntegerType;
 /** Where neither of some kinds covers the others. */
 // prettier-ignore
 type Above<K> =
-  [K] extends ['bool' | 'whole'] ? 'int32' :
+  [K] extends ['bool' | 'whole'] ? DefaultInteger :
   [K] extends [Covers['int16']] ? 'int16' :
   [K] extends [Covers['int32']] ? 'int32' :
   [K] extends [Covers['int64']] ? 'int64' :
   [K] extends [Exact] ? 'float64' :
+  [K] extends ['bool' | 'fraction'] ? Weak :
+  [K] extends [Exact | 'fraction'] ? DefaultFloat :
   [K] extends [Covers['float32']] ? 'float32' :
   'complex128';
 
@@ -74,6 +80,8 @@ type Promotion = { [A in Kind]: { [B in Kind]: B extends Covers[A] ? A : A exten
 /** Each type gives itself, but for the exceptions. */
 type Row<Exceptions> = { [K in Kind]: K extends keyof Exceptions ? Exceptions[K] : K };
 type Plain = 'whole' | 'fraction';
+/** A float from plain numbers and `bool` alone. It is the default float, but beside `float32` it counts as that. */
+type Weak = DefaultFloat | 'float32';
 
 /** `Table[K]`, written so that the compiler sees that a `Tensor<'float32'>` is a `Tensor`. */
 // prettier-ignore
@@ -105,23 +113,43 @@ export type CommonOf<List extends readonly unknown[]> = List extends readonly [i
   ? Meet<CommonOf<[Second, ...Rest]>, First>
   : KindOf<List[number]>;
 
+/** What `tensor` makes of a kind, where plain numbers make `F`. */
+export type Made<K, F extends DType = DefaultFloat> = K extends Plain ? F : K & DType;
 /** The result of an operation that keeps every type. */
-export type Same<K> = LookUp<K, Row<Record<Plain, 'float32'>>>;
-/** The result of an operation that counts `bool` as `int32`. */
-export type Numeric<K> = LookUp<K, Row<Record<Plain, 'float32'> & { bool: 'int32' }>>;
-/** The result of an operation that works in floats. */
-export type Floating<K> = LookUp<K, Row<Record<Exclude<Kind, 'float64'>, 'float32'>>>;
+export type Same<K> = LookUp<K, Row<Record<Plain, Weak>>>;
+/** The result of an operation that counts `bool` as an integer. */
+export type Numeric<K> = LookUp<K, Row<Record<Plain, Weak> & { bool: DefaultInteger }>>;
+/** The result of a sum or a product. */
+export type Total<K> = LookUp<K, Row<Record<Plain, Weak> & Record<Covers['int32'] & DType, DefaultInteger>>>;
+/** The result of an operation that works in floats, real or complex. */
+export type Inexact<K> = LookUp<K, Row<Record<IntegerType, DefaultFloat> & Record<Plain | 'bool', Weak>>>;
+/** The real float that a library computes in. */
+export type Floating<K> = LookUp<
+  K,
+  Row<Record<Exact | Plain, DefaultFloat> & Record<HalfType | 'complex64', 'float32'> & { complex128: 'float64' }>
+>;
 /** The result of an operation on bits. */
-export type Bits<K> = LookUp<K, Row<Record<Plain, 'int32'>>>;
+export type Bits<K> = LookUp<K, Row<Record<Plain, DefaultInteger>>>;
 
-/** One element in JavaScript. */
-export type Element<D extends DType> = [D] extends ['bool'] ? boolean : number;
+/** One element in JavaScript. With `Big`, an integer is a bigint. */
+export type Element<D extends DType, Big extends boolean = false> = Big extends true
+  ? bigint
+  : [D] extends ['bool']
+    ? boolean
+    : number;
 
-/** The typed array that `data()` gives. */
+/** The typed array that `data()` gives. For a tensor of unknown type, it is taken to hold numbers. */
+export type DataArray<D extends DType> = ArrayOf<DType extends D ? Exclude<DType, 'int64' | 'uint64'> : D>;
+
 // prettier-ignore
-export type DataArray<D extends DType> =
-  D extends 'float32' ? Float32Array :
-  D extends 'float64' ? Float64Array :
+type ArrayOf<D> =
+  D extends 'float32' | HalfType | 'complex64' ? Float32Array :
+  D extends 'float64' | 'complex128' ? Float64Array :
+  D extends 'int8' ? Int8Array :
+  D extends 'int16' ? Int16Array :
   D extends 'int32' ? Int32Array :
+  D extends 'int64' ? BigInt64Array :
+  D extends 'uint16' ? Uint16Array :
   D extends 'uint32' ? Uint32Array :
+  D extends 'uint64' ? BigUint64Array :
   Uint8Array;

@@ -1,6 +1,6 @@
 // Assignment builds the tensor's next value and points its handle there. The scheduler writes in place when nobody else
 // holds the old value, so nothing here makes a spare node on top of it.
-import { type DType, isFloat } from '../../core/dtype.ts';
+import { type DType, isBool, isInexact } from '../../core/dtype.ts';
 import { DTypeError, LinfuseError } from '../../core/errors.ts';
 import { type Shape, sameShape } from '../../core/shape.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
@@ -25,10 +25,10 @@ const combiners = {
 type Assignment = keyof typeof combiners;
 
 function checkCombiner(operation: Assignment, dtype: DType): void {
-  if (operation === 'divAssign' && !isFloat(dtype)) {
+  if (operation === 'divAssign' && !isInexact(dtype)) {
     throw new DTypeError(`divAssign: a quotient would be narrowed to ${dtype}: use x.assign(x.floorDiv(y)), or astype`);
   }
-  if (operation === 'subAssign' && dtype === 'bool') {
+  if (operation === 'subAssign' && isBool(dtype)) {
     throw new DTypeError('subAssign: it does not take bool: use xor, or convert with astype');
   }
 }
@@ -47,7 +47,9 @@ function fitted(operation: Assignment, value: Node, shape: Shape): Node {
 /** The new elements. The old ones are asked for only if they are needed. */
 function combined(operation: Assignment, old: () => Node, value: Node): Node {
   const combiner = combiners[operation];
-  return combiner ? apply(combiner, old(), value) : value;
+  if (!combiner) return value;
+  const current = old();
+  return convert(apply(combiner, current, value), current.dtype);
 }
 
 function scattered(operation: Assignment, region: Node, merged: MergedPicks, value: Node): Node {
@@ -99,7 +101,7 @@ export function assign(operation: Assignment, target: Handle, given: unknown, se
   const base = nodeOf(operation, target);
   checkAssignable(operation, target);
   checkCombiner(operation, base.dtype);
-  const value = convert(storableNode(operation, given, base.dtype), base.dtype);
+  const value = storableNode(operation, given, base.dtype, operation !== 'assign');
   const next = selection
     ? withPart(operation, base, selection, value)
     : combined(operation, () => base, fitted(operation, value, base.shape));

@@ -1,13 +1,13 @@
 // A convolution is a sum over sliding windows. The windows are index arithmetic, and are never stored.
 // Where both operands are long, it is a product of spectra.
-import { type FloatType, isFloat } from '../../core/dtype.ts';
+import { type FloatType, isBool, isFloat } from '../../core/dtype.ts';
 import { DTypeError, ShapeError } from '../../core/errors.ts';
 import { checkChoice } from '../../core/options.ts';
 import { type Shape, checkLimits, formatShape, sizeOf } from '../../core/shape.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
 import { constant, indices } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
-import { reduce } from '../../expr/reductions.ts';
+import { inRegisters, reduce } from '../../expr/reductions.ts';
 import { concat, reshape, slice, windows } from '../../expr/views.ts';
 import { optionsArgument } from '../operands/checks.ts';
 import { commonType, nodesFrom } from '../operands/operand.ts';
@@ -109,7 +109,7 @@ function directSum(operands: readonly Node[], slides: readonly Slide[]): Node {
   const products = apply('mul', ...operands.map((operand, position) => factorOf(operand, position, slides)));
   const counted = slides.reduceRight((masked, slide, axis) => withinEnds(masked, slide, axis, rank), products);
   const tapAxes = slides.map((_, axis) => rank + axis);
-  return reduce(products.dtype === 'bool' ? 'any' : 'sum', counted, tapAxes);
+  return reduce(isBool(products.dtype) ? 'any' : 'sum', counted, tapAxes);
 }
 
 /** The cotangent of an operand of `shape`: that of the results, convolved with the other operand flipped. */
@@ -179,7 +179,7 @@ export function convolution(x: unknown, kernel: unknown, options?: ConvolveOptio
   const { mode = 'full', method = 'auto' } = optionsArgument('convolve', options, ['mode', 'method']);
   checkChoice('convolve', 'mode', mode, modes);
   checkChoice('convolve', 'method', method, methods);
-  const dtype = commonType('convolve', given);
+  const dtype = commonType(given);
   if (method === 'fft' && !isFloat(dtype)) {
     throw new DTypeError(
       `convolve: method 'fft' would round ${dtype} values: convert them with astype, or leave it out`,
@@ -189,5 +189,5 @@ export function convolution(x: unknown, kernel: unknown, options?: ConvolveOptio
   checkShapes(operands[0].shape, operands[1].shape, mode);
   if (operands[0].shape.length === 1 && operands[1].size > operands[0].size) operands.reverse();
   const wanted = operands[0].shape.map((size, axis) => stretchOf(size, operands[1].shape[axis], mode));
-  return convolveNodes(operands[0], operands[1], wanted, method);
+  return convert(convolveNodes(inRegisters(operands[0]), inRegisters(operands[1]), wanted, method), dtype);
 }

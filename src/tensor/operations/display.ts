@@ -2,6 +2,7 @@
 import type { MimeBundle, Output } from '../../core/display/hosts.ts';
 import { escapeText } from '../../core/display/markup.ts';
 import { arrayBlock, arrayHtml, tableIndices } from '../../core/display/table.ts';
+import { type Exact, exactValuesOf } from '../../core/elements.ts';
 import { messageOf } from '../../core/errors.ts';
 import { describeArray, formatArray, shownIndices } from '../../core/format.ts';
 import { type Node, release, retain } from '../../expr/node.ts';
@@ -13,7 +14,7 @@ import { checkHasValue } from './reading.ts';
 /** The shown elements of a real tensor, or of both parts of a complex one. Its sources must be released. */
 interface Sample {
   readonly sources: readonly Node[];
-  read(): number[][];
+  read(): Exact[][];
 }
 
 function sampleOf(nodes: readonly Node[], shown: Shown): Sample {
@@ -21,7 +22,10 @@ function sampleOf(nodes: readonly Node[], shown: Shown): Sample {
   const sources = nodes.map((node) => retain(node.value && isReadable(node) ? node : edgesOf(node, shown)));
   return {
     sources,
-    read: () => sources.map((source, i) => (source === nodes[i] ? readRuns(source, shown) : Array.from(read(source)))),
+    read: () =>
+      sources.map((source, i) =>
+        source === nodes[i] ? readRuns(source, shown) : Array.from(exactValuesOf(source.dtype, read(source))),
+      ),
   };
 }
 
@@ -50,7 +54,7 @@ function fetchBundle(nodes: readonly Node[]): Output {
   const sample = sampleOf(nodes, fetched);
   const bundle = (): MimeBundle => {
     const parts = sample.read();
-    const pick = (shown: Shown): number[][] => {
+    const pick = (shown: Shown): Exact[][] => {
       const places = shown.map((indices, axis) => indices.map((index) => fetched[axis].indexOf(index)));
       const positions = positionsOf(
         fetched.map(({ length }) => length),

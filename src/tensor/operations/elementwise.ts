@@ -1,19 +1,33 @@
-import { type DType, checkDType, convertValue, isFloat, isInteger } from '../../core/dtype.ts';
+import {
+  type DType,
+  checkDType,
+  convertValue,
+  inexactOf,
+  isInexact,
+  isInteger,
+  kindOf,
+  promote,
+} from '../../core/dtype.ts';
 import { DTypeError } from '../../core/errors.ts';
-import { convert } from '../../expr/elementwise.ts';
+import { apply, bitcast, convert } from '../../expr/elementwise.ts';
 import { constant, constantOf } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { type Operator, type OperatorName, operators } from '../../expr/operators.ts';
 import { fits } from '../operands/data.ts';
+import { Handle } from '../operands/handle.ts';
 import {
   type Operand,
   commonType,
+  isFraction,
   isHostNumber,
   isNode,
+  nodeFrom,
   nodeIn,
   operandOf,
   plainNumberNode,
   someValue,
+  typed,
+  weakLike,
 } from '../operands/operand.ts';
 import { type HostNumber, activeTrace, derive, exampleOf, numberNode } from '../operands/trace.ts';
 import { applyNotingRoots } from './squared-roots.ts';
@@ -46,47 +60,85 @@ function onHost(name: OperatorName, numbers: readonly HostNumber[]): Node | unde
   return typeof result === 'number' ? plainNumberNode(result) : activeTrace?.untypedNode(result);
 }
 
+/** The whole number that an integer compares with as it does with a fraction: on the left, and on the right. */
+const wholeBounds: Partial<Record<OperatorName, readonly ((value: number) => number)[]>> = {
+  gt: [Math.ceil, Math.floor],
+  le: [Math.ceil, Math.floor],
+  lt: [Math.floor, Math.ceil],
+  ge: [Math.floor, Math.ceil],
+};
+
+/** The number that stands for another beside integers, on one side of a comparison. NaN equals none. */
+function wholeBound(name: OperatorName, operand: Operand, side: number): Operand {
+  if (typeof operand !== 'number' || Number.isInteger(operand)) return operand;
+  return wholeBounds[name]?.[side](operand) ?? NaN;
+}
+
 /** A comparison needs no common type for a whole number out of range: it is beyond every element. */
 function comparedNode(name: OperatorName, operand: Operand, dtype: DType): Node {
-  if (isNode(operand) || !someValue(operand, (value) => !fits(value, dtype))) return nodeIn(name, operand, dtype);
+  if (isNode(operand) || !someValue(operand, (value) => !fits(value, dtype), dtype))
+    return nodeIn(name, operand, dtype);
   return isHostNumber(operand) ? constant(exampleOf(operand) * Infinity, 'float32') : nodeIn(name, operand, 'float64');
+}
+
+/** Integers compare exactly, with any number and with integers of any type. */
+function compareIntegers(name: OperatorName, operands: readonly Operand[]): Node | undefined {
+  const types = operands.flatMap((operand) => (isNode(operand) ? [operand.dtype] : []));
+  if (operands.length !== 2 || types.length === 0 || !types.every(isInteger)) return undefined;
+  if (types.length === 1) {
+    const bounds = operands.map((operand, side) => wholeBound(name, operand, side));
+    if (bounds.some((bound) => typeof bound !== 'number' && !isNode(bound) && someValue(bound, isFraction)))
+      return undefined;
+    return apply(name, ...bounds.map((bound) => comparedNode(name, bound, types[0])));
+  }
+  if (isInteger(promote(types[0], types[1]))) return undefined;
+  // No type holds both a negative integer and every `uint64`.
+  const nodes = operands as Node[];
+  const signed = nodes.find(({ dtype }) => kindOf(dtype) === 'signed') as Node;
+  const ifNegative = apply(name, ...nodes.map((node) => constant(node === signed ? -1 : 0, 'int32')));
+  const otherwise = apply(name, ...nodes.map((node) => convert(node, 'uint64')));
+  return apply('where', apply('lt', signed, constant(0, signed.dtype)), ifNegative, otherwise);
 }
 
 function typeForNumbers(name: OperatorName, operands: readonly Operand[]): DType {
   const { typing, conditional } = operators[name];
   if (typing === 'logical') return 'bool';
-  if (typing === 'float') {
-    return operands.some((operand) => isNode(operand) && operand.dtype === 'float64') ? 'float64' : 'float32';
-  }
+  if (typing === 'float') return inexactOf(commonType(operands.filter(isNode)));
   const beside = typing === 'bits' || typing === 'integer' ? 'bool' : undefined;
-  return commonType(name, conditional ? operands.slice(1) : operands, beside);
+  return commonType(conditional ? operands.slice(1) : operands, beside);
 }
 
 function checkIntegerPower(exponent: Operand): void {
   if (isNode(exponent) ? (constantOf(exponent) ?? 0) < 0 : someValue(exponent, (value) => value < 0)) {
-    throw new DTypeError("pow: an integer has no negative power: convert it with astype('float32')");
+    throw new DTypeError("pow: an integer has no negative power: convert it with astype('float64')");
   }
 }
 
 /** An operator of the table, on whatever a user passed. */
 export function elementwise(name: OperatorName, ...given: unknown[]): Node {
   const operands = given.map((value) => operandOf(name, value));
-  const computed =
-    operands.every(isHostNumber) && given.some((value) => typeof value !== 'number') && onHost(name, operands);
-  if (computed) return computed;
   const { conditional, predicate } = operators[name];
+  const computed =
+    (operands.every(isHostNumber) && given.some((value) => value instanceof Handle) && onHost(name, operands)) ||
+    (predicate && compareIntegers(name, operands));
+  if (computed) return computed;
   const dtype = typeForNumbers(name, operands);
-  if (name === 'pow' && !isFloat(dtype)) checkIntegerPower(operands[1]);
+  if (name === 'pow' && !isInexact(dtype)) checkIntegerPower(operands[1]);
   const toNode = predicate && isInteger(dtype) ? comparedNode : nodeIn;
   const nodes = operands.map((operand, i) => toNode(name, operand, conditional && i === 0 ? 'bool' : dtype));
-  return applyNotingRoots(name, nodes);
+  return weakLike(applyNotingRoots(name, nodes), conditional ? operands.slice(1) : operands);
 }
 
 /** Numbers are converted from all their digits. */
 export function convertTo(given: unknown, wanted: unknown): Node {
   const dtype = checkDType('astype', wanted);
   const operand = operandOf('astype', given);
-  if (!isHostNumber(operand)) return convert(nodeIn('astype', operand, isFloat(dtype) ? dtype : 'float64'), dtype);
+  if (!isHostNumber(operand))
+    return typed(convert(nodeIn('astype', operand, isInexact(dtype) ? dtype : 'float64'), dtype));
   const converted = derive([operand], (value) => convertValue(value, 'float64', dtype));
   return numberNode(converted, dtype);
+}
+
+export function bitcastTo(given: unknown, wanted: unknown): Node {
+  return typed(bitcast(nodeFrom('bitcast', given), checkDType('bitcast', wanted)));
 }

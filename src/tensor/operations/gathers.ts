@@ -1,4 +1,5 @@
 // Reading at positions that are data.
+import { kindOf } from '../../core/dtype.ts';
 import { ShapeError } from '../../core/errors.ts';
 import { checkLimits, formatShape } from '../../core/shape.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
@@ -99,7 +100,7 @@ export function dynamicSlice(x: unknown, start: unknown, givenLength: unknown, .
   const known = mode === 'drop' ? undefined : constantOf(first);
   if (known !== undefined) return sliceAxis(source, axis, known, length);
   // A `uint32` beyond every axis must not become negative, and so come back into range.
-  const bounded = first.dtype === 'uint32' ? apply('minimum', first, constant(shape[axis], 'uint32')) : first;
+  const bounded = kindOf(first.dtype) === 'unsigned' ? apply('minimum', first, constant(shape[axis], 'uint32')) : first;
   const positions = apply('add', indices(length), convert(reshape(bounded, []), 'int32'));
   return dropping(
     gatherAxis('dynamicSlice', source, positions, axis),

@@ -1,5 +1,17 @@
 // Arrays that are functions of their indices. They stay lazy, so they take no memory and fuse.
-import { type DType, isFloat, isInteger, normalRangeOf } from '../../core/dtype.ts';
+import {
+  type DType,
+  defaultFloat,
+  defaultInteger,
+  isBool,
+  isFloat,
+  isHalf,
+  isInexact,
+  isInteger,
+  isLong,
+  normalRangeOf,
+  partOf,
+} from '../../core/dtype.ts';
 import { DTypeError, ShapeError } from '../../core/errors.ts';
 import { type Shape, checkLimits, formatShape } from '../../core/shape.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
@@ -9,18 +21,27 @@ import { broadcast, concat, reshape } from '../../expr/views.ts';
 import { finiteArgument, wholeArgument } from '../operands/checks.ts';
 import { arrayNode, castData, doesNotFit, fits, readData } from '../operands/data.ts';
 import { Handle } from '../operands/handle.ts';
-import { isHostNumber, nodeFrom, nodeIn, operandOf } from '../operands/operand.ts';
+import { isHostNumber, nodeFrom, nodeIn, operandOf, typed } from '../operands/operand.ts';
 import { derive } from '../operands/trace.ts';
 import { type IndexMode, countRange, indicesArgument } from './index-ranges.ts';
 import { alongAxis, checkMatrices, diagonalOf } from './views.ts';
 
-/** A user's data or tensor in a type, by default its own. */
-export function dataNode(operation: string, given: unknown, dtype: DType | undefined): Node {
-  if (!(given instanceof Handle)) return arrayNode(castData(operation, readData(operation, given), dtype));
+/** A user's data or tensor in a type, by default its own. Plain numbers make `float`. */
+export function dataNode(
+  operation: string,
+  given: unknown,
+  wanted: DType | 'stored' | undefined,
+  float: DType = defaultFloat,
+): Node {
+  const dtype = wanted === 'stored' ? undefined : wanted;
+  if (!(given instanceof Handle)) {
+    const data = readData(operation, given);
+    return arrayNode(castData(operation, data, dtype ?? (wanted && data.stored) ?? data.wanted ?? float));
+  }
   const operand = operandOf(operation, given);
   const cut = isHostNumber(operand) && dtype && isInteger(dtype) ? derive([operand], Math.trunc) : operand;
-  const node = nodeIn(operation, cut, dtype ?? 'float32');
-  return convert(node, dtype ?? node.dtype);
+  const node = nodeIn(operation, cut, dtype ?? float);
+  return typed(convert(node, dtype ?? node.dtype));
 }
 
 /** Each element's index along one axis. */
@@ -47,7 +68,13 @@ function progression(count: number, start: number, step: number, dtype: DType, u
   return unit === 1 ? values : apply('mul', values, number(unit));
 }
 
-export function arange(bounds: readonly unknown[], wanted: DType | undefined): Node {
+/** A half float cannot count, a complex progression is real, and an unsigned one may fall. */
+function progressionTypeOf(dtype: DType, step: number): DType {
+  if (isLong(dtype) && step < 0) return 'int64';
+  return isHalf(dtype) ? 'float32' : partOf(dtype);
+}
+
+export function arange(bounds: readonly unknown[], wanted: DType | undefined, float: DType): Node {
   const [first, second, third = 1] = bounds;
   const start = second === undefined ? 0 : finiteArgument('arange', 'start', first);
   const stop = finiteArgument('arange', 'stop', second === undefined ? first : second);
@@ -58,25 +85,27 @@ export function arange(bounds: readonly unknown[], wanted: DType | undefined): N
   const [count] = checkLimits('arange', [
     Math.sign(stop - start) === Math.sign(step) ? Math.max(Math.ceil(steps), 1) : 0,
   ]);
-  const dtype = wanted ?? ([start, stop, step].every(Number.isInteger) ? 'int32' : 'float32');
-  if (!isFloat(dtype)) {
-    if (dtype === 'bool' || !Number.isInteger(start) || !Number.isInteger(step)) {
+  const dtype = wanted ?? ([start, stop, step].every(Number.isInteger) ? defaultInteger : float);
+  if (!isInexact(dtype)) {
+    if (isBool(dtype) || !Number.isInteger(start) || !Number.isInteger(step)) {
       throw new DTypeError(`arange: from ${start} by ${step} does not make ${dtype}: use a float type`);
     }
     const outside = [start, start + step * (count - 1)].find((end) => count > 0 && !fits(end, dtype));
     if (outside !== undefined) throw doesNotFit('arange', outside, dtype);
   }
-  const unit = unitOf(start, stop, dtype);
-  return progression(count, start / unit, step / unit, dtype, unit);
+  const working = progressionTypeOf(dtype, step);
+  const unit = unitOf(start, stop, working);
+  return convert(progression(count, start / unit, step / unit, working, unit), dtype);
 }
 
 export function linspace(first: unknown, last: unknown, length: unknown, endpoint: boolean, dtype: DType): Node {
   const start = finiteArgument('linspace', 'start', first);
   const stop = finiteArgument('linspace', 'stop', last);
   const [count] = checkLimits('linspace', [wholeArgument('linspace', 'the count', length, 0)]);
-  const unit = unitOf(start, stop, dtype);
+  const working = progressionTypeOf(dtype, 0);
+  const unit = unitOf(start, stop, working);
   const step = (stop / unit - start / unit) / (endpoint ? count - 1 : count);
-  const values = progression(count, start / unit, step, dtype, unit);
+  const values = convert(progression(count, start / unit, step, working, unit), dtype);
   if (!endpoint || count < 2) return values;
   return apply('where', apply('eq', indices(count), constant(count - 1, 'int32')), constant(stop, dtype), values);
 }

@@ -1,9 +1,9 @@
 // What becomes of an index that is out of range: an error, unless a mode says otherwise.
-import { convertValue, isInteger } from '../../core/dtype.ts';
+import { convertValue, isInteger, isLong, isNarrow, kindOf, rangeOf } from '../../core/dtype.ts';
 import { DTypeError, IndexError } from '../../core/errors.ts';
 import { checkChoice } from '../../core/options.ts';
 import { type Shape, formatShape } from '../../core/shape.ts';
-import { boundsOf } from '../../expr/bounds.ts';
+import { boundsOf, liesIn } from '../../expr/bounds.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
 import { type IndexCheck, indexCheck, withChecks } from '../../expr/index-checks.ts';
 import { constant } from '../../expr/leaves.ts';
@@ -62,13 +62,14 @@ export function hostIndex(operation: string, given: unknown, range: IndexRange, 
 
 export function hostIndices(operation: string, indices: Data, range: IndexRange, mode: IndexMode): Data {
   if (indices.wanted === 'bool') throw new DTypeError(`${operation}: indices are whole numbers, not booleans`);
-  const data = new Int32Array(indices.data.length);
-  for (let i = 0; i < data.length; i++) data[i] = hostIndex(operation, indices.data[i], range, mode);
-  return { ...indices, dtype: 'int32', data };
+  const values = indices.data;
+  const data = new Int32Array(values.length);
+  for (let i = 0; i < data.length; i++) data[i] = hostIndex(operation, values[i], range, mode);
+  return { shape: indices.shape, dtype: 'int32', data, wanted: 'int32' };
 }
 
 function endsOf({ dtype }: Node, { least, greatest }: IndexRange): Node[] {
-  return [dtype === 'uint32' ? Math.max(least, 0) : least, greatest].map((end) => constant(end, dtype));
+  return [kindOf(dtype) === 'unsigned' ? Math.max(least, 0) : least, greatest].map((end) => constant(end, dtype));
 }
 
 export function isInRange(indices: Node, range: IndexRange): Node {
@@ -87,9 +88,19 @@ function checkOf(operation: string, indices: Node, range: IndexRange): IndexChec
   const strays = apply('where', isInRange(indices, range), constant(0, 'uint32'), convert(indices, 'uint32'));
   const fault = reshape(reduce('max', strays, [...indices.shape.keys()]), []);
   // A fault that folds to a constant still needs a value of its own.
-  const check = indexCheck({ operation, range: name, signed: indices.dtype === 'int32' }, withChecks(fault, []));
+  const check = indexCheck({ operation, range: name, signed: kindOf(indices.dtype) === 'signed' }, withChecks(fault, []));
   made.set(indices, [check, ...known.slice(0, 7)]);
   return check;
+}
+
+/** Kernels take indices of 32 bits. A 64-bit index that does not fit stays out of every range. */
+function asWords(indices: Node): Node {
+  const { dtype } = indices;
+  if (isNarrow(dtype)) return convert(indices, 'int32');
+  if (!isLong(dtype)) return indices;
+  if (liesIn(boundsOf(indices), 'int32')) return convert(indices, 'int32');
+  const ends = rangeOf('int32').map((end) => constant(end, dtype));
+  return convert(apply('clamp', indices, ...ends), 'int32');
 }
 
 /** Integer indices under a mode. By default, whatever depends on them raises when it is read, if any is out of range. */
@@ -118,9 +129,9 @@ export function indicesFrom(operation: string, operand: Operand, range: IndexRan
       'int32',
     );
   if (!isNode(operand)) return arrayNode(castData(operation, hostIndices(operation, operand, range, mode), 'int32'));
-  if (isInteger(operand.dtype)) return withinRange(operation, operand, range, mode);
+  if (isInteger(operand.dtype)) return withinRange(operation, asWords(operand), range, mode);
   throw new DTypeError(
-    `${operation}: indices are int32 or uint32, not ${operand.dtype}: use { dtype: 'int32' } or astype('int32')`,
+    `${operation}: indices are integers, not ${operand.dtype}: use { dtype: 'int32' } or astype('int32')`,
   );
 }
 

@@ -1,4 +1,5 @@
 // A tensor as text, from only the elements that are shown.
+import { type Exact, exactValuesOf } from '../../core/elements.ts';
 import { messageOf } from '../../core/errors.ts';
 import { describeArray, formatArray, shownIndices } from '../../core/format.ts';
 import { type Shape, stridesOf } from '../../core/shape.ts';
@@ -25,12 +26,12 @@ export function positionsOf(shape: Shape, shown: Shown): number[] {
 }
 
 /** A stored value is read in runs, which needs no kernel and so works wherever it can be read at all. */
-export function readRuns(node: Node, shown: Shown): number[] {
+export function readRuns(node: Node, shown: Shown): Exact[] {
   const positions = positionsOf(node.shape, shown);
-  const values: number[] = [];
+  const values: Exact[] = [];
   for (let first = 0, end = 1; first < positions.length; first = end++) {
     while (positions[end] === positions[end - 1] + 1) end++;
-    values.push(...read(node, positions[first], end - first));
+    values.push(...exactValuesOf(node.dtype, read(node, positions[first], end - first)));
   }
   return values;
 }
@@ -59,7 +60,7 @@ function textOf(parts: readonly Node[], unreadable?: string): string {
     if (unreadable && !sources.every((source) => isReadable(source))) return unreadable;
     if (sources.length > 1) evaluate(sources);
     const [real, imaginary] = sources.map((source, i) =>
-      source === parts[i] ? readRuns(source, shown) : read(source),
+      source === parts[i] ? readRuns(source, shown) : exactValuesOf(dtype, read(source)),
     );
     return formatArray(shape, dtype, real, imaginary);
   } finally {

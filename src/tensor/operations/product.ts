@@ -14,7 +14,7 @@ import { withDerivativesOf } from './custom-derivative.ts';
 import { cumulativeProduct, reversed } from './order/cumulative.ts';
 import { asRows } from './order/lines.ts';
 import { type Split, joined, split } from './powers-of-two.ts';
-import { countOver, reductionOf } from './reductions.ts';
+import { type TotalOptions, countOver, reductionOf } from './reductions.ts';
 import { sliceAxis } from './views.ts';
 
 /** So many significands have a product that is normal, in any order. */
@@ -108,7 +108,7 @@ function primitiveFor(output: ArrayType, axes: readonly number[], size: number):
 }
 
 export function productOf(...given: unknown[]): Node {
-  const { source, axes, finish } = reductionOf('prod', given);
+  const { source, axes, finish } = reductionOf<TotalOptions>('prod', given, ['dtype']);
   const { dtype, size } = source;
   if (!isFloat(dtype) || size === 0 || countOver(source, axes) === 1) return finish(reduce('prod', source, axes));
   const shape = source.shape.map((length, axis) => (axes.includes(axis) ? 1 : length));

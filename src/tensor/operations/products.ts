@@ -3,7 +3,7 @@ import { broadcastShapes, checkLimits, formatShape, maxRank, sizeOf, type Shape 
 import { apply, convert } from '../../expr/elementwise.ts';
 import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
-import { matmul as multiplyMatrices, reduce } from '../../expr/reductions.ts';
+import { matmul as multiplyMatrices, sumOfProducts, summable } from '../../expr/reductions.ts';
 import { broadcast, concat, permute, reshape, view } from '../../expr/views.ts';
 import { axisArgument, optionsArgument } from '../operands/checks.ts';
 import { commonType, nodesFrom } from '../operands/operand.ts';
@@ -26,8 +26,7 @@ function depthOf(operation: string, a: Node, b: Node): number {
 }
 
 function innerProduct(a: Node, b: Node): Node {
-  const products = apply('mul', a, b);
-  return reshape(reduce(products.dtype === 'bool' ? 'any' : 'sum', products, [0]), []);
+  return reshape(sumOfProducts(a, b, [0]), []);
 }
 
 export function matmul(left: unknown, right: unknown): Node {
@@ -110,7 +109,7 @@ function componentsOf(node: Node, given: unknown): Node[] {
       `cross: vectors have 2 or 3 elements, and those along axis ${given} of ${formatShape(node.shape)} do not`,
     );
   }
-  const source = node.dtype === 'bool' ? convert(node, 'int32') : node;
+  const source = summable(node);
   return Array.from({ length: node.shape[along] }, (_, start) => {
     const axes = node.shape.map((_length, axis) =>
       axis === along ? { start, step: 0, axis } : { start: 0, step: 1, axis: axis - Number(axis > along) },
@@ -122,7 +121,7 @@ function componentsOf(node: Node, given: unknown): Node[] {
 export function cross(left: unknown, right: unknown, options?: CrossOptions): Node {
   const operands = nodesFrom('cross', [left, right]);
   const { axis = -1 } = optionsArgument('cross', options, ['axis']);
-  const dtype = commonType('cross', operands);
+  const dtype = commonType(operands);
   const [a, b] = operands.map((node) => componentsOf(convert(node, dtype), axis));
   const batch = checkLimits('cross', broadcastShapes('cross', a[0].shape, b[0].shape));
   const along = axisArgument('cross', axis, batch.length + 1);

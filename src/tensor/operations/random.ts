@@ -1,5 +1,17 @@
 // Counter-based random numbers: element i of a draw is Threefry of i, so it is lazy and the same on every device.
-import { type DType, type FloatType, isInteger, rangeOf, roundTo } from '../../core/dtype.ts';
+import {
+  type AnyFloat,
+  type DType,
+  type FloatType,
+  computeTypeOf,
+  epsilonOf,
+  isInteger,
+  isLong,
+  leastNormalOf,
+  precisionOf,
+  rangeOf,
+  roundTo,
+} from '../../core/dtype.ts';
 import { DTypeError, LinfuseError, describeValue } from '../../core/errors.ts';
 import { type Shape, sizeOf } from '../../core/shape.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
@@ -115,64 +127,93 @@ function randomWords(source: Source, shape: Shape, word: number): Node {
   return apply('randomBits', counter, ...halves);
 }
 
+const fitsOneWord = (dtype: FloatType): boolean => precisionOf(dtype) <= 32;
+
 /** In [0, 1), from words `first` and `first + 1`. Every step is exact, fused or not. */
 function fractions(source: Source, shape: Shape, dtype: FloatType, first: number): Node {
   const top = (word: number, bits: number): Node =>
     convert(apply('shiftRight', randomWords(source, shape, word), uint(32 - bits)), dtype);
-  if (dtype === 'float32') return apply('mul', top(first, 24), constant(2 ** -24, dtype));
+  if (fitsOneWord(dtype)) return apply('mul', top(first, 24), constant(2 ** -24, dtype));
   const whole = apply('mad', top(first, 27), constant(2 ** 26, dtype), top(first + 1, 26));
   return apply('mul', whole, constant(2 ** -53, dtype));
 }
 
 /** The next value of the type above or below one of its finite values. */
-function neighbour(value: number, dtype: FloatType, direction: 1 | -1): number {
-  if (value === 0) return direction * (dtype === 'float32' ? 2 ** -149 : Number.MIN_VALUE);
-  const floats = dtype === 'float32' ? Float32Array.of(value) : Float64Array.of(value);
-  const step = direction * Math.sign(value);
-  if (dtype === 'float32') new Int32Array(floats.buffer)[0] += step;
-  else new BigInt64Array(floats.buffer)[0] += BigInt(step);
-  return floats[0];
+function neighbour(value: number, dtype: AnyFloat, direction: 1 | -1): number {
+  let step = direction * epsilonOf(dtype) * Math.max(Math.abs(value) / 4, leastNormalOf(dtype));
+  while (Number.isFinite(value) && roundTo(dtype, value + step) === value) step *= 2;
+  return roundTo(dtype, value + step);
 }
 
 /** The least and the greatest value of the type in [low, high), and the width that is spread over. */
-function intervalOf(low: number, high: number, dtype: FloatType): [least: number, greatest: number, width: number] {
+function intervalOf(low: number, high: number, dtype: AnyFloat): [least: number, greatest: number, width: number] {
   const [start, end] = [roundTo(dtype, low), roundTo(dtype, high)];
   const least = start < low ? neighbour(start, dtype, 1) : start;
-  const width = roundTo(dtype, end - least);
+  const width = roundTo(computeTypeOf(dtype), end - least);
   if (width > 0 && width < Infinity) return [least, neighbour(end, dtype, -1), width];
   throw new DTypeError(`random.uniform: from ${low} up to ${high} is no finite range that holds a ${dtype} value`);
 }
 
-export function uniform(shape: Shape, bounds: readonly HostNumber[], dtype: FloatType, draw: () => Source): Node {
-  if (bounds[0] === 0 && bounds[1] === 1) return fractions(draw(), shape, dtype, 0);
+export function uniform(shape: Shape, bounds: readonly HostNumber[], dtype: AnyFloat, draw: () => Source): Node {
+  const working = computeTypeOf(dtype);
+  if (bounds[0] === 0 && bounds[1] === 1 && working === dtype) return fractions(draw(), shape, working, 0);
   const [least, greatest, width] = [0, 1, 2].map((i) =>
     numberNode(
       derive(bounds, (low, high) => intervalOf(low, high, dtype)[i]),
-      dtype,
+      working,
     ),
   );
-  const offsets = apply('mul', fractions(draw(), shape, dtype, 0), width);
-  return apply('minimum', apply('add', offsets, least), greatest);
+  const offsets = apply('mul', fractions(draw(), shape, working, 0), width);
+  return convert(apply('minimum', apply('add', offsets, least), greatest), dtype);
 }
 
 /** Box and Muller's transform. The radius comes from (0, 1], so its logarithm is finite. */
 export function standardNormal(shape: Shape, dtype: FloatType, source: Source): Node {
   const float = (value: number): Node => constant(value, dtype);
   // Rounding all 32 bits, where a fraction has 24, takes the tails of float32 from 5.8 to 6.7 deviations.
-  const positive =
-    dtype === 'float32'
-      ? apply('mul', apply('add', convert(randomWords(source, shape, 0), dtype), float(0.5)), float(2 ** -32))
-      : apply('sub', float(1), fractions(source, shape, dtype, 0));
+  const positive = fitsOneWord(dtype)
+    ? apply('mul', apply('add', convert(randomWords(source, shape, 0), dtype), float(0.5)), float(2 ** -32))
+    : apply('sub', float(1), fractions(source, shape, dtype, 0));
   const radius = apply('sqrt', apply('mul', apply('abs', apply('log', positive)), float(2)));
   return apply('mul', radius, apply('cos', apply('mul', fractions(source, shape, dtype, 2), float(Math.PI))));
 }
 
 function spanOf(low: number, high: number, dtype: DType): number {
   const [least, greatest] = rangeOf(dtype);
-  if (Number.isInteger(low) && Number.isInteger(high) && least <= low && low < high && high <= greatest + 1) {
+  const [lowest, highest] = [Math.max(least, -(2 ** 53)), Math.min(greatest + 1, 2 ** 53)];
+  if (
+    Number.isInteger(low) &&
+    Number.isInteger(high) &&
+    lowest <= low &&
+    low < high &&
+    high <= highest &&
+    high - low <= 2 ** 53
+  ) {
     return high - low;
   }
-  throw new DTypeError(`random.integers: low ${low} and high ${high} must be whole, rising, and within ${dtype}`);
+  throw new DTypeError(
+    `random.integers: low ${low} and high ${high} must be whole, rising, and within ${dtype} and 2^53`,
+  );
+}
+
+/** As `integers`, with a fraction of 96 bits that is taken 8 at a time. */
+function longIntegers(shape: Shape, bounds: readonly HostNumber[], dtype: DType, draw: () => Source): Node {
+  const span = numberNode(
+    derive(bounds, (low, high) => spanOf(low, high, dtype)),
+    dtype,
+  );
+  const source = draw();
+  const digits = [2, 1, 0].flatMap((word) => {
+    const bits = randomWords(source, shape, word);
+    return [0, 8, 16, 24].map((place) =>
+      convert(apply('bitAnd', apply('shiftRight', bits, uint(place)), uint(255)), dtype),
+    );
+  });
+  const offsets = digits.reduce(
+    (carry, digit) => apply('shiftRight', apply('mad', digit, span, carry), constant(8, dtype)),
+    constant(0, dtype),
+  );
+  return apply('add', offsets, numberNode(bounds[0], dtype));
 }
 
 /**
@@ -180,7 +221,8 @@ function spanOf(low: number, high: number, dtype: DType): number {
  * a time from the lowest, so nothing passes 32 bits.
  */
 export function integers(shape: Shape, bounds: readonly HostNumber[], dtype: DType, draw: () => Source): Node {
-  if (!isInteger(dtype)) throw new DTypeError(`random.integers: it makes int32 or uint32, not ${dtype}`);
+  if (!isInteger(dtype)) throw new DTypeError(`random.integers: it makes integers, not ${dtype}`);
+  if (isLong(dtype)) return longIntegers(shape, bounds, dtype, draw);
   const fromBounds = (compute: (span: number, low: number) => number): Node =>
     numberNode(
       derive(bounds, (low, high) => compute(spanOf(low, high, dtype), low)),

@@ -1,15 +1,33 @@
 // Getting values out.
-import type { DType, StorageArray } from '../../core/dtype.ts';
+import { type DType, type StorageArray, isBool, isInteger, isLong } from '../../core/dtype.ts';
+import { longsOf, numbersOf } from '../../core/elements.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
-import { type Shape, formatShape } from '../../core/shape.ts';
+import { formatShape } from '../../core/shape.ts';
+import { convert } from '../../expr/elementwise.ts';
 import { type Node, release, retain } from '../../expr/node.ts';
 import { isTaped } from '../../expr/tape.ts';
 import { fetchToHost, read, readWithoutWaiting } from '../../scheduler/index.ts';
-import { staticHint } from '../operands/checks.ts';
+import { type DTypeOptions, flagArgument, optionalDType, optionsArgument, staticHint } from '../operands/checks.ts';
+import { isTypedArray } from '../operands/data.ts';
 import { type Handle, nodeOf } from '../operands/handle.ts';
 import { handlesIn, isRecord } from '../operands/structure.ts';
-import type { Nested } from '../operands/types.ts';
+import { narrowed } from '../operands/narrowing.ts';
+import type { Nested, TypedArray } from '../operands/types.ts';
 import { checkIndex } from './indexing.ts';
+
+/** The options of `item`, `get` and `toArray`. */
+export interface ReadOptions<Big extends boolean = boolean> {
+  /** Gives integers as bigints, which hold every 64-bit value. */
+  bigint?: Big;
+}
+
+/** The options of `data`. */
+export interface DataOptions<D extends DType = DType> extends DTypeOptions<D> {
+  /** An array of yours to fill and return. It must be of the kind and the length that `data` would give. */
+  out?: TypedArray;
+}
+
+type Element = number | boolean | bigint;
 
 /** Refuses a node that has no value yet, and one whose value would cut a gradient if it were read. */
 export function checkHasValue(operation: string, node: Node): Node {
@@ -42,55 +60,97 @@ export function readNode(operation: string, node: Node, start?: number, count?: 
 export function peekAt(operation: string, node: Node, kept?: readonly Node[]): StorageArray {
   retain(checkNotTraced(operation, node));
   try {
-    return readWithoutWaiting(node, kept);
+    return numbersOf(node.dtype, readWithoutWaiting(node, kept));
   } finally {
     release(node);
   }
 }
 
-function elementOf(dtype: DType, value: number): number | boolean {
-  return dtype === 'bool' ? value !== 0 : value;
+/** Reads some elements, and gives the function from a place among them to its value in JavaScript. */
+function readElements(
+  operation: string,
+  node: Node,
+  options: unknown,
+  start?: number,
+  count?: number,
+): (place: number) => Element {
+  const { dtype } = node;
+  const { bigint = false } = optionsArgument(operation, options as ReadOptions | undefined, ['bigint']);
+  if (flagArgument(operation, 'bigint', bigint) && !isInteger(dtype)) {
+    throw new DTypeError(`${operation}: only integers are read as bigints, not ${dtype}`);
+  }
+  const storage = readNode(operation, node, start, count);
+  const values = bigint && isLong(dtype) ? longsOf(dtype, storage) : numbersOf(dtype, storage);
+  if (bigint) return (place) => BigInt(values[place]);
+  if (isBool(dtype)) return (place) => values[place] !== 0;
+  if (!isLong(dtype)) return (place) => values[place];
+  return (place) => {
+    const value = values[place] as number;
+    if (Number.isSafeInteger(value)) return value;
+    const exact = longsOf(dtype, storage)[place];
+    if (exact === 2n ** 53n || exact === -(2n ** 53n)) return value;
+    throw new DTypeError(
+      `${operation}: ${exact} is beyond 2^53, where numbers lose digits: pass { bigint: true }, or use astype('float64')`,
+    );
+  };
 }
 
-export function item(x: Handle): number | boolean {
+export function item(x: Handle, options?: ReadOptions): Element {
   const node = nodeOf('item', x);
   if (node.size !== 1) {
     throw new ShapeError(`item: ${formatShape(node.shape)} has ${node.size} elements, not one: use get or toArray`);
   }
-  return elementOf(node.dtype, readNode('item', node)[0]);
+  return readElements('item', node, options)(0);
 }
 
-export function get(x: Handle, index: readonly unknown[]): number | boolean {
+/** `given` has an index for each axis, and then perhaps options. */
+export function get(x: Handle, given: readonly unknown[]): Element {
   const node = nodeOf('get', x);
   const { shape } = node;
+  const options = isRecord(given.at(-1)) && given.length > shape.length ? given.at(-1) : undefined;
+  const index = options ? given.slice(0, -1) : given;
   if (index.length !== shape.length) {
     throw new ShapeError(
       `get: ${formatShape(shape)} takes one index an axis, not ${index.length}: for a part of it, use slice`,
     );
   }
   const position = shape.reduce((sum, length, axis) => sum * length + checkIndex('get', index[axis], shape, axis), 0);
-  return elementOf(node.dtype, readNode('get', node, position, 1)[0]);
+  return readElements('get', node, options, position, 1)(0);
 }
 
-export function data(x: Handle): StorageArray | Uint8Array {
-  const values = readNode('data', nodeOf('data', x));
-  return x.dtype === 'bool' ? new Uint8Array(values) : values;
+export function data(x: Handle, options?: DataOptions): TypedArray {
+  if (isTypedArray(options)) throw new LinfuseError('data: to fill an array of yours, write data({ out })');
+  const { dtype: wanted, out } = optionsArgument('data', options, ['dtype', 'out']);
+  const source = nodeOf('data', x);
+  const dtype = optionalDType('data', wanted) ?? source.dtype;
+  const storage = readNode('data', isInteger(source.dtype) ? narrowed('data', source, dtype) : convert(source, dtype));
+  const values = isLong(dtype)
+    ? longsOf(dtype, storage)
+    : isBool(dtype)
+      ? new Uint8Array(storage)
+      : numbersOf(dtype, storage);
+  if (out === undefined) return values;
+  const describe = (array: TypedArray): string => `a ${array[Symbol.toStringTag]} of ${array.length}`;
+  const found = isTypedArray(out) ? describe(out) : describeValue(out);
+  if (found !== describe(values)) {
+    throw new DTypeError(`data: out must be ${describe(values)}, not ${found}: for another type, pass dtype too`);
+  }
+  out.set(values as never);
+  return out;
 }
 
-function nest(values: StorageArray, shape: Shape, dtype: DType): Nested<number | boolean> {
+export function toArray(operation: string, x: Handle, options?: ReadOptions): Nested<Element> {
+  const node = nodeOf(operation, x);
+  const { shape } = node;
+  const elementAt = readElements(operation, node, options);
   let position = 0;
-  const build = (axis: number): Nested<number | boolean> => {
-    if (axis === shape.length) return elementOf(dtype, values[position++]);
+  const build = (axis: number): Nested<Element> => {
+    if (axis === shape.length) return elementAt(position++);
     const row = [];
     for (let i = 0; i < shape[axis]; i++) row.push(build(axis + 1));
     return row;
   };
   return build(0);
-}
-
-export function toArray(operation: string, x: Handle): Nested<number | boolean> {
-  const node = nodeOf(operation, x);
-  return nest(readNode(operation, node), node.shape, node.dtype);
 }
 
 /** The nodes of tensors that are given one by one, or in arrays and records. */

@@ -1,11 +1,24 @@
 // Reductions as users call them: their arguments, and the shapes of their results.
-import { ShapeError } from '../../core/errors.ts';
+import {
+  type DType,
+  accumulatorOf,
+  isNarrow,
+  checkDType,
+  defaultInteger,
+  isBool,
+  isHalf,
+  isInexact,
+  isLong,
+} from '../../core/dtype.ts';
+import { DTypeError, ShapeError } from '../../core/errors.ts';
 import { checkLimits, formatShape, sizeOf } from '../../core/shape.ts';
+import { boundsOf, liesIn } from '../../expr/bounds.ts';
+import { convert } from '../../expr/elementwise.ts';
 import type { Node, Reducer } from '../../expr/node.ts';
-import { reduce } from '../../expr/reductions.ts';
+import { inRegisters, reduce, summable } from '../../expr/reductions.ts';
 import { reshape } from '../../expr/views.ts';
 import { axesArgument, finiteArgument, flagArgument, optionsArgument } from '../operands/checks.ts';
-import { nodeFrom } from '../operands/operand.ts';
+import { nodeFrom, typed, weakLike } from '../operands/operand.ts';
 import { isRecord } from '../operands/structure.ts';
 import { logSoftmaxOver, logSumExpOf, softmaxOver } from './exponential-sums.ts';
 import { asRootOf } from './squared-roots.ts';
@@ -16,6 +29,12 @@ import { diagonal } from './views.ts';
 export interface ReduceOptions {
   /** Keeps each reduced axis with length 1, so that the result broadcasts against the input. */
   keepDims?: boolean;
+}
+
+/** The options of `sum` and `prod`. */
+export interface TotalOptions<D extends DType = DType> extends ReduceOptions {
+  /** The type of the result, to which the elements are converted first. Integers and `bool` have 64 bits by default. */
+  dtype?: D;
 }
 
 /** The options of `variance` and `std`. */
@@ -30,6 +49,40 @@ export interface Reduction<Options> {
   readonly options: Partial<Options>;
   /** Gives a result whose reduced axes have length 1 the shape that the user asked for. */
   finish(result: Node): Node;
+  /** The part of that which concerns the type: see `widenedHalf`. */
+  restore(result: Node): Node;
+}
+
+/**
+ * Work of several steps on a half float is done in `float32`, and `restore` rounds its result once. It also keeps the result
+ * of a weak operand weak.
+ */
+export function widenedHalf(operand: Node): { source: Node; restore: (result: Node) => Node } {
+  const { dtype } = operand;
+  if (!isHalf(dtype)) return { source: operand, restore: (result) => weakLike(result, [operand]) };
+  const source = inRegisters(operand);
+  return { source, restore: (result) => (result.dtype === source.dtype ? convert(result, dtype) : result) };
+}
+
+/** The operand of a sum or a product, in the type that is asked for or else in its accumulator's. */
+export function totalled(operation: string, source: Node, wanted: unknown): Node {
+  if (wanted === undefined && !isLong(defaultInteger) && !isNarrow(source.dtype)) return summable(source);
+  if (wanted === undefined) return isInexact(source.dtype) ? source : convert(source, accumulatorOf(source.dtype));
+  const dtype = checkDType(operation, wanted);
+  if (isBool(dtype)) throw new DTypeError(`${operation}: it cannot total in bool: use any or all`);
+  return typed(convert(source, dtype));
+}
+
+/** 64-bit integers whose sums are sure to fit one word are added in one. */
+export function asSummands(terms: Node, axes: readonly number[]): Node {
+  if (!isLong(terms.dtype)) return terms;
+  const [least, greatest] = boundsOf(terms);
+  const count = countOver(terms, axes);
+  return liesIn([least * count, greatest * count], 'int32') ? convert(terms, 'int32') : terms;
+}
+
+export function sumOver(terms: Node, axes: readonly number[]): Node {
+  return convert(reduce('sum', asSummands(terms, axes), axes), terms.dtype);
 }
 
 /** Reads the arguments `(x, axes?, options?)` or `(x, options)`. */
@@ -38,16 +91,20 @@ export function reductionOf<Options extends ReduceOptions>(
   [x, second, third]: readonly unknown[],
   extra: readonly (keyof Options & string)[] = [],
 ): Reduction<Options> {
-  const source = nodeFrom(operation, x);
+  const operand = nodeFrom(operation, x);
   const [givenAxes, givenOptions] = isRecord(second) && third === undefined ? [undefined, second] : [second, third];
   const options = optionsArgument(operation, givenOptions as Options | undefined, ['keepDims', ...extra]);
-  const axes = axesArgument(operation, givenAxes, source.shape.length);
+  const axes = axesArgument(operation, givenAxes, operand.shape.length);
   const keepDims = flagArgument(operation, 'keepDims', options.keepDims ?? false);
   const shape = keepDims
-    ? source.shape.map((length, axis) => (axes.includes(axis) ? 1 : length))
-    : source.shape.filter((_, axis) => !axes.includes(axis));
+    ? operand.shape.map((length, axis) => (axes.includes(axis) ? 1 : length))
+    : operand.shape.filter((_, axis) => !axes.includes(axis));
   checkLimits(operation, shape);
-  return { source, axes, options, finish: (result) => reshape(result, shape) };
+  const totals = (extra as readonly string[]).includes('dtype');
+  const { source, restore } = widenedHalf(
+    totals ? totalled(operation, operand, (options as TotalOptions).dtype) : operand,
+  );
+  return { source, axes, options, restore, finish: (result) => restore(reshape(result, shape)) };
 }
 
 export function countOver(source: Node, axes: readonly number[]): number {
@@ -58,6 +115,11 @@ export function checkNotEmpty(operation: string, source: Node, axes: readonly nu
   if (countOver(source, axes) === 0) {
     throw new ShapeError(`${operation}: ${formatShape(source.shape)} has no elements along the axes to reduce`);
   }
+}
+
+export function sum(...given: unknown[]): Node {
+  const { source, axes, finish } = reductionOf<TotalOptions>('sum', given, ['dtype']);
+  return finish(sumOver(source, axes));
 }
 
 export function reduceWith(reducer: Reducer, ...given: unknown[]): Node {
@@ -92,16 +154,19 @@ export function logSumExp(...given: unknown[]): Node {
 }
 
 export function softmax(x: unknown, axes: unknown = -1): Node {
-  const source = nodeFrom('softmax', x);
-  return softmaxOver(source, reducingOver(source, axesArgument('softmax', axes, source.shape.length)));
+  const { source, restore } = widenedHalf(nodeFrom('softmax', x));
+  return restore(softmaxOver(source, reducingOver(source, axesArgument('softmax', axes, source.shape.length))));
 }
 
 export function logSoftmax(x: unknown, axes: unknown = -1): Node {
-  const source = nodeFrom('logSoftmax', x);
-  return logSoftmaxOver(source, reducingOver(source, axesArgument('logSoftmax', axes, source.shape.length)));
+  const { source, restore } = widenedHalf(nodeFrom('logSoftmax', x));
+  return restore(logSoftmaxOver(source, reducingOver(source, axesArgument('logSoftmax', axes, source.shape.length))));
 }
 
 export function trace(x: unknown, offset?: unknown, axis1?: unknown, axis2?: unknown): Node {
   const diagonals = diagonal('trace', x, offset, axis1, axis2);
-  return reshape(reduce('sum', diagonals, [diagonals.shape.length - 1]), diagonals.shape.slice(0, -1));
+  return reshape(
+    sumOver(totalled('trace', diagonals, undefined), [diagonals.shape.length - 1]),
+    diagonals.shape.slice(0, -1),
+  );
 }

@@ -1,7 +1,7 @@
 // Means, spreads and norms that neither overflow nor underflow on the way to a result that fits. They are written on
 // `Reducing`, so sharded tensors share them. Each is a few nodes, and fuses like anything a user writes.
 import { powerOfTwoAbove } from '../../core/counts.ts';
-import { isFloat } from '../../core/dtype.ts';
+import { inexactOf, isBool, isFloat } from '../../core/dtype.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
 import { constant } from '../../expr/leaves.ts';
 import { squareScalesOf } from '../../expr/magnitudes.ts';
@@ -24,7 +24,7 @@ const over = (values: Node, divisor: number): Node =>
   divisor === 1 ? values : apply('div', values, number(divisor, values));
 
 export function asFloat(node: Node): Node {
-  return isFloat(node.dtype) ? node : convert(node, 'float32');
+  return convert(node, inexactOf(node.dtype));
 }
 
 const meanPullback =
@@ -34,6 +34,7 @@ const meanPullback =
 
 /** A second sum, of scaled values, stands in where the plain one overflows. */
 export function meanOf(source: Node, { count, sums }: Reducing): Node {
+  if (isBool(source.dtype) && count < 2 ** 31) return over(asFloat(sums(source)[0]), count);
   if (!isFloat(source.dtype) || count <= 1) return over(sums(asFloat(source))[0], count);
   const scale = 0.5 / powerOfTwoAbove(count);
   const mean = (values: Node): Node => {

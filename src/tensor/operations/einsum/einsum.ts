@@ -1,4 +1,5 @@
 // An einsum as views, sums and matrix products, two factors at a time.
+import { isBool } from '../../../core/dtype.ts';
 import { ShapeError } from '../../../core/errors.ts';
 import { checkLimits, formatShape, sizeOf } from '../../../core/shape.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
@@ -58,7 +59,7 @@ function summed(factor: Factor, kept: readonly Label[]): Factor {
   const { node, labels } = factor;
   const axes = [...labels.keys()].filter((axis) => !kept.includes(labels[axis]));
   if (axes.length === 0) return factor;
-  const total = reduce(node.dtype === 'bool' ? 'any' : 'sum', node, axes);
+  const total = reduce(isBool(node.dtype) ? 'any' : 'sum', node, axes);
   return arranged(
     { node: total, labels },
     labels.filter((label) => kept.includes(label)),
@@ -111,7 +112,7 @@ export function einsteinSum(subscripts: unknown, operands: readonly unknown[]): 
     subscripts,
     nodes.map(({ shape }) => shape),
   );
-  const dtype = commonType('einsum', nodes);
+  const dtype = commonType(nodes);
   const given = nodes.map((node, i) => ({ node: convert(node, dtype), labels: inputs[i] }));
   const lengths = lengthsOf(given);
   const shape = checkLimits(

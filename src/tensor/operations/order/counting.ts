@@ -3,7 +3,10 @@ import {
   type FloatType,
   type StorageArray,
   createStorage,
-  isFullFloat,
+  computeTypeOf,
+  defaultFloat,
+  isFloat,
+  isInexact,
   promote,
   roundTo,
 } from '../../../core/dtype.ts';
@@ -25,7 +28,6 @@ import type { TensorLike } from '../../operands/types.ts';
 import { gatherAxis } from '../gathers.ts';
 import { type IndexOptions, countRange, indicesFrom, modeArgument } from '../index-ranges.ts';
 import { peekAt } from '../reading.ts';
-import { asFloat } from '../statistics.ts';
 import { sliceAxis } from '../views.ts';
 import { whileHeld } from './lines.ts';
 import { sumsByTarget, targetsOf } from './scatter-add.ts';
@@ -54,7 +56,7 @@ export interface HistogramOptions {
 /** What each element of `source` adds, as a vector. */
 function weightsFor(operation: string, source: Node, given: unknown): Node {
   const weights = given === undefined ? constant(1, 'int32') : nodeFrom(operation, given);
-  const numeric = weights.dtype === 'bool' ? convert(weights, 'int32') : weights;
+  const numeric = summable(weights);
   return reshape(broadcast(operation, numeric, source.shape), [source.size]);
 }
 
@@ -69,7 +71,7 @@ function checkLeast(least: number): void {
 
 function labelsOf(x: unknown): Operand {
   const operand = operandOf('bincount', x);
-  if (isNode(operand) ? isFullFloat(operand.dtype) : someValue(operand, (value) => !Number.isInteger(value))) {
+  if (isNode(operand) ? isInexact(operand.dtype) : someValue(operand, (value) => !Number.isInteger(value))) {
     throw new DTypeError("bincount: it counts whole numbers of an integer type: use astype('int32'), or histogram");
   }
   return isNode(operand) ? summable(operand) : operand;
@@ -94,7 +96,7 @@ export function bincount(x: unknown, given?: BincountOptions): Node {
       : indicesFrom('bincount', operand, countRange(fixed, 'bins'), mode);
   const weights = weightsFor('bincount', source, options.weights);
   return whileHeld(reshape(source, [source.size]), (labels) => {
-    const length = fixed ?? lengthFor(labels);
+    const length = fixed ?? checkLimits('bincount', [lengthFor(labels)])[0];
     return sumsByTarget('bincount', targetsOf(labels, length, false), weights, 0, length);
   });
 }
@@ -173,7 +175,7 @@ function edgesOf(values: Node, dtype: FloatType, { bins, range }: HistogramOptio
   }
   if (range !== undefined) throw new LinfuseError('histogram: edges set their own range: leave range out');
   if (isNode(operand)) {
-    const edges = convert(operand, promote('histogram', dtype, operand.dtype));
+    const edges = convert(operand, promote(dtype, operand.dtype));
     return edgesFrom('rising', edges, edges.size, risingEdges);
   }
   risingEdges(operand.data);
@@ -216,16 +218,16 @@ export function histogram(x: unknown, second?: unknown, third?: unknown): { coun
   const weights = weightsFor('histogram', source, options.weights);
   return whileHeld(reshape(source, [source.size]), (flat) => {
     // Only float64 holds every integer.
-    const floatType = isFullFloat(source.dtype) ? source.dtype : 'float64';
+    const floatType = isFloat(source.dtype) ? computeTypeOf(source.dtype) : 'float64';
     const binning = { bins: (bins ?? options.bins ?? 10) as TensorLike, range: options.range };
     const edges = edgesOf(flat, floatType, binning);
     const count = edges.size - 1;
     const targets = binsOf(convert(flat, edges.dtype), edges, typeof binning.bins === 'number');
     const counts = sumsByTarget('histogram', targets, weights, 0, count);
-    const shown = (node: Node): Node => convert(node, source.dtype === 'float64' ? 'float64' : 'float32');
+    const shown = (node: Node): Node => convert(node, isFloat(source.dtype) ? floatType : defaultFloat);
     if (!density) return { counts, edges: shown(edges) };
     const widths = shown(apply('sub', sliceAxis(edges, 0, 1, count), sliceAxis(edges, 0, 0, count)));
-    const total = reduce('sum', asFloat(counts), [0]);
+    const total = reduce('sum', convert(counts, promote(counts.dtype, widths.dtype)), [0]);
     return { counts: apply('div', apply('div', counts, total), widths), edges: shown(edges) };
   });
 }

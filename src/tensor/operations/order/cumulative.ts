@@ -1,6 +1,6 @@
 // Running sums and products, and their derivatives.
-import { type FloatType, leastNormalOf } from '../../../core/dtype.ts';
-import { apply } from '../../../expr/elementwise.ts';
+import { type DType, type FloatType, leastNormalOf } from '../../../core/dtype.ts';
+import { apply, convert } from '../../../expr/elementwise.ts';
 import { constant } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
 import { summable } from '../../../expr/reductions.ts';
@@ -11,12 +11,15 @@ import { nodeFrom } from '../../operands/operand.ts';
 import { isRecord } from '../../operands/structure.ts';
 import { withDerivativesOf } from '../custom-derivative.ts';
 import { wholeAxis } from '../indexing.ts';
+import { asSummands, totalled, widenedHalf } from '../reductions.ts';
 import { sliceAxis } from '../views.ts';
 import { alongOrFlat } from './lines.ts';
 import { type ScanCall, scanAlong } from './scan.ts';
 
 /** The options of `cumsum` and `cumprod`. */
-export interface CumulativeOptions {
+export interface CumulativeOptions<D extends DType = DType> {
+  /** The type of the result, to which the elements are converted first. Integers and `bool` have 64 bits by default. */
+  dtype?: D;
   /** Leaves each element out of its own result, so that a line starts with 0 for a sum and 1 for a product. */
   exclusive?: boolean;
 }
@@ -84,7 +87,9 @@ export function cumulativeProduct(source: Node, axis: number, exclusive: boolean
 export function cumulative(operation: 'cumsum' | 'cumprod', x: unknown, second?: unknown, third?: unknown): Node {
   const [givenAxis, given] = isRecord(second) && third === undefined ? [undefined, second] : [second, third];
   const [source, axis] = alongOrFlat(operation, nodeFrom(operation, x), givenAxis);
-  const { exclusive = false } = optionsArgument(operation, given as CumulativeOptions | undefined, ['exclusive']);
-  const scan = operation === 'cumsum' ? cumulativeSum : cumulativeProduct;
-  return scan(source, axis, flagArgument(operation, 'exclusive', exclusive));
+  const { exclusive = false, dtype } = optionsArgument(operation, given as CumulativeOptions | undefined, ['exclusive', 'dtype']);
+  const { source: terms, restore } = widenedHalf(totalled(operation, source, dtype));
+  flagArgument(operation, 'exclusive', exclusive);
+  if (operation === 'cumprod') return restore(cumulativeProduct(terms, axis, exclusive));
+  return restore(convert(cumulativeSum(asSummands(terms, [axis]), axis, exclusive), terms.dtype));
 }

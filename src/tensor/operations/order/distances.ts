@@ -4,7 +4,7 @@ import { firstWhere, inVectors } from '../../../kernel/indices.ts';
 import { type KernelArray, type NamedKernel, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
 import { type ChunkScalar, chunkOf, chunkScalars } from './chunks.ts';
-import { type Sorting, keyOf } from './keys.ts';
+import { type Sorting, isWide, keyOf } from './keys.ts';
 
 /** For each chunk, the least and the greatest first word of a key. For each row, whether insertion gave up. */
 export const surveyArrays = { ranges: 'uint32', unsettled: 'int32' } as const;
@@ -53,7 +53,7 @@ export function distancesIn(ranges: KernelArray, row: Value, chunks: Value, { dt
   });
   const least = low.get();
   const range = high.get().sub(least);
-  if (dtype !== 'float64') return { greatest: range, of: (value) => [keyOf(value, descending)[0].sub(least)] };
+  if (!isWide(dtype)) return { greatest: range, of: (value) => [keyOf(value, descending)[0].sub(least)] };
   const [zero, end] = [0, 31].map((bit) => k.literal('int32', bit));
   const unused = firstWhere(zero, end, (bit) => range.shiftRight(end.sub(bit).bitcast('uint32')).ne(0));
   const [up, down] = [unused, end.sub(unused)].map((count) => count.bitcast('uint32'));

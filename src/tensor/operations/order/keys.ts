@@ -1,6 +1,6 @@
 // The order of a sort, as unsigned words: -0 equals 0, and every NaN is one value above infinity. Working on the bits
 // keeps subnormals apart on devices that flush them.
-import { type DType, isFloat } from '../../../core/dtype.ts';
+import { type DType, bytesPerElement, isFloat, kindOf } from '../../../core/dtype.ts';
 import type { Value } from '../../../kernel/value.ts';
 import type { Slot } from '../../operands/primitive.ts';
 
@@ -9,25 +9,27 @@ type Key = readonly Value[];
 
 const signBit = -0x80000000;
 
+/** Whether a key has two words. */
+export function isWide(dtype: DType): boolean {
+  return bytesPerElement(dtype) === 8;
+}
+
 function wordsOf(value: Value): Value[] {
-  switch (value.dtype) {
-    case 'float32': {
-      const bits = value.bitcast('int32');
-      const magnitude = bits.bitAnd(~signBit);
-      const sign = bits.shiftRight(31);
-      return [magnitude.gt(0x7f800000).select(-1, magnitude.bitXor(sign).sub(sign).bitXor(signBit))];
-    }
-    case 'float64': {
-      const high = value.eq(0).select(0, value.word('high'));
-      const sign = high.shiftRight(31);
-      const words = [high.bitXor(sign.bitOr(signBit)), value.word('low').bitXor(sign)];
-      return words.map((word) => value.isNaN().select(-1, word));
-    }
-    case 'int32':
-      return [value.bitXor(signBit)];
-    default:
-      return [value.convert('uint32')];
+  const { dtype } = value;
+  if (!isFloat(dtype)) {
+    const words = isWide(dtype) ? [value.word('high'), value.word('low')] : [value.convert('int32')];
+    return kindOf(dtype) === 'signed' ? words.with(0, words[0].bitXor(signBit)) : words;
   }
+  if (!isWide(dtype)) {
+    const bits = value.bitcast('int32');
+    const magnitude = bits.bitAnd(~signBit);
+    const sign = bits.shiftRight(31);
+    return [magnitude.gt(0x7f800000).select(-1, magnitude.bitXor(sign).sub(sign).bitXor(signBit))];
+  }
+  const high = value.eq(0).select(0, value.word('high'));
+  const sign = high.shiftRight(31);
+  const words = [high.bitXor(sign.bitOr(signBit)), value.word('low').bitXor(sign)];
+  return words.map((word) => value.isNaN().select(-1, word));
 }
 
 export function keyOf(value: Value, descending = false): Key {

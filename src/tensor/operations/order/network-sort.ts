@@ -1,12 +1,12 @@
 // Sorting many rows where vectors are what gives speed: one row in each lane, through Batcher's bitonic network. Three
 // of its levels at a time work on eight vectors, which stay in registers meanwhile.
 import { countUpTo, powerOfTwoAbove } from '../../../core/counts.ts';
-import { type DType, bytesPerElement, isFloat } from '../../../core/dtype.ts';
+import { type DType, bytesPerElement, isBool, isFloat, isLong, kindOf } from '../../../core/dtype.ts';
 import { topWord } from '../../../kernel/maths/format.ts';
 import { type KernelArray, integers, privateArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
-import type { Sorting } from './keys.ts';
+import { type Sorting, isWide } from './keys.ts';
 import { rowStarts } from './lines.ts';
 
 const longestRow = 2 ** 14;
@@ -17,7 +17,7 @@ function lanesOf(dtype: DType): number {
 }
 
 export function suitsNetwork({ dtype, rows, length, tracked }: Sorting): boolean {
-  return !tracked && dtype !== 'bool' && rows >= lanesOf(dtype) && length <= longestRow;
+  return !tracked && !isBool(dtype) && !isLong(dtype) && rows >= lanesOf(dtype) && length <= longestRow;
 }
 
 /**
@@ -25,27 +25,27 @@ export function suitsNetwork({ dtype, rows, length, tracked }: Sorting): boolean
  * integers of 64 bits, so `float64` stays as it is, with infinity for NaN.
  */
 function encode(value: Value, descending: boolean): Value {
-  if (value.dtype === 'float64') {
+  if (isWide(value.dtype)) {
     const word = value.isNaN().select(Infinity, value);
     return descending ? word.neg() : word;
   }
   const bits = value.bitcast('int32');
   const word =
-    value.dtype === 'float32'
+    isFloat(value.dtype)
       ? value.isNaN().select(0x7fc00000, bits.bitXor(bits.shiftRight(31).bitAnd(0x7fffffff)))
-      : bits.bitXor(value.dtype === 'int32' ? 0 : -0x80000000);
+      : bits.bitXor(kindOf(value.dtype) === 'signed' ? 0 : -0x80000000);
   return descending ? word.bitXor(-1) : word;
 }
 
 function decode(directed: Value, dtype: DType, descending: boolean): Value {
-  if (dtype === 'float64') return descending ? directed.neg() : directed;
+  if (isWide(dtype)) return descending ? directed.neg() : directed;
   const word = descending ? directed.bitXor(-1) : directed;
-  if (dtype === 'float32') return word.bitXor(word.shiftRight(31).bitAnd(0x7fffffff)).bitcast(dtype);
-  return dtype === 'int32' ? word : word.bitXor(-0x80000000).bitcast(dtype);
+  if (isFloat(dtype)) return word.bitXor(word.shiftRight(31).bitAnd(0x7fffffff)).bitcast(dtype);
+  return kindOf(dtype) === 'signed' ? word : word.bitXor(-0x80000000).bitcast(dtype);
 }
 
 function ordered(a: Value, b: Value): [Value, Value] {
-  if (a.dtype === 'int32') return [a.minimum(b), a.maximum(b)];
+  if (!isFloat(a.dtype)) return [a.minimum(b), a.maximum(b)];
   const swapped = b.lt(a);
   return [swapped.select(b, a), swapped.select(a, b)];
 }
@@ -125,7 +125,7 @@ function restoreZeros(source: KernelArray, values: KernelArray, start: Value, le
 export function networkSort(launcher: Launcher, sorting: Sorting, from: Slot, to: Slot): void {
   const { dtype, descending } = sorting;
   const lanes = lanesOf(dtype);
-  const wide = dtype === 'float64';
+  const wide = isWide(dtype);
   const kernel = writeKernel(
     {
       reads: { source: dtype },

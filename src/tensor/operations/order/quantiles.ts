@@ -1,5 +1,5 @@
 // Order statistics, read from sorted rows.
-import { type DType, type FloatType, epsilonOf, isFloat, promote } from '../../../core/dtype.ts';
+import { type DType, type FloatType, epsilonOf, inexactOf, isBool, isFloat, promote } from '../../../core/dtype.ts';
 import { DTypeError, LinfuseError } from '../../../core/errors.ts';
 import { checkChoice } from '../../../core/options.ts';
 import { type Shape, checkLimits } from '../../../core/shape.ts';
@@ -97,9 +97,9 @@ function snapped(place: Node, epsilon: number): Node {
 }
 
 function placesOfTensor(q: Node, last: number, dtype: DType, snaps: boolean): Places {
-  if (q.dtype === 'bool') throw new DTypeError('quantile: q is from 0 to 1, and not of type bool');
+  if (isBool(q.dtype)) throw new DTypeError('quantile: q is from 0 to 1, and not of type bool');
   const given = asFloat(q);
-  const share = convert(given, promote('quantile', given.dtype, dtype));
+  const share = convert(given, promote(given.dtype, dtype));
   const number = (value: number): Node => constant(value, share.dtype);
   const product = apply('mul', share, number(last));
   const place = snaps ? snapped(product, epsilonOf(given.dtype as FloatType)) : product;
@@ -120,13 +120,13 @@ function placesOfTensor(q: Node, last: number, dtype: DType, snaps: boolean): Pl
 }
 
 export function quantile(x: unknown, givenQ: unknown, ...given: unknown[]): Node {
-  const { source, axes, options, finish } = reductionOf<QuantileOptions>('quantile', [x, ...given], ['method']);
+  const { source, axes, options, finish, restore } = reductionOf<QuantileOptions>('quantile', [x, ...given], ['method']);
   const { method = 'linear' } = options;
   checkChoice('quantile', 'method', method, Object.keys(roundings));
   checkNotEmpty('quantile', source, axes);
   const sorted = sortAlong(asRows(source, axes), 1);
   const [count, length] = sorted.shape;
-  const dtype = isFloat(source.dtype) ? source.dtype : 'float32';
+  const dtype = inexactOf(source.dtype);
   const q = isTypedArray(givenQ) ? readData('quantile', givenQ) : operandOf('quantile', givenQ);
   // 0.07 * 100 is just above 7, and the element after that must get no weight: it may be infinite.
   const snaps = method === 'linear';
@@ -143,5 +143,5 @@ export function quantile(x: unknown, givenQ: unknown, ...given: unknown[]): Node
   }
   if (method === 'midpoint') result = apply('lerp', result, elements(second), constant(0.5, dtype));
   if (places.valid) result = apply('where', flat(places.valid), result, constant(NaN, dtype));
-  return reshape(permute(unlessNaN(sorted, result), [1, 0]), shape);
+  return restore(reshape(permute(unlessNaN(sorted, result), [1, 0]), shape));
 }

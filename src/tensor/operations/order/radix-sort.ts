@@ -1,14 +1,14 @@
 // Sorting long rows where items work alone, digit by digit from the lowest. `float64` is sorted by one word alone, and
 // insertion settles the few ties that this leaves. A row that has too many is sorted again, by both words.
 import { countUpTo } from '../../../core/counts.ts';
-import { isInteger } from '../../../core/dtype.ts';
+import { isBool, isInteger } from '../../../core/dtype.ts';
 import { firstWhere, inVectors } from '../../../kernel/indices.ts';
 import { type KernelArray, type NamedKernel, integers, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
 import { type ChunkScalar, chunkArguments, chunkOf, chunkScalars } from './chunks.ts';
 import { type Survey, distancesIn, surveyArrays, surveyKernel } from './distances.ts';
-import { type Sorting, type Tracked, beats, ifTracked } from './keys.ts';
+import { type Sorting, type Tracked, beats, ifTracked, isWide } from './keys.ts';
 
 /** Insertion gives up where it has to move more than so many elements for each that it places. */
 const movesPerElement = 16;
@@ -154,7 +154,7 @@ function moveKernel(
         });
       const copy = (): void => inVectors(start, end, 8, (place, lanes) => move(place, place, lanes));
       if (!isFirst) k.if(digit.varies, distribute, copy);
-      else if (tracked || !isInteger(dtype)) distribute();
+      else if (tracked || !isInteger(dtype) || isWide(dtype)) distribute();
       else k.if(digit.isAll, () => writeRuns(source, counts, values, pass, digit, sorting.descending), distribute);
     },
   );
@@ -208,7 +208,7 @@ function settleKernel(
 export function radixSort(launcher: Launcher, sorting: Sorting, source: Slot, target: Tracked): void {
   const { dtype, rows, length, tracked } = sorting;
   const size = rows * length;
-  const wordBits = dtype === 'bool' ? 2 : 32;
+  const wordBits = isBool(dtype) ? 2 : 32;
   const digitsPerWord = Math.ceil(wordBits / (length < 4096 ? 8 : 11));
   const digitBits = Math.ceil(wordBits / digitsPerWord);
   const [sizes, buckets] = [chunkArguments(length), 2 ** digitBits];
@@ -240,7 +240,7 @@ export function radixSort(launcher: Launcher, sorting: Sorting, source: Slot, ta
     });
   };
   launcher.launch(surveyKernel(sorting), { ...shared, source }, { groups, work: 2 * size });
-  if (dtype !== 'float64') return sortBy([0], target, spare);
+  if (!isWide(dtype)) return sortBy([0], target, spare);
   sortBy([0], spare, target);
   const tied = { source: spare.values, origins: spare.positions as Slot };
   launcher.launch(settleKernel(sorting), { ...shared, ...tied, ...(target as Required<Tracked>) }, extent);

@@ -1,10 +1,9 @@
 // Sorting short rows where items work alone, by comparing each element with every other.
 import { countUpTo } from '../../../core/counts.ts';
-import { bytesPerElement } from '../../../core/dtype.ts';
 import { type NamedKernel, privateArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
-import { type Sorting, type Tracked, ifTracked, keyOf, precedes } from './keys.ts';
+import { type Sorting, type Tracked, ifTracked, isWide, keyOf, precedes } from './keys.ts';
 
 export const longestRanked = 96;
 
@@ -20,7 +19,7 @@ function rankKernel({ dtype, descending, tracked }: Sorting): NamedKernel<'sourc
     },
     (k, { source, values, positions, length }) => {
       const start = k.id('global').mul(length);
-      const words = countUpTo(bytesPerElement(dtype) / 4).map(() => privateArray(k, 'int32', longestRanked));
+      const words = countUpTo(isWide(dtype) ? 2 : 1).map(() => privateArray(k, 'int32', longestRanked));
       const ranks = privateArray(k, 'int32', longestRanked);
       // As signed words, which every processor compares in one step.
       k.for(0, length, lanes, (i) =>

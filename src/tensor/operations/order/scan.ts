@@ -1,6 +1,8 @@
 // A scan as one node, and its form for devices whose items each give one element.
-import type { DType } from '../../../core/dtype.ts';
+import { type DType, isNarrow } from '../../../core/dtype.ts';
+import { convert } from '../../../expr/elementwise.ts';
 import type { Node, Primitive } from '../../../expr/node.ts';
+import { inRegisters } from '../../../expr/reductions.ts';
 import { reshape } from '../../../expr/views.ts';
 import type { Operand, Value } from '../../../kernel/value.ts';
 import { type ElementScope, type Launcher, type Target, callOnNodes } from '../../operands/primitive.ts';
@@ -81,8 +83,10 @@ export interface ScanCall {
 }
 
 /** The inputs have one shape and one type, which is not `bool`. */
-export function scanAlong({ name, scan, axis, exclusive, backward }: ScanCall, inputs: readonly Node[]): Node {
+export function scanAlong(call: ScanCall, inputs: readonly Node[]): Node {
   const { shape, dtype, size } = inputs[0];
+  if (isNarrow(dtype)) return convert(scanAlong(call, inputs.map(inRegisters)), dtype);
+  const { name, scan, axis, exclusive, backward } = call;
   const lines = linesOf(shape, axis);
   const mode = exclusive ? 'exclusive' : 'inclusive';
   const common = { name, variant: `${scan} ${mode} ${axis}`, outputs: [{ shape, dtype }], work: 4 * size };

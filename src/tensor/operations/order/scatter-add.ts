@@ -1,5 +1,6 @@
 // Adding at positions that are data: the transposes of `take` and `takeAlongAxis`. As in any write, a negative index
 // counts from the end. The kernels drop one that is out of range.
+import { isNarrow, kindOf } from '../../../core/dtype.ts';
 import { ShapeError } from '../../../core/errors.ts';
 import { broadcastShapes, checkLimits, formatShape, sizeOf, stridesOf } from '../../../core/shape.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
@@ -9,7 +10,7 @@ import { broadcast, reshape, view } from '../../../expr/views.ts';
 import { axisArgument, flagArgument, optionsArgument } from '../../operands/checks.ts';
 import { nodeFrom, storableNode } from '../../operands/operand.ts';
 import { type NodePrimitive, callOnNodes } from '../../operands/primitive.ts';
-import { reduce, summable } from '../../../expr/reductions.ts';
+import { inRegisters, reduce, summable } from '../../../expr/reductions.ts';
 import { gatherAxis } from '../gathers.ts';
 import { type IndexOptions, axisRange, indicesArgument, modeArgument } from '../index-ranges.ts';
 import { alongAxis } from '../views.ts';
@@ -27,7 +28,7 @@ export interface ScatterOptions extends IndexOptions {
 /** `int32` positions from 0, with `length` for each that is out of range. */
 export function targetsOf(positions: Node, length: number, fromEnd: boolean): Node {
   const signed = convert(positions, 'int32');
-  const wraps = fromEnd && positions.dtype === 'int32';
+  const wraps = fromEnd && kindOf(positions.dtype) === 'signed';
   const counted = wraps
     ? apply('where', apply('lt', signed, int(0)), apply('add', signed, int(length)), signed)
     : signed;
@@ -42,6 +43,7 @@ export function sumsByTarget(name: string, targets: Node, terms: Node, axis: num
   const { dtype } = terms;
   const shape = checkLimits(name, terms.shape.with(axis, bins));
   if (terms.size === 0) return constant(zero, dtype, shape);
+  if (isNarrow(dtype)) return convert(sumsByTarget(name, targets, inRegisters(terms), axis, bins, zero), dtype);
   const uniform = isUniform(terms);
   const scattering = { ...linesOf(terms.shape, axis), dtype, bins, zero, uniform };
   const primitive: NodePrimitive = {

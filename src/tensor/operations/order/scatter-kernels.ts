@@ -1,6 +1,6 @@
 // Sums of slices by their targets. Floats are added in an order that the targets alone decide, so the bits repeat.
 import { groupSizeOn } from '../../../backends/groups.ts';
-import { type DType, isFloat } from '../../../core/dtype.ts';
+import { type DType, isFloat, isInteger, isLong } from '../../../core/dtype.ts';
 import { divide, inVectors, piecesIn } from '../../../kernel/indices.ts';
 import { type KernelArray, type NamedKernel, integers, localArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
@@ -293,6 +293,6 @@ function addSorted(launcher: Launcher, scattering: Scattering, { targets, terms,
 
 export function launchScatter(launcher: Launcher, scattering: Scattering): void {
   const [[targets, terms], [sums]] = [launcher.inputs, launcher.outputs];
-  const inGroups = isFloat(scattering.dtype) ? addSorted : addAtomically;
+  const inGroups = isInteger(scattering.dtype) && !isLong(scattering.dtype) ? addAtomically : addSorted;
   (launcher.limits.model === 'group' ? inGroups : addInOrder)(launcher, scattering, { targets, terms, sums });
 }

@@ -76,6 +76,6 @@ export function searchSorted(x: unknown, wanted: unknown, options?: SearchOption
         `not ${formatShape(sorted.shape)} for ${formatShape(values.shape)}`,
     );
   }
-  const dtype = promote('searchSorted', sorted.dtype, values.dtype);
+  const dtype = promote(sorted.dtype, values.dtype);
   return searchIn(convert(sorted, dtype), convert(values, dtype), side);
 }

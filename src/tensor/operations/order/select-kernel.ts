@@ -1,5 +1,6 @@
 // The first few elements of a sort, where vectors are what gives speed: one row in each lane, whose best so far are kept
 // in order by insertion.
+import { isBool } from '../../../core/dtype.ts';
 import { type KernelArray, type NamedKernel, integers, privateArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
 import type { Launcher, Slot } from '../../operands/primitive.ts';
@@ -39,7 +40,7 @@ function selectKernel({
   dtype,
   descending,
 }: Sorting): NamedKernel<'source' | 'values' | 'positions', 'rows' | 'length' | 'keep'> {
-  const numeric = dtype === 'bool' ? 'int32' : dtype;
+  const numeric = isBool(dtype) ? 'int32' : dtype;
   return writeKernel(
     {
       reads: { source: dtype },

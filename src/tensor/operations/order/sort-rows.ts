@@ -1,10 +1,10 @@
 // Stable sorts of the rows of a matrix, as nodes with no derivative.
 import { powerOfTwoBelow } from '../../../core/counts.ts';
-import { isFloat } from '../../../core/dtype.ts';
-import { apply } from '../../../expr/elementwise.ts';
+import { isFloat, isNarrow } from '../../../core/dtype.ts';
+import { apply, convert } from '../../../expr/elementwise.ts';
 import { constant, indices } from '../../../expr/leaves.ts';
 import type { Node, Reducer } from '../../../expr/node.ts';
-import { reduce } from '../../../expr/reductions.ts';
+import { inRegisters, reduce } from '../../../expr/reductions.ts';
 import { broadcast, concat, gather, reshape } from '../../../expr/views.ts';
 import { type Launcher, type Target, callOnNodes } from '../../operands/primitive.ts';
 import { sliceAxis } from '../views.ts';
@@ -47,8 +47,14 @@ function sortNodes(
   );
 }
 
+/** The kernels sort whole words, so narrow values are widened first. */
+function narrowedAgain([values, ...positions]: readonly Node[], { dtype }: Node): Node[] {
+  return [convert(values, dtype), ...positions];
+}
+
 /** The sorted rows and, if tracked, the positions that their elements came from. */
 export function sortRows(name: string, source: Node, descending: boolean, tracked: boolean): Node[] {
+  if (isNarrow(source.dtype)) return narrowedAgain(sortRows(name, inRegisters(source), descending, tracked), source);
   const sorting = sortingOf(source, descending, tracked);
   return sortNodes(name, 'whole', source, sorting, (launcher, target) => {
     const [from] = launcher.inputs;
@@ -96,6 +102,7 @@ function candidatesOf(
 
 /** The first `count` columns of a tracked sort. While that saves work, the best of each piece go on to a next round. */
 export function firstOfRows(name: string, source: Node, descending: boolean, count: number, target: Target): Node[] {
+  if (isNarrow(source.dtype)) return narrowedAgain(firstOfRows(name, inRegisters(source), descending, count, target), source);
   const sorting = sortingOf(source, descending, true);
   const { limits } = target;
   const inGroups = limits.model === 'group';

@@ -1,0 +1,27 @@
+// The makers whose type depends on their arguments. Plain numbers make `float`.
+import type { DType } from '../../core/dtype.ts';
+import { LinfuseError } from '../../core/errors.ts';
+import type { Node } from '../../expr/node.ts';
+import { broadcast } from '../../expr/views.ts';
+import { type DTypeOptions, dtypeOption, optionalDType, optionsArgument, shapeArgument } from '../operands/checks.ts';
+import { isRecord } from '../operands/structure.ts';
+import * as generators from './generators.ts';
+import { reshapeTo } from './views.ts';
+
+export function tensor(data: unknown, options: { shape?: unknown; dtype?: unknown } | undefined, float: DType): Node {
+  const { shape, dtype } = optionsArgument('tensor', options, ['shape', 'dtype']);
+  const node = generators.dataNode('tensor', data, dtype === 'stored' ? dtype : optionalDType('tensor', dtype), float);
+  return shape === undefined ? node : reshapeTo('tensor', node, shape);
+}
+
+export function full(shape: unknown, value: unknown, options: DTypeOptions | undefined, float: DType): Node {
+  const lengths = shapeArgument('full', shape);
+  return broadcast('full', generators.dataNode('full', value, dtypeOption('full', options), float), lengths);
+}
+
+/** `given` has the bounds, and then perhaps options. */
+export function arange(given: unknown[], float: DType): Node {
+  const options = given.length > 3 || isRecord(given.at(-1)) ? (given.pop() as DTypeOptions) : undefined;
+  if (given.length > 3) throw new LinfuseError('arange: it takes start, stop, step and options, and no more');
+  return generators.arange(given, dtypeOption('arange', options), float);
+}
