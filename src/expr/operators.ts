@@ -88,7 +88,8 @@ function logical(name: 'and' | 'or' | 'xor', fold: Operator['fold']): Operator {
   return { arity: 2, typing: 'logical', cost: 1, derivative: [], lower: (_, a, b) => a[name](b), fold };
 }
 
-const times = (dtype: DType, a: number, b: number): number => (isFloat(dtype) || isLong(dtype) ? a * b : Math.imul(a, b));
+const times = (dtype: DType, a: number, b: number): number =>
+  isFloat(dtype) || isLong(dtype) ? a * b : Math.imul(a, b);
 const roundToEven = (a: number): number => (Math.abs(a % 1) === 0.5 ? 2 * Math.round(a / 2) : Math.round(a));
 
 function sign(k: Builder, a: Value): Value {

@@ -31,7 +31,7 @@ const binary: Record<string, (a: bigint, b: bigint) => bigint> = {
 
 const bigints = async (x: lf.Tensor): Promise<unknown> => (await x.toHost()).toArray({ bigint: true });
 
-onEachBackend('integers', ({ test, slowest }) => {
+onEachBackend('integers', ({ test, software, slowest }) => {
   for (const dtype of slowest ? (['int8', 'uint64'] as const) : types) {
     const edges = edgesOf(dtype);
     const values = (): lf.Tensor => lf.tensor(edges, { dtype });
@@ -73,6 +73,38 @@ onEachBackend('integers', ({ test, slowest }) => {
       },
       dtype,
       'int64',
+    );
+  }
+
+  for (const dtype of software ? (['int64'] as const) : types) {
+    test(
+      `${dtype} is sorted, scanned and scattered`,
+      async () => {
+        const edges = edgesOf(dtype);
+        for (const length of software ? [300] : [13, 300, 20_000]) {
+          const values = Array.from({ length }, (_, i) => wrap(dtype, edges[(i * 7) % 13] + BigInt((i * i) % 5)));
+          const x = lf.tensor(values, { dtype });
+          const order = [...values.keys()].sort((i, j) => Number(values[i] - values[j]));
+          const sorted = order.map((i) => values[i]);
+          assert.equal(await bigints(x.sort()), sorted);
+          assert.equal(await bigints(x.argsort()), order.map(BigInt));
+          assert.equal(await bigints(x.topK(3).values), sorted.slice(-3).reverse());
+          assert.equal(
+            await bigints(x.sort().searchSorted(x.slice(':9'))),
+            values.slice(0, 9).map((value) => BigInt(sorted.indexOf(value))),
+          );
+          let total = 0n;
+          assert.equal(
+            await bigints(x.cumsum()),
+            values.map((value) => wrap(dtype.replace(/\d+/, '64'), (total += value))),
+          );
+          const sums = lf.zeros([2], { dtype }).scatterAdd(lf.ones([length], { dtype: 'uint8' }), x);
+          assert.equal(await bigints(sums), [0n, wrap(dtype, total)]);
+        }
+      },
+      dtype,
+      'int64',
+      'scatter',
     );
   }
 

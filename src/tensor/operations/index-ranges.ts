@@ -88,7 +88,10 @@ function checkOf(operation: string, indices: Node, range: IndexRange): IndexChec
   const strays = apply('where', isInRange(indices, range), constant(0, 'uint32'), convert(indices, 'uint32'));
   const fault = reshape(reduce('max', strays, [...indices.shape.keys()]), []);
   // A fault that folds to a constant still needs a value of its own.
-  const check = indexCheck({ operation, range: name, signed: kindOf(indices.dtype) === 'signed' }, withChecks(fault, []));
+  const check = indexCheck(
+    { operation, range: name, signed: kindOf(indices.dtype) === 'signed' },
+    withChecks(fault, []),
+  );
   made.set(indices, [check, ...known.slice(0, 7)]);
   return check;
 }

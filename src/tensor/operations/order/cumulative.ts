@@ -87,7 +87,10 @@ export function cumulativeProduct(source: Node, axis: number, exclusive: boolean
 export function cumulative(operation: 'cumsum' | 'cumprod', x: unknown, second?: unknown, third?: unknown): Node {
   const [givenAxis, given] = isRecord(second) && third === undefined ? [undefined, second] : [second, third];
   const [source, axis] = alongOrFlat(operation, nodeFrom(operation, x), givenAxis);
-  const { exclusive = false, dtype } = optionsArgument(operation, given as CumulativeOptions | undefined, ['exclusive', 'dtype']);
+  const { exclusive = false, dtype } = optionsArgument(operation, given as CumulativeOptions | undefined, [
+    'exclusive',
+    'dtype',
+  ]);
   const { source: terms, restore } = widenedHalf(totalled(operation, source, dtype));
   flagArgument(operation, 'exclusive', exclusive);
   if (operation === 'cumprod') return restore(cumulativeProduct(terms, axis, exclusive));

@@ -30,10 +30,9 @@ function encode(value: Value, descending: boolean): Value {
     return descending ? word.neg() : word;
   }
   const bits = value.bitcast('int32');
-  const word =
-    isFloat(value.dtype)
-      ? value.isNaN().select(0x7fc00000, bits.bitXor(bits.shiftRight(31).bitAnd(0x7fffffff)))
-      : bits.bitXor(kindOf(value.dtype) === 'signed' ? 0 : -0x80000000);
+  const word = isFloat(value.dtype)
+    ? value.isNaN().select(0x7fc00000, bits.bitXor(bits.shiftRight(31).bitAnd(0x7fffffff)))
+    : bits.bitXor(kindOf(value.dtype) === 'signed' ? 0 : -0x80000000);
   return descending ? word.bitXor(-1) : word;
 }
 

@@ -120,7 +120,11 @@ function placesOfTensor(q: Node, last: number, dtype: DType, snaps: boolean): Pl
 }
 
 export function quantile(x: unknown, givenQ: unknown, ...given: unknown[]): Node {
-  const { source, axes, options, finish, restore } = reductionOf<QuantileOptions>('quantile', [x, ...given], ['method']);
+  const { source, axes, options, finish, restore } = reductionOf<QuantileOptions>(
+    'quantile',
+    [x, ...given],
+    ['method'],
+  );
   const { method = 'linear' } = options;
   checkChoice('quantile', 'method', method, Object.keys(roundings));
   checkNotEmpty('quantile', source, axes);

@@ -102,7 +102,8 @@ function candidatesOf(
 
 /** The first `count` columns of a tracked sort. While that saves work, the best of each piece go on to a next round. */
 export function firstOfRows(name: string, source: Node, descending: boolean, count: number, target: Target): Node[] {
-  if (isNarrow(source.dtype)) return narrowedAgain(firstOfRows(name, inRegisters(source), descending, count, target), source);
+  if (isNarrow(source.dtype))
+    return narrowedAgain(firstOfRows(name, inRegisters(source), descending, count, target), source);
   const sorting = sortingOf(source, descending, true);
   const { limits } = target;
   const inGroups = limits.model === 'group';
