@@ -8,7 +8,6 @@ import { testDevices } from './backends.ts';
 
 /** What a test asks of a device. Only these may send work to the CPU, and only where they are lacking. */
 export type Need = DType | 'scatter' | 'serial';
-const lacking: Partial<Record<BackendName, readonly Need[]>> = { webgl: ['float64', 'scatter'], webgpu: ['float64'] };
 
 export interface BackendSuite {
   readonly backend: BackendName;
@@ -27,7 +26,11 @@ export function onEachBackend(title: string, define: (backendSuite: BackendSuite
   for (const { backend, device } of testDevices) {
     const tests = suite(`${title} on ${backend}`);
     const lacks = (need: Need): boolean =>
-      need === 'serial' ? backend !== 'cpu' : (lacking[backend]?.includes(need) ?? false);
+      need === 'serial'
+        ? backend !== 'cpu'
+        : need === 'scatter'
+          ? backend === 'webgl'
+          : !device.limits.dtypes.includes(need);
     const test: BackendSuite['test'] = (name, body, ...needs) =>
       tests(name, async () => {
         await lf.useDevice(backend);

@@ -24,7 +24,11 @@ test('bad arguments name the operation and what it got', () => {
   refuses(() => x.scatterAdd([2], 1), lf.IndexError, /^scatterAdd: index 2 is out of range/);
   refuses(() => x.scatterAdd(x, 1), DTypeError, /^scatterAdd: indices are integers/);
   refuses(() => x.scatterAdd([0], [1, 2]), ShapeError, /^scatterAdd: \[2\] does not broadcast to \[1, 3\]/);
-  refuses(() => x.scatterAdd([0], float64(1)), DTypeError, /^scatterAdd: .* would be narrowed to float32/);
+  refuses(
+    () => x.astype('int32').scatterAdd([0], float64(1)),
+    DTypeError,
+    /^scatterAdd: .* would be narrowed to int32/,
+  );
   refuses(() => x.scatterAdd([0], 1, { alongAxis: true }), ShapeError, /^scatterAdd: with alongAxis/);
   refuses(() => x.bincount(), DTypeError, /^bincount: it counts whole numbers/);
   refuses(() => lf.bincount([0.5]), DTypeError, /^bincount: it counts whole numbers/);

@@ -45,6 +45,8 @@ function arraysUnder(nodes: readonly Node[]): Node[] {
   return postOrder(nodes).filter(({ value }) => value);
 }
 
+const totalBytes = (arrays: readonly Node[]): number => arrays.reduce((sum, array) => sum + bytesOf(array), 0);
+
 /** To be called with each node that a handle takes. Gives the earlier ones that should be evaluated now, if any. */
 export function watch(node: Node): readonly Node[] | undefined {
   if (node.inputs.length === 0 || !pinsTooMuch(node, node.pinnedBytes)) return undefined;
@@ -65,10 +67,11 @@ export function watch(node: Node): readonly Node[] | undefined {
   if (nodes.length < 4) return undefined;
   // What the newest node rests on is likely to be in use anyway.
   const inUse = new Set(arraysUnder([node]));
+  // `pinnedBytes` counts an array once for each path to it.
+  if (!pinsTooMuch(node, totalBytes([...inUse]))) return undefined;
   const earlier = nodes.filter((other) => other !== node);
   const stranded = arraysUnder(earlier).filter((array) => !inUse.has(array));
-  const bytes = stranded.reduce((sum, array) => sum + bytesOf(array), 0);
-  if (stranded.length < (bytes < mostStranded ? mostArrays : 3)) return undefined;
+  if (stranded.length < (totalBytes(stranded) < mostStranded ? mostArrays : 3)) return undefined;
   forget(earlier, nodes);
   return earlier;
 }
