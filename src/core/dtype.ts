@@ -12,6 +12,7 @@ export type ComplexType = 'complex64' | 'complex128';
 /** The type of a tensor's elements. */
 export type DType = 'bool' | IntegerType | HalfType | FloatType | ComplexType;
 
+/** A real float of any size. */
 export type AnyFloat = FloatType | HalfType;
 
 export type TypeKind = 'bool' | 'unsigned' | 'signed' | 'float' | 'complex';
