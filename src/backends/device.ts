@@ -106,6 +106,10 @@ export interface Backend {
   adapters(): Adapter[] | Promise<Adapter[]>;
 }
 
+export function bytesIn({ buffer, byteOffset, byteLength }: StorageArray): Uint8Array {
+  return new Uint8Array(buffer, byteOffset, byteLength);
+}
+
 export function isCpu({ description }: Device): boolean {
   return description.backend === 'cpu';
 }

@@ -2,11 +2,22 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import type { Device } from '../../src/backends/device.ts';
-import { type DType, dtypes, isFloat, isInteger, isNarrow, rangeOf } from '../../src/core/dtype.ts';
+import {
+  type DType,
+  cellsPerElement,
+  createStorage,
+  dtypes,
+  isComplex,
+  isFloat,
+  isInteger,
+  isNarrow,
+  rangeOf,
+} from '../../src/core/dtype.ts';
 import { convertSaturating } from '../../src/expr/arithmetic.ts';
 import { Builder } from '../../src/kernel/builder.ts';
 import type { Value } from '../../src/kernel/value.ts';
 import { testDevices } from '../support/backends.ts';
+import { runKernel } from '../support/run-kernel.ts';
 import { type Element, elementsOf, isSame, range, runSections, storageOf, valueOfHalf } from './kernel-ir-sections.ts';
 
 type Rule<T> = readonly [name: string, build: (a: Value, b: Value) => Value, expected: (a: T, b: T) => Element];
@@ -127,6 +138,55 @@ const floatEdges = [
   1 + 2 ** -11 + 2 ** -40, 1 + 2 ** -8 + 2 ** -40,
 ];
 
+type Complex = readonly [number, number];
+
+// Sums and products of these are exact.
+// prettier-ignore
+const complexEdges: Complex[] = [[0, 0], [1, 0], [0, -2], [3, 4], [3, -4], [-5, 12], [2.5, -0.5], [1, NaN]];
+
+function complexRules(dtype: DType): Rule<Complex>[] {
+  const flag = (condition: Value) => condition.convert(dtype);
+  const hasNaN = (z: Complex) => z.some(Number.isNaN);
+  const times = ([a, b]: Complex, [c, d]: Complex): Complex => [a * c - b * d, a * d + b * c];
+  const equal = (z: Complex, w: Complex) => z[0] === w[0] && z[1] === w[1];
+  const less = (z: Complex, w: Complex) => !hasNaN(z) && !hasNaN(w) && (z[0] === w[0] ? z[1] < w[1] : z[0] < w[0]);
+  const other = dtype === 'complex64' ? dtype : 'complex64';
+  // prettier-ignore
+  return [
+    ['add', (z, w) => z.add(w), ([a, b], [c, d]) => [a + c, b + d]],
+    ['sub', (z, w) => z.sub(w), ([a, b], [c, d]) => [a - c, b - d]],
+    ['mul', (z, w) => z.mul(w), times],
+    ['mad', (z, w) => z.mad(w, z.builder.complex(z.builder.literal(z.re().dtype, 99), 99)), (z, w) => times(z, w).map((x) => x + 99) as never],
+    ['neg', (z) => z.neg(), ([a, b]) => [-a, -b]],
+    ['round', (z) => z.round(), ([a, b]) => (a === 2.5 ? [2, -0] : [a, b])],
+    ['parts', (z, w) => z.builder.complex(z.im(), w.re()), (z, w) => [z[1], w[0]]],
+    ['from a real', (z) => z.im().convert(dtype), (z) => [z[1], 0]],
+    [`through ${other}`, (z) => z.convert(other).convert(dtype), (z) => z],
+    ['to bool', (z) => flag(z.convert('bool')), (z) => Number(!equal(z, [0, 0]))],
+    ['isNaN', (z) => flag(z.isNaN()), (z) => Number(hasNaN(z))],
+    ['eq', (z, w) => flag(z.eq(w)), (z, w) => Number(equal(z, w))],
+    ['lt', (z, w) => flag(z.lt(w)), (z, w) => Number(less(z, w))],
+    ['le', (z, w) => flag(z.le(w)), (z, w) => Number(less(z, w) || equal(z, w))],
+    ['minimum', (z, w) => z.minimum(w), (z, w) => (hasNaN(z) || less(z, w) ? z : w)],
+    ['maximum', (z, w) => z.maximum(w), (z, w) => (hasNaN(z) || less(w, z) ? z : w)],
+  ];
+}
+
+/** What rounds is compared in thousandths, with cmath's values for 3 + 4i. */
+function roundingRules(): Rule<Complex>[] {
+  const rule = (name: string, build: (z: Value) => Value, expected: Complex): Rule<Complex> => [
+    name,
+    (z) => build(z).mul(1000).round(),
+    () => expected,
+  ];
+  return [
+    rule('div', (z) => z.div(z.add(1)), [875, 125]),
+    rule('sqrt', (z) => z.sqrt(), [2000, 1000]),
+    rule('exp', (z) => z.builder.maths('exp', z), [-13129, -15201]),
+    rule('log', (z) => z.builder.maths('log', z), [1609, 927]),
+  ];
+}
+
 const halves = ['float16', 'bfloat16'] as const;
 
 for (const { backend, device } of testDevices) {
@@ -171,6 +231,43 @@ for (const { backend, device } of testDevices) {
       await check(device, [dtype, 'float32'], floatEdges, toHalves);
     });
   }
+
+  for (const dtype of dtypes.filter((type) => isComplex(type) && has(type))) {
+    test(`${backend}: instructions, functions and conversions of ${dtype}`, async () => {
+      await check(device, [dtype, dtype], complexEdges, complexRules(dtype));
+      await check<Complex>(device, [dtype, dtype], [[3, 4]], roundingRules());
+    });
+  }
+
+  test(`${backend}: one kernel writes elements of every size, for few threads and for many`, async () => {
+    const sizes: DType[] = ['uint8', 'complex128', 'int16', 'int32', 'int64', 'bool', 'complex64'];
+    const types = sizes.filter((dtype) => has(dtype));
+    const k = new Builder();
+    const first = k.id('global').mul(4);
+    const indices = k.pack(range(4).map((lane) => first.add(lane)));
+    const values = indices
+      .mul(7)
+      .add(k.scalar('int32'))
+      .bitAnd(2 ** 20 - 1);
+    for (const dtype of types) k.store(k.buffer(dtype, true), first, values.convert(dtype), true);
+    const kernel = k.finish(1);
+    for (const groups of [1, 131, 2 ** 19 + 77]) {
+      const outputs = await runKernel(device, kernel, { buffers: types.map(() => 4 * groups), scalars: [-14], groups });
+      types.forEach((dtype, n) => {
+        const expected = createStorage(dtype, 4 * groups);
+        const cells = cellsPerElement(dtype);
+        for (let i = 0; i < 4 * groups; i++) {
+          const value = (7 * i - 14) & (2 ** 20 - 1);
+          expected[cells * i] = dtype === 'bool' ? Number(value !== 0) : value;
+        }
+        assert.is(
+          outputs[n].findIndex((cell, i) => cell !== expected[i]),
+          -1,
+          `${dtype}, ${groups} threads`,
+        );
+      });
+    }
+  });
 
   for (const dtype of dtypes.filter((type) => isNarrow(type) && has(type))) {
     test(`${backend}: a store wraps or rounds to ${dtype}, and a load widens it`, async () => {

@@ -1,7 +1,8 @@
 // Copies between the host and a GPU. They use the default stream, as launches do, so all takes effect in order.
 import type { StorageArray } from '../../core/dtype.ts';
+import { bytesIn } from '../device.ts';
 import { type Pointer, bytesAt } from '../native/library.ts';
-import { type Chunk, Staging, bytesOf, chunkBytes } from '../native/staging.ts';
+import { type Chunk, Staging, chunkBytes } from '../native/staging.ts';
 import type { Context } from './context.ts';
 import { eventFlags, results } from './driver.ts';
 
@@ -40,7 +41,7 @@ export class Transfers {
     if (!landing || length > landingBytes)
       return context.check('cuMemcpyDtoH', driver.memcpyDtoH(target, source, length));
     context.check('cuMemcpyDtoH', driver.memcpyDtoH(landing.pointer, source, length));
-    bytesOf(target).set(landing.bytes.subarray(0, length));
+    bytesIn(target).set(landing.bytes.subarray(0, length));
   }
 
   /** Pinned memory that lasts as long as the thread, or undefined where the host has none to give. */

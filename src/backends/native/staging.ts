@@ -1,5 +1,6 @@
 // Large transfers go through two chunks of pinned memory: the device moves one while the processor copies the other.
 import type { StorageArray } from '../../core/dtype.ts';
+import { bytesIn } from '../device.ts';
 
 /** Smaller transfers are left to the driver, whose own staging is as fast for them. */
 export const stagedFromBytes: number = 2 ** 25;
@@ -14,10 +15,6 @@ export interface Chunk<Buffer> {
   startDownload(buffer: Buffer, byteOffset: number, length: number): void;
   /** Waits for the transfer that was started last, if there is one. */
   wait(): void;
-}
-
-export function bytesOf(array: StorageArray): Uint8Array {
-  return new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
 }
 
 export class Staging<Buffer> {
@@ -44,7 +41,7 @@ export class Staging<Buffer> {
 
   /** Returns once `data` has been read, which is before the last chunks arrive. */
   upload(buffer: Buffer, data: StorageArray): void {
-    const source = bytesOf(data);
+    const source = bytesIn(data);
     for (let done = 0; done < source.length; done += chunkBytes) {
       const part = source.subarray(done, done + chunkBytes);
       const chunk = this.nextChunk();
@@ -54,7 +51,7 @@ export class Staging<Buffer> {
   }
 
   download(buffer: Buffer, target: StorageArray, byteOffset: number): void {
-    const destination = bytesOf(target);
+    const destination = bytesIn(target);
     const lengthAt = (done: number): number => Math.min(chunkBytes, destination.length - done);
     const start = (done: number): Chunk<Buffer> | undefined => {
       if (done >= destination.length) return undefined;

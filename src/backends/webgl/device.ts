@@ -1,9 +1,10 @@
-import { powerOfTwoBelow } from '../../core/counts.ts';
+import { countUpTo, powerOfTwoBelow } from '../../core/counts.ts';
 import type { StorageArray } from '../../core/dtype.ts';
 import { DeviceError, OutOfMemoryError } from '../../core/errors.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
 import type { Kernel } from '../../kernel/ir.ts';
 import { legalize } from '../../kernel/legalize/index.ts';
+import type { LegalKernel } from '../../kernel/legalize/native.ts';
 import { bufferGranularity, type Device, type DeviceLimits } from '../device.ts';
 import { shaderHardware } from '../shader/arithmetic.ts';
 import { estimateMemory, iterationLimit } from '../shader/hardware.ts';
@@ -11,7 +12,8 @@ import { faithfulTypes } from '../shader/probe.ts';
 import type { Context } from './context.ts';
 import { renderGlsl } from './glsl.ts';
 import type { GpuJsKernelClass } from './gpu-js.ts';
-import { Program, type ProgramHost } from './program.ts';
+import { type Output, type Plane, bandThreads, outputsOf, packingKernel, planesOf } from './planes.ts';
+import { type ShaderHost, Shader } from './shader.ts';
 import { bytesPerTexel, Texture } from './texture.ts';
 
 /** OpenGL's `GL_CONTEXT_LOST`, which headless-gl passes on in place of WebGL's own code. */
@@ -19,14 +21,32 @@ const nativeContextLost = 0x0507;
 /** Drivers refuse a larger texture whatever their longest side. */
 const maxTextureBytes = 2 ** 30;
 
+interface Program {
+  /** More than one if the planes outnumber the colour attachments. */
+  readonly shaders: readonly Shader[];
+  /** The written buffers, if they are drawn by way of planes. */
+  readonly staged: readonly Output[] | undefined;
+}
+
+/** How a kernel is drawn. */
+interface Draws extends Pick<Program, 'staged'> {
+  readonly legal: LegalKernel;
+  readonly draws: readonly (readonly Plane[])[];
+}
+
 export class WebGlDevice implements Device<Texture, Program> {
   readonly description: DeviceDescription;
   readonly limits: DeviceLimits;
   readonly asynchronous = false;
   private readonly gl: WebGL2RenderingContext;
-  private readonly host: ProgramHost;
+  private readonly host: ShaderHost;
   private readonly remote: boolean;
   private readonly maxSide: number;
+  private readonly attachments: number;
+  /** The shaders that pack planes, by the words of a thread. */
+  private readonly packers = new Map<number, Shader>();
+  /** Scratch textures, by their texels, their channels and their place among a kernel's planes. */
+  private readonly planes = new Map<string, Texture>();
   /** What the one framebuffer, which is always bound, has at each colour attachment. */
   private readonly attached: (Texture | undefined)[] = [];
   /** Whether launches were made since errors were last asked for. */
@@ -42,7 +62,7 @@ export class WebGlDevice implements Device<Texture, Program> {
     this.remote = remote;
     const longestSide = Math.min(gl.getParameter(gl.MAX_TEXTURE_SIZE), ...gl.getParameter(gl.MAX_VIEWPORT_DIMS));
     this.maxSide = powerOfTwoBelow(longestSide);
-    const placeholder = new Texture(gl, bufferGranularity, this.maxSide);
+    const placeholder = new Texture(gl, bufferGranularity / bytesPerTexel, this.maxSide);
     this.host = { gl, WebGL2Kernel, placeholder, framebuffer: gl.createFramebuffer(), canvas: {} };
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.host.framebuffer);
 
@@ -50,13 +70,14 @@ export class WebGlDevice implements Device<Texture, Program> {
     // pixel whatever they claim, so the count is the largest for which the framebuffer is complete.
     const maxWrittenBuffers = drawBuffers ? this.usableAttachments(gl.getParameter(gl.MAX_DRAW_BUFFERS)) : 1;
     drawBuffers?.(Array.from({ length: maxWrittenBuffers }, (_, index) => gl.COLOR_ATTACHMENT0 + index));
+    this.attachments = maxWrittenBuffers;
     this.limits = {
       dtypes: faithfulTypes(this) as DeviceLimits['dtypes'],
       model: 'map',
       maxBuffers: Math.min(gl.getParameter(gl.MAX_TEXTURE_IMAGE_UNITS), 32),
       maxWrittenBuffers,
-      // WebGL2 promises 224 uniform vectors.
-      maxScalars: 512,
+      // A scalar takes up to two words of the uniforms, of which WebGL2 promises 224 vectors.
+      maxScalars: Math.min(2 * gl.getParameter(gl.MAX_FRAGMENT_UNIFORM_VECTORS) - 32, 512),
       maxGroupSize: 1,
       localBytes: 0,
       // A page may hide the renderer's name, and a draw that runs for seconds resets a GPU.
@@ -71,13 +92,7 @@ export class WebGlDevice implements Device<Texture, Program> {
     if (bytes > this.maxBufferBytes) {
       throw new OutOfMemoryError(`webgl: ${bytes} bytes do not fit the largest texture, of ${this.maxBufferBytes}`);
     }
-    let buffer: Texture | undefined;
-    try {
-      return this.checked(`allocating ${bytes} bytes`, () => (buffer = new Texture(this.gl, bytes, this.maxSide)));
-    } catch (thrown) {
-      if (buffer) this.free(buffer);
-      throw thrown;
-    }
+    return this.createTexture(bytes / bytesPerTexel, 4);
   }
 
   free(buffer: Texture): void {
@@ -98,30 +113,39 @@ export class WebGlDevice implements Device<Texture, Program> {
   }
 
   render(kernel: Kernel): string {
-    return renderGlsl(legalize(kernel, shaderHardware));
+    const { legal, draws, staged } = this.drawsOf(kernel);
+    return draws.map((planes) => renderGlsl(legal, planes, staged !== undefined)).join('\n');
   }
 
   compile(kernel: Kernel): Program {
-    return this.checked('compiling a kernel', () => {
-      try {
-        return new Program(this.host, legalize(kernel, shaderHardware));
-      } catch (thrown) {
-        // The log says more than the GL errors that followed from it, unless the context is gone.
-        this.takeError();
-        throw this.lost ?? thrown;
+    const { legal, draws, staged } = this.drawsOf(kernel);
+    const shaders: Shader[] = [];
+    try {
+      for (const { words } of staged ?? []) {
+        if (!this.packers.has(words)) this.packers.set(words, this.compile(packingKernel(words)).shaders[0]);
       }
-    });
+      for (const planes of draws) shaders.push(this.createShader(legal, planes, staged !== undefined));
+    } catch (thrown) {
+      this.release({ shaders });
+      throw thrown;
+    }
+    return { shaders, staged };
   }
 
-  release(program: Program): void {
-    if (!this.lost) program.destroy();
+  release({ shaders }: Pick<Program, 'shaders'>): void {
+    if (!this.lost) for (const shader of shaders) shader.destroy();
   }
 
-  launch(program: Program, buffers: readonly Texture[], scalars: readonly number[], groups: number): void {
+  launch({ shaders, staged }: Program, buffers: readonly Texture[], scalars: readonly number[], groups: number): void {
     if (this.remote && this.gl.isContextLost()) this.takeError();
     if (this.lost) throw this.lost;
-    this.attach(program.written.map((index) => buffers[index]));
-    program.run(buffers, scalars, groups);
+    if (staged) this.drawInBands(shaders, staged, buffers, scalars, groups);
+    else {
+      for (const shader of shaders) {
+        this.attach(shader.planes.map(({ buffer }) => buffers[buffer]));
+        shader.run(buffers, scalars, 0, groups, 0);
+      }
+    }
     if (this.remote) this.unchecked = true;
     else this.raise('a launch');
   }
@@ -136,6 +160,82 @@ export class WebGlDevice implements Device<Texture, Program> {
 
   private get maxBufferBytes(): number {
     return Math.min(this.maxSide ** 2 * bytesPerTexel, maxTextureBytes);
+  }
+
+  private drawsOf(kernel: Kernel): Draws {
+    const legal = legalize(kernel, shaderHardware);
+    const outputs = outputsOf(legal);
+    const planes = outputs.flatMap(planesOf);
+    const { attachments } = this;
+    return {
+      legal,
+      draws: countUpTo(Math.ceil(planes.length / attachments)).map((i) =>
+        planes.slice(i * attachments, (i + 1) * attachments),
+      ),
+      staged: outputs.every(({ words }) => words === 4) ? undefined : outputs,
+    };
+  }
+
+  private drawInBands(
+    shaders: readonly Shader[],
+    outputs: readonly Output[],
+    buffers: readonly Texture[],
+    scalars: readonly number[],
+    threads: number,
+  ): void {
+    // All attachments of a draw must have one size.
+    let texels = bandThreads;
+    while (texels > 128 && texels / 16 >= threads) texels /= 16;
+    let place = 0;
+    const planes: Texture[][] = [];
+    const standIns = [...buffers];
+    for (const output of outputs) {
+      planes[output.buffer] = planesOf(output).map(() => this.plane(texels, Math.min(output.words, 4), place++));
+      standIns[output.buffer] = planes[output.buffer][0];
+    }
+    for (let first = 0; first < threads; first += bandThreads) {
+      const end = Math.min(first + bandThreads, threads);
+      for (const shader of shaders) {
+        this.attach(shader.planes.map(({ buffer, part }) => planes[buffer][part]));
+        shader.run(standIns, scalars, first, end, first);
+      }
+      for (const { buffer, words } of outputs) {
+        const [from, to] = [first, end].map((thread) => Math.ceil((thread * words) / 4));
+        this.attach([buffers[buffer]]);
+        this.packers.get(words)!.run([...planes[buffer], buffers[buffer]], [from], from, to, 0);
+      }
+    }
+  }
+
+  private plane(texels: number, channels: number, place: number): Texture {
+    const key = `${texels} ${channels} ${place}`;
+    if (!this.planes.has(key)) this.planes.set(key, this.createTexture(texels, channels));
+    return this.planes.get(key)!;
+  }
+
+  private createTexture(texels: number, channels: number): Texture {
+    let texture: Texture | undefined;
+    try {
+      return this.checked(
+        `allocating ${4 * channels * texels} bytes`,
+        () => (texture = new Texture(this.gl, texels, this.maxSide, channels)),
+      );
+    } catch (thrown) {
+      if (texture) this.free(texture);
+      throw thrown;
+    }
+  }
+
+  private createShader(kernel: LegalKernel, planes: readonly Plane[], inBands: boolean): Shader {
+    return this.checked('compiling a kernel', () => {
+      try {
+        return new Shader(this.host, kernel, planes, inBands);
+      } catch (thrown) {
+        // The log says more than the GL errors that followed from it, unless the context is gone.
+        this.takeError();
+        throw this.lost ?? thrown;
+      }
+    });
   }
 
   private usableAttachments(claimed: number): number {

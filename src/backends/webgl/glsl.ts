@@ -7,6 +7,7 @@ import { supportFunctions } from '../shader/support.ts';
 import { firstScalarWord, groupsWord, vectorsFor, wordAt, zeroWord } from '../shader/uniforms.ts';
 import type { Access, Dialect, Loaded } from '../source/dialect.ts';
 import { printKernel } from '../source/printer.ts';
+import type { Plane } from './planes.ts';
 
 const typeNames: Readonly<Record<ShaderType, readonly [scalar: string, vector: string]>> = {
   float32: ['float', 'vec'],
@@ -43,36 +44,46 @@ export function rowShiftWord(kernel: LegalKernel, buffer: number): number {
   return firstScalarWord + kernel.scalars.length + buffer;
 }
 
+/** The place among the uniforms of the thread that the first texel of a plane stands for. */
+export function firstThreadWord(kernel: LegalKernel): number {
+  return rowShiftWord(kernel, kernel.buffers.length);
+}
+
 export function uniformVectors(kernel: LegalKernel): number {
-  return vectorsFor(rowShiftWord(kernel, kernel.buffers.length));
+  return vectorsFor(firstThreadWord(kernel) + 1);
 }
 
-export function buffersOf(kernel: LegalKernel, written: boolean): number[] {
-  return kernel.buffers.flatMap((buffer, index) => (buffer.written === written ? [index] : []));
+export function readBuffers(kernel: LegalKernel): number[] {
+  return kernel.buffers.flatMap(({ written }, index) => (written ? [] : [index]));
 }
 
-/** gpu.js declares the argument `buffer0` as the sampler `user_buffer0`, and stores what `item` returns. */
-export function renderGlsl(kernel: LegalKernel): string {
-  const [first, ...others] = buffersOf(kernel, true);
-  const { tables, functions, body } = printKernel(kernel, dialectFor(kernel));
-  const texel = `(int(gl_FragCoord.y) << ${wordAt(rowShiftWord(kernel, first))}) + int(gl_FragCoord.x)`;
+const outputName = ({ buffer, part }: Plane): string => `buffer${buffer}${part > 0 ? `_${part}` : ''}`;
+
+/**
+ * gpu.js declares the argument `buffer0` as the sampler `user_buffer0`, and stores what `item` returns. The shader writes
+ * only `planes`, which are the written buffers themselves unless it draws `inBands`.
+ */
+export function renderGlsl(kernel: LegalKernel, planes: readonly Plane[], inBands: boolean): string {
+  const [first, ...others] = planes.map(outputName);
+  const { tables, functions, body } = printKernel(kernel, dialectFor(kernel, planes));
+  const texel = `(int(gl_FragCoord.y) << ${wordAt(rowShiftWord(kernel, planes[0].buffer))}) + int(gl_FragCoord.x)`;
   const code = [
     ...functions,
     'vec4 item() {',
     // The last row may reach past the launch. Its spare texels repeat the last item, so they load nothing new.
-    `  int id = min(${texel}, ${wordAt(groupsWord)} - 1);`,
-    `  vec4 buffer${first};`,
+    `  int id = min(${texel}${inBands ? ` + ${wordAt(firstThreadWord(kernel))}` : ''}, ${wordAt(groupsWord)} - 1);`,
+    `  vec4 ${first};`,
     ...declarations(kernel, 'local'),
     ...declarations(kernel, 'private'),
     ...body,
-    `  return buffer${first};`,
+    `  return ${first};`,
     '}\n',
   ].join('\n');
   return [
     `uniform ivec4 words[${uniformVectors(kernel)}];`,
-    ...others.map((buffer, index) => `layout(location = ${index + 1}) out vec4 buffer${buffer};`),
+    ...others.map((name, index) => `layout(location = ${index + 1}) out vec4 ${name};`),
     ...tables,
-    ...buffersOf(kernel, false).map((buffer) => fetchFunction(buffer, wordAt(rowShiftWord(kernel, buffer)))),
+    ...readBuffers(kernel).map((buffer) => fetchFunction(buffer, wordAt(rowShiftWord(kernel, buffer)))),
     ...supportFunctions(syntax, code),
     code,
   ].join('\n');
@@ -98,7 +109,7 @@ function refuse(feature: string): never {
   throw new DeviceError(`webgl: a kernel with ${feature} cannot run as a fragment shader: use another device`);
 }
 
-function dialectFor({ buffers, groupSize, body }: LegalKernel): Dialect {
+function dialectFor({ buffers, groupSize, body }: LegalKernel, planes: readonly Plane[]): Dialect {
   if (groupSize !== 1) refuse('groups');
   if (contains(body, 'return')) refuse('items that end early');
   return {
@@ -120,7 +131,7 @@ function dialectFor({ buffers, groupSize, body }: LegalKernel): Dialect {
         return { lanes: Array.from({ length: lanes }, (_, lane) => elementOf(memory, index, lane)) };
       return buffers[memory.index].written ? refuse('loads of its own results') : load(access);
     },
-    store,
+    store: (access, values) => store(access, values, planes),
     atomic: () => refuse('atomics'),
     // A group is one item.
     barrier: () => '',
@@ -149,10 +160,18 @@ function load({ memory, dtype, index, lanes, aligned, temporary }: Access): Load
   return { setup, lanes: words.map((word) => fromBits(syntax, dtype as ShaderType, word)) };
 }
 
-function store({ memory, dtype, index, lanes, aligned }: Access, values: readonly string[]): string[] {
+function store(
+  { memory, dtype, index, lanes, aligned }: Access,
+  values: readonly string[],
+  planes: readonly Plane[],
+): string[] {
   if (memory.space !== 'buffer') return values.map((value, lane) => `${elementOf(memory, index, lane)} = ${value};`);
-  if (lanes !== 4 || !aligned) refuse('scattered stores');
-  const list = values.join(', ');
-  const texel = dtype === 'float32' ? `vec4(${list})` : `uintBitsToFloat(uvec4(${list}))`;
-  return [`buffer${memory.index} = ${texel};`];
+  // One word is four packed bytes.
+  if (!aligned && (lanes > 1 || dtype !== 'uint32')) refuse('scattered stores');
+  return planes
+    .filter(({ buffer }) => buffer === memory.index)
+    .map((plane) => {
+      const list = [0, 1, 2, 3].map((lane) => values[4 * plane.part + lane] ?? values[0]).join(', ');
+      return `${outputName(plane)} = ${dtype === 'float32' ? `vec4(${list})` : `uintBitsToFloat(uvec4(${list}))`};`;
+    });
 }

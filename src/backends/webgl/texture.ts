@@ -1,5 +1,7 @@
 // A buffer as an RGBA32F texture: four 32-bit words a texel, in rows whose length is a power of two.
 import type { StorageArray } from '../../core/dtype.ts';
+import { bytesIn } from '../device.ts';
+import { inWholeWords, isWholeWords, wordsAround } from '../shader/whole-words.ts';
 import type { TextureArgument } from './gpu-js.ts';
 
 export const bytesPerTexel = 16;
@@ -15,8 +17,8 @@ export class Texture implements TextureArgument {
   readonly rowShift: number;
   readonly context: WebGL2RenderingContext;
 
-  constructor(gl: WebGL2RenderingContext, bytes: number, maxSide: number) {
-    const texels = bytes / bytesPerTexel;
+  /** Only a plane has fewer than four `channels`. */
+  constructor(gl: WebGL2RenderingContext, texels: number, maxSide: number, channels: number = 4) {
     // Pixels are shaded in squares, so a small buffer is a square too: a single row would idle most lanes.
     const squareShift = Math.ceil(Math.log2(texels) / 2);
     this.rowShift = Math.max(Math.min(squareShift, usualRowShift), Math.ceil(Math.log2(texels / maxSide)));
@@ -27,14 +29,14 @@ export class Texture implements TextureArgument {
     gl.bindTexture(gl.TEXTURE_2D, this.texture);
     gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.NEAREST);
     gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MAG_FILTER, gl.NEAREST);
-    gl.texStorage2D(gl.TEXTURE_2D, 1, gl.RGBA32F, ...this.size);
+    gl.texStorage2D(gl.TEXTURE_2D, 1, channels === 4 ? gl.RGBA32F : channels === 2 ? gl.RG32F : gl.R32F, ...this.size);
   }
 
   /** Fills the first texels. What `data` leaves of its last texel becomes zero. */
   write(data: StorageArray): void {
     const gl = this.context;
     gl.bindTexture(gl.TEXTURE_2D, this.texture);
-    this.forEachPart(data, 0, (x, y, width, height, part, skipped) => {
+    this.forEachPart(inWholeWords(data), 0, (x, y, width, height, part, skipped) => {
       const texels = paddedFor(part, width * height);
       if (texels !== part) bitsOf(texels).set(bitsOf(part), skipped);
       gl.texSubImage2D(gl.TEXTURE_2D, 0, x, y, width, height, gl.RGBA, gl.FLOAT, texels);
@@ -44,6 +46,12 @@ export class Texture implements TextureArgument {
   /** Reads only the texels that hold the range. This texture must be the framebuffer's first attachment. */
   read(target: StorageArray, byteOffset: number): void {
     const gl = this.context;
+    if (!isWholeWords(target) || byteOffset % 4 !== 0) {
+      const { start, bytes, skipped } = wordsAround(byteOffset, target.byteLength);
+      const words = new Uint8Array(bytes);
+      this.read(words, start);
+      return bytesIn(target).set(words.subarray(skipped, skipped + target.byteLength));
+    }
     this.forEachPart(target, byteOffset / 4, (x, y, width, height, part, skipped) => {
       const texels = paddedFor(part, width * height);
       gl.readPixels(x, y, width, height, gl.RGBA, gl.FLOAT, texels);

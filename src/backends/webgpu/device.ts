@@ -3,11 +3,12 @@ import { DeviceError, messageOf, OutOfMemoryError } from '../../core/errors.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
 import type { Kernel } from '../../kernel/ir.ts';
 import { legalize } from '../../kernel/legalize/index.ts';
-import { bufferGranularity, type Device, type DeviceLimits } from '../device.ts';
+import { bufferGranularity, bytesIn, type Device, type DeviceLimits } from '../device.ts';
 import type { BuiltProgram, ProgramSource } from '../program.ts';
 import { shaderHardware } from '../shader/arithmetic.ts';
 import { estimateMemory, iterationLimit } from '../shader/hardware.ts';
 import { faithfulTypes } from '../shader/probe.ts';
+import { inWholeWords, wordsAround } from '../shader/whole-words.ts';
 import { Batch } from './batch.ts';
 import { type Outcome, Outcomes } from './outcome.ts';
 import { createBuffer, createProgram, type Program, type StorageBuffer, usage } from './resources.ts';
@@ -87,7 +88,8 @@ export class WebGpuDevice implements Device<StorageBuffer, Program> {
     if (data.byteLength === 0) return;
     if (this.batch.uses(buffer)) this.batch.submit();
     // Dawn takes no shared memory.
-    const source = data.buffer instanceof ArrayBuffer ? data : data.slice();
+    const words = inWholeWords(data);
+    const source = words.buffer instanceof ArrayBuffer ? words : words.slice();
     buffer.contents = this.outcomes.perform('an upload', [buffer.allocation], () =>
       this.device.queue.writeBuffer(buffer.handle, 0, source.buffer, source.byteOffset, source.byteLength),
     );
@@ -97,7 +99,7 @@ export class WebGpuDevice implements Device<StorageBuffer, Program> {
     this.checkNotLost();
     this.batch.submit();
     const { device, outcomes } = this;
-    const bytes = target.byteLength;
+    const { start, bytes, skipped } = wordsAround(byteOffset, target.byteLength);
     const causes: Outcome[] = buffer.contents ? [buffer.allocation, buffer.contents] : [buffer.allocation];
     const small = bytes <= smallStagingBytes;
     let staging = small ? this.idleStaging.pop() : undefined;
@@ -106,7 +108,7 @@ export class WebGpuDevice implements Device<StorageBuffer, Program> {
       const size = Math.max(bytes, smallStagingBytes);
       staging ??= device.createBuffer({ size, usage: usage.mapRead | usage.copyDestination });
       const encoder = device.createCommandEncoder();
-      encoder.copyBufferToBuffer(buffer.handle, byteOffset, staging, 0, bytes);
+      encoder.copyBufferToBuffer(buffer.handle, start, staging, 0, bytes);
       device.queue.submit([encoder.finish()]);
       mapping = staging.mapAsync(mapForReading, 0, bytes).then(() => undefined, messageOf);
     });
@@ -119,7 +121,7 @@ export class WebGpuDevice implements Device<StorageBuffer, Program> {
       throw outcomes.deliver(failure);
     }
     const mapped = staging!;
-    new Uint8Array(target.buffer, target.byteOffset, bytes).set(new Uint8Array(mapped.getMappedRange(0, bytes)));
+    bytesIn(target).set(new Uint8Array(mapped.getMappedRange(0, bytes), skipped, target.byteLength));
     mapped.unmap();
     if (small && this.idleStaging.length < maxIdleStaging) this.idleStaging.push(mapped);
     else mapped.destroy();

@@ -1,6 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { type Chunk, Staging, bytesOf, chunkBytes, stagedFromBytes } from '../../../src/backends/native/staging.ts';
+import { bytesIn } from '../../../src/backends/device.ts';
+import { type Chunk, Staging, chunkBytes, stagedFromBytes } from '../../../src/backends/native/staging.ts';
 
 /** A device that does each transfer as late as it may, which shows up a chunk that is touched too soon. */
 function lateDevice() {
@@ -36,10 +37,10 @@ test('transfers of any length arrive whole, one straight after another', () => {
     staging.upload(first, data);
     const target = new Int32Array(data.length);
     staging.download(first, target.subarray(1, -2), 12);
-    assert.ok(same(bytesOf(target.subarray(1, -2)), bytesOf(data.subarray(3))), `download of ${bytes}`);
+    assert.ok(same(bytesIn(target.subarray(1, -2)), bytesIn(data.subarray(3))), `download of ${bytes}`);
     assert.equal([target[0], ...target.subarray(-2)], [0, 0, 0]);
     finish();
-    assert.ok(same(second, bytesOf(data.slice().reverse())), `upload of ${bytes}`);
+    assert.ok(same(second, bytesIn(data.slice().reverse())), `upload of ${bytes}`);
   }
 });
 

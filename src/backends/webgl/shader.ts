@@ -1,13 +1,14 @@
-// A compiled kernel: a gpu.js kernel of one line, which calls the rendered GLSL as a native function.
+// A compiled shader: a gpu.js kernel of one line, which calls the rendered GLSL as a native function.
 import { DeviceError, messageOf } from '../../core/errors.ts';
 import type { LegalKernel } from '../../kernel/legalize/native.ts';
 import { Uniforms } from '../shader/uniforms.ts';
-import { buffersOf, renderGlsl, rowShiftWord, uniformVectors } from './glsl.ts';
+import { firstThreadWord, readBuffers, renderGlsl, rowShiftWord, uniformVectors } from './glsl.ts';
 import type { GpuJsKernel, GpuJsKernelClass } from './gpu-js.ts';
+import type { Plane } from './planes.ts';
 import type { Texture } from './texture.ts';
 
 /** What the programs of a device share. */
-export interface ProgramHost {
+export interface ShaderHost {
   readonly gl: WebGL2RenderingContext;
   readonly WebGL2Kernel: GpuJsKernelClass;
   /** Programs draw into whatever the device attached to this, and not into a texture of their own. */
@@ -18,9 +19,10 @@ export interface ProgramHost {
   readonly canvas: object;
 }
 
-export class Program {
+export class Shader {
+  /** What it writes to each colour attachment. */
+  readonly planes: readonly Plane[];
   /** Places among the kernel's buffers. */
-  readonly written: readonly number[];
   private readonly read: readonly number[];
   private readonly kernel: LegalKernel;
   private readonly gl: WebGL2RenderingContext;
@@ -30,14 +32,14 @@ export class Program {
   private readonly uniforms: Uniforms;
   private readonly location: WebGLUniformLocation | null;
 
-  constructor(host: ProgramHost, kernel: LegalKernel) {
+  constructor(host: ShaderHost, kernel: LegalKernel, planes: readonly Plane[], inBands: boolean) {
     const { gl } = host;
     this.gl = gl;
     this.kernel = kernel;
-    this.read = buffersOf(kernel, false);
-    this.written = buffersOf(kernel, true);
+    this.read = readBuffers(kernel);
+    this.planes = planes;
     this.uniforms = new Uniforms(4 * uniformVectors(kernel));
-    this.shader = createShader(host, this.read, renderGlsl(kernel));
+    this.shader = createShader(host, this.read, renderGlsl(kernel, planes, inBands));
     this.vertexArray = gl.createVertexArray();
     gl.bindVertexArray(this.vertexArray);
     try {
@@ -56,15 +58,20 @@ export class Program {
     this.location = gl.getUniformLocation(this.shader.program, 'words[0]');
   }
 
-  /** Shades the rows that hold the first `items` texels. */
-  run(buffers: readonly Texture[], scalars: readonly number[], items: number): void {
+  /**
+   * Runs the threads from `first` to `end`. The targets' first texel stands for the thread `origin`, and `first` starts a
+   * row of theirs.
+   */
+  run(buffers: readonly Texture[], scalars: readonly number[], first: number, end: number, origin: number): void {
     const { gl, kernel, shader, uniforms } = this;
-    uniforms.write(0, items, kernel.scalars, kernel.scalarsOf(scalars));
+    uniforms.write(0, end, kernel.scalars, kernel.scalarsOf(scalars));
+    uniforms.words[firstThreadWord(kernel)] = origin;
     buffers.forEach((buffer, index) => (uniforms.words[rowShiftWord(kernel, index)] = buffer.rowShift));
-    const rowLength = buffers[this.written[0]].size[0];
-    const [width, height] = [Math.min(items, rowLength), Math.ceil(items / rowLength)];
-    shader.texSize = shader.maxTexSize = [width, height];
-    gl.viewport(0, 0, width, height);
+    const rowLength = buffers[this.planes[0].buffer].size[0];
+    const row = (first - origin) / rowLength;
+    const [width, height] = [Math.min(end - first, rowLength), Math.ceil((end - first) / rowLength)];
+    shader.texSize = shader.maxTexSize = [width, row + height];
+    gl.viewport(0, row, width, height);
     gl.bindVertexArray(this.vertexArray);
     gl.useProgram(shader.program);
     gl.uniform4iv(this.location, uniforms.words);
@@ -78,7 +85,7 @@ export class Program {
   }
 }
 
-function createShader({ gl, canvas, WebGL2Kernel }: ProgramHost, read: readonly number[], glsl: string): GpuJsKernel {
+function createShader({ gl, canvas, WebGL2Kernel }: ShaderHost, read: readonly number[], glsl: string): GpuJsKernel {
   const shader = new WebGL2Kernel(`function kernel(${read.map((index) => `buffer${index}`)}) { return item(); }`, {
     context: gl,
     canvas,
