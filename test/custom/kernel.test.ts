@@ -38,6 +38,24 @@ const move = lf.defineKernel(
 
 onEachBackend('defineKernel', ({ test, backend, lacks, slowest }) => {
   test(
+    'an argument converts to its declared type as in an assignment',
+    async () => {
+      const factor = lf.tensor(2, { dtype: 'float64' });
+      for (const x of [lf.tensor([0.1, 3], { dtype: 'float64' }), Float64Array.of(0.1, 3)])
+        assert.equal(await valuesOf(scale({ x, factor }, { range: 2 }).y), [Math.fround(0.2), 6]);
+      const places = lf.arange(0, 2, 1, { dtype: 'int64' });
+      const moved = (x: lf.Tensor | BigInt64Array) =>
+        move({ x, from: places, to: Uint8Array.of(1, 0) }, { range: 2 }).y;
+      assert.equal(await valuesOf(moved(places.sub(7))), [-6, -7]);
+      assert.throws(() => moved(BigInt64Array.of(1n, 2n ** 31n)), /move: x: 2147483648 does not fit in int32/);
+      const error = await valuesOf(moved(places.mul(2 ** 31))).catch((thrown: unknown) => thrown);
+      assert.match(String(error), /DTypeError: move: x: a value does not fit in int32/);
+    },
+    'int64',
+    'float64',
+  );
+
+  test(
     'a group sums its block, lazily, and where there are no groups the CPU does and says so',
     async () => {
       const x = lf.tensor(range(130));

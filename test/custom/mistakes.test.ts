@@ -123,7 +123,11 @@ test('a call is checked', () => {
   kernel(args, options);
   assertRefused(() => kernel({ n: 1 }, options), LinfuseError, /^mine: x is missing/);
   assertRefused(() => kernel({ ...args, m: 1 }, options), LinfuseError, /have no "m"/);
-  assertRefused(() => kernel({ ...args, x: lf.arange(2) }, options), DTypeError, /x is declared float32 and got int32/);
+  assertRefused(
+    () => kernel({ ...args, n: lf.tensor(2, { dtype: 'float32' }) }, options),
+    DTypeError,
+    /n: .*float32 would be narrowed to int32/,
+  );
   assertRefused(() => kernel({ ...args, n: 0.5 }, options), DTypeError, /not whole/);
   assertRefused(() => kernel({ ...args, n: 2 ** 31 }, options), DTypeError, /does not fit in int32/);
   assertRefused(() => kernel({ ...args, n: [1] }, options), ShapeError, /the scalar n has shape \[1\]/);

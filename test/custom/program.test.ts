@@ -43,6 +43,21 @@ onEachBackend('defineProgram', ({ backend, test }) => {
     );
   });
 
+  test(
+    'an array converts to its declared type as in an assignment',
+    async () => {
+      const x = lf.arange(1, 6, 1, { dtype: 'int64' });
+      const { y } = update({ ...args, x, y: lf.full([5], 0.1, { dtype: 'float64' }) }, five);
+      assert.is(y.dtype, 'float32');
+      assert.equal(
+        await read(y),
+        args.x.map((value) => Math.fround(value + Math.fround(0.1))),
+      );
+    },
+    'int64',
+    'float64',
+  );
+
   test('the same program is built once, whatever its scalars and ranges, and other options make another', async () => {
     await read(update(args, five).y);
     const before = lf.stats().compiles;
@@ -190,7 +205,8 @@ test('arguments are checked against the declaration', async () => {
     (changed: object, options: object = {}) =>
     () =>
       update({ n: 1, x: [1], a: 1, y: [1], ...changed }, { ...five, ...options });
-  await assertFails(call({ x: lf.arange(5) }), lf.DTypeError, "x is declared 'in float32', but holds int32");
+  const whole = lf.defineProgram(programIn('opencl')).kernel('run', { parameters: { x: 'inout int32' } });
+  await assertFails(() => whole({ x: lf.ones([5]) }, { range: 5 }), lf.DTypeError, 'would be narrowed to int32');
   await assertFails(call({ y: undefined }), lf.LinfuseError, "y, declared 'inout float32', is missing");
   await assertFails(call({ marks: [0] }), lf.LinfuseError, 'it takes { n, x, a, y }, and no marks');
   await assertFails(call({ n: 1.5 }), lf.DTypeError, "n is declared 'int32', which does not hold 1.5");

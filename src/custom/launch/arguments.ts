@@ -1,12 +1,12 @@
 // The arguments of a call of a user's kernel, checked against its definition and against what its body assumes.
 import { roundUp } from '../../core/counts.ts';
-import { type DType, isFloat } from '../../core/dtype.ts';
-import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
+import type { DType } from '../../core/dtype.ts';
+import { LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { type Shape, formatShape, sizeOf } from '../../core/shape.ts';
 import type { Node } from '../../expr/node.ts';
 import { shapeArgument } from '../../tensor/operands/checks.ts';
 import { Handle } from '../../tensor/operands/handle.ts';
-import { isFraction, isNode, nodeIn, operandOf, someValue } from '../../tensor/operands/operand.ts';
+import { inputNode } from '../input.ts';
 import type { ArrayUse } from '../language/tracing.ts';
 import { type Parameter, type Signature, extentArgument } from '../signature.ts';
 import type { Traced } from '../trace.ts';
@@ -29,16 +29,7 @@ export function namedValues(
 
 function nodeFor(operation: string, given: unknown, dtype: DType): Node {
   if (given === undefined) throw new LinfuseError(`${operation} is missing`);
-  const operand = operandOf(operation, given);
-  if (isNode(operand) && operand.dtype !== dtype) {
-    throw new DTypeError(
-      `${operation} is declared ${dtype} and got ${operand.dtype}: convert it with astype('${dtype}')`,
-    );
-  }
-  if (!isNode(operand) && !isFloat(dtype) && someValue(operand, isFraction)) {
-    throw new DTypeError(`${operation} is declared ${dtype} and got a number that is not whole`);
-  }
-  return nodeIn(operation, operand, dtype);
+  return inputNode(operation, given, dtype);
 }
 
 /** The nodes of the inputs, and of the scalars. */

@@ -8,10 +8,11 @@ import { DTypeError, DeviceError, LinfuseError, ShapeError, describeValue } from
 import { formatShape, sizeOf } from '../../core/shape.ts';
 import type { ArrayType, Node } from '../../expr/node.ts';
 import { optionsArgument, shapeArgument, wholeArgument } from '../../tensor/operands/checks.ts';
-import { hostNumberArgument, isFraction, isNode, nodeIn, operandOf, someValue } from '../../tensor/operands/operand.ts';
+import { hostNumberArgument, nodeIn, someValue } from '../../tensor/operands/operand.ts';
 import { callOnNodes } from '../../tensor/operands/primitive.ts';
 import { isRecord } from '../../tensor/operands/structure.ts';
 import { Tensor } from '../../tensor/tensor.ts';
+import { inputNode } from '../input.ts';
 import { type Definition, type Signature, kernelOn } from './builds.ts';
 import { type ProgramCallOptions, isResult, sizesArgument } from './declaration.ts';
 import { primitiveOf } from './step.ts';
@@ -29,7 +30,10 @@ export function callKernel(
   const given = fieldsFor(name, 'the arguments', args, ofKind('in', 'inout', 'scalar', 'local'));
   const givenShapes = fieldsFor(name, 'shapes', shapes, ofKind('out'));
   const arrays = new Map(
-    ofKind('in', 'inout').map((parameter) => [parameter, arrayNode(name, parameter, given[parameter.name])]),
+    ofKind('in', 'inout').map((parameter) => [
+      parameter,
+      inputNode(`${name}: ${parameter.name}`, given[parameter.name], parameter.type),
+    ]),
   );
   const numbers = ofKind('scalar').map((parameter) => scalarNode(name, parameter, given[parameter.name]));
   const lengths = ofKind('local').map((local) =>
@@ -76,20 +80,6 @@ function fieldsFor(
   if (missing)
     throw new LinfuseError(`${kernel}: ${missing.name}, declared '${declarationOf(missing)}', is missing from ${what}`);
   return given;
-}
-
-function arrayNode(kernel: string, parameter: Parameter, given: unknown): Node {
-  const { name, type } = parameter;
-  const operand = operandOf(kernel, given);
-  const found = isNode(operand)
-    ? operand.dtype
-    : type.includes('int') && someValue(operand, isFraction)
-      ? 'fractions'
-      : type;
-  if (found === type) return nodeIn(kernel, operand, type as DType);
-  throw new DTypeError(
-    `${kernel}: ${name} is declared '${declarationOf(parameter)}', but holds ${found}: convert it with astype`,
-  );
 }
 
 /** A 64-bit integer travels as a `float64`, which holds every safe one. */
