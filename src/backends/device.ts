@@ -7,7 +7,7 @@ import type { BuiltProgram, Language, ProgramSource } from './program.ts';
 import type { Routine, RoutineName } from './routines.ts';
 
 /** The size of every buffer is a multiple of this, so a vector that holds its last element never leaves it. */
-export const bufferGranularity = 128;
+export const bufferGranularity = 256;
 
 export interface DeviceLimits {
   /** The types that the device holds and computes faithfully. */

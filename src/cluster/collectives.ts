@@ -1,5 +1,5 @@
 // Collectives on arrays of any element type.
-import { type DType, type StorageArray, isFloat } from '../core/dtype.ts';
+import { type DType, type StorageArray, isBool, isFloat } from '../core/dtype.ts';
 import type { HostArray } from '../core/host-array.ts';
 import { checkLimits, formatShape, sizeOf } from '../core/shape.ts';
 import { fromHostArray, toHostArray } from '../tensor/host.ts';
@@ -37,9 +37,10 @@ export function reduceData(ranks: Communicator, dtype: DType, data: StorageArray
 export function reduceTensor(ranks: Communicator, operation: string, own: () => TensorLike, reducer: Reducer): Tensor {
   const read = (): HostArray => toHostArray(operation, own());
   const { shape, dtype, data } = together(ranks, operation, read, (array) => `${describeArray(array)} by ${reducer}`);
-  reduceData(ranks, dtype, data, reducer);
-  const counts = dtype === 'bool' && (reducer === 'sum' || reducer === 'prod');
-  return fromHostArray({ shape, dtype: counts ? 'int32' : dtype, data: counts ? new Int32Array(data) : data });
+  const counts = isBool(dtype) && (reducer === 'sum' || reducer === 'prod');
+  const array: HostArray = counts ? { shape, dtype: 'int32', data: new Int32Array(data) } : { shape, dtype, data };
+  reduceData(ranks, array.dtype, array.data, reducer);
+  return fromHostArray(array);
 }
 
 /** The root's tensor. `own` is called there alone. */

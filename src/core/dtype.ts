@@ -46,7 +46,7 @@ interface Row {
 
 // prettier-ignore
 const table: Readonly<Record<DType, Row>> = {
-  bool:       { kind: 'bool',     bytes: 4,  storage: Int32Array,   computesIn: 'bool',       accumulatesIn: 'int64' },
+  bool:       { kind: 'bool',     bytes: 1,  storage: Uint8Array,   computesIn: 'bool',       accumulatesIn: 'int64' },
   int8:       { kind: 'signed',   bytes: 1,  storage: Int8Array,    computesIn: 'int32',      accumulatesIn: 'int64' },
   int16:      { kind: 'signed',   bytes: 2,  storage: Int16Array,   computesIn: 'int32',      accumulatesIn: 'int64' },
   int32:      { kind: 'signed',   bytes: 4,  storage: Int32Array,   computesIn: 'int32',      accumulatesIn: 'int64' },
@@ -81,6 +81,11 @@ export function kindOf(dtype: DType): TypeKind {
 
 export function bytesPerElement(dtype: DType): number {
   return table[dtype].bytes;
+}
+
+/** In a register, and in a kernel's local and private arrays. */
+export function bytesPerRegister(dtype: DType): number {
+  return Math.max(table[dtype].bytes, 4);
 }
 
 export function cellsPerElement(dtype: DType): number {

@@ -108,7 +108,7 @@ test('buffers and tables work above 2 GiB, and a full memory is an error that pa
 
 test('a vector load may reach outside the first and the last buffer', () => {
   const full = openDevice();
-  const [output, input] = [full.allocate(128), full.allocate(full.limits.maxBufferBytes - 128)];
+  const [output, input] = [full.allocate(256), full.allocate(full.limits.maxBufferBytes - 256)];
   const k = new Builder();
   const [source, target, index] = [k.buffer('float64', false), k.buffer('float64', true), k.scalar('int32')];
   k.store(target, k.id('global'), k.load(source, index, 16));
@@ -120,11 +120,11 @@ test('a vector load may reach outside the first and the last buffer', () => {
 test('a kernel that leaves the memory, or a copy that leaves its buffer, is a DeviceError', () => {
   const k = new Builder();
   k.store(k.buffer('int32', true), k.scalar('int32'), k.literal('int32', 5));
-  const [program, buffer] = [device.compile(k.finish(1)), device.allocate(128)];
+  const [program, buffer] = [device.compile(k.finish(1)), device.allocate(256)];
   const isDeviceError = (error: Error) => error instanceof DeviceError;
   assert.throws(() => device.launch(program, [buffer], [2 ** 29], 1, 1), isDeviceError);
-  assert.throws(() => device.upload(buffer, new Int32Array(33)), isDeviceError);
-  assert.throws(() => device.download(buffer, new Int32Array(32), 4), isDeviceError);
+  assert.throws(() => device.upload(buffer, new Int32Array(65)), isDeviceError);
+  assert.throws(() => device.download(buffer, new Int32Array(64), 4), isDeviceError);
   device.launch(program, [buffer], [0], 1, 1);
   const element = new Int32Array(1);
   device.download(buffer, element, 0);
@@ -139,7 +139,7 @@ test('the heap hands out aligned extents that never overlap, and merges all that
   for (let step = 0; step < 3000; step++) {
     if (live.length > 100 * random()) heap.free(live.splice(Math.floor(random() * live.length), 1)[0]);
     else {
-      const bytes = 128 * Math.ceil(2 ** (12 * random()));
+      const bytes = 256 * Math.ceil(2 ** (12 * random()));
       const extent = heap.allocate(bytes);
       assert.ok(extent.address % 64 === 0 && extent.bytes >= bytes);
       assert.ok(extent.address + extent.bytes < memory.buffer.byteLength);

@@ -41,7 +41,7 @@ const matrices: HostArray[] = [
   { dtype: 'float32', shape: [3, 1], data: Float32Array.of(0.1, 3.4e38, 1e-45) },
   { dtype: 'int32', shape: [1, 2], data: Int32Array.of(-(2 ** 31), 7) },
   { dtype: 'uint32', shape: [1, 1], data: Uint32Array.of(2 ** 32 - 1) },
-  { dtype: 'bool', shape: [2, 2], data: Int32Array.of(1, 0, 0, 1) },
+  { dtype: 'bool', shape: [2, 2], data: Uint8Array.of(1, 0, 0, 1) },
 ];
 const arrays: HostArray[] = [
   ...matrices,

@@ -93,8 +93,8 @@ test('evaluate and toHost take tensors in arrays and records, which may be dispo
 });
 
 test('host arrays go in and come out', () => {
-  const array = { dtype: 'bool', shape: [2, 1], data: Int32Array.of(1, 0) } as const;
-  assert.equal(toHostArray('save', fromHostArray(array).not()), { ...array, data: Int32Array.of(0, 1) });
+  const array = { dtype: 'bool', shape: [2, 1], data: Uint8Array.of(1, 0) } as const;
+  assert.equal(toHostArray('save', fromHostArray(array).not()), { ...array, data: Uint8Array.of(0, 1) });
   assert.equal(toHostArray('save', [[true], [false]]), array);
   refuses(() => toHostArray('save', wrong('x')), lf.DTypeError, /^save: /);
 });

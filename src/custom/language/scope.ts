@@ -1,5 +1,5 @@
 // `k`, with which the body of a kernel is written.
-import { type DType, type FloatType, bytesPerElement, checkDType, isFloat } from '../../core/dtype.ts';
+import { type DType, type FloatType, bytesPerRegister, checkDType, isFloat } from '../../core/dtype.ts';
 import { DTypeError, ShapeError, describeValue } from '../../core/errors.ts';
 import { type Shape, formatShape, sizeOf } from '../../core/shape.ts';
 import { refuseSurplusInMethods } from '../../core/surplus.ts';
@@ -240,7 +240,7 @@ export class KernelScope extends KernelControl {
     const shape = shapeArgument(`${tracing.name}: ${operation}`, given);
     if (sizeOf(shape) === 0)
       throw tracing.error(`${operation}: an array of shape ${formatShape(shape)} is empty`, ShapeError);
-    const count = this.taken[space].push(sizeOf(shape) * bytesPerElement(this.dtype(operation, dtype)));
+    const count = this.taken[space].push(sizeOf(shape) * bytesPerRegister(this.dtype(operation, dtype)));
     const bytes = this.taken[space].reduce((a, b) => a + b);
     if (bytes > capacity[space]) {
       throw tracing.error(

@@ -1,7 +1,7 @@
 // One call of a user's kernel as the body of a primitive: whether a device can run it, and its launches.
 import type { DeviceLimits } from '../../backends/device.ts';
 import { powerOfTwoAbove } from '../../core/counts.ts';
-import { bytesPerElement } from '../../core/dtype.ts';
+import { bytesPerRegister } from '../../core/dtype.ts';
 import { type Shape, sizeOf } from '../../core/shape.ts';
 import { type Kernel, contains, forEachStatement } from '../../kernel/ir.ts';
 import type { KernelsBody } from '../../scheduler/primitives/body.ts';
@@ -33,7 +33,7 @@ const lockstepItems = 8;
 
 /** Each is padded to a vector, as devices do. */
 function bytesOf(arrays: Kernel['locals']): number {
-  return arrays.reduce((sum, { dtype, length }) => sum + 16 * Math.ceil((length * bytesPerElement(dtype)) / 16), 0);
+  return arrays.reduce((sum, { dtype, length }) => sum + 16 * Math.ceil((length * bytesPerRegister(dtype)) / 16), 0);
 }
 
 function freeGroupSize({ kernel }: Traced, { maxGroupSize, model }: DeviceLimits): number {

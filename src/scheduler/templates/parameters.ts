@@ -1,6 +1,6 @@
 // Each template's validity check, and the look-up of parameters that pass it.
 import type { Device, DeviceLimits } from '../../backends/device.ts';
-import { type DType, bytesPerElement } from '../../core/dtype.ts';
+import { type DType, bytesPerRegister } from '../../core/dtype.ts';
 import { type Found, lookup } from '../../database/lookup.ts';
 import type { ParametersOf, SizeClass, TemplateName } from '../../database/row.ts';
 
@@ -60,7 +60,7 @@ const transpose: Check<'transpose'> = ({ tile, groupSize }, _, limits) =>
   groupSizeFits(groupSize, limits) ??
   (limits?.model === 'group'
     ? (within('groupSize', groupSize, Math.max(tile, (tile * tile) / 32), tile * tile) ??
-      within('the local bytes of a tile', tile * (tile + 1) * bytesPerElement('float64'), 0, limits.localBytes))
+      within('the local bytes of a tile', tile * (tile + 1) * bytesPerRegister('float64'), 0, limits.localBytes))
     : undefined);
 
 /** Spare elements after each row of a tile in local memory, which keep its columns out of each other's banks. */
@@ -83,10 +83,10 @@ const groupProduct = (parameters: ParametersOf<'matmul'>, dtype: DType, limits: 
     powerOfTwo('depth', depth, vectorWidth, 64) ??
     within('the items of a group', groupSize, 1, limits.maxGroupSize) ??
     // A group has 2^16 registers on current GPUs, and results may take half of them.
-    within('the bytes of results in a tile', tileRows * tileColumns * bytesPerElement(dtype), 0, 2 ** 17) ??
+    within('the bytes of results in a tile', tileRows * tileColumns * bytesPerRegister(dtype), 0, 2 ** 17) ??
     (localMemory
       ? (multipleOf('rowsPerThread', rowsPerThread, 'vectorWidth', vectorWidth) ??
-        within('the local bytes of a group', localElements * bytesPerElement(dtype), 0, limits.localBytes))
+        within('the local bytes of a group', localElements * bytesPerRegister(dtype), 0, limits.localBytes))
       : undefined)
   );
 };

@@ -1,6 +1,6 @@
 // The loops of reductions, wherever in a kernel they stand.
 import { countUpTo } from '../../core/counts.ts';
-import { type DType, bytesPerElement, isBool, isInexact, partOf } from '../../core/dtype.ts';
+import { type DType, bytesPerRegister, isBool, isInexact, partOf } from '../../core/dtype.ts';
 import type { Value } from '../../kernel/value.ts';
 import { workOf } from '../terms/nest.ts';
 import { type Guard, guardKey, guardsOf } from '../terms/guards.ts';
@@ -50,7 +50,7 @@ export interface LoopStyle {
 type Totals = readonly State[];
 
 /** A float sum adds at most about this many terms one after another, then starts afresh: its error grows as a logarithm. */
-const blockLengthOf = (dtype: DType): number => 128 / bytesPerElement(partOf(dtype));
+const blockLengthOf = (dtype: DType): number => 128 / bytesPerRegister(partOf(dtype));
 
 /** The reductions under some terms that can run before any loop of another. */
 function reachable(roots: readonly Term[]): ReduceTerm[] {

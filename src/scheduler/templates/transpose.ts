@@ -122,7 +122,8 @@ export function transposeKernel(
 
   // One spare column keeps a tile's columns out of each other's banks. Loads with no room for a tile are made directly.
   const pitch = tile + 1;
-  const room = Math.floor(limits.localBytes / (tile * pitch * bytesPerElement('float64')));
+  const widest = Math.max(bytesPerElement('float64'), ...loads.map(({ dtype }) => bytesPerElement(dtype)));
+  const room = Math.floor(limits.localBytes / (tile * pitch * widest));
   const tiles = loads.slice(0, room).map((load) => ({ load, memory: k.local(load.dtype, tile * pitch) }));
   for (const { load, memory } of tiles) {
     const values = rows.map((row) => emitter.value(load, frameOf(column, row)));

@@ -124,11 +124,7 @@ export function data(x: Handle, options?: DataOptions): TypedArray {
   const source = nodeOf('data', x);
   const dtype = optionalDType('data', wanted) ?? source.dtype;
   const storage = readNode('data', isInteger(source.dtype) ? narrowed('data', source, dtype) : convert(source, dtype));
-  const values = isLong(dtype)
-    ? longsOf(dtype, storage)
-    : isBool(dtype)
-      ? new Uint8Array(storage)
-      : numbersOf(dtype, storage);
+  const values = isLong(dtype) ? longsOf(dtype, storage) : numbersOf(dtype, storage);
   if (out === undefined) return values;
   const describe = (array: TypedArray): string => `a ${array[Symbol.toStringTag]} of ${array.length}`;
   const found = isTypedArray(out) ? describe(out) : describeValue(out);

@@ -1,7 +1,7 @@
 // The product for GPUs with local memory. A group copies a slab of each factor there, and its items multiply from it.
 import type { DeviceLimits } from '../../../backends/device.ts';
 import { countUpTo } from '../../../core/counts.ts';
-import { bytesPerElement } from '../../../core/dtype.ts';
+import { bytesPerRegister } from '../../../core/dtype.ts';
 import type { Memory } from '../../../kernel/ir.ts';
 import type { Value } from '../../../kernel/value.ts';
 import { sequential } from '../../terms/order.ts';
@@ -194,6 +194,6 @@ export function localProductKernel(product: Product, parameters: Parameters, lim
   emitter.orders.push([product.sum.form, sequential(0)]);
   const invocation = emitter.finish(context.groupSize, cellsOf(tiles));
   // With 64 registers of results a compiler ends near 128 in all, and one more than that halves the groups that fit.
-  const resultBytes = rowsPerThread * columnsPerThread * bytesPerElement(product.sum.dtype);
+  const resultBytes = rowsPerThread * columnsPerThread * bytesPerRegister(product.sum.dtype);
   return resultBytes === 64 * 4 ? { ...invocation, kernel: { ...invocation.kernel, registers: 128 } } : invocation;
 }

@@ -3,7 +3,7 @@
 import type { DeviceLimits } from '../../../backends/device.ts';
 import { groupSizeOn } from '../../../backends/groups.ts';
 import { countUpTo, powerOfTwoAbove } from '../../../core/counts.ts';
-import { bytesPerElement } from '../../../core/dtype.ts';
+import { bytesPerRegister } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
 import { divide, firstWhere } from '../../../kernel/indices.ts';
 import { type KernelArray, type NamedKernel, integers, localArray, writeKernel } from '../../../kernel/named.ts';
@@ -28,7 +28,7 @@ interface Runs {
 
 function tilingOf(limits: DeviceLimits, sorting: Sorting): Tiling {
   const groupSize = groupSizeOn(limits);
-  const bytes = groupSize * (bytesPerElement(sorting.dtype) + (sorting.tracked ? 4 : 0));
+  const bytes = groupSize * (bytesPerRegister(sorting.dtype) + (sorting.tracked ? 4 : 0));
   const perItem = [11, 7, 3].find((count) => count * bytes <= limits.localBytes) ?? 1;
   return { ...sorting, groupSize, perItem, tile: groupSize * perItem };
 }

@@ -1,7 +1,7 @@
 // Sorting many rows where vectors are what gives speed: one row in each lane, through Batcher's bitonic network. Three
 // of its levels at a time work on eight vectors, which stay in registers meanwhile.
 import { countUpTo, powerOfTwoAbove } from '../../../core/counts.ts';
-import { type DType, bytesPerElement, isBool, isFloat, isLong, kindOf } from '../../../core/dtype.ts';
+import { type DType, bytesPerRegister, isBool, isFloat, isLong, kindOf } from '../../../core/dtype.ts';
 import { topWord } from '../../../kernel/maths/format.ts';
 import { type KernelArray, integers, privateArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
@@ -13,7 +13,7 @@ const longestRow = 2 ** 14;
 const block = 8;
 
 function lanesOf(dtype: DType): number {
-  return 16 / bytesPerElement(dtype);
+  return 16 / bytesPerRegister(dtype);
 }
 
 export function suitsNetwork({ dtype, rows, length, tracked }: Sorting): boolean {

@@ -3,7 +3,7 @@
 import type { DeviceLimits } from '../../../backends/device.ts';
 import { groupSizeOn } from '../../../backends/groups.ts';
 import { countUpTo, powerOfTwoAbove, powerOfTwoBelow } from '../../../core/counts.ts';
-import { bytesPerElement } from '../../../core/dtype.ts';
+import { bytesPerRegister } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
 import { divide, inVectors } from '../../../kernel/indices.ts';
 import {
@@ -295,7 +295,7 @@ function teamKernel(
 
 function teams(launcher: Launcher, monoid: Monoid, { outer, length }: Lines): Layout {
   const { limits } = launcher;
-  const itemBytes = 2 * stripes * monoid.state.reduce((bytes, dtype) => bytes + bytesPerElement(dtype), 0);
+  const itemBytes = 2 * stripes * monoid.state.reduce((bytes, dtype) => bytes + bytesPerRegister(dtype), 0);
   const groupSize = Math.min(groupSizeOn(limits), powerOfTwoBelow(limits.localBytes / itemBytes));
   const teamSize = Math.min(groupSize, powerOfTwoAbove(length / perItem));
   return {
