@@ -1,5 +1,6 @@
 // `linfuse eval`: a formula over files and numbers.
 import type { Command } from 'commander';
+import { computeTypeOf, dtypes, isComplex, isFloat, isLong } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ParseError, describeValue } from '../core/errors.ts';
 import { calculate, formula } from '../formula/formula.ts';
 import { parse } from '../formula/parse.ts';
@@ -44,7 +45,7 @@ export function addEval(program: Command): void {
     .option('--names <list>', 'names for the columns of the result', list)
     .addHelpText('after', afterword)
     .action(run);
-  addFileOptions(addDeviceOption(command));
+  addFileOptions(addDeviceOption(command), [...dtypes.filter((dtype) => !isComplex(dtype)), 'stored']);
 }
 
 /** A formula such as `-x^2` looks like an option. A space before it tells the parser that it is none. */
@@ -56,8 +57,10 @@ export function shieldFormulas(program: Command, args: readonly string[]): strin
   );
 }
 
-async function operandOf(name: string, text: string, reader: Reader, { dtype }: EvalOptions): Promise<Operand> {
+async function operandOf(name: string, text: string, reader: Reader): Promise<Operand> {
+  const dtype = reader.namedType ?? 'float64';
   const number = numberOf(text);
+  if (isLong(dtype) && /^[+-]?\d{16,}$/.test(text.trim())) return { value: tensor(BigInt(text), { dtype }) };
   if (number !== undefined) return { value: number };
   if (/^[+-]?\d+(,\d+)+$/.test(text)) {
     throw new ParseError(
@@ -67,18 +70,19 @@ async function operandOf(name: string, text: string, reader: Reader, { dtype }: 
   if (!/^\[[^]*\]$/.test(text.trim())) return reader.read(text);
   let values: number[];
   try {
-    values = JSON.parse(text);
+    // JSON.parse would round long integers.
+    const quoted = text.replaceAll(/(?<=[[,\s])-?\d{16,}(?=[\],\s])/g, '"$&"');
+    values = JSON.parse(quoted, (_, item) => (typeof item === 'string' && !text.includes('"') ? BigInt(item) : item));
   } catch {
     throw new ParseError(`${name}: ${describeValue(text)} is not a list of numbers such as [[1, 2], [3, 0.5]]`);
   }
-  return { value: tensor(values, { dtype: dtype ?? 'float64' }) };
+  return { value: tensor(values, { dtype }) };
 }
 
 async function operandsOf(
   variables: readonly string[],
   args: readonly string[],
   reader: Reader,
-  options: EvalOptions,
 ): Promise<Map<string, Operand>> {
   const operands = new Map<string, Operand>();
   const files: string[] = [];
@@ -87,7 +91,7 @@ async function operandsOf(
     if (name === undefined) files.push(arg);
     else if (operands.has(name)) throw new LinfuseError(`${name} is given twice`);
     else if (text === '') throw new LinfuseError(`${name}= has no value: put no space after the =`);
-    else operands.set(name, await operandOf(name, text, reader, options));
+    else operands.set(name, await operandOf(name, text, reader));
   }
   const open = variables.filter((name) => !operands.has(name));
   if (files.length > Math.min(open.length, 1)) {
@@ -100,10 +104,11 @@ async function operandsOf(
 }
 
 /** A sparse matrix stays so where the formula allows it, as on the left of `@`. */
-function valueOf(text: string, operands: ReadonlyMap<string, Operand>, reader: Reader, options: EvalOptions): Tensor {
+function valueOf(text: string, operands: ReadonlyMap<string, Operand>, reader: Reader): Tensor {
   const values = [...operands].map(([name, { value }]) => [name, value] as const);
-  const types = values.map(([, value]) => (typeof value === 'number' ? undefined : value.dtype));
-  const wide = options.dtype !== 'float32' && (types.includes('float64') || !types.includes('float32'));
+  const types = [reader.namedType, ...values.map(([, value]) => (typeof value === 'number' ? undefined : value.dtype))];
+  const floats = types.flatMap((dtype) => (dtype && isFloat(dtype) ? computeTypeOf(dtype) : []));
+  const wide = floats.includes('float64') || floats.length === 0;
   try {
     return calculate(text, Object.fromEntries(values), wide);
   } catch (thrown) {
@@ -131,8 +136,8 @@ async function run(given: string, args: string[], options: EvalOptions): Promise
   const text = typed.trim();
   const { variables } = formula(text);
   await openDevice(options);
-  const operands = await operandsOf(variables, args, reader, options);
-  const result = valueOf(text, operands, reader, options);
+  const operands = await operandsOf(variables, args, reader);
+  const result = valueOf(text, operands, reader);
 
   const plan = options.explain ? explain(result) : undefined;
   if (plan && !options.json) process.stderr.write(`${plan}\n`);

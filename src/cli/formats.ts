@@ -1,5 +1,6 @@
 // A result as the bytes of each format.
-import { isFloat } from '../core/dtype.ts';
+import { isBool, isFloat } from '../core/dtype.ts';
+import { exactValuesOf } from '../core/elements.ts';
 import { ShapeError } from '../core/errors.ts';
 import type { HostArray } from '../core/host-array.ts';
 import { formatShape } from '../core/shape.ts';
@@ -26,10 +27,11 @@ export function jsonOf(value: unknown): string {
 export function* encodeJson(fields: object, key: string, { shape, dtype, data }: HostArray): Generator<Uint8Array> {
   const encoder = new TextEncoder();
   let text = `${jsonOf(fields).slice(0, -1)},${jsonOf(key)}:`;
+  const values = exactValuesOf(dtype, data);
   let position = 0;
   const next = (): string => {
-    const value = data[position++];
-    return dtype === 'bool' ? String(value !== 0) : Number.isFinite(value) ? String(value) : `"${value}"`;
+    const value = values[position++];
+    return isBool(dtype) ? String(value !== 0) : Number.isFinite(Number(value)) ? String(value) : `"${value}"`;
   };
   function* nest(axis: number): Generator<Uint8Array> {
     text += '[';

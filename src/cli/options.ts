@@ -2,6 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type DeviceChoice, pinOpening, useDevice } from '../backends/choice.ts';
 import { backendNames } from '../database/identity.ts';
+import type { WantedType } from '../io/input/convert.ts';
 import { formats } from './formats.ts';
 
 /** Undefined for text that is no plain decimal number. */
@@ -49,12 +50,12 @@ export async function openDevice({ device }: CommonOptions): Promise<void> {
   await (device ? useDevice(device) : pinOpening());
 }
 
-export function addFileOptions(command: Command): Command {
+export function addFileOptions(command: Command, types: readonly WantedType[]): Command {
   const delimiter = (text: string): string => (['tab', '\\t'].includes(text) ? '\t' : text === 'space' ? ' ' : text);
   return command
     .option('--out <file>', 'write the result there, whole or not at all, in the format of its extension')
     .addOption(new Option('--format <name>', 'the format of the result, by default csv').choices(formats))
-    .addOption(new Option('--dtype <type>', 'convert every input to this type').choices(['float32', 'float64']))
+    .addOption(new Option('--dtype <type>', 'convert every input to this type').choices(types))
     .option('--max-bytes <n>', 'the most that a file may unpack to, or a sparse one be made dense in (1 GiB)', positive)
     .optionsGroup('Reading CSV (each is detected where the file leaves no doubt):')
     .option('--header', 'the first row is names')

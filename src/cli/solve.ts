@@ -1,5 +1,6 @@
 // `linfuse solve`: a linear system from files.
 import { type Command, Option } from 'commander';
+import { computeTypeOf, dtypes, isFullFloat } from '../core/dtype.ts';
 import { LinAlgError, LinfuseError, ShapeError } from '../core/errors.ts';
 import { formatShape } from '../core/shape.ts';
 import { solve as solveDense } from '../linalg/solve.ts';
@@ -77,7 +78,7 @@ export function addSolve(program: Command): void {
     .option('--json', 'print x, the iterations and the residual as JSON')
     .addHelpText('after', afterword)
     .action(run);
-  addFileOptions(addDeviceOption(command));
+  addFileOptions(addDeviceOption(command), dtypes.filter(isFullFloat));
 }
 
 async function looksDefinite(A: SparseMatrix): Promise<boolean> {
@@ -119,7 +120,7 @@ async function readSystem(reader: Reader, matrixFile: string, rightFile?: string
   }
   await checkFinite(matrixFile, A);
   const b = rightFile === undefined ? undefined : await readSide(reader, rightFile, rows);
-  const dtype = A.dtype === 'float32' && (b ?? A).dtype === 'float32' ? 'float32' : 'float64';
+  const dtype = [A, b ?? A].every((operand) => computeTypeOf(operand.dtype) === 'float32') ? 'float32' : 'float64';
   return [A.dtype === dtype ? A : A.astype(dtype), b?.astype(dtype) ?? ones([rows], { dtype })];
 }
 

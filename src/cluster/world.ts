@@ -3,9 +3,10 @@ import type { DType, FloatType } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
 import { checkChoice } from '../core/options.ts';
 import { refuseSurplusInMethods } from '../core/surplus.ts';
+import { checkWantedType } from '../io/input/convert.ts';
 import { type FilePath, checkPath } from '../io/path.ts';
 import { SparseMatrix } from '../sparse/matrix.ts';
-import { dtypeOption, floatTypeArgument, optionsArgument, wholeArgument } from '../tensor/operands/checks.ts';
+import { floatTypeArgument, optionsArgument, wholeArgument } from '../tensor/operands/checks.ts';
 import { nodeFrom } from '../tensor/operands/operand.ts';
 import { opaque } from '../tensor/operands/structure.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
@@ -134,8 +135,9 @@ export class World {
   }
 
   /** Reads this rank's rows of a .npy file. */
-  loadNpy(path: FilePath, options?: { dtype?: DType }): Sharded {
-    return new Sharded(loadNpyRows(this.#ranks, checkPath('loadNpy', path), dtypeOption('loadNpy', options)));
+  loadNpy(path: FilePath, options?: { dtype?: DType | 'stored' }): Sharded {
+    const dtype = checkWantedType('loadNpy', optionsArgument('loadNpy', options, ['dtype']).dtype);
+    return new Sharded(loadNpyRows(this.#ranks, checkPath('loadNpy', path), dtype));
   }
 
   /** Reads this rank's rows of a real Matrix Market file. */

@@ -1,3 +1,6 @@
+import { cellsPerElement, createStorage } from '../core/dtype.ts';
+import { numbersOf } from '../core/elements.ts';
+import { LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
 import type { HostArray } from '../core/host-array.ts';
 import type { DateKind } from './input/dates.ts';
 
@@ -9,6 +12,8 @@ export interface HostTable {
   /** For each column of labels, the label of each code. */
   readonly categories: ReadonlyMap<string, readonly string[]>;
   readonly dates: ReadonlyMap<string, DateKind>;
+  /** By position, the columns that have a type of their own. Where `data` has NaN, an integer is missing. */
+  readonly own: ReadonlyMap<number, HostArray>;
 }
 
 /** A table that may have no names, and then no labels. Its dates are known by position. */
@@ -18,11 +23,29 @@ export interface TableToWrite {
   /** The labels to write for the codes in some columns. */
   readonly categories?: ReadonlyMap<number, readonly string[]>;
   readonly dates?: ReadonlyMap<number, DateKind>;
+  readonly own?: HostTable['own'];
 }
 
-/** One column of a matrix of numbers, or a vector. */
-export function columnOf({ shape: [height = 1, width = 1], data }: HostArray, column: number): Float64Array {
-  const values = new Float64Array(height);
-  for (let row = 0; row < height; row++) values[row] = data[row * width + column];
-  return values;
+/** One column of a matrix, or a vector. */
+export function columnOf({ dtype, shape: [height = 1, width = 1], data }: HostArray, column: number): HostArray {
+  const [values, cells] = [createStorage(dtype, height), cellsPerElement(dtype)];
+  for (let cell = 0; cell < cells; cell++) {
+    for (let row = 0; row < height; row++) values[row * cells + cell] = data[(row * width + column) * cells + cell];
+  }
+  return { dtype, shape: [height], data: values };
+}
+
+export function numbersOfColumn(matrix: HostArray, column: number): Float64Array {
+  return new Float64Array(numbersOf(matrix.dtype, columnOf(matrix, column).data));
+}
+
+export function checkNames(operation: string, names: readonly string[], width: number): void {
+  if (names.length !== width) throw new ShapeError(`${operation}: ${names.length} names do not fit ${width} columns`);
+  const seen = new Set(['']);
+  for (const name of names) {
+    if (seen.has(name)) {
+      throw new LinfuseError(`${operation}: each column needs a name of its own, not ${describeValue(name)}`);
+    }
+    seen.add(name);
+  }
 }

@@ -1,21 +1,18 @@
 // Matrix Market files.
-import { type DType, type FloatType, checkDType, isFloat, roundTo } from '../core/dtype.ts';
+import { type DType, type FloatType, checkDType, isFloat, isFullFloat, isLong } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ParseError, describeValue } from '../core/errors.ts';
-import type { HostArray } from '../core/host-array.ts';
 import { checkChoice, checkOptions } from '../core/options.ts';
 import { refuseSurplus } from '../core/surplus.ts';
-import { dataArgument } from '../sparse/arguments.ts';
 import { convertCsr } from '../sparse/csr.ts';
 import { SparseMatrix } from '../sparse/matrix.ts';
 import { Complex, complex } from '../tensor/complex.ts';
 import { fromHostArray } from '../tensor/host.ts';
 import { floatTypeArgument } from '../tensor/operands/checks.ts';
-import { castData } from '../tensor/operands/data.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type Bytes, checkBytes, checkMaxBytes } from './input/bytes.ts';
 import { endOfText, textBytes } from './input/encoding.ts';
 import { type OpenFile, plainFileSize, withFile } from './input/open-file.ts';
-import { denseValues, sparseValues } from './matrix-market/assemble.ts';
+import { denseArray, sparseValues } from './matrix-market/assemble.ts';
 import { blockBytes, blocksOf, findHeader } from './matrix-market/blocks.ts';
 import { readEntries } from './matrix-market/entries.ts';
 import {
@@ -31,6 +28,7 @@ import {
 import { Lines } from './matrix-market/lines.ts';
 import { denseToWrite, encodeMatrixMarket, sparseToWrite } from './matrix-market/write.ts';
 import { type FilePath, checkPath, readFile, writeFile } from './path.ts';
+import { valuesOf } from './table.ts';
 import { gunzip, gzip, isGzip } from './zip/gzip.ts';
 
 /** How `loadMatrixMarket` and `parseMatrixMarket` read a matrix. */
@@ -73,12 +71,6 @@ function checkReading(operation: string, options: MatrixMarketOptions | undefine
   };
 }
 
-function denseTensor(source: string, shape: HostArray['shape'], data: Float64Array, dtype: DType): Tensor {
-  const misfit = isFloat(dtype) ? undefined : data.find((value) => roundTo(dtype, value) !== value);
-  if (misfit !== undefined) throw new DTypeError(`${source}: ${misfit} does not fit ${dtype}: read it as float64`);
-  return fromHostArray(castData(source, { shape, dtype: 'float64', data, wanted: dtype }, dtype));
-}
-
 /** Reads a matrix, with options that have been checked. `source` is what errors call the file. */
 export function decodeMatrixMarket(source: string, input: string | Uint8Array, reading: Reading): Loaded {
   const content = typeof input !== 'string' && isGzip(input) ? gunzip(source, input, reading.maxBytes) : input;
@@ -104,7 +96,7 @@ function readMatrix(
 ): Loaded {
   const { source } = head;
   const sizeLine = head.place();
-  const entries = readEntries(head, header, blocks, bytes - head.position);
+  const entries = readEntries(head, header, blocks, bytes - head.position, isLong(dtype) && header.field === 'integer');
 
   const [rows, columns] = header.shape;
   const declared = as === 'sparse' ? 4 * rows : header.layout === 'coordinate' ? 8 * rows * columns : 0;
@@ -116,7 +108,7 @@ function readMatrix(
   }
   const isComplex = header.field === 'complex';
   if (part === 'im' && !isComplex) throw new DTypeError(`${source}: it is ${header.field}, and has no imaginary parts`);
-  if (isComplex && !part && (as === 'sparse' || !isFloat(dtype))) {
+  if (isComplex && !part && (as === 'sparse' || !isFullFloat(dtype))) {
     throw new DTypeError(
       `${source}: it is complex, and ${as === 'sparse' ? 'a sparse matrix' : dtype} is real: ` +
         "pass { as: 'dense' } for a complex tensor, or { part: 're' } or { part: 'im' } for one part",
@@ -125,8 +117,7 @@ function readMatrix(
   const chosen = part === 'im' ? 1 : 0;
   if (as === 'sparse')
     return new SparseMatrix(convertCsr(sparseValues(source, header, entries, chosen), dtype as FloatType));
-  const tensorOf = (which: number): Tensor =>
-    denseTensor(source, header.shape, denseValues(source, header, entries, which), dtype);
+  const tensorOf = (which: number): Tensor => fromHostArray(denseArray(source, header, entries, which, dtype));
   return isComplex && !part ? complex(tensorOf(0), tensorOf(1)) : tensorOf(chosen);
 }
 
@@ -192,8 +183,8 @@ export function saveMatrixMarket(
   }
   const isSparse = value instanceof SparseMatrix;
   const parts = isSparse ? [] : value instanceof Complex ? [value.re, value.im] : [value];
-  const arrays = parts.map((part) => dataArgument(operation, part));
-  const ownField = arrays.length === 2 ? 'complex' : isFloat(arrays[0]?.wanted ?? 'float64') ? 'real' : 'integer';
+  const arrays = parts.map((part) => valuesOf(operation, part));
+  const ownField = arrays.length === 2 ? 'complex' : isFloat(arrays[0]?.dtype ?? 'float64') ? 'real' : 'integer';
   const pieces = encodeMatrixMarket(operation, isSparse ? sparseToWrite(value.csr) : denseToWrite(operation, arrays), {
     layout: checkChoice(operation, 'format', format ?? (isSparse ? 'coordinate' : 'array'), layouts),
     field: checkChoice(operation, 'field', field ?? ownField, fields),

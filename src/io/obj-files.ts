@@ -1,10 +1,10 @@
 // Wavefront OBJ meshes.
 import type { FloatType } from '../core/dtype.ts';
+import { numbersOf } from '../core/elements.ts';
 import { LinfuseError, describeValue } from '../core/errors.ts';
 import { checkOptions } from '../core/options.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { type Mesh, type MeshLike, checkCorners, checkMesh, checkRowsOfThree } from '../geometry/arguments.ts';
-import { dataArgument } from '../sparse/arguments.ts';
 import { tensor } from '../tensor/functions/making.ts';
 import { floatTypeArgument } from '../tensor/operands/checks.ts';
 import { type Bytes, checkBytes } from './input/bytes.ts';
@@ -12,10 +12,11 @@ import { textBytes } from './input/encoding.ts';
 import { decodeObj } from './obj/read.ts';
 import { encodeObj } from './obj/write.ts';
 import { type FilePath, checkPath, readFile, writeFile } from './path.ts';
+import { valuesOf } from './table.ts';
 
 /** How `loadObj` and `parseObj` read a mesh. */
 export interface ObjOptions {
-  /** The type of the vertices. By default `float32`. */
+  /** The type of the vertices. By default that of `tensor`. */
   readonly dtype?: FloatType;
 }
 
@@ -54,9 +55,9 @@ export function saveObj(path: FilePath, mesh: MeshLike): void {
   const operation = 'saveObj';
   const file = checkPath(operation, path);
   const [vertices, faces] = (['vertices', 'faces'] as const).map((what) => {
-    const { shape, data } = dataArgument(`${operation}: ${what}`, checkMesh(operation, mesh)[what]);
+    const { dtype, shape, data } = valuesOf(`${operation}: ${what}`, checkMesh(operation, mesh)[what]);
     checkRowsOfThree(operation, what, shape);
-    return data;
+    return numbersOf(dtype, data);
   });
   checkCorners(operation, faces, vertices.length / 3);
   writeFile(operation, file, encodeObj(vertices, faces));

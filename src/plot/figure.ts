@@ -8,6 +8,7 @@ import {
   showInTslab,
 } from '../core/display/hosts.ts';
 import { escapeText, heading, outputBlock } from '../core/display/markup.ts';
+import { numbersOf } from '../core/elements.ts';
 import { DeviceError, LinfuseError, describeValue, messageOf } from '../core/errors.ts';
 import { checkOptions } from '../core/options.ts';
 import { refuseSurplusInMethods } from '../core/surplus.ts';
@@ -93,7 +94,7 @@ export class Figure {
     const { nodes, draw } = this.state;
     const filled = nodes.filter(({ size }) => size > 0);
     if (!evaluate(filled) || !filled.every(isReadable)) return undefined;
-    const values = new Map<Node, Values>(filled.map((node) => [node, read(node)]));
+    const values = new Map<Node, Values>(filled.map((node) => [node, numbersOf(node.dtype, read(node))]));
     this.state = draw((node) => values.get(node) ?? []);
     nodes.forEach(release);
     return this.state;

@@ -1,4 +1,5 @@
 // From users' tensors, arrays and records to the series of a plot.
+import { computeTypeOf } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { formatShape } from '../core/shape.ts';
 import { convert } from '../expr/elementwise.ts';
@@ -71,7 +72,7 @@ export function columnsOf(operation: string, given: unknown): Column[] {
 }
 
 function stackScalars(operation: string, nodes: readonly Node[]): Node {
-  const dtype = nodes.some((node) => node.dtype === 'float64') ? 'float64' : 'float32';
+  const dtype = nodes.every((node) => computeTypeOf(node.dtype) === 'float32') ? 'float32' : 'float64';
   const parts = nodes.map((node) => reshape(convert(node, dtype), [1]));
   return concat(operation, parts, 0);
 }

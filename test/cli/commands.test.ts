@@ -36,6 +36,27 @@ test('lists and makers in a formula keep the digits of float64', () => {
   assert.is(JSON.parse(output(['eval', '[0.1] * x', 'x=1', '--dtype', 'float32', '--json'])).dtype, 'float32');
 });
 
+test('long integers, narrow types and records keep their values', () => {
+  const id = '1234567890123456789';
+  write({ 't.csv': `id,day,x\n${id},1970-01-02,0.5\n` });
+  assert.is(
+    output(['eval', 'id + 1', 't.csv', '--json']),
+    '{"shape":[1],"dtype":"int64","data":[1234567890123456790]}\n',
+  );
+  assert.is(output(['eval', 'a - b', `a=[${id}]`, 'b=1234567890123456788', '--dtype', 'int64']), '1\n');
+  lf.saveNpy(at('t.npy'), lf.loadCsv(at('t.csv')));
+  assert.is(
+    output(['eval', 'id', 't.npy', '--format', 'mtx']),
+    `${matrixMarket('array integer general', '1 1', id)}\n`,
+  );
+  assert.is(output(['eval', 'T', 'T=t.npy:x,day']), 'x,day\n0.5,86400000\n');
+  lf.saveNpy(at('bytes.npy'), lf.tensor([200], { dtype: 'uint8' }));
+  assert.is(output(['eval', 'x + x', 'x=bytes.npy']), '400\n');
+  assert.is(output(['eval', 'x + x', 'x=bytes.npy', '--dtype', 'stored']), '144\n');
+  assert.is(output(['eval', 'x * [0.1]', 'x=t.csv:x', '--dtype', 'float16']), `${819 / 2 ** 14}\n`);
+  fails(2, ['eval', 'x', 'x=bytes.npy', '--dtype', 'int8'], /200, does not fit int8: leave out --dtype/);
+});
+
 test('it has a version, and help with examples', () => {
   assert.is(output(['--version']), `${JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).version}\n`);
   assert.match(output(['eval', '-h']), /Examples:\n {2}linfuse eval/);

@@ -1,20 +1,13 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import * as lf from '../../src/index.ts';
 import { seeded } from '../support/seeded.ts';
 import { suiteOnCpu } from '../tensor/on-cpu.ts';
-import { inTemporaryFolder, refuses } from './support.ts';
+import { refuses, savedBy } from './support.ts';
 
 const test = suiteOnCpu('io: dates in tables');
 
 function saved(value: Parameters<typeof lf.saveCsv>[1], options?: lf.SaveCsvOptions): string {
-  let text = '';
-  inTemporaryFolder((folder) => {
-    lf.saveCsv(join(folder, 'a.csv'), value, options);
-    text = readFileSync(join(folder, 'a.csv'), 'utf8');
-  });
-  return text;
+  return savedBy((path) => lf.saveCsv(path, value, options)).toString();
 }
 
 test('each ISO spelling gives milliseconds since 1970', () => {

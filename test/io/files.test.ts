@@ -33,7 +33,7 @@ function assertHolds(tensor: Tensor, expected: HostArray): void {
   assert.equal(describe(toHostArray('test', tensor)), describe(expected));
 }
 
-const valuesOf = (tensor: Tensor): number[] => [...toHostArray('test', tensor).data];
+const valuesOf = (tensor: Tensor): number[] => [...tensor.data({ dtype: 'float64' })];
 const tensorOf = (array: HostArray): Tensor => fromHostArray({ ...array, data: array.data.slice() });
 
 const matrices: HostArray[] = [
@@ -206,8 +206,8 @@ if (npyFolder) {
       ['float64_empty', 'float64', [0], []],
       ['nans_inf', 'float64', [4], [NaN, -Infinity, 0, Infinity]],
     ];
-    for (const name of ['int8', 'uint8', 'int16', 'int64'])
-      files.push([`data_${name}_2x3_corder`, 'int32', [2, 3], count(6)]);
+    for (const name of ['int8', 'uint8', 'int16']) files.push([`data_${name}_2x3_corder`, 'int32', [2, 3], count(6)]);
+    files.push(['data_int64_2x3_corder', 'int64', [2, 3], count(6)]);
     for (const major of [2, 3]) files.push([`version_v${major}_0_int32`, 'int32', [2, 3], count(6)]);
     for (const [name, ...expected] of files) {
       const tensor = loadNpy(join(npyFolder, `${name}.npy`));
@@ -224,7 +224,17 @@ if (npyFolder) {
         ],
       );
     }
-    refuses(() => loadNpy(join(npyFolder, 'structured.npy')), 'ParseError', 'records');
+    const table = loadNpy(join(npyFolder, 'structured.npy'), { table: true });
+    assert.equal(
+      [table.columns, table.data.toArray()],
+      [
+        ['a', 'b', 'c'],
+        [
+          [1, 2.5, 4],
+          [2, Math.fround(3.1), 5],
+        ],
+      ],
+    );
   });
 }
 

@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
+import { countOf } from '../../src/core/elements.ts';
 import type { HostArray } from '../../src/core/host-array.ts';
 import { sizeOf } from '../../src/core/shape.ts';
 import type { CsvOptions } from '../../src/io/csv/options.ts';
@@ -8,6 +9,7 @@ import { decodeCsv } from '../../src/io/csv/read.ts';
 import { encodeCsv } from '../../src/io/csv/write.ts';
 import { parseMatrixMarket } from '../../src/io/matrix-market-files.ts';
 import { bytesForKernel } from '../../src/io/matrix-market/entries.ts';
+import { type NpyContent, decodeContent } from '../../src/io/numpy/content.ts';
 import { decodeNpy } from '../../src/io/numpy/npy.ts';
 import { decodeNpz } from '../../src/io/numpy/npz.ts';
 import { parseNpz } from '../../src/io/numpy-files.ts';
@@ -24,7 +26,7 @@ const test = suite('io: fuzzing');
 /** Whatever is read has as many elements as its shape. */
 function givesArrays(inputs: Iterable<Uint8Array>, read: (bytes: Uint8Array) => Iterable<HostArray>): void {
   survives(inputs, (bytes) => {
-    for (const { shape, data } of read(bytes)) assert.is(data.length, sizeOf(shape));
+    for (const { dtype, shape, data } of read(bytes)) assert.is(countOf(dtype, data), sizeOf(shape));
   });
 }
 
@@ -33,6 +35,7 @@ test('damaged CSV gives a table or a LinfuseError', () => {
     Buffer.from('Title\n\na,"b ""c""",kind\n1.5,-2e3,x\n,NA,"y\nz"\n# note\n3,4,x\n'),
     Buffer.from('sep=;\r\na;b;\r\n1.234,5;2,5;\r\n3;4;\r\n'),
     Buffer.from('# a,b\n1,2\n'),
+    Buffer.from('"id" "t"\n"1" 1234567890123456789 2024-01-01T10:00:00.5+01:00\n"2" -7 2024-02-29\n'),
     Buffer.from(' 1  2.5 3\n4 5 6 # c\n'),
     Buffer.from('\ufeffa\tb\n1\t2\n', 'utf16le'),
   ];
@@ -42,6 +45,7 @@ test('damaged CSV gives a table or a LinfuseError', () => {
     { categorical: 'auto' },
     { header: true, dtype: 'float32', categorical: [-1] },
     { header: false, dtype: 'int32', columns: [0] },
+    { dtype: 'int64' },
     { decimal: ',', comment: '#', skipRows: 1 },
     { delimiter: ' ', comment: false, ignoreLines: [2], missing: 1 },
   ];
@@ -54,9 +58,19 @@ test('a damaged .npy file gives an array or a LinfuseError', () => {
   givesArrays(mutations(2, arrays), (bytes) => [decodeNpy('t', bytes)]);
 });
 
+const arrayOf = (content: NpyContent): HostArray => ('columns' in content ? content.data : content);
+
+test('damaged records give a table or a LinfuseError', () => {
+  const { records, nested } = readFixture<Record<string, string>>('npy-files.json');
+  const samples = [records, nested].map((text) => Buffer.from(text, 'base64'));
+  givesArrays(mutations(4, samples, "()[],'\\019USMV"), (bytes) => [arrayOf(decodeContent('t', bytes))]);
+});
+
 test('a damaged .npz file gives arrays or a LinfuseError', () => {
   const members = arrays.map((content, i) => ({ name: `${i}.npy`, content, method: 8 * i }));
-  givesArrays(mutations(3, [zip(members), zip(members, true)]), (bytes) => decodeNpz('t', bytes).values());
+  givesArrays(mutations(3, [zip(members), zip(members, true)]), (bytes) =>
+    Array.from(decodeNpz('t', bytes).values(), arrayOf),
+  );
 });
 
 test('an archive that unpacks past the limit is refused, whatever size it declares', () => {

@@ -1,6 +1,8 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import type { DType } from '../../src/core/dtype.ts';
+import { numbersOf } from '../../src/core/elements.ts';
+import type { HostArray } from '../../src/core/host-array.ts';
 import { decodeNpy, encodeNpy } from '../../src/io/numpy/npy.ts';
 import { decodeNpz, encodeNpz } from '../../src/io/numpy/npz.ts';
 import { listZip } from '../../src/io/zip/read.ts';
@@ -9,7 +11,11 @@ import { npy, npyWithHeader, refuses, zip, type Member } from './support.ts';
 
 const test = suite('io: NumPy formats');
 
-const valuesOf = (bytes: Uint8Array, dtype?: DType): number[] => [...decodeNpy('a.npy', bytes, dtype).data];
+function valuesOf(bytes: Uint8Array, wanted?: DType): number[] {
+  const { dtype, data } = decodeNpy('a.npy', bytes, wanted);
+  return [...numbersOf(dtype, data)];
+}
+
 const pair = npy('|u1', '(2,)', '01 02');
 
 test('every numeric type is read in both byte orders', () => {
@@ -21,8 +27,8 @@ test('every numeric type is read in both byte orders', () => {
     ['u2', 'fffe', 'int32', [65534]],
     ['i4', '80000001', 'int32', [1 - 2 ** 31]],
     ['u4', 'fffffffe', 'uint32', [2 ** 32 - 2]],
-    ['i8', 'ffffffff80000000 000000007fffffff', 'int32', [-(2 ** 31), 2 ** 31 - 1]],
-    ['u8', '0000000000000102', 'int32', [258]],
+    ['i8', 'ffffffff80000000 000000007fffffff', 'int64', [-(2 ** 31), 2 ** 31 - 1]],
+    ['u8', '0000000000000102', 'uint64', [258]],
     ['f2', '3c00 c100 7bff 0001 0400 fc00 7e00', 'float32', [1, -2.5, 65504, 2 ** -24, 2 ** -14, -Infinity, NaN]],
     ['f4', '3fc00000', 'float32', [1.5]],
     ['f8', '3fb999999999999a', 'float64', [0.1]],
@@ -37,9 +43,12 @@ test('every numeric type is read in both byte orders', () => {
   assert.ok(Object.is(valuesOf(npy('>f2', '()', '8000'))[0], -0));
 });
 
-test('64-bit integers that do not fit are refused, and dtype is the way out', () => {
+test('a type that is asked for refuses what it cannot hold', () => {
   const long = npy('>i8', '(2,)', '0000000000000001 0000000100000001');
-  refuses(() => valuesOf(long), 'DTypeError', 'a.npy', 'element 1', '4294967297', "{ dtype: 'float64' }");
+  refuses(() => valuesOf(long, 'int32'), 'DTypeError', 'a.npy', 'element 1', '4294967297', '{ dtype }');
+  refuses(() => valuesOf(npy('>u8', '()', '8000000000000001'), 'int64'), 'DTypeError', '9223372036854775809');
+  refuses(() => valuesOf(npy('|i1', '()', 'ff'), 'uint64'), 'DTypeError', '-1');
+  refuses(() => valuesOf(npy('>f4', '()', '7fc00000'), 'int64'), 'DTypeError', 'NaN');
   assert.equal(valuesOf(long, 'float64'), [1, 2 ** 32 + 1]);
   assert.equal(valuesOf(npy('>u8', '()', 'ffffffffffffffff'), 'float64'), [2 ** 64]);
   refuses(() => valuesOf(npy('>f4', '()', '3fc00000'), 'int32'), 'DTypeError', '1.5');
@@ -96,7 +105,10 @@ test('archives are read stored or deflated, with or without ZIP64', () => {
     { name: 'b/c.npy', content: npy('|i1', '()', 'ff') },
   ];
   for (const zip64 of [false, true]) {
-    const arrays = [...decodeNpz('a.npz', zip(members, zip64))].map(([name, array]) => [name, [...array.data]]);
+    const arrays = [...decodeNpz('a.npz', zip(members, zip64))].map(([name, array]) => [
+      name,
+      [...(array as HostArray).data],
+    ]);
     assert.equal(arrays, [
       ['a', [1, 2]],
       ['b/c', [-1]],

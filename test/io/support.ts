@@ -1,5 +1,5 @@
 // What the tests of files share: temporary folders, and .npy and ZIP bytes put together from the formats' descriptions.
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { crc32, deflateRawSync } from 'node:zlib';
@@ -12,6 +12,16 @@ export function inTemporaryFolder(action: (folder: string) => void): void {
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** The bytes that `save` writes to a path. */
+export function savedBy(save: (path: string) => void): Buffer {
+  let bytes = Buffer.alloc(0);
+  inTemporaryFolder((folder) => {
+    save(join(folder, 'saved'));
+    bytes = readFileSync(join(folder, 'saved'));
+  });
+  return bytes;
 }
 
 /** Asserts that `action` throws an error of the named class, whose message has each of the parts. */

@@ -265,4 +265,18 @@ test("a table's dates, and any numbers with dateX or dateY, are labelled as date
   assert.throws(() => plot.line(years, [0, 1], { dateX: true, logX: true }), /cannot be logarithmic/);
 });
 
+test('every real type is drawn by its values', () => {
+  const values = [[0, 3], [100, 7]]; // prettier-ignore
+  const drawn = (dtype: lf.DType): string[] => {
+    const x = lf.tensor(values, { dtype });
+    const history = plot.line([x.max(), x.min()]);
+    return [plot.line(x), plot.histogram(x), plot.heatmap(x), plot.spy(x), history].map((figure) => figure.toSvg());
+  };
+  for (const dtype of ['int8', 'uint16', 'int64', 'uint64', 'float16', 'bfloat16'] as const) {
+    assert.equal(drawn(dtype), drawn('float64'), dtype);
+  }
+  const close = [2 ** 30, 2 ** 30 + 1].map((value) => lf.tensor(value, { dtype: 'int32' }));
+  assert.is(plot.line(close).toSvg(), plot.line([2 ** 30, 2 ** 30 + 1]).toSvg());
+});
+
 test.run();

@@ -1,13 +1,13 @@
 // A rank's rows of a .npy file.
-import type { DType } from '../../core/dtype.ts';
+import { cellsPerElement } from '../../core/dtype.ts';
 import { ParseError, ShapeError } from '../../core/errors.ts';
 import type { HostArray } from '../../core/host-array.ts';
-import { checkLimits, formatShape, sizeOf } from '../../core/shape.ts';
+import { checkLimits, sizeOf } from '../../core/shape.ts';
 import { allocate } from '../../io/input/bytes.ts';
+import type { WantedType } from '../../io/input/convert.ts';
 import { type OpenFile, withFile } from '../../io/input/open-file.ts';
-import { elementTypeOf } from '../../io/numpy/element-type.ts';
 import { type NpyHeader, readHeader } from '../../io/numpy/header.ts';
-import { decodeElements, encodeNpy } from '../../io/numpy/npy.ts';
+import { checkLength, decodeElements, encodeNpy, plainTypeOf, resultTypeOf } from '../../io/numpy/npy.ts';
 import { fromHostArray, toHostArray } from '../../tensor/host.ts';
 import { together } from '../agreement.ts';
 import { describeArray } from '../collectives.ts';
@@ -26,19 +26,14 @@ function readRows(
   file: OpenFile,
   header: NpyHeader,
   { start, stop }: RowRange,
-  wanted?: DType,
+  wanted?: WantedType,
 ): HostArray {
-  const { type } = elementTypeOf(path, header.descr);
+  const type = plainTypeOf(path, header, wanted);
   const [height] = header.shape;
   const width = sizeOf(header.shape.slice(1));
-  if (height * width * type.size > file.size - header.offset) {
-    throw new ParseError(
-      `${path}: the header claims ${formatShape(header.shape)} of ${type.name}, which is ${height * width * type.size} ` +
-        `bytes, and the file holds ${file.size - header.offset}: it is cut short or damaged`,
-    );
-  }
+  checkLength(path, header, type, file.size);
   const shape = checkLimits(path, header.shape.with(0, stop - start));
-  const dtype = wanted ?? type.dtype;
+  const dtype = resultTypeOf(type, wanted);
   const data = allocate(path, dtype, sizeOf(shape));
   const rowsPerBlock = Math.min(stop - start, Math.ceil(blockBytes / (width * type.size)));
   const bytes = new Uint8Array(rowsPerBlock * width * type.size);
@@ -52,12 +47,15 @@ function readRows(
       throw new ParseError(`${path}: it was cut short while it was read`);
     }
     const block = { ...header, shape: shape.with(0, count), offset: 0 };
-    data.set(decodeElements(`${path} from row ${first}`, block, bytes, dtype).data, (first - start) * width);
+    data.set(
+      decodeElements(`${path} from row ${first}`, block, type, bytes, dtype).data,
+      (first - start) * width * cellsPerElement(dtype),
+    );
   }
   return { shape, dtype, data };
 }
 
-export function loadNpyRows(ranks: Communicator, path: string, dtype?: DType): Shard {
+export function loadNpyRows(ranks: Communicator, path: string, dtype?: WantedType): Shard {
   const operation = 'loadNpy';
   const load = (file: OpenFile): Shard => {
     const header = readHeader(path, file.read(0, new Uint8Array(Math.min(headerBytes, file.size))));

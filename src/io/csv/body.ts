@@ -1,16 +1,29 @@
 // Reads the rows of data into one array. Plain numbers never leave the bytes; any other cell takes the slow way.
-import { bytesPerElement, isFloat, roundTo, type DType, type StorageArray } from '../../core/dtype.ts';
+import {
+  bytesPerElement,
+  cellsPerElement,
+  isHalf,
+  isInexact,
+  isLong,
+  roundTo,
+  type DType,
+  type StorageArray,
+} from '../../core/dtype.ts';
+import { storeNumbers } from '../../core/elements.ts';
 import { ParseError, describeValue } from '../../core/errors.ts';
+import type { HostArray } from '../../core/host-array.ts';
 import { checkLimits, maxSize } from '../../core/shape.ts';
-import type { HostTable } from '../host-table.ts';
+import { fits } from '../../tensor/operands/data.ts';
+import { type HostTable, numbersOfColumn } from '../host-table.ts';
 import { allocate } from '../input/bytes.ts';
 import { type DateKind, dateKinds, parseDate } from '../input/dates.ts';
-import { breakFloat32Tie, isFloat32Tie, parseNumber } from '../input/number.ts';
+import { breakFloat32Tie, isFloat32Tie, parseLong, parseNumber } from '../input/number.ts';
 import { isAmount, isNumber, plainSpelling, trimCell } from './cell.ts';
 import type { Column } from './columns.ts';
 import { dependsOnMark, findDecimal, type Decimal } from './decimal.ts';
 import { Labels } from './labels.ts';
 import type { CsvFile, Layout } from './layout.ts';
+import { LongColumn } from './long-column.ts';
 import { sampleRow } from './sample.ts';
 import { RowScanner, maxCellLength } from './scanner.ts';
 import { checkTotals } from './totals.ts';
@@ -26,7 +39,11 @@ class BodyReader {
   private readonly labels: readonly (Labels | undefined)[];
   /** For each column of dates, the fullest way in which one was written. */
   private readonly dates = new Map<string, DateKind>();
+  /** By column. One that turns out to hold floats has undefined. */
+  private readonly longs = new Map<number, LongColumn | undefined>();
   private readonly dtype: DType;
+  /** The type that rows are read into, whose storage is plain numbers. */
+  private readonly working: DType;
   private readonly scanner: RowScanner;
   /** Settled by the first cell whose value depends on it. */
   private decimal: Decimal | undefined;
@@ -38,6 +55,7 @@ class BodyReader {
     this.columns = columns;
     this.labels = columns.map((column) => column.labels && new Labels());
     this.dtype = file.options.dtype ?? 'float64';
+    this.working = isHalf(this.dtype) || cellsPerElement(this.dtype) > 1 ? 'float64' : this.dtype;
     const start = layout.rows[0] ?? { position: file.bytes.length, line: 0 };
     this.scanner = new RowScanner(file.bytes, file.dialect, start);
     if (file.options.decimal) this.settle({ mark: file.options.decimal });
@@ -47,14 +65,14 @@ class BodyReader {
     const { scanner, dtype, columns } = this;
     const { width } = this.layout;
     const cells = columns.map((column) => (column.labels || column.isDated ? -1 : column.cell));
-    let data = allocate(this.file.source, dtype, 0);
+    let data = allocate(this.file.source, this.working, 0);
     let filled = 0;
     const last = { position: 0, line: 0 };
     while (scanner.next()) {
       if (scanner.count !== width && (scanner.count < width || scanner.filled() > width)) throw this.raggedRow();
       if (scanner.emptyRows > 0) {
         const end = filled + scanner.emptyRows * cells.length;
-        if (!isFloat(dtype)) throw this.emptyRow();
+        if (!isInexact(dtype)) throw this.emptyRow();
         if (end >= data.length) data = this.grow(data, filled, end / cells.length);
         data.fill(NaN, filled, (filled = end));
       }
@@ -65,12 +83,26 @@ class BodyReader {
       last.line = scanner.line;
     }
     if (filled < data.length) data = data.slice(0, filled);
-    const array = { dtype, shape: [filled / columns.length, columns.length], data };
+    const array = { dtype: this.working, shape: [filled / columns.length, columns.length], data };
     checkTotals(this.file, last, array, cells);
 
     const categories = new Map<string, readonly string[]>();
     this.labels.forEach((labels, i) => labels && categories.set(columns[i].name, labels.sort(data, i, columns.length)));
-    return { data: array, columns: columns.map(({ name }) => name), categories, dates: this.dates };
+    return { ...this.inTypes(array), columns: columns.map(({ name }) => name), categories, dates: this.dates };
+  }
+
+  private inTypes(read: HostArray): Pick<HostTable, 'data' | 'own'> {
+    const { dtype } = this;
+    const convert = (): StorageArray =>
+      storeNumbers(dtype, read.data, allocate(this.file.source, dtype, read.data.length));
+    const data = dtype === read.dtype ? read : { dtype, shape: read.shape, data: convert() };
+    const own = new Map<number, HostArray>();
+    for (const [column, longs] of this.longs) {
+      if (isLong(dtype)) longs?.restore(data, column);
+      const array = isLong(dtype) ? undefined : longs?.complete(numbersOfColumn(data, column));
+      if (array) own.set(column, array);
+    }
+    return { data, own };
   }
 
   /** `cells` has the position of each column of numbers, and -1 for one of labels or dates. */
@@ -79,16 +111,18 @@ class BodyReader {
     const { dtype } = this;
     const sentinels = this.file.missing.numbers;
     const isPlain = dtype === 'float64' && sentinels.size === 0;
+    const greatestExact = this.file.options.dtype === undefined || isLong(dtype) ? Number.MAX_SAFE_INTEGER : Infinity;
     for (let i = 0; i < cells.length; i++) {
       const cell = cells[i];
       let value = cell < 0 ? this.readWords(i) : parseNumber(bytes, starts[cell], ends[cell], this.point);
       if (cell >= 0 && Number.isNaN(value) && starts[cell] < ends[cell]) value = this.readSpelled(this.columns[i]);
       if (!isPlain) {
         if (cell >= 0 && sentinels.size > 0 && sentinels.has(value)) value = NaN;
-        if (dtype === 'float32' ? isFloat32Tie(value) : !isFloat(dtype) && roundTo(dtype, value) !== value) {
+        if (dtype === 'float32' ? isFloat32Tie(value) : !isInexact(dtype) && roundTo(dtype, value) !== value) {
           value = this.narrow(value, this.columns[i]);
         }
       }
+      if (Math.abs(value) > greatestExact) this.keepDigits(value, offset / cells.length, i);
       data[offset + i] = value;
     }
   }
@@ -102,7 +136,7 @@ class BodyReader {
     const expected =
       rows === 0 ? this.layout.rows.length : (rows * (bytes.length - start)) / (this.scanner.position - start);
     const capacity = Math.min(Math.ceil(Math.max(expected * 1.05, rows * 1.25)), Math.floor(maxSize / width));
-    const grown = allocate(source, this.dtype, capacity * width);
+    const grown = allocate(source, this.working, capacity * width);
     grown.set(data.subarray(0, filled));
     return grown;
   }
@@ -115,6 +149,23 @@ class BodyReader {
       throw this.refuse(column, `is longer than the limit of ${maxCellLength} bytes a cell`);
     }
     return trimCell(scanner.text(column.cell));
+  }
+
+  /** With no type asked for, only plain digits are an integer: 1e18 is a float. */
+  private keepDigits(value: number, row: number, index: number): void {
+    const { longs, dtype } = this;
+    const column = this.columns[index];
+    if (!longs.has(index)) longs.set(index, new LongColumn());
+    const kept = longs.get(index);
+    if (!kept) return;
+    const text = this.textOf(column);
+    const plain = /^\d{1,20}$/.test(text) ? text : plainSpelling(text, this.decimal?.mark ?? '.');
+    const isInteger =
+      plain !== undefined && Math.abs(value) <= 2 ** 64 && (isLong(dtype) || /^[+-]?\d+\.?$/.test(plain));
+    const exact = isInteger ? parseLong(plain) : undefined;
+    if (isLong(dtype) && (exact === undefined || !fits(exact, dtype))) this.narrow(value, column);
+    if (exact === undefined) longs.set(index, undefined);
+    else kept.add(row, exact);
   }
 
   private readWords(index: number): number {
@@ -160,7 +211,9 @@ class BodyReader {
     }
     if (labels.isFull)
       throw this.refuse(column, 'is past the limit of 2^24 labels: leave the column out with { columns }');
-    return labels.add(text);
+    const code = labels.add(text);
+    if (roundTo(this.dtype, code) === code) return code;
+    throw this.refuse(column, `gets the code ${code}, which does not fit ${this.dtype}: pass { dtype: 'float64' }`);
   }
 
   private readSpelled(column: Column): number {

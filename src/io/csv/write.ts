@@ -1,20 +1,23 @@
+import { type StorageArray, isComplex, isLong } from '../../core/dtype.ts';
+import { longsOf, numbersOf } from '../../core/elements.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
-import type { HostArray } from '../../core/host-array.ts';
 import { formatShape } from '../../core/shape.ts';
-import { type TableToWrite, columnOf } from '../host-table.ts';
-import { type DateKind, dateFormat, isTime } from '../input/dates.ts';
+import { type TableToWrite, checkNames, columnOf, numbersOfColumn } from '../host-table.ts';
+import { dateFormat } from '../input/dates.ts';
 import { formatExactly } from '../input/number.ts';
 import { MissingValues, isNumber, kindOf, trimCell } from './cell.ts';
 import { guardFormulas } from './formula-guard.ts';
 
 const charactersPerPiece = 2 ** 16;
 
-type Format = (value: number) => string;
+type Format = (value: number, row: number) => string;
 
 /** The pieces of a CSV file in UTF-8, which `decodeCsv` reads back to the same names and values. */
 export function encodeCsv(operation: string, table: TableToWrite, wanted = ','): Iterable<Uint8Array> {
-  const { columns, categories, dates } = table;
-  const { shape, data } = table.data;
+  const { columns, categories, dates, own } = table;
+  const { dtype, shape } = table.data;
+  if (isComplex(dtype)) throw new DTypeError(`${operation}: CSV holds real numbers: save .re and .im, or use saveNpy`);
+  const data = numbersOf(dtype, table.data.data);
   const [height = 1, width = 1] = shape;
   // A reader finds no delimiter in one column, and assumes commas.
   const delimiter = width === 1 ? ',' : wanted;
@@ -23,9 +26,10 @@ export function encodeCsv(operation: string, table: TableToWrite, wanted = ','):
       shape.length > 2 ? 'reshape it to 2 axes, or use saveNpy' : 'use saveNpy, which keeps an empty shape';
     throw new ShapeError(`${operation}: CSV cannot hold a tensor of ${formatShape(shape)}: ${wayOut}`);
   }
-  if (columns) checkNames(operation, columns, width, delimiter);
+  if (columns) checkNames(operation, columns, width);
+  if (columns) checkReadAsNames(operation, columns, delimiter);
   const isAllLabels = categories?.size === width;
-  if (isAllLabels && width > 1) checkNoBlankEnd(operation, table.data);
+  if (isAllLabels && width > 1) checkNoBlankEnd(operation, data, height, width);
   // An empty cell would vanish between spaces, and a lone one as a blank row.
   const noLabel = delimiter === ' ' || width === 1 ? '""' : '';
 
@@ -33,9 +37,11 @@ export function encodeCsv(operation: string, table: TableToWrite, wanted = ','):
     const [labels, kind] = [categories?.get(column), dates?.get(column)];
     const place = `${operation}: column ${describeValue(columns?.[column] ?? column)}`;
     if (labels) return labelFormat(place, labels, noLabel);
-    return kind
-      ? checkedDateFormat(place, columnOf(table.data, column), kind)
-      : (value) => formatNumber(value, delimiter);
+    if (kind) return dateFormat(place, numbersOfColumn(table.data, column), kind);
+    const integers = own?.get(column) ?? (isLong(dtype) ? columnOf(table.data, column) : undefined);
+    if (!integers || !isLong(integers.dtype)) return (value) => formatNumber(value, delimiter);
+    const longs = longsOf(integers.dtype, integers.data);
+    return (value, row) => formatExactly(Number.isNaN(value) ? value : longs[row]);
   });
 
   function* pieces(): Generator<Uint8Array> {
@@ -43,7 +49,7 @@ export function encodeCsv(operation: string, table: TableToWrite, wanted = ','):
     let text = columns ? formatHeader(columns, delimiter, isAllLabels) : '';
     for (let i = 0; i < height * width; i++) {
       const column = i % width;
-      text += formats[column](data[i]) + (column === width - 1 ? '\n' : delimiter);
+      text += formats[column](data[i], (i - column) / width) + (column === width - 1 ? '\n' : delimiter);
       if (text.length < charactersPerPiece) continue;
       yield encoder.encode(text);
       text = '';
@@ -62,31 +68,16 @@ function labelFormat(place: string, labels: readonly string[], noLabel: string):
   };
 }
 
-function checkedDateFormat(place: string, times: Float64Array, kind: DateKind): Format {
-  const misfit = times.find((time) => !isTime(time) && !Number.isNaN(time));
-  if (misfit === undefined) return dateFormat(times, kind);
-  throw new DTypeError(`${place} holds dates, and ${misfit} is none: save it with { ...table, dates: {} } as numbers`);
-}
-
-function checkNames(operation: string, names: readonly string[], width: number, delimiter: string): void {
-  if (names.length !== width) {
-    throw new ShapeError(`${operation}: ${names.length} names do not fit ${width} columns`);
-  }
+function checkReadAsNames(operation: string, names: readonly string[], delimiter: string): void {
   // Quotes mark numbers as names, but not where every name needs them anyway.
   if (names.some((name) => isNumber(trimCell(name))) && names.every((name) => trimCell(name).includes(delimiter))) {
     throw new LinfuseError(
       `${operation}: the names ${describeValue(names)} would read back as data: add a letter to one`,
     );
   }
-  const seen = new Set(['']);
-  for (const name of names) {
-    if (seen.has(name))
-      throw new LinfuseError(`${operation}: each column needs a name of its own, not ${describeValue(name)}`);
-    seen.add(name);
-  }
 }
 
-function checkNoBlankEnd(operation: string, { shape: [height, width], data }: HostArray): void {
+function checkNoBlankEnd(operation: string, data: StorageArray, height: number, width: number): void {
   for (const row of height > 0 ? [0, height - 1] : []) {
     if (data.subarray(row * width, (row + 1) * width).some((code) => !Number.isNaN(code))) continue;
     throw new DTypeError(
@@ -112,6 +103,8 @@ function formatText(text: string, quoted: boolean): string {
 }
 
 function formatNumber(value: number, delimiter: string): string {
+  // Without an exponent it would read back as a 64-bit integer, with other last digits.
+  if (Math.abs(value) > Number.MAX_SAFE_INTEGER && Number.isFinite(value)) return value.toExponential();
   const text = formatExactly(value);
   // Among semicolons, 1.234 could be taken for a thousand and more.
   return delimiter === ';' && /^-?[1-9]\d{0,2}\.\d{3}$/.test(text) ? `${text}0` : text;

@@ -1,4 +1,5 @@
 // Dates of ISO 8601 to milliseconds since 1970, and back.
+import { DTypeError } from '../../core/errors.ts';
 
 /** How dates are written: as days, with a time of day, or with a time and its offset from UTC. */
 export type DateKind = 'date' | 'datetime' | 'instant';
@@ -51,12 +52,20 @@ export function isTime(value: number): boolean {
   return Math.abs(value) <= 1e8 * millisecondsPerDay;
 }
 
+/** The times that are not missing, once all are known to be dates. `place` is what an error calls their column. */
+export function checkTimes(place: string, times: Float64Array): Float64Array {
+  const present = times.filter((time) => !Number.isNaN(time));
+  const misfit = present.find((time) => !isTime(time));
+  if (misfit === undefined) return present;
+  throw new DTypeError(`${place} holds dates, and ${misfit} is none: save { ...table, dates: {} } for plain numbers`);
+}
+
 /** Writes each of these times in UTC, with the fewest digits that give all of them back, up to nanoseconds. */
-export function dateFormat(times: Float64Array, kind: DateKind): (time: number) => string {
+export function dateFormat(place: string, times: Float64Array, kind: DateKind): (time: number) => string {
   const fractionOf = (time: number, digits: number): string => (time - Math.floor(time)).toFixed(digits - 3).slice(2);
   const holds = (digits: number, time: number): boolean =>
     digits === 0 ? time % 1000 === 0 : Math.floor(time) + Number(`0.${fractionOf(time, digits)}`) === time;
-  const present = times.filter((time) => !Number.isNaN(time));
+  const present = checkTimes(place, times);
   const inDays = kind === 'date' && present.every((time) => time % millisecondsPerDay === 0);
   const digits = [0, 3, 6].find((count) => present.every((time) => holds(count, time))) ?? 9;
   return (time) => {

@@ -1,4 +1,5 @@
 // Decimal text to the nearest float, straight from bytes, and back.
+import type { Exact } from '../../core/elements.ts';
 import { decodeText } from './encoding.ts';
 
 const zero = 0x30;
@@ -61,10 +62,21 @@ export function parseNumber(bytes: Uint8Array, start: number, end: number, point
 }
 
 /** The shortest text that gives the value back as a float64, and so as any narrower type that holds it. */
-export function formatExactly(value: number): string {
+export function formatExactly(value: Exact): string {
+  if (typeof value === 'bigint') return String(value);
   if (Number.isNaN(value)) return 'nan';
   if (!Number.isFinite(value)) return value > 0 ? 'inf' : '-inf';
   return Object.is(value, -0) ? '-0' : String(value);
+}
+
+/** The value of a plain decimal number of the size of a 64-bit integer, or undefined where it has a fraction. */
+export function parseLong(text: string): bigint | undefined {
+  const [digits, power = '0'] = text.split(/e/i);
+  const [whole, fraction = ''] = digits.split('.');
+  const [scaled, exponent] = [BigInt(whole + fraction), Number(power) - fraction.length];
+  if (exponent === 0) return scaled;
+  const factor = 10n ** BigInt(Math.abs(exponent));
+  return exponent > 0 ? scaled * factor : scaled % factor === 0n ? scaled / factor : undefined;
 }
 
 function parseExponent(bytes: Uint8Array, start: number, end: number): number {

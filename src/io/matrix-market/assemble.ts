@@ -1,6 +1,13 @@
 // From the entries of a file to the whole matrix, with the half that symmetry leaves out.
+import type { DType } from '../../core/dtype.ts';
+import { type Exact, longsOf } from '../../core/elements.ts';
+import { DTypeError } from '../../core/errors.ts';
+import type { HostArray } from '../../core/host-array.ts';
 import { type Csr, csrFromTriplets, indexArray, valueArray } from '../../sparse/csr.ts';
 import { csrFromDense } from '../../sparse/entrywise.ts';
+import { fits } from '../../tensor/operands/data.ts';
+import { allocate } from '../input/bytes.ts';
+import { convertArray } from '../input/convert.ts';
 import type { Entries } from './entries.ts';
 import { type Header, firstStoredRow, mirrorSign } from './header.ts';
 
@@ -31,6 +38,25 @@ export function denseValues(
     if (symmetry !== 'general' && rows[at] !== cols[at]) dense[cols[at] * width + rows[at]] += sign * value;
   }
   return dense;
+}
+
+/** The same in a type that must hold them. */
+export function denseArray(source: string, header: Header, entries: Entries, part: number, dtype: DType): HostArray {
+  const { shape } = header;
+  const refuse = (value: Exact): Error =>
+    new DTypeError(`${source}: ${value} does not fit ${dtype}: read it as float64`);
+  const values = denseValues(source, header, entries, part);
+  if (!entries.highWords)
+    return convertArray(source, { dtype: 'float64', shape, data: values }, dtype, (_, value) => refuse(value));
+  const high = denseValues(source, header, { ...entries, parts: [entries.highWords] }, part);
+  const data = allocate(source, dtype, values.length);
+  const longs = longsOf(dtype, data);
+  values.forEach((low, i) => {
+    const value = (BigInt(high[i]) << 32n) + BigInt(low);
+    if (!fits(value, dtype)) throw refuse(value);
+    longs[i] = value;
+  });
+  return { dtype, shape, data };
 }
 
 /** The same as a sparse matrix, which takes the entries over. */

@@ -2,6 +2,7 @@
 import { describeValue } from '../../core/errors.ts';
 import { withCpuWorkspace } from '../../sparse/cpu-workspace.ts';
 import { allocate } from '../input/bytes.ts';
+import { parseLong } from '../input/number.ts';
 import { type Header, leastBytesPerEntry, valuesPerEntry } from './header.ts';
 import type { LineArray } from './line-kernel.ts';
 import type { Lines } from './lines.ts';
@@ -14,6 +15,8 @@ export interface Entries {
   readonly cols: Int32Array;
   /** The real parts, and for a complex file then the imaginary ones. */
   readonly parts: readonly Float64Array[];
+  /** Where 64-bit integers are read: each is 2^32 times this, plus its part. */
+  readonly highWords?: Float64Array;
 }
 
 /** A smaller file does not repay compiling a kernel. */
@@ -29,18 +32,19 @@ class EntryReader {
   private readonly header: Header;
   private readonly room: number;
 
-  constructor(source: string, header: Header, room: number) {
+  constructor(source: string, header: Header, room: number, exactly = false) {
     const indexed = header.layout === 'coordinate';
     const values = valuesPerEntry(header.field);
     this.header = header;
     this.room = room;
     const indices = (): Int32Array => allocate(source, 'int32', indexed ? this.room : 0) as Int32Array;
     const parts = Array.from({ length: values }, () => allocate(source, 'float64', this.room) as Float64Array);
-    this.entries = { rows: indices(), cols: indices(), parts };
+    const highWords = exactly ? (allocate(source, 'float64', this.room) as Float64Array) : undefined;
+    this.entries = { rows: indices(), cols: indices(), parts, highWords };
   }
 
   readAll(lines: Lines): void {
-    if (lines.bytes.length >= bytesForKernel) {
+    if (lines.bytes.length >= bytesForKernel && !this.entries.highWords) {
       withCpuWorkspace<LineArray>((workspace) => this.readInSpans(lines, new SpanReader(workspace, this.header)));
     }
     while (this.readLine(lines));
@@ -91,11 +95,17 @@ class EntryReader {
       if (kept) (axis === 0 ? entries.rows : entries.cols)[filled] = index - 1;
     });
     entries.parts.forEach((part, i) => {
-      const value = lines.realNumber(words[axes.length + i]);
+      const word = words[axes.length + i];
+      const value = lines.realNumber(word);
       if (header.field === 'integer' && !Number.isInteger(value)) {
         throw lines.error(`${value} is not an integer, as the banner says that the values are`);
       }
       if (kept) part[filled] = value;
+      if (!kept || !entries.highWords || Math.abs(value) < 2 ** 32) return;
+      const exact = Math.abs(value) <= 2 ** 64 ? parseLong(lines.plainNumber(word) as string) : undefined;
+      if (exact === undefined) throw lines.error(`${describeValue(word)} is not an integer of 64 bits`);
+      part[filled] = Number(BigInt.asUintN(32, exact));
+      entries.highWords[filled] = Number(exact >> 32n);
     });
     this.filled++;
     return true;
@@ -117,9 +127,20 @@ export function readSomeEntries(lines: Lines, header: Header): Entries {
 }
 
 /** `blocks` are all lines after those of the `head` that have been read, of `bytes` bytes together. */
-export function readEntries(head: Lines, header: Header, blocks: Iterable<Lines>, bytes: number): Entries {
+export function readEntries(
+  head: Lines,
+  header: Header,
+  blocks: Iterable<Lines>,
+  bytes: number,
+  exactly: boolean,
+): Entries {
   // If the header promises more than fit, the lines are only checked and counted.
-  const reader = new EntryReader(head.source, header, header.count <= mostEntries(bytes, header) ? header.count : 0);
+  const reader = new EntryReader(
+    head.source,
+    header,
+    header.count <= mostEntries(bytes, header) ? header.count : 0,
+    exactly,
+  );
   let last = head;
   for (last of blocks) reader.readAll(last);
   if (reader.filled === header.count) return reader.entries;

@@ -76,11 +76,17 @@ export class Lines {
     throw this.error(`${what}, ${describeValue(word)}, is not a whole number from 0 up`);
   }
 
-  /** As C or Fortran writes it. Fortran marks the exponent with D, or with nothing if it has three digits. */
-  realNumber(word: string): number {
+  /** A finite number as JavaScript spells it. Fortran marks the exponent with D, or with nothing if it has three digits. */
+  plainNumber(word: string): string | undefined {
     const [, digits, exponent, bare] =
       /^([+-]?(?:\d+(?:\.\d*)?|\.\d+))(?:[ed]([+-]?\d+)|([+-]\d{3}))?$/i.exec(word) ?? [];
-    if (digits !== undefined) return Number(`${digits}e${exponent ?? bare ?? 0}`);
+    return digits && `${digits}e${exponent ?? bare ?? 0}`;
+  }
+
+  /** As C or Fortran writes it. */
+  realNumber(word: string): number {
+    const plain = this.plainNumber(word);
+    if (plain) return Number(plain);
     if (/^[+-]?inf(inity)?$/i.test(word)) return word[0] === '-' ? -Infinity : Infinity;
     if (/^[+-]?nan$/i.test(word)) return NaN;
     const hint = /^[+-]?\d*,\d/.test(word) ? ': the decimal mark must be a point' : '';

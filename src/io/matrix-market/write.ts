@@ -1,4 +1,6 @@
 // A matrix as Matrix Market text that reads back exactly.
+import { isComplex } from '../../core/dtype.ts';
+import { type Exact, exactValuesOf } from '../../core/elements.ts';
 import { DTypeError, LinfuseError, ShapeError } from '../../core/errors.ts';
 import type { HostArray } from '../../core/host-array.ts';
 import { formatShape } from '../../core/shape.ts';
@@ -13,7 +15,7 @@ const charactersPerPiece = 2 ** 18;
 interface MatrixToWrite {
   readonly shape: Csr['shape'];
   /** The element at a place: its real part, and then its imaginary part if it is complex. */
-  readonly parts: readonly ((row: number, column: number) => number)[];
+  readonly parts: readonly ((row: number, column: number) => Exact)[];
   /** The columns in which a row has entries. */
   columnsOf(row: number): Iterable<number>;
 }
@@ -41,14 +43,15 @@ export function denseToWrite(operation: string, arrays: readonly HostArray[]): M
       `${operation}: it takes a matrix or a vector, not ${formatShape(shape)}: reshape it, or use saveNpy`,
     );
   }
+  if (isComplex(arrays[0].dtype)) throw new DTypeError(`${operation}: pass complex(re, im), or use saveNpy`);
   const [height = 1, width = 1] = shape;
-  const parts = arrays.map(
-    ({ data }) =>
-      (row: number, column: number) =>
-        data[row * width + column],
-  );
+  const parts = arrays.map(({ dtype, data }) => {
+    const values = exactValuesOf(dtype, data);
+    return (row: number, column: number) => values[row * width + column];
+  });
   function* columnsOf(row: number): Generator<number> {
-    for (let column = 0; column < width; column++) if (parts.some((part) => part(row, column) !== 0)) yield column;
+    for (let column = 0; column < width; column++)
+      if (parts.some((part) => Number(part(row, column)) !== 0)) yield column;
   }
   return { shape: [height, width], parts, columnsOf };
 }
@@ -71,11 +74,12 @@ function checkAndCount(operation: string, { shape, parts, columnsOf }: MatrixToW
   for (let row = 0; row < shape[0]; row++) {
     for (const column of columnsOf(row)) {
       if (row >= firstStoredRow(symmetry, column)) count++;
-      if (field === 'integer' && !Number.isInteger(parts[0](row, column))) {
+      if (field === 'integer' && !Number.isInteger(Number(parts[0](row, column)))) {
         throw new DTypeError(`${operation}: element [${row}, ${column}], ${parts[0](row, column)}, is not an integer`);
       }
       for (let part = 0; symmetry !== 'general' && part < parts.length; part++) {
-        const [here, there] = [parts[part](row, column), mirrorSign(symmetry, part) * parts[part](column, row)];
+        const [here, across] = [parts[part](row, column), parts[part](column, row)];
+        const there = mirrorSign(symmetry, part) < 0 ? -across : across;
         if (here === there || Object.is(here, there)) continue;
         throw new LinfuseError(
           `${operation}: the matrix is not ${symmetry}, as element [${row}, ${column}] shows: save it as general`,
@@ -93,7 +97,7 @@ export function encodeMatrixMarket(operation: string, matrix: MatrixToWrite, sty
   const count = checkAndCount(operation, matrix, style);
   const parts = matrix.parts.slice(0, valuesPerEntry(field));
   // A large integer must not be written with an exponent.
-  const format = field === 'integer' ? (value: number): string => String(BigInt(value)) : formatExactly;
+  const format = field === 'integer' ? (value: Exact): string => String(BigInt(value)) : formatExactly;
   const valuesAt = (row: number, column: number): string =>
     parts.reduce((text, part) => `${text} ${format(part(row, column))}`, '');
 

@@ -1,8 +1,9 @@
 // Arrays that may be complex. A file holds the two parts of each number side by side, and a tensor holds them apart.
-import { type DType, isFloat } from '../../core/dtype.ts';
+import { isFullFloat } from '../../core/dtype.ts';
 import { DTypeError } from '../../core/errors.ts';
 import type { HostArray } from '../../core/host-array.ts';
 import { allocate } from '../input/bytes.ts';
+import type { WantedType } from '../input/convert.ts';
 import { readHeader, writeHeader } from './header.ts';
 import { decodeNpy, encodeNpy } from './npy.ts';
 
@@ -12,9 +13,9 @@ export interface NpyArray extends HostArray {
 }
 
 /** As `decodeNpy`, for complex files too. */
-export function decodeArray(source: string, bytes: Uint8Array, wanted?: DType): NpyArray {
+export function decodeArray(source: string, bytes: Uint8Array, wanted?: WantedType): NpyArray {
   if (!/^[<>|=]?c(8|16)$/.test(readHeader(source, bytes).descr)) return decodeNpy(source, bytes, wanted);
-  if (wanted && !isFloat(wanted)) {
+  if (wanted && wanted !== 'stored' && !isFullFloat(wanted)) {
     throw new DTypeError(`${source}: it holds complex numbers, whose parts are float32 or float64, not ${wanted}`);
   }
   return { ...decodeNpy(source, bytes, wanted, 0), imaginary: decodeNpy(source, bytes, wanted, 1).data };

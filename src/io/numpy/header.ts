@@ -1,17 +1,21 @@
 // The header of a .npy file: a magic string, a version, a length, and a Python dictionary (numpy.lib.format).
 import { ParseError, describeValue } from '../../core/errors.ts';
 import type { Shape } from '../../core/shape.ts';
-import { describeFormat, startsWith, viewOf } from '../input/bytes.ts';
+import { concatBytes, describeFormat, startsWith, viewOf } from '../input/bytes.ts';
 import { decodeText } from '../input/encoding.ts';
+import { formatLiteral, parseLiteral } from './python-literal.ts';
 
 const magic = '\x93NUMPY';
 const alignment = 64;
-/** Enough of a header to see that it describes records, the only kind that is ever longer. */
+/** NumPy leaves room for the first axis to grow to so many digits. */
+const growthDigits = 21;
 const maxHeaderLength = 2 ** 20;
 
 export interface NpyHeader {
-  /** Byte order, kind and size, such as `<f8`. */
+  /** Byte order, kind and size, such as `<f8`. Records are raw bytes, `|V`. */
   readonly descr: string;
+  /** Of records: a list of a name, a type and perhaps a shape for each, which has not been checked. */
+  readonly fields?: readonly unknown[];
   readonly fortranOrder: boolean;
   readonly shape: Shape;
   /** Where the elements start. */
@@ -35,46 +39,39 @@ export function readHeader(source: string, bytes: Uint8Array): NpyHeader {
     throw refuse(`the header claims ${length} bytes, and the file holds ${bytes.length - start} more`);
   }
 
-  const text = decodeText(bytes, start, start + Math.min(length, maxHeaderLength)).trim();
-  if (/['"]descr['"]\s*:\s*\[/.test(text)) {
-    throw refuse('it holds records (a structured array), which a tensor cannot: save each field as an array');
+  const raw = bytes.subarray(start, start + Math.min(length, maxHeaderLength));
+  const text =
+    major === 3 ? decodeText(raw, 0, raw.length) : Array.from(raw, (byte) => String.fromCharCode(byte)).join('');
+  const entries = Object(length > maxHeaderLength ? undefined : parseLiteral(text)) as Record<string, unknown>;
+  const { descr, fortran_order: fortranOrder, shape } = entries;
+  const isType = typeof descr === 'string' || Array.isArray(descr);
+  if (Object.keys(entries).length !== 3 || !isType || typeof fortranOrder !== 'boolean' || !isShape(shape)) {
+    throw refuse(`the header is not a dictionary of descr, fortran_order and shape: ${describeValue(text.trim())}`);
   }
-  const entries = length > maxHeaderLength ? undefined : parseDictionary(text);
-  const descr = entries?.get('descr')?.match(/^['"](.*)['"]$/)?.[1];
-  const order = entries?.get('fortran_order');
-  const shape = parseShape(entries?.get('shape') ?? '');
-  if (entries?.size !== 3 || descr === undefined || (order !== 'True' && order !== 'False') || !shape) {
-    throw refuse(`the header is not a dictionary of descr, fortran_order and shape: ${describeValue(text)}`);
-  }
-  return { descr, fortranOrder: order === 'True', shape, offset: start + length };
+  const type = typeof descr === 'string' ? { descr } : { descr: '|V', fields: descr };
+  return { ...type, fortranOrder, shape, offset: start + length };
 }
 
-/** Each key with the text of its value: a string, a word or a flat tuple. */
-function parseDictionary(text: string): Map<string, string> | undefined {
-  if (!text.startsWith('{')) return undefined;
-  const entry = /\s*(['"])(\w+)\1\s*:\s*('[^']*'|"[^"]*"|\w+|\([^()]*\))\s*(?:,|(?=\}))/y;
-  const entries = new Map<string, string>();
-  let position = (entry.lastIndex = 1);
-  for (let match = entry.exec(text); match; match = entry.exec(text)) {
-    entries.set(match[2], match[3]);
-    position = entry.lastIndex;
-  }
-  return text.slice(position).trim() === '}' ? entries : undefined;
+export function isShape(value: unknown): value is Shape {
+  return Array.isArray(value) && value.every((length) => Number.isInteger(length) && length >= 0);
 }
 
-function parseShape(text: string): Shape | undefined {
-  if (!text.startsWith('(')) return undefined;
-  const lengths = text.slice(1, -1).split(',');
-  if (lengths.at(-1)?.trim() === '') lengths.pop();
-  // Python 2 wrote an L after a long integer.
-  return lengths.every((length) => /^\d+L?$/.test(length.trim())) ? lengths.map(parseFloat) : undefined;
-}
-
-/** A header of version 1.0, which has room for any shape, for elements in row-major order. */
-export function writeHeader(descr: string, shape: Shape): Uint8Array {
-  const tuple = shape.length === 1 ? `${shape[0]},` : shape.join(', ');
-  const dictionary = `{'descr': '${descr}', 'fortran_order': False, 'shape': (${tuple}), }`;
-  const length = Math.ceil((dictionary.length + 11) / alignment) * alignment - 10;
-  const text = `${magic}${String.fromCharCode(1, 0, length & 0xff, length >> 8)}${dictionary.padEnd(length - 1)}\n`;
-  return Uint8Array.from(text, (character) => character.charCodeAt(0));
+/** A header for elements in row-major order, of the first version that can hold it. Records have a list of fields. */
+export function writeHeader(
+  descr: string | readonly (readonly [name: string, descr: string])[],
+  shape: Shape,
+): Uint8Array {
+  const type = typeof descr === 'string' ? formatLiteral(descr) : `[${descr.map(formatLiteral).join(', ')}]`;
+  const room = ' '.repeat(shape.length === 0 ? 0 : growthDigits - String(shape[0]).length);
+  const text = `{'descr': ${type}, 'fortran_order': False, 'shape': ${formatLiteral(shape)}, }${room}`;
+  const latin1 = (characters: string): Uint8Array => Uint8Array.from(characters, (one) => one.charCodeAt(0));
+  const isLatin1 = !/[\u0100-\uffff]/.test(text);
+  const dictionary = isLatin1 ? latin1(text) : new TextEncoder().encode(text);
+  const endAfter = (start: number): number => (Math.floor((start + dictionary.length + 1) / alignment) + 1) * alignment;
+  const major = !isLatin1 ? 3 : endAfter(10) - 10 > 0xffff ? 2 : 1;
+  const start = major === 1 ? 10 : 12;
+  const length = endAfter(start) - start;
+  const lengthField = new Uint8Array(Uint32Array.of(length).buffer, 0, start - 8);
+  const padding = latin1('\n'.padStart(length - dictionary.length));
+  return concatBytes([latin1(magic), Uint8Array.of(major, 0), lengthField, dictionary, padding]);
 }

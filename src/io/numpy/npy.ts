@@ -1,73 +1,110 @@
-import { isFloat, roundTo, type DType, type StorageArray } from '../../core/dtype.ts';
+import { type DType, bytesPerElement, isBool, storageOver } from '../../core/dtype.ts';
+import { numbersOf } from '../../core/elements.ts';
 import { DTypeError, ParseError } from '../../core/errors.ts';
 import type { HostArray } from '../../core/host-array.ts';
 import { checkLimits, formatShape, sizeOf, type Shape } from '../../core/shape.ts';
+import { widened } from '../../tensor/operands/data.ts';
 import { allocate, viewOf } from '../input/bytes.ts';
-import { elementTypeOf } from './element-type.ts';
+import { type WantedType, convertArray } from '../input/convert.ts';
+import { type ElementType, descrOf, elementTypeOf, partTypeOf, savedTypeOf } from './element-type.ts';
 import { type NpyHeader, readHeader, writeHeader } from './header.ts';
 
-/** Typed arrays are little-endian wherever Node or a browser has WebAssembly SIMD. */
-const descrs: Readonly<Record<string, string>> = {
-  float32: '<f4',
-  float64: '<f8',
-  int32: '<i4',
-  uint32: '<u4',
-  bool: '|b1',
-};
 const bytesPerPiece = 2 ** 30;
+
+/** Where the elements lie in a file. */
+export type Placement = Pick<NpyHeader, 'shape' | 'fortranOrder' | 'offset'>;
 
 /**
  * The array in a .npy file, in memory of its own. `source` is what errors call the file. Of a complex file, which is
  * otherwise refused, `part` takes the real (0) or the imaginary (1) parts.
  */
-export function decodeNpy(source: string, bytes: Uint8Array, wanted?: DType, part?: 0 | 1): HostArray {
-  return decodeElements(source, readHeader(source, bytes), bytes, wanted, part);
+export function decodeNpy(source: string, bytes: Uint8Array, wanted?: WantedType, part?: 0 | 1): HostArray {
+  const header = readHeader(source, bytes);
+  const type = part === undefined ? plainTypeOf(source, header, wanted) : partTypeOf(source, header.descr);
+  checkLength(source, header, type, bytes.length);
+  const offset = header.offset + ((part ?? 0) * type.size) / 2;
+  return decodeElements(source, { ...header, offset }, type, bytes, resultTypeOf(type, wanted));
 }
 
-/** As `decodeNpy`, for the elements that a header describes. */
+export function plainTypeOf(source: string, { descr, fields }: NpyHeader, wanted?: WantedType): ElementType {
+  if (!fields) return elementTypeOf(source, descr, wanted);
+  throw new ParseError(`${source}: it holds records, which are a table and no tensor: read it whole, with lf.loadNpy`);
+}
+
+export function resultTypeOf({ stored }: ElementType, wanted: WantedType | undefined): DType {
+  return wanted === 'stored' ? stored : (wanted ?? widened(stored));
+}
+
+/** Refuses a file of `length` bytes that has no room for its elements. */
+export function checkLength(
+  source: string,
+  { shape, offset }: Placement,
+  { name, size }: Pick<ElementType, 'name' | 'size'>,
+  length: number,
+): void {
+  if (sizeOf(shape) * size <= length - offset) return;
+  throw new ParseError(
+    `${source}: the header claims ${formatShape(shape)} of ${name}, which is ${sizeOf(shape) * size} bytes, ` +
+      `and the file holds ${length - offset}: it is cut short or damaged`,
+  );
+}
+
+/** Elements that are known to lie inside `bytes`, as `dtype`, in memory of their own. */
 export function decodeElements(
   source: string,
-  { descr, fortranOrder, shape, offset }: NpyHeader,
+  placement: Placement,
+  type: ElementType,
   bytes: Uint8Array,
-  wanted?: DType,
-  part?: 0 | 1,
+  dtype: DType,
 ): HostArray {
-  const { type, littleEndian } = elementTypeOf(source, descr, part);
-  const count = sizeOf(shape);
-  if (count * type.size > bytes.length - offset) {
-    throw new ParseError(
-      `${source}: the header claims ${formatShape(shape)} of ${type.name}, which is ${count * type.size} bytes, ` +
-        `and the file holds ${bytes.length - offset}: it is cut short or damaged`,
-    );
-  }
-  checkLimits(source, shape);
+  const { shape, offset, fortranOrder } = placement;
+  const count = sizeOf(checkLimits(source, shape));
+  const stored = isBool(type.stored) ? 'uint8' : type.stored;
+  const width = bytesPerElement(stored);
+  const isPlain = type.size === width && (type.littleEndian || width === 1) && !(fortranOrder && shape.length > 1);
+  // What is converted needs no copy before that.
+  const isBorrowed = isPlain && dtype !== stored && (bytes.byteOffset + offset) % width === 0;
+  const data = isBorrowed
+    ? storageOver(stored, bytes.buffer, bytes.byteOffset + offset, count)
+    : allocate(source, stored, count);
+  if (!isPlain) gather(viewOf(bytes), placement, type, width, data.buffer);
+  else if (!isBorrowed) new Uint8Array(data.buffer).set(bytes.subarray(offset, offset + count * width));
 
-  const dtype = wanted ?? type.dtype;
-  const data = allocate(source, dtype, count);
-  const elements = bytes.subarray(offset, offset + count * type.size);
+  // Any byte but 0 is true.
+  const values = isBool(type.stored) ? allocate(source, type.stored, count) : data;
+  if (values !== data) for (let i = 0; i < count; i++) values[i] = data[i] === 0 ? 0 : 1;
+  return convertArray(source, { dtype: type.stored, shape, data: values }, dtype, (place, value) => {
+    const cause = `element ${place} of this ${type.name} array, ${value}, does not fit ${dtype}`;
+    return new DTypeError(`${source}: ${cause}: leave out { dtype }, or name a wider type`);
+  });
+}
+
+/** Copies elements of `width` bytes into row-major order and this machine's byte order. */
+function gather(
+  view: DataView,
+  { shape, fortranOrder, offset }: Placement,
+  { size, littleEndian }: ElementType,
+  width: number,
+  target: ArrayBufferLike,
+): void {
   const transposed = fortranOrder && shape.length > 1;
-  if (descr === descrs[dtype] && dtype !== 'bool' && !transposed) {
-    new Uint8Array(data.buffer).set(elements);
-    return { dtype, shape, data };
-  }
-
-  const view = viewOf(elements);
-  const exact = !isFloat(dtype);
-  const { length, stride, starts } = transposed ? fortranRows(shape) : { length: count, stride: 1, starts: [0] };
-  let filled = 0;
+  const { length, stride, starts } = transposed
+    ? fortranRows(shape)
+    : { length: sizeOf(shape), stride: 1, starts: [0] };
+  const copy = new DataView(target);
+  const low = littleEndian ? 0 : 4;
+  let to = 0;
   for (const start of starts) {
-    for (let i = 0; i < length; i++) {
-      const value = type.read(view, (start + i * stride) * type.size, littleEndian);
-      if (exact && roundTo(dtype, value) !== value) {
-        throw new DTypeError(
-          `${source}: element ${filled} of this ${type.name} array, ${value}, does not fit ${dtype}: ` +
-            `pass { dtype: 'float64' }, which is exact up to 2^53`,
-        );
+    for (let i = 0, from = offset + start * size; i < length; i++, from += stride * size, to += width) {
+      if (width === 1) copy.setUint8(to, view.getUint8(from));
+      else if (width === 2) copy.setUint16(to, view.getUint16(from, littleEndian), true);
+      else if (width === 4) copy.setInt32(to, view.getInt32(from, littleEndian), true);
+      else {
+        copy.setInt32(to, view.getInt32(from + low, littleEndian), true);
+        copy.setInt32(to + 4, view.getInt32(from + 4 - low, littleEndian), true);
       }
-      data[filled++] = value;
     }
   }
-  return { dtype, shape, data };
 }
 
 /** Where each row along the last axis lies in a column-major array, in row-major order of the rows. */
@@ -86,13 +123,23 @@ function fortranRows(shape: Shape): { length: number; stride: number; starts: It
   return { length: shape[shape.length - 1], stride: sizeOf(outer), starts: starts() };
 }
 
-/** The pieces of a .npy file. They share the array's memory. */
-export function encodeNpy({ dtype, shape, data }: HostArray): Uint8Array[] {
-  const pieces = [writeHeader(descrs[dtype], shape)];
-  const elements: StorageArray | Uint8Array = dtype === 'bool' ? new Uint8Array(data) : data;
-  for (let start = 0; start < elements.byteLength; start += bytesPerPiece) {
-    const length = Math.min(bytesPerPiece, elements.byteLength - start);
-    pieces.push(new Uint8Array(elements.buffer, elements.byteOffset + start, length));
-  }
-  return pieces;
+/** The type and the bytes that a file has for some elements. They share the array's memory where they can. */
+export function encodeElements({ dtype, data }: HostArray): { descr: string; elements: ArrayBufferView } {
+  const saved = savedTypeOf(dtype);
+  const elements = isBool(dtype) ? new Uint8Array(data) : saved === dtype ? data : numbersOf(dtype, data);
+  return { descr: descrOf(saved), elements };
+}
+
+/** The pieces of a .npy file. */
+export function encodeNpy(array: HostArray): Uint8Array[] {
+  const { descr, elements } = encodeElements(array);
+  return [writeHeader(descr, array.shape), ...inPieces(elements)];
+}
+
+export function inPieces({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array[] {
+  return Array.from(
+    { length: Math.ceil(byteLength / bytesPerPiece) },
+    (_, i) =>
+      new Uint8Array(buffer, byteOffset + i * bytesPerPiece, Math.min(bytesPerPiece, byteLength - i * bytesPerPiece)),
+  );
 }

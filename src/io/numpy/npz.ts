@@ -1,20 +1,20 @@
 // A .npz file is a ZIP archive of .npy files.
-import type { DType } from '../../core/dtype.ts';
 import { LinfuseError, ParseError, describeValue } from '../../core/errors.ts';
+import type { WantedType } from '../input/convert.ts';
 import { listZip, unpack, type ZipEntry } from '../zip/read.ts';
 import { writeZip, type ZipMember } from '../zip/write.ts';
-import { type NpyArray, decodeArray, encodeArray } from './complex-npy.ts';
+import { type NpyContent, type NpyContentToWrite, decodeContent, encodeContent } from './content.ts';
 import { readHeader } from './header.ts';
 
 const extension = '.npy';
 
 interface NpzSelection {
-  readonly dtype?: DType;
+  readonly dtype?: WantedType;
   readonly names?: readonly string[];
   readonly maxBytes?: number;
 }
 
-export function decodeNpz(source: string, bytes: Uint8Array, selection: NpzSelection = {}): Map<string, NpyArray> {
+export function decodeNpz(source: string, bytes: Uint8Array, selection: NpzSelection = {}): Map<string, NpyContent> {
   const entries = listArrays(source, bytes);
   const { dtype, names = [...entries.keys()], maxBytes = 2 ** 32 } = selection;
   if (!selection.names && isSparseMatrix(source, entries)) {
@@ -36,7 +36,7 @@ export function decodeNpz(source: string, bytes: Uint8Array, selection: NpzSelec
   return new Map(
     names.map((name, i) => {
       const member = `${source}, array ${describeValue(name)}`;
-      return [name, decodeArray(member, unpack(member, chosen[i]), dtype)];
+      return [name, decodeContent(member, unpack(member, chosen[i]), dtype)];
     }),
   );
 }
@@ -68,7 +68,7 @@ export function listArrays(source: string, bytes: Uint8Array): Map<string, ZipEn
 /** The pieces of a .npz file. The names are checked at once, and the arrays are packed as the pieces are taken. */
 export function encodeNpz(
   operation: string,
-  arrays: ReadonlyMap<string, NpyArray>,
+  arrays: ReadonlyMap<string, NpyContentToWrite>,
   compressed: boolean,
 ): Iterable<Uint8Array> {
   for (const name of arrays.keys()) {
@@ -76,12 +76,12 @@ export function encodeNpz(
     if (fault) throw new LinfuseError(`${operation}: ${describeValue(name)} cannot name an array: ${fault}`);
   }
   function* members(): Generator<ZipMember> {
-    for (const [name, array] of arrays) yield { name: name + extension, parts: encodeArray(operation, array) };
+    for (const [name, array] of arrays) yield { name: name + extension, parts: encodeContent(operation, array) };
   }
   return writeZip(members(), compressed);
 }
 
-function faultOfName(name: string, arrays: ReadonlyMap<string, NpyArray>): string | undefined {
+function faultOfName(name: string, arrays: ReadonlyMap<string, NpyContentToWrite>): string | undefined {
   if (name.includes('\0') || /[\\\p{Surrogate}]/u.test(name)) return 'it has a NUL, a backslash or half a character';
   if (/^\/|(^|\/)\.\.\//.test(name)) return 'unpacking it would write outside the folder';
   if (name.startsWith('__MACOSX/')) return 'that folder is for the attributes of files';
