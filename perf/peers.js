@@ -40,6 +40,7 @@ export const peers = [
   { name: 'mathjs', versions: ['mathjs'], module: 'mathjs.js', beside: isCpu },
   { name: 'hand-written', versions: ['handWritten'], module: 'hand-written.js', beside: on('cuda', 'opencl') },
   { name: 'three-mesh-bvh', versions: ['mesh'], module: 'three-mesh-bvh.js', beside: () => true },
+  { name: 'linfuse-float32', versions: ['inFloat32'], module: 'linfuse-float32.js', beside: () => true },
   { name: 'node', versions: ['scripts'], module: 'script.js', beside: isCpu },
 ];
 
