@@ -44,6 +44,7 @@ class BodyReader {
   private readonly dtype: DType;
   /** The type that rows are read into, whose storage is plain numbers. */
   private readonly working: DType;
+  private readonly keepsDigits: boolean;
   private readonly scanner: RowScanner;
   /** Settled by the first cell whose value depends on it. */
   private decimal: Decimal | undefined;
@@ -55,6 +56,7 @@ class BodyReader {
     this.columns = columns;
     this.labels = columns.map((column) => column.labels && new Labels());
     this.dtype = file.options.dtype ?? 'float64';
+    this.keepsDigits = file.options.dtype === undefined || isLong(this.dtype);
     this.working = isHalf(this.dtype) || cellsPerElement(this.dtype) > 1 ? 'float64' : this.dtype;
     const start = layout.rows[0] ?? { position: file.bytes.length, line: 0 };
     this.scanner = new RowScanner(file.bytes, file.dialect, start);
@@ -111,7 +113,6 @@ class BodyReader {
     const { dtype } = this;
     const sentinels = this.file.missing.numbers;
     const isPlain = dtype === 'float64' && sentinels.size === 0;
-    const greatestExact = this.file.options.dtype === undefined || isLong(dtype) ? Number.MAX_SAFE_INTEGER : Infinity;
     for (let i = 0; i < cells.length; i++) {
       const cell = cells[i];
       let value = cell < 0 ? this.readWords(i) : parseNumber(bytes, starts[cell], ends[cell], this.point);
@@ -122,7 +123,7 @@ class BodyReader {
           value = this.narrow(value, this.columns[i]);
         }
       }
-      if (Math.abs(value) > greatestExact) this.keepDigits(value, offset / cells.length, i);
+      if (Math.abs(value) >= 2 ** 53 && this.keepsDigits) this.keepDigits(value, offset / cells.length, i);
       data[offset + i] = value;
     }
   }

@@ -34,7 +34,8 @@ function replacing(name, replacement, work) {
 
 await check('each rank reads its rows of a .npy file', () => {
   for (const path of filesIn('npy', /^(data_.*\dx|example_(bool|f64)|float64_empty|nans|version)/)) {
-    assertSame(world.loadNpy(path), lf.loadNpy(path), 0, path);
+    const whole = lf.loadNpy(path);
+    assertSame(world.loadNpy(path).local, whole.slice(world.range(whole.shape[0])), 0, path);
   }
   // Long enough for several blocks on a rank.
   const whole = lf.tensor(
@@ -90,6 +91,12 @@ await check('sharded values are saved without a gather', () => {
     world.saveNpy(path, shards);
     assert.equal(world.traffic().messages, messages);
     assertSame(lf.loadNpy(path), whole);
+  }
+  for (const dtype of ['int8', 'uint64', 'float16', 'bfloat16']) {
+    const whole = lf.arange(21).reshape([7, 3]).astype(dtype);
+    world.saveNpy(path, unevenly(whole));
+    const { local } = world.loadNpy(path, { dtype: dtype === 'bfloat16' ? dtype : 'stored' });
+    assertSame(local, whole.slice(world.range(7)));
   }
   world.saveMatrixMarket(path, unevenly(table));
   assertSame(lf.loadMatrixMarket(path, { as: 'dense' }), table);

@@ -36,8 +36,10 @@ export function assertSame(found, expected, tolerance = 0, what = 'the result') 
   assert.deepEqual([found.shape, whole.shape, whole.dtype], [expected.shape, expected.shape, expected.dtype], what);
   const [values, wanted] = [whole.data(), expected.data()];
   const bound =
-    tolerance * wanted.reduce((most, value) => (isFinite(value) ? Math.max(most, Math.abs(value)) : most), 0);
-  const at = wanted.findIndex((value, i) => !Object.is(value, values[i]) && !(Math.abs(value - values[i]) <= bound));
+    tolerance * wanted.reduce((most, value) => (Number.isFinite(value) ? Math.max(most, Math.abs(value)) : most), 0);
+  const at = wanted.findIndex(
+    (value, i) => !Object.is(value, values[i]) && !(Math.abs(Number(value - values[i])) <= bound),
+  );
   assert.equal(at, -1, `${what}: element ${at} is ${values[at]}, not ${wanted[at]}`);
 }
 
