@@ -45,8 +45,8 @@ export interface Operator {
   readonly derivative: readonly string[];
   /** For one with no public name, the formula that stands for it in a printed derivative. */
   readonly spelled?: string;
-  /** Its meaning, in kernel IR. */
-  readonly lower: (k: Builder, a: Value, b: Value, c: Value) => Value;
+  /** Its meaning, in kernel IR. `dtype` is the result's, which may be narrower than the registers. */
+  readonly lower: (k: Builder, a: Value, b: Value, c: Value, dtype: DType) => Value;
   /** The same on constants, before rounding to `dtype`. It is absent, or gives undefined, where JS has no equal. */
   readonly fold?: (dtype: DType, a: number, b: number, c: number) => number | boolean | undefined;
 }
@@ -158,7 +158,7 @@ const table = {
   minimum: numericOrLogical('same', 'minimum', 'and', ['a > b ? 0 : a == b ? 0.5 : 1', 'b > a ? 0 : a == b ? 0.5 : 1'], (_, a, b) => Math.min(a, b)),
   maximum: numericOrLogical('same', 'maximum', 'or', ['a < b ? 0 : a == b ? 0.5 : 1', 'b < a ? 0 : a == b ? 0.5 : 1'], (_, a, b) => Math.max(a, b)),
   copySign: { arity: 2, typing: 'float', cost: 3, derivative: ['sign(a) * copySign(1, b)', '0'], lower: (_, a, b) => a.copySign(b) },
-  nextAfter: { arity: 2, typing: 'float', cost: 12, derivative: ['1', '0'], lower: nextAfter },
+  nextAfter: { arity: 2, typing: 'float', cost: 12, derivative: ['1', '0'], lower: (k, a, b, _, dtype) => nextAfter(k, a, b, dtype) },
   logAddExp: { arity: 2, typing: 'float', cost: 46, derivative: ['sigmoid(isInf(a) && a == b ? 0 : a - b)', 'sigmoid(isInf(a) && a == b ? 0 : b - a)'], lower: logAddExp },
   eq: comparison('eq', (_, a, b) => a === b),
   ne: comparison('ne', (_, a, b) => a !== b),

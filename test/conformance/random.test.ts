@@ -4,7 +4,7 @@ import * as assert from 'uvu/assert';
 import * as lf from '../../src/index.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { assertNone, differences, expect } from '../support/expected.ts';
-import { randomBits } from '../support/reference-operators.ts';
+import { randomBits } from '../support/reference-integers.ts';
 import { interpret } from '../support/reference.ts';
 
 const shape = [7, 143];

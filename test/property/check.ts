@@ -12,8 +12,7 @@ import { shrink } from './shrink.ts';
 
 /** The only programs of which a back end may leave some work to the CPU. */
 const leftToCpu: Partial<Record<BackendName, RegExp>> = {
-  webgl: /float64|\.at\((t|lf)|sort\(|topK|median|quantile|scatterAdd|bincount|lf\.grad/,
-  webgpu: /float64/,
+  webgl: /\.at\((t|lf)|sort\(|topK|median|quantile|scatterAdd|bincount|lf\.grad/,
 };
 
 /** Every third seed has parameters of its own, under which small arrays reach the splits and layouts of large ones. */
@@ -33,7 +32,10 @@ export async function checkSeed(seed: number, style: Style, backend: BackendName
   const trial: typeof faultOf = async (program, states) => {
     const before = stats().fallbacks;
     const fault = (await faultOf(program, states)) ?? (await faultOf(program, states));
-    const fellBack = stats().fallbacks > before && !leftToCpu[backend]?.test(print(program, backend));
+    const fellBack =
+      stats().fallbacks > before &&
+      (pinnedDevice() as Device).limits.dtypes.length === 15 &&
+      !leftToCpu[backend]?.test(print(program, backend));
     return fault ?? (fellBack ? 'work fell back to the CPU' : undefined);
   };
   const { program, states } = generate(seed, style);

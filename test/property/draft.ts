@@ -1,8 +1,11 @@
 // A random program as it is being written: its tensors so far, and ways to pick or make operands that fit.
-import { type DType, isFloat } from '../../src/core/dtype.ts';
+import type { DType } from '../../src/core/dtype.ts';
 import { type Shape, sameShape } from '../../src/core/shape.ts';
+import { endsOf, floatTypes, integerTypes, isFloatType, isIntegerType } from '../support/reference-types.ts';
+import { isSignedType, widthOf } from '../support/reference-types.ts';
 import { Chooser } from '../support/seeded.ts';
-import { type Expression, type Predictions, type Statement, dataCode, namesIn, predict, targetsOf } from './program.ts';
+import { type Expression, type Predictions, type Statement, namesIn, predict, targetsOf } from './program.ts';
+import { dataCode, tableCode } from './program.ts';
 
 /** A tensor as code. It prints as that code. */
 export interface Operand {
@@ -11,18 +14,33 @@ export interface Operand {
   toString(): string;
 }
 
+export const allTypes: readonly DType[] = ['bool', ...integerTypes, ...floatTypes];
+
+/** Around the ends of each narrower type, of a product that fits one word, and of what a float holds. */
+const edges = [7n, 8n, 15n, 16n, 24n, 26n, 31n, 32n, 53n, 63n, 64n]
+  .flatMap((bits) => [(1n << bits) - 1n, 1n << bits, (1n << bits) + 1n])
+  .concat(46340n, 46341n)
+  .flatMap((edge) => [edge, -edge]);
+
 export class Draft extends Chooser {
   readonly program: Statement[] = [];
   /** The tensors after each statement. */
   readonly states: Predictions[] = [];
-  /** The types that the program may use. */
-  readonly dtypes: readonly DType[];
+  /** The types that the program asks for. They are few, so that each meets itself often. */
+  dtypes: readonly DType[];
+  /** The share of sources that are constants. */
+  constants = 0.07;
   private made = 0;
 
   constructor(seed: number) {
     super(seed);
-    this.dtypes = ['float32', 'float32', 'int32', 'int32', 'uint32', 'bool'];
-    if (this.chance(0.2)) this.dtypes = [...this.dtypes, 'float64', 'float64', 'float64'];
+    const [main, second, third] = this.shuffle(allTypes);
+    this.dtypes = [main, main, second, second, third, 'float32', 'float32', 'int32'];
+  }
+
+  /** One of the program's types that passes a test, or of all types if it has none. */
+  dtype(test: (dtype: DType) => boolean): DType {
+    return this.pick((this.dtypes.some(test) ? this.dtypes : allTypes).filter(test));
   }
 
   /** The tensors that are alive, oldest first. */
@@ -64,42 +82,55 @@ export class Draft extends Chooser {
     return [...names];
   }
 
-  /** A number that keeps the type beside it. */
-  number(dtype: DType): number {
-    if (isFloat(dtype)) return this.pick([0, 1, -1, 2, 3, 0.5, -0.25, 0.1, 1.7]);
-    return this.pick(dtype === 'bool' ? [0, 1] : dtype === 'int32' ? [0, 1, 2, 3, -1, -5, 16777217] : [0, 1, 2, 7]);
+  /** Code for a number that keeps the type beside it. */
+  number(dtype: DType): string {
+    if (isFloatType(dtype)) return `${this.pick([0, 1, -1, 2, 3, 0.5, -0.25, 0.1, 1.7])}`;
+    const [low, high] = endsOf(dtype);
+    const choices = dtype === 'bool' || this.chance(0.65) ? [0n, 1n, 2n, 3n, 7n, -1n, -5n] : edges;
+    const value = this.pick(choices.filter((choice) => choice >= low && choice <= high));
+    return Number.isSafeInteger(Number(value)) ? `${value}` : `${value}n`;
   }
 
   /** Code for a tensor with no operands: data, a constant, or a generator. */
   source(dtype: DType, shape: Shape): string {
-    const data = dataCode(dtype, shape, this.integer(0, 99));
+    if (this.chance(this.constants)) return `lf.full([${shape}], ${this.number(dtype)}, { dtype: '${dtype}' })`;
+    const seed = this.integer(0, 999);
+    if (this.chance(0.65)) return dataCode(dtype, shape, seed);
     const size = shape.reduce((product, length) => product * length, 1);
-    if (this.chance(0.7)) return data;
-    const seed = `seed: ${this.integer(0, 999)}`;
     const sources = [
-      `lf.full([${shape}], ${this.number(dtype)}, { dtype: '${dtype}' })`,
-      `lf.arange(${size}).reshape([${shape}]).astype('${dtype}')`,
-      isFloat(dtype)
-        ? `lf.random.uniform([${shape}], { ${seed} }).astype('${dtype}')`
-        : `lf.random.integers([${shape}], { ${seed}, high: 7 }).astype('${dtype}')`,
+      `lf.arange(0, ${size}, 1, { dtype: '${this.pick(['int32', 'int64'])}' }).reshape([${shape}]).astype('${dtype}')`,
+      isFloatType(dtype)
+        ? `lf.random.uniform([${shape}], { seed: ${seed}, dtype: 'float32' }).astype('${dtype}')`
+        : `lf.random.integers([${shape}], { seed: ${seed}, high: 7 }).astype('${dtype}')`,
     ];
-    const special = this.pick(['NaN', 'Infinity', '-Infinity']);
-    if (isFloat(dtype)) sources.push(data.replace('=> ', `=> i % 37 === ${this.integer(0, 5)} ? ${special} : `));
-    else if (dtype !== 'bool') sources.push(data.replace(/=> (.*)\), \{/, '=> ($1) * 268435459), {'));
+    if (isFloatType(dtype)) {
+      const special = `i % 37 === ${this.integer(0, 5)} ? ${this.pick(['NaN', 'Infinity', '-Infinity'])}`;
+      sources.push(dataCode(dtype, shape, seed).replace('=> ', `=> ${special} : `));
+    } else if (dtype !== 'bool') {
+      // Every bit of the type is in use, in values of every length.
+      const [wrap, width] = [isSignedType(dtype) ? 'asIntN' : 'asUintN', widthOf(dtype)];
+      const wide = (draw: string): string =>
+        `BigInt.${wrap}(${width}, BigInt(${draw}) * 0x9e3779b97f4a7c15n) >> BigInt(i % 3 ? 0 : i % ${width})`;
+      sources.push(...[seed, seed + 1].map((start) => tableCode(dtype, shape, start, wide)));
+    }
     return this.pick(sources);
   }
 
   /** A tensor of this very type and shape: one that exists, converted if need be, or else a new one. */
   operand(dtype: DType, shape: Shape): Operand {
     const fitting = this.tensors.filter((tensor) => sameShape(tensor.shape, shape));
-    if (fitting.length > 0 && this.chance(0.75)) return converted(this.pick(fitting), dtype);
-    const code = this.source(dtype, shape);
+    const old = fitting.length > 0 && this.chance(0.75) ? this.pick(fitting) : undefined;
+    // A conversion on a line of its own is hidden from the prediction, and so is what the library makes of it.
+    if (old && (old.dtype === dtype || this.chance(0.6))) return converted(old, dtype);
+    const code = old ? `${converted(old, dtype)}` : this.source(dtype, shape);
     return this.define(code) ? this.tensors[this.tensors.length - 1] : { dtype, shape, toString: () => code };
   }
 
   /** Code for indices into an axis, some negative or out of range. */
   indices(shape: Shape, length: number): string {
-    return `${this.operand('int32', shape)}.mul(${this.pick([1, 1, Math.ceil(length / 5)])})`;
+    const dtype = this.dtype(isIntegerType);
+    const factor = Math.min(Math.ceil(length / 5), Number(endsOf(dtype)[1]));
+    return `${this.operand(dtype, shape)}.mul(${this.pick([1, 1, factor])})`;
   }
 
   /** Code for the options that such indices need. */
@@ -113,10 +144,30 @@ export class Draft extends Chooser {
     return shape.slice(this.integer(0, shape.length) >> 1).map((length) => (this.chance(0.4) ? 1 : length));
   }
 
-  /** A type that has a common type with the one given. */
+  /** A type to meet the one given. */
   companion(dtype: DType): DType {
-    const other = this.chance(0.7) ? dtype : this.pick(this.dtypes);
-    return other.endsWith('int32') && dtype.endsWith('int32') ? dtype : other;
+    return this.chance(0.6) ? dtype : this.pick(this.dtypes);
+  }
+
+  /** As a float. Mostly the program names the type, and else the operation picks the default. */
+  floating(x: Operand): Operand {
+    return isFloatType(x.dtype) || this.chance(0.15) ? x : converted(x, this.dtype(isFloatType));
+  }
+
+  /** Code for a value that can be stored in a type: of its kind or a lower one, and an integer that fits. */
+  storable(dtype: DType, shape: Shape): string {
+    if (dtype === 'bool' || this.chance(0.65)) return `${this.operand(dtype, shape)}`;
+    const value = this.operand(
+      this.dtype((other) => isFloatType(dtype) || !isFloatType(other)),
+      shape,
+    );
+    // The library can prove that the first fits, and must check the second.
+    return isFloatType(dtype) ? `${value}` : `${numeric(value)}.${this.pick(['mod(100)', 'bitAnd(127)'])}`;
+  }
+
+  /** Code for the type of a total, as the last of some options. */
+  totalType(): string {
+    return this.chance(0.3) ? `dtype: '${this.dtype((dtype) => dtype !== 'bool')}'` : '';
   }
 }
 

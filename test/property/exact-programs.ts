@@ -2,10 +2,12 @@
 // exact ones that witness them: each is computed in another kernel or evaluation, and claims a value.
 import { pinnedDevice } from '../../src/backends/choice.ts';
 import type { Device } from '../../src/backends/device.ts';
+import type { DType } from '../../src/core/dtype.ts';
 import { type Shape, sizeOf } from '../../src/core/shape.ts';
 import type { BackendName } from '../../src/database/identity.ts';
 import * as lf from '../../src/index.ts';
 import { randomParameters } from '../support/random-parameters.ts';
+import { floatTypes, integerTypes, widthOf } from '../support/reference-types.ts';
 import { Chooser } from '../support/seeded.ts';
 
 export interface ExactLine {
@@ -39,12 +41,12 @@ class Writer extends Chooser {
   readonly floats: Float[] = [];
   readonly names: string[] = [];
   readonly backend: BackendName;
-  readonly dtype: 'float32' | 'float64';
+  readonly dtype: DType;
 
   constructor(seed: number, backend: BackendName) {
     super(seed);
     this.backend = backend;
-    this.dtype = this.chance(this.shader ? 0.05 : 0.25) ? 'float64' : 'float32';
+    this.dtype = this.chance(0.4) ? 'float32' : this.pick(floatTypes);
   }
 
   get shader(): boolean {
@@ -151,13 +153,13 @@ const inexact: ((w: Writer, x: Float) => Formula | undefined)[] = [
   (w, x) => {
     const axis = w.axes(x)[0];
     if (w.chance(0.6) || sizeOf(x.shape) > 5000) return [`${x}.cumsum(${axis})`, x.shape];
-    return [`lf.fft.fft(${x}, { axis: ${axis} }).re`, x.shape];
+    return [`lf.fft.fft(${x}, { axis: ${axis} }).re.astype('${w.dtype}')`, x.shape];
   },
   (w, x) => {
     const [n] = x.shape;
     if (x.shape.length > 2 || n < 3) return undefined;
-    const matrix = `lf.sparse.diags([0.3, -1.1, 0.7], [-1, 0, 2], { shape: [${n}, ${n}], dtype: '${w.dtype}' })`;
-    return [`${matrix}.toFormat('${w.pick(['csr', 'ell', 'coo'])}').matmul(${x})`, x.shape];
+    const matrix = `lf.sparse.diags([0.3, -1.1, 0.7], [-1, 0, 2], { shape: [${n}, ${n}], dtype: '${w.dtype === 'float64' ? w.dtype : 'float32'}' })`;
+    return [`${matrix}.toFormat('${w.pick(['csr', 'ell', 'coo'])}').matmul(${x}).astype('${w.dtype}')`, x.shape];
   },
 ];
 
@@ -214,8 +216,17 @@ const witnesses: ((w: Writer, x: Float) => readonly [code: string, claim?: strin
   (w, x) => [`${x}.slice(${x.shape.map((length) => (w.chance(0.5) ? "':'" : w.integer(0, length - 1)))})`],
   (w, x) => [`${x}.take([${[0, -1, w.integer(0, x.shape[0] - 1)]}])`],
   (_, x) => (x.shape.length === 2 ? [`${x}.diagonal()`] : undefined),
-  // On a shader device this leaves for the CPU.
-  (_, x) => [`${x}.astype('float64').mul(0.5)`],
+  (w, x) => [`${x}.astype('${w.pick(floatTypes)}').mul(0.5)`],
+  // Integers see the last bit too: as a fixed point that may saturate, and as the bits themselves.
+  (w, x) => {
+    const dtype = w.pick(integerTypes);
+    const scaled = w.define(`${x}.mul(${2 ** (widthOf(dtype) - 3)})`, `${x}.mul(${2 ** (widthOf(dtype) - 3)})`);
+    return [`${scaled}.astype('${dtype}').sum(${w.axes(x)[0]}, { dtype: '${w.pick(integerTypes)}' })`];
+  },
+  (w, x) => {
+    const bits = w.pick(integerTypes.filter((dtype) => widthOf(dtype) === widthOf(w.dtype)));
+    return [`${x}.isNaN().where(0, ${x}.astype('${w.dtype}').bitcast('${bits}')).max(${w.axes(x)[0]})`];
+  },
   (w, x) => {
     const axes = w.axes(x);
     const zeros = `lf.zeros([${x.shape}], { dtype: '${w.dtype}' })`;

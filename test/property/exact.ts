@@ -1,35 +1,33 @@
 // The exact property: one tensor has one value. Programs on fractions read their tensors in a random order, and each
 // result of an exact operation must then be, bit for bit, what JavaScript makes of the values read for its operands.
-import { createStorage } from '../../src/core/dtype.ts';
 import type { BackendName } from '../../src/database/identity.ts';
 import type { Node } from '../../src/expr/node.ts';
 import * as lf from '../../src/index.ts';
-import { bufferNode } from '../../src/scheduler/index.ts';
 import { show } from '../support/expected.ts';
-import { type Bounded, exactly } from '../support/reference-bounds.ts';
+import { type Bounded, exactOf, exactly } from '../support/reference-bounds.ts';
+import { isFloatType, roundFloat } from '../support/reference-types.ts';
 import { interpret } from '../support/reference.ts';
 import { runCode } from '../support/run-code.ts';
 import { type ExactLine, generateExact } from './exact-programs.ts';
+import { leafOf } from './program.ts';
 
-type Values = ArrayLike<number>;
+type Values = readonly Bounded[];
 
 const namesIn = (code: string): string[] => [...new Set(code.match(/\bt\d+\b/g))];
 
 /** What one operation on tensors gives in JavaScript, from the values that were read for them. */
-function expected(code: string, tensors: Map<string, lf.Tensor>, read: Map<string, Values>): number[][] {
+function expected(code: string, tensors: Map<string, lf.Tensor>, read: Map<string, Values>): Values {
   const known = new Map<Node, Bounded[]>();
   const leaves = namesIn(code).map((name): [string, lf.Tensor] => {
-    const { dtype, shape, size } = tensors.get(name) as lf.Tensor;
-    const leaf = new lf.Tensor(bufferNode({ dtype, shape, data: createStorage(dtype, size) }));
-    known.set(leaf.node, Array.from(read.get(name) as Values, exactly));
-    return [name, leaf];
+    const { dtype, shape, node } = tensors.get(name) as lf.Tensor;
+    return [name, leafOf({ dtype, shape, weak: node.weak, elements: read.get(name) as Bounded[] }, known)];
   });
   const { node, dtype } = runCode(code, leaves);
-  const values = interpret(node, known).map(({ value }) => (dtype === 'float32' ? Math.fround(value) : value));
-  return [values, ...namesIn(code).map((name) => Array.from(read.get(name) as Values))];
+  const elements = interpret(node, known);
+  return isFloatType(dtype) ? elements.map(({ value }) => exactly(roundFloat(dtype, value))) : elements;
 }
 
-const isSubnormal = (value: number): boolean => value !== 0 && Math.abs(value) < 2 ** -126;
+const isSubnormal = ({ value }: Bounded): boolean => value !== 0 && Math.abs(value) < 2 ** -126;
 
 /** Runs a program on a back end, and gives the first thing that goes wrong. */
 export async function exactFaultOf(lines: readonly ExactLine[], backend: BackendName): Promise<string | undefined> {
@@ -46,16 +44,18 @@ export async function exactFaultOf(lines: readonly ExactLine[], backend: Backend
       }
       if (kind !== 'read') continue;
       await lf.toHost(names.map((name) => tensors.get(name) as lf.Tensor));
-      for (const name of names) read.set(name, (tensors.get(name) as lf.Tensor).data());
+      for (const name of names)
+        read.set(name, Array.from<number | bigint, Bounded>((tensors.get(name) as lf.Tensor).data(), exactly));
     }
     for (const { names, claims = [] } of lines) {
       for (const [i, claim] of claims.entries()) {
         if (!claim || !namesIn(claim).every((name) => read.has(name)) || !read.has(names[i])) continue;
-        const [wanted, ...operands] = expected(claim, tensors, read);
-        if (flushes && [wanted, ...operands].some((values) => values.some(isSubnormal))) continue;
-        const got = read.get(names[i]) as Values;
+        const result = expected(claim, tensors, read);
+        const operands = namesIn(claim).map((name) => read.get(name) as Values);
+        if (flushes && [result, ...operands].some((values) => values.some(isSubnormal))) continue;
+        const [wanted, got] = [result, read.get(names[i]) as Values].map((values) => values.map(exactOf));
         // A maximum or minimum of 0 and -0 may be either.
-        const same = (a: number, b: number): boolean => Object.is(a, b) || (a === b && /max|min/.test(claim));
+        const same = (a: unknown, b: unknown): boolean => Object.is(a, b) || (a === b && /max|min/.test(claim));
         const at = wanted.findIndex((value, j) => !same(value, got[j]));
         if (at >= 0) return `${names[i]}[${at}] is ${show(got[at])}, where ${claim} is ${show(wanted[at])}`;
       }

@@ -1,7 +1,8 @@
 // Random programs. Every statement is valid by construction, so anything that one throws is a fault.
-import { isFloat } from '../../src/core/dtype.ts';
+import type { DType } from '../../src/core/dtype.ts';
 import { type Shape, sizeOf } from '../../src/core/shape.ts';
-import { Draft, type Operand, numeric } from './draft.ts';
+import { endsOf, integerTypes, isFloatType, isIntegerType, isSignedType, widthOf } from '../support/reference-types.ts';
+import { Draft, type Operand, allTypes, converted, numeric } from './draft.ts';
 import { addPrimitive, addTraced } from './primitives.ts';
 
 /** Code for an expression of `x`, or undefined where it does not apply. */
@@ -10,16 +11,17 @@ type Recipe = (draft: Draft, x: Operand) => string | undefined;
 const words = (text: string): string[] => text.split(' ');
 const axesOf = (x: Operand): number[] => [...x.shape.keys()];
 
-const plainUnary = words('neg abs sign square floor ceil round trunc relu isNaN isFinite not');
+const plainUnary = words('neg abs sign square floor ceil round trunc relu isNaN isFinite isInf not');
 const functions = words(
   'sqrt rsqrt cbrt reciprocal exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh ' +
-    'acosh atanh erf erfc sigmoid softplus gelu',
+    'acosh atanh erf erfc sigmoid softplus gelu silu',
 );
 const arithmetic = words('add add sub sub mul mul minimum maximum');
-const otherBinary = words('div floorDiv mod atan2 hypot copySign eq ne lt le gt ge and or xor');
+const otherBinary = words('floorDiv floorDiv mod mod eq ne lt le gt ge and or xor');
+const floatBinary = words('div div atan2 hypot copySign nextAfter');
 const bitwise = words('bitAnd bitOr bitXor shiftLeft shiftRight');
 
-function partner(draft: Draft, x: Operand, dtype = draft.companion(x.dtype)): Operand | number {
+function partner(draft: Draft, x: Operand, dtype = draft.companion(x.dtype)): Operand | string {
   return draft.chance(0.25) ? draft.number(x.dtype) : draft.operand(dtype, draft.narrowed(x.shape));
 }
 
@@ -47,15 +49,51 @@ function refactored(draft: Draft, size: number): Shape {
   return shape;
 }
 
+/** Most patterns of bits are floats out of range, and a zero's sign is open: so a few bits change in a float that is not 0. */
+const bitcast: Recipe = (draft, x) => {
+  if (x.dtype === 'bool') return undefined;
+  const integer = draft.pick(integerTypes.filter((dtype) => widthOf(dtype) === widthOf(x.dtype)));
+  const floats = allTypes.filter((dtype) => isFloatType(dtype) && widthOf(dtype) === widthOf(x.dtype));
+  if (isFloatType(x.dtype)) {
+    const bits = `${x}.add(0.125).bitcast('${integer}')`;
+    return draft.chance(0.5) ? bits : `${bits}.bitXor(${draft.integer(1, 99)}).bitcast('${draft.pick(floats)}')`;
+  }
+  if (floats.length === 0 || draft.chance(0.4)) return `${x}.bitcast('${integer}')`;
+  const top = 1n << BigInt(widthOf(x.dtype) - 2);
+  return `${x}.bitAnd(${top / 32n - 1n}n).bitOr(${top}n).bitcast('${draft.pick(floats)}')`;
+};
+
+const bits: Recipe = (draft, x) => {
+  if (isFloatType(x.dtype)) return undefined;
+  if (draft.chance(0.15)) return `${x}.bitwiseInvert()`;
+  // A signed type and `uint64` meet in a float.
+  const meets = (dtype: DType): boolean =>
+    !isFloatType(dtype) && !([dtype, x.dtype].includes('uint64') && [dtype, x.dtype].some(isSignedType));
+  const [name, dtype] = [draft.pick(bitwise), draft.chance(0.6) ? x.dtype : draft.dtype(meets)];
+  const counts = name.startsWith('shift') && draft.chance(0.5);
+  return `${x}.${name}(${counts ? `${numeric(draft.operand(dtype, x.shape))}.mul(9).mod(70)` : partner(draft, x, dtype)})`;
+};
+
 const elementwise: Recipe[] = [
-  (draft, x) => `${numeric(x)}.${draft.pick(draft.chance(0.6) ? plainUnary : functions)}()`,
+  (draft, x) =>
+    draft.chance(0.6) ? `${numeric(x)}.${draft.pick(plainUnary)}()` : `${draft.floating(x)}.${draft.pick(functions)}()`,
   (draft, x) => `${x}.astype('${draft.pick(draft.dtypes)}')`,
+  (draft, x) => {
+    // Far enough out to saturate a narrow integer, or to round in a half float.
+    const scaled = isFloatType(x.dtype) ? `${x}.mul(${draft.pick([1, 129, 33_333, 2 ** 31, 2 ** 62])})` : x;
+    return `${scaled}.astype('${draft.pick(allTypes)}')`;
+  },
+  bitcast,
+  bits,
+  (draft, x) => {
+    const y = draft.floating(x);
+    return `${y}.${draft.pick(floatBinary)}(${partner(draft, y)})`;
+  },
   (draft, x) => `${numeric(x)}.${draft.pick(arithmetic)}(${partner(draft, numeric(x))})`,
   (draft, x) => `lf.${draft.pick(arithmetic)}(${partner(draft, numeric(x))}, ${numeric(x)})`,
   (draft, x) => `${x}.${draft.pick(otherBinary)}(${partner(draft, x)})`,
   (draft, x) =>
-    `${x}.pow(${isFloat(x.dtype) ? partner(draft, x) : `lf.abs(${draft.operand(x.dtype, x.shape)}).mod(5)`})`,
-  (draft, x) => (isFloat(x.dtype) ? undefined : `${x}.${draft.pick(bitwise)}(${partner(draft, x, x.dtype)})`),
+    `${x}.pow(${isFloatType(x.dtype) ? partner(draft, x) : `${numeric(draft.operand(x.dtype, x.shape))}.mod(${draft.pick([5, 101])})`})`,
   (draft, x) => `${x}.mul(${partner(draft, x, x.dtype)}).add(${partner(draft, x, x.dtype)})`,
   (draft, x) =>
     `lf.${draft.pick(words('mad clamp lerp'))}(${x}, ${partner(draft, x, x.dtype)}, ${partner(draft, x, x.dtype)})`,
@@ -107,6 +145,11 @@ const alongAnAxis: ((draft: Draft, x: Operand, axis: number) => string | undefin
       : undefined;
   },
   (draft, x, axis) => {
+    const dtype = draft.dtype(isIntegerType);
+    const length = Math.min(x.shape[axis], Number(endsOf(dtype)[1]));
+    return length > 0 ? `${x}.take(${draft.operand(dtype, [draft.integer(1, 9)])}.mod(${length}), ${axis})` : undefined;
+  },
+  (draft, x, axis) => {
     const shape = x.shape.with(axis, draft.pick([1, Math.min(3, x.shape[axis]), x.shape[axis]]));
     return x.shape[axis] > 0
       ? `${x}.takeAlongAxis(${draft.indices(shape, x.shape[axis])}, ${axis}, ${draft.mode()})`
@@ -122,7 +165,9 @@ function reduction(draft: Draft, x: Operand, keepDims: boolean): string {
   const ofAnything = words('sum sum sum prod any all');
   const ofSomething = words('max min max min argmax argmin mean variance logSumExp');
   const name = draft.pick(axes.some((axis) => x.shape[axis] === 0) || draft.chance(0.4) ? ofAnything : ofSomething);
-  return `${x}.${name}([${axes}]${keepDims ? ', { keepDims: true }' : ''})`;
+  const source = words('mean variance logSumExp').includes(name) ? draft.floating(x) : x;
+  const total = name === 'sum' || name === 'prod' ? draft.totalType() : '';
+  return `${source}.${name}([${axes}], { keepDims: ${keepDims}, ${total} })`;
 }
 
 const reductions: Recipe[] = [
@@ -145,7 +190,9 @@ const reductions: Recipe[] = [
     return `${numeric(x)}.expandDims(1).sub(${centres}).square().sum(2).${draft.pick(words('argmin min sum'))}(1)`;
   },
   (draft, x) =>
-    sizeOf(x.shape) > 1 ? `${x}.${draft.pick(words('softmax logSoftmax'))}(${draft.pick(axesOf(x))})` : undefined,
+    sizeOf(x.shape) > 1
+      ? `${draft.floating(x)}.${draft.pick(words('softmax logSoftmax'))}(${draft.pick(axesOf(x))})`
+      : undefined,
 ];
 
 const products: Recipe[] = [
@@ -170,10 +217,11 @@ const products: Recipe[] = [
 
 /** An assignment to `x` or to a part of it. */
 function assignment(draft: Draft, x: Operand): string {
-  const forms = x.dtype === 'bool' ? [] : words(`addAssign subAssign mulAssign${isFloat(x.dtype) ? ' divAssign' : ''}`);
+  const forms =
+    x.dtype === 'bool' ? [] : words(`addAssign subAssign mulAssign${isFloatType(x.dtype) ? ' divAssign' : ''}`);
   const assign = (target: string, shape: Shape): string => {
     const number = x.dtype !== 'bool' && draft.chance(0.3);
-    const value = number ? draft.number(x.dtype) : draft.operand(x.dtype, draft.narrowed(shape));
+    const value = number ? draft.number(x.dtype) : draft.storable(x.dtype, draft.narrowed(shape));
     return `${target}.${draft.pick(['assign', 'assign', ...forms])}(${value})`;
   };
   const choice = x.shape.length === 0 ? 0 : draft.random();
@@ -188,7 +236,7 @@ function assignment(draft: Draft, x: Operand): string {
   return assign(`${x}.at(${text})`, shape);
 }
 
-/** `choice`, from 0 to 1, picks the kind of statement: evaluations first, then assignments, and from 0.24 expressions. */
+/** `choice`, from 0 to 1, picks the kind of statement: evaluations first, then assignments, and from 0.26 expressions. */
 function step(draft: Draft, choice: number): void {
   const x = draft.recent();
   const some = (): string[] => [...new Set([x, draft.pick(draft.tensors)].map(String))];
@@ -197,7 +245,14 @@ function step(draft: Draft, choice: number): void {
   else if (choice < 0.1) {
     const used = draft.tensors.map(String).filter((name) => !draft.unused().includes(name));
     if (used.length > 0 && draft.tensors.length > 1) draft.add({ kind: 'dispose', names: [draft.pick(used)] });
-  } else if (choice < 0.24) {
+  } else if (choice < 0.12) {
+    // One kernel stores both, in elements of different sizes.
+    const [a, b] = [0, 1].map(
+      () => `${numeric(converted(x, draft.pick(allTypes)))}.${draft.pick(['abs()', 'add(1)'])}`,
+    );
+    if (draft.definePair({ code: `[${a}, ${b}]` }))
+      draft.add({ kind: 'evaluate', names: draft.tensors.slice(-2).map(String) });
+  } else if (choice < 0.26) {
     // A view cannot be assigned to, and its clone can. A second clone is a snapshot that must keep the old values.
     const { program } = draft;
     const assignable = program.some((line) => line.kind === 'change' && line.name === String(x));
@@ -210,6 +265,7 @@ function step(draft: Draft, choice: number): void {
     }
   } else {
     const kinds = [
+      elementwise,
       elementwise,
       elementwise,
       elementwise,
@@ -233,9 +289,12 @@ const smallShape = (draft: Draft): Shape =>
   Array.from({ length: draft.integer(1, 4) }, () => draft.pick([1, 2, 3, 4, 4, 5, 7, 8]));
 /** Large enough to be updated in place. */
 const updatedShapes: Shape[] = [[8200], [91, 93], [2, 4100], [9, 28, 33]];
+/** The same for elements of one or two bytes, whose rows start anywhere in a word. */
+const narrowUpdatedShapes: Shape[] = [[32771], [181, 183], [3, 10925]];
 
 interface Outline {
   /** Of the first tensor. */
+  readonly dtype?: DType;
   readonly shape: Shape;
   readonly steps: number;
   /** The range of the steps' choices. */
@@ -245,24 +304,36 @@ interface Outline {
   readonly primitives?: number;
 }
 
-export type Style = 'mixed' | 'updating' | 'primitives' | 'long';
+export type Style = 'mixed' | 'updating' | 'primitives' | 'integers' | 'long';
 
 export const styles: Record<Style, (draft: Draft) => Outline> = {
   mixed: (draft: Draft) => {
     const usual = draft.chance(0.6) ? smallShape(draft) : draft.pick(awkwardShapes);
     return { shape: draft.chance(0.06) ? draft.pick(largeShapes) : usual, steps: draft.integer(3, 12), from: 0, to: 1 };
   },
-  updating: (draft: Draft) => ({ shape: draft.pick(updatedShapes), steps: draft.integer(3, 9), from: 0, to: 0.33 }),
+  updating: (draft: Draft) => {
+    const shapes = widthOf(draft.dtypes[0]) < 32 && draft.chance(0.5) ? narrowUpdatedShapes : updatedShapes;
+    return { dtype: draft.dtypes[0], shape: draft.pick(shapes), steps: draft.integer(3, 9), from: 0, to: 0.35 };
+  },
+  /** Constants, which are folded, and narrower integers in 64-bit arithmetic, which is done in one word where it fits. */
+  integers: (draft: Draft) => {
+    const [dtype, long] = [draft.pick(integerTypes), draft.pick(['int64', 'int64', 'uint64'] as const)];
+    draft.dtypes = [dtype, long, long];
+    draft.constants = draft.pick([0.2, 0.6, 1]);
+    const shape = smallShape(draft);
+    draft.define(`${draft.source(dtype, shape)}.astype('${long}')`);
+    return { dtype: long, shape, steps: draft.integer(5, 14), from: 0.26, to: 1 };
+  },
   /** A third of the steps are primitives, and some are earlier steps again, under `jit` or `grad`. */
   primitives: (draft: Draft) => ({ ...styles.mixed(draft), primitives: 0.35 }),
   /** Nothing is evaluated by hand, so the pending graph grows until it is flushed. */
-  long: (draft: Draft) => ({ shape: smallShape(draft), steps: 300, from: 0.17, to: 1, primitives: 0.05 }),
+  long: (draft: Draft) => ({ shape: smallShape(draft), steps: 300, from: 0.19, to: 1, primitives: 0.05 }),
 };
 
 export function generate(seed: number, style: Style): Draft {
   const draft = new Draft(seed);
-  const { shape, steps, from, to, primitives } = styles[style](draft);
-  draft.operand(draft.pick(draft.dtypes), shape);
+  const { dtype, shape, steps, from, to, primitives } = styles[style](draft);
+  draft.operand(dtype ?? draft.pick(draft.dtypes), shape);
   for (let i = 0; i < steps; i++) {
     if (primitives && draft.chance(primitives)) addPrimitive(draft);
     else step(draft, from + (to - from) * draft.random());

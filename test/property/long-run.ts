@@ -36,7 +36,15 @@ function wholeOption(name: Exclude<keyof typeof values, 'exact'>, usual: number)
 
 function styleOf(seed: number): Style | 'exact' {
   if (values.exact) return 'exact';
-  return seed % 200 === 0 ? 'long' : seed % 2 === 1 ? 'primitives' : seed % 16 === 2 ? 'updating' : 'mixed';
+  return seed % 200 === 0
+    ? 'long'
+    : seed % 2 === 1
+      ? 'primitives'
+      : seed % 16 === 2
+        ? 'updating'
+        : seed % 8 === 4
+          ? 'integers'
+          : 'mixed';
 }
 
 async function serve(send: (message: Outcome | 'ready') => void): Promise<void> {

@@ -1,6 +1,6 @@
 // Random statements whose operations are primitives, and earlier statements again under `jit` or `grad`.
-import { isFloat } from '../../src/core/dtype.ts';
 import { sizeOf } from '../../src/core/shape.ts';
+import { isFloatType, isIntegerType } from '../support/reference-types.ts';
 import { type Draft, type Operand, converted, numeric } from './draft.ts';
 import { type Expression, type Statement, namesIn } from './program.ts';
 
@@ -11,7 +11,9 @@ const flag = (draft: Draft, name: string): string => `{ ${name}: ${draft.chance(
 
 const scan: Recipe = (draft, x, axis) => {
   const name = draft.pick(['cumsum', 'cumsum', 'cumprod']);
-  draft.define(`${x}.${name}(${draft.chance(0.8) ? `${axis}, ` : ''}${flag(draft, 'exclusive')})`);
+  draft.define(
+    `${x}.${name}(${draft.chance(0.8) ? `${axis}, ` : ''}{ exclusive: ${draft.chance(0.4)}, ${draft.totalType()} })`,
+  );
 };
 
 const sort: Recipe = (draft, x, axis) => {
@@ -31,7 +33,7 @@ const statistic: Recipe = (draft, x, axis) => {
   if (x.shape[axis] === 0) return;
   const method = draft.pick(['linear', 'lower', 'higher', 'nearest', 'midpoint']);
   const quantile = `quantile(${draft.pick(['0.25', '1', '[0, 0.5]'])}, ${axis}, { method: '${method}' })`;
-  draft.define(`${x}.${draft.chance(0.5) ? `median(${axis})` : quantile}`);
+  draft.define(`${draft.floating(x)}.${draft.chance(0.5) ? `median(${axis})` : quantile}`);
 };
 
 const search: Recipe = (draft, x) => {
@@ -45,7 +47,7 @@ const scatterAdd: Recipe = (draft, x, axis) => {
   const shape = x.shape.with(axis, draft.pick([1, 4, 7, length, sizeOf(x.shape) < 50 * length ? 300 : 2]));
   const alongAxis = draft.chance(0.4);
   const indices = draft.indices(alongAxis ? shape : [shape[axis]], length);
-  const values = draft.chance(0.2) ? draft.number(base.dtype) : draft.operand(base.dtype, draft.narrowed(shape));
+  const values = draft.chance(0.2) ? draft.number(base.dtype) : draft.storable(base.dtype, draft.narrowed(shape));
   draft.define(
     `${base}.scatterAdd(${indices}, ${values}, { axis: ${axis}, alongAxis: ${alongAxis}, ...${draft.mode()} })`,
   );
@@ -53,7 +55,7 @@ const scatterAdd: Recipe = (draft, x, axis) => {
 
 const bincount: Recipe = (draft, x) => {
   const weights = draft.chance(0.5) ? `, weights: ${numeric(x)}.flatten()` : '';
-  const bins = `${draft.operand('int32', x.shape)}.flatten().abs().mod(9)`;
+  const bins = `${draft.operand(draft.dtype(isIntegerType), x.shape)}.flatten().mod(9)`;
   draft.define(`${bins}.bincount({ length: ${draft.pick([9, 40])}${weights} })`);
 };
 
@@ -94,7 +96,7 @@ const sparseProduct: Recipe = (draft, x) => {
 const kernel: Recipe = (draft, given) => {
   const x = numeric(given);
   const [y, size] = [draft.operand(x.dtype, x.shape), sizeOf(x.shape)];
-  if (size === 0) return;
+  if (size === 0 || !/^(float32|float64|u?int32)$/.test(x.dtype)) return;
   const pair = (a: string, b: string): string => `{ ${a}: '${x.dtype}', ${b}: '${x.dtype}' }`;
   const definition = `{ inputs: ${pair('x', 'y')}, outputs: ${pair('a', 'b')}, scalars: { n: 'int32' } }`;
   const writes = 'a.set(i, x.get(i).add(y.get(i))); b.set(i, x.get(n.sub(i).sub(1)));';
@@ -163,7 +165,7 @@ export function addTraced(draft: Draft): void {
   if (!x) return;
   const last = draft.tensors.find((tensor) => String(tensor) === lines[lines.length - 1].name) as Operand;
   const hasGradient =
-    isFloat(x.dtype) && isFloat(last.dtype) && !lines.some(({ code }) => code.includes('defineKernel'));
+    isFloatType(x.dtype) && isFloatType(last.dtype) && !lines.some(({ code }) => code.includes('defineKernel'));
   const differentiates = hasGradient && draft.chance(0.75);
   const weights = differentiates ? draft.source(last.dtype, last.shape) : undefined;
   const { code, plain } = asFunction(lines, String(x), (name) => (weights ? `${name}.mul(${weights}).sum()` : name));

@@ -4,7 +4,8 @@ import type { Node } from '../../src/expr/node.ts';
 import * as lf from '../../src/index.ts';
 import { bufferNode } from '../../src/scheduler/index.ts';
 import { show } from '../support/expected.ts';
-import type { Bounded } from '../support/reference-bounds.ts';
+import { type Bounded, exactOf } from '../support/reference-bounds.ts';
+import { isFloatType, isHalfType, isSignedType } from '../support/reference-types.ts';
 import { interpret } from '../support/reference.ts';
 import { runCode } from '../support/run-code.ts';
 
@@ -29,6 +30,8 @@ export interface Prediction {
   readonly dtype: DType;
   readonly shape: readonly number[];
   readonly elements: Bounded[];
+  /** Whether it takes the float type of a tensor beside it. */
+  readonly weak: boolean;
 }
 
 export type Predictions = Map<string, Prediction>;
@@ -46,11 +49,20 @@ export function targetsOf(statement: Statement): string[] {
   return statement.kind === 'define' && statement.sibling ? [statement.name, statement.sibling] : [statement.name];
 }
 
-/** Known to three digits, and far from where float32 overflows or a shader flushes to zero. */
-function isDecided({ value, error }: Bounded): boolean {
+/** Known to three digits, or a half float to its last bits, and far from where float32 overflows or a shader flushes to zero. */
+function isDecided({ value, error }: Bounded, dtype: DType): boolean {
   if (!Number.isFinite(value)) return error === 0;
   const size = Math.abs(value);
-  return error <= 1e-3 * Math.max(size, 1) && (size === 0 || (size > 1e-15 && size < 1e15));
+  const share = isHalfType(dtype) ? 2 ** -6 : 1e-3;
+  return error <= share * Math.max(size, 1) && (size === 0 || (size > 1e-15 && size < 2 ** 65));
+}
+
+/** A tensor with no history, whose elements the interpreter takes from `known`. */
+export function leafOf({ dtype, shape, elements, weak }: Prediction, known: Map<Node, Bounded[]>): lf.Tensor {
+  const node = bufferNode({ dtype, shape, data: createStorage(dtype, elements.length) });
+  node.weak = weak;
+  known.set(node, elements);
+  return new lf.Tensor(node);
 }
 
 /**
@@ -62,12 +74,10 @@ export function predict(statement: Statement, before: Predictions = new Map()): 
   if (statement.kind === 'dispose') statement.names.forEach((name) => after.delete(name));
   if (!('code' in statement)) return after;
   const known = new Map<Node, Bounded[]>();
-  const leaves = namesIn(statement).map((name): [string, lf.Tensor] => {
-    const { dtype, shape, elements } = before.get(name) as Prediction;
-    const leaf = new lf.Tensor(bufferNode({ dtype, shape, data: createStorage(dtype, elements.length) }));
-    known.set(leaf.node, elements);
-    return [name, leaf];
-  });
+  const leaves = namesIn(statement).map((name): [string, lf.Tensor] => [
+    name,
+    leafOf(before.get(name) as Prediction, known),
+  ]);
   const { name, code, plain = code } = statement;
   const { launches } = lf.stats();
   const results = [runCode(`(${plain}${statement.kind === 'change' ? `, ${name}` : ''})`, leaves)].flat();
@@ -76,9 +86,11 @@ export function predict(statement: Statement, before: Predictions = new Map()): 
   targetsOf(statement).forEach((target, i) => {
     const { dtype, shape, node } = results[i];
     after.delete(target);
-    after.set(target, { dtype, shape, elements: interpret(node, known) });
+    after.set(target, { dtype, shape, elements: interpret(node, known), weak: node.weak });
   });
-  return [...known.values()].every((values) => values.every(isDecided)) ? after : undefined;
+  return [...known].every(([{ dtype }, values]) => values.every((value) => isDecided(value, dtype)))
+    ? after
+    : undefined;
 }
 
 /** For each statement, the tensors as they are after it. Undefined if any answer is open. */
@@ -95,12 +107,14 @@ export function predictAll(program: Program): Predictions[] | undefined {
 function mismatch(name: string, tensor: lf.Tensor, { dtype, shape, elements }: Prediction): string | undefined {
   const [got, wanted] = [`${tensor.dtype} [${tensor.shape}]`, `${dtype} [${shape}]`];
   if (got !== wanted) return `${name} is ${got}, for ${wanted}`;
-  const data = tensor.data();
-  const i = elements.findIndex(
-    ({ value, error }, at) => !Object.is(data[at], value) && !(Math.abs(data[at] - value) <= error),
-  );
+  const data: ArrayLike<number | bigint> = tensor.data();
+  const agrees = (element: Bounded, found: number | bigint): boolean =>
+    typeof found === 'bigint'
+      ? found === BigInt(exactOf(element))
+      : Object.is(found, element.value) || Math.abs(found - element.value) <= element.error;
+  const i = elements.findIndex((element, at) => !agrees(element, data[at]));
   if (i < 0) return undefined;
-  return `${name}.data()[${i}] is ${show(data[i])}, for ${show(elements[i].value)} ± ${elements[i].error}`;
+  return `${name}.data()[${i}] is ${show(data[i])}, for ${show(exactOf(elements[i]))} ± ${elements[i].error}`;
 }
 
 /** Runs the program on the current device, and gives the first thing that goes wrong. */
@@ -143,16 +157,26 @@ export function print(program: Program, backend: string, setup: readonly string[
   return ["import * as lf from 'linfuse';", `await lf.useDevice('${backend}');`, ...setup, ...lines].join('\n');
 }
 
-/** Code for a tensor of quarters or whole numbers in a short range, which sums and products keep exact for long. */
-export function dataCode(dtype: DType, shape: readonly number[], seed: number): string {
-  const draw = `((i + ${seed}) ** 2 * 31 + i) % 251`;
-  const value = {
-    bool: `${draw} % 2`,
-    uint32: `${draw} % 9`,
-    int32: `${draw} % 13 - 6`,
-    float32: `(${draw} % 23 - 9) / 4`,
-    float64: `(${draw} % 23 - 9) / 4`,
-  }[dtype];
+/** Code for a tensor. `element` makes the code of element `i` from that of a draw, which is a whole number below 251. */
+export function tableCode(
+  dtype: DType,
+  shape: readonly number[],
+  seed: number,
+  element: (draw: string) => string,
+): string {
+  const value = element(`(((i + ${seed}) ** 2 * 31 + i) % 251)`);
   const length = shape.reduce((size, side) => size * side, 1);
   return `lf.tensor(Array.from({ length: ${length} }, (_, i) => ${value}), { shape: [${shape}], dtype: '${dtype}' })`;
+}
+
+/** Code for a tensor of quarters or whole numbers in a short range, which sums and products keep exact for long. */
+export function dataCode(dtype: DType, shape: readonly number[], seed: number): string {
+  const rule = isFloatType(dtype)
+    ? '% 23 / 4 - 2.25'
+    : isSignedType(dtype)
+      ? '% 13 - 6'
+      : dtype === 'bool'
+        ? '% 2'
+        : '% 9';
+  return tableCode(dtype, shape, seed, (draw) => `${draw} ${rule}`);
 }

@@ -51,7 +51,7 @@ export function tensorOf({ dtype, shape, values }: Expected): lf.Tensor {
   return lf.tensor(Float64Array.from(values), { shape, dtype });
 }
 
-export const show = (value: number): string => (Object.is(value, -0) ? '-0' : String(value));
+export const show = (value: number | bigint): string => (Object.is(value, -0) ? '-0' : String(value));
 
 function agrees(dtype: DType, actual: number, expected: number, tolerance: Tolerance): boolean {
   const { ulps = 0, scale = 0, signedZero = false, flushes = false } = tolerance;

@@ -3,7 +3,7 @@ import type { DType } from '../../src/core/dtype.ts';
 import { type Shape, sizeOf } from '../../src/core/shape.ts';
 import { primitiveOf } from '../../src/expr/calls.ts';
 import type { Node, Primitive } from '../../src/expr/node.ts';
-import { type Bounded, exactly, mayBeEqual, open, operate } from './reference-bounds.ts';
+import { type Bounded, exactOf, exactly, mayBeEqual, open, operate } from './reference-bounds.ts';
 import { runningProducts, runningSums, sum } from './reference-bounds.ts';
 
 type Elements = readonly Bounded[];
@@ -27,7 +27,8 @@ function mapLines(
 }
 
 /** NaN is greatest, and the two zeros are equal. */
-function compare({ value: a }: Bounded, { value: b }: Bounded): number {
+function compare(first: Bounded, second: Bounded): number {
+  const [a, b] = [exactOf(first), exactOf(second)];
   return Number(a > b) - Number(a < b) || Number(Number.isNaN(a)) - Number(Number.isNaN(b));
 }
 

@@ -1,9 +1,11 @@
 // The reference interpreter: what a graph of nodes means, one element at a time, with no fusion and no device.
+import type { DType } from '../../src/core/dtype.ts';
 import { type Shape, sizeOf } from '../../src/core/shape.ts';
 import type { Node } from '../../src/expr/node.ts';
 import { read } from '../../src/scheduler/index.ts';
-import { type Bounded, convert, dot, exactly, operate, reduce } from './reference-bounds.ts';
+import { type Bounded, convert, dot, exactly, operate, reduce, reinterpret } from './reference-bounds.ts';
 import { interpretCall } from './reference-primitives.ts';
+import { floatOfBits, isHalfType, isIntegerType, saturate, widthOf, wrapInteger } from './reference-types.ts';
 
 type Position = readonly number[];
 
@@ -27,6 +29,13 @@ function offsetOf(shape: Shape, position: Position): number {
   return offset;
 }
 
+/** Storage holds a half float as its bits, and a 64-bit integer as two words. */
+function storedAt(dtype: DType, cells: ArrayLike<number>, offset: number): Bounded {
+  if (isHalfType(dtype)) return exactly(floatOfBits(dtype, BigInt(cells[offset])));
+  if (!isIntegerType(dtype) || widthOf(dtype) < 64) return exactly(cells[offset]);
+  return exactly(wrapInteger(dtype, BigInt(cells[2 * offset]) + (BigInt(cells[2 * offset + 1]) << 32n)));
+}
+
 /** The function that gives a node's element, from the elements of its inputs. */
 function elementOf(node: Node, inputs: readonly Bounded[][]): (position: Position, offset: number) => Bounded {
   const { operation, dtype, shape } = node;
@@ -36,11 +45,13 @@ function elementOf(node: Node, inputs: readonly Bounded[][]): (position: Positio
   const fromFront = ({ value }: Bounded, length: number): number => (value < 0 ? value + length : value);
 
   switch (operation.kind) {
-    case 'constant':
-      return () => exactly(operation.value);
+    case 'constant': {
+      const element = exactly(isIntegerType(dtype) ? saturate(dtype, operation.value) : operation.value);
+      return () => element;
+    }
     case 'buffer': {
       const data = read(node);
-      return (_, offset) => exactly(data[offset]);
+      return (_, offset) => storedAt(dtype, data, offset);
     }
     case 'parameter':
       throw new Error('a parameter has no value to interpret');
@@ -57,7 +68,7 @@ function elementOf(node: Node, inputs: readonly Bounded[][]): (position: Positio
         return operate(operation.operator, from, dtype, operands);
       };
     case 'convert':
-      return (position) => convert(from, dtype, at(0, position));
+      return (position) => (operation.bits ? reinterpret : convert)(from, dtype, at(0, position));
     case 'reshape':
     case 'alias':
       return (_, offset) => inputs[0][offset];

@@ -60,6 +60,7 @@ test('constants of 64 bits wrap and saturate as stored values do', () => {
   const exact = (x: lf.Tensor): bigint => x.item({ bigint: true });
   assert.is(exact(lf.tensor(-2n).astype('uint64')), 2n ** 64n - 2n);
   assert.is(exact(lf.tensor(0, { dtype: 'uint64' }).sub(2)), 2n ** 64n - 2n);
+  assert.is(exact(lf.tensor(1, { dtype: 'uint64' }).add(2n ** 60n)), 2n ** 60n + 1n);
   assert.is(exact(lf.tensor(2n ** 40n + 1n).square()), BigInt.asIntN(64, (2n ** 40n + 1n) ** 2n));
   assert.is(exact(lf.astype(1e30, 'int64')), 2n ** 63n - 1n);
   assert.is(exact(lf.astype(1e30, 'int64').astype('int32')), -1n);

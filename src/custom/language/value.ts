@@ -209,7 +209,7 @@ export function apply(tracing: Tracing, name: OperatorName, given: readonly unkn
   });
   const [a, b, c] = operands.map(({ value }, i) => (conditional && i === 0 ? value : value.convert(working)));
   const intervals = operands.map(({ interval }) => interval);
-  const value = shortcut(name, a, b, intervals) ?? lower(tracing.k, a, b, c);
+  const value = shortcut(name, a, b, intervals) ?? lower(tracing.k, a, b, c, working);
   return resultOf(tracing, name, value, working === 'int32' ? intervalOf(name, intervals) : undefined);
 }
 

@@ -16,7 +16,9 @@ const standardised = new Map<OperatorName, boolean>();
 function isStandardised(name: OperatorName): boolean {
   if (!standardised.has(name)) {
     const { conditional, lower } = operators[name];
-    const { body } = Builder.function(name, [conditional ? 'bool' : 'float32', 'float32', 'float32'], lower);
+    const { body } = Builder.function(name, [conditional ? 'bool' : 'float32', 'float32', 'float32'], (k, a, b, c) =>
+      lower(k, a, b, c, 'float32'),
+    );
     const open = someStatement(body, (statement) => {
       const expression = statement.kind === 'define' ? statement.expression : undefined;
       return (

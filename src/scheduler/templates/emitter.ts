@@ -132,7 +132,8 @@ export class Emitter {
       case 'apply': {
         const [a, b, c] = operands();
         const { lower, selects } = operators[form.operator];
-        return isNarrow(dtype) && !selects ? convertSaturating(k, lower(k, a, b, c), dtype) : lower(k, a, b, c);
+        const value = lower(k, a, b, c, dtype);
+        return isNarrow(dtype) && !selects ? convertSaturating(k, value, dtype) : value;
       }
       case 'convert': {
         const [value] = operands();

@@ -8,6 +8,7 @@ import {
   isFloat,
   isInexact,
   isInteger,
+  isLong,
   promote,
 } from '../../core/dtype.ts';
 import { DTypeError, describeValue } from '../../core/errors.ts';
@@ -55,6 +56,17 @@ export function operandOf(operation: string, given: unknown): Operand {
   if (typeof given === 'boolean') return constant(Number(given), 'bool');
   const data = readData(operation, given);
   return data.wanted ? arrayNode(castData(operation, data)) : data;
+}
+
+/** Operands that stand beside each other. A bigint that no number holds is a node, which takes a 64-bit type beside it too. */
+export function operandsOf(operation: string, given: readonly unknown[]): Operand[] {
+  const operands = given.map((value) => operandOf(operation, value));
+  return operands.map((operand, i) => {
+    const value = given[i];
+    if (typeof value !== 'bigint' || !isNode(operand)) return operand;
+    const dtype = commonType(operands.toSpliced(i, 1));
+    return isLong(dtype) && fits(value, dtype) ? convert(operand, dtype) : operand;
+  });
 }
 
 /** Whether any of the numbers passes a test, which may ask only whether one is whole, is negative, or fits `dtype`. */
@@ -118,7 +130,7 @@ export function nodeFrom(operation: string, given: unknown): Node {
 
 /** The nodes of operands that stand beside each other. */
 export function nodesFrom(operation: string, given: readonly unknown[]): Node[] {
-  const operands = given.map((value) => operandOf(operation, value));
+  const operands = operandsOf(operation, given);
   const dtype = commonType(operands);
   return operands.map((operand) => nodeIn(operation, operand, dtype));
 }

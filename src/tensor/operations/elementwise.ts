@@ -24,6 +24,7 @@ import {
   nodeFrom,
   nodeIn,
   operandOf,
+  operandsOf,
   plainNumberNode,
   someValue,
   typed,
@@ -116,7 +117,7 @@ function checkIntegerPower(exponent: Operand): void {
 
 /** An operator of the table, on whatever a user passed. */
 export function elementwise(name: OperatorName, ...given: unknown[]): Node {
-  const operands = given.map((value) => operandOf(name, value));
+  const operands = operandsOf(name, given);
   const { conditional, predicate } = operators[name];
   const computed =
     (operands.every(isHostNumber) && given.some((value) => value instanceof Handle) && onHost(name, operands)) ||
