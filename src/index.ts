@@ -28,6 +28,7 @@ export { Complex, type ComplexLike, type ComplexNumber, complex } from './tensor
 export * from './tensor/functions/index.ts';
 /** Counter-based random numbers: a seed gives the same draws on every device. */
 export * as random from './tensor/functions/random.ts';
+export * from './tensor/functions/types.ts';
 export * from './tensor/functions/running.ts';
 export * from './tensor/jit.ts';
 export * from './tensor/scope.ts';
@@ -50,7 +51,9 @@ export * from './io/index.ts';
 export { type TuneOptions, type TuneProgress, tune } from './tuner/tune.ts';
 export type { TuneReport, TunedCase, WorkloadTimes } from './tuner/report.ts';
 export type { Axes, DTypeOptions } from './tensor/operands/checks.ts';
-export type { Nested, TensorLike, TypedArray } from './tensor/operands/types.ts';
+export type { Integral, Nested, TensorLike, TypedArray } from './tensor/operands/types.ts';
+export type { AxisOptions, MeshgridOptions } from './tensor/operations/axes.ts';
+export type { TensordotOptions } from './tensor/operations/contractions.ts';
 export type { ConvolveOptions } from './tensor/operations/convolution.ts';
 export type { IndexMode, IndexOptions } from './tensor/operations/index-ranges.ts';
 export type { Index, Span } from './tensor/operations/indexing.ts';
@@ -59,4 +62,5 @@ export type { PadOptions, PadWidths } from './tensor/operations/pad.ts';
 export type { CrossOptions } from './tensor/operations/products.ts';
 export type { DataOptions, ReadOptions } from './tensor/operations/reading.ts';
 export type { ReduceOptions, TotalOptions, VarianceOptions } from './tensor/operations/reductions.ts';
+export type { TriangleOptions } from './tensor/operations/repeat.ts';
 export type { Part } from './tensor/part.ts';

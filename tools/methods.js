@@ -31,14 +31,15 @@ function noteOrigins(file, statement) {
   for (const element of elements) origins.set(element.name.text, { path });
 }
 
-/** The method for a function whose first parameter is a `TensorLike`, or a `Whole<T>` or the like of one. */
+/** The method for a function whose first parameter is a `TensorLike` or an `Integral`. */
 function methodOf({ name, jsDoc, typeParameters = [], parameters: [self, ...rest], type }) {
-  const [, guard, selfType] = /^(?:(\w+)<)?(\w+)>?$/.exec(self?.type.getText() ?? '') ?? [];
+  const selfType = self?.type.getText();
   const variable = typeParameters.find((parameter) => parameter.name.text === selfType);
-  if ((variable?.constraint.getText() ?? selfType) !== 'TensorLike' || self.dotDotDotToken) return undefined;
+  const bound = variable?.constraint.getText() ?? selfType;
+  if (!['TensorLike', 'Integral'].includes(bound) || self.dotDotDotToken) return undefined;
   const texts = (nodes) => nodes.map((node) => node.getText());
   const others = texts(typeParameters.filter((parameter) => parameter !== variable));
-  const list = [...(guard ? [`this: ${guard}<${selfType}>`] : []), ...texts(rest)];
+  const list = [...(bound === 'Integral' ? ['this: Integral'] : []), ...texts(rest)];
   let signature = `${others.length > 0 ? `<${others}>` : ''}(${list}): ${type.getText()};`;
   if (variable) {
     signature = signature

@@ -7,7 +7,15 @@ import { apply } from '../expr/elementwise.ts';
 import { constant, indices } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
 import { concat, reshape, slice } from '../expr/views.ts';
-import { type Complex, type ComplexLike, type PartOf, floatNodes, fromPair, partsOf } from '../tensor/complex.ts';
+import {
+  type Complex,
+  type ComplexLike,
+  type PartOf,
+  complex,
+  floatNodes,
+  fromPair,
+  partsOf,
+} from '../tensor/complex.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import type { Pair } from '../tensor/operations/complex-arithmetic.ts';
 import { resized } from '../tensor/operations/fourier/lengths.ts';
@@ -89,7 +97,7 @@ function complexToComplex<D extends FloatType>(
 function realToComplex<D extends FloatType>(operation: string, x: unknown, options: unknown, read: Reader): Complex<D> {
   if (partsOf(x).length > 1) {
     throw new DTypeError(
-      `${operation}: it takes real values, not complex ones: use ${operation.slice(1)}, or pass .re`,
+      `${operation}: it takes real values, not complex ones: use ${operation.replace(/[rh](?=fft)/, '')}, or pass .re`,
     );
   }
   const [real] = floatNodes(operation, [x]);
@@ -129,7 +137,7 @@ function complexToReal<D extends FloatType>(operation: string, x: unknown, optio
     const choices =
       count > 1 ? `: ${count} frequencies come from ${2 * count - 2} values or from ${2 * count - 1}` : '';
     throw new ShapeError(
-      `${operation}: it needs { ${read === oneAxis ? 'n' : 's'} }, the size of the signal${choices}`,
+      `${operation}: it needs { ${read === oneAxis || read === reversedAxis ? 'n' : 's'} }, the size of the signal${choices}`,
     );
   }
   const kept = parts.map((part) => resized(operation, part, axis, halfOf(length)));
@@ -162,6 +170,24 @@ export function rfft<T extends TensorLike>(x: T, options?: FftOptions): Complex<
 export function irfft<T extends ComplexLike>(x: T, options: FftOptions & { n: number }): Tensor<Precision<T>> {
   refuseSurplus('irfft', arguments, 2);
   return complexToReal('irfft', x, options, oneAxis);
+}
+
+/** The Hermitian transforms are the real ones in the other direction, so they divide by the length where those do not. */
+const reversedAxis: Reader = (operation, shape, options) => {
+  const request = oneAxis(operation, shape, options);
+  return { ...request, norm: ({ backward: 'forward', ortho: 'ortho', forward: 'backward' } as const)[request.norm] };
+};
+
+/** The real transform of a signal with Hermitian symmetry, from its first half. It needs `n`, as `irfft` does. */
+export function hfft<T extends ComplexLike>(x: T, options: FftOptions & { n: number }): Tensor<Precision<T>> {
+  refuseSurplus('hfft', arguments, 2);
+  return complexToReal('hfft', complex(x).conj(), options, reversedAxis);
+}
+
+/** The inverse of `hfft`: the first half of the signal that has this real transform. */
+export function ihfft<T extends TensorLike>(x: T, options?: FftOptions): Complex<Precision<T>> {
+  refuseSurplus('ihfft', arguments, 2);
+  return realToComplex<Precision<T>>('ihfft', x, options, reversedAxis).conj();
 }
 
 /** The transform along two axes, the last by default. */

@@ -9,9 +9,10 @@ import { type Call, type Tree, callTree, constants, isNumber, numberTree } from 
 // prettier-ignore
 const linear = new Set([
   'sum', 'mean', 'trace', 'cumsum', 'transpose', 'reshape', 'flatten', 'flip', 'slice', 'row', 'col', 'diag', 'diagonal',
-  'broadcastTo', 'expandDims', 'squeeze', 'roll', 'tile', 'tril', 'triu', 'take', 'takeAlongAxis',
+  'broadcastTo', 'expandDims', 'squeeze', 'roll', 'tile', 'tril', 'triu', 'take', 'takeAlongAxis', 'moveAxis', 'swapAxes',
+  'matrixTranspose', 'repeat',
 ]);
-const bilinear = new Set(['matmul', 'dot', 'outer', 'cross', 'kron', 'convolve']);
+const bilinear = new Set(['matmul', 'dot', 'outer', 'cross', 'kron', 'convolve', 'tensordot', 'vecdot']);
 
 const zero = numberTree(0);
 
@@ -69,6 +70,8 @@ function ofCall(call: Call, slopes: readonly Tree[]): Tree {
   if (name === 'argmin' || name === 'argmax' || name === 'any' || name === 'all') return zero;
   if (isOperator(name)) return sum((slope, i) => chained(partialsOf(name)[i] ?? zero, slope, call));
   return sum((slope, i) => {
+    if (options.includes('skipNaN'))
+      throw new LinfuseError('derivative: skipNaN has no derivative as a formula: use grad');
     if (name === 'norm' && i === 0 && !options.includes('ord')) return ofNorm(call, slope);
     if (i < (bilinear.has(name) ? 2 : Number(linear.has(name))) && args[i].kind !== 'list') {
       return callTree(name, args.with(i, shapedLike(slope, args[i])), at, options);

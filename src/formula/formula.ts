@@ -1,4 +1,5 @@
 // Array maths as text. It is parsed here, and never run as JavaScript.
+import type { DType } from '../core/dtype.ts';
 import { LinfuseError, describeValue } from '../core/errors.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
@@ -17,8 +18,8 @@ type Operand = TensorLike | { readonly shape: readonly number[]; matmul(x: never
 export type FormulaValues = Readonly<Record<string, Operand>>;
 
 /** A parsed formula. Calling it gives a lazy tensor, which fuses like any. */
-export interface Formula {
-  (values?: FormulaValues): Tensor;
+export interface Formula<D extends DType = DType> {
+  <Values extends FormulaValues | (object & { readonly [Name in keyof Values]: Operand })>(values?: Values): Tensor<D>;
   /** The names that need values, in the order in which they first appear. */
   readonly variables: readonly string[];
   /** The simplified derivative by a variable: the rate of change as all its elements grow together. */
@@ -62,7 +63,7 @@ function lookUp(
 function formulaOf(operation: string, text: string, inherited: readonly string[]): Formula {
   const tree = parsed(operation, text, false);
   const variables = Object.freeze(variablesOf(tree));
-  const evaluate = function (values: FormulaValues = {}): Tensor {
+  const evaluate = function (values: object = {}): Tensor {
     refuseSurplus('formula', arguments, 1);
     if (typeof values !== 'object' || values === null || Array.isArray(values)) {
       throw new LinfuseError(`formula: it takes an object with a value for each name, not ${describeValue(values)}`);
@@ -87,6 +88,7 @@ function formulaOf(operation: string, text: string, inherited: readonly string[]
 }
 
 /** Parses text such as `a * exp(-b * t)`, to be called with a value for each name. */
+export function formula<D extends DType = DType>(text: string): Formula<NoInfer<D>>;
 export function formula(text: string): Formula {
   refuseSurplus('formula', arguments, 1);
   if (typeof text !== 'string') throw new LinfuseError(`formula: it takes text, not ${describeValue(text)}`);
@@ -101,7 +103,11 @@ export function calculate(text: string, values: Readonly<Record<string, unknown>
 
 const templates = new WeakMap<object, { text: string; tree: Tree; variables: string[] }>();
 
-/** A formula around its values: math`${A} @ ${x} + 2 * sin(${y}) ^ 2`. A value is never read as part of the text. */
+/**
+ * A formula around its values: math`${A} @ ${x} + 2 * sin(${y}) ^ 2`. A value is never read as part of the text. The compiler
+ * cannot read the text either, and takes your word for the type: math<'float32'>`${x} + 1`.
+ */
+export function math<D extends DType = DType>(strings: TemplateStringsArray, ...values: Operand[]): Tensor<NoInfer<D>>;
 export function math(strings: TemplateStringsArray, ...values: Operand[]): Tensor {
   if (!Array.isArray(strings?.raw)) {
     throw new LinfuseError(`math: it is a tag, as in math\`\${x} + 1\`: for text that is a value, use formula`);

@@ -27,7 +27,7 @@ const sech = (x: TensorLike): Tensor => new Tensor(elementwise('sech', x));
 // prettier-ignore
 const elsewhere: ReadonlyMap<string, string> = new Map([
   ['ln', 'log'], ['arcsin', 'asin'], ['arccos', 'acos'], ['arctan', 'atan'], ['arctan2', 'atan2'], ['power', 'pow'],
-  ['clip', 'clamp'], ['var', 'variance'], ['concatenate', 'concat'], ['average', 'mean'], ['avg', 'mean'],
+  ['clip', 'clamp'], ['var', 'variance'], ['concatenate', 'concat'], ['avg', 'mean'],
 ]);
 
 let table: Map<string, FormulaFunction> | undefined;

@@ -137,9 +137,9 @@ export function parseNpz(content: Bytes, options?: NpzOptions): Record<string, L
 }
 
 /** Writes a record of tensors as a NumPy .npz archive. The file is replaced whole or not at all. */
-export function saveNpz(
+export function saveNpz<Values extends object & { readonly [Name in keyof Values]: TensorLike | Complex | TableLike }>(
   path: FilePath,
-  values: Readonly<Record<string, TensorLike | Complex | TableLike>>,
+  values: Values,
   options?: SaveNpzOptions,
 ): void {
   refuseSurplus('saveNpz', arguments, 3);
@@ -150,7 +150,7 @@ export function saveNpz(
     throw new LinfuseError(`saveNpz: it takes a record of tensors, such as { x, y }, not ${describeValue(values)}`);
   }
   const arrays = new Map<string, NpyContentToWrite>();
-  for (const [name, value] of Object.entries(values)) {
+  for (const [name, value] of Object.entries<TensorLike | Complex | TableLike>(values)) {
     arrays.set(name, toArray(`saveNpz, array ${describeValue(name)}`, value));
   }
   writeFile('saveNpz', file, encodeNpz('saveNpz', arrays, compressed));

@@ -2,7 +2,7 @@ import { epsilonOf } from '../core/dtype.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { eye } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
-import { optionsArgument } from '../tensor/operands/checks.ts';
+import { flagArgument, optionsArgument } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import { type TensorPrimitive, call } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
@@ -12,15 +12,23 @@ import { type CheckOptions, callerOf, delivered, guarded } from './failures.ts';
 import { nonFinite } from './status.ts';
 import { solveTriangular } from './triangular.ts';
 
+/** The options of `cholesky`. */
+export interface CholeskyOptions extends CheckOptions {
+  /** Gives the upper triangular `u` with `a = u.T @ u`, from the upper triangle of `a`. */
+  upper?: boolean;
+}
+
 /**
  * The lower triangular `l` with `a = l @ l.T`. Only the lower triangle of `a` is read. A matrix that is not positive
  * definite, NaN or an infinity raises a `LinAlgError`.
  */
-export function cholesky<A extends TensorLike>(a: A, options?: CheckOptions): Tensor<Floating<KindOf<A>>>;
-export function cholesky(a: TensorLike, options?: CheckOptions): Tensor {
+export function cholesky<A extends TensorLike>(a: A, options?: CholeskyOptions): Tensor<Floating<KindOf<A>>>;
+export function cholesky(a: TensorLike, options?: CholeskyOptions): Tensor {
   refuseSurplus('cholesky', arguments, 2);
   const { matrices, leading, rows, dtype } = squareBatchOf('cholesky', a);
-  const caller = callerOf('cholesky', leading, optionsArgument('cholesky', options, ['check']));
+  const { upper = false, check } = optionsArgument('cholesky', options, ['check', 'upper']);
+  const oriented = flagArgument('cholesky', 'upper', upper) ? transposed : (batch: Tensor): Tensor => batch;
+  const caller = callerOf('cholesky', leading, { check });
   const primitive: TensorPrimitive = {
     name: 'cholesky',
     variant: JSON.stringify(caller),
@@ -46,7 +54,7 @@ export function cholesky(a: TensorLike, options?: CheckOptions): Tensor {
     },
     backward: (_, [l], [cotangent]) => [cotangentOfInput(l, cotangent as Tensor)],
   };
-  return delivered(caller, call(primitive, [matrices]))[0];
+  return delivered(caller, call(primitive, [oriented(matrices)]).map(oriented))[0];
 }
 
 /** The lower triangle, with half the diagonal. */

@@ -1,5 +1,5 @@
 // The `linalg` namespace.
-export { cholesky } from './cholesky.ts';
+export { type CholeskyOptions, cholesky } from './cholesky.ts';
 export { type SignedLogarithm, det, slogdet } from './determinant.ts';
 export type { CheckOptions } from './failures.ts';
 export { type Lu, lu } from './lu.ts';
@@ -15,7 +15,7 @@ export { type EigResult, eig, eigvals } from './eig.ts';
 export { type CondOptions, type RankOptions, cond, rank } from './conditioning.ts';
 export { type EighOptions, type EighResult, eigh, eigvalsh } from './eigh.ts';
 export { type LstsqOptions, type LstsqResult, lstsq } from './lstsq.ts';
-export { type MatrixNormOptions, norm } from './norm.ts';
+export { type MatrixNormOptions, type VectorNormOptions, matrixNorm, norm, vectorNorm } from './norm.ts';
 export { type PinvOptions, pinv } from './pinv.ts';
 export { type QrOptions, type QrResult, qr } from './qr.ts';
 export { type SvdOptions, type SvdResult, svd, svdvals } from './svd.ts';

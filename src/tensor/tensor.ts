@@ -11,8 +11,9 @@ import { defineMethods, refuseSurplusInMethods } from '../core/surplus.ts';
 import { type Methods, methods, variadicMethods } from './functions/methods.generated.ts';
 import { staticHint } from './operands/checks.ts';
 import { Handle, checkAssignable, describedNode, disposeHandle, nodeOf } from './operands/handle.ts';
-import type { DataArray, Element, Nested, TensorLike } from './operands/types.ts';
+import type { DataArray, Element, Integral, MayBe, Nested, TensorLike } from './operands/types.ts';
 import { assign } from './operations/assignment.ts';
+import { matrixTranspose } from './operations/axes.ts';
 import { toHtml, toOutput } from './operations/display.ts';
 import type { IndexOptions } from './operations/index-ranges.ts';
 import { type Index, select } from './operations/indexing.ts';
@@ -61,6 +62,11 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
   /** The axes reversed: the transpose of a matrix. */
   get T(): Tensor<D> {
     return new Tensor(views.transpose(this), '.T');
+  }
+
+  /** The last two axes exchanged: the transpose of each matrix of a batch. */
+  get mT(): Tensor<D> {
+    return new Tensor(matrixTranspose('.mT', this), '.mT');
   }
 
   /** The value of a tensor that has one element. A 64-bit integer beyond 2^53 needs `{ bigint: true }`. */
@@ -178,7 +184,7 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
    * A part to assign to: `x.at('1:-1', 0).assign(0)`. It takes what `slice` takes, and also masks and arrays or tensors
    * of indices, and last `{ mode }`.
    */
-  at(...index: (Index | TensorLike | IndexOptions)[]): Part<this> {
+  at(...index: (Index | Integral | IndexOptions)[]): Part<this> {
     const { shape } = nodeOf('at', this);
     checkAssignable('at', this);
     return new Part(this, select('at', shape, index, true));
@@ -197,4 +203,4 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
   }
 }
 
-export interface Tensor<out D extends DType = DType> extends Methods<D> {}
+export interface Tensor<out D extends DType = DType> extends Methods<D>, MayBe<D> {}

@@ -5,6 +5,7 @@ import {
   type EyeOptions,
   type LinspaceOptions,
   type TensorOptions,
+  empty,
   eye,
   linspace,
   oneHot,
@@ -14,7 +15,7 @@ import {
 import * as random from './functions/random.ts';
 import { type DTypeOptions, realTypeArgument } from './operands/checks.ts';
 import { isRecord } from './operands/structure.ts';
-import type { KindOf, Made, TensorLike } from './operands/types.ts';
+import type { Integral, KindOf, Made, Nested, TensorLike } from './operands/types.ts';
 import type { IndexOptions } from './operations/index-ranges.ts';
 import * as making from './operations/making.ts';
 import { Tensor } from './tensor.ts';
@@ -28,6 +29,8 @@ export interface Makers<F extends AnyFloat> {
     data: T,
     options?: TensorOptions<D>,
   ): Tensor<NoInfer<D>>;
+  /** Nested arrays that hold tensors. */
+  tensor<D extends DType = DType>(data: readonly Nested<TensorLike>[], options?: TensorOptions<D>): Tensor<NoInfer<D>>;
   /** A plain number makes `F`. */
   full<T extends TensorLike, D extends DType = Made<KindOf<T>, F>>(
     shape: Size,
@@ -36,6 +39,8 @@ export interface Makers<F extends AnyFloat> {
   ): Tensor<NoInfer<D>>;
   /** Zeros of `F`. */
   zeros<D extends DType = F>(shape: Size, options?: DTypeOptions<D>): Tensor<NoInfer<D>>;
+  /** A tensor of `F` to assign to. */
+  empty<D extends DType = F>(shape: Size, options?: DTypeOptions<D>): Tensor<NoInfer<D>>;
   /** Ones of `F`. */
   ones<D extends DType = F>(shape: Size, options?: DTypeOptions<D>): Tensor<NoInfer<D>>;
   /** The identity matrix of `F`. */
@@ -53,7 +58,7 @@ export interface Makers<F extends AnyFloat> {
   ): Tensor<NoInfer<D>>;
   /** Rows of `F` with a single 1. */
   oneHot<D extends DType = F>(
-    indices: TensorLike,
+    indices: Integral,
     count: number,
     options?: DTypeOptions<D> & IndexOptions,
   ): Tensor<NoInfer<D>>;
@@ -80,7 +85,7 @@ export function withDType<F extends AnyFloat>(dtype: F): Makers<F> {
       return make(...(given as never[])) as never;
     };
   return {
-    tensor(data, options) {
+    tensor(data: unknown, options?: TensorOptions) {
       refuseSurplus('tensor', arguments, 2);
       return new Tensor(making.tensor(data, options, float));
     },
@@ -90,6 +95,7 @@ export function withDType<F extends AnyFloat>(dtype: F): Makers<F> {
     },
     arange: (...given) => new Tensor(making.arange(given, float)),
     zeros: defaulting(zeros, 1),
+    empty: defaulting(empty, 1),
     ones: defaulting(ones, 1),
     eye: defaulting(eye, 1),
     linspace: defaulting(linspace, 3),

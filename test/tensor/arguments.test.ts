@@ -19,26 +19,27 @@ test('data that is no array of numbers is refused, with its place', () => {
   refuses(() => lf.tensor(wrong([[1, '2']])), DTypeError, /at \[0, 1\] is "2", not a number/);
   refuses(() => lf.tensor(wrong([[1], null])), DTypeError, /at \[1\] is null/);
   refuses(() => lf.tensor(wrong([null])), DTypeError, /is null/);
-  refuses(() => lf.tensor(wrong([lf.ones([1])])), DTypeError, /stack or concat/);
+  refuses(() => lf.neg(wrong([lf.ones([1])])), DTypeError, /stack or concat/);
   refuses(() => lf.tensor(wrong(cyclic)), ShapeError, /limit of 8/);
   refuses(() => lf.tensor(wrong(new DataView(new ArrayBuffer(4)))), DTypeError, /DataView/);
   refuses(() => new lf.Tensor(wrong([1, 2])), LinfuseError, /tensor\(data\)/);
 });
 
 test('every operation is a method and a function, and names itself when its operand is text', () => {
-  const notOperations = /^(constructor|item|get|to[A-Z].*|data|clone|at|dispose|assign|.*Assign|shape|size|ndim|T)$/;
+  const notOperations = /^(constructor|item|get|to[A-Z].*|data|clone|at|dispose|assign|.*Assign|shape|size|ndim|m?T)$/;
   const names = Object.getOwnPropertyNames(lf.Tensor.prototype).filter((name) => !notOperations.test(name));
   assert.ok(names.length > 100);
   const functions = lf as unknown as Record<string, (...args: unknown[]) => unknown>;
+  const optionsFirst = 'diff trapezoid cov corrcoef isClose allClose arrayEqual isIn unravelIndex'.split(' ');
   for (const name of names) {
-    const args = ['1', 'int32', 1].slice(0, functions[name].length);
+    const args = optionsFirst.includes(name) ? ['1', 1] : ['1', 'int32', 1].slice(0, functions[name].length);
     refuses(() => functions[name](...args), DTypeError, new RegExp(`^${name}: .*"1"`));
   }
 });
 
 test('a missing operand is an error', () => {
   refuses(() => lf.ones([2]).add(wrong(undefined)), DTypeError, /^add: .*not undefined/);
-  refuses(() => lf.ones([2]).clamp(0, wrong(null)), DTypeError, /^clamp: .*not null/);
+  refuses(() => lf.ones([2]).lerp(0, wrong(null)), DTypeError, /^lerp: .*not null/);
   refuses(() => lf.full([2], wrong(undefined)), DTypeError, /^full: /);
   refuses(
     () =>

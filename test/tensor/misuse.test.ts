@@ -86,7 +86,22 @@ function methodsOf(instance: object): string[] {
 }
 
 test('every public function refuses an argument too many, but for those that take any number', async () => {
-  const variadic = ['arange', 'einsum', 'evaluate', 'explain', 'index', 'math', 'slice', 'toHost', 'vjp'];
+  const variadic = [
+    'arange',
+    'broadcastArrays',
+    'broadcastShapes',
+    'einsum',
+    'evaluate',
+    'explain',
+    'gradient',
+    'index',
+    'math',
+    'meshgrid',
+    'resultType',
+    'slice',
+    'toHost',
+    'vjp',
+  ];
   assert.equal((await takingAnyNumber(lf, functionsOf(lf))).sort(), variadic);
   const { random, linalg, sparse, fft, plot, geometry, optimize, database } = lf;
   const made = {
@@ -127,7 +142,7 @@ test('so does every method', async () => {
     new lf.geometry.Octree(triangle),
   ];
   for (const instance of [...arrays(), ...others]) {
-    const variadic = instance instanceof lf.sparse.SparseMatrix ? [] : ['get', 'at', 'slice', 'index'];
+    const variadic = instance instanceof lf.sparse.SparseMatrix ? [] : ['get', 'at', 'slice', 'index', 'gradient'];
     const names = methodsOf(instance).filter((name) => ![...variadic, ...protectedMethods].includes(name));
     assert.ok(names.length > 0);
     assert.equal(await takingAnyNumber(instance, names), []);

@@ -44,8 +44,8 @@ is<lf.DType>()(any[0].add(any[1]).dtype);
 
 is<number>()(any[0].item());
 is<boolean>()(flags.item());
-is<Uint8Array>()(flags.data());
-is<Float64Array>()(double.data());
+is<Uint8Array<ArrayBuffer>>()(flags.data());
+is<Float64Array<ArrayBuffer>>()(double.data());
 is<number[][]>()(single.toArray<number[][]>());
 
 const step = lf.jit((w, rate) => w.mul(rate));
@@ -77,3 +77,64 @@ declare const matrix: Tensor | lf.sparse.SparseMatrix;
 export const converted: Tensor | lf.sparse.SparseMatrix = matrix.astype('float64');
 is<'float64'>()(flags.where(double, 0).dtype);
 is<'float32'>()(lf.where(flags, single, 0).dtype);
+
+export const bytes: BufferSource[] = [double.data(), flags.data(), any[0].data(), whole.data({ dtype: 'int64' })];
+
+interface Layer {
+  w: Tensor<'float64'>;
+  bias?: Tensor;
+}
+interface Network {
+  layers: Layer[];
+  head: Layer;
+}
+declare const network: Network;
+const slopes = lf.grad((model: Network) => model.head.w.sum())(network);
+lf.optimize.adam(network).step(slopes);
+lf.evaluate(network, [network.head], single);
+lf.explain(lf.linalg.qr(double));
+void lf.toHost(network);
+lf.jit((model: Network) => model.head)(network).w.sum();
+is<Network>()(lf.scope(() => network));
+lf.formula('2 * w')(network.head);
+lf.saveNpz('layer.npz', lf.linalg.qr(double));
+export function train<Model extends lf.Tensors>(model: Model): void {
+  lf.optimize.sgd(model).step(model);
+  lf.evaluate(model);
+}
+declare const labelled: { w: Tensor; name: string };
+// @ts-expect-error text is not a tensor
+lf.optimize.adam(labelled);
+// @ts-expect-error nor is a number
+lf.evaluate(1);
+
+is<Tensor<'float64'>>()(lf.math<'float64'>`${double} + 1`);
+is<Tensor>()(lf.math`${double} + 1`);
+is<Tensor<'float64'>>()(lf.formula<'float64'>('x + 1')({ x: double }));
+
+declare const like: lf.TensorLike;
+double.take(whole).take(any[0]).take(like).take([0]).take(lf.arange(2)).index(flags, whole).row(whole);
+any[0].bitAnd(any[1]).bitOr(whole.bitXor(1)).shiftLeft(flags.bitwiseInvert());
+// @ts-expect-error a float is no index
+double.take(double);
+// @ts-expect-error nor in brackets
+double.index(':', single);
+// @ts-expect-error nor to assign at
+double.at(single);
+// @ts-expect-error nor for a row
+lf.row(double, double);
+// @ts-expect-error floats have no bits to combine
+double.bitAnd(1);
+// @ts-expect-error on either side
+lf.bitAnd(whole, double);
+
+is<'float64'>()(lf.tensor([[double, double.neg()]]).dtype);
+lf.tensor([double.sum(), 1]).add(1);
+is<[Tensor<'float64'>, Tensor<'int32'>]>()(lf.meshgrid(double, whole, { indexing: 'ij' }));
+is<[Tensor<'bool'>, Tensor<'int32'>]>()(lf.broadcastArrays(flags, whole));
+is<'int32'>()(lf.zerosLike(whole).dtype);
+is<'int32'>()(whole.clamp(0).diff().uniqueCounts().values.mT.dtype);
+is<'float64'>()(whole.average({ weights: double }).dtype);
+is<'float64'>()(double.gradient(0.1, { axis: 0 }).cov().trapezoid().dtype);
+is<bigint>()(lf.iinfo('int64').max);
+is<number>()(lf.iinfo(whole).max);

@@ -47,7 +47,7 @@ function fitting(operation: string, what: string, value: unknown, model: Tensor)
 }
 
 /** Moves parameters down their gradient. It works inside `jit` too, if it was made outside. */
-export class Optimizer<Parameters extends Tensors = Tensors> {
+export class Optimizer<Parameters extends object = Tensors> {
   static {
     refuseSurplusInMethods(this.prototype);
   }

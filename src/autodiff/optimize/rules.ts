@@ -3,7 +3,7 @@ import { refuseSurplus } from '../../core/surplus.ts';
 import { type FloatType, epsilonOf, leastNormalOf } from '../../core/dtype.ts';
 import { squareScalesOf } from '../../expr/magnitudes.ts';
 import { ones } from '../../tensor/functions/making.ts';
-import type { Tensors } from '../../tensor/functions/running.ts';
+import type { TensorsIn } from '../../tensor/functions/running.ts';
 import { flagArgument, optionsArgument } from '../../tensor/operands/checks.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { Optimizer, type OptimizerOptions, type Rule, checkRange } from './optimizer.ts';
@@ -62,14 +62,14 @@ function secondMoment(
 }
 
 /** Gradient descent. The rate is 0.01 by default. */
-export function sgd<P extends Tensors>(parameters: P, options?: OptimizerOptions): Optimizer<P> {
+export function sgd<P extends TensorsIn<P>>(parameters: P, options?: OptimizerOptions): Optimizer<P> {
   refuseSurplus('sgd', arguments, 2);
   const { rate = 0.01 } = optionsArgument('sgd', options, ['rate']);
   return new Optimizer({ name: 'sgd', moments: [], update: (gradient) => [gradient] }, parameters, rate);
 }
 
 /** Polyak's heavy ball: the velocity is `momentum` times itself plus the gradient. The rate is 0.01 by default. */
-export function momentum<P extends Tensors>(parameters: P, options?: MomentumOptions): Optimizer<P> {
+export function momentum<P extends TensorsIn<P>>(parameters: P, options?: MomentumOptions): Optimizer<P> {
   refuseSurplus('momentum', arguments, 2);
   const given = optionsArgument('momentum', options, ['rate', 'momentum', 'nesterov']);
   const kept = checkRange('momentum', 'momentum', given.momentum ?? 0.9, 1);
@@ -82,7 +82,7 @@ export function momentum<P extends Tensors>(parameters: P, options?: MomentumOpt
 }
 
 /** AdaGrad (Duchi, Hazan and Singer): divides by the root of the summed squares. The rate is 0.01 by default. */
-export function adagrad<P extends Tensors>(parameters: P, options?: AdagradOptions): Optimizer<P> {
+export function adagrad<P extends TensorsIn<P>>(parameters: P, options?: AdagradOptions): Optimizer<P> {
   refuseSurplus('adagrad', arguments, 2);
   const given = optionsArgument('adagrad', options, ['rate', 'epsilon']);
   const epsilon = checkRange('adagrad', 'epsilon', given.epsilon ?? 1e-8);
@@ -94,7 +94,7 @@ export function adagrad<P extends Tensors>(parameters: P, options?: AdagradOptio
 }
 
 /** RMSProp (Tieleman and Hinton): divides by the root of a moving mean square. The rate is 0.001 by default. */
-export function rmsprop<P extends Tensors>(parameters: P, options?: RmspropOptions): Optimizer<P> {
+export function rmsprop<P extends TensorsIn<P>>(parameters: P, options?: RmspropOptions): Optimizer<P> {
   refuseSurplus('rmsprop', arguments, 2);
   const given = optionsArgument('rmsprop', options, ['rate', 'decay', 'epsilon']);
   const decay = checkRange('rmsprop', 'decay', given.decay ?? 0.9, 1);
@@ -107,7 +107,7 @@ export function rmsprop<P extends Tensors>(parameters: P, options?: RmspropOptio
 }
 
 /** Adam (Kingma and Ba): a moving mean over the root of a moving mean square, both unbiased. The rate is 0.001 by default. */
-export function adam<P extends Tensors>(parameters: P, options?: AdamOptions): Optimizer<P> {
+export function adam<P extends TensorsIn<P>>(parameters: P, options?: AdamOptions): Optimizer<P> {
   refuseSurplus('adam', arguments, 2);
   const given = optionsArgument('adam', options, ['rate', 'beta1', 'beta2', 'epsilon']);
   const beta1 = checkRange('adam', 'beta1', given.beta1 ?? 0.9, 1);

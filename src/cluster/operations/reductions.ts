@@ -173,6 +173,7 @@ export function reduceShard(operation: ReductionName, shard: Shard, given: reado
     const dropped = options.keepDims ? 0 : axes.filter((axis) => axis < shard.axis).length;
     return { ...shard, local: callMethod(shard.local, operation, given), axis: shard.axis - dropped };
   }
+  if (options.skipNaN) throw unsupported(operation, 'skipNaN along the sharded axis');
   const kept = acrossRanks[operation]({ operation, shard, axes, count: countOver(shard, axes), options });
   return options.keepDims ? kept.clone() : kept.squeeze(axes).clone();
 }

@@ -1,7 +1,8 @@
 // Elementwise functions of two tensors, which broadcast.
 import { refuseSurplus } from '../../core/surplus.ts';
-import type { Bits, Common, Inexact, Numeric, Same, TensorLike } from '../operands/types.ts';
+import type { Bits, Common, Inexact, Integral, Numeric, Same, TensorLike } from '../operands/types.ts';
 import { elementwise } from '../operations/elementwise.ts';
+import * as neighbours from '../operations/next-after.ts';
 import { Tensor } from '../tensor.ts';
 
 /** The sum, element by element. Operands broadcast. */
@@ -79,7 +80,7 @@ export function copySign<A extends TensorLike, B extends TensorLike>(a: A, b: B)
 /** The next float after `a` in the direction of `b`. */
 export function nextAfter<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Inexact<Common<A, B>>> {
   refuseSurplus('nextAfter', arguments, 2);
-  return new Tensor(elementwise('nextAfter', a, b));
+  return new Tensor(neighbours.nextAfter(a, b));
 }
 
 /** `log(exp(a) + exp(b))`, with no overflow. */
@@ -143,34 +144,31 @@ export function xor(a: TensorLike, b: TensorLike): Tensor<'bool'> {
 }
 
 /** Bitwise and, of integers or booleans. */
-export function bitAnd<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Bits<Common<A, B>>> {
+export function bitAnd<A extends Integral, B extends Integral>(a: A, b: B): Tensor<Bits<Common<A, B>>> {
   refuseSurplus('bitAnd', arguments, 2);
   return new Tensor(elementwise('bitAnd', a, b));
 }
 
 /** Bitwise or, of integers or booleans. */
-export function bitOr<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Bits<Common<A, B>>> {
+export function bitOr<A extends Integral, B extends Integral>(a: A, b: B): Tensor<Bits<Common<A, B>>> {
   refuseSurplus('bitOr', arguments, 2);
   return new Tensor(elementwise('bitOr', a, b));
 }
 
 /** Bitwise exclusive or, of integers or booleans. */
-export function bitXor<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Bits<Common<A, B>>> {
+export function bitXor<A extends Integral, B extends Integral>(a: A, b: B): Tensor<Bits<Common<A, B>>> {
   refuseSurplus('bitXor', arguments, 2);
   return new Tensor(elementwise('bitXor', a, b));
 }
 
 /** The bits of `a` moved left by `b`. A count outside 0 to 31 moves them all out. */
-export function shiftLeft<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Numeric<Bits<Common<A, B>>>> {
+export function shiftLeft<A extends Integral, B extends Integral>(a: A, b: B): Tensor<Numeric<Bits<Common<A, B>>>> {
   refuseSurplus('shiftLeft', arguments, 2);
   return new Tensor(elementwise('shiftLeft', a, b));
 }
 
 /** The bits of `a` moved right by `b`, keeping the sign of an `int32`. */
-export function shiftRight<A extends TensorLike, B extends TensorLike>(
-  a: A,
-  b: B,
-): Tensor<Numeric<Bits<Common<A, B>>>> {
+export function shiftRight<A extends Integral, B extends Integral>(a: A, b: B): Tensor<Numeric<Bits<Common<A, B>>>> {
   refuseSurplus('shiftRight', arguments, 2);
   return new Tensor(elementwise('shiftRight', a, b));
 }

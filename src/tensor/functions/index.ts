@@ -7,3 +7,7 @@ export * from './views.ts';
 export * from './reductions.ts';
 export * from './products.ts';
 export * from './order.ts';
+export * from './sets.ts';
+export * from './statistics.ts';
+export * from './calculus.ts';
+export * from './closeness.ts';

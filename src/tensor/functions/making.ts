@@ -23,10 +23,11 @@ import {
   shapeArgument,
 } from '../operands/checks.ts';
 import { nodeFrom } from '../operands/operand.ts';
-import type { KindOf, Made, Same, TensorLike } from '../operands/types.ts';
+import type { Common, Integral, KindOf, Leaves, Made, Nested, Same, TensorLike } from '../operands/types.ts';
 import * as generators from '../operations/generators.ts';
 import * as making from '../operations/making.ts';
 import { type IndexOptions, modeArgument } from '../operations/index-ranges.ts';
+import { type TriangleOptions, triangleIndices } from '../operations/repeat.ts';
 import { Tensor } from '../tensor.ts';
 
 /** The options of `tensor`. */
@@ -61,7 +62,12 @@ export function tensor<T extends TensorLike, D extends DType = Made<KindOf<T>>>(
   data: T,
   options?: TensorOptions<D>,
 ): Tensor<NoInfer<D>>;
-export function tensor(data: TensorLike, options?: TensorOptions): Tensor {
+/** Nested arrays that hold tensors, joined as by `stack`: `tensor([[c, s.neg()], [s, c]])`. It is lazy and differentiable. */
+export function tensor<T extends readonly Nested<TensorLike>[], D extends DType = Made<Common<Leaves<T>, Leaves<T>>>>(
+  data: T,
+  options?: TensorOptions<D>,
+): Tensor<NoInfer<D>>;
+export function tensor(data: unknown, options?: TensorOptions): Tensor {
   refuseSurplus('tensor', arguments, 2);
   return new Tensor(making.tensor(data, options, defaultFloat));
 }
@@ -144,7 +150,7 @@ export function diag<T extends TensorLike>(x: T, offset?: number): Tensor<Same<K
 
 /** A new last axis of length `count`, with 1 at each index and 0 elsewhere, `float32` by default. */
 export function oneHot<D extends DType = DefaultFloat>(
-  indices: TensorLike,
+  indices: Integral,
   count: number,
   options?: DTypeOptions<D> & IndexOptions,
 ): Tensor<NoInfer<D>>;
@@ -175,4 +181,76 @@ export function fromFunction<T extends TensorLike, D extends DType = 'int32'>(
   const dtype = dtypeOption('fromFunction', options) ?? 'int32';
   const indices = lengths.map((_, axis) => new Tensor<D>(generators.coordinates(lengths, axis, dtype)));
   return new Tensor(broadcast('fromFunction', nodeFrom('fromFunction', expression(...indices)), lengths));
+}
+
+/** A tensor to assign to, whose elements mean nothing yet. It costs what `zeros` does. */
+export function empty<D extends DType = DefaultFloat>(
+  shape: number | Shape,
+  options?: DTypeOptions<D>,
+): Tensor<NoInfer<D>> {
+  refuseSurplus('empty', arguments, 2);
+  return new Tensor(constant(0, dtypeOption('empty', options) ?? defaultFloat, shapeArgument('empty', shape)));
+}
+
+/** Zeros in the shape of `x`, and by default in its type. */
+export function zerosLike<T extends TensorLike, D extends DType = Made<KindOf<T>>>(
+  x: T,
+  options?: DTypeOptions<D>,
+): Tensor<NoInfer<D>> {
+  refuseSurplus('zerosLike', arguments, 2);
+  return new Tensor(making.fullLike('zerosLike', x, 0, options));
+}
+
+/** Ones in the shape of `x`, and by default in its type. */
+export function onesLike<T extends TensorLike, D extends DType = Made<KindOf<T>>>(
+  x: T,
+  options?: DTypeOptions<D>,
+): Tensor<NoInfer<D>> {
+  refuseSurplus('onesLike', arguments, 2);
+  return new Tensor(making.fullLike('onesLike', x, 1, options));
+}
+
+/** As `empty`, in the shape of `x`, and by default in its type. */
+export function emptyLike<T extends TensorLike, D extends DType = Made<KindOf<T>>>(
+  x: T,
+  options?: DTypeOptions<D>,
+): Tensor<NoInfer<D>> {
+  refuseSurplus('emptyLike', arguments, 2);
+  return new Tensor(making.fullLike('emptyLike', x, 0, options));
+}
+
+/** A value broadcast to the shape of `x`, and by default converted to its type. */
+export function fullLike<T extends TensorLike, D extends DType = Made<KindOf<T>>>(
+  x: T,
+  value: TensorLike,
+  options?: DTypeOptions<D>,
+): Tensor<NoInfer<D>> {
+  refuseSurplus('fullLike', arguments, 3);
+  return new Tensor(making.fullLike('fullLike', x, value, options));
+}
+
+/**
+ * The rows and the columns of the upper triangle of a matrix of `n` rows: `x.index(...triuIndices(n))` lists its elements.
+ */
+export function triuIndices(
+  n: number,
+  offset?: number | TriangleOptions,
+  options?: Omit<TriangleOptions, 'offset'>,
+): [rows: Tensor<'int32'>, columns: Tensor<'int32'>] {
+  refuseSurplus('triuIndices', arguments, 3);
+  const [rows, columns] = triangleIndices('triuIndices', n, offset, options);
+  return [new Tensor(rows), new Tensor(columns)];
+}
+
+/**
+ * The rows and the columns of the lower triangle of a matrix of `n` rows: `x.index(...trilIndices(n))` lists its elements.
+ */
+export function trilIndices(
+  n: number,
+  offset?: number | TriangleOptions,
+  options?: Omit<TriangleOptions, 'offset'>,
+): [rows: Tensor<'int32'>, columns: Tensor<'int32'>] {
+  refuseSurplus('trilIndices', arguments, 3);
+  const [rows, columns] = triangleIndices('trilIndices', n, offset, options);
+  return [new Tensor(rows), new Tensor(columns)];
 }

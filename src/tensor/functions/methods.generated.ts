@@ -1,15 +1,35 @@
 // `npm run methods` writes this file from the functions beside it. Edit those.
 import type { DType } from '../../core/dtype.ts';
 import type { Shape } from '../../core/shape.ts';
-import type { Axes } from '../operands/checks.ts';
-import type { Bits, Common, Inexact, KindOf, Meet, Numeric, Same, TensorLike, Total } from '../operands/types.ts';
+import type { Axes, DTypeOptions } from '../operands/checks.ts';
+import type {
+  Bits,
+  Common,
+  Inexact,
+  Integral,
+  KindOf,
+  Meet,
+  Numeric,
+  Position,
+  Same,
+  TensorLike,
+  Total,
+} from '../operands/types.ts';
+import type { AxisOptions } from '../operations/axes.ts';
+import type { DiffOptions, GradientOptions, TrapezoidOptions } from '../operations/calculus.ts';
+import type { CloseOptions, EqualOptions } from '../operations/closeness.ts';
+import type { TensordotOptions } from '../operations/contractions.ts';
 import type { ConvolveOptions } from '../operations/convolution.ts';
+import type { AverageOptions, CorrelationOptions, CovarianceOptions } from '../operations/covariance.ts';
 import type { IndexOptions } from '../operations/index-ranges.ts';
 import type { Index } from '../operations/indexing.ts';
+import type { InterpOptions } from '../operations/interpolation.ts';
 import type { NormOptions } from '../operations/norm.ts';
+import type { IsInOptions } from '../operations/order/sets.ts';
 import type { PadOptions, PadWidths } from '../operations/pad.ts';
 import type { ReduceOptions, TotalOptions, VarianceOptions } from '../operations/reductions.ts';
 import type { Tensor } from '../tensor.ts';
+import type { Unique } from './sets.ts';
 import type * as order from '../operations/order/index.ts';
 import type * as products from '../operations/products.ts';
 import {
@@ -42,6 +62,8 @@ import {
   sub,
   xor,
 } from './binary.ts';
+import { diff, gradient, interp, trapezoid } from './calculus.ts';
+import { allClose, arrayEqual, isClose } from './closeness.ts';
 import {
   argsort,
   bincount,
@@ -56,13 +78,15 @@ import {
   searchSorted,
   sort,
   topK,
+  unravelIndex,
 } from './order.ts';
-import { convolve, cross, dot, kron, matmul, outer } from './products.ts';
+import { convolve, cross, dot, kron, matmul, outer, tensordot, vecdot } from './products.ts';
 import {
   all,
   any,
   argmax,
   argmin,
+  countNonzero,
   logSoftmax,
   logSumExp,
   max,
@@ -76,6 +100,8 @@ import {
   trace,
   variance,
 } from './reductions.ts';
+import { isIn, unique, uniqueAll, uniqueCounts, uniqueInverse, uniqueValues } from './sets.ts';
+import { average, corrcoef, cov } from './statistics.ts';
 import { clamp, lerp, mad, where } from './ternary.ts';
 import {
   abs,
@@ -135,36 +161,44 @@ import {
   flatten,
   flip,
   index,
+  matrixTranspose,
+  moveAxis,
   pad,
+  repeat,
   reshape,
   roll,
   row,
   slice,
+  split,
   squeeze,
+  swapAxes,
   take,
   takeAlongAxis,
   tile,
   transpose,
   tril,
   triu,
+  unstack,
 } from './views.ts';
 
 /** @internal */
 // prettier-ignore
 export const methods = {
   add, sub, mul, div, floorDiv, mod, pow, atan2, hypot, minimum, maximum, copySign, nextAfter, logAddExp, eq, ne, lt,
-  le, gt, ge, and, or, xor, bitAnd, bitOr, bitXor, shiftLeft, shiftRight, cumsum, cumprod, sort, argsort, topK,
-  searchSorted, median, quantile, scatterAdd, bincount, histogram, nonzero, compress, matmul, dot, outer, kron, cross,
-  convolve, sum, prod, min, max, argmin, argmax, any, all, mean, variance, std, logSumExp, norm, softmax, logSoftmax,
-  trace, mad, where, clamp, lerp, neg, positive, abs, sign, square, sqrt, rsqrt, cbrt, reciprocal, exp, exp2, expm1,
-  log, log2, log10, log1p, sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc, floor,
-  ceil, round, trunc, sigmoid, relu, softplus, silu, gelu, isNaN, isFinite, isInf, signBit, bitwiseInvert, not,
-  astype, bitcast, reshape, transpose, slice, index, dynamicSlice, row, col, diagonal, flatten, flip, broadcastTo,
-  expandDims, squeeze, take, takeAlongAxis, roll, tile, tril, triu, pad
+  le, gt, ge, and, or, xor, bitAnd, bitOr, bitXor, shiftLeft, shiftRight, diff, gradient, trapezoid, interp, isClose,
+  allClose, arrayEqual, cumsum, cumprod, sort, argsort, topK, searchSorted, median, quantile, scatterAdd, bincount,
+  histogram, nonzero, compress, unravelIndex, matmul, dot, outer, kron, cross, convolve, tensordot, vecdot, sum, prod,
+  min, max, argmin, argmax, any, all, mean, variance, std, logSumExp, norm, softmax, logSoftmax, trace, countNonzero,
+  unique, uniqueValues, uniqueCounts, uniqueInverse, uniqueAll, isIn, average, cov, corrcoef, mad, where, clamp, lerp,
+  neg, positive, abs, sign, square, sqrt, rsqrt, cbrt, reciprocal, exp, exp2, expm1, log, log2, log10, log1p, sin,
+  cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc, floor, ceil, round, trunc, sigmoid,
+  relu, softplus, silu, gelu, isNaN, isFinite, isInf, signBit, bitwiseInvert, not, astype, bitcast, reshape,
+  transpose, slice, index, dynamicSlice, row, col, diagonal, flatten, flip, broadcastTo, expandDims, squeeze, take,
+  takeAlongAxis, roll, tile, tril, triu, pad, unstack, split, moveAxis, swapAxes, matrixTranspose, repeat
 };
 
 /** @internal */
-export const variadicMethods = ['slice', 'index'];
+export const variadicMethods = ['gradient', 'slice', 'index'];
 
 /** The functions that are methods too. The tensor is their first argument. */
 export interface Methods<out D extends DType> {
@@ -215,15 +249,50 @@ export interface Methods<out D extends DType> {
   /** Logical exclusive or. Any value but 0 is true. */
   xor(b: TensorLike): Tensor<'bool'>;
   /** Bitwise and, of integers or booleans. */
-  bitAnd<B extends TensorLike>(b: B): Tensor<Bits<Meet<D, B>>>;
+  bitAnd<B extends Integral>(this: Integral, b: B): Tensor<Bits<Meet<D, B>>>;
   /** Bitwise or, of integers or booleans. */
-  bitOr<B extends TensorLike>(b: B): Tensor<Bits<Meet<D, B>>>;
+  bitOr<B extends Integral>(this: Integral, b: B): Tensor<Bits<Meet<D, B>>>;
   /** Bitwise exclusive or, of integers or booleans. */
-  bitXor<B extends TensorLike>(b: B): Tensor<Bits<Meet<D, B>>>;
+  bitXor<B extends Integral>(this: Integral, b: B): Tensor<Bits<Meet<D, B>>>;
   /** The bits of `a` moved left by `b`. A count outside 0 to 31 moves them all out. */
-  shiftLeft<B extends TensorLike>(b: B): Tensor<Numeric<Bits<Meet<D, B>>>>;
+  shiftLeft<B extends Integral>(this: Integral, b: B): Tensor<Numeric<Bits<Meet<D, B>>>>;
   /** The bits of `a` moved right by `b`, keeping the sign of an `int32`. */
-  shiftRight<B extends TensorLike>(b: B): Tensor<Numeric<Bits<Meet<D, B>>>>;
+  shiftRight<B extends Integral>(this: Integral, b: B): Tensor<Numeric<Bits<Meet<D, B>>>>;
+  /**
+   * The `n`-th differences of neighbours along an axis, by default the first along the last. Of `bool`, whether they differ.
+   */
+  diff<E extends TensorLike = Tensor<D>>(
+    n?: number | DiffOptions<E>,
+    options?: Omit<DiffOptions<E>, 'n'>,
+  ): Tensor<Same<Meet<D, E>>>;
+  /**
+   * The derivative of sampled values along one axis, by central differences, and one-sided ones at the ends. The spacing is a
+   * distance, 1 by default, or a vector of coordinates. For the derivative of a function, see `grad`.
+   */
+  gradient<X extends TensorLike = Tensor<D>>(
+    ...given: [...spacing: [] | [X], options: GradientOptions & { axis: number }]
+  ): Tensor<Inexact<Meet<D, X>>>;
+  /** The same along each axis, with one distance for all or a spacing for each. One axis gives a tensor, and others an array. */
+  gradient(...given: (TensorLike | GradientOptions)[]): Tensor | Tensor[];
+  /**
+   * The integral along an axis (the last by default) by the trapezoidal rule, of values sampled at `x` or `{ dx }` apart.
+   */
+  trapezoid<X extends TensorLike = Tensor<D>>(
+    x?: X | TrapezoidOptions<X>,
+    options?: Omit<TrapezoidOptions, 'x'>,
+  ): Tensor<Inexact<Meet<D, X>>>;
+  /** The piecewise linear function through the points (`xp`, `fp`), at `x`. `xp` must rise, which is not checked. */
+  interp<P extends TensorLike, V extends TensorLike>(
+    xp: P,
+    fp: V,
+    options?: InterpOptions,
+  ): Tensor<Inexact<Meet<Meet<D, P>, V>>>;
+  /** Where `|a - b| <= atol + rtol * |b|`. An infinity is close only to itself. */
+  isClose(b: TensorLike, options?: CloseOptions): Tensor<'bool'>;
+  /** Whether `isClose` holds everywhere. The answer is a lazy tensor: for an `if`, read it with `item()`. */
+  allClose(b: TensorLike, options?: CloseOptions): Tensor<'bool'>;
+  /** Whether the shapes and all elements are equal. The answer is a lazy tensor: for an `if`, read it with `item()`. */
+  arrayEqual(b: TensorLike, options?: EqualOptions): Tensor<'bool'>;
   /** The running sum along an axis, or over all the elements in row-major order. `bool` counts, in `int32`. */
   cumsum<To extends DType = Total<D>>(
     axis?: number | order.CumulativeOptions<To>,
@@ -252,12 +321,15 @@ export interface Methods<out D extends DType> {
   /** The quantiles `q`, each from 0 to 1, over some axes or all. The axes of `q` come first in the result. */
   quantile(q: TensorLike, axes?: Axes | order.QuantileOptions, options?: order.QuantileOptions): Tensor<Inexact<D>>;
   /** A new tensor, with `values` added to the slices that `take(indices, axis)` would read. Repeated indices add up. */
-  scatterAdd(indices: TensorLike, values: TensorLike, options?: order.ScatterOptions): Tensor<D>;
+  scatterAdd(indices: Integral, values: TensorLike, options?: order.ScatterOptions): Tensor<D>;
   /**
    * How often each whole number from 0 up occurs, or the sum of its weights. With no `length`, the largest is read at
    * once.
    */
-  bincount<W extends TensorLike = Tensor<'int32'>>(options?: order.BincountOptions<W>): Tensor<Numeric<KindOf<W>>>;
+  bincount<W extends TensorLike = Tensor<'int32'>>(
+    this: Integral,
+    options?: order.BincountOptions<W>,
+  ): Tensor<Numeric<KindOf<W>>>;
   /**
    * The counts of the elements in bins, and the bins' edges. A bin holds its left edge, and the last one its right edge
    * too.
@@ -270,6 +342,8 @@ export interface Methods<out D extends DType> {
   nonzero(): Tensor<'int32'>[];
   /** The slices along an axis where a mask is true or, with no axis, the elements. Their number is read at once. */
   compress(mask: TensorLike, axis?: number): Tensor<D>;
+  /** For positions in row-major order, such as `argmax` gives, the index along each axis of a shape. */
+  unravelIndex(this: Integral, shape: number | Shape, options?: IndexOptions): Tensor<'int32'>[];
   /** The matrix product. A vector is a row on the left and a column on the right, and leading axes are a batch. */
   matmul<B extends TensorLike>(b: B): Tensor<Same<Meet<D, B>>>;
   /** The inner product of vectors. For other shapes it is `numpy.dot`: the last axis against the last but one. */
@@ -282,6 +356,13 @@ export interface Methods<out D extends DType> {
   cross<B extends TensorLike>(b: B, options?: products.CrossOptions): Tensor<Numeric<Meet<D, B>>>;
   /** The convolution in 1 to 3 dimensions, with the kernel flipped, as `numpy.convolve` and `scipy.signal.convolve`. */
   convolve<B extends TensorLike>(kernel: B, options?: ConvolveOptions): Tensor<Same<Meet<D, B>>>;
+  /**
+   * The sum of products over pairs of axes: the last two of `a` with the first two of `b`, or as many as `axes` says, or
+   * those that it lists, as in `[[1, 0], [0, 1]]`.
+   */
+  tensordot<B extends TensorLike>(b: B, axes?: TensordotOptions['axes'] | TensordotOptions): Tensor<Same<Meet<D, B>>>;
+  /** The inner product of the vectors along an axis (the last by default). Other axes broadcast. */
+  vecdot<B extends TensorLike>(b: B, axis?: number | AxisOptions): Tensor<Same<Meet<D, B>>>;
   /** The sum over some axes, or all. A sum of `bool` counts. */
   sum<To extends DType = Total<D>>(axes?: Axes | TotalOptions<To>, options?: TotalOptions<To>): Tensor<NoInfer<To>>;
   /** The product over some axes, or all. */
@@ -319,13 +400,56 @@ export interface Methods<out D extends DType> {
   /** The logarithm of `softmax`, accurate where that is tiny. */
   logSoftmax(axes?: Axes): Tensor<Inexact<D>>;
   /** The sum of the diagonal of two axes, 0 and 1 by default. A positive `offset` is above the main one. */
-  trace(offset?: number, axis1?: number, axis2?: number): Tensor<Total<D>>;
+  trace<To extends DType = Total<D>>(
+    offset?: number,
+    axis1?: number,
+    axis2?: number,
+    options?: DTypeOptions<To>,
+  ): Tensor<NoInfer<To>>;
+  /** How many elements are not 0 or false, over some axes or all. */
+  countNonzero(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Total<'bool'>>;
+  /**
+   * The distinct elements in rising order, with at most one NaN, or with `{ axis }` the distinct slices. Their number is
+   * read at once.
+   */
+  unique(options?: AxisOptions): Tensor<D>;
+  /** As `unique`, but each NaN is a value of its own, as in the other `unique` functions of the Array API standard. */
+  uniqueValues(options?: AxisOptions): Tensor<D>;
+  /** The `uniqueValues`, and how often each occurs. */
+  uniqueCounts(options?: AxisOptions): Pick<Unique<D>, 'values' | 'counts'>;
+  /** The `uniqueValues`, and the positions among them that give `x` again: `values.take(inverseIndices)`. */
+  uniqueInverse(options?: AxisOptions): Pick<Unique<D>, 'values' | 'inverseIndices'>;
+  /** The `uniqueValues`, with their first positions, the inverse and the counts. */
+  uniqueAll(options?: AxisOptions): Unique<D>;
+  /** Whether each element is among `values`, which may have any shape and order. NaN is among none. */
+  isIn(values: TensorLike, options?: IsInOptions): Tensor<'bool'>;
+  /** The mean over some axes or all, with `{ weights }`. Weights that sum to 0 give NaN or an infinity. */
+  average<W extends TensorLike = Tensor<D>>(
+    axes?: Axes | AverageOptions<W>,
+    options?: AverageOptions<W>,
+  ): Tensor<Inexact<Meet<D, W>>>;
+  /**
+   * The covariance matrix of the rows of `x`, and of `y`. For a table with a column for each variable, pass `{ rowVar: false
+   * }`.
+   */
+  cov<Y extends TensorLike = Tensor<D>>(
+    y?: Y | CovarianceOptions<Y>,
+    options?: Omit<CovarianceOptions, 'y'>,
+  ): Tensor<Inexact<Meet<D, Y>>>;
+  /** Pearson's correlation coefficients of the rows of `x`, and of `y`. A constant row gives NaN. */
+  corrcoef<Y extends TensorLike = Tensor<D>>(
+    y?: Y | CorrelationOptions<Y>,
+    options?: Omit<CorrelationOptions, 'y'>,
+  ): Tensor<Inexact<Meet<D, Y>>>;
   /** `a` times `b`, plus `c`. A device may round once for both steps. */
   mad<B extends TensorLike, C extends TensorLike>(b: B, c: C): Tensor<Numeric<Meet<Meet<D, B>, C>>>;
   /** `a` where `condition` is true, and `b` elsewhere. */
   where<B extends TensorLike, C extends TensorLike>(a: B, b: C): Tensor<Same<Common<B, C>>>;
-  /** Each element held between `low` and `high`. NaN stays NaN. */
-  clamp<B extends TensorLike, C extends TensorLike>(low: B, high: C): Tensor<Numeric<Meet<Meet<D, B>, C>>>;
+  /** Each element held between `low` and `high`. A bound that is left out or `null` does not apply. NaN stays NaN. */
+  clamp<B extends TensorLike = Tensor<D>, C extends TensorLike = Tensor<D>>(
+    low?: B | null,
+    high?: C | null,
+  ): Tensor<Numeric<Meet<Meet<D, B>, C>>>;
   /** The point a fraction `t` of the way from `a` to `b`, exact at both ends. */
   lerp<B extends TensorLike, C extends TensorLike>(b: B, t: C): Tensor<Inexact<Meet<Meet<D, B>, C>>>;
   /** The negative of each element. */
@@ -415,7 +539,7 @@ export interface Methods<out D extends DType> {
   /** Whether the sign bit of each element is set, as that of -0 is. */
   signBit(): Tensor<'bool'>;
   /** Bitwise not, of integers or booleans. */
-  bitwiseInvert(): Tensor<Bits<D>>;
+  bitwiseInvert(this: Integral): Tensor<Bits<D>>;
   /** Logical not: whether each element is 0 or false. */
   not(): Tensor<'bool'>;
   /**
@@ -438,13 +562,13 @@ export interface Methods<out D extends DType> {
    * What NumPy's brackets read, and `at` writes: slices, masks, and arrays or tensors of indices. `index(x, mask, '1:')` is
    * `x[mask, 1:]`. It is lazy, except that a mask's true entries are counted at once.
    */
-  index(...entries: (Index | TensorLike | IndexOptions)[]): Tensor<D>;
+  index(...entries: (Index | Integral | IndexOptions)[]): Tensor<D>;
   /** `length` elements of an axis (0 by default) from `start`, which may be a tensor. */
-  dynamicSlice(start: number | Tensor, length: number, axis?: number | IndexOptions, options?: IndexOptions): Tensor<D>;
+  dynamicSlice(start: Position, length: number, axis?: number | IndexOptions, options?: IndexOptions): Tensor<D>;
   /** Row `i` of a matrix, or of each matrix of a batch. */
-  row(i: number | Tensor, options?: IndexOptions): Tensor<D>;
+  row(i: Position, options?: IndexOptions): Tensor<D>;
   /** Column `j` of a matrix, or of each matrix of a batch. */
-  col(j: number | Tensor, options?: IndexOptions): Tensor<D>;
+  col(j: Position, options?: IndexOptions): Tensor<D>;
   /** The diagonal of two axes (0 and 1 by default), as the last axis. A positive `offset` is above the main one. */
   diagonal(offset?: number, axis1?: number, axis2?: number): Tensor<D>;
   /** The elements as a vector, in row-major order. */
@@ -458,9 +582,9 @@ export interface Methods<out D extends DType> {
   /** Without the given axes, which must have length 1, or without all such axes. */
   squeeze(axes?: Axes): Tensor<D>;
   /** The slices at `indices` along an axis (0 by default), which the indices' axes replace. */
-  take(indices: TensorLike, axis?: number | IndexOptions, options?: IndexOptions): Tensor<D>;
+  take(indices: Integral, axis?: number | IndexOptions, options?: IndexOptions): Tensor<D>;
   /** One element for each index along an axis (the last by default). The indices have the same rank, and broadcast. */
-  takeAlongAxis(indices: TensorLike, axis?: number | IndexOptions, options?: IndexOptions): Tensor<D>;
+  takeAlongAxis(indices: Integral, axis?: number | IndexOptions, options?: IndexOptions): Tensor<D>;
   /** The elements moved along axes, coming round at the end. With no axis, they move in row-major order. */
   roll(shifts: number | readonly number[], axes?: Axes): Tensor<D>;
   /** Copies side by side, with one count for each of the last axes. */
@@ -471,4 +595,19 @@ export interface Methods<out D extends DType> {
   triu(offset?: number): Tensor<D>;
   /** With elements added at the ends of the axes, as `numpy.pad` adds them. They are zeros by default. */
   pad(widths: PadWidths, options?: PadOptions): Tensor<D>;
+  /** The slices along an axis (0 by default), without that axis. It undoes `stack`. */
+  unstack(axis?: number | AxisOptions): Tensor<D>[];
+  /** The parts along an axis (0 by default): a number of equal ones, or those between the listed positions. */
+  split(parts: number | readonly number[], axis?: number | AxisOptions): Tensor<D>[];
+  /** With some axes moved to new places. The others keep their order. */
+  moveAxis(from: Axes, to: Axes): Tensor<D>;
+  /** With two axes exchanged. */
+  swapAxes(axis1: number, axis2: number): Tensor<D>;
+  /** The transpose of each matrix of the last two axes, as `x.mT`. */
+  matrixTranspose(): Tensor<D>;
+  /**
+   * Each slice along an axis several times in a row or, with no axis, each element. `counts` is one number, or one for each
+   * slice. The sum of a tensor of counts is read at once.
+   */
+  repeat(counts: Integral, axis?: number | AxisOptions): Tensor<D>;
 }

@@ -1,8 +1,10 @@
 // Scans, sorting and counting as functions.
 import type { DType } from '../../core/dtype.ts';
+import type { Shape } from '../../core/shape.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
 import type { Axes } from '../operands/checks.ts';
-import type { Inexact, KindOf, Numeric, Same, TensorLike, Total } from '../operands/types.ts';
+import type { Inexact, Integral, KindOf, Numeric, Same, TensorLike, Total } from '../operands/types.ts';
+import type { IndexOptions } from '../operations/index-ranges.ts';
 import * as order from '../operations/order/index.ts';
 import type { ReduceOptions } from '../operations/reductions.ts';
 import { Tensor } from '../tensor.ts';
@@ -104,7 +106,7 @@ export function quantile<T extends TensorLike>(
 /** A new tensor, with `values` added to the slices that `take(indices, axis)` would read. Repeated indices add up. */
 export function scatterAdd<T extends TensorLike>(
   x: T,
-  indices: TensorLike,
+  indices: Integral,
   values: TensorLike,
   options?: order.ScatterOptions,
 ): Tensor<Same<KindOf<T>>> {
@@ -117,7 +119,7 @@ export function scatterAdd<T extends TensorLike>(
  * once.
  */
 export function bincount<W extends TensorLike = Tensor<'int32'>>(
-  x: TensorLike,
+  x: Integral,
   options?: order.BincountOptions<W>,
 ): Tensor<Numeric<KindOf<W>>> {
   refuseSurplus('bincount', arguments, 2);
@@ -148,4 +150,10 @@ export function nonzero(x: TensorLike): Tensor<'int32'>[] {
 export function compress<T extends TensorLike>(x: T, mask: TensorLike, axis?: number): Tensor<Same<KindOf<T>>> {
   refuseSurplus('compress', arguments, 3);
   return new Tensor(order.compress(x, mask, axis));
+}
+
+/** For positions in row-major order, such as `argmax` gives, the index along each axis of a shape. */
+export function unravelIndex(positions: Integral, shape: number | Shape, options?: IndexOptions): Tensor<'int32'>[] {
+  refuseSurplus('unravelIndex', arguments, 3);
+  return order.unravelIndex(positions, shape, options).map((indices) => new Tensor(indices));
 }

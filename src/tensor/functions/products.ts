@@ -1,6 +1,9 @@
 // Products as functions.
 import { refuseSurplus } from '../../core/surplus.ts';
 import type { Common, CommonOf, Numeric, Same, TensorLike } from '../operands/types.ts';
+import type { AxisOptions } from '../operations/axes.ts';
+import * as contractions from '../operations/contractions.ts';
+import type { TensordotOptions } from '../operations/contractions.ts';
 import { type ConvolveOptions, convolution } from '../operations/convolution.ts';
 import { einsteinSum } from '../operations/einsum/einsum.ts';
 import * as products from '../operations/products.ts';
@@ -56,4 +59,27 @@ export function einsum<Operands extends readonly TensorLike[]>(
   ...operands: Operands
 ): Tensor<Same<CommonOf<Operands>>> {
   return new Tensor(einsteinSum(subscripts, operands));
+}
+
+/**
+ * The sum of products over pairs of axes: the last two of `a` with the first two of `b`, or as many as `axes` says, or
+ * those that it lists, as in `[[1, 0], [0, 1]]`.
+ */
+export function tensordot<A extends TensorLike, B extends TensorLike>(
+  a: A,
+  b: B,
+  axes?: TensordotOptions['axes'] | TensordotOptions,
+): Tensor<Same<Common<A, B>>> {
+  refuseSurplus('tensordot', arguments, 3);
+  return new Tensor(contractions.tensordot(a, b, axes));
+}
+
+/** The inner product of the vectors along an axis (the last by default). Other axes broadcast. */
+export function vecdot<A extends TensorLike, B extends TensorLike>(
+  a: A,
+  b: B,
+  axis?: number | AxisOptions,
+): Tensor<Same<Common<A, B>>> {
+  refuseSurplus('vecdot', arguments, 3);
+  return new Tensor(contractions.vecdot(a, b, axis));
 }

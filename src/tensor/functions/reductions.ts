@@ -1,7 +1,7 @@
 // Reductions as functions. Each takes axes, options, or both.
 import type { DType } from '../../core/dtype.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
-import type { Axes } from '../operands/checks.ts';
+import type { Axes, DTypeOptions } from '../operands/checks.ts';
 import type { Inexact, KindOf, Same, TensorLike, Total } from '../operands/types.ts';
 import { type NormOptions, normOf } from '../operations/norm.ts';
 import { productOf } from '../operations/product.ts';
@@ -142,12 +142,23 @@ export function logSoftmax<T extends TensorLike>(x: T, axes?: Axes): Tensor<Inex
 }
 
 /** The sum of the diagonal of two axes, 0 and 1 by default. A positive `offset` is above the main one. */
-export function trace<T extends TensorLike>(
+export function trace<T extends TensorLike, To extends DType = Total<KindOf<T>>>(
   x: T,
   offset?: number,
   axis1?: number,
   axis2?: number,
-): Tensor<Total<KindOf<T>>> {
-  refuseSurplus('trace', arguments, 4);
-  return new Tensor(reductions.trace(x, offset, axis1, axis2));
+  options?: DTypeOptions<To>,
+): Tensor<NoInfer<To>> {
+  refuseSurplus('trace', arguments, 5);
+  return new Tensor(reductions.trace(x, offset, axis1, axis2, options));
+}
+
+/** How many elements are not 0 or false, over some axes or all. */
+export function countNonzero(
+  x: TensorLike,
+  axes?: Axes | ReduceOptions,
+  options?: ReduceOptions,
+): Tensor<Total<'bool'>> {
+  refuseSurplus('countNonzero', arguments, 3);
+  return new Tensor(reductions.countNonzero(x, axes, options));
 }

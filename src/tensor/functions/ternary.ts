@@ -2,7 +2,7 @@
 import { refuseSurplus } from '../../core/surplus.ts';
 import { type Overloading, overloaded } from '../operands/overloads.ts';
 import type { Common, Inexact, Meet, Numeric, Same, TensorLike } from '../operands/types.ts';
-import { elementwise } from '../operations/elementwise.ts';
+import { clamped, elementwise } from '../operations/elementwise.ts';
 import { Tensor } from '../tensor.ts';
 
 /** `a` times `b`, plus `c`. A device may round once for both steps. */
@@ -28,14 +28,14 @@ export function where(condition: unknown, a: unknown, b: unknown): unknown {
   return overloaded('where', condition, a, b) ?? new Tensor(elementwise('where', condition, a, b));
 }
 
-/** Each element held between `low` and `high`. NaN stays NaN. */
-export function clamp<A extends TensorLike, B extends TensorLike, C extends TensorLike>(
+/** Each element held between `low` and `high`. A bound that is left out or `null` does not apply. NaN stays NaN. */
+export function clamp<A extends TensorLike, B extends TensorLike = A, C extends TensorLike = A>(
   x: A,
-  low: B,
-  high: C,
+  low?: B | null,
+  high?: C | null,
 ): Tensor<Numeric<Meet<Common<A, B>, C>>> {
   refuseSurplus('clamp', arguments, 3);
-  return new Tensor(elementwise('clamp', x, low, high));
+  return new Tensor(clamped(x, low ?? undefined, high ?? undefined));
 }
 
 /** The point a fraction `t` of the way from `a` to `b`, exact at both ends. */

@@ -1,7 +1,7 @@
 // Elementwise functions of one tensor.
 import type { DType } from '../../core/dtype.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
-import type { Bits, Inexact, KindOf, Numeric, Same, TensorLike } from '../operands/types.ts';
+import type { Bits, Inexact, Integral, KindOf, Numeric, Same, TensorLike } from '../operands/types.ts';
 import { bitcastTo, convertTo, elementwise } from '../operations/elementwise.ts';
 import { Tensor } from '../tensor.ts';
 
@@ -264,7 +264,7 @@ export function signBit(x: TensorLike): Tensor<'bool'> {
 }
 
 /** Bitwise not, of integers or booleans. */
-export function bitwiseInvert<T extends TensorLike>(x: T): Tensor<Bits<KindOf<T>>> {
+export function bitwiseInvert<T extends Integral>(x: T): Tensor<Bits<KindOf<T>>> {
   refuseSurplus('bitwiseInvert', arguments, 1);
   return new Tensor(elementwise('bitwiseInvert', x));
 }

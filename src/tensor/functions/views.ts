@@ -2,7 +2,9 @@
 import type { Shape } from '../../core/shape.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
 import type { Axes } from '../operands/checks.ts';
-import type { Common, KindOf, Same, TensorLike } from '../operands/types.ts';
+import type { Common, Integral, KindOf, Position, Same, TensorLike } from '../operands/types.ts';
+import * as axesOf from '../operations/axes.ts';
+import type { AxisOptions } from '../operations/axes.ts';
 import * as gathers from '../operations/gathers.ts';
 import { triangle } from '../operations/generators.ts';
 import type { IndexOptions } from '../operations/index-ranges.ts';
@@ -10,8 +12,13 @@ import { indexed } from '../operations/indexed.ts';
 import type { Index } from '../operations/indexing.ts';
 import * as joins from '../operations/joins.ts';
 import { type PadOptions, type PadWidths, padded } from '../operations/pad.ts';
+import * as repeating from '../operations/repeat.ts';
+import * as stacking from '../operations/stacking.ts';
 import * as views from '../operations/views.ts';
 import { Tensor } from '../tensor.ts';
+
+/** A tensor for each operand of a list. */
+type TensorsOf<List> = { -readonly [I in keyof List]: Tensor<Same<KindOf<List[I]>>> };
 
 /** The same elements, in row-major order, in another shape. One length may be -1, to be worked out. */
 export function reshape<T extends TensorLike>(x: T, shape: number | Shape): Tensor<Same<KindOf<T>>> {
@@ -39,7 +46,7 @@ export function slice<T extends TensorLike>(x: T, ...entries: Index[]): Tensor<S
  */
 export function index<T extends TensorLike>(
   x: T,
-  ...entries: (Index | TensorLike | IndexOptions)[]
+  ...entries: (Index | Integral | IndexOptions)[]
 ): Tensor<Same<KindOf<T>>> {
   return new Tensor(indexed(x, entries), 'index');
 }
@@ -47,7 +54,7 @@ export function index<T extends TensorLike>(
 /** `length` elements of an axis (0 by default) from `start`, which may be a tensor. */
 export function dynamicSlice<T extends TensorLike>(
   x: T,
-  start: number | Tensor,
+  start: Position,
   length: number,
   axis?: number | IndexOptions,
   options?: IndexOptions,
@@ -57,13 +64,13 @@ export function dynamicSlice<T extends TensorLike>(
 }
 
 /** Row `i` of a matrix, or of each matrix of a batch. */
-export function row<T extends TensorLike>(x: T, i: number | Tensor, options?: IndexOptions): Tensor<Same<KindOf<T>>> {
+export function row<T extends TensorLike>(x: T, i: Position, options?: IndexOptions): Tensor<Same<KindOf<T>>> {
   refuseSurplus('row', arguments, 3);
   return new Tensor(gathers.line('row', x, i, options), 'row');
 }
 
 /** Column `j` of a matrix, or of each matrix of a batch. */
-export function col<T extends TensorLike>(x: T, j: number | Tensor, options?: IndexOptions): Tensor<Same<KindOf<T>>> {
+export function col<T extends TensorLike>(x: T, j: Position, options?: IndexOptions): Tensor<Same<KindOf<T>>> {
   refuseSurplus('col', arguments, 3);
   return new Tensor(gathers.line('col', x, j, options), 'col');
 }
@@ -112,7 +119,7 @@ export function squeeze<T extends TensorLike>(x: T, axes?: Axes): Tensor<Same<Ki
 /** The slices at `indices` along an axis (0 by default), which the indices' axes replace. */
 export function take<T extends TensorLike>(
   x: T,
-  indices: TensorLike,
+  indices: Integral,
   axis?: number | IndexOptions,
   options?: IndexOptions,
 ): Tensor<Same<KindOf<T>>> {
@@ -123,7 +130,7 @@ export function take<T extends TensorLike>(
 /** One element for each index along an axis (the last by default). The indices have the same rank, and broadcast. */
 export function takeAlongAxis<T extends TensorLike>(
   x: T,
-  indices: TensorLike,
+  indices: Integral,
   axis?: number | IndexOptions,
   options?: IndexOptions,
 ): Tensor<Same<KindOf<T>>> {
@@ -165,8 +172,8 @@ export function pad<T extends TensorLike>(x: T, widths: PadWidths, options?: Pad
   return new Tensor(padded(x, widths, options));
 }
 
-/** The tensors joined along an axis that they have, 0 by default. */
-export function concat<T extends TensorLike>(tensors: readonly T[], axis?: number): Tensor<Same<Common<T, T>>> {
+/** The tensors joined along an axis that they have, 0 by default. With `null`, their elements as one vector. */
+export function concat<T extends TensorLike>(tensors: readonly T[], axis?: number | null): Tensor<Same<Common<T, T>>> {
   refuseSurplus('concat', arguments, 2);
   return new Tensor(joins.concat(tensors, axis));
 }
@@ -175,4 +182,84 @@ export function concat<T extends TensorLike>(tensors: readonly T[], axis?: numbe
 export function stack<T extends TensorLike>(tensors: readonly T[], axis?: number): Tensor<Same<Common<T, T>>> {
   refuseSurplus('stack', arguments, 2);
   return new Tensor(joins.stack(tensors, axis));
+}
+
+/** The tensors side by side: joined along axis 1, or vectors end to end. */
+export function hstack<T extends TensorLike>(tensors: readonly T[]): Tensor<Same<Common<T, T>>> {
+  refuseSurplus('hstack', arguments, 1);
+  return new Tensor(stacking.hstack(tensors));
+}
+
+/** The tensors one below another. A vector is a row. */
+export function vstack<T extends TensorLike>(tensors: readonly T[]): Tensor<Same<Common<T, T>>> {
+  refuseSurplus('vstack', arguments, 1);
+  return new Tensor(stacking.vstack(tensors));
+}
+
+/** The tensors side by side. A vector is a column. */
+export function columnStack<T extends TensorLike>(tensors: readonly T[]): Tensor<Same<Common<T, T>>> {
+  refuseSurplus('columnStack', arguments, 1);
+  return new Tensor(stacking.columnStack(tensors));
+}
+
+/** The slices along an axis (0 by default), without that axis. It undoes `stack`. */
+export function unstack<T extends TensorLike>(x: T, axis?: number | AxisOptions): Tensor<Same<KindOf<T>>>[] {
+  refuseSurplus('unstack', arguments, 2);
+  return axesOf.unstack(x, axis).map((part) => new Tensor(part, 'unstack'));
+}
+
+/** The parts along an axis (0 by default): a number of equal ones, or those between the listed positions. */
+export function split<T extends TensorLike>(
+  x: T,
+  parts: number | readonly number[],
+  axis?: number | AxisOptions,
+): Tensor<Same<KindOf<T>>>[] {
+  refuseSurplus('split', arguments, 3);
+  return axesOf.split(x, parts, axis).map((part) => new Tensor(part, 'split'));
+}
+
+/** With some axes moved to new places. The others keep their order. */
+export function moveAxis<T extends TensorLike>(x: T, from: Axes, to: Axes): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('moveAxis', arguments, 3);
+  return new Tensor(axesOf.moveAxis(x, from, to), 'moveAxis');
+}
+
+/** With two axes exchanged. */
+export function swapAxes<T extends TensorLike>(x: T, axis1: number, axis2: number): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('swapAxes', arguments, 3);
+  return new Tensor(axesOf.swapAxes(x, axis1, axis2), 'swapAxes');
+}
+
+/** The transpose of each matrix of the last two axes, as `x.mT`. */
+export function matrixTranspose<T extends TensorLike>(x: T): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('matrixTranspose', arguments, 1);
+  return new Tensor(axesOf.matrixTranspose('matrixTranspose', x), 'matrixTranspose');
+}
+
+/**
+ * Each slice along an axis several times in a row or, with no axis, each element. `counts` is one number, or one for each
+ * slice. The sum of a tensor of counts is read at once.
+ */
+export function repeat<T extends TensorLike>(
+  x: T,
+  counts: Integral,
+  axis?: number | AxisOptions,
+): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('repeat', arguments, 3);
+  return new Tensor(repeating.repeat(x, counts, axis));
+}
+
+/** The tensors repeated to the shape that they broadcast to. Each keeps its type. */
+export function broadcastArrays<List extends readonly TensorLike[]>(...tensors: List): TensorsOf<List> {
+  return axesOf.broadcastArrays(tensors).map((node) => new Tensor(node, 'broadcastArrays')) as TensorsOf<List>;
+}
+
+/** For each vector, its values over the grid that all of them span: `const [x, y] = meshgrid(xs, ys)`. It takes no memory. */
+export function meshgrid<List extends readonly TensorLike[]>(...vectors: List): TensorsOf<List>;
+/** The same with options, such as `{ indexing: 'ij' }`. */
+export function meshgrid<List extends readonly TensorLike[]>(
+  ...given: [...List, axesOf.MeshgridOptions]
+): TensorsOf<List>;
+export function meshgrid(...given: readonly unknown[]): unknown {
+  return axesOf.meshgrid(given).map((node) => new Tensor(node));
 }

@@ -14,6 +14,30 @@ export type Nested<T> = T | readonly Nested<T>[];
 /** What an operation takes for a tensor: a tensor, a number, a bigint, a boolean, a typed array, or nested arrays. */
 export type TensorLike = Handle | Nested<number | bigint | boolean | TypedArray>;
 
+declare const mayBe: unique symbol;
+
+/** For the compiler alone. A method's parameter is compared both ways, so `MayBe<'int32'>` takes any union with `'int32'`. */
+export interface MayBe<D> {
+  /** No tensor has it. It tells the compiler which types a tensor may have. */
+  [mayBe]?(dtype: D): void;
+}
+
+type MayBeAny<D> = D extends unknown ? MayBe<D> : never;
+type IntegralTensor = Handle & (MayBe<IntegerType | 'bool'> | MayBeAny<IntegerType | 'bool'>);
+
+/** A `TensorLike` for indices, counts and bits: any but a tensor that is known to hold floats or complex numbers. */
+export type Integral = IntegralTensor | Exclude<TensorLike, Handle>;
+
+/** One index. */
+export type Position = number | IntegralTensor;
+
+/** What nested arrays hold. */
+export type Leaves<T, Depth extends unknown[] = []> = Depth['length'] extends 8
+  ? TensorLike
+  : T extends readonly (infer Item)[]
+    ? Leaves<Item, [...Depth, T]>
+    : T;
+
 /** A plain number has no type of its own until it meets a tensor. */
 type Kind = DType | 'whole' | 'fraction';
 
@@ -139,7 +163,10 @@ export type Element<D extends DType, Big extends boolean = false> = Big extends 
     : number;
 
 /** The typed array that `data()` gives. For a tensor of unknown type, it is taken to hold numbers. */
-export type DataArray<D extends DType> = ArrayOf<DType extends D ? Exclude<DType, 'int64' | 'uint64'> : D>;
+export type DataArray<D extends DType> = Unshared<ArrayOf<DType extends D ? Exclude<DType, 'int64' | 'uint64'> : D>>;
+
+/** On an `ArrayBuffer`, as a `BufferSource` must be. TypeScript before 5.7 cannot read `Float32Array<ArrayBuffer>`. */
+type Unshared<T> = T extends { slice(): infer Copy extends TypedArray } ? Copy : never;
 
 // prettier-ignore
 type ArrayOf<D> =

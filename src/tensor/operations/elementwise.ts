@@ -143,3 +143,10 @@ export function convertTo(given: unknown, wanted: unknown): Node {
 export function bitcastTo(given: unknown, wanted: unknown): Node {
   return typed(bitcast(nodeFrom('bitcast', given), checkDType('bitcast', wanted)));
 }
+
+export function clamped(x: unknown, low: unknown, high: unknown): Node {
+  if (low !== undefined && high !== undefined) return elementwise('clamp', x, low, high);
+  return low === undefined && high === undefined
+    ? elementwise('clamp', x, x, x)
+    : elementwise(low === undefined ? 'minimum' : 'maximum', x, low ?? high);
+}

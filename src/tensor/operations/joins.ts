@@ -8,7 +8,7 @@ import { axisArgument, listOf, wholeArgument } from '../operands/checks.ts';
 import { nodeFrom, nodesFrom } from '../operands/operand.ts';
 import { sliceAxis } from './views.ts';
 
-function partsOf(operation: string, list: unknown): Node[] {
+export function partsOf(operation: string, list: unknown): Node[] {
   if (!Array.isArray(list))
     throw new DTypeError(`${operation}: it takes an array of tensors, not ${describeValue(list)}`);
   if (list.length === 0) throw new ShapeError(`${operation}: it takes at least one tensor`);
@@ -17,6 +17,12 @@ function partsOf(operation: string, list: unknown): Node[] {
 
 export function concat(list: unknown, axis: unknown = 0): Node {
   const parts = partsOf('concat', list);
+  if (axis === null)
+    return views.concat(
+      'concat',
+      parts.map((part) => views.reshape(part, [part.size])),
+      0,
+    );
   if (parts[0].shape.length === 0) throw new ShapeError('concat: a 0-d tensor has no axis to join along: use stack');
   return views.concat('concat', parts, axisArgument('concat', axis, parts[0].shape.length));
 }

@@ -4,19 +4,30 @@ import { LinfuseError } from '../../core/errors.ts';
 import type { Node } from '../../expr/node.ts';
 import { broadcast } from '../../expr/views.ts';
 import { type DTypeOptions, dtypeOption, optionalDType, optionsArgument, shapeArgument } from '../operands/checks.ts';
+import { nodeFrom } from '../operands/operand.ts';
 import { isRecord } from '../operands/structure.ts';
 import * as generators from './generators.ts';
+import { holdsTensors, nestedNode } from './stacking.ts';
 import { reshapeTo } from './views.ts';
 
 export function tensor(data: unknown, options: { shape?: unknown; dtype?: unknown } | undefined, float: DType): Node {
   const { shape, dtype } = optionsArgument('tensor', options, ['shape', 'dtype']);
-  const node = generators.dataNode('tensor', data, dtype === 'stored' ? dtype : optionalDType('tensor', dtype), float);
+  const wanted = dtype === 'stored' ? dtype : optionalDType('tensor', dtype);
+  const node = holdsTensors(data)
+    ? nestedNode(data, wanted, float)
+    : generators.dataNode('tensor', data, wanted, float);
   return shape === undefined ? node : reshapeTo('tensor', node, shape);
 }
 
 export function full(shape: unknown, value: unknown, options: DTypeOptions | undefined, float: DType): Node {
   const lengths = shapeArgument('full', shape);
   return broadcast('full', generators.dataNode('full', value, dtypeOption('full', options), float), lengths);
+}
+
+/** A value in the shape of another tensor, and by default in its type. */
+export function fullLike(operation: string, x: unknown, value: unknown, options: DTypeOptions | undefined): Node {
+  const { shape, dtype } = nodeFrom(operation, x);
+  return broadcast(operation, generators.dataNode(operation, value, dtypeOption(operation, options) ?? dtype), shape);
 }
 
 /** `given` has the bounds, and then perhaps options. */

@@ -4,6 +4,7 @@ import { apply } from '../../expr/elementwise.ts';
 import type { Node } from '../../expr/node.ts';
 import { reduce } from '../../expr/reductions.ts';
 import { refuseTensor } from '../operands/checks.ts';
+import { filled } from './missing.ts';
 import { type ReduceOptions, checkNotEmpty, countOver, reducingOver, reductionOf } from './reductions.ts';
 import { asRootOf } from './squared-roots.ts';
 import { asFloat, powerNorm, rootOfSquares } from './statistics.ts';
@@ -46,9 +47,12 @@ function matrixNorm(values: Node, [rows, columns]: readonly number[], ord: unkno
 }
 
 export function normOf(...given: unknown[]): Node {
-  const { source, axes, options, finish } = reductionOf<NormOptions>('norm', given, ['ord']);
-  const values = asFloat(source);
+  const { source, axes, options, missing, finish } = reductionOf<NormOptions>('norm', given, ['ord']);
   refuseTensor('norm', 'ord', options.ord);
+  // Under a negative order it is an infinity that adds nothing.
+  const values = asFloat(
+    missing && axes.length === 1 && Number(options.ord) < 0 ? filled(source, missing, Infinity) : source,
+  );
   if (isEuclidean(options.ord, axes)) {
     const root = finish(rootOfSquares(values, reducingOver(values, axes)));
     return asRootOf(root, () => reduce('sum', apply('square', values), axes));

@@ -69,7 +69,7 @@ export function outer(left: unknown, right: unknown): Node {
 }
 
 /** `node` with each axis stretched `counts` times: by repeating each element, or else the axis as a whole. */
-function stretched(node: Node, counts: Shape, eachElement: boolean): Node {
+export function stretched(node: Node, counts: Shape, eachElement: boolean): Node {
   return counts.reduce((source, count, axis) => {
     const split = axis + Number(eachElement);
     const [outside, inside] = [sizeOf(source.shape.slice(0, split)), sizeOf(source.shape.slice(split))];

@@ -17,10 +17,18 @@ import { convert } from '../../expr/elementwise.ts';
 import type { Node, Reducer } from '../../expr/node.ts';
 import { inRegisters, reduce, summable } from '../../expr/reductions.ts';
 import { reshape } from '../../expr/views.ts';
-import { axesArgument, finiteArgument, flagArgument, optionsArgument } from '../operands/checks.ts';
+import {
+  type DTypeOptions,
+  axesArgument,
+  dtypeOption,
+  finiteArgument,
+  flagArgument,
+  optionsArgument,
+} from '../operands/checks.ts';
 import { nodeFrom, typed, weakLike } from '../operands/operand.ts';
 import { isRecord } from '../operands/structure.ts';
 import { logSoftmaxOver, logSumExpOf, softmaxOver } from './exponential-sums.ts';
+import { extremeOfPresent, meanOfPresent, skipping, spreadOfPresent } from './missing.ts';
 import { asRootOf } from './squared-roots.ts';
 import { type Reducing, meanOf, spreadOf } from './statistics.ts';
 import { diagonal } from './views.ts';
@@ -29,6 +37,11 @@ import { diagonal } from './views.ts';
 export interface ReduceOptions {
   /** Keeps each reduced axis with length 1, so that the result broadcasts against the input. */
   keepDims?: boolean;
+  /**
+   * Leaves out each NaN, as `numpy.nansum` and its kin do. Where nothing is left, a sum is 0, a mean, a median or an extreme is
+   * NaN, and a position is -1.
+   */
+  skipNaN?: boolean;
 }
 
 /** The options of `sum` and `prod`. */
@@ -47,6 +60,8 @@ export interface Reduction<Options> {
   readonly source: Node;
   readonly axes: readonly number[];
   readonly options: Partial<Options>;
+  /** Under `skipNaN`, where the operand had a NaN. */
+  readonly missing: Node | undefined;
   /** Gives a result whose reduced axes have length 1 the shape that the user asked for. */
   finish(result: Node): Node;
   /** The part of that which concerns the type: see `widenedHalf`. */
@@ -93,18 +108,19 @@ export function reductionOf<Options extends ReduceOptions>(
 ): Reduction<Options> {
   const operand = nodeFrom(operation, x);
   const [givenAxes, givenOptions] = isRecord(second) && third === undefined ? [undefined, second] : [second, third];
-  const options = optionsArgument(operation, givenOptions as Options | undefined, ['keepDims', ...extra]);
+  const options = optionsArgument(operation, givenOptions as Options | undefined, ['keepDims', ...extra, 'skipNaN']);
   const axes = axesArgument(operation, givenAxes, operand.shape.length);
   const keepDims = flagArgument(operation, 'keepDims', options.keepDims ?? false);
   const shape = keepDims
     ? operand.shape.map((length, axis) => (axes.includes(axis) ? 1 : length))
     : operand.shape.filter((_, axis) => !axes.includes(axis));
   checkLimits(operation, shape);
+  const { values, missing } = skipping(operation, operand, options.skipNaN);
   const totals = (extra as readonly string[]).includes('dtype');
   const { source, restore } = widenedHalf(
-    totals ? totalled(operation, operand, (options as TotalOptions).dtype) : operand,
+    totals ? totalled(operation, values, (options as TotalOptions).dtype) : values,
   );
-  return { source, axes, options, restore, finish: (result) => restore(reshape(result, shape)) };
+  return { source, axes, options, missing, restore, finish: (result) => restore(reshape(result, shape)) };
 }
 
 export function countOver(source: Node, axes: readonly number[]): number {
@@ -123,8 +139,14 @@ export function sum(...given: unknown[]): Node {
 }
 
 export function reduceWith(reducer: Reducer, ...given: unknown[]): Node {
-  const { source, axes, finish } = reductionOf(reducer, given);
-  return finish(reduce(reducer, source, axes));
+  const { source, axes, missing, finish } = reductionOf(reducer, given);
+  const skips = missing && reducer !== 'any' && reducer !== 'all';
+  return finish(skips ? extremeOfPresent(reducer, source, missing, axes) : reduce(reducer, source, axes));
+}
+
+export function countNonzero(...given: unknown[]): Node {
+  const { source, axes, finish } = reductionOf('countNonzero', given);
+  return finish(sumOver(totalled('countNonzero', convert(source, 'bool'), undefined), axes));
 }
 
 /** It holds no node, so a derivative's rule may keep it. */
@@ -136,15 +158,22 @@ export function reducingOver(source: Node, axes: readonly number[]): Reducing {
   };
 }
 
+export function meanOver({ source, axes, missing, finish }: Reduction<ReduceOptions>): Node {
+  return finish(missing ? meanOfPresent(source, missing, axes) : meanOf(source, reducingOver(source, axes)));
+}
+
 export function mean(...given: unknown[]): Node {
-  const { source, axes, finish } = reductionOf('mean', given);
-  return finish(meanOf(source, reducingOver(source, axes)));
+  return meanOver(reductionOf('mean', given));
 }
 
 export function spread(operation: 'variance' | 'std', ...given: unknown[]): Node {
-  const { source, axes, options, finish } = reductionOf<VarianceOptions>(operation, given, ['ddof']);
+  const { source, axes, options, missing, finish } = reductionOf<VarianceOptions>(operation, given, ['ddof']);
   const ddof = finiteArgument(operation, 'ddof', options.ddof ?? 0);
-  const of = (kind: typeof operation): Node => finish(spreadOf(kind, source, reducingOver(source, axes), ddof));
+  const reducing = reducingOver(source, axes);
+  const of = (kind: typeof operation): Node =>
+    finish(
+      missing ? spreadOfPresent(kind, source, missing, axes, reducing, ddof) : spreadOf(kind, source, reducing, ddof),
+    );
   return operation === 'std' ? asRootOf(of('std'), () => of('variance')) : of('variance');
 }
 
@@ -163,10 +192,10 @@ export function logSoftmax(x: unknown, axes: unknown = -1): Node {
   return restore(logSoftmaxOver(source, reducingOver(source, axesArgument('logSoftmax', axes, source.shape.length))));
 }
 
-export function trace(x: unknown, offset?: unknown, axis1?: unknown, axis2?: unknown): Node {
+export function trace(x: unknown, offset?: unknown, axis1?: unknown, axis2?: unknown, options?: DTypeOptions): Node {
   const diagonals = diagonal('trace', x, offset, axis1, axis2);
   return reshape(
-    sumOver(totalled('trace', diagonals, undefined), [diagonals.shape.length - 1]),
+    sumOver(totalled('trace', diagonals, dtypeOption('trace', options)), [diagonals.shape.length - 1]),
     diagonals.shape.slice(0, -1),
   );
 }

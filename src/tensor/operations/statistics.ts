@@ -45,7 +45,7 @@ export function meanOf(source: Node, { count, sums }: Reducing): Node {
 }
 
 /** The sum of the squares, as `sum` times the square of `unit`, from the one of three accumulators that is in range. */
-function sumOfSquares(values: Node, { sums }: Reducing): { sum: Node; unit: Node } {
+export function sumOfSquares(values: Node, { sums }: Reducing): { sum: Node; unit: Node } {
   const { unit, leastSum, greatestSum } = squareScalesOf(values.dtype);
   const scaled = [values, apply('smallScaledUp', values), apply('largeScaledDown', values)];
   const [plain, small, large] = sums(...scaled.map((part) => apply('square', part)));

@@ -11,6 +11,7 @@ import { nodeFrom } from '../../operands/operand.ts';
 import { isRecord } from '../../operands/structure.ts';
 import { withDerivativesOf } from '../custom-derivative.ts';
 import { wholeAxis } from '../indexing.ts';
+import { skipping } from '../missing.ts';
 import { asSummands, totalled, widenedHalf } from '../reductions.ts';
 import { sliceAxis } from '../views.ts';
 import { alongOrFlat } from './lines.ts';
@@ -22,6 +23,10 @@ export interface CumulativeOptions<D extends DType = DType> {
   dtype?: D;
   /** Leaves each element out of its own result, so that a line starts with 0 for a sum and 1 for a product. */
   exclusive?: boolean;
+  /** Starts each line with 0 for a sum and 1 for a product, so that it is longer by one. */
+  includeInitial?: boolean;
+  /** Counts each NaN as 0 in a sum, and as 1 in a product. */
+  skipNaN?: boolean;
 }
 
 export function reversed(source: Node, axis: number): Node {
@@ -87,12 +92,20 @@ export function cumulativeProduct(source: Node, axis: number, exclusive: boolean
 export function cumulative(operation: 'cumsum' | 'cumprod', x: unknown, second?: unknown, third?: unknown): Node {
   const [givenAxis, given] = isRecord(second) && third === undefined ? [undefined, second] : [second, third];
   const [source, axis] = alongOrFlat(operation, nodeFrom(operation, x), givenAxis);
-  const { exclusive = false, dtype } = optionsArgument(operation, given as CumulativeOptions | undefined, [
+  const options = optionsArgument(operation, given as CumulativeOptions | undefined, [
     'exclusive',
     'dtype',
+    'includeInitial',
+    'skipNaN',
   ]);
-  const { source: terms, restore } = widenedHalf(totalled(operation, source, dtype));
-  flagArgument(operation, 'exclusive', exclusive);
+  const extended = flagArgument(operation, 'includeInitial', options.includeInitial ?? false);
+  const exclusive = flagArgument(operation, 'exclusive', options.exclusive ?? false) || extended;
+  const { values } = skipping(operation, source, options.skipNaN);
+  // An exclusive scan never reads its last element.
+  const lines = extended
+    ? concat(operation, [values, constant(0, values.dtype, values.shape.with(axis, 1))], axis)
+    : values;
+  const { source: terms, restore } = widenedHalf(totalled(operation, lines, options.dtype));
   if (operation === 'cumprod') return restore(cumulativeProduct(terms, axis, exclusive));
   return restore(convert(cumulativeSum(asSummands(terms, [axis]), axis, exclusive), terms.dtype));
 }

@@ -4,5 +4,5 @@ export { type CumulativeOptions, cumulative } from './cumulative.ts';
 export { type QuantileOptions, median, quantile } from './quantiles.ts';
 export { type ScatterOptions, scatterAdd } from './scatter-add.ts';
 export { type SearchOptions, searchSorted } from './search.ts';
-export { compress, nonzero } from './selection.ts';
+export { compress, nonzero, unravelIndex } from './selection.ts';
 export { type SortOptions, type TopKOptions, sorted, topK } from './sorting.ts';

@@ -1,21 +1,25 @@
 // Binary search in sorted values.
 import { LinfuseError, ShapeError, describeValue } from '../../../core/errors.ts';
 import { formatShape, sameShape } from '../../../core/shape.ts';
-import { promote } from '../../../core/dtype.ts';
+import { isFloat, promote } from '../../../core/dtype.ts';
 import { convert } from '../../../expr/elementwise.ts';
 import { constant } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
-import { reshape } from '../../../expr/views.ts';
+import { gather, reshape } from '../../../expr/views.ts';
 import type { Value } from '../../../kernel/value.ts';
 import { optionsArgument } from '../../operands/checks.ts';
 import { nodesFrom } from '../../operands/operand.ts';
 import { type ElementScope, callOnNodes } from '../../operands/primitive.ts';
-import { keyOf, precedes } from './keys.ts';
+import type { Integral } from '../../operands/types.ts';
+import { axisRange, indicesArgument } from '../index-ranges.ts';
+import { beats, keyOf, precedes } from './keys.ts';
 
 /** The options of `searchSorted`. */
 export interface SearchOptions {
   /** Whether a value goes before the elements that equal it, as by default, or after them. */
   side?: 'left' | 'right';
+  /** For a tensor that is not sorted, the positions that sort it, as `argsort` gives them. */
+  sorter?: Integral;
 }
 
 /** The halvings that bring `length` places down to one. */
@@ -42,12 +46,14 @@ export function searchIn(sorted: Node, values: Node, side: 'left' | 'right'): No
   const rows = sorted.size / length;
   const shape = [rows, values.size / rows];
   const halvings = halvingsOf(length);
-  const element = ({ index: [row, column], inputs: [haystack, needles], size }: ElementScope): Value => {
-    const key = keyOf(needles.get(row.mul(size('needles', shape[1])).add(column)));
+  const element = ({ index: [row, column], inputs: [haystack, needles], size, limits }: ElementScope): Value => {
+    const needle = needles.get(row.mul(size('needles', shape[1])).add(column));
+    const isBefore = (a: Value, b: Value): Value =>
+      limits.model === 'scatter' && isFloat(a.dtype) ? beats(a, b, false) : precedes(keyOf(a), keyOf(b));
     const count = size('length', length);
     return countLeading(count, size('halvings', halvings), (place) => {
-      const other = keyOf(haystack.get(row.mul(count).add(place)));
-      return side === 'left' ? precedes(other, key) : precedes(key, other).not();
+      const other = haystack.get(row.mul(count).add(place));
+      return side === 'left' ? isBefore(other, needle) : isBefore(needle, other).not();
     });
   };
   const [places] = callOnNodes(
@@ -63,9 +69,18 @@ export function searchIn(sorted: Node, values: Node, side: 'left' | 'right'): No
   return reshape(places, values.shape);
 }
 
+function inOrder(source: Node, sorter: unknown): Node {
+  const axis = source.shape.length - 1;
+  const positions = indicesArgument('searchSorted', sorter, axisRange(source.shape, axis), 'raise');
+  if (sameShape(positions.shape, source.shape)) return gather('searchSorted', source, positions, axis);
+  throw new ShapeError(
+    `searchSorted: sorter has the shape ${formatShape(source.shape)}, not ${formatShape(positions.shape)}`,
+  );
+}
+
 export function searchSorted(x: unknown, wanted: unknown, options?: SearchOptions): Node {
   const [sorted, values] = nodesFrom('searchSorted', [x, wanted]);
-  const { side = 'left' } = optionsArgument('searchSorted', options, ['side']);
+  const { side = 'left', sorter } = optionsArgument('searchSorted', options, ['side', 'sorter']);
   if (side !== 'left' && side !== 'right') {
     throw new LinfuseError(`searchSorted: side is 'left' or 'right', not ${describeValue(side)}`);
   }
@@ -77,5 +92,9 @@ export function searchSorted(x: unknown, wanted: unknown, options?: SearchOption
     );
   }
   const dtype = promote(sorted.dtype, values.dtype);
-  return searchIn(convert(sorted, dtype), convert(values, dtype), side);
+  return searchIn(
+    convert(sorter === undefined ? sorted : inOrder(sorted, sorter), dtype),
+    convert(values, dtype),
+    side,
+  );
 }

@@ -1,13 +1,16 @@
 // Picking by a mask. The number of true entries is a length, so it is read at once.
 import { LinfuseError, ShapeError } from '../../../core/errors.ts';
-import { formatShape, sameShape, stridesOf } from '../../../core/shape.ts';
+import { checkChoice } from '../../../core/options.ts';
+import { type Shape, formatShape, sameShape, sizeOf, stridesOf } from '../../../core/shape.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
 import { constant } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
 import { reshape } from '../../../expr/views.ts';
+import { optionsArgument, shapeArgument } from '../../operands/checks.ts';
 import { arrayNode } from '../../operands/data.ts';
 import { nodeFrom, nodeIn, operandOf } from '../../operands/operand.ts';
 import { gatherAxis } from '../gathers.ts';
+import { type IndexMode, type IndexOptions, countRange, indicesArgument } from '../index-ranges.ts';
 import { peekAt } from '../reading.ts';
 import { positionsOnDevice } from './compaction.ts';
 import { alongOrFlat, whileHeld } from './lines.ts';
@@ -41,7 +44,19 @@ export function nonzero(x: unknown): Node[] {
   const mask = maskFrom('nonzero', x);
   const { shape } = mask;
   if (shape.length === 0) throw new ShapeError('nonzero: a 0-d tensor has no axis to index: use flatten');
-  const positions = truePositions('nonzero', mask);
+  return coordinatesOf(truePositions('nonzero', mask), shape);
+}
+
+export function unravelIndex(given: unknown, givenShape: unknown, options?: IndexOptions): Node[] {
+  const shape = shapeArgument('unravelIndex', givenShape);
+  const { mode = 'raise' } = optionsArgument('unravelIndex', options, ['mode']);
+  const chosen = checkChoice<IndexMode>('unravelIndex', 'mode', mode, ['raise', 'clip']);
+  const positions = indicesArgument('unravelIndex', given, countRange(sizeOf(shape), 'elements'), chosen);
+  return coordinatesOf(convert(positions, 'int32'), shape);
+}
+
+/** The index along each axis of row-major positions. */
+function coordinatesOf(positions: Node, shape: Shape): Node[] {
   return stridesOf(shape).map((stride, axis) => {
     const whole = stride === 1 ? positions : apply('floorDiv', positions, constant(stride, 'int32'));
     return axis === 0 ? whole : apply('mod', whole, constant(shape[axis], 'int32'));

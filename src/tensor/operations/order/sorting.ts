@@ -27,7 +27,7 @@ export interface TopKOptions {
 }
 
 /** The stable order of a node's elements along an axis. */
-function argsortAlong(source: Node, axis: number, descending = false): Node {
+export function argsortAlong(source: Node, axis: number, descending = false): Node {
   const [, positions] = sortRows('argsort', asRows(source, [axis]), descending, true);
   return fromRows(positions, source.shape, axis);
 }
