@@ -6,9 +6,6 @@ export const languages = ['opencl', 'cuda', 'wgsl'] as const;
 /** OpenCL C, CUDA C++ or the WebGPU Shading Language. */
 export type Language = (typeof languages)[number];
 
-export type ElementType = Exclude<DType, 'bool'>;
-export type ScalarType = ElementType | 'int64' | 'uint64';
-
 export interface ProgramSource {
   readonly text: string;
   readonly options: readonly string[];
@@ -16,12 +13,24 @@ export interface ProgramSource {
   origin(line: number): { readonly name: string; readonly line: number };
 }
 
-export type Parameter =
-  | { readonly name: string; readonly kind: 'scalar'; readonly type: ScalarType }
-  | { readonly name: string; readonly kind: 'in' | 'out' | 'inout' | 'local'; readonly type: ElementType };
+export interface Parameter {
+  readonly name: string;
+  readonly kind: 'scalar' | 'in' | 'out' | 'inout' | 'local';
+  readonly type: DType;
+}
 
-/** A scalar's value, a local array's length, or a buffer and the bytes of it that the tensor takes. */
-export type ProgramArgument<Buffer> = number | { readonly buffer: Buffer; readonly bytes: number };
+/** A buffer, and the bytes of it that the tensor takes. */
+interface ArrayArgument<Buffer> {
+  readonly buffer: Buffer;
+  readonly bytes: number;
+}
+
+/** A scalar's bytes, a local array's length, or an array. */
+export type ProgramArgument<Buffer> = Uint8Array | number | ArrayArgument<Buffer>;
+
+export function isArrayArgument<Buffer>(given: ProgramArgument<Buffer>): given is ArrayArgument<Buffer> {
+  return typeof given === 'object' && 'bytes' in given;
+}
 
 export interface ProgramKernel<Buffer = unknown> {
   /** Along three dimensions, where the source fixes it. */
@@ -42,10 +51,6 @@ export interface BuiltProgram<Buffer = unknown> {
   kernel(name: string, parameters: readonly Parameter[]): ProgramKernel<Buffer>;
   /** Of its kernels too. */
   release(): void;
-}
-
-export function scalarBytes(type: ScalarType): number {
-  return type.endsWith('64') ? 8 : 4;
 }
 
 /** A parameter as the user declared it. */

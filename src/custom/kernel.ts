@@ -5,6 +5,7 @@ import type { Node } from '../expr/node.ts';
 import { flagArgument, optionsArgument } from '../tensor/operands/checks.ts';
 import { call } from '../tensor/primitive.ts';
 import { Tensor } from '../tensor/tensor.ts';
+import { indexType } from './language/intervals.ts';
 import type { KernelScope } from './language/scope.ts';
 import { fault } from './language/tracing.ts';
 import { maxComponents } from './language/vector.ts';
@@ -111,7 +112,7 @@ class Version {
   }
 
   private prepare(range: Shape, shapes: readonly Shape[], scalars: readonly Node[]): NonNullable<Version['last']> {
-    const integers = scalars.map((node) => (node.dtype === 'int32' ? constantOf(node) : undefined));
+    const integers = scalars.map((node) => (node.dtype === indexType ? constantOf(node) : undefined));
     const key = JSON.stringify([range, shapes, integers, scalars.map(isUniform)]);
     if (this.last?.key === key) return this.last;
     const { traced } = this;

@@ -1,3 +1,4 @@
+import { complexOf } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, describeValue } from '../core/errors.ts';
 import { type Shape, broadcastShapes } from '../core/shape.ts';
 import { refuseSurplus } from '../core/surplus.ts';
@@ -11,14 +12,16 @@ import { isNode, nodeFrom, nodesFrom, operandOf } from '../tensor/operands/opera
 import { Trace, record } from '../tensor/operands/trace.ts';
 import type { TensorLike } from '../tensor/operands/types.ts';
 import { Tensor } from '../tensor/tensor.ts';
-import { KernelValue, typeAmong, typedValue } from './language/value.ts';
+import { KernelComplex } from './language/complex.ts';
+import { elementIn } from './language/elements.ts';
+import { KernelValue, typeAmong } from './language/value.ts';
 
 type Definition = (...operands: Tensor[]) => TensorLike;
 
 /** An elementwise function of tensors, numbers and arrays, and in a kernel of its values. */
 export interface Operator<Operands extends readonly unknown[] = Tensor[]> {
   (...operands: { [Place in keyof Operands]: number }): Tensor;
-  <Value extends KernelValue>(...operands: { [Place in keyof Operands]: Value | number }): Value;
+  <Value extends KernelValue | KernelComplex>(...operands: { [Place in keyof Operands]: Value | number }): Value;
   (...operands: { [Place in keyof Operands]: TensorLike }): Tensor;
 }
 
@@ -83,10 +86,12 @@ export function defineOperator<Operands extends Tensor[]>(
     if (given.length < Math.max(run.length, 1)) {
       throw new LinfuseError(`${name}: it takes ${Math.max(run.length, 1)} operands, and got ${given.length}`);
     }
-    const inKernel = given.find((operand) => operand instanceof KernelValue);
-    if (inKernel) {
+    const inKernel = given.filter((operand) => operand instanceof KernelValue || operand instanceof KernelComplex);
+    if (inKernel.length > 0) {
+      const complex = inKernel.find((operand) => operand instanceof KernelComplex);
+      const dtype = complex ? complexOf(complex.dtype) : typeAmong(given);
       const values = given.map((operand) =>
-        operand instanceof KernelValue ? operand : typedValue(inKernel.tracing, name, operand, typeAmong(given)),
+        operand instanceof KernelValue && !complex ? operand : elementIn(inKernel[0].tracing, name, operand, dtype),
       );
       return run(...(values as unknown as Tensor[]));
     }

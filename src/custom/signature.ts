@@ -1,13 +1,14 @@
 // What a user declares of a kernel, as types for the editor and as checked data.
-import { type DType, checkDType } from '../core/dtype.ts';
+import { type ComplexType, type DType, checkDType } from '../core/dtype.ts';
 import { LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
 import { type Shape, formatShape, sizeOf } from '../core/shape.ts';
 import { checkFunction, flagArgument, optionsArgument, shapeArgument } from '../tensor/operands/checks.ts';
 import type { Handle } from '../tensor/operands/handle.ts';
 import { isRecord } from '../tensor/operands/structure.ts';
-import type { Nested, TypedArray } from '../tensor/operands/types.ts';
+import type { TensorLike } from '../tensor/operands/types.ts';
 import type { Tensor } from '../tensor/tensor.ts';
 import type { ReadableArray, WritableArray } from './language/arrays.ts';
+import type { ComplexOf } from './language/elements.ts';
 import type { KernelValue } from './language/value.ts';
 
 /** A type for each name. */
@@ -15,17 +16,20 @@ export type Types = Readonly<Record<string, DType>>;
 
 export type TensorsOf<T extends Types> = { -readonly [Name in keyof T]: Tensor<T[Name]> };
 
+/** Used in an intersection, so that a scalar whose type is a type parameter is still a `KernelValue`. */
+type IfComplex<D extends DType> = D extends ComplexType ? ComplexOf<D> : unknown;
+
 /** What the body of a kernel gets. */
 export type KernelParameters<Inputs extends Types, Outputs extends Types, Scalars extends Types> = {
   readonly [Name in keyof Inputs]: ReadableArray<Inputs[Name]>;
 } & { readonly [Name in keyof Outputs]: WritableArray<Outputs[Name]> } & {
-  readonly [Name in keyof Scalars]: KernelValue<Scalars[Name]>;
+  readonly [Name in keyof Scalars]: IfComplex<Scalars[Name]> & KernelValue<Scalars[Name]>;
 };
 
 /** What a call of a kernel takes. */
 export type KernelArguments<Inputs extends Types, Scalars extends Types> = {
-  readonly [Name in keyof Inputs]: Handle | Nested<number | boolean | TypedArray>;
-} & { readonly [Name in keyof Scalars]: Handle | (Scalars[Name] extends 'bool' ? boolean : number) };
+  readonly [Name in keyof Inputs]: TensorLike;
+} & { readonly [Name in keyof Scalars]: Handle | (Scalars[Name] extends 'bool' ? boolean : number | bigint) };
 
 /** What `defineKernel` is told of a kernel beside its body. */
 export interface KernelDefinition<Inputs extends Types, Outputs extends Types, Scalars extends Types> {

@@ -5,9 +5,9 @@ import { KernelArray } from '../kernel/named.ts';
 import { divergenceOf } from '../kernel/passes/divergence.ts';
 import { runSynchronously } from '../tensor/operands/checks.ts';
 import { TracedArray } from './language/arrays.ts';
+import { elementFrom } from './language/elements.ts';
 import { KernelScope } from './language/scope.ts';
 import { type ArrayUse, type Site, Tracing, type Unknown } from './language/tracing.ts';
-import { KernelValue } from './language/value.ts';
 import type { Signature } from './signature.ts';
 
 export type Body = (k: KernelScope, parameters: Record<string, unknown>) => unknown;
@@ -45,7 +45,7 @@ export function trace(signature: Signature, body: Body, debug: boolean): Traced 
   if (debug) tracing.faults = new KernelArray(k, k.buffer('int32', true), 'int32');
   const numbers = scalars.map((scalar, i) => [
     scalar.name,
-    new KernelValue(tracing, tracing.unknown(`scalar${i}`, scalar.dtype)),
+    elementFrom(tracing, scalar.dtype, tracing.unknown(`scalar${i}`, scalar.dtype)),
   ]);
   try {
     runSynchronously(name, body, () =>

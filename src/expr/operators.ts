@@ -1,10 +1,10 @@
 // The operator table. A new elementwise operator is one row here, and its public name.
-import { type DType, isBool, isFloat, isLong, rangeOf } from '../core/dtype.ts';
+import { type DType, isBool, isFloat, isLong, isNarrow, rangeOf } from '../core/dtype.ts';
 import type { Builder } from '../kernel/builder.ts';
 import type { MathsFunction } from '../kernel/ir.ts';
 import type { Value } from '../kernel/value.ts';
 import { logAddExp, sigmoid, silu, softplus } from './activations.ts';
-import { floorDivide, integerPower, isFinite, lerp, modulo, shift } from './arithmetic.ts';
+import { convertSaturating, floorDivide, integerPower, isFinite, lerp, modulo, shift } from './arithmetic.ts';
 import { isInf, nextAfter, signBit } from './float-bits.ts';
 import { largeScaledDown, smallScaledUp, splitFloat, wholePowerOfTwo } from './magnitudes.ts';
 import { chainOver, cosine } from './slopes.ts';
@@ -204,3 +204,10 @@ const table = {
 export type OperatorName = keyof typeof table;
 
 export const operators: Readonly<Record<OperatorName, Operator>> = table;
+
+/** An operator in kernel IR, with its result wrapped or rounded to `dtype`. */
+export function lowerOperator(k: Builder, name: OperatorName, [a, b, c]: readonly Value[], dtype: DType): Value {
+  const { lower, selects } = operators[name];
+  const value = lower(k, a, b, c, dtype);
+  return isNarrow(dtype) && !selects ? convertSaturating(k, value, dtype) : value;
+}

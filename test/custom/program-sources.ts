@@ -20,6 +20,17 @@ __kernel void reverse(__global const float *x, __local float *tile, __global flo
 }
 __kernel void wide(long count, double scale, __global double *out) {
   out[0] = (count + 1) * scale;
+}
+__kernel void narrow(__global const uchar *flags, __global char *x, __global const ushort *bits, __global ulong *ids,
+                     __global half *halves, short step, ulong first) {
+  int i = get_global_id(0);
+  if (flags[i]) x[i] += step;
+  ids[i] = first + bits[i];
+  vstore_half(2 * vload_half(i, halves), i, halves);
+}
+__kernel void turn(double2 by, __global float2 *z) {
+  int i = get_global_id(0);
+  z[i] = (float2)(z[i].x * by.x - z[i].y * by.y, z[i].x * by.y + z[i].y * by.x);
 }`;
 
 const cuda = `
@@ -44,6 +55,19 @@ extern "C" __global__ void reverse(const float *x, float *out) {
 }
 extern "C" __global__ void wide(long long count, double scale, double *out) {
   out[0] = (count + 1) * scale;
+}
+extern "C" __global__ void narrow(const bool *flags, signed char *x, const unsigned short *bits,
+                                  unsigned long long *ids, unsigned short *halves, short step, unsigned long long first) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (flags[i]) x[i] += step;
+  ids[i] = first + bits[i];
+  halves[i] += 0x400;
+}
+extern "C" __global__ void turn(double2 by, float2 *z) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  float2 old = z[i];
+  z[i].x = old.x * by.x - old.y * by.y;
+  z[i].y = old.x * by.y + old.y * by.x;
 }
 template <int N> __global__ void fill(int *out) {
   out[0] = N;
@@ -79,6 +103,10 @@ fn reverse(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_i
   tile[own] = x[id.x];
   workgroupBarrier();
   out[id.x] = tile[length - 1 - own];
+}
+@group(0) @binding(4) var<storage, read_write> halves: array<u32>;
+@compute @workgroup_size(1) fn narrow(@builtin(global_invocation_id) id: vec3u) {
+  halves[id.x] = pack2x16float(2 * unpack2x16float(halves[id.x]));
 }
 var<workgroup> count: atomic<i32>;
 @compute @workgroup_size(4) fn tally(@builtin(workgroup_id) place: vec3u) {

@@ -165,6 +165,43 @@ onEachBackend('defineProgram', ({ backend, test }) => {
       ]);
     });
 
+  test('narrow and 64-bit elements have their own sizes, and a bigint keeps all its bits', async () => {
+    const halves = [0.1, -3, 1000];
+    const doubled = [0.199951171875, -6, 2000];
+    if (language === 'wgsl') {
+      const inWords = program.kernel('narrow', { parameters: { halves: 'inout float16' } });
+      return assert.equal(await read(inWords({ halves }, { range: 2 }).halves), doubled);
+    }
+    const narrow = program.kernel('narrow', {
+      parameters: {
+        flags: 'in bool',
+        x: 'inout int8',
+        bits: 'in bfloat16',
+        ids: 'out uint64',
+        halves: 'inout float16',
+        step: 'int16',
+        first: 'uint64',
+      },
+    });
+    const first = 2n ** 63n + 1n;
+    const given = {
+      flags: [true, false, true],
+      x: Int8Array.of(1, 2, -128),
+      bits: [0, 1, -2],
+      halves,
+      step: -3,
+      first,
+    };
+    const result = narrow(given, { range: 3, shapes: { ids: 3 } });
+    assert.equal([await read(result.x), await read(result.halves)], [[-2, 2, 125], doubled]);
+    assert.equal(result.ids.toArray({ bigint: true }), [first, first + 0x3f80n, first + 0xc000n]);
+    await assertFails(
+      () => narrow({ ...given, first: -1n }, { range: 3, shapes: { ids: 3 } }),
+      lf.DTypeError,
+      'first: -1 does not fit in uint64',
+    );
+  });
+
   if (language === 'cuda')
     test('a template is a kernel too', async () => {
       const fill = program.kernel('fill<42>', { parameters: { out: 'out int32' } });

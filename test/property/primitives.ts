@@ -1,7 +1,7 @@
 // Random statements whose operations are primitives, and earlier statements again under `jit` or `grad`.
 import { sizeOf } from '../../src/core/shape.ts';
 import { isFloatType, isIntegerType } from '../support/reference-types.ts';
-import { type Draft, type Operand, converted, numeric } from './draft.ts';
+import { type Draft, type Operand, allTypes, converted, numeric } from './draft.ts';
 import { type Expression, type Statement, namesIn } from './program.ts';
 
 /** Adds a statement that uses `x`, which has the axis, if it applies. */
@@ -92,20 +92,22 @@ const sparseProduct: Recipe = (draft, x) => {
   });
 };
 
-/** One call with two outputs, which later statements read, change and dispose of apart. */
+/** One call with two outputs of any sizes, which later statements read, change and dispose of apart. */
 const kernel: Recipe = (draft, given) => {
   const x = numeric(given);
-  const [y, size] = [draft.operand(x.dtype, x.shape), sizeOf(x.shape)];
-  if (size === 0 || !/^(float32|float64|u?int32)$/.test(x.dtype)) return;
-  const pair = (a: string, b: string): string => `{ ${a}: '${x.dtype}', ${b}: '${x.dtype}' }`;
-  const definition = `{ inputs: ${pair('x', 'y')}, outputs: ${pair('a', 'b')}, scalars: { n: 'int32' } }`;
-  const writes = 'a.set(i, x.get(i).add(y.get(i))); b.set(i, x.get(n.sub(i).sub(1)));';
+  const [y, size, other] = [draft.storable(x.dtype, x.shape), sizeOf(x.shape), draft.pick(allTypes)];
+  if (size === 0) return;
+  const arrays = `inputs: { x: '${x.dtype}', y: '${x.dtype}' }, outputs: { a: '${x.dtype}', b: '${other}' }`;
+  const definition = `{ ${arrays}, scalars: { n: 'int32' } }`;
+  const names = ['add', 'sub', 'mul', 'maximum', 'floorDiv', 'mod', isFloatType(x.dtype) ? 'nextAfter' : 'shiftLeft'];
+  const [first, second] = [draft.pick(names), `${draft.pick(names)}(${draft.number(x.dtype)})`];
+  const writes = `a.set(i, x.get(i).${first}(y.get(i)).${second}); b.set(i, x.get(n.sub(i).sub(1)).astype('${other}'));`;
   const body = `(k, { x, y, a, b, n }) => { const i = k.globalId(0); k.if(i.lt(n), () => { ${writes} }); }`;
   const inputs = `{ x: ${x}.flatten(), y: ${y}.flatten(), n: ${size} }`;
   const launch = `{ range: [${size}], shapes: { a: [${size}], b: [${size}] } }`;
   draft.definePair({
     code: `Object.values(lf.defineKernel(${definition}, ${body})(${inputs}, ${launch}))`,
-    plain: `[${x}.add(${y}).flatten(), ${x}.flatten().flip(0)]`,
+    plain: `[${x}.${first}(${y}.astype('${x.dtype}')).${second}.flatten(), ${x}.flatten().flip(0).astype('${other}')]`,
   });
 };
 
@@ -122,6 +124,7 @@ const recipes = [
   bincount,
   sparseProduct,
   sparseProduct,
+  kernel,
   kernel,
 ];
 

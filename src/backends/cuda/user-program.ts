@@ -1,4 +1,5 @@
 // A user's CUDA C++.
+import { bytesPerElement } from '../../core/dtype.ts';
 import { DeviceError } from '../../core/errors.ts';
 import { markedText, relocatedLog } from '../c/user-source.ts';
 import { ArgumentBlock } from '../native/argument-block.ts';
@@ -11,7 +12,7 @@ import {
   type ProgramSource,
   miscounted,
   misdeclared,
-  scalarBytes,
+  isArrayArgument,
 } from '../program.ts';
 import type { Context } from './context.ts';
 import { results } from './driver.ts';
@@ -43,15 +44,15 @@ export class CudaProgram implements BuiltProgram<Pointer> {
     // A local array is no parameter here: the kernel finds it as its `extern __shared__` array.
     const passed = parameters.filter(({ kind }) => kind !== 'local');
     this.checkParameters(entry, name, passed);
-    const block = new ArgumentBlock(passed.length + 1);
-    const addresses = BigUint64Array.from(block.addresses);
+    // Each has two slots, which a `double2` fills.
+    const block = new ArgumentBlock(2 * (passed.length + 1));
+    const addresses = BigUint64Array.from(block.addresses.filter((_, slot) => slot % 2 === 0));
     const launch: ProgramKernel<Pointer>['launch'] = (args, items, groupSize = dividingBlock(items)) => {
-      let [slot, sharedBytes] = [0, 0];
-      parameters.forEach(({ kind, type }, index) => {
-        const given = args[index];
-        if (typeof given !== 'number') block.setPointer(slot++, given.buffer);
-        else if (kind === 'scalar') block.setScalar(slot++, type, given);
-        else sharedBytes += given * scalarBytes(type);
+      let [place, sharedBytes] = [0, 0];
+      args.forEach((given, index) => {
+        if (typeof given === 'number') sharedBytes += given * bytesPerElement(parameters[index].type);
+        else if (isArrayArgument(given)) block.setPointer(2 * place++, given.buffer);
+        else block.setBytes(2 * place++, given);
       });
       const threads = largestGrid.map((_, axis) => groupSize[axis] ?? 1);
       const grid = threads.map((size, axis) => (items[axis] ?? 1) / size);
@@ -122,7 +123,7 @@ export class CudaProgram implements BuiltProgram<Pointer> {
     if (result !== results.invalidValue) return;
     if (sizes.length !== passed.length) throw miscounted(name, passed.length, sizes.length);
     passed.forEach((parameter, index) => {
-      if (sizes[index] !== (parameter.kind === 'scalar' ? scalarBytes(parameter.type) : 8))
+      if (sizes[index] !== (parameter.kind === 'scalar' ? bytesPerElement(parameter.type) : 8))
         throw misdeclared(name, parameter, `parameter ${index + 1} in the source has ${sizes[index]} bytes`);
     });
   }

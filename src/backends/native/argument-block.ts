@@ -1,5 +1,4 @@
 import type { DType } from '../../core/dtype.ts';
-import type { ScalarType } from '../program.ts';
 import { type Pointer, addressOf } from './library.ts';
 
 /** Memory for a kernel's arguments, eight bytes each, that is filled in place so that a launch allocates nothing. */
@@ -25,10 +24,14 @@ export class ArgumentBlock {
     this.pointers[slot] = pointer;
   }
 
-  setScalar(slot: number, dtype: DType | ScalarType, value: number): void {
+  /** More than eight bytes run on into the next slot. */
+  setBytes(slot: number, bytes: Uint8Array): void {
+    new Uint8Array(this.pointers.buffer).set(bytes, 8 * slot);
+  }
+
+  setScalar(slot: number, dtype: DType, value: number): void {
     if (dtype === 'float32') this.float32[2 * slot] = value;
     else if (dtype === 'float64') this.float64[slot] = value;
-    else if (dtype === 'int64' || dtype === 'uint64') this.pointers[slot] = BigInt(value);
     else this.int32[2 * slot] = value;
   }
 }

@@ -1,4 +1,5 @@
 // A user's OpenCL C. It is always built from source, since only then must a driver describe a kernel's parameters.
+import { type DType, bytesPerElement, nativeTypes } from '../../core/dtype.ts';
 import { markedText, relocatedLog } from '../c/user-source.ts';
 import { ArgumentBlock } from '../native/argument-block.ts';
 import { type Pointer, textOf } from '../native/library.ts';
@@ -7,11 +8,10 @@ import {
   type Parameter,
   type ProgramKernel,
   type ProgramSource,
-  type ScalarType,
+  isArrayArgument,
   miscounted,
   misdeclared,
   noSuchKernel,
-  scalarBytes,
 } from '../program.ts';
 import { answerOf, constants } from './api.ts';
 import { fromSource } from './build.ts';
@@ -21,22 +21,27 @@ interface Buffer {
   readonly handle: Pointer;
 }
 
-const typeNames: Readonly<Record<ScalarType, string>> = {
-  float32: 'float',
-  float64: 'double',
-  float16: 'half',
-  bfloat16: 'ushort',
-  complex64: 'float2',
-  complex128: 'double2',
-  int8: 'char',
-  uint8: 'uchar',
-  int16: 'short',
-  uint16: 'ushort',
-  int32: 'int',
-  uint32: 'uint',
-  int64: 'long',
-  uint64: 'ulong',
+/** The types of a source that an element may be made of. */
+const typeNames: Readonly<Record<DType, readonly string[]>> = {
+  bool: ['uchar', 'char'],
+  float16: ['half', 'ushort'],
+  bfloat16: ['ushort'],
+  float32: ['float'],
+  float64: ['double'],
+  complex64: ['float'],
+  complex128: ['double'],
+  int8: ['char'],
+  uint8: ['uchar'],
+  int16: ['short'],
+  uint16: ['ushort'],
+  int32: ['int'],
+  uint32: ['uint'],
+  int64: ['long'],
+  uint64: ['ulong'],
 };
+
+/** Arrays of these types may hold any of the others, packed. */
+const wordTypes: readonly DType[] = nativeTypes.filter((dtype) => bytesPerElement(dtype) >= 4);
 
 const spaceNames: Readonly<Record<number, string>> = {
   [constants.KERNEL_ARG_ADDRESS_GLOBAL]: '__global ',
@@ -58,7 +63,7 @@ export class OpenclProgram implements BuiltProgram<Buffer> {
   private readonly device: Pointer;
   private readonly handle: Pointer;
   private readonly kernels: Pointer[] = [];
-  private readonly block = new ArgumentBlock(1);
+  private readonly block = new ArgumentBlock(2);
   private readonly launched: () => void;
 
   /** `launched` is called after each launch. */
@@ -99,9 +104,9 @@ export class OpenclProgram implements BuiltProgram<Buffer> {
       queue.enter();
       parameters.forEach(({ name: parameter, kind, type }, index) => {
         const given = args[index];
-        if (typeof given !== 'number') block.setPointer(0, given.buffer.handle);
-        else if (kind === 'scalar') block.setScalar(0, type, given);
-        const bytes = typeof given !== 'number' ? 8 : scalarBytes(type) * (kind === 'local' ? given : 1);
+        if (isArrayArgument(given)) block.setPointer(0, given.buffer.handle);
+        else if (typeof given !== 'number') block.setBytes(0, given);
+        const bytes = isArrayArgument(given) ? 8 : bytesPerElement(type) * (typeof given === 'number' ? given : 1);
         const status = api.setKernelArg(kernel, index, bytes, kind === 'local' ? null : block.addresses[0]);
         if (status !== 0) queue.check(`clSetKernelArg for ${parameter} of ${name}`, status);
       });
@@ -146,10 +151,13 @@ export class OpenclProgram implements BuiltProgram<Buffer> {
   }
 }
 
-/** A tensor may stand for vectors of its type, and for any type that is not a tensor's, such as a struct. */
+/** A tensor may stand for vectors of its type, and for a type that is not a number's, such as a struct. */
 function fits({ kind, type }: Parameter, space: string, found: string): boolean {
   if (!allowedSpaces[kind].includes(space) || found.endsWith('*') === (kind === 'scalar')) return false;
   const [, element] = /^(\w+?)\d*\W*$/.exec(found.replace('unsigned ', 'u')) ?? [];
-  const isKnown = Object.values(typeNames).includes(element) && (kind === 'scalar' || !element.endsWith('long'));
-  return !isKnown || element === typeNames[type];
+  const rivals =
+    kind !== 'scalar' && wordTypes.includes(type)
+      ? wordTypes.map((dtype) => typeNames[dtype])
+      : Object.values(typeNames);
+  return typeNames[type].includes(element) || !rivals.flat().includes(element);
 }

@@ -1,6 +1,7 @@
 // Matches the declared parameters of a kernel with the variables of its WGSL, by name.
+import { type DType, partOf } from '../../core/dtype.ts';
 import { LinfuseError } from '../../core/errors.ts';
-import { type Parameter, type ScalarType, misdeclared } from '../program.ts';
+import { type Parameter, misdeclared } from '../program.ts';
 import type { Declarations, Members, Resource } from './declarations.ts';
 
 /** A variable, and the places among the parameters of its array, or of its scalars in their order. */
@@ -14,7 +15,7 @@ interface Bindings {
   readonly lengths: readonly (readonly [override: string, parameter: number])[];
 }
 
-const typeNames: Partial<Record<ScalarType, string>> = { float32: 'f32', int32: 'i32', uint32: 'u32' };
+const typeNames: Partial<Record<DType, string>> = { float32: 'f32', int32: 'i32', uint32: 'u32' };
 
 /** The type of the numbers in a type, unless they are in a struct. */
 function elementOf(type: string): string | undefined {
@@ -28,8 +29,10 @@ export function bindingsOf(kernel: string, parameters: readonly Parameter[], dec
   parameters.forEach((parameter, index) => {
     const { name, kind } = parameter;
     const refuse = (found: string): LinfuseError => misdeclared(kernel, parameter, found);
-    const expected = typeNames[parameter.type];
-    if (!expected) throw refuse(`WGSL has no ${parameter.type}`);
+    const isStored = kind !== 'scalar' && kind !== 'local';
+    if (!isStored && !typeNames[parameter.type]) throw refuse(`WGSL has no ${kind} of ${parameter.type}`);
+    // An array of a type that WGSL lacks is its words.
+    const expected = typeNames[partOf(parameter.type)] ?? 'u32';
     const checkType = (type: string, element = elementOf(type) ?? expected): void => {
       if (element !== expected) throw refuse(`the source makes it ${type}`);
     };

@@ -1,5 +1,6 @@
 // A user's WGSL. Each launch is a submit of its own, so that a mistake in it voids no other work.
 import { BoundedCache } from '../../core/bounded-cache.ts';
+import { roundUp } from '../../core/counts.ts';
 import { DeviceError, LinfuseError } from '../../core/errors.ts';
 import {
   type BuiltProgram,
@@ -7,6 +8,7 @@ import {
   type ProgramArgument,
   type ProgramKernel,
   type ProgramSource,
+  isArrayArgument,
   noSuchKernel,
 } from '../program.ts';
 import type { Batch } from './batch.ts';
@@ -118,15 +120,12 @@ export class WgslProgram implements BuiltProgram<StorageBuffer> {
     };
     const resourceOf = (variable: Binding, args: Arguments): GPUBufferBinding => {
       const first = args[variable.parameters[0]];
-      // The exact size, for `arrayLength`.
-      if (typeof first !== 'number') return { buffer: first.buffer.handle, size: first.bytes };
+      // The exact size, in whole words, for `arrayLength`.
+      if (isArrayArgument(first)) return { buffer: first.buffer.handle, size: roundUp(first.bytes, 4) };
       const buffer = uniforms.get(variable)!;
-      const words = new Int32Array(uniformBytes(variable) / 4);
-      const floats = new Float32Array(words.buffer);
-      variable.parameters.forEach(
-        (index, i) => ((parameters[index].type === 'float32' ? floats : words)[i] = args[index] as number),
-      );
-      device.queue.writeBuffer(buffer, 0, words);
+      const bytes = new Uint8Array(uniformBytes(variable));
+      variable.parameters.forEach((index, i) => bytes.set(args[index] as Uint8Array, 4 * i));
+      device.queue.writeBuffer(buffer, 0, bytes);
       return { buffer };
     };
 
@@ -134,7 +133,7 @@ export class WgslProgram implements BuiltProgram<StorageBuffer> {
       if (outcomes.lost) throw outcomes.lost;
       const [pipeline, linking] = pipelineFor(args);
       const [x, y, z] = [0, 1, 2].map((axis) => (items[axis] ?? 1) / (groupSize[axis] ?? 1));
-      const buffers = args.flatMap((given) => (typeof given === 'number' ? [] : [given.buffer]));
+      const buffers = args.flatMap((given) => (isArrayArgument(given) ? [given.buffer] : []));
       this.batch.submit();
       const earlier = buffers.flatMap(({ allocation, contents }) => (contents ? [allocation, contents] : [allocation]));
       const outcome = outcomes.perform(
@@ -157,7 +156,7 @@ export class WgslProgram implements BuiltProgram<StorageBuffer> {
         },
       );
       args.forEach((given, index) => {
-        if (typeof given !== 'number' && parameters[index].kind !== 'in') given.buffer.contents = outcome;
+        if (isArrayArgument(given) && parameters[index].kind !== 'in') given.buffer.contents = outcome;
       });
     };
     // A local array's length may be the group's size too, and then changes from call to call.

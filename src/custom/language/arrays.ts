@@ -1,24 +1,42 @@
-import { type DType, type FloatType, isFloat, isInteger } from '../../core/dtype.ts';
+import { type ComplexType, type DType, type FloatType, type IntegerType, type StorageArray } from '../../core/dtype.ts';
+import { bytesPerElement, isComplex, isFloat, isInteger, isLong, partOf } from '../../core/dtype.ts';
+import { numbersOf } from '../../core/elements.ts';
 import { DTypeError, ShapeError, describeValue } from '../../core/errors.ts';
 import { guardProperties } from '../../core/properties.ts';
 import { maxRank } from '../../core/shape.ts';
 import { refuseSurplusInMethods } from '../../core/surplus.ts';
+import type { Builder } from '../../kernel/builder.ts';
 import type { AtomicOperation, Memory } from '../../kernel/ir.ts';
 import type { Value } from '../../kernel/value.ts';
 import { KernelComplex } from './complex.ts';
-import { Compound } from './compound.ts';
+import { Compound, type Quantity } from './compound.ts';
+import { type ComplexOf, elementFrom, registerIn } from './elements.ts';
 import { Access, type Storage, lengthAlong, sizeOfStorage } from './indexing.ts';
-import { notNegative } from './intervals.ts';
+import { indexType, notNegative } from './intervals.ts';
 import { KernelMatrix, checkSides } from './matrix.ts';
 import { KernelQuaternion } from './quaternion.ts';
 import { type KernelOperand, KernelValue, resultOf, valueOf } from './value.ts';
 import { KernelVector, maxComponents } from './vector.ts';
 
 /** A position in an array of a kernel. */
-export type KernelIndex = KernelValue<'int32'> | KernelValue<'uint32'> | number;
+export type KernelIndex = KernelValue<IntegerType> | number;
 
 /** Runs of these lengths move in one instruction. */
 const movesWhole = (width: number): boolean => width === 2 || width === 4;
+
+/** An element of a constant array. A 64-bit integer and a complex number are put together from two cells. */
+function tableElement(k: Builder, dtype: DType, cells: StorageArray, index: Value): Value {
+  const lookUp = (type: DType, values: readonly number[]): Value =>
+    index.known === undefined ? k.table(type, values, index) : k.literal(type, values[index.known]);
+  if (!isLong(dtype) && !isComplex(dtype)) return lookUp(dtype, [...numbersOf(dtype, cells)]);
+  const [first, second] = [0, 1].map((place) =>
+    lookUp(
+      isLong(dtype) ? 'int32' : partOf(dtype),
+      [...cells].filter((_, i) => i % 2 === place),
+    ),
+  );
+  return isLong(dtype) ? k.fromWords(second, first, dtype) : k.complex(first, second);
+}
 
 /** An array that a kernel reads. An index out of range is clamped. */
 export interface ReadableArray<D extends DType = DType> {
@@ -27,6 +45,8 @@ export interface ReadableArray<D extends DType = DType> {
   readonly size: KernelValue<'int32'>;
   /** The length of an axis. */
   dim(axis: number): KernelValue<'int32'>;
+  /** An element of a complex array. */
+  get(this: { readonly dtype: ComplexType }, ...index: KernelIndex[]): ComplexOf<D>;
   /** An element: by one index, which counts all elements in row-major order, or by an index for each axis. */
   get(...index: KernelIndex[]): KernelValue<D>;
   /** Vector number `index`, in an array of vectors of this length. */
@@ -51,6 +71,11 @@ export interface WritableArray<D extends DType = DType>
     Record<`atomic${'Add' | 'Sub' | 'Min' | 'Max' | 'And' | 'Or' | 'Xor' | 'Exchange'}`, Atomic<D>['change']> {
   /** Takes the indices and then the value. A vector, matrix, complex number or quaternion is indexed as it is read. */
   set(...indexAndValue: [...index: KernelIndex[], value: KernelOperand<D> | Compound<D>]): void;
+  /** Stores a complex or a real number in a complex array. */
+  set(
+    this: { readonly dtype: ComplexType },
+    ...indexAndValue: [...index: KernelIndex[], value: ComplexOf<D> | ComplexOf<D>['re']]
+  ): void;
   /** Stores `value` if the element equals `expected`, in one indivisible step, and gives what it held. */
   atomicCompareExchange(
     index: KernelIndex | readonly KernelIndex[],
@@ -74,7 +99,7 @@ export class TracedArray<D extends DType> implements WritableArray<D> {
   }
 
   get size(): KernelValue<'int32'> {
-    return new KernelValue(this.storage.tracing, sizeOfStorage(this.storage), notNegative);
+    return new KernelValue(this.storage.tracing, indexType, sizeOfStorage(this.storage), notNegative);
   }
 
   dim(axis: number): KernelValue<'int32'> {
@@ -83,11 +108,15 @@ export class TracedArray<D extends DType> implements WritableArray<D> {
       throw tracing.error(`${label} has no axis ${describeValue(axis)}`, ShapeError);
     }
     if (use) use.leastRank = Math.max(use.leastRank, axis + 1);
-    return new KernelValue(tracing, lengthAlong(this.storage, axis), notNegative);
+    return new KernelValue(tracing, indexType, lengthAlong(this.storage, axis), notNegative);
   }
 
-  get(...index: KernelIndex[]): KernelValue<D> {
-    return resultOf(this.storage.tracing, `${this.storage.label}.get`, this.load(index, 1)[0]);
+  get(this: { readonly dtype: ComplexType }, ...index: KernelIndex[]): ComplexOf<D>;
+  get(...index: KernelIndex[]): KernelValue<D>;
+  get(...index: KernelIndex[]): Quantity {
+    const { tracing, label, dtype } = this.storage;
+    const [value] = this.load(index, 1);
+    return isComplex(dtype) ? elementFrom(tracing, dtype, value) : resultOf(tracing, `${label}.get`, dtype, value);
   }
 
   vector(index: KernelIndex, length: number): KernelVector<D> {
@@ -118,9 +147,9 @@ export class TracedArray<D extends DType> implements WritableArray<D> {
     const { k } = tracing;
     const memory = this.writable();
     const given = indexAndValue.at(-1);
-    const parts: readonly unknown[] = given instanceof Compound ? given.components : [given];
+    const parts: readonly unknown[] = given instanceof Compound && !isComplex(dtype) ? given.components : [given];
     const access = new Access(this.storage, 'writes', indexAndValue.slice(0, -1), parts.length);
-    const values = parts.map((part) => valueOf(tracing, `${label}.set`, part, dtype));
+    const values = parts.map((part) => registerIn(tracing, `${label}.set`, part, dtype));
     const { first, axes } = access;
     use?.writes.push({
       index: first.register,
@@ -154,7 +183,8 @@ export class TracedArray<D extends DType> implements WritableArray<D> {
       const { k } = tracing;
       const name = `${label}.atomic${operation[0].toUpperCase()}${operation.slice(1)}`;
       const memory = this.writable();
-      if (!isInteger(dtype)) throw tracing.error(`${name}: atomics work on int32 and uint32, not ${dtype}`, DTypeError);
+      if (!isInteger(dtype) || bytesPerElement(dtype) !== 4)
+        throw tracing.error(`${name}: atomics work on int32 and uint32, not ${dtype}`, DTypeError);
       if (memory.space === 'private')
         throw tracing.error(`${name}: no other item sees a private array: use get and set`);
       const count = operation === 'compareExchange' ? 2 : 1;
@@ -168,7 +198,7 @@ export class TracedArray<D extends DType> implements WritableArray<D> {
       if (use) use.read = true;
       const previous = k.variable(k.literal(dtype, 0));
       this.guarded(access, () => previous.set(k.atomic(operation, memory, access.first, value, expected)));
-      return new KernelValue(tracing, previous.get());
+      return new KernelValue(tracing, this.dtype, previous.get());
     };
   }
 
@@ -189,12 +219,15 @@ export class TracedArray<D extends DType> implements WritableArray<D> {
 
   private floats(kind: string, index: unknown, width: number): KernelValue<D & FloatType>[] {
     const { tracing, label, dtype } = this.storage;
-    if (isFloat(dtype)) return this.run(index, width);
+    if (isFloat(dtype) || isComplex(dtype)) return this.run(index, width);
     throw tracing.error(`${label} holds ${dtype}, and ${kind} are floats`, DTypeError);
   }
 
   private run<T extends DType>(index: unknown, width: number): KernelValue<T>[] {
-    return this.load([index], width).map((value) => new KernelValue(this.storage.tracing, value));
+    const { tracing, label, dtype } = this.storage;
+    if (isComplex(dtype))
+      throw tracing.error(`${label} holds ${dtype}: read one number at a time, with get`, DTypeError);
+    return this.load([index], width).map((value) => new KernelValue(tracing, dtype as T, value));
   }
 
   private load(indices: readonly unknown[], width: number): Value[] {
@@ -204,12 +237,7 @@ export class TracedArray<D extends DType> implements WritableArray<D> {
     if (use) use.read = true;
     const each = (element: (place: number) => Value): Value[] =>
       Array.from({ length: width }, (_, place) => element(place));
-    if (!('space' in memory)) {
-      const { known } = first;
-      return each((place) =>
-        known === undefined ? k.table(dtype, memory, first.add(place)) : k.literal(dtype, memory[known + place]),
-      );
-    }
+    if (!('space' in memory)) return each((place) => tableElement(k, dtype, memory, first.add(place)));
     if (!movesWhole(width)) return each((place) => k.load(memory, first.add(place)));
     const whole = k.load(memory, first, width, true);
     return each((place) => whole.lane(place));

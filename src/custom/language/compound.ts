@@ -3,8 +3,9 @@ import type { DType } from '../../core/dtype.ts';
 import { DTypeError } from '../../core/errors.ts';
 import { guardProperties } from '../../core/properties.ts';
 import { refuseSurplusInMethods } from '../../core/surplus.ts';
+import type { Value } from '../../kernel/value.ts';
 import type { Tracing } from './tracing.ts';
-import { type KernelOperand, KernelValue, describeOperand, typeAmong, typedValue } from './value.ts';
+import { type KernelOperand, KernelValue, describeOperand, resultOf, typeAmong, typedValue } from './value.ts';
 
 export abstract class Compound<D extends DType = DType> {
   static {
@@ -87,8 +88,15 @@ export function componentsOf(quantity: Quantity): readonly KernelValue[] {
   return quantity instanceof Compound ? quantity.components : [quantity];
 }
 
-export function rebuilt<T extends Quantity>(model: T, components: readonly KernelValue[]): T {
-  return (model instanceof Compound ? model.like(components) : components[0]) as T;
+/** Another of the model's kind, size and type, from its registers. */
+export function rebuilt<T extends Quantity>(
+  tracing: Tracing,
+  operation: string,
+  model: T,
+  values: readonly Value[],
+): T {
+  if (model instanceof KernelValue) return resultOf(tracing, operation, model.dtype, values[0]) as T;
+  return model.like(values.map((value) => new KernelValue(tracing, model.dtype, value))) as T;
 }
 
 /** Operands as values of one type. */

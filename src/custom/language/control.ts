@@ -5,9 +5,9 @@ import type { Scope, Variable } from '../../kernel/builder.ts';
 import type { Value } from '../../kernel/value.ts';
 import { runSynchronously } from '../../tensor/operands/checks.ts';
 import { type Quantity, componentsOf, matching, quantityOf, rebuilt } from './compound.ts';
-import { anyInteger, spanning } from './intervals.ts';
+import { anyInteger, indexType, spanning } from './intervals.ts';
 import type { Tracing } from './tracing.ts';
-import { type KernelOperand, KernelValue, describeOperand, resultOf, typedValue, valueOf } from './value.ts';
+import { type KernelOperand, KernelValue, describeOperand, typedValue, valueOf } from './value.ts';
 
 type Bound = KernelOperand<'int32'>;
 type LoopBody = (counter: KernelValue<'int32'>) => void;
@@ -83,7 +83,7 @@ export class KernelControl {
     this.loop(() =>
       tracing.k.for(start.value, end.value, step.value, (value) =>
         this.block('k.for', given.at(-1), () => {
-          const counter = new KernelValue<'int32'>(tracing, value, interval);
+          const counter = new KernelValue(tracing, indexType, value, interval);
           return [oriented(counter)];
         }),
       ),
@@ -113,7 +113,7 @@ export class KernelControl {
   }
 
   /** Leaves the innermost `k.function`, with a value if it gives one. Outside any, it ends the item's work. */
-  return(value?: Quantity | number | boolean): void {
+  return(value?: Quantity | number | bigint | boolean): void {
     const { tracing } = this;
     const call = this.calls.at(-1);
     tracing.enter('k.return');
@@ -199,10 +199,11 @@ export class KernelControl {
     calls.pop();
     if (!call.result) return undefined;
     const { model, slots } = call.result;
-    if (model instanceof KernelValue) return resultOf(tracing, 'k.function', slots[0].get());
     return rebuilt(
+      tracing,
+      'k.function',
       model,
-      slots.map((slot) => new KernelValue(tracing, slot.get())),
+      slots.map((slot) => slot.get()),
     );
   }
 
@@ -217,7 +218,7 @@ export class KernelControl {
     call.returns++;
     call.returned.set(1);
     if (given === undefined) call.result = null;
-    else if (!call.result && typeof given === 'number' && !last) {
+    else if (!call.result && (typeof given === 'number' || typeof given === 'bigint') && !last) {
       const { scope } = k;
       k.break();
       const exit = scope.statements.at(-1)!;

@@ -1,9 +1,10 @@
 // From a user's indices to an element. Out of range, a read is clamped along each axis and a write is dropped.
-import type { DType } from '../../core/dtype.ts';
+import { type DType, type StorageArray, isInteger, kindOf } from '../../core/dtype.ts';
 import { DTypeError, ShapeError } from '../../core/errors.ts';
 import { type Shape, formatShape, maxRank, sizeOf } from '../../core/shape.ts';
 import type { Memory } from '../../kernel/ir.ts';
 import type { Value } from '../../kernel/value.ts';
+import { anyInteger, fitsIndex, indexType } from './intervals.ts';
 import { type ArrayUse, type Region, type Tracing, fault } from './tracing.ts';
 import { KernelValue, typedValue } from './value.ts';
 
@@ -14,8 +15,8 @@ export interface Storage {
   /** What messages call it. */
   readonly label: string;
   readonly dtype: DType;
-  /** Where it lies, or the values of a constant array. */
-  readonly memory: Memory | readonly number[];
+  /** Where it lies, or the elements of a constant array. */
+  readonly memory: Memory | StorageArray;
   readonly writable: boolean;
   /** Fixed when the kernel is defined, or given by each call for the input or output at this position. */
   readonly shape: Shape | number;
@@ -128,14 +129,17 @@ export class Access {
 
 function indexOf({ tracing, label }: Storage, given: unknown): KernelValue<'int32'> {
   const operation = `an index of ${label}`;
-  if (given instanceof KernelValue && given.dtype === 'uint32') {
-    return typedValue(tracing, operation, given.minimum(2 ** 31 - 1).astype('int32'), 'int32');
-  }
-  if (given instanceof KernelValue && given.dtype !== 'int32') {
+  if (!(given instanceof KernelValue) || given.dtype === indexType)
+    return typedValue(tracing, operation, given, indexType);
+  const { dtype } = given;
+  if (!isInteger(dtype)) {
     throw tracing.error(
-      `${operation} is ${given.dtype}, not an integer: use floorDiv for div, or astype('int32')`,
+      `${operation} is ${dtype}, not an integer: use floorDiv for div, or astype('int32')`,
       DTypeError,
     );
   }
-  return typedValue(tracing, operation, given, 'int32');
+  // A wider index that is out of range must not wrap back into it.
+  const raised = fitsIndex(dtype) || kindOf(dtype) === 'unsigned' ? given : given.maximum(anyInteger[0]);
+  const held = fitsIndex(dtype) ? given : raised.minimum(anyInteger[1]);
+  return typedValue(tracing, operation, held.astype(indexType), indexType);
 }

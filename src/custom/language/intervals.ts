@@ -1,4 +1,5 @@
 // What is known of an `int32` when a kernel is defined. An index that is known to be in range needs no check.
+import { type DType, isBool, isInteger, isNarrow, rangeOf } from '../../core/dtype.ts';
 import type { OperatorName } from '../../expr/operators.ts';
 
 /** The least and the greatest value. */
@@ -6,6 +7,18 @@ export type Interval = readonly [number, number];
 
 export const anyInteger: Interval = [-(2 ** 31), 2 ** 31 - 1];
 export const notNegative: Interval = [0, 2 ** 31 - 1];
+
+/** The type of ids, sizes and loop counters, whose arithmetic is followed. */
+export const indexType = 'int32';
+
+/** Whether all values of a type are values of `indexType`. */
+export function fitsIndex(dtype: DType): boolean {
+  return dtype === indexType || isBool(dtype) || (isInteger(dtype) && isNarrow(dtype));
+}
+
+export function intervalOfType(dtype: DType): Interval {
+  return fitsIndex(dtype) ? rangeOf(dtype) : anyInteger;
+}
 
 /** Arithmetic wraps, so nothing is known of a result that may not fit. */
 export function spanning(...values: number[]): Interval {

@@ -1,5 +1,12 @@
 // `k`, with which the body of a kernel is written.
-import { type DType, type FloatType, bytesPerRegister, checkDType, isFloat } from '../../core/dtype.ts';
+import {
+  type ComplexType,
+  type DType,
+  type FloatType,
+  bytesPerRegister,
+  checkDType,
+  isFloat,
+} from '../../core/dtype.ts';
 import { DTypeError, ShapeError, describeValue } from '../../core/errors.ts';
 import { type Shape, formatShape, sizeOf } from '../../core/shape.ts';
 import { refuseSurplusInMethods } from '../../core/surplus.ts';
@@ -10,12 +17,13 @@ import { type ReadableArray, TracedArray, type WritableArray } from './arrays.ts
 import { KernelComplex } from './complex.ts';
 import { Compound, type Quantity, matching, quantityOf, valuesOf } from './compound.ts';
 import { KernelControl } from './control.ts';
+import { type ComplexOf, elementIn } from './elements.ts';
 import type { Storage } from './indexing.ts';
-import { notNegative } from './intervals.ts';
+import { indexType, notNegative } from './intervals.ts';
 import { KernelMatrix, checkSides } from './matrix.ts';
 import { KernelQuaternion } from './quaternion.ts';
 import type { Tracing } from './tracing.ts';
-import { type KernelOperand, KernelValue, apply, describeOperand, typedValue, valueOf } from './value.ts';
+import { type KernelOperand, KernelValue, apply, describeOperand, typedValue } from './value.ts';
 import { KernelVariable } from './variable.ts';
 import { KernelVector, maxComponents } from './vector.ts';
 
@@ -85,6 +93,10 @@ export class KernelScope extends KernelControl {
   }
 
   /** Something that the item can change, from its first value. A plain number is `float32` unless a type comes first. */
+  variable<D extends ComplexType>(
+    dtype: D,
+    initial?: ComplexOf<D> | ComplexOf<D>['re'] | number,
+  ): KernelVariable<ComplexOf<D>>;
   variable<D extends DType>(dtype: D, initial?: KernelOperand<D>): KernelVariable<KernelValue<D>>;
   variable<T extends Quantity>(initial: T): KernelVariable<T>;
   variable(initial: number): KernelVariable<KernelValue<'float32'>>;
@@ -94,7 +106,7 @@ export class KernelScope extends KernelControl {
     if (typeof first === 'string') {
       return new KernelVariable(
         tracing,
-        typedValue(tracing, 'k.variable', initial ?? 0, this.dtype('k.variable', first)),
+        elementIn(tracing, 'k.variable', initial ?? 0, this.dtype('k.variable', first)),
       );
     }
     if (initial !== undefined)
@@ -119,15 +131,19 @@ export class KernelScope extends KernelControl {
   }
 
   /** A number in a type, or a table that is compiled into the kernel. */
-  constant<D extends DType>(dtype: D, value: number | boolean): KernelValue<D>;
-  constant<D extends DType>(dtype: D, values: readonly Nested<number | boolean>[] | TypedArray): ReadableArray<D>;
-  constant<D extends DType>(dtype: D, given: unknown): KernelValue<D> | ReadableArray<D> {
+  constant<D extends ComplexType>(dtype: D, value: number): ComplexOf<D>;
+  constant<D extends DType>(dtype: D, value: number | bigint | boolean): KernelValue<D>;
+  constant<D extends DType>(
+    dtype: D,
+    values: readonly Nested<number | bigint | boolean>[] | TypedArray,
+  ): ReadableArray<D>;
+  constant<D extends DType>(dtype: D, given: unknown): Quantity | ReadableArray<D> {
     const { tracing } = this;
     const operation = `${tracing.name}: k.constant`;
     this.dtype('k.constant', dtype);
-    if (typeof given !== 'object') return typedValue(tracing, 'k.constant', given, dtype);
+    if (typeof given !== 'object') return elementIn(tracing, 'k.constant', given, dtype);
     const { shape, data } = castData(operation, readData(operation, given), dtype);
-    return new TracedArray({ ...this.reserve('constant', dtype, shape), memory: [...data], writable: false });
+    return new TracedArray({ ...this.reserve('constant', dtype, shape), memory: data, writable: false });
   }
 
   /** One of two values, or of two vectors and their like. Both are computed. */
@@ -189,7 +205,7 @@ export class KernelScope extends KernelControl {
     if (!(axis instanceof KernelVector) || axis.components.length !== 3) {
       throw tracing.error(`k.rotation needs a vector of 3 and got ${describeOperand(axis)}`, ShapeError);
     }
-    const half = new KernelValue<FloatType>(tracing, valueOf(tracing, 'k.rotation', angle, axis.dtype)).mul(0.5);
+    const half = typedValue<FloatType>(tracing, 'k.rotation', angle, axis.dtype).mul(0.5);
     const imaginary = (axis as KernelVector).normalize().mul(half.sin());
     return new KernelQuaternion(this.floats('k.rotation', [half.cos(), ...imaginary.components]));
   }
@@ -211,7 +227,7 @@ export class KernelScope extends KernelControl {
     low: number,
     high: number,
   ): KernelValue<'int32'> {
-    return new KernelValue(this.tracing, this.tracing.unknown(`${name}${axis}`), [low, high]);
+    return new KernelValue(this.tracing, indexType, this.tracing.unknown(`${name}${axis}`), [low, high]);
   }
 
   private axis(operation: string, axis: number): number {

@@ -1,18 +1,34 @@
 // One number of one item, with the elementwise operators of tensors under the same names and with the same meaning.
-import { type DType, checkDType, isFloat, isInteger, rangeOf } from '../../core/dtype.ts';
+import {
+  type AnyFloat,
+  type DType,
+  type IntegerType,
+  bytesPerElement,
+  checkDType,
+  computeTypeOf,
+  isBool,
+  isComplex,
+  isFloat,
+  isInteger,
+  isLong,
+  kindOf,
+} from '../../core/dtype.ts';
 import { DTypeError, describeValue } from '../../core/errors.ts';
 import { refuseSurplusInMethods } from '../../core/surplus.ts';
-import { convertSaturating } from '../../expr/arithmetic.ts';
-import { type OperatorName, operators } from '../../expr/operators.ts';
+import { convertSaturating, reinterpret } from '../../expr/arithmetic.ts';
+import { liesIn } from '../../expr/bounds.ts';
+import { type OperatorName, lowerOperator, operators } from '../../expr/operators.ts';
 import type { Value } from '../../kernel/value.ts';
+import { fits } from '../../tensor/operands/data.ts';
 import { Handle } from '../../tensor/operands/handle.ts';
-import { type Interval, anyInteger, intervalOf } from './intervals.ts';
+import { type Interval, fitsIndex, indexType, intervalOf, intervalOfType } from './intervals.ts';
 import type { Region, Tracing } from './tracing.ts';
 
 /** A value of a type, or a plain number, which takes that type. */
-export type KernelOperand<D extends DType = DType> = KernelValue<D> | number | (D extends 'bool' ? boolean : never);
+export type KernelOperand<D extends DType = DType> =
+  KernelValue<D> | number | bigint | (D extends 'bool' ? boolean : never);
 
-type Floating<D extends DType> = D extends 'float64' ? 'float64' : 'float32';
+type Floating<D extends DType> = D extends AnyFloat ? D : D extends 'int64' | 'uint64' ? 'float64' : 'float32';
 
 // prettier-ignore
 type FloatFunction =
@@ -72,7 +88,7 @@ export class KernelValue<D extends DType = DType> extends withOperators()<D> {
   readonly dtype: D;
   /** @internal */
   readonly tracing: Tracing;
-  /** @internal Operations go through `valueOf`. */
+  /** @internal In the type that `dtype` computes in. Operations go through `valueOf`. */
   readonly value: Value;
   /** @internal */
   readonly region: Region;
@@ -80,37 +96,45 @@ export class KernelValue<D extends DType = DType> extends withOperators()<D> {
   readonly interval: Interval;
 
   /** @internal */
-  constructor(tracing: Tracing, value: Value, interval: Interval = anyInteger) {
+  constructor(tracing: Tracing, dtype: D, value: Value, interval: Interval = intervalOfType(dtype)) {
     super();
-    this.dtype = value.dtype as D;
+    this.dtype = dtype;
     this.tracing = tracing;
     this.value = value;
     this.region = tracing.region;
     this.interval = value.known === undefined ? interval : [value.known, value.known];
   }
 
-  /** In another type. A float is cut towards 0, and saturates at the ends of an integer type. */
+  /** In another real type. An integer wraps. A float is cut towards 0, and saturates at the ends of an integer type. */
   astype<T extends DType>(dtype: T): KernelValue<T> {
-    const { tracing } = this;
+    const { tracing, interval } = this;
     const value = valueOf(tracing, 'astype', this, this.dtype);
-    const interval = this.dtype === 'bool' ? ([0, 1] as const) : this.dtype === 'int32' ? this.interval : anyInteger;
-    return new KernelValue(
-      tracing,
-      convertSaturating(tracing.k, value, checkDType(`${tracing.name}: astype`, dtype)),
-      interval,
-    );
+    if (isComplex(checkDType(`${tracing.name}: astype`, dtype)))
+      throw tracing.error(`astype gives real values, not ${dtype}: use k.complex(re, im)`, DTypeError);
+    const kept = fitsIndex(this.dtype) && liesIn(interval, dtype);
+    return new KernelValue(tracing, dtype, convertSaturating(tracing.k, value, dtype), kept ? interval : undefined);
   }
 
-  /** The same 32 bits in another type. */
-  bitcast<T extends 'float32' | 'int32' | 'uint32'>(dtype: T): KernelValue<T> {
-    const { tracing } = this;
-    if (![this.dtype, dtype].every((type) => type === 'float32' || isInteger(type))) {
+  /** The same bits in another integer or float type of the same size. */
+  bitcast<T extends IntegerType | AnyFloat>(dtype: T): KernelValue<T> {
+    const { tracing, dtype: from } = this;
+    checkDType(`${tracing.name}: bitcast`, dtype);
+    if (
+      ![from, dtype].every((side) => isInteger(side) || isFloat(side)) ||
+      bytesPerElement(from) !== bytesPerElement(dtype)
+    ) {
       throw tracing.error(
-        `bitcast is between float32, int32 and uint32, not from ${this.dtype} to ${describeValue(dtype)}`,
+        `bitcast is between integers and floats of one size, not from ${from} to ${dtype}`,
         DTypeError,
       );
     }
-    return new KernelValue(tracing, valueOf(tracing, 'bitcast', this, this.dtype).bitcast(dtype));
+    if (from === (dtype as DType) || (isInteger(from) && isInteger(dtype))) return this.astype(dtype);
+    if (isFloat(from) && isFloat(dtype)) return this.bitcast('uint16').bitcast(dtype);
+    return new KernelValue(
+      tracing,
+      dtype,
+      reinterpret(tracing.k, valueOf(tracing, 'bitcast', this, from), from, dtype),
+    );
   }
 
   /** JavaScript's operators cannot work on a value that only the device will know, so they throw. */
@@ -126,11 +150,12 @@ export class KernelValue<D extends DType = DType> extends withOperators()<D> {
 export function resultOf<D extends DType>(
   tracing: Tracing,
   operation: string,
+  dtype: D,
   value: Value,
   interval?: Interval,
 ): KernelValue<D> {
-  const result = new KernelValue<D>(tracing, value, interval);
-  if (value.dtype !== 'bool') return result;
+  const result = new KernelValue(tracing, dtype, value, interval);
+  if (!isBool(dtype)) return result;
   const message =
     `the condition from ${operation} is never used: JavaScript's if, ?:, !, && and || cannot see a device value: ` +
     'use k.if, where, not, and and or (or k.unused, if that is meant)';
@@ -153,17 +178,21 @@ export function valueOf(tracing: Tracing, operation: string, given: unknown, dty
     tracing.enter(operation, given.region);
     tracing.unusedConditions.delete(given);
     if (given.dtype === dtype) return given.value;
-    const hint = dtype === 'bool' ? 'compare it, as in x.ne(0)' : `convert with astype('${dtype}')`;
+    const hint = isBool(dtype) ? 'compare it, as in x.ne(0)' : `convert with astype('${dtype}')`;
     throw tracing.error(`${operation} needs ${dtype} and got ${given.dtype}: ${hint}`, DTypeError);
   }
   tracing.enter(operation);
-  if (typeof given === 'boolean' && dtype === 'bool') return tracing.k.literal(dtype, Number(given));
-  if (typeof given !== 'number') {
+  if (typeof given === 'boolean' && isBool(dtype)) return tracing.k.literal(dtype, Number(given));
+  if (typeof given !== 'number' && typeof given !== 'bigint') {
     throw tracing.error(`${operation} needs ${dtype} and got ${describeOperand(given)}`, DTypeError);
   }
-  const [low, high] = rangeOf(dtype);
-  if (isFloat(dtype) || (Number.isInteger(given) && given >= low && given <= high))
-    return tracing.k.literal(dtype, given);
+  const { k } = tracing;
+  if (isFloat(dtype)) return k.literal(dtype, Number(given));
+  if (Number.isInteger(Number(given)) && fits(given, dtype)) {
+    if (Number.isSafeInteger(Number(given))) return k.literal(dtype, Number(given));
+    const [high, low] = [32n, 0n].map((bits) => k.literal('int32', Number(BigInt.asIntN(32, BigInt(given) >> bits))));
+    return k.fromWords(high, low, dtype);
+  }
   throw tracing.error(
     `${operation} needs ${dtype}, which cannot hold ${given}: convert the other side with astype`,
     DTypeError,
@@ -177,7 +206,7 @@ export function typedValue<D extends DType>(
   dtype: D,
 ): KernelValue<D> {
   const value = valueOf(tracing, operation, given, dtype);
-  return new KernelValue(tracing, value, given instanceof KernelValue ? given.interval : undefined);
+  return new KernelValue(tracing, dtype, value, given instanceof KernelValue ? given.interval : undefined);
 }
 
 /** The type of the first operand that has one. Plain numbers alone are `float32`. */
@@ -191,15 +220,15 @@ function workingType(tracing: Tracing, name: OperatorName, given: DType): DType 
   const refuse = (wanted: string): never => {
     throw tracing.error(`${name} takes ${wanted}, not ${given}: convert with astype`, DTypeError);
   };
-  if (typing === 'logical') return given === 'bool' ? given : refuse('conditions (bitAnd and its like take integers)');
+  if (typing === 'logical') return isBool(given) ? given : refuse('conditions (bitAnd and its like take integers)');
   if ((typing === 'bits' || typing === 'integer') && isFloat(given)) refuse('integers');
-  if (given === 'bool' && !predicate && typing !== 'bits' && name !== 'where') refuse('numbers');
-  if (typing === 'float') return isFloat(given) ? given : 'float32';
-  return given === 'bool' && predicate ? 'int32' : given;
+  if (isBool(given) && !predicate && typing !== 'bits' && name !== 'where') refuse('numbers');
+  if (typing === 'float') return isFloat(given) ? given : isLong(given) ? 'float64' : 'float32';
+  return isBool(given) && predicate ? 'int32' : given;
 }
 
 export function apply(tracing: Tracing, name: OperatorName, given: readonly unknown[]): KernelValue {
-  const { arity, conditional, typing, lower } = operators[name];
+  const { arity, conditional, typing, predicate } = operators[name];
   if (given.length !== arity) throw tracing.error(`${name} takes ${arity - 1} arguments, not ${given.length - 1}`);
   const dtype = typeAmong(conditional ? given.slice(1) : given);
   const working = workingType(tracing, name, dtype);
@@ -207,21 +236,28 @@ export function apply(tracing: Tracing, name: OperatorName, given: readonly unkn
     if (conditional && i === 0) return typedValue(tracing, name, operand, 'bool');
     return typedValue(tracing, name, operand, typing === 'float' && typeof operand === 'number' ? working : dtype);
   });
-  const [a, b, c] = operands.map(({ value }, i) => (conditional && i === 0 ? value : value.convert(working)));
+  const values = operands.map(({ value }, i) =>
+    conditional && i === 0 ? value : value.convert(computeTypeOf(working)),
+  );
   const intervals = operands.map(({ interval }) => interval);
-  const value = shortcut(name, a, b, intervals) ?? lower(tracing.k, a, b, c, working);
-  return resultOf(tracing, name, value, working === 'int32' ? intervalOf(name, intervals) : undefined);
+  const result = predicate ? 'bool' : working;
+  const value = shortcut(name, values, intervals)?.convert(result) ?? lowerOperator(tracing.k, name, values, result);
+  return resultOf(tracing, name, result, value, result === indexType ? intervalOf(name, intervals) : undefined);
 }
 
 /** Cheaper code for the cases that indices and inner loops meet. */
-function shortcut(name: OperatorName, a: Value, b: Value, [first, second]: readonly Interval[]): Value | undefined {
+function shortcut(
+  name: OperatorName,
+  [a, b]: readonly Value[],
+  [first, second]: readonly Interval[],
+): Value | undefined {
   if (name === 'rsqrt') return a.builder.instruction('rsqrt', a);
   if (name === 'pow' && b.known === 2) return a.mul(a);
-  if (!isInteger(a.dtype)) return undefined;
+  if (!isInteger(a.dtype) || isLong(a.dtype)) return undefined;
   if (name === 'shiftLeft' || name === 'shiftRight') return second[0] >= 0 && second[1] < 32 ? a[name](b) : undefined;
   if ((name !== 'floorDiv' && name !== 'mod') || second[0] <= 0) return undefined;
   const power = Math.log2(b.known ?? NaN);
   if (Number.isInteger(power)) return name === 'mod' ? a.bitAnd(2 ** power - 1) : a.shiftRight(power);
-  if (a.dtype === 'int32' && first[0] < 0) return undefined;
+  if (kindOf(a.dtype) === 'signed' && first[0] < 0) return undefined;
   return a.bitcast('uint32')[name === 'mod' ? 'remainder' : 'quotient'](b.bitcast('uint32')).bitcast(a.dtype);
 }

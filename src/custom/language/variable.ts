@@ -2,7 +2,7 @@ import { refuseSurplusInMethods } from '../../core/surplus.ts';
 import type { Variable } from '../../kernel/builder.ts';
 import { type Quantity, componentsOf, matching, rebuilt } from './compound.ts';
 import type { Region, Tracing } from './tracing.ts';
-import { type KernelOperand, KernelValue, resultOf, valueOf } from './value.ts';
+import { type KernelOperand, type KernelValue, valueOf } from './value.ts';
 
 /** What can stand for a `T`: itself, or for a single value a plain number. */
 export type Assignable<T> = T extends KernelValue<infer D> ? KernelOperand<D> : T;
@@ -32,10 +32,11 @@ export class KernelVariable<T extends Quantity = KernelValue> {
   get(): T {
     const { tracing, model, slots } = this;
     tracing.enter('get', this.region);
-    if (model instanceof KernelValue) return resultOf(tracing, 'get', slots[0].get()) as T;
     return rebuilt(
+      tracing,
+      'get',
       model,
-      slots.map((slot) => new KernelValue(tracing, slot.get())),
+      slots.map((slot) => slot.get()),
     );
   }
 

@@ -1,9 +1,10 @@
 // One call of a user's kernel as the body of a primitive: whether a device can run it, and its launches.
 import type { DeviceLimits } from '../../backends/device.ts';
 import { powerOfTwoAbove } from '../../core/counts.ts';
-import { bytesPerRegister } from '../../core/dtype.ts';
+import { bytesPerRegister, dtypes, isInexact, isLong } from '../../core/dtype.ts';
 import { type Shape, sizeOf } from '../../core/shape.ts';
-import { type Kernel, contains, forEachStatement } from '../../kernel/ir.ts';
+import { type Kernel, contains } from '../../kernel/ir.ts';
+import { uses } from '../../kernel/legalize/index.ts';
 import type { KernelsBody } from '../../scheduler/primitives/body.ts';
 import type { Launcher } from '../../tensor/primitive.ts';
 import type { Traced } from '../trace.ts';
@@ -63,10 +64,12 @@ function lackOfElementForm({ traced: { kernel, hasBarrier, sites }, footprint }:
 }
 
 function lackFor({ kernel }: Form, limits: DeviceLimits): string | undefined {
-  const types = new Set([...kernel.scalars, ...[...kernel.locals, ...kernel.privates].map(({ dtype }) => dtype)]);
-  forEachStatement(kernel.body, (statement) => 'result' in statement && types.add(statement.result.dtype));
   // Every device computes indices and conditions, even one that cannot hold them in memory.
-  if (types.has('float64') && !limits.dtypes.includes('float64')) return 'has no float64';
+  const lacking = dtypes.find(
+    (dtype) =>
+      (isInexact(dtype) || isLong(dtype)) && !limits.dtypes.includes(dtype) && uses(kernel, (used) => used === dtype),
+  );
+  if (lacking) return `has no ${lacking}`;
   const { buffers, scalars, groupSize, locals, privates } = kernel;
   const needs: [string, number, number][] = [
     ['arrays in a kernel', buffers.length, limits.maxBuffers],

@@ -1,5 +1,5 @@
 // Turns the record of the first index out of range into an error.
-import type { StorageArray } from '../../core/dtype.ts';
+import { type StorageArray, isBool } from '../../core/dtype.ts';
 import { ShapeError } from '../../core/errors.ts';
 import { formatShape } from '../../core/shape.ts';
 import { evaluateNow, verified } from '../../tensor/primitive.ts';
@@ -25,7 +25,7 @@ function raiserFor({ traced, range, shapes }: Invocation): (record: StorageArray
 export function checkedOutputs(invocation: Invocation, results: readonly Tensor[], variant: string): Tensor[] {
   const { name } = invocation.traced.signature;
   const sound = verified(name, results.at(-1)!, raiserFor(invocation), variant + JSON.stringify(invocation.shapes));
-  const outputs = results.slice(0, -1).map((output) => sound.where(output, output.dtype === 'bool' ? false : 0));
+  const outputs = results.slice(0, -1).map((output) => sound.where(output, isBool(output.dtype) ? false : 0));
   evaluateNow(name, [sound, ...outputs]);
   return outputs;
 }

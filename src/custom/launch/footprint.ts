@@ -1,6 +1,7 @@
 // What follows from the sizes of one call: how long the loops are, and which item writes which element.
 import { type Shape, sizeOf } from '../../core/shape.ts';
 import type { Block, Expression, Register, Statement } from '../../kernel/ir.ts';
+import { indexType } from '../language/intervals.ts';
 import type { ArrayUse, Unknown } from '../language/tracing.ts';
 import type { Traced } from '../trace.ts';
 
@@ -100,7 +101,7 @@ export function footprintOf(
     let [iterations, work] = [0, 0];
     for (const statement of block) {
       work += statement.kind === 'define' && statement.expression.kind === 'maths' ? mathsWork : 1;
-      if (statement.kind === 'define' && statement.result.dtype === 'int32')
+      if (statement.kind === 'define' && statement.result.dtype === indexType)
         values.set(statement.result, evaluate(statement.expression));
       if (!('body' in statement)) continue;
       const turns = turnsOf(statement);

@@ -73,7 +73,8 @@ class FormWriter extends Copier {
     const [name, dtype] = [this.traced.unknowns[index], this.traced.kernel.scalars[index]];
     if (/^(global|local|group)/.test(name)) return this.ids.get(name) ?? k.literal('int32', 0);
     if (!this.layout.stored.includes(name)) return this.argument(name, dtype);
-    return k.load(this.array(name, dtype, false), k.literal('int32', 0));
+    const declared = this.traced.signature.scalars.find((_, i) => name === `scalar${i}`)!;
+    return k.load(this.array(name, declared.dtype, false), k.literal('int32', 0));
   }
 
   protected override memory(memory: Memory): Memory {

@@ -1,20 +1,20 @@
 // Checks a call of a program's kernel against its declaration and its device, and makes its lazy results.
 import { deviceTaking } from '../../backends/choice.ts';
 import type { Device } from '../../backends/device.ts';
-import { type Parameter, type ProgramKernel, declarationOf, scalarBytes } from '../../backends/program.ts';
+import { type Parameter, type ProgramKernel, declarationOf } from '../../backends/program.ts';
 import { roundUp } from '../../core/counts.ts';
-import type { DType } from '../../core/dtype.ts';
-import { DTypeError, DeviceError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
+import { bytesPerElement } from '../../core/dtype.ts';
+import { DeviceError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape, sizeOf } from '../../core/shape.ts';
-import type { ArrayType, Node } from '../../expr/node.ts';
+import type { ArrayType } from '../../expr/node.ts';
 import { optionsArgument, shapeArgument, wholeArgument } from '../../tensor/operands/checks.ts';
-import { hostNumberArgument, nodeIn, someValue } from '../../tensor/operands/operand.ts';
 import { callOnNodes } from '../../tensor/operands/primitive.ts';
 import { isRecord } from '../../tensor/operands/structure.ts';
 import { Tensor } from '../../tensor/tensor.ts';
 import { inputNode } from '../input.ts';
 import { type Definition, type Signature, kernelOn } from './builds.ts';
 import { type ProgramCallOptions, isResult, sizesArgument } from './declaration.ts';
+import { scalarNodes } from './scalars.ts';
 import { primitiveOf } from './step.ts';
 
 export function callKernel(
@@ -35,14 +35,14 @@ export function callKernel(
       inputNode(`${name}: ${parameter.name}`, given[parameter.name], parameter.type),
     ]),
   );
-  const numbers = ofKind('scalar').map((parameter) => scalarNode(name, parameter, given[parameter.name]));
+  const numbers = ofKind('scalar').flatMap((parameter) => scalarNodes(name, parameter, given[parameter.name]));
   const lengths = ofKind('local').map((local) =>
     wholeArgument(name, `the length of ${local.name}`, given[local.name], 1),
   );
   const results = parameters.filter(isResult);
   const outputs = results.map((result): ArrayType => ({
     shape: arrays.get(result)?.shape ?? shapeArgument(name, givenShapes[result.name]),
-    dtype: result.type as DType,
+    dtype: result.type,
   }));
   if (range === undefined)
     throw new LinfuseError(`${name}: it needs { range }, the count of items along each dimension`);
@@ -55,7 +55,7 @@ export function callKernel(
       `${name}: the device for ${definition.language} opens asynchronously: await program.build() first`,
     );
   const group = groupFor(name, wanted, asked, kernelOn(device, definition, signature));
-  const localBytes = ofKind('local').reduce((sum, { type }, i) => sum + lengths[i] * scalarBytes(type), 0);
+  const localBytes = ofKind('local').reduce((sum, { type }, i) => sum + lengths[i] * bytesPerElement(type), 0);
   checkLimits(name, device, group, localBytes, [...arrays.values(), ...outputs]);
   const items = group?.map((size, axis) => roundUp(wanted[axis], size)) ?? wanted;
   const primitive = primitiveOf({ device, definition, signature, items, groupSize: group, lengths, outputs });
@@ -80,17 +80,6 @@ function fieldsFor(
   if (missing)
     throw new LinfuseError(`${kernel}: ${missing.name}, declared '${declarationOf(missing)}', is missing from ${what}`);
   return given;
-}
-
-/** A 64-bit integer travels as a `float64`, which holds every safe one. */
-function scalarNode(kernel: string, { name, type }: Parameter, given: unknown): Node {
-  const number = hostNumberArgument(kernel, name, given);
-  const misfits = (value: number): boolean => !Number.isSafeInteger(value) || (type.startsWith('u') && value < 0);
-  if (type.includes('int') && someValue(number, misfits))
-    throw new DTypeError(
-      `${kernel}: ${name} is declared '${type}', which does not hold ${typeof number === 'number' ? number : 'this number'}`,
-    );
-  return nodeIn(kernel, number, type === 'int64' || type === 'uint64' ? 'float64' : type);
 }
 
 /** The group size, with the range's dimensions. */

@@ -1,5 +1,6 @@
 // What a user says of a kernel's parameters, and the types that the editor infers from it.
-import type { ElementType, Parameter, ScalarType } from '../../backends/program.ts';
+import type { Parameter } from '../../backends/program.ts';
+import { type ComplexType, type DType, dtypes } from '../../core/dtype.ts';
 import { LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import type { Shape } from '../../core/shape.ts';
 import { listOf, wholeArgument } from '../../tensor/operands/checks.ts';
@@ -10,7 +11,7 @@ import type { Tensor, TensorLike } from '../../tensor/tensor.ts';
  * A scalar, such as `'int32'`, or an array, such as `'in float32'`. The kernel only reads an `in`. An `out` starts as
  * zeros and an `inout` as a copy, and both are results. A `local` is memory that a group shares.
  */
-export type ParameterType = ScalarType | `${'in' | 'out' | 'inout' | 'local'} ${ElementType}`;
+export type ParameterType = DType | `${'in' | 'out' | 'inout' | 'local'} ${DType}`;
 export type ParameterTypes = Readonly<Record<string, ParameterType>>;
 
 /** One to three sizes. The first is that of dimension 0, or `x`. */
@@ -28,14 +29,22 @@ type NamesOf<P, Kind extends string> = {
   [Name in keyof P]: P[Name] extends `${Kind} ${string}` ? Name : never;
 }[keyof P];
 
+type ScalarOf<Declared> = Declared extends ComplexType
+  ? number | { re: number; im: number }
+  : Declared extends 'bool'
+    ? boolean
+    : number | bigint;
+
 /** A tensor for each `in` and `inout`, a number for each scalar, and a length for each `local`. */
 export type ProgramArguments<P extends ParameterTypes> = {
-  [Name in Exclude<keyof P, NamesOf<P, 'out'>>]: Name extends NamesOf<P, 'in' | 'inout'> ? TensorLike : number | Tensor;
+  [Name in Exclude<keyof P, NamesOf<P, 'out'>>]: Name extends NamesOf<P, 'in' | 'inout'>
+    ? TensorLike
+    : ScalarOf<P[Name]> | Tensor;
 };
 
 /** A lazy tensor for each `out` and `inout`. */
 export type ProgramResults<P extends ParameterTypes> = {
-  [Name in NamesOf<P, 'out' | 'inout'>]: P[Name] extends `${string} ${infer D extends ElementType}` ? Tensor<D> : never;
+  [Name in NamesOf<P, 'out' | 'inout'>]: P[Name] extends `${string} ${infer D extends DType}` ? Tensor<D> : never;
 };
 
 /** The options of a call of a program's kernel. */
@@ -47,7 +56,7 @@ export interface ProgramCallOptions<P extends ParameterTypes = ParameterTypes> {
   shapes?: { [Name in NamesOf<P, 'out'>]?: Shape | number };
 }
 
-const form = /^(?:(in|out|inout|local) +(float32|float64|u?int32)|(float32|float64|u?int32|u?int64))$/;
+const form = /^(?:(in|out|inout|local) +)?(\w+)$/;
 
 export function parametersArgument(kernel: string, given: unknown): Parameter[] {
   if (!isRecord(given))
@@ -57,11 +66,11 @@ export function parametersArgument(kernel: string, given: unknown): Parameter[] 
   const parameters = Object.entries(given).map(([name, declared]) => {
     // JavaScript would move such a key to the front.
     if (/^\d+$/.test(name)) throw new LinfuseError(`${kernel}: a parameter has a name, not the number ${name}`);
-    const [, kind = 'scalar', element, type = element] = (typeof declared === 'string' && form.exec(declared)) || [];
-    if (type) return { name, kind, type } as Parameter;
+    const [, kind = 'scalar', type] = (typeof declared === 'string' && form.exec(declared)) || [];
+    if (dtypes.includes(type as DType)) return { name, kind, type } as Parameter;
     throw new LinfuseError(
-      `${kernel}: ${name} is declared ${describeValue(declared)}: a scalar is float32, float64, int32, uint32, int64 or ` +
-        "uint64, and an array has in, out, inout or local before one of the first four, as in 'in float32'",
+      `${kernel}: ${name} is declared ${describeValue(declared)}: a scalar is one of ${dtypes.join(', ')}, ` +
+        "and an array has in, out, inout or local before that, as in 'in float32'",
     );
   });
   if (parameters.some(isResult)) return parameters;

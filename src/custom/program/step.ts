@@ -1,12 +1,14 @@
 // One launch of a program's kernel, as a primitive.
 import type { Device } from '../../backends/device.ts';
 import { groupSizeOn } from '../../backends/groups.ts';
-import { type ElementType, type ProgramArgument, scalarBytes } from '../../backends/program.ts';
+import type { ProgramArgument } from '../../backends/program.ts';
+import { bytesPerElement, cellsPerElement } from '../../core/dtype.ts';
 import { sizeOf } from '../../core/shape.ts';
 import type { ArrayType } from '../../expr/node.ts';
 import { writeKernel } from '../../kernel/named.ts';
 import type { Launcher, NodePrimitive, Slot } from '../../tensor/operands/primitive.ts';
 import { type Definition, type Signature, kernelOn } from './builds.ts';
+import { scalarBytes } from './scalars.ts';
 
 interface Invocation {
   readonly device: Device;
@@ -27,7 +29,10 @@ const devices: Device[] = [];
 export function primitiveOf(invocation: Invocation): NodePrimitive {
   const { device, definition, signature, items, groupSize, lengths, outputs } = invocation;
   if (!devices.includes(device)) devices.push(device);
-  const numbers = signature.parameters.filter(({ kind }) => kind === 'scalar').length;
+  const numbers = signature.parameters.reduce(
+    (sum, { kind, type }) => sum + (kind === 'scalar' ? cellsPerElement(type) : 0),
+    0,
+  );
   return {
     name: signature.name,
     variant: `program ${definition.id} ${devices.indexOf(device)} ${signature.key} ${items} ${groupSize} ${lengths}`,
@@ -42,16 +47,22 @@ function emit(launcher: Launcher, { device, definition, signature, items, groupS
   const buffers: Slot[] = [];
   let scalars = 0;
   type Reader = (given: readonly unknown[], numbers: readonly number[]) => ProgramArgument<unknown>;
-  const readers = signature.parameters.map(({ kind, type }): Reader => {
-    if (kind === 'scalar' || kind === 'local') {
-      const place = kind === 'scalar' ? scalars++ : locals.shift()!;
-      return (_, numbers) => (kind === 'scalar' ? numbers[place] : place);
+  const readers = signature.parameters.map((parameter): Reader => {
+    const { kind, type } = parameter;
+    if (kind === 'scalar') {
+      const first = scalars;
+      scalars += cellsPerElement(type);
+      return (_, numbers) => scalarBytes(parameter, numbers, first);
+    }
+    if (kind === 'local') {
+      const length = locals.shift()!;
+      return () => length;
     }
     const input = kind === 'out' ? undefined : inputs.shift();
     const slot = kind === 'in' ? input! : outputs.shift()!;
     if (kind !== 'in') initialise(launcher, slot, input);
     const place = buffers.push(slot) - 1;
-    return (given) => ({ buffer: given[place], bytes: slot.size * scalarBytes(type) });
+    return (given) => ({ buffer: given[place], bytes: slot.size * bytesPerElement(type) });
   });
   if (sizeOf(items) === 0) return;
   launcher.direct({
@@ -68,10 +79,9 @@ function emit(launcher: Launcher, { device, definition, signature, items, groupS
 
 /** Fills a result with a copy of the source, or with zeros. */
 function initialise(launcher: Launcher, target: Slot, source: Slot | undefined): void {
-  const dtype = target.dtype as ElementType;
+  const { dtype, size } = target;
   const groupSize = groupSizeOn(launcher.limits);
   const signature = { writes: { target: dtype }, scalars: { size: 'int32' }, groupSize } as const;
-  const { size } = target;
   const extent = { groups: Math.ceil(size / groupSize), work: size };
   if (source) {
     const copy = writeKernel({ ...signature, reads: { source: dtype } }, (k, named) =>

@@ -1,9 +1,8 @@
 import { bytesPerElement } from '../../core/dtype.ts';
 import type { DeviceLimits } from '../../backends/device.ts';
 import { countUpTo } from '../../core/counts.ts';
-import { isNarrow } from '../../core/dtype.ts';
 import { convertSaturating, reinterpret } from '../../expr/arithmetic.ts';
-import { operators } from '../../expr/operators.ts';
+import { lowerOperator } from '../../expr/operators.ts';
 import { Builder } from '../../kernel/builder.ts';
 import type { Memory } from '../../kernel/ir.ts';
 import { KernelArray } from '../../kernel/named.ts';
@@ -129,12 +128,8 @@ export class Emitter {
         return this.inlined(term, form, frame);
       case 'load':
         return this.load(form.slot, term.operands[0], frame);
-      case 'apply': {
-        const [a, b, c] = operands();
-        const { lower, selects } = operators[form.operator];
-        const value = lower(k, a, b, c, dtype);
-        return isNarrow(dtype) && !selects ? convertSaturating(k, value, dtype) : value;
-      }
+      case 'apply':
+        return lowerOperator(k, form.operator, operands(), dtype);
       case 'convert': {
         const [value] = operands();
         if (form.bits) return reinterpret(k, value, term.operands[0].dtype, dtype);
