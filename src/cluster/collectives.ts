@@ -1,12 +1,27 @@
 // Collectives on arrays of any element type.
-import { type DType, type StorageArray, isBool, isFloat } from '../core/dtype.ts';
+import { countUpTo } from '../core/counts.ts';
+import {
+  type DType,
+  type StorageArray,
+  bytesPerElement,
+  isBool,
+  isComplex,
+  isHalf,
+  isInexact,
+  isLong,
+  isNarrow,
+} from '../core/dtype.ts';
+import { countOf, elementsOf } from '../core/elements.ts';
 import type { HostArray } from '../core/host-array.ts';
 import { checkLimits, formatShape, sizeOf } from '../core/shape.ts';
+import { reduce } from '../expr/reductions.ts';
 import { fromHostArray, toHostArray } from '../tensor/host.ts';
 import { allocate } from '../tensor/operands/data.ts';
-import type { Tensor, TensorLike } from '../tensor/tensor.ts';
+import { nodeOf } from '../tensor/operands/handle.ts';
+import { scope } from '../tensor/scope.ts';
+import { Tensor, type TensorLike } from '../tensor/tensor.ts';
 import { broadcastValue, together } from './agreement.ts';
-import type { Communicator } from './mpi/communicator.ts';
+import type { Communicator, Parcel } from './mpi/communicator.ts';
 
 /** How the ranks' elements are combined. */
 export type Reducer = 'sum' | 'prod' | 'min' | 'max';
@@ -25,12 +40,48 @@ function extremes(ranks: Communicator, data: StorageArray, sign: number): void {
   for (let i = 0; i < length; i++) data[i] = flagged[length + i] ? NaN : sign * flagged[i];
 }
 
-/** In place. Integers wrap, and a NaN wins, as in one process. */
+/** So few narrow elements travel as doubles, since the time is that of the message and not of its bytes. */
+const shortLength = 64;
+
+/** Whether MPI has a reduction that does what a tensor's does. Open MPI's sums of 8 and 16 bits may saturate. */
+function isLeftToMpi(dtype: DType, length: number, reducer: Reducer): boolean {
+  if (isComplex(dtype)) return reducer === 'sum';
+  if (reducer === 'sum' || reducer === 'prod') return !isNarrow(dtype);
+  return bytesPerElement(dtype) < 4 ? !isHalf(dtype) && length <= shortLength : !isLong(dtype);
+}
+
+/** In place, where `isLeftToMpi`. Integers wrap, and a NaN wins, as in one process. */
 export function reduceData(ranks: Communicator, dtype: DType, data: StorageArray, reducer: Reducer): void {
   if (ranks.size === 1) return;
+  const Integers = isLong(dtype) ? BigUint64Array : Uint32Array;
   if (reducer === 'min' || reducer === 'max') extremes(ranks, data, reducer === 'max' ? 1 : -1);
-  else if (isFloat(dtype)) ranks.allReduce(data as Float32Array | Float64Array, reducer);
-  else ranks.allReduce(new Uint32Array(data.buffer, data.byteOffset, data.length), reducer);
+  else if (isInexact(dtype)) ranks.allReduce(data as Float32Array | Float64Array, reducer);
+  else ranks.allReduce(new Integers(data.buffer as ArrayBuffer, data.byteOffset, countOf(dtype, data)), reducer);
+}
+
+/** In place, for any type: each rank gets a slice of every rank's array and reduces those as a tensor, and all gather the slices. */
+function reduceInSlices(ranks: Communicator, operation: string, { dtype, data }: HostArray, reducer: Reducer): void {
+  const { rank, size } = ranks;
+  const starts = countUpTo(size + 1).map((other) => Math.floor((other * countOf(dtype, data)) / size));
+  const length = starts[rank + 1] - starts[rank];
+  const slices = together(ranks, operation, () => allocate(operation, dtype, size * length));
+  const parcels = (array: StorageArray, startOf: (other: number) => number): Parcel[] =>
+    countUpTo(size).map((other) => [other, elementsOf(dtype, array, startOf(other), startOf(other + 1))]);
+  ranks.exchange(
+    parcels(data, (other) => starts[other]),
+    parcels(slices, (other) => other * length),
+  );
+  const own = together(ranks, operation, () =>
+    scope(() => {
+      const rows = nodeOf(operation, fromHostArray({ shape: [size, length], dtype, data: slices }));
+      return toHostArray(operation, new Tensor(reduce(reducer, rows, [0]))).data;
+    }),
+  );
+  ranks.allGather(
+    own,
+    data,
+    starts.map((start) => start * bytesPerElement(dtype)),
+  );
 }
 
 /** The ranks' tensors combined element by element. */
@@ -39,7 +90,9 @@ export function reduceTensor(ranks: Communicator, operation: string, own: () => 
   const { shape, dtype, data } = together(ranks, operation, read, (array) => `${describeArray(array)} by ${reducer}`);
   const counts = isBool(dtype) && (reducer === 'sum' || reducer === 'prod');
   const array: HostArray = counts ? { shape, dtype: 'int32', data: new Int32Array(data) } : { shape, dtype, data };
-  reduceData(ranks, array.dtype, array.data, reducer);
+  if (ranks.size === 1 || isLeftToMpi(array.dtype, data.length, reducer))
+    reduceData(ranks, array.dtype, array.data, reducer);
+  else reduceInSlices(ranks, operation, array, reducer);
   return fromHostArray(array);
 }
 
@@ -74,10 +127,10 @@ export function gatherRows(
   );
   const starts = offsets.map((row) => row * sizeOf(shape.slice(1)));
   if (root === undefined) {
-    const bytes = starts.map((start) => start * data.BYTES_PER_ELEMENT);
+    const bytes = starts.map((start) => start * bytesPerElement(own.dtype));
     ranks.allGather(own.data, data, bytes);
   } else {
-    const places = starts.slice(1).map((end, rank) => [rank, data.subarray(starts[rank], end)] as const);
+    const places = starts.slice(1).map((end, rank) => [rank, elementsOf(own.dtype, data, starts[rank], end)] as const);
     ranks.exchange([[root, own.data]], gets ? places : []);
   }
   return gets ? fromHostArray({ shape, dtype: own.dtype, data }) : undefined;

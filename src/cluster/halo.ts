@@ -1,5 +1,5 @@
 // The exchange before a sparse product: each rank gets the elements of other ranks' rows that its own entries meet.
-import type { DType, StorageArray } from '../core/dtype.ts';
+import { type DType, type StorageArray, cellsPerElement } from '../core/dtype.ts';
 import { type Shape, sizeOf } from '../core/shape.ts';
 import { fromHostArray } from '../tensor/host.ts';
 import { allocate } from '../tensor/operands/data.ts';
@@ -76,7 +76,7 @@ export class Halo {
 
   private exchange(shape: Shape, dtype: DType): (sent: readonly StorageArray[]) => StorageArray[] {
     const { ranks, outgoing, incoming } = this;
-    const width = sizeOf(shape.slice(1));
+    const width = sizeOf(shape.slice(1)) * cellsPerElement(dtype);
     return ([sent]) => {
       const data = allocate('matmul', dtype, sizeOf(shape));
       ranks.exchange(parcelsOf(outgoing, sent, width), parcelsOf(incoming, data, width));

@@ -1,5 +1,5 @@
 // The sharded tensor that users hold. Each method names an operation on shards and wraps its result.
-import type { DType } from '../core/dtype.ts';
+import type { AnyFloat, DType, IntegerType } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
 import { guardProperties } from '../core/properties.ts';
 import { type Shape, formatShape, sizeOf } from '../core/shape.ts';
@@ -15,7 +15,7 @@ import type { IndexOptions } from '../tensor/operations/index-ranges.ts';
 import type { Index } from '../tensor/operations/indexing.ts';
 import type { NormOptions } from '../tensor/operations/norm.ts';
 import type { CumulativeOptions, SortOptions } from '../tensor/operations/order/index.ts';
-import type { ReduceOptions, VarianceOptions } from '../tensor/operations/reductions.ts';
+import type { ReduceOptions, TotalOptions, VarianceOptions } from '../tensor/operations/reductions.ts';
 import { Tensor, type TensorLike, disposeSymbol } from '../tensor/tensor.ts';
 import { describeArray } from './collectives.ts';
 import * as elementwise from './operations/elementwise.ts';
@@ -41,7 +41,9 @@ type OptionsOf<Name> = Name extends 'norm'
   ? NormOptions
   : Name extends 'variance' | 'std'
     ? VarianceOptions
-    : ReduceOptions;
+    : Name extends 'sum' | 'prod'
+      ? TotalOptions
+      : ReduceOptions;
 
 /** The methods that a table defines. Each is as a tensor's. */
 export type ShardedMethods = Record<(typeof elementwise.unaryNames)[number], () => Sharded> &
@@ -184,6 +186,11 @@ export class Sharded extends Methods implements Distributed {
   /** In another element type. */
   astype(dtype: DType): Sharded {
     return this.with(this.local.astype(dtype));
+  }
+
+  /** The same bits in another type of the same size. */
+  bitcast(dtype: IntegerType | AnyFloat): Sharded {
+    return this.with(this.local.bitcast(dtype));
   }
 
   /** A free snapshot, which later assignments leave alone. */

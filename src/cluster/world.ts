@@ -118,7 +118,7 @@ export class World {
   gather(value: Sharded | TensorLike, options?: RootOptions): Tensor | undefined {
     const root = this.rootOf('gather', options);
     if (value instanceof Sharded) return gatherShard('gather', value, root);
-    const rows = typeof value === 'number' ? Float64Array.of(value) : value;
+    const rows = typeof value === 'number' ? Float64Array.of(value) : typeof value === 'bigint' ? [value] : value;
     const isScalar = rows instanceof Tensor && rows.ndim === 0;
     return gatherShard('gather', this.joined('gather', isScalar ? rows.flatten() : rows), root);
   }

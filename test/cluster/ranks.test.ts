@@ -11,7 +11,7 @@ import { type Launcher, alone, launch, launchers } from './launch.ts';
 
 const test = suite('ranks');
 const data = sharedData('.') ?? 'none';
-const everyPart = 'world,dense,sparse,files';
+const everyPart = 'world,dense,types,sparse,files';
 /** These make every call that reaches MPI, in a third of the time. */
 const transportParts = 'world,files';
 

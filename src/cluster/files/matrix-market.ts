@@ -1,6 +1,7 @@
 // A rank's rows of a Matrix Market file. Each rank parses an equal share of the text, and sends every entry to the rank
 // of its row, so that neither the time nor the memory of a rank grows with the whole file.
-import type { FloatType } from '../../core/dtype.ts';
+import { type FloatType, isComplex } from '../../core/dtype.ts';
+import { exactValuesOf } from '../../core/elements.ts';
 import { DTypeError, ParseError, ShapeError } from '../../core/errors.ts';
 import { checkLimits, formatShape } from '../../core/shape.ts';
 import { describeFormat } from '../../io/input/bytes.ts';
@@ -12,6 +13,7 @@ import { type Header, firstStoredRow, mirrorSign } from '../../io/matrix-market/
 import { type Triplets, convertCsr, csrFromTriplets, indexArray, valueArray } from '../../sparse/csr.ts';
 import { SparseMatrix } from '../../sparse/matrix.ts';
 import { fromHostArray, toHostArray } from '../../tensor/host.ts';
+import { castData } from '../../tensor/operands/data.ts';
 import { together } from '../agreement.ts';
 import { parcelsOf, stretchesOf } from '../halo.ts';
 import { type Communicator, offsetsOf } from '../mpi/communicator.ts';
@@ -110,7 +112,7 @@ export function loadDenseRows(ranks: Communicator, path: string, dtype: FloatTyp
     const shape = checkLimits(path, [partition.count, width]);
     const sums = valueArray(path, 'float64', partition.count * width);
     own.values.forEach((value, at) => (sums[own.rows[at] * width + own.cols[at]] += value));
-    return fromHostArray({ shape, dtype, data: dtype === 'float64' ? sums : new Float32Array(sums) });
+    return fromHostArray(castData(path, { shape, dtype: 'float64', data: sums, wanted: dtype }));
   });
   return { local, axis: 0, partition };
 }
@@ -140,7 +142,9 @@ export function saveMatrixMarketRows(path: string, value: ShardedMatrix | Shard)
       return [headed('coordinate', [...value.shape, value.nnz]), encodeLines(values.length, lineAt)];
     }
     if (value.axis !== 0) throw unsupported(operation, 'a tensor with sharded columns');
-    const { shape, data } = toHostArray(operation, value.local);
+    const { shape, dtype, data } = toHostArray(operation, value.local);
+    if (isComplex(dtype)) throw unsupported(operation, 'a complex tensor');
+    const values = exactValuesOf(dtype, data);
     if (shape.length > 2) {
       throw new ShapeError(
         `${operation}: it takes a matrix or a vector, not ${formatShape(wholeShape(value))}: use saveNpy`,
@@ -148,7 +152,7 @@ export function saveMatrixMarketRows(path: string, value: ShardedMatrix | Shard)
     }
     const [, width = 1] = shape;
     const columnAt = (_: unknown, column: number): Uint8Array[] =>
-      encodeLines(count, (row) => formatExactly(data[row * width + column]));
+      encodeLines(count, (row) => formatExactly(values[row * width + column]));
     return [headed('array', [size, width]), ...Array.from({ length: width }, columnAt)];
   });
 }

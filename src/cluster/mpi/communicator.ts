@@ -12,7 +12,7 @@ export interface Traffic {
 }
 
 export type Parcel = readonly [rank: number, data: ArrayBufferView];
-type Reducible = Float32Array | Float64Array | Uint32Array;
+type Reducible = Float32Array | Float64Array | Uint32Array | BigUint64Array;
 
 export const bytesOf = (view: ArrayBufferView): Uint8Array =>
   new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
@@ -46,7 +46,8 @@ export class Communicator {
     if (!job) return;
     const { call, handles } = job.mpi;
     const width = values.BYTES_PER_ELEMENT;
-    const type = width === 8 ? handles.float64 : values instanceof Float32Array ? handles.float32 : handles.uint32;
+    const isFloat = values instanceof Float32Array || values instanceof Float64Array;
+    const type = isFloat ? handles[width === 8 ? 'float64' : 'float32'] : handles[width === 8 ? 'uint64' : 'uint32'];
     for (const piece of this.piecesOf(values)) {
       const own = piece.slice();
       const [from, to, count] = [pointerTo(own), pointerTo(piece), piece.length / width];

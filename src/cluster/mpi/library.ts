@@ -23,6 +23,7 @@ const predefined = {
   noInfo: { MPICH: 0x1c000000, 'Open MPI': 'ompi_mpi_info_null', standard: 0x130n },
   byte: { MPICH: 0x4c00010d, 'Open MPI': 'ompi_mpi_byte', standard: 0x247n },
   uint32: { MPICH: 0x4c000406, 'Open MPI': 'ompi_mpi_unsigned', standard: 0x20dn },
+  uint64: { MPICH: 0x4c000819, 'Open MPI': 'ompi_mpi_unsigned_long_long', standard: 0x20fn },
   float32: { MPICH: 0x4c00040a, 'Open MPI': 'ompi_mpi_float', standard: 0x210n },
   float64: { MPICH: 0x4c00080b, 'Open MPI': 'ompi_mpi_double', standard: 0x214n },
   max: { MPICH: 0x58000001, 'Open MPI': 'ompi_mpi_op_max', standard: 0x23n },

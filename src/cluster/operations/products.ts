@@ -1,6 +1,8 @@
 // Products. A sum over the cut axis is a local product and one reduction; any other leaves the result sharded.
+import { computeTypeOf, isBool, isHalf } from '../../core/dtype.ts';
 import { ShapeError } from '../../core/errors.ts';
 import { formatShape } from '../../core/shape.ts';
+import { commonType, operandOf } from '../../tensor/operands/operand.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { reduceTensor } from '../collectives.ts';
 import { type Outcome, type Shard, isShard, ownPart, unsupported, wholeOperand, wholeShape } from '../shard.ts';
@@ -25,6 +27,11 @@ export function multiply(operation: string, left: Shard, given: unknown): Outcom
     return { ...left, local: local.matmul(isShard(right) ? (gatherShard(operation, right) as Tensor) : right) };
   }
   if (isShard(right)) partition.checkSame(operation, right.partition);
-  const product = local.matmul(isShard(right) ? right.local : ownPart(operation, right, 0, partition));
-  return reduceTensor(partition.ranks, operation, () => product, product.dtype === 'bool' ? 'max' : 'sum');
+  const factors = [local, isShard(right) ? right.local : ownPart(operation, right, 0, partition)];
+  const dtype = commonType(factors.map((factor) => operandOf(operation, factor)));
+  // The ranks' products of half floats are added before they are rounded.
+  const [a, b] = isHalf(dtype) ? factors.map((factor) => factor.astype(dtype).astype(computeTypeOf(dtype))) : factors;
+  const product = a.matmul(b);
+  const total = reduceTensor(partition.ranks, operation, () => product, isBool(dtype) ? 'max' : 'sum');
+  return isHalf(dtype) ? total.astype(dtype) : total;
 }

@@ -2,8 +2,8 @@
 import { isFloat, rangeOf } from '../../core/dtype.ts';
 import { ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape, maxSize, sizeOf } from '../../core/shape.ts';
+import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
-import { full } from '../../tensor/functions/making.ts';
 import { evaluate } from '../../tensor/functions/running.ts';
 import { concat } from '../../tensor/functions/views.ts';
 import { fromHostArray } from '../../tensor/host.ts';
@@ -13,7 +13,12 @@ import { logSoftmaxOver, logSumExpOf, softmaxOver } from '../../tensor/operation
 import { type NormOptions, isEuclidean, vectorOrder } from '../../tensor/operations/norm.ts';
 import { joined } from '../../tensor/operations/powers-of-two.ts';
 import { splitProduct } from '../../tensor/operations/product.ts';
-import { type VarianceOptions, reductionOf } from '../../tensor/operations/reductions.ts';
+import {
+  type TotalOptions,
+  type VarianceOptions,
+  reductionOf,
+  widenedHalf,
+} from '../../tensor/operations/reductions.ts';
 import { type Reducing, asFloat, meanOf, powerNorm, spreadOf } from '../../tensor/operations/statistics.ts';
 import { sliceAxis } from '../../tensor/operations/views.ts';
 import { Tensor } from '../../tensor/tensor.ts';
@@ -25,15 +30,15 @@ import { callMethod } from './elementwise.ts';
 /** One reduction over axes that include the cut one. Its results keep those axes, with length 1. */
 interface Across {
   readonly operation: string;
+  /** In the type that the reduction works in, such as `float32` for half floats. */
   readonly shard: Shard;
   readonly axes: readonly number[];
   /** The elements that go into each result, on all ranks together. */
   readonly count: number;
-  readonly options: VarianceOptions & NormOptions;
+  readonly options: VarianceOptions & NormOptions & TotalOptions;
 }
 
 const keepDims = { keepDims: true };
-const floats = (x: Tensor): Tensor => (isFloat(x.dtype) ? x : x.astype('float32'));
 const keptShape = ({ shard, axes }: Across): number[] =>
   shard.local.shape.map((length, axis) => (axes.includes(axis) ? 1 : length));
 
@@ -48,9 +53,9 @@ function combined(across: Across, reducer: Reducer, values: Tensor = across.shar
   const isExtreme = reducer === 'min' || reducer === 'max';
   if (isExtreme) checkNotEmpty(across);
   const partial = (): Tensor => {
-    if (!isExtreme || shard.partition.count > 0) return values[reducer](axes, keepDims);
-    const [least, greatest] = isFloat(dtype) ? [-Infinity, Infinity] : rangeOf(dtype);
-    return full(keptShape(across), reducer === 'max' ? least : greatest, { dtype });
+    if (!isExtreme) return values[reducer](axes, { ...keepDims, dtype });
+    if (shard.partition.count > 0) return values[reducer](axes, keepDims);
+    return new Tensor(constant(rangeOf(dtype)[reducer === 'max' ? 0 : 1], dtype, keptShape(across)));
   };
   return reduceTensor(shard.partition.ranks, operation, partial, reducer);
 }
@@ -105,7 +110,8 @@ function norm(across: Across): Tensor {
   if (!euclidean && axes.length !== 1) throw unsupported('norm', `ord ${describeValue(options.ord)} over several axes`);
   const ord = euclidean ? 2 : vectorOrder(options.ord);
   if (Number.isFinite(ord)) return statistic(across, (source, reducing) => powerNorm(asFloat(source), reducing, ord));
-  return combined(across, ord < 0 ? 'min' : across.count > 0 ? 'max' : 'sum', floats(shard.local).abs());
+  const magnitudes = new Tensor(asFloat(nodeOf('norm', shard.local))).abs();
+  return combined(across, ord < 0 ? 'min' : across.count > 0 ? 'max' : 'sum', magnitudes);
 }
 
 /** The extreme is found first, and then the least position at which a rank has it. */
@@ -122,14 +128,14 @@ function position(across: Across, reducer: 'min' | 'max'): Tensor {
     evaluate(found);
     return found;
   });
-  const best = combined(across, reducer, own?.[0]).data();
+  const best = combined(across, reducer, own?.[0]);
   const positions = new Float64Array(sizeOf(shape)).fill(Infinity);
   if (own) {
-    const [values, places] = own.map((found) => found.data());
+    const [hasBest, places] = [own[0].eq(best).or(own[0].isNaN()), own[1]].map((found) => found.data());
     const inner = sizeOf(axes.filter((other) => other > axis).map((other) => local.shape[other]));
     const block = partition.count * inner;
     places.forEach((place: number, i: number) => {
-      if (values[i] !== best[i] && !Number.isNaN(values[i])) return;
+      if (!hasBest[i]) return;
       positions[i] = (Math.floor(place / block) * partition.size + partition.range.start) * inner + (place % block);
     });
   }
@@ -161,26 +167,40 @@ const acrossRanks = {
 export type ReductionName = keyof typeof acrossRanks;
 export const reductionNames = Object.keys(acrossRanks) as ReductionName[];
 
+const ownOptions: Partial<Record<ReductionName, readonly (keyof Across['options'])[]>> = {
+  sum: ['dtype'],
+  prod: ['dtype'],
+  variance: ['ddof'],
+  std: ['ddof'],
+  norm: ['ord'],
+};
+
 function countOver(shard: Shard, axes: readonly number[]): number {
   const shape = wholeShape(shard);
   return sizeOf(axes.map((axis) => shape[axis]));
 }
 
 export function reduceShard(operation: ReductionName, shard: Shard, given: readonly unknown[]): Outcome {
-  const extra = ({ variance: ['ddof'], std: ['ddof'], norm: ['ord'] } as const)[operation as 'norm'];
-  const { axes, options } = reductionOf<Across['options']>(operation, [shard.local, ...given], extra);
+  const { source, axes, options, finish } = reductionOf<Across['options']>(
+    operation,
+    [shard.local, ...given],
+    ownOptions[operation],
+  );
   if (!axes.includes(shard.axis)) {
     const dropped = options.keepDims ? 0 : axes.filter((axis) => axis < shard.axis).length;
     return { ...shard, local: callMethod(shard.local, operation, given), axis: shard.axis - dropped };
   }
   if (options.skipNaN) throw unsupported(operation, 'skipNaN along the sharded axis');
-  const kept = acrossRanks[operation]({ operation, shard, axes, count: countOver(shard, axes), options });
-  return options.keepDims ? kept.clone() : kept.squeeze(axes).clone();
+  const working = { ...shard, local: new Tensor(source) };
+  const kept = acrossRanks[operation]({ operation, shard: working, axes, count: countOver(shard, axes), options });
+  return new Tensor(finish(nodeOf(operation, kept)));
 }
 
 export function softmaxOf(operation: 'softmax' | 'logSoftmax', shard: Shard, given: unknown = -1): Shard {
   const axes = axesArgument(operation, given, shard.local.ndim);
   if (!axes.includes(shard.axis)) return { ...shard, local: shard.local[operation](axes) };
+  const { source, restore } = widenedHalf(nodeOf(operation, shard.local));
   const across = { operation, shard, axes, count: countOver(shard, axes), options: {} };
-  return { ...shard, local: statistic(across, operation === 'softmax' ? softmaxOver : logSoftmaxOver) };
+  const result = (operation === 'softmax' ? softmaxOver : logSoftmaxOver)(source, reducingAcross(across));
+  return { ...shard, local: new Tensor(restore(result)) };
 }

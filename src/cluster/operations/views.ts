@@ -1,4 +1,5 @@
 // Views that leave every row where it is, and the operations that move rows between ranks.
+import { elementsOf, numbersOf } from '../../core/elements.ts';
 import { ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape, sizeOf } from '../../core/shape.ts';
 import { fromHostArray, toHostArray } from '../../tensor/host.ts';
@@ -104,9 +105,10 @@ export function takeFromShard(
     return { local: taken, axis: shard.axis + (axis < shard.axis ? taken.ndim - local.ndim : 0), partition };
   }
   if (options !== undefined) throw unsupported(operation, 'a mode along the sharded axis');
-  const { shape, data } = indices instanceof Tensor ? toHostArray(operation, indices) : readData(operation, indices);
+  const { shape, dtype, data } =
+    indices instanceof Tensor ? toHostArray(operation, indices) : readData(operation, indices);
   const whole = wholeShape(shard);
-  const rows = Array.from(data, (index) => checkIndex(operation, index, whole, axis));
+  const rows = Array.from(numbersOf(dtype, data), (index) => checkIndex(operation, index, whole, axis));
   together(partition.ranks, operation, () => rows, String);
   const byOwner = partition.offsets.slice(1).map((): number[] => []);
   rows.forEach((row, i) => byOwner[partition.ownerOf(row)].push(i));
@@ -140,7 +142,7 @@ export function recut(operation: string, shard: Shard, target: Partition): Shard
   const overlaps = (data: typeof own.data, { range }: Partition, other: Partition): Parcel[] =>
     other.offsets.slice(1).map((stop, rank) => {
       const [from, to] = [other.offsets[rank], stop].map((row) => Math.max(row - range.start, 0) * width);
-      return [rank, data.subarray(from, to)];
+      return [rank, elementsOf(own.dtype, data, from, to)];
     });
   ranks.exchange(overlaps(own.data, partition, target), overlaps(moved.data, target, partition));
   return { local: fromHostArray(moved).transpose(back).clone(), axis, partition: target };
