@@ -10,7 +10,7 @@ import { root } from '../scripts/entries.js';
 const folder = join(root, 'src/tensor/functions');
 const target = 'methods.generated.ts';
 /** Their functions do not read well as methods. */
-const skipped = [target, 'making.ts', 'networks.ts', 'random.ts', 'running.ts', 'types.ts'];
+const skipped = [target, 'complex.ts', 'making.ts', 'networks.ts', 'random.ts', 'running.ts', 'types.ts'];
 
 const isExported = (node) => ts.getCombinedModifierFlags(node) & ts.ModifierFlags.Export;
 

@@ -1,11 +1,11 @@
 // Forward mode: from the variables of a tape on to its outputs.
-import { isFloat } from '../core/dtype.ts';
+import { isInexact } from '../core/dtype.ts';
 import { apply, convert } from '../expr/elementwise.ts';
 import { type Node, type Primitive, createNode, release, retain } from '../expr/node.ts';
 import { matmul, reduce } from '../expr/reductions.ts';
 import { type Entry, Tape } from '../expr/tape.ts';
 import { broadcast } from '../expr/views.ts';
-import { timesPartial } from './elementwise.ts';
+import { throughOperator } from './complex.ts';
 import { Ledger } from './ledger.ts';
 import { timesWeights } from './reductions.ts';
 import { reverse, throughCall } from './reverse.ts';
@@ -21,7 +21,9 @@ function throughEntry(entry: Entry, tangents: Tangents): Node | undefined {
   const { node, operation, inputs } = entry;
   const [first, second] = tangents;
   if ('operator' in operation) {
-    const sum = sumOf(tangents.map((tangent, i) => tangent && timesPartial(operation.operator, entry, i, tangent)));
+    const sum = sumOf(
+      tangents.map((tangent, i) => tangent && throughOperator('forward', operation.operator, entry, i, tangent)),
+    );
     return sum && broadcast('jvp', sum, node.shape);
   }
   if (operation.kind === 'alias' || operation.kind === 'convert') return convert(first as Node, node.dtype);
@@ -31,7 +33,7 @@ function throughEntry(entry: Entry, tangents: Tangents): Node | undefined {
     return reduce('sum', timesWeights(operation.reducer, operation.axes, entry, first as Node), operation.axes);
   }
   // All the rest only move elements, and move tangents alike.
-  const moved = inputs.map((input, i) => tangents[i] ?? (isFloat(input.dtype) ? zerosLike(input) : input));
+  const moved = inputs.map((input, i) => tangents[i] ?? (isInexact(input.dtype) ? zerosLike(input) : input));
   return createNode(operation, node.shape, node.dtype, moved);
 }
 
@@ -44,7 +46,7 @@ function addThroughCall(
   needed: ReadonlySet<Node>,
 ): void {
   const tangents = inputs.map((input) => ledger.of(input));
-  const floats = outputs.filter((output) => isFloat(output.dtype) && needed.has(output));
+  const floats = outputs.filter((output) => isInexact(output.dtype) && needed.has(output));
   if (floats.length === 0) return;
   const tape = new Tape();
   try {

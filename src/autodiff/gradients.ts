@@ -1,5 +1,6 @@
 // Gradients, and products with the Jacobian.
-import { LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
+import { isComplex } from '../core/dtype.ts';
+import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
 import { formatShape } from '../core/shape.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { constant } from '../expr/leaves.ts';
@@ -49,6 +50,11 @@ function withGradient(
         const got = isBare ? `shape ${formatShape(loss.shape)}` : 'an array or a record';
         throw new ShapeError(
           `${operation}: the function must give one number, not ${got}: reduce it with sum or mean, or use jacobian`,
+        );
+      }
+      if (isComplex(loss.dtype)) {
+        throw new DTypeError(
+          `${operation}: the function must give a real number, not ${loss.dtype}: take .re or abs(), or use jacobian`,
         );
       }
       const gradients = reverse(tape, [[loss, constant(1, loss.dtype, loss.shape)]], input.nodes, tensorOf);

@@ -1,5 +1,5 @@
 // One call of a user's function, on a tape.
-import { isFloat } from '../core/dtype.ts';
+import { isInexact } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
 import { formatShape, sameShape } from '../core/shape.ts';
 import { convert } from '../expr/elementwise.ts';
@@ -39,7 +39,7 @@ export function checkPositions(operation: string, argnums: unknown): number[] {
 
 function floatNode(operation: string, what: string, leaf: unknown, path: string): Node {
   const node = nodeFrom(operation, leaf);
-  if (isFloat(node.dtype)) return node;
+  if (isInexact(node.dtype)) return node;
   throw new DTypeError(
     `${operation}: ${what}${path && ` at ${path}`} is ${node.dtype}, and only floats have derivatives: convert with astype`,
   );

@@ -1,4 +1,5 @@
 // The partial derivatives of sums and extremes. Both modes use them. A product of floats is a primitive, with its own rule.
+import { partOf } from '../core/dtype.ts';
 import { apply, convert } from '../expr/elementwise.ts';
 import { constant } from '../expr/leaves.ts';
 import type { Node, Reducer } from '../expr/node.ts';
@@ -14,6 +15,6 @@ export function timesWeights(
 ): Node {
   if (reducer === 'sum') return change;
   const chosen = apply('or', apply('eq', source, node), apply('isNaN', source));
-  const ties = reduce('sum', convert(chosen, node.dtype), axes);
+  const ties = reduce('sum', convert(chosen, partOf(node.dtype)), axes);
   return apply('where', chosen, apply('div', change, ties), constant(0, node.dtype));
 }

@@ -1,13 +1,14 @@
 // Reverse mode: from the outputs of a tape back to its variables. What it makes are ordinary nodes.
 import { LinfuseError } from '../core/errors.ts';
 import { formatShape, sameShape } from '../core/shape.ts';
-import { apply, convert } from '../expr/elementwise.ts';
+import { conjugate, projected } from '../expr/complex.ts';
+import { apply } from '../expr/elementwise.ts';
 import { constant } from '../expr/leaves.ts';
 import type { Node, Primitive } from '../expr/node.ts';
 import { matmul, reduce } from '../expr/reductions.ts';
 import type { Entry, Tape } from '../expr/tape.ts';
 import { type Range, broadcast, permute, reshape, scatter, slice, update } from '../expr/views.ts';
-import { timesPartial } from './elementwise.ts';
+import { throughOperator } from './complex.ts';
 import { Ledger } from './ledger.ts';
 import { timesWeights } from './reductions.ts';
 import {
@@ -26,7 +27,7 @@ function throughProduct(cotangent: Node, other: Node, position: number, masked: 
   const zero = constant(0, other.dtype);
   const flows = (): Node => reduce('any', apply('ne', cotangent, zero), [position === 0 ? rank - 2 : rank - 1]);
   const used = masked ? apply('where', flows(), other, zero) : other;
-  const flipped = permute(used, [...other.shape.keys()].toSpliced(-2, 2, rank - 1, rank - 2));
+  const flipped = permute(conjugate(used), [...other.shape.keys()].toSpliced(-2, 2, rank - 1, rank - 2));
   return position === 0 ? matmul(cotangent, flipped) : matmul(flipped, cotangent);
 }
 
@@ -37,11 +38,11 @@ function throughEntry(entry: Entry, position: number, cotangent: Node, masked: b
     case 'unary':
     case 'binary':
     case 'ternary': {
-      const product = timesPartial(operation.operator, entry, position, cotangent);
+      const product = throughOperator('reverse', operation.operator, entry, position, cotangent);
       return product && sumTo(product, input.shape);
     }
     case 'convert':
-      return convert(cotangent, input.dtype);
+      return projected(cotangent, input.dtype);
     case 'alias':
     case 'reshape':
       return reshape(cotangent, input.shape);
@@ -108,7 +109,7 @@ export function throughCall(
         `grad: the derivative of ${name} gives ${formatShape(cotangent.shape)} for an input of ${formatShape(input.shape)}`,
       );
     }
-    return convert(cotangent, input.dtype);
+    return projected(cotangent, input.dtype);
   });
 }
 

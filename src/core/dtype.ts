@@ -159,9 +159,9 @@ export function partOf(dtype: DType): DType {
   return table[dtype].part ?? dtype;
 }
 
-/** The least complex type that holds a float. */
-export function complexOf(dtype: AnyFloat): ComplexType {
-  return dtypes.find((other) => table[other].part === computeTypeOf(dtype)) as ComplexType;
+/** The least complex type that holds a float. A complex type is its own. */
+export function complexOf(dtype: AnyFloat | ComplexType): ComplexType {
+  return dtypes.find((other) => table[other].part === computeTypeOf(partOf(dtype))) as ComplexType;
 }
 
 /** The integer type of a kind and size, if there is one. */
@@ -271,6 +271,11 @@ export function promote(one: DType, other: DType): DType {
 /** The float or complex type that values of a type are computed in by `sqrt`, `div` and the like. */
 export function inexactOf(dtype: DType): AnyFloat | ComplexType {
   return isInexact(dtype) ? dtype : defaultFloat;
+}
+
+export function checkReal(operation: string, dtype: DType): void {
+  if (isComplex(dtype))
+    throw new DTypeError(`${operation}: it takes real values, not ${dtype}: pass .re, .im or abs()`);
 }
 
 export function checkDType(operation: string, dtype: unknown): DType {

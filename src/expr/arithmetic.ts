@@ -6,6 +6,7 @@ import {
   computeTypeOf,
   greatestOf,
   integerOf,
+  isComplex,
   isFloat,
   isHalf,
   isInteger,
@@ -82,6 +83,7 @@ export function integerPower(k: Builder, base: Value, exponent: Value): Value {
 }
 
 export function isFinite(a: Value): Value {
+  if (isComplex(a.dtype)) return isFinite(a.re()).and(isFinite(a.im()));
   return a.abs().le(greatestOf(a.dtype as FloatType));
 }
 

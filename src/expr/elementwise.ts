@@ -1,6 +1,8 @@
 import {
   type DType,
   bytesPerElement,
+  checkReal,
+  computeTypeOf,
   convertValue,
   defaultInteger,
   inexactOf,
@@ -11,15 +13,16 @@ import {
   isInexact,
   isInteger,
   isLong,
+  partOf,
   promote,
   rangeOf,
 } from '../core/dtype.ts';
 import { DTypeError } from '../core/errors.ts';
-import { broadcastShapes, sizeOf } from '../core/shape.ts';
+import { broadcastShapes, sameShape, sizeOf } from '../core/shape.ts';
 import { boundsOf, boundsOfResult, liesIn } from './bounds.ts';
 import { constant, constantOf, isUniform, scalarParameter } from './leaves.ts';
 import { type Node, type Operation, createNode, isElementwise } from './node.ts';
-import { type Operator, type OperatorName, operators } from './operators.ts';
+import { type Operator, type OperatorName, operators, resultTypeOf } from './operators.ts';
 
 const kinds = ['unary', 'binary', 'ternary'] as const;
 const conversion: Operation = { kind: 'convert' };
@@ -33,9 +36,27 @@ function beforeWidening({ operation, inputs: [input], dtype }: Node): Node | und
   return widens && liesIn(rangeOf(input.dtype), dtype) ? input : undefined;
 }
 
+const isJoined = ({ operation }: Node): boolean => 'operator' in operation && operation.operator === 'complex';
+
+/** The real and the imaginary part of a complex node. A real node is its only part. */
+export function partsOf(node: Node): Node[] {
+  if (!isComplex(node.dtype)) return [node];
+  return (['re', 'im'] as const).map((name, i) =>
+    isJoined(node) && sameShape(node.inputs[i].shape, node.shape) ? node.inputs[i] : apply(name, node),
+  );
+}
+
+/** In the precision of a type, and still real if it was. */
+export function inPrecisionOf(node: Node, dtype: DType): Node {
+  return convert(node, isComplex(node.dtype) ? dtype : partOf(dtype));
+}
+
 export function convert(node: Node, dtype: DType): Node {
   const { operation, shape, dtype: from } = node;
   if (from === dtype) return node;
+  if (isComplex(from) && !isComplex(dtype) && !isBool(dtype)) {
+    throw new DTypeError(`${dtype} cannot hold the imaginary parts of ${from}: pass .re, .im or abs()`);
+  }
   if (node.size === 0) return constant(0, dtype, shape);
   if (operation.kind === 'constant') {
     const wraps = !isFloat(from) && [from, dtype].some((side) => isLong(side) && !isPlainLong(operation.value, side));
@@ -45,6 +66,9 @@ export function convert(node: Node, dtype: DType): Node {
   if (operation.kind === 'parameter' && operation.scalar && from === 'float64' && isFloat(dtype)) {
     return scalarParameter(operation.slot, dtype, shape);
   }
+  // The parts of a plain `{ re, im }` fold, so that no device needs the wider type.
+  if (node.weak && isComplex(dtype) && isJoined(node))
+    return apply('complex', ...node.inputs.map((part) => convert(part, partOf(dtype))));
   const narrower = beforeWidening(node);
   if (narrower) return convert(narrower, dtype);
   return (node.weak && asChoice(node, dtype)) || createNode(conversion, shape, dtype, [node]);
@@ -85,7 +109,9 @@ function asChoice(node: Node, dtype: DType): Node | undefined {
   return apply('where', mask, ...[1, 0].map((truth) => convert(valueIf(truth, node), dtype)));
 }
 
-function workingType(name: OperatorName, { typing, predicate }: Operator, common: DType): DType {
+function workingType(name: OperatorName, { typing, predicate, complex, gives }: Operator, common: DType): DType {
+  if (!complex) checkReal(name, common);
+  if (gives === 'complex') return computeTypeOf(inexactOf(common));
   if ((typing === 'bits' || typing === 'integer') && isInexact(common)) {
     throw new DTypeError(`${name}: it takes integers, not ${common}: convert with astype`);
   }
@@ -105,9 +131,8 @@ function constantPower(base: Node, exponent: number | undefined): Node | undefin
   if (isHalf(base.dtype)) return undefined;
   if (exponent === 3) return apply('mul', apply('square', base), base);
   if (exponent === 4) return apply('square', apply('square', base));
-  if (!isFloat(base.dtype)) return undefined;
-  if (exponent === -1) return apply('reciprocal', base);
-  if (exponent !== 0.5) return undefined;
+  if (exponent === -1 && isInexact(base.dtype)) return apply('reciprocal', base);
+  if (exponent !== 0.5 || !isFloat(base.dtype)) return undefined;
   const lowest = apply('eq', base, constant(-Infinity, base.dtype));
   return apply('where', lowest, constant(Infinity, base.dtype), apply('abs', apply('sqrt', base)));
 }
@@ -133,10 +158,16 @@ function inOneWord(name: OperatorName, inputs: readonly Node[]): Node | undefine
   return predicate ? narrow : convert(narrow, dtype);
 }
 
+/** A binary operator of a real and a complex operand, on each part of the latter. */
+function partByPart(name: OperatorName, operands: readonly Node[], working: DType): Node {
+  const [a, b] = operands.map((operand) => partsOf(inPrecisionOf(operand, working)));
+  return apply('complex', apply(name, a[0], b[0]), apply(name, a[1] ?? a[0], b[1] ?? b[0]));
+}
+
 /** An elementwise operator: it broadcasts and promotes its operands, and folds them if all are constants. */
 export function apply(name: OperatorName, ...operands: Node[]): Node {
   const operator = operators[name];
-  const { typing, conditional, predicate } = operator;
+  const { typing, conditional, scales } = operator;
   let { shape } = operands[0];
   let common: DType = 'bool';
   for (let i = 0; i < operands.length; i++) {
@@ -144,8 +175,10 @@ export function apply(name: OperatorName, ...operands: Node[]): Node {
     if (typing !== 'logical' && !(conditional && i === 0)) common = promote(common, operands[i].dtype);
   }
   const working = workingType(name, operator, common);
-  const dtype = predicate ? 'bool' : working;
+  const dtype = resultTypeOf(operator, working);
   if (sizeOf(shape) === 0) return constant(0, dtype, shape);
+  if (isComplex(working) && scales?.some((i) => !isComplex(operands[i].dtype)))
+    return partByPart(name, operands, working);
 
   const inputs = operands.map((operand, i) => convert(operand, conditional && i === 0 ? 'bool' : working));
   if (inputs.every((input) => input.operation.kind === 'constant')) {

@@ -1,13 +1,26 @@
 // The operator table. A new elementwise operator is one row here, and its public name.
-import { type DType, isBool, isFloat, isLong, isNarrow, rangeOf } from '../core/dtype.ts';
-import type { Builder } from '../kernel/builder.ts';
+import {
+  type AnyFloat,
+  type DType,
+  complexOf,
+  isBool,
+  isComplex,
+  isFloat,
+  isInexact,
+  isLong,
+  isNarrow,
+  partOf,
+  rangeOf,
+} from '../core/dtype.ts';
+import { type Builder, realOnly } from '../kernel/builder.ts';
+import * as complex from '../kernel/emulation/complex.ts';
 import type { MathsFunction } from '../kernel/ir.ts';
 import type { Value } from '../kernel/value.ts';
 import { logAddExp, sigmoid, silu, softplus } from './activations.ts';
 import { convertSaturating, floorDivide, integerPower, isFinite, lerp, modulo, shift } from './arithmetic.ts';
 import { isInf, nextAfter, signBit } from './float-bits.ts';
 import { largeScaledDown, smallScaledUp, splitFloat, wholePowerOfTwo } from './magnitudes.ts';
-import { chainOver, cosine } from './slopes.ts';
+import { chainOver, cosine, sech } from './slopes.ts';
 import { threefry, threefryInKernel } from './threefry.ts';
 
 /** The type in which an operator works, given the common type of its operands. */
@@ -36,13 +49,22 @@ export interface Operator {
   readonly conditional?: true;
   /** The result is one of the operands, so it needs no narrowing. */
   readonly selects?: true;
-  /** Rough work for one element, in additions. */
+  /** It takes complex numbers. Any other operator refuses them. */
+  readonly complex?: true;
+  /** The result has the type of a part of the working type, or is the complex number with such parts. */
+  readonly gives?: 'real' | 'complex';
+  /** The operands that, if they are real, act on each part of the other. So no infinity meets an imaginary part of 0. */
+  readonly scales?: readonly number[];
+  /** Rough work for one real element, in additions. */
   readonly cost: number;
   /**
    * Its partial derivative by each operand, as a formula in the operands a, b, c and the result y. An operator that never
-   * gives a float has none, nor has one through which no gradient ever flows.
+   * gives a real float has none, nor has one through which no gradient ever flows. Those that are not analytic on complex
+   * numbers have further rules in `autodiff/complex.ts`.
    */
   readonly derivative: readonly string[];
+  /** The same for complex operands, where the formulas above hold only for real ones. */
+  readonly complexDerivative?: readonly string[];
   /** For one with no public name, the formula that stands for it in a printed derivative. */
   readonly spelled?: string;
   /** Its meaning, in kernel IR. `dtype` is the result's, which may be narrower than the registers. */
@@ -55,6 +77,7 @@ function maths(name: MathsFunction, slope: string, fold?: (a: number) => number)
   return {
     arity: 1,
     typing: 'float',
+    ...(!realOnly.has(name) && { complex: true }),
     cost: 20,
     derivative: [slope],
     lower: (k, a) => k.maths(name, a),
@@ -63,7 +86,7 @@ function maths(name: MathsFunction, slope: string, fold?: (a: number) => number)
 }
 
 function rounding(name: 'floor' | 'ceil' | 'trunc' | 'round', fold: (a: number) => number): Operator {
-  const lower = (_: Builder, a: Value): Value => (isFloat(a.dtype) ? a[name]() : a);
+  const lower = (_: Builder, a: Value): Value => (isInexact(a.dtype) ? a[name]() : a);
   return { arity: 1, typing: 'same', cost: 1, derivative: ['0'], lower, fold: (_, a) => fold(a) };
 }
 
@@ -77,11 +100,21 @@ function numericOrLogical(
   derivative: readonly string[],
   fold: Operator['fold'],
 ): Operator {
-  return { arity: 2, typing, cost: 1, derivative, lower: (_, a, b) => a[a.dtype === 'bool' ? logic : name](b), fold };
+  const lower = (_: Builder, a: Value, b: Value): Value => a[a.dtype === 'bool' ? logic : name](b);
+  return { arity: 2, typing, ...(typing !== 'bits' && { complex: true }), cost: 1, derivative, lower, fold };
 }
 
 function comparison(name: 'eq' | 'ne' | 'lt' | 'le' | 'gt' | 'ge', fold: Operator['fold']): Operator {
-  return { arity: 2, typing: 'number', predicate: true, cost: 1, derivative: [], lower: (_, a, b) => a[name](b), fold };
+  return {
+    arity: 2,
+    typing: 'number',
+    complex: true,
+    predicate: true,
+    cost: 1,
+    derivative: [],
+    lower: (_, a, b) => a[name](b),
+    fold,
+  };
 }
 
 function logical(name: 'and' | 'or' | 'xor', fold: Operator['fold']): Operator {
@@ -92,7 +125,13 @@ const times = (dtype: DType, a: number, b: number): number =>
   isFloat(dtype) || isLong(dtype) ? a * b : Math.imul(a, b);
 const roundToEven = (a: number): number => (Math.abs(a % 1) === 0.5 ? 2 * Math.round(a / 2) : Math.round(a));
 
+function abs(_: Builder, a: Value): Value {
+  if (isComplex(a.dtype)) return complex.abs(complex.split(a));
+  return rangeOf(a.dtype)[0] < 0 ? a.abs() : a;
+}
+
 function sign(k: Builder, a: Value): Value {
+  if (isComplex(a.dtype)) return complex.join(complex.sign(complex.split(a)));
   const otherwise = isFloat(a.dtype) ? a.isNaN().select(a, 0) : a;
   const notPositive = rangeOf(a.dtype)[0] < 0 ? a.lt(0).select(k.literal(a.dtype, -1), otherwise) : otherwise;
   return a.gt(0).select(1, notPositive);
@@ -100,14 +139,18 @@ function sign(k: Builder, a: Value): Value {
 
 // prettier-ignore
 const table = {
-  neg: { arity: 1, typing: 'signed', cost: 1, derivative: ['-1'], lower: (_, a) => a.neg(), fold: (_, a) => -a },
-  positive: { arity: 1, typing: 'signed', cost: 0, derivative: ['1'], lower: (_, a) => a, fold: (_, a) => a },
-  abs: { arity: 1, typing: 'same', cost: 1, derivative: ['sign(a)'], lower: (_, a) => (rangeOf(a.dtype)[0] < 0 ? a.abs() : a), fold: (_, a) => Math.abs(a) },
-  sign: { arity: 1, typing: 'number', cost: 4, derivative: ['0'], lower: sign, fold: (_, a) => Math.sign(a) + 0 },
-  square: { arity: 1, typing: 'number', cost: 1, derivative: ['2 * a'], lower: (_, a) => a.mul(a), fold: (dtype, a) => times(dtype, a, a) },
-  sqrt: { arity: 1, typing: 'float', cost: 5, derivative: ['1 / (2 * y)'], lower: (_, a) => a.sqrt(), fold: (_, a) => Math.sqrt(a) },
-  rsqrt: { arity: 1, typing: 'float', cost: 9, derivative: ['-(y / 2) / a'], lower: (k, a) => k.instruction('div', 1, a.sqrt()), fold: (_, a) => 1 / Math.sqrt(a) },
-  reciprocal: { arity: 1, typing: 'float', cost: 4, derivative: ['-y / a'], lower: (k, a) => k.instruction('div', 1, a), fold: (_, a) => 1 / a },
+  neg: { arity: 1, typing: 'signed', complex: true, cost: 1, derivative: ['-1'], lower: (_, a) => a.neg(), fold: (_, a) => -a },
+  positive: { arity: 1, typing: 'signed', complex: true, cost: 0, derivative: ['1'], lower: (_, a) => a, fold: (_, a) => a },
+  abs: { arity: 1, typing: 'same', complex: true, gives: 'real', cost: 1, derivative: ['sign(a)'], lower: abs, fold: (_, a) => Math.abs(a) },
+  sign: { arity: 1, typing: 'number', complex: true, cost: 4, derivative: ['0'], lower: sign, fold: (_, a) => Math.sign(a) + 0 },
+  re: { arity: 1, typing: 'same', complex: true, gives: 'real', cost: 0, derivative: ['1'], lower: (_, a) => (isComplex(a.dtype) ? a.re() : a), fold: (_, a) => a },
+  im: { arity: 1, typing: 'same', complex: true, gives: 'real', cost: 0, derivative: ['0'], lower: (k, a) => (isComplex(a.dtype) ? a.im() : k.literal(a.dtype, 0, a.lanes)), fold: () => 0 },
+  conj: { arity: 1, typing: 'same', complex: true, cost: 1, derivative: ['1'], lower: (_, a) => (isComplex(a.dtype) ? complex.join(complex.conj(complex.split(a))) : a), fold: (_, a) => a },
+  angle: { arity: 1, typing: 'float', complex: true, gives: 'real', cost: 30, derivative: ['0'], lower: (k, a) => (isComplex(a.dtype) ? complex.angle(complex.split(a)) : k.maths('atan2', 0, a)), fold: (_, a) => Math.atan2(0, a) },
+  square: { arity: 1, typing: 'number', complex: true, cost: 1, derivative: ['2 * a'], lower: (_, a) => a.mul(a), fold: (dtype, a) => times(dtype, a, a) },
+  sqrt: { arity: 1, typing: 'float', complex: true, cost: 5, derivative: ['1 / (2 * y)'], lower: (_, a) => a.sqrt(), fold: (_, a) => Math.sqrt(a) },
+  rsqrt: { arity: 1, typing: 'float', complex: true, cost: 9, derivative: ['-(y / 2) / a'], lower: (k, a) => k.instruction('div', 1, a.sqrt()), fold: (_, a) => 1 / Math.sqrt(a) },
+  reciprocal: { arity: 1, typing: 'float', complex: true, cost: 4, derivative: ['-y / a'], lower: (k, a) => k.instruction('div', 1, a), fold: (_, a) => 1 / a },
   cbrt: maths('cbrt', '1 / (3 * y^2)', Math.cbrt),
   exp: maths('exp', 'y', Math.exp),
   exp2: maths('exp2', 'log(2) * y', (a) => 2 ** a),
@@ -121,38 +164,39 @@ const table = {
   tan: maths('tan', '1 + y^2', Math.tan),
   asin: maths('asin', '1 / sqrt(oneLessSquare(a))', Math.asin),
   acos: maths('acos', '-1 / sqrt(oneLessSquare(a))', Math.acos),
-  atan: maths('atan', '1 / hypot(a, 1) / hypot(a, 1)', Math.atan),
+  atan: { ...maths('atan', '1 / hypot(a, 1) / hypot(a, 1)', Math.atan), complexDerivative: ['1 / (1 + a^2)'] },
   sinh: maths('sinh', 'cosh(a)', Math.sinh),
   cosh: maths('cosh', 'sinh(a)', Math.cosh),
   tanh: maths('tanh', 'sech(a)^2', Math.tanh),
-  asinh: maths('asinh', '1 / hypot(a, 1)', Math.asinh),
+  asinh: { ...maths('asinh', '1 / hypot(a, 1)', Math.asinh), complexDerivative: ['1 / sqrt(1 + a^2)'] },
   acosh: maths('acosh', '1 / (sqrt(a - 1) * sqrt(a + 1))', Math.acosh),
   atanh: maths('atanh', '1 / oneLessSquare(a)', Math.atanh),
   erf: maths('erf', '2 / sqrt(pi) * exp(-a^2)'),
   erfc: maths('erfc', '-2 / sqrt(pi) * exp(-a^2)'),
   floor: rounding('floor', Math.floor),
   ceil: rounding('ceil', Math.ceil),
-  round: rounding('round', roundToEven),
+  round: { ...rounding('round', roundToEven), complex: true },
   trunc: rounding('trunc', Math.trunc),
   sigmoid: { arity: 1, typing: 'float', cost: 28, derivative: ['(sech(a / 2) / 2)^2'], lower: sigmoid },
   relu: { arity: 1, typing: 'number', cost: 1, derivative: ['a > 0 ? 1 : 0'], lower: (_, a) => a.maximum(0), fold: (_, a) => Math.max(a, 0) },
   softplus: { arity: 1, typing: 'float', cost: 44, derivative: ['sigmoid(a)'], lower: softplus },
   silu: { arity: 1, typing: 'float', cost: 32, derivative: ['sigmoid(a) + chain((sech(a / 2) / 2)^2, a)'], lower: silu },
   gelu: maths('gelu', 'erfc(-a / sqrt(2)) / 2 + chain(exp(-a^2 / 2), a) / sqrt(2 * pi)'),
-  isNaN: { arity: 1, typing: 'float', predicate: true, cost: 1, derivative: [], lower: (_, a) => a.isNaN(), fold: (_, a) => Number.isNaN(a) },
-  isFinite: { arity: 1, typing: 'float', predicate: true, cost: 2, derivative: [], lower: (_, a) => isFinite(a), fold: (_, a) => Number.isFinite(a) },
-  isInf: { arity: 1, typing: 'float', predicate: true, cost: 2, derivative: [], lower: (_, a) => isInf(a), fold: (_, a) => Math.abs(a) === Infinity },
+  isNaN: { arity: 1, typing: 'float', complex: true, predicate: true, cost: 1, derivative: [], lower: (_, a) => a.isNaN(), fold: (_, a) => Number.isNaN(a) },
+  isFinite: { arity: 1, typing: 'float', complex: true, predicate: true, cost: 2, derivative: [], lower: (_, a) => isFinite(a), fold: (_, a) => Number.isFinite(a) },
+  isInf: { arity: 1, typing: 'float', complex: true, predicate: true, cost: 2, derivative: [], lower: (_, a) => isInf(a), fold: (_, a) => Math.abs(a) === Infinity },
   signBit: { arity: 1, typing: 'float', predicate: true, cost: 1, derivative: [], lower: (_, a) => signBit(a), fold: (_, a) => a < 0 || Object.is(a, -0) },
   bitwiseInvert: { arity: 1, typing: 'bits', cost: 2, derivative: [], lower: (_, a) => (isBool(a.dtype) ? a.not() : a.neg().sub(1)), fold: (dtype, a) => (isBool(dtype) ? !a : -a - 1) },
   not: { arity: 1, typing: 'logical', cost: 1, derivative: [], lower: (_, a) => a.not(), fold: (_, a) => !a },
 
   add: numericOrLogical('same', 'add', 'or', ['1', '1'], (_, a, b) => a + b),
-  sub: { arity: 2, typing: 'signed', cost: 1, derivative: ['1', '-1'], lower: (_, a, b) => a.sub(b), fold: (_, a, b) => a - b },
-  mul: numericOrLogical('same', 'mul', 'and', ['b', 'a'], times),
-  div: { arity: 2, typing: 'float', cost: 4, derivative: ['1 / b', '-y / b'], lower: (_, a, b) => a.div(b), fold: (_, a, b) => a / b },
+  sub: { arity: 2, typing: 'signed', complex: true, cost: 1, derivative: ['1', '-1'], lower: (_, a, b) => a.sub(b), fold: (_, a, b) => a - b },
+  mul: { ...numericOrLogical('same', 'mul', 'and', ['b', 'a'], times), scales: [0, 1] },
+  div: { arity: 2, typing: 'float', complex: true, scales: [1], cost: 4, derivative: ['1 / b', '-y / b'], lower: (_, a, b) => a.div(b), fold: (_, a, b) => a / b },
   floorDiv: { arity: 2, typing: 'number', cost: 30, derivative: ['0', '0'], lower: floorDivide },
   mod: { arity: 2, typing: 'number', cost: 30, derivative: ['1', '-floorDiv(a, b)'], lower: modulo },
-  pow: { arity: 2, typing: 'number', cost: 60, derivative: ['chain(b, a^(b - 1))', 'chain(y, log(a))'], lower: (k, a, b) => (isFloat(a.dtype) ? k.maths('pow', a, b) : integerPower(k, a, b)) },
+  pow: { arity: 2, typing: 'number', complex: true, cost: 60, derivative: ['chain(b, a^(b - 1))', 'chain(y, log(a))'], lower: (k, a, b) => (isInexact(a.dtype) ? k.maths('pow', a, b) : integerPower(k, a, b)) },
+  complex: { arity: 2, typing: 'float', gives: 'complex', cost: 0, derivative: [], lower: (k, a, b) => k.complex(a, b) },
   atan2: { arity: 2, typing: 'float', cost: 30, derivative: ['cosine(b, a) / hypot(a, b)', '-cosine(a, b) / hypot(a, b)'], lower: (k, a, b) => k.maths('atan2', a, b), fold: (_, a, b) => Math.atan2(a, b) },
   hypot: { arity: 2, typing: 'float', cost: 20, derivative: ['cosine(a, b)', 'cosine(b, a)'], lower: (k, a, b) => k.maths('hypot', a, b), fold: (_, a, b) => Math.hypot(a, b) },
   minimum: numericOrLogical('same', 'minimum', 'and', ['a > b ? 0 : a == b ? 0.5 : 1', 'b > a ? 0 : a == b ? 0.5 : 1'], (_, a, b) => Math.min(a, b)),
@@ -175,19 +219,19 @@ const table = {
   shiftLeft: { arity: 2, typing: 'integer', cost: 3, derivative: [], lower: (_, a, b) => shift('shiftLeft', a, b) },
   shiftRight: { arity: 2, typing: 'integer', cost: 3, derivative: [], lower: (_, a, b) => shift('shiftRight', a, b) },
 
-  mad: { arity: 3, typing: 'number', cost: 2, derivative: ['b', 'a', '1'], lower: (_, a, b, c) => a.mad(b, c), fold: (dtype, a, b, c) => times(dtype, a, b) + c },
-  where: { arity: 3, typing: 'same', conditional: true, selects: true, cost: 1, derivative: ['0', 'a ? 1 : 0', 'a ? 0 : 1'], lower: (_, a, b, c) => a.select(b, c), fold: (_, a, b, c) => (a ? b : c) },
-  clamp: { arity: 3, typing: 'number', cost: 2, derivative: ['a < b || a > c ? 0 : 1', 'a < b && b <= c ? 1 : 0', 'a > c || b > c ? 1 : 0'], lower: (_, a, b, c) => a.maximum(b).minimum(c), fold: (_, a, b, c) => Math.min(Math.max(a, b), c) },
-  lerp: { arity: 3, typing: 'float', cost: 14, derivative: ['1 - c', 'c', 'b - a'], lower: (_, a, b, c) => lerp(a, b, c) },
+  mad: { arity: 3, typing: 'number', complex: true, cost: 2, derivative: ['b', 'a', '1'], lower: (_, a, b, c) => a.mad(b, c), fold: (dtype, a, b, c) => times(dtype, a, b) + c },
+  where: { arity: 3, typing: 'same', complex: true, conditional: true, selects: true, cost: 1, derivative: ['0', 'a ? 1 : 0', 'a ? 0 : 1'], lower: (_, a, b, c) => a.select(b, c), fold: (_, a, b, c) => (a ? b : c) },
+  clamp: { arity: 3, typing: 'number', complex: true, cost: 2, derivative: ['a < b || a > c ? 0 : 1', 'a < b && b <= c ? 1 : 0', 'a > c || b > c ? 1 : 0'], lower: (_, a, b, c) => a.maximum(b).minimum(c), fold: (_, a, b, c) => Math.min(Math.max(a, b), c) },
+  lerp: { arity: 3, typing: 'float', complex: true, cost: 14, derivative: ['1 - c', 'c', 'b - a'], lower: (_, a, b, c) => lerp(a, b, c) },
 
   // The rest have no public names.
   /** a * b, but 0 wherever a is: a link of the chain rule, where no gradient must not become NaN. */
-  chain: { arity: 2, typing: 'float', cost: 3, derivative: ['b', 'a'], spelled: 'a * b', lower: (_, a, b) => a.eq(0).select(a, a.mul(b)), fold: (_, a, b) => (a === 0 ? a : a * b) },
+  chain: { arity: 2, typing: 'float', complex: true, scales: [0, 1], cost: 3, derivative: ['b', 'a'], spelled: 'a * b', lower: (_, a, b) => a.eq(0).select(a, a.mul(b)), fold: (_, a, b) => (a === 0 ? a : a * b) },
   /** The same link, for a partial derivative b / c that may be out of range by itself. */
-  chainOver: { arity: 3, typing: 'float', cost: 10, derivative: ['b / c', 'chainOver(a, 1, c)', '-chainOver(y, 1, c)'], lower: (_, a, b, c) => chainOver(a, b, c) },
+  chainOver: { arity: 3, typing: 'float', complex: true, cost: 10, derivative: ['b / c', 'chainOver(a, 1, c)', '-chainOver(y, 1, c)'], lower: (_, a, b, c) => chainOver(a, b, c) },
   /** Parts of derivatives, whose own derivatives would cancel if they were written out. Formulas know `sech`. */
-  sech: { arity: 1, typing: 'float', cost: 24, derivative: ['-y * tanh(a)'], lower: (k, a) => k.instruction('div', 1, k.maths('cosh', a)), fold: (_, a) => 1 / Math.cosh(a) },
-  oneLessSquare: { arity: 1, typing: 'float', cost: 3, derivative: ['-2 * a'], spelled: '(1 - a) * (1 + a)', lower: (_, a) => a.neg().add(1).mul(a.add(1)) },
+  sech: { arity: 1, typing: 'float', complex: true, cost: 24, derivative: ['-y * tanh(a)'], lower: sech, fold: (_, a) => 1 / Math.cosh(a) },
+  oneLessSquare: { arity: 1, typing: 'float', complex: true, cost: 3, derivative: ['-2 * a'], spelled: '(1 - a) * (1 + a)', lower: (_, a) => a.neg().add(1).mul(a.add(1)) },
   cosine: { arity: 2, typing: 'float', cost: 30, derivative: ['cosine(b, a) * (cosine(b, a) / hypot(a, b))', '-y * (cosine(b, a) / hypot(a, b))'], spelled: 'a / hypot(a, b)', lower: cosine },
   /** The parts of a float, which keep a long product in range. */
   significand: { arity: 1, typing: 'float', cost: 10, derivative: ['exp2(-exponent(a))'], lower: (_, a) => splitFloat(a).significand },
@@ -210,4 +254,15 @@ export function lowerOperator(k: Builder, name: OperatorName, [a, b, c]: readonl
   const { lower, selects } = operators[name];
   const value = lower(k, a, b, c, dtype);
   return isNarrow(dtype) && !selects ? convertSaturating(k, value, dtype) : value;
+}
+
+/** The type of an operator's result, given the type in which it works. */
+export function resultTypeOf({ predicate, gives }: Operator, working: DType): DType {
+  if (!gives) return predicate ? 'bool' : working;
+  return gives === 'real' ? partOf(working) : complexOf(working as AnyFloat);
+}
+
+/** Rough work for one element, in additions. A complex result takes about four real ones. */
+export function costIn(name: OperatorName, result: DType): number {
+  return operators[name].cost * (isComplex(result) ? 4 : 1);
 }

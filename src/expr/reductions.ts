@@ -1,12 +1,15 @@
-import { type DType, computeTypeOf, isBool, isNarrow, promote } from '../core/dtype.ts';
+import { type DType, computeTypeOf, isBool, isComplex, isNarrow, promote } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { broadcastShapes, checkLimits, formatShape, sizeOf } from '../core/shape.ts';
-import { apply, convert } from './elementwise.ts';
+import { bilinear } from './complex.ts';
+import { apply, convert, inPrecisionOf } from './elementwise.ts';
 import { constant } from './leaves.ts';
 import { type Node, type Reducer, createNode } from './node.ts';
 import { broadcast } from './views.ts';
 
 const overNothing: Partial<Record<Reducer, number>> = { sum: 0, prod: 1, any: 0, all: 1 };
+
+const shortestTiledSide = 4;
 
 export function findsPosition(reducer: Reducer): boolean {
   return reducer === 'argmin' || reducer === 'argmax';
@@ -55,7 +58,7 @@ export function reduce(reducer: Reducer, source: Node, axes: readonly number[]):
 /** The sum of the products of two nodes that broadcast, in their common type. That of `bool` is `bool`, as in NumPy. */
 export function sumOfProducts(a: Node, b: Node, axes: readonly number[]): Node {
   const dtype = promote(a.dtype, b.dtype);
-  const products = apply('mul', ...[a, b].map((factor) => inRegisters(convert(factor, dtype))));
+  const products = apply('mul', ...[a, b].map((factor) => inRegisters(inPrecisionOf(factor, dtype))));
   return convert(reduce(isBool(dtype) ? 'any' : 'sum', products, axes), dtype);
 }
 
@@ -75,6 +78,9 @@ export function matmul(a: Node, b: Node): Node {
   const shape = checkLimits('matmul', [...batch, rows, columns]);
   if (depth === 0 || sizeOf(shape) === 0) return constant(0, dtype, shape);
   if (depth === 1) return apply('mul', a, b);
+  // Tiles are tuned for real numbers, and vendors' routines are called for those. A thin product only reads memory.
+  const isThin = Math.min(rows, columns) < shortestTiledSide && isComplex(a.dtype) && isComplex(b.dtype);
+  if (isComplex(dtype) && !isThin) return bilinear(matmul, inPrecisionOf(a, dtype), inPrecisionOf(b, dtype));
   const left = broadcast('matmul', convert(a, dtype), [...batch, rows, depth]);
   const right = broadcast('matmul', convert(b, dtype), [...batch, depth, columns]);
   return createNode({ kind: 'matmul' }, shape, dtype, [left, right]);

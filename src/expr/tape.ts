@@ -1,5 +1,5 @@
 // What a gradient needs to know of a computation: the nodes that depend on its variables, as they were made.
-import { isFloat } from '../core/dtype.ts';
+import { isInexact } from '../core/dtype.ts';
 import { constant } from './leaves.ts';
 import { type Node, type Operation, createNode, listeners, release, retain } from './node.ts';
 
@@ -45,7 +45,7 @@ export class Tape {
   note(node: Node): void {
     const { operation, inputs, dtype } = node;
     if (operation.kind === 'result') this.results.get(inputs[0])?.splice(operation.output, 1, this.hold(node));
-    if (!(isFloat(dtype) || operation.kind === 'call') || !inputs.some((input) => this.followed.has(input))) return;
+    if (!(isInexact(dtype) || operation.kind === 'call') || !inputs.some((input) => this.followed.has(input))) return;
     this.followed.add(this.hold(node));
     this.entries.push({ node, operation, inputs: inputs.map((input) => this.hold(input)) });
     if (operation.kind !== 'call') return;

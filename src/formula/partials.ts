@@ -3,16 +3,17 @@ import { type OperatorName, operators } from '../expr/operators.ts';
 import { parse } from './parse.ts';
 import type { Tree } from './tree.ts';
 
-const parsed = new Map<OperatorName, Tree[]>();
+const parsed = new Map<readonly string[], Tree[]>();
 
 export function isOperator(name: string): name is OperatorName {
   return Object.hasOwn(operators, name);
 }
 
 /** The partial derivative by each operand. */
-export function partialsOf(name: OperatorName): readonly Tree[] {
-  const partials = parsed.get(name) ?? operators[name].derivative.map((text) => parse(name, text));
-  parsed.set(name, partials);
+export function partialsOf(name: OperatorName, onComplex: boolean = false): readonly Tree[] {
+  const texts = (onComplex && operators[name].complexDerivative) || operators[name].derivative;
+  const partials = parsed.get(texts) ?? texts.map((text) => parse(name, text));
+  parsed.set(texts, partials);
   return partials;
 }
 

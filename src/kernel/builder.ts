@@ -61,7 +61,7 @@ const accepts: Record<Exclude<Instruction, 'select'>, (dtype: DType) => boolean>
   and: isBool, or: isBool, xor: isBool, not: isBool,
 };
 
-const realOnly: ReadonlySet<MathsFunction> = new Set(['cbrt', 'erf', 'erfc', 'gelu', 'atan2', 'hypot', 'fmod']);
+export const realOnly: ReadonlySet<MathsFunction> = new Set(['cbrt', 'erf', 'erfc', 'gelu', 'atan2', 'hypot', 'fmod']);
 
 const comparisons: ReadonlySet<Instruction> = new Set(['eq', 'ne', 'lt', 'le', 'isNaN']);
 

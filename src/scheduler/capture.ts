@@ -7,7 +7,7 @@ import { databaseVersion } from '../database/lookup.ts';
 import { arrayParameter, constant, scalarParameter } from '../expr/leaves.ts';
 import { type Node, type Pin, createNode, isElementwise } from '../expr/node.ts';
 import { operationKey } from '../expr/operation-key.ts';
-import { operators } from '../expr/operators.ts';
+import { costIn } from '../expr/operators.ts';
 import { withGroupsThatFit } from './group-limits.ts';
 import { withMovingStarts } from './moving-starts.ts';
 import { type Graph, type Plan, buildPlan } from './plan.ts';
@@ -72,8 +72,8 @@ interface Capture {
 const structures = new BoundedCache<string, Structure>(512);
 
 /** Rough work of a node alone, in additions. Reading or writing an element counts as two. */
-function workOfNode({ operation, size, inputs }: Node): number {
-  if ('operator' in operation) return size * operators[operation.operator].cost;
+function workOfNode({ operation, size, inputs, dtype }: Node): number {
+  if ('operator' in operation) return size * costIn(operation.operator, dtype);
   if (operation.kind === 'call') return operation.primitive.work;
   if (operation.kind === 'matmul') return (size * inputs[1].shape[inputs[1].shape.length - 2]) / 2;
   if (operation.kind === 'reduce') return inputs[0].size;

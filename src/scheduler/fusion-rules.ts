@@ -2,7 +2,7 @@
 import { maxSize, sameShape, squeezed } from '../core/shape.ts';
 import { isUniform } from '../expr/leaves.ts';
 import { type Node, isView } from '../expr/node.ts';
-import { operators } from '../expr/operators.ts';
+import { costIn } from '../expr/operators.ts';
 
 /** Every reason for which `explain` may say that a value is stored between two kernels. */
 export const cutReasons = {
@@ -48,6 +48,11 @@ function hasLoop({ operation: { kind } }: Node): boolean {
   return kind === 'reduce' || kind === 'matmul' || kind === 'call';
 }
 
+/** A part of complex numbers is read with gaps, which suits neither tiles nor a vendor's routine. */
+function isPart({ operation }: Node): boolean {
+  return 'operator' in operation && (operation.operator === 're' || operation.operator === 'im');
+}
+
 const loadCost = 2;
 const deepestNesting = 4;
 
@@ -66,7 +71,7 @@ export function inlineCosts(order: readonly Node[]): Map<Node, number> {
       costs.set(
         node,
         Math.min(
-          below + ('operator' in operation ? operators[operation.operator].cost : Number(!isView(operation))),
+          below + ('operator' in operation ? costIn(operation.operator, node.dtype) : Number(!isView(operation))),
           1000,
         ),
       );
@@ -108,7 +113,8 @@ export function reasonToStore(node: Node, usesByKernel: readonly (readonly Use[]
     if ((shifts - 1) * cost > 24) return cutReasons.shifted;
     if (uses.length > 16 || (uses.length - 1) * cost > 1500) return cutReasons.passes;
     const wasted = ({ count }: Use): number => (count - size) * cost;
-    if (uses.some((use) => use.factor && cost > 12 && wasted(use) > 2 ** 24)) return cutReasons.factor;
+    if (uses.some((use) => use.factor && (cost > 12 || isPart(node)) && wasted(use) > 2 ** 24))
+      return cutReasons.factor;
     if (uses.some((use) => use.irregular && use.count > 4 * size && cost > 12 && wasted(use) > 2 ** 24))
       return cutReasons.shifted;
   }

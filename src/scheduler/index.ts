@@ -64,7 +64,7 @@ export function read(node: Node, start: number = 0, count: number = node.size - 
   checkLimits('read', [count]);
   const uniform = constantOf(node);
   if (uniform !== undefined) return fillStorage(node.dtype, hostStorage(node.dtype, count), uniform);
-  if (!evaluate([node])) throw mustWait();
+  if (!evaluateToRead(node)) throw mustWait();
   if (node.checks) raiseFaults(node);
   return readPart(valueOf(node), start, count);
 }
@@ -82,9 +82,24 @@ export function readWithoutWaiting(node: Node, kept: readonly Node[] = []): Stor
 
 const isOnHost = (node: Node): boolean => node.value !== undefined && valueOf(node).readable;
 
+/** Whether a node only joins or takes apart complex numbers that the host has. */
+function onlyRearranges({ operation, inputs }: Node): boolean {
+  const rearranges = 'operator' in operation && ['re', 'im', 'complex'].includes(operation.operator);
+  return (
+    rearranges && inputs.every((input) => isOnHost(input) || constantOf(input) !== undefined || onlyRearranges(input))
+  );
+}
+
+/** The parts of a complex tensor are readable as soon as it is, with no second wait for an asynchronous device. */
+function evaluateToRead(node: Node): boolean {
+  return pinnedDevice()?.asynchronous && onlyRearranges(node)
+    ? evaluateTogether([node], cpuDevice())
+    : evaluate([node]);
+}
+
 /** Whether `read` would work now. It is false only where an asynchronous device has to be waited for. */
 export function isReadable(node: Node): boolean {
-  return constantOf(node) !== undefined || (evaluate([node]) && [node, ...faultsOf([node])].every(isOnHost));
+  return constantOf(node) !== undefined || (evaluateToRead(node) && [node, ...faultsOf([node])].every(isOnHost));
 }
 
 /** Evaluates the nodes and makes them readable. It rejects if one depends on an index that is out of range. */

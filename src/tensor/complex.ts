@@ -5,16 +5,16 @@ import { DTypeError, LinfuseError } from '../core/errors.ts';
 import { guardProperties, refuseListing } from '../core/properties.ts';
 import { type Shape, broadcastShapes } from '../core/shape.ts';
 import { refuseSurplus, refuseSurplusInMethods } from '../core/surplus.ts';
-import { apply, convert } from '../expr/elementwise.ts';
+import { apply } from '../expr/elementwise.ts';
 import { constant } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
 import { broadcast } from '../expr/views.ts';
 import { evaluate } from './functions/running.ts';
 import { type Axes, floatTypeArgument } from './operands/checks.ts';
 import { Handle, nodeOf } from './operands/handle.ts';
-import { commonType, nodeIn, operandOf } from './operands/operand.ts';
+import { floatNodes } from './operands/operand.ts';
 import { isRecord, tensorFields } from './operands/structure.ts';
-import type { Common, Floating, KindOf, Meet, Nested, TensorLike } from './operands/types.ts';
+import type { Common, ComplexNumber, Floating, KindOf, Meet, Nested, TensorLike } from './operands/types.ts';
 import * as arithmetic from './operations/complex-arithmetic.ts';
 import type { Pair } from './operations/complex-arithmetic.ts';
 import { toHtml, toOutput } from './operations/display.ts';
@@ -26,11 +26,7 @@ import { checkHasValue, toHost } from './operations/reading.ts';
 import type { ReduceOptions } from './operations/reductions.ts';
 import { Tensor, disposeSymbol } from './tensor.ts';
 
-/** One complex element in JavaScript. */
-export interface ComplexNumber {
-  readonly re: number;
-  readonly im: number;
-}
+export type { ComplexNumber };
 
 /** What a complex operation takes: a complex tensor, one `{ re, im }`, or anything that serves for a real tensor. */
 export type ComplexLike = Complex | ComplexNumber | TensorLike;
@@ -48,12 +44,7 @@ export function partsOf(given: unknown): unknown[] {
     : [given];
 }
 
-/** Real operands as nodes of the float type in which they meet. */
-export function floatNodes(operation: string, given: readonly unknown[]): Node[] {
-  const operands = given.map((value) => operandOf(operation, value));
-  const dtype = commonType(operands, 'float32');
-  return operands.map((operand) => convert(nodeIn(operation, operand, dtype), dtype));
-}
+export { floatNodes };
 
 /** The complex tensor of two nodes of one float type, which broadcast. */
 export function fromPair<D extends FloatType>(pair: Pair): Complex<D> {

@@ -151,7 +151,7 @@ export class Signature {
       values.push(value);
     } else if (isTypedArray(value)) {
       const node = nodeFrom('jit', value);
-      tokens.push(marks.tensor, false, node.dtype, 1, node.size);
+      tokens.push(marks.tensor, false, false, node.dtype, 1, node.size);
       (this.typedArrays ??= new Map()).set(values.push(node) - 1, value);
     } else if (!isCopied(value)) {
       tokens.push(marks.shared);
@@ -188,7 +188,7 @@ export class Signature {
     const earlier = this.slots.get(tensor);
     if (earlier !== undefined) return void this.tokens.push(marks.repeat, earlier);
     const { dtype, shape, weak } = tensor.node;
-    this.tokens.push(marks.tensor, tensor.disposed, weak ? marks.number : dtype, shape.length, ...shape);
+    this.tokens.push(marks.tensor, tensor.disposed, weak, dtype, shape.length, ...shape);
     this.slots.set(tensor, this.values.push(tensor) - 1);
   }
 

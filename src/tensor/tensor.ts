@@ -8,10 +8,11 @@ import { DTypeError } from '../core/errors.ts';
 import { guardProperties, refuseListing } from '../core/properties.ts';
 import type { Shape } from '../core/shape.ts';
 import { defineMethods, refuseSurplusInMethods } from '../core/surplus.ts';
+import { im, re } from './functions/complex.ts';
 import { type Methods, methods, variadicMethods } from './functions/methods.generated.ts';
 import { staticHint } from './operands/checks.ts';
 import { Handle, checkAssignable, describedNode, disposeHandle, nodeOf } from './operands/handle.ts';
-import type { DataArray, Element, Integral, MayBe, Nested, TensorLike } from './operands/types.ts';
+import type { DataArray, Element, Integral, MayBe, Nested, Real, TensorLike } from './operands/types.ts';
 import { assign } from './operations/assignment.ts';
 import { matrixTranspose } from './operations/axes.ts';
 import { toHtml, toOutput } from './operations/display.ts';
@@ -69,6 +70,16 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
     return new Tensor(matrixTranspose('.mT', this), '.mT');
   }
 
+  /** The real parts, as a view. A real tensor is its own. */
+  get re(): Tensor<Real<D>> {
+    return re(this) as Tensor as Tensor<Real<D>>;
+  }
+
+  /** The imaginary parts, as a view. Those of a real tensor are 0. */
+  get im(): Tensor<Real<D>> {
+    return im(this) as Tensor as Tensor<Real<D>>;
+  }
+
   /** The value of a tensor that has one element. A 64-bit integer beyond 2^53 needs `{ bigint: true }`. */
   item<Big extends boolean = false>(options?: ReadOptions<Big>): Element<D, Big> {
     return reading.item(this, options) as Element<D, Big>;
@@ -92,7 +103,8 @@ export class Tensor<out D extends DType = DType> extends Handle<D> {
 
   /**
    * The elements in row-major order, in the type's own typed array, which is the caller's to keep. `bool` gives a
-   * `Uint8Array`, and a half float a `Float32Array`. `dtype` converts them, and `out` is an array to fill.
+   * `Uint8Array`, a half float a `Float32Array`, and a complex type each real part and then its imaginary part.
+   * `dtype` converts them, and `out` is an array to fill.
    */
   data<To extends DType = D>(options?: DataOptions<To>): DataArray<NoInfer<To>> {
     return reading.data(this, options) as DataArray<To>;

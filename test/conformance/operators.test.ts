@@ -21,7 +21,7 @@ const call = (name: string, operands: readonly Operand[]): lf.Tensor =>
   (lf as unknown as Record<string, (...operands: Operand[]) => lf.Tensor>)[name](...operands);
 
 const exact =
-  'positive nextAfter neg abs sign square floor ceil round trunc relu add sub mul mod minimum maximum copySign mad where clamp';
+  're im conj positive nextAfter neg abs sign square floor ceil round trunc relu add sub mul mod minimum maximum copySign mad where clamp';
 const correctlyRounded = ['sqrt', 'div', 'reciprocal', 'floorDiv'];
 const eitherZero = ['minimum', 'maximum', 'relu', 'clamp'];
 
@@ -130,6 +130,7 @@ host('the fixture has every operator of the table', () => {
   const covered = new Set([
     ...tables.flatMap(({ answers }) => answers.map(({ name }) => name)),
     'lerp',
+    'complex',
     ...'randomBits chain chainOver sech oneLessSquare cosine significand exponent powerOfTwo smallScaledUp largeScaledDown'.split(
       ' ',
     ),

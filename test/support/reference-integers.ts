@@ -37,6 +37,7 @@ export function randomBits(counter: number, key0: number, key1: number): number 
 // prettier-ignore
 const meanings: Partial<Record<OperatorName, Meaning>> = {
   positive: same, floor: same, ceil: same, round: same, trunc: same, mod, minimum: min, maximum: max, pow: power,
+  re: same, conj: same, im: () => 0n,
   neg: (a) => -a,
   abs: (a) => max(a, -a),
   sign: (a) => BigInt(a > 0n) - BigInt(a < 0n),

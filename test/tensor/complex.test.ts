@@ -154,7 +154,6 @@ test('bad arguments name the operation', () => {
   refuses(() => complex([1, 2]).div(complex([1, 2, 3])), lf.ShapeError, /^div: \[2\] and \[3\]/);
   refuses(() => complex(1).add('2' as never), lf.DTypeError, /^add: /);
   refuses(() => complex(1).astype('int32' as never), lf.DTypeError, /^astype: /);
-  refuses(() => lf.tensor(1).mul(complex(1) as never), lf.DTypeError, /^mul: .*complex tensor first/);
   refuses(() => Number(complex(1)), lf.DTypeError, /not a number/);
   refuses(() => new lf.Complex(1 as never, 2 as never), lf.LinfuseError, /complex\(re, im\)/);
 });

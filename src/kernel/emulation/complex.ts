@@ -1,11 +1,28 @@
 // Complex arithmetic on pairs of floats. Zeros, infinities and NaN give what they give in NumPy.
-import { type FloatType, normalRangeOf, precisionOf } from '../../core/dtype.ts';
+import { type DType, type FloatType, isComplex, normalRangeOf, partOf, precisionOf } from '../../core/dtype.ts';
+import type { Builder } from '../builder.ts';
 import type { Operand, Value } from '../value.ts';
 
 /** Two `float32` or two `float64` of one width. */
 export interface ComplexParts {
   readonly re: Value;
   readonly im: Value;
+}
+
+/** The parts of a complex register. */
+export function split(z: Value): ComplexParts {
+  return { re: z.re(), im: z.im() };
+}
+
+/** The complex register with these parts. */
+export function join({ re, im }: ComplexParts): Value {
+  return re.builder.complex(re, im);
+}
+
+/** A literal, in both parts if the type is complex: the identity of a minimum, a maximum, or a sum that keeps -0. */
+export function inEachPart(k: Builder, dtype: DType, value: number, lanes: number = 1): Value {
+  const part = k.literal(partOf(dtype), value, lanes);
+  return isComplex(dtype) ? k.complex(part, part) : part;
 }
 
 export function mapParts({ re, im }: ComplexParts, f: (part: Value) => Value): ComplexParts {
@@ -100,6 +117,11 @@ export function div(dividend: ComplexParts, divisor: ComplexParts): ComplexParts
 
 export function abs({ re, im }: ComplexParts): Value {
   return re.builder.maths('hypot', re, im);
+}
+
+/** The argument, from -π to π. */
+export function angle({ re, im }: ComplexParts): Value {
+  return re.builder.maths('atan2', im, re);
 }
 
 /** The principal root. Its larger part comes from a sum that cannot cancel, and the smaller part from the larger. */

@@ -1,6 +1,6 @@
 // Devices round functions and sums each in their own way, so such a node is computed on one device only.
 import type { Device } from '../../backends/device.ts';
-import { isInexact } from '../../core/dtype.ts';
+import { isComplex, isInexact } from '../../core/dtype.ts';
 import { type Node } from '../../expr/node.ts';
 import { type OperatorName, operators } from '../../expr/operators.ts';
 import { Builder } from '../../kernel/builder.ts';
@@ -10,25 +10,30 @@ import { pinOf } from './pins.ts';
 
 /** What IEEE 754 leaves open, or the IR does: how often `mad` rounds, and the sign of an extreme of two zeros. */
 const openInstructions: readonly Instruction[] = ['mad', 'rsqrt', 'minimum', 'maximum'];
-const standardised = new Map<OperatorName, boolean>();
+/** A complex root takes a `hypot`. */
+const openForComplex: readonly Instruction[] = [...openInstructions, 'sqrt'];
+const standardised = new Map<string, boolean>();
 
-/** Whether an operator on floats is made only of instructions whose results IEEE 754 fixes. */
-function isStandardised(name: OperatorName): boolean {
-  if (!standardised.has(name)) {
+/** Whether an operator on floats, or on complex numbers, is made only of instructions whose results IEEE 754 fixes. */
+function isStandardised(name: OperatorName, onComplex: boolean): boolean {
+  const key = name + onComplex;
+  if (!standardised.has(key)) {
     const { conditional, lower } = operators[name];
-    const { body } = Builder.function(name, [conditional ? 'bool' : 'float32', 'float32', 'float32'], (k, a, b, c) =>
-      lower(k, a, b, c, 'float32'),
+    const [dtype, instructions] = onComplex
+      ? (['complex64', openForComplex] as const)
+      : (['float32', openInstructions] as const);
+    const { body } = Builder.function(name, [conditional ? 'bool' : dtype, dtype, dtype], (k, a, b, c) =>
+      lower(k, a, b, c, dtype),
     );
     const open = someStatement(body, (statement) => {
       const expression = statement.kind === 'define' ? statement.expression : undefined;
       return (
-        expression?.kind === 'maths' ||
-        (expression?.kind === 'instruction' && openInstructions.includes(expression.name))
+        expression?.kind === 'maths' || (expression?.kind === 'instruction' && instructions.includes(expression.name))
       );
     });
-    standardised.set(name, !open);
+    standardised.set(key, !open);
   }
-  return standardised.get(name) as boolean;
+  return standardised.get(key) as boolean;
 }
 
 /** Whether a node computes with floats. Any other gives the same bits wherever and however it runs. */
@@ -43,9 +48,13 @@ export function rounds({ operation, dtype, inputs }: Node): boolean {
 
 /** Whether two devices could give a node different bits from the same inputs. */
 function mayDiffer(node: Node, one: Device, other: Device): boolean {
-  const { operation } = node;
+  const { operation, inputs } = node;
   const alike = one.limits.roundsCorrectly && other.limits.roundsCorrectly;
-  return one !== other && rounds(node) && !(alike && 'operator' in operation && isStandardised(operation.operator));
+  return (
+    one !== other &&
+    rounds(node) &&
+    !(alike && 'operator' in operation && isStandardised(operation.operator, isComplex(inputs[0].dtype)))
+  );
 }
 
 /** A node that a step computes on the wrong device. */

@@ -1,6 +1,8 @@
 import { countUpTo } from '../../core/counts.ts';
 import { type DType, isInexact, rangeOf } from '../../core/dtype.ts';
 import { findsPosition } from '../../expr/reductions.ts';
+import type { Builder } from '../../kernel/builder.ts';
+import { inEachPart } from '../../kernel/emulation/complex.ts';
 import type { Value } from '../../kernel/value.ts';
 import { type ReduceTerm, isSummand } from '../terms/term.ts';
 import type { Emitter } from './emitter.ts';
@@ -19,25 +21,25 @@ export interface Accumulator {
 
 const combining = { sum: 'add', prod: 'mul', min: 'minimum', max: 'maximum', any: 'or', all: 'and' } as const;
 
-function identityOf(reducer: ReduceTerm['form']['reducer'], dtype: DType): number {
-  if (reducer === 'sum' || reducer === 'any') return 0;
-  if (reducer === 'prod' || reducer === 'all') return 1;
-  return rangeOf(dtype)[reducer === 'min' || reducer === 'argmin' ? 1 : 0];
+function identityOf(k: Builder, reducer: ReduceTerm['form']['reducer'], dtype: DType, lanes: number): Value {
+  if (reducer === 'sum' || reducer === 'any') return k.literal(dtype, 0, lanes);
+  if (reducer === 'prod' || reducer === 'all') return k.literal(dtype, 1, lanes);
+  return inEachPart(k, dtype, rangeOf(dtype)[reducer === 'min' || reducer === 'argmin' ? 1 : 0], lanes);
 }
 
 export function accumulatorFor(emitter: Emitter, { form: { reducer }, operands }: ReduceTerm): Accumulator {
   const [body, position] = operands;
   const { k } = emitter;
-  const identity = identityOf(reducer, body.dtype);
+  const identity = (lanes: number): Value => identityOf(k, reducer, body.dtype, lanes);
   const element = (frame: Frame, valid?: Value): Value => {
     const value = emitter.value(body, frame);
-    return valid ? valid.select(value, identity) : value;
+    return valid ? valid.select(value, identity(1)) : value;
   };
 
   if (!findsPosition(reducer)) {
     const combine = combining[reducer as keyof typeof combining];
     return {
-      empty: (lanes) => [k.literal(body.dtype, identity, lanes)],
+      empty: (lanes) => [identity(lanes)],
       take: ([total], frame, valid) => {
         if (!isSummand(body)) return [total[combine](element(frame, valid))];
         const [a, b] = body.operands.map((factor) => emitter.value(factor, frame));
@@ -57,7 +59,7 @@ export function accumulatorFor(emitter: Emitter, { form: { reducer }, operands }
     choose(beats(b[0], a[0]).or(beats(a[0], b[0]).not().and(b[1].lt(a[1]))), a, b);
   return {
     // Position 0 can win only if every element equals the identity, and then it is the answer.
-    empty: (lanes) => [k.literal(body.dtype, identity, lanes), k.literal('int32', 0, lanes)],
+    empty: (lanes) => [identity(lanes), k.literal('int32', 0, lanes)],
     take: (state, frame, valid) => {
       const place = emitter.value(position, frame);
       const value = element(frame, valid);

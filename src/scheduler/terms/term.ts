@@ -1,7 +1,7 @@
 // Terms are what a fused step computes for one element: views have become index arithmetic, and reductions loops.
 import type { DType } from '../../core/dtype.ts';
 import type { Reducer } from '../../expr/node.ts';
-import { type OperatorName, operators } from '../../expr/operators.ts';
+import { type OperatorName, costIn, operators, resultTypeOf } from '../../expr/operators.ts';
 import { findsPosition } from '../../expr/reductions.ts';
 import type { ElementBody } from '../primitives/body.ts';
 import type { Origin, Pass } from './order.ts';
@@ -110,8 +110,8 @@ export function lengthOf({ axes, share }: Reduction): number {
 }
 
 /** Rough work of a term alone, in additions. */
-export function costOf({ form }: Term): number {
-  if (form.kind === 'apply') return operators[form.operator].cost;
+export function costOf({ form, dtype }: Term): number {
+  if (form.kind === 'apply') return costIn(form.operator, dtype);
   if (form.kind === 'inlined') return form.cost;
   if (form.kind === 'quotient' || form.kind === 'remainder') return 8;
   return ['axis', 'affine', 'scalar', 'constant'].includes(form.kind) ? 0 : 1;
@@ -222,7 +222,7 @@ export class Terms {
   }
 
   apply(operator: OperatorName, ...operands: Term[]): Term {
-    const dtype = operators[operator].predicate ? 'bool' : operands[operands.length - 1].dtype;
+    const dtype = resultTypeOf(operators[operator], operands[operands.length - 1].dtype);
     return this.make({ kind: 'apply', operator }, dtype, operands);
   }
 

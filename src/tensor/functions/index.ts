@@ -3,6 +3,7 @@ export * from './making.ts';
 export * from './unary.ts';
 export * from './binary.ts';
 export * from './ternary.ts';
+export * from './complex.ts';
 export * from './views.ts';
 export * from './reductions.ts';
 export * from './products.ts';

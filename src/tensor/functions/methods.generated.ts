@@ -8,6 +8,7 @@ import type {
   Inexact,
   Integral,
   KindOf,
+  Magnitude,
   Meet,
   Numeric,
   Position,
@@ -107,6 +108,7 @@ import {
   abs,
   acos,
   acosh,
+  angle,
   asin,
   asinh,
   astype,
@@ -116,6 +118,7 @@ import {
   bitwiseInvert,
   cbrt,
   ceil,
+  conj,
   cos,
   cosh,
   erf,
@@ -190,9 +193,9 @@ export const methods = {
   histogram, nonzero, compress, unravelIndex, matmul, dot, outer, kron, cross, convolve, tensordot, vecdot, sum, prod,
   min, max, argmin, argmax, any, all, mean, variance, std, logSumExp, norm, softmax, logSoftmax, trace, countNonzero,
   unique, uniqueValues, uniqueCounts, uniqueInverse, uniqueAll, isIn, average, cov, corrcoef, mad, where, clamp, lerp,
-  neg, positive, abs, sign, square, sqrt, rsqrt, cbrt, reciprocal, exp, exp2, expm1, log, log2, log10, log1p, sin,
-  cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc, floor, ceil, round, trunc, sigmoid,
-  relu, softplus, silu, gelu, isNaN, isFinite, isInf, signBit, bitwiseInvert, not, astype, bitcast, reshape,
+  neg, positive, abs, angle, conj, sign, square, sqrt, rsqrt, cbrt, reciprocal, exp, exp2, expm1, log, log2, log10,
+  log1p, sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc, floor, ceil, round, trunc,
+  sigmoid, relu, softplus, silu, gelu, isNaN, isFinite, isInf, signBit, bitwiseInvert, not, astype, bitcast, reshape,
   transpose, slice, index, dynamicSlice, row, col, diagonal, flatten, flip, broadcastTo, expandDims, squeeze, take,
   takeAlongAxis, roll, tile, tril, triu, pad, unstack, split, moveAxis, swapAxes, matrixTranspose, repeat
 };
@@ -388,13 +391,13 @@ export interface Methods<out D extends DType> {
   /** The mean over some axes, or all. Integers give `float32`. */
   mean(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Inexact<D>>;
   /** The variance over some axes, or all. The divisor is the count less `ddof`, which is 0 by default. */
-  variance(axes?: Axes | VarianceOptions, options?: VarianceOptions): Tensor<Inexact<D>>;
+  variance(axes?: Axes | VarianceOptions, options?: VarianceOptions): Tensor<Magnitude<D>>;
   /** The standard deviation over some axes, or all. The divisor is the count less `ddof`, which is 0 by default. */
-  std(axes?: Axes | VarianceOptions, options?: VarianceOptions): Tensor<Inexact<D>>;
+  std(axes?: Axes | VarianceOptions, options?: VarianceOptions): Tensor<Magnitude<D>>;
   /** `log(sum(exp(x)))` over some axes, or all, with no overflow. */
   logSumExp(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Inexact<D>>;
   /** The Euclidean norm over some axes, or all. With `ord`, a vector or matrix norm as in `numpy.linalg.norm`. */
-  norm(axes?: Axes | NormOptions, options?: NormOptions): Tensor<Inexact<D>>;
+  norm(axes?: Axes | NormOptions, options?: NormOptions): Tensor<Magnitude<D>>;
   /** `exp(x)` scaled to sum to 1 along an axis (the last by default), with no overflow. */
   softmax(axes?: Axes): Tensor<Inexact<D>>;
   /** The logarithm of `softmax`, accurate where that is tiny. */
@@ -456,9 +459,13 @@ export interface Methods<out D extends DType> {
   neg(): Tensor<Numeric<D>>;
   /** Each element as it is: unary plus. */
   positive(): Tensor<Numeric<D>>;
-  /** The absolute value of each element. */
+  /** The absolute value of each element: of a complex one its modulus, with no overflow on the way. */
   abs(): Tensor<D>;
-  /** -1, 0 or 1 by the sign of each element, and NaN for NaN. */
+  /** The argument of each element, from -π to π. That of a real number is 0 or π. */
+  angle(): Tensor<Magnitude<D>>;
+  /** The complex conjugate of each element. A real number is its own. */
+  conj(): Tensor<D>;
+  /** -1, 0 or 1 by the sign of each element, and NaN for NaN. For a complex element it is z / |z|. */
   sign(): Tensor<Numeric<D>>;
   /** The square of each element. */
   square(): Tensor<Numeric<D>>;

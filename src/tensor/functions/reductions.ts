@@ -2,7 +2,7 @@
 import type { DType } from '../../core/dtype.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
 import type { Axes, DTypeOptions } from '../operands/checks.ts';
-import type { Inexact, KindOf, Same, TensorLike, Total } from '../operands/types.ts';
+import type { Inexact, KindOf, Magnitude, Same, TensorLike, Total } from '../operands/types.ts';
 import { type NormOptions, normOf } from '../operations/norm.ts';
 import { productOf } from '../operations/product.ts';
 import * as reductions from '../operations/reductions.ts';
@@ -94,7 +94,7 @@ export function variance<T extends TensorLike>(
   x: T,
   axes?: Axes | VarianceOptions,
   options?: VarianceOptions,
-): Tensor<Inexact<KindOf<T>>> {
+): Tensor<Magnitude<KindOf<T>>> {
   refuseSurplus('variance', arguments, 3);
   return new Tensor(reductions.spread('variance', x, axes, options));
 }
@@ -104,7 +104,7 @@ export function std<T extends TensorLike>(
   x: T,
   axes?: Axes | VarianceOptions,
   options?: VarianceOptions,
-): Tensor<Inexact<KindOf<T>>> {
+): Tensor<Magnitude<KindOf<T>>> {
   refuseSurplus('std', arguments, 3);
   return new Tensor(reductions.spread('std', x, axes, options));
 }
@@ -124,7 +124,7 @@ export function norm<T extends TensorLike>(
   x: T,
   axes?: Axes | NormOptions,
   options?: NormOptions,
-): Tensor<Inexact<KindOf<T>>> {
+): Tensor<Magnitude<KindOf<T>>> {
   refuseSurplus('norm', arguments, 3);
   return new Tensor(normOf(x, axes, options));
 }

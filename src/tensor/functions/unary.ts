@@ -1,7 +1,7 @@
 // Elementwise functions of one tensor.
 import type { DType } from '../../core/dtype.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
-import type { Bits, Inexact, Integral, KindOf, Numeric, Same, TensorLike } from '../operands/types.ts';
+import type { Bits, Inexact, Integral, KindOf, Magnitude, Numeric, Same, TensorLike } from '../operands/types.ts';
 import { bitcastTo, convertTo, elementwise } from '../operations/elementwise.ts';
 import { Tensor } from '../tensor.ts';
 
@@ -17,13 +17,25 @@ export function positive<T extends TensorLike>(x: T): Tensor<Numeric<KindOf<T>>>
   return new Tensor(elementwise('positive', x));
 }
 
-/** The absolute value of each element. */
+/** The absolute value of each element: of a complex one its modulus, with no overflow on the way. */
 export function abs<T extends TensorLike>(x: T): Tensor<Same<KindOf<T>>> {
   refuseSurplus('abs', arguments, 1);
   return new Tensor(elementwise('abs', x));
 }
 
-/** -1, 0 or 1 by the sign of each element, and NaN for NaN. */
+/** The argument of each element, from -π to π. That of a real number is 0 or π. */
+export function angle<T extends TensorLike>(x: T): Tensor<Magnitude<KindOf<T>>> {
+  refuseSurplus('angle', arguments, 1);
+  return new Tensor(elementwise('angle', x));
+}
+
+/** The complex conjugate of each element. A real number is its own. */
+export function conj<T extends TensorLike>(x: T): Tensor<Same<KindOf<T>>> {
+  refuseSurplus('conj', arguments, 1);
+  return new Tensor(elementwise('conj', x));
+}
+
+/** -1, 0 or 1 by the sign of each element, and NaN for NaN. For a complex element it is z / |z|. */
 export function sign<T extends TensorLike>(x: T): Tensor<Numeric<KindOf<T>>> {
   refuseSurplus('sign', arguments, 1);
   return new Tensor(elementwise('sign', x));

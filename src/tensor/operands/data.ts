@@ -22,7 +22,7 @@ import type { Node } from '../../expr/node.ts';
 import { bufferNode } from '../../scheduler/index.ts';
 import { Handle } from './handle.ts';
 import { hasOverloads } from './overloads.ts';
-import { isComposite } from './structure.ts';
+import { isRecord } from './structure.ts';
 import { activeTrace } from './trace.ts';
 import type { TypedArray } from './types.ts';
 
@@ -34,6 +34,8 @@ export interface Data extends HostArray {
   readonly stored?: DType;
   /** The same elements exactly, where some were bigints. */
   readonly exact?: ArrayLike<Exact>;
+  /** The imaginary parts, where complex numbers were allowed and some came. */
+  readonly imaginary?: StorageArray;
 }
 
 /** By name, since `instanceof` fails for an array from another realm, as in a notebook. */
@@ -66,6 +68,11 @@ export function isTypedArray(value: unknown): value is TypedArray {
   return typeOfArray(value) !== undefined;
 }
 
+/** Whether a value is `{ re, im }`. Its parts may be any real operands, as they are under `jit`. */
+export function isComplexRecord(value: unknown): value is { re: unknown; im: unknown } {
+  return isRecord(value) && 're' in value && 'im' in value;
+}
+
 function isList(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || isTypedArray(value);
 }
@@ -79,9 +86,11 @@ export function allocate(operation: string, dtype: DType, length: number): Stora
 }
 
 function badElement(operation: string, value: unknown, path: readonly number[]): Error {
-  if (isComposite(value) && 'im' in value) {
+  if (isComplexRecord(value) && !activeTrace) {
+    const place = path.length > 0 ? ` at ${formatShape(path)}` : '';
+    const parts = [value.re, value.im].every((part) => typeof part === 'number');
     return new DTypeError(
-      `${operation}: it takes real values: pass .re, .im or abs(), or put the complex tensor first, as in z.mul(x)`,
+      `${operation}: ${parts ? 'it takes real values' : 're and im are numbers'}, not ${describeValue(value)}${place}`,
     );
   }
   if (hasOverloads(value)) {
@@ -143,7 +152,7 @@ function readTypedArray(operation: string, given: TypedArray, stored: DType): Da
   };
 }
 
-export function readData(operation: string, given: unknown): Data {
+export function readData(operation: string, given: unknown, takesComplex: boolean = false): Data {
   const shape = shapeOfData(operation, given);
   const own = typeOfArray(given);
   if (own) return readTypedArray(operation, given as TypedArray, own);
@@ -153,10 +162,15 @@ export function readData(operation: string, given: unknown): Data {
   const bigints = new Map<number, bigint>();
   const path: number[] = [];
   let filled = 0;
+  let imaginary: StorageArray | undefined;
   const copyElements = (row: ArrayLike<unknown>): void => {
     let [booleans, longs] = [0, 0];
     for (let i = 0; i < row.length; i++) {
-      const value = row[i];
+      let value = row[i];
+      if (takesComplex && isComplexRecord(value) && typeof value.re === 'number' && typeof value.im === 'number') {
+        (imaginary ??= allocate(operation, 'float64', data.length))[filled] = value.im;
+        value = value.re;
+      }
       if (typeof value === 'boolean') booleans++;
       else if (typeof value === 'bigint') {
         longs++;
@@ -176,6 +190,7 @@ export function readData(operation: string, given: unknown): Data {
   if (shape.length === 0) copyElements([given]);
   else copy(given);
 
+  if (imaginary) return { shape, dtype: 'float64', data, wanted: undefined, imaginary };
   let stored = types.size === 1 ? [...types][0] : undefined;
   // Whole numbers among bigints are integers too, and one that only `uint64` holds asks for that.
   if (types.has('int64') || bigints.size > 0) {
@@ -200,7 +215,9 @@ export function doesNotFit(operation: string, value: Exact, dtype: DType): Error
 
 /** The data in a type. A fraction is cut to an integer type, and a value out of its range is an error. */
 export function castData(operation: string, source: Data, dtype: DType = source.wanted ?? defaultFloat): HostArray {
-  const { shape, exact } = source;
+  const { shape, exact, imaginary } = source;
+  if (imaginary && !isComplex(dtype))
+    throw new DTypeError(`${operation}: ${dtype} cannot hold complex numbers: use a complex type`);
   if (source.dtype === dtype) return { shape, dtype, data: source.data };
   const data = allocate(operation, dtype, sizeOf(shape));
   if (exact && isLong(dtype) && typeOfArray(exact) === dtype) {
@@ -214,6 +231,7 @@ export function castData(operation: string, source: Data, dtype: DType = source.
   }
   if (isBool(dtype)) for (let i = 0; i < values.length; i++) data[i] = source.data[i] === 0 ? 0 : 1;
   else storeNumbers(dtype, source.data, data);
+  imaginary?.forEach((part, i) => (data[2 * i + 1] = part));
   if (exact && isLong(dtype)) {
     const longs = longsOf(dtype, data);
     for (let i = 0; i < exact.length; i++) if (typeof exact[i] === 'bigint') longs[i] = exact[i] as bigint;

@@ -119,9 +119,10 @@ export function nodeOf(operation: string, handle: Handle): Node {
 
 export function checkAssignable(operation: string, handle: Handle): void {
   if (handle.viewName !== undefined) {
+    const write = { '.re': 'z.assign(complex(re, z.im))', '.im': 'z.assign(complex(z.re, im))' }[handle.viewName];
     throw new LinfuseError(
       `${operation}: this tensor is a view made by ${handle.viewName}, and its source would not change: ` +
-        'write to the source with x.at(...).assign(value), or take clone() for a tensor of your own',
+        `write to the source with ${write ?? 'x.at(...).assign(value)'}, or take clone() for a tensor of your own`,
     );
   }
   if (handle.madeIn && handle.madeIn !== activeTrace) {

@@ -1,22 +1,27 @@
 // From what a user passed to nodes. Plain numbers, and arrays of them, take their type from the tensors beside them.
 import {
   type DType,
+  checkReal,
+  complexOf,
+  computeTypeOf,
   defaultFloat,
   defaultInteger,
+  inexactOf,
   isBool,
   isComplex,
   isFloat,
   isInexact,
   isInteger,
   isLong,
+  partOf,
   promote,
 } from '../../core/dtype.ts';
 import { DTypeError, describeValue } from '../../core/errors.ts';
-import { convert } from '../../expr/elementwise.ts';
+import { apply, convert, inPrecisionOf } from '../../expr/elementwise.ts';
 import { constant } from '../../expr/leaves.ts';
 import { type Node, copyOf, createNode } from '../../expr/node.ts';
 import { isTaped } from '../../expr/tape.ts';
-import { type Data, arrayNode, castData, doesNotFit, fits, readData } from './data.ts';
+import { type Data, arrayNode, castData, doesNotFit, fits, isComplexRecord, readData } from './data.ts';
 import { Handle, nodeOf } from './handle.ts';
 import { narrowed } from './narrowing.ts';
 import { type HostNumber, TracedNumber, activeTrace, exampleOf, numberNode } from './trace.ts';
@@ -54,7 +59,9 @@ export function operandOf(operation: string, given: unknown): Operand {
     );
   }
   if (typeof given === 'boolean') return constant(Number(given), 'bool');
-  const data = readData(operation, given);
+  if (isComplexRecord(given)) return complexNode(operation, given.re, given.im);
+  const data = readData(operation, given, true);
+  if (data.imaginary) return weakLike(arrayNode(castData(operation, data, complexOf(defaultFloat))), []);
   return data.wanted ? arrayNode(castData(operation, data)) : data;
 }
 
@@ -67,6 +74,19 @@ export function operandsOf(operation: string, given: readonly unknown[]): Operan
     const dtype = commonType(operands.toSpliced(i, 1));
     return isLong(dtype) && fits(value, dtype) ? convert(operand, dtype) : operand;
   });
+}
+
+/** The complex numbers with these real operands as their parts, which broadcast. */
+export function complexNode(operation: string, re: unknown, im: unknown): Node {
+  const operands = [re, im].map((part) => operandOf(operation, part));
+  const common = commonType(operands);
+  checkReal(operation, common);
+  const dtype = computeTypeOf(inexactOf(common));
+  return weakLike(apply('complex', ...operands.map((part) => nodeIn(operation, part, dtype))), operands);
+}
+
+export function isComplexOperand(operand: Operand): operand is Node {
+  return isNode(operand) && isComplex(operand.dtype);
 }
 
 /** Whether any of the numbers passes a test, which may ask only whether one is whole, is negative, or fits `dtype`. */
@@ -83,7 +103,7 @@ export function isWeak(operand: Operand): boolean {
 
 /** Marks a float that was computed from these operands alone as weak, if they all are. */
 export function weakLike(result: Node, operands: readonly Operand[]): Node {
-  if (result.dtype === defaultFloat && operands.every(isWeak)) result.weak = true;
+  if (partOf(result.dtype) === defaultFloat && operands.every(isWeak)) result.weak = true;
   return result;
 }
 
@@ -101,9 +121,12 @@ export function typed(node: Node): Node {
 /** The type in which operands meet, together with a tensor of type `beside` if one is given. */
 export function commonType(operands: readonly Operand[], beside?: DType): DType {
   let common = beside;
+  let hasWeakComplex = false;
   for (const operand of operands) {
     if (isNode(operand) && !operand.weak) common = promote(common ?? 'bool', operand.dtype);
+    else hasWeakComplex ||= isComplexOperand(operand);
   }
+  if (hasWeakComplex) return complexOf(inexactOf(common ?? defaultFloat));
   if (common === undefined || isInexact(common)) return common ?? defaultFloat;
   for (const operand of operands) {
     if (isNode(operand) ? operand.weak : someValue(operand, isFraction)) return defaultFloat;
@@ -121,18 +144,30 @@ export function nodeIn(operation: string, operand: Operand, dtype: DType): Node 
   return numberNode(operand, dtype);
 }
 
+/** As `nodeIn`, but a real operand stays real beside complex ones. */
+export function nodeBeside(operation: string, operand: Operand, dtype: DType): Node {
+  return nodeIn(operation, operand, isComplexOperand(operand) ? dtype : partOf(dtype));
+}
+
 /** The node of an operand that stands alone. */
 export function nodeFrom(operation: string, given: unknown): Node {
-  return given instanceof Handle
-    ? nodeOf(operation, given)
-    : nodeIn(operation, operandOf(operation, given), defaultFloat);
+  if (given instanceof Handle) return nodeOf(operation, given);
+  const operand = operandOf(operation, given);
+  return isNode(operand) ? operand : nodeIn(operation, operand, defaultFloat);
 }
 
 /** The nodes of operands that stand beside each other. */
 export function nodesFrom(operation: string, given: readonly unknown[]): Node[] {
   const operands = operandsOf(operation, given);
   const dtype = commonType(operands);
-  return operands.map((operand) => nodeIn(operation, operand, dtype));
+  return operands.map((operand) => nodeBeside(operation, operand, dtype));
+}
+
+/** Operands in the precision in which they meet, which is at least that of `float32`. Real ones stay real. */
+export function floatNodes(operation: string, given: readonly unknown[]): Node[] {
+  const operands = given.map((value) => operandOf(operation, value));
+  const dtype = computeTypeOf(inexactOf(commonType(operands)));
+  return operands.map((operand) => inPrecisionOf(nodeBeside(operation, operand, dtype), dtype));
 }
 
 const kindRankOf = (dtype: DType): number => [isBool, isInteger, isFloat, isComplex].findIndex((is) => is(dtype));
@@ -143,10 +178,13 @@ export function storableNode(operation: string, given: unknown, dtype: DType, co
   const operand = operandOf(operation, given);
   const own = isNode(operand) ? operand.dtype : commonType([operand], dtype);
   const target = combined && isInexact(dtype) ? commonType([operand], dtype) : dtype;
-  if (kindRankOf(own) <= kindRankOf(dtype))
-    return typed(narrowed(operation, nodeIn(operation, operand, target), target));
+  // A real factor or divisor acts on each part of a complex tensor.
+  const kept = combined && !isComplexOperand(operand) ? partOf(target) : target;
+  if (kindRankOf(own) <= kindRankOf(dtype)) return typed(narrowed(operation, nodeIn(operation, operand, kept), kept));
   const what = typeof operand === 'number' ? operand : `a value of type ${own}`;
-  throw new DTypeError(`${operation}: ${what} would be narrowed to ${dtype}: convert one side with astype`);
+  throw new DTypeError(
+    `${operation}: ${what} would be narrowed to ${dtype}: ${isComplex(own) ? 'pass .re, or make the target complex' : 'convert one side with astype'}`,
+  );
 }
 
 /** An option that the host computes with: a number, or under `jit` the tensor that a number arrived as. */

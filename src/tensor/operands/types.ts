@@ -1,5 +1,5 @@
 // The promotion rules again, for the compiler.
-import type { DType, DefaultFloat, DefaultInteger, HalfType, IntegerType } from '../../core/dtype.ts';
+import type { ComplexType, DType, DefaultFloat, DefaultInteger, HalfType, IntegerType } from '../../core/dtype.ts';
 import type { Handle } from './handle.ts';
 
 type NarrowIntegerArray = Int8Array | Int16Array | Uint8Array | Uint8ClampedArray | Uint16Array;
@@ -11,8 +11,14 @@ export type TypedArray =
 /** A value, or arrays of such values to any depth. */
 export type Nested<T> = T | readonly Nested<T>[];
 
-/** What an operation takes for a tensor: a tensor, a number, a bigint, a boolean, a typed array, or nested arrays. */
-export type TensorLike = Handle | Nested<number | bigint | boolean | TypedArray>;
+/** One complex element in JavaScript. */
+export interface ComplexNumber {
+  readonly re: number;
+  readonly im: number;
+}
+
+/** What an operation takes for a tensor: a tensor, a number, a bigint, a boolean, `{ re, im }`, a typed array, or nested arrays. */
+export type TensorLike = Handle | Nested<number | bigint | boolean | ComplexNumber | TypedArray>;
 
 declare const mayBe: unique symbol;
 
@@ -39,7 +45,7 @@ export type Leaves<T, Depth extends unknown[] = []> = Depth['length'] extends 8
     : T;
 
 /** A plain number has no type of its own until it meets a tensor. */
-type Kind = DType | 'whole' | 'fraction';
+type Kind = DType | 'whole' | 'fraction' | 'complex';
 
 type KindOfNumber<T extends number> = number extends T
   ? 'whole' | 'fraction'
@@ -61,6 +67,7 @@ export type KindOf<T> =
   T extends Nested<BigInt64Array> ? 'int64' :
   T extends Nested<BigUint64Array> ? 'uint64' :
   T extends Nested<bigint> ? 'int64' | 'uint64' :
+  T extends Nested<number | ComplexNumber> ? 'complex' :
   Kind;
 
 /** The kinds that each type absorbs when it meets them. */
@@ -78,10 +85,11 @@ interface Covers {
   bfloat16: Exact | 'fraction' | 'bfloat16';
   float32: Covers['float16'] | 'bfloat16' | 'float32';
   float64: Covers['float32'] | 'float64';
-  complex64: Covers['float32'] | 'complex64';
+  complex64: Covers['float32'] | 'complex' | 'complex64';
   complex128: Kind;
   whole: 'whole';
   fraction: 'whole' | 'fraction';
+  complex: 'whole' | 'fraction' | 'complex';
 }
 
 type Exact = 'bool' | 'whole' | IntegerType;
@@ -97,15 +105,29 @@ type Above<K> =
   [K] extends ['bool' | 'fraction'] ? Weak :
   [K] extends [Exact | 'fraction'] ? DefaultFloat :
   [K] extends [Covers['float32']] ? 'float32' :
+  [K] extends ['bool' | 'complex'] ? WeakComplex :
+  [K] extends [Exact | 'complex'] ? ComplexOf<DefaultFloat> :
+  [K] extends [Covers['complex64']] ? 'complex64' :
   'complex128';
 
 type Promotion = { [A in Kind]: { [B in Kind]: B extends Covers[A] ? A : A extends Covers[B] ? B : Above<A | B> } };
 
 /** Each type gives itself, but for the exceptions. */
-type Row<Exceptions> = { [K in Kind]: K extends keyof Exceptions ? Exceptions[K] : K };
+type Row<Exceptions> = {
+  [K in Kind]: K extends keyof Exceptions ? Exceptions[K] : K extends 'complex' ? WeakComplex : K;
+};
 type Plain = 'whole' | 'fraction';
 /** A float from plain numbers and `bool` alone. It is the default float, but beside `float32` it counts as that. */
 type Weak = DefaultFloat | 'float32';
+type WeakComplex = ComplexOf<Weak>;
+
+/** The least complex type that holds a float. A complex type is its own. */
+export type ComplexOf<D extends DType> = {
+  [K in DType]: K extends 'float64' | 'complex128' ? 'complex128' : 'complex64';
+}[D];
+
+/** The type of a part. A real type is its own, and the compiler sees that also for a type parameter. */
+export type Real<D extends DType> = (D & Exclude<DType, ComplexType>) | Parts[Extract<D, ComplexType>];
 
 /** `Table[K]`, written so that the compiler sees that a `Tensor<'float32'>` is a `Tensor`. */
 // prettier-ignore
@@ -125,6 +147,7 @@ type LookUp<K, Table extends Record<Kind, unknown>> =
   K extends 'bfloat16' ? Table['bfloat16'] :
   K extends 'complex64' ? Table['complex64'] :
   K extends 'complex128' ? Table['complex128'] :
+  K extends 'complex' ? Table['complex'] :
   K extends 'whole' ? Table['whole'] :
   Table['fraction'];
 
@@ -138,7 +161,11 @@ export type CommonOf<List extends readonly unknown[]> = List extends readonly [i
   : KindOf<List[number]>;
 
 /** What `tensor` makes of a kind, where plain numbers make `F`. */
-export type Made<K, F extends DType = DefaultFloat> = K extends Plain ? F : K & DType;
+export type Made<K, F extends DType = DefaultFloat> = K extends Plain
+  ? F
+  : K extends 'complex'
+    ? ComplexOf<F>
+    : K & DType;
 /** The result of an operation that keeps every type. */
 export type Same<K> = LookUp<K, Row<Record<Plain, Weak>>>;
 /** The result of an operation that counts `bool` as an integer. */
@@ -146,11 +173,23 @@ export type Numeric<K> = LookUp<K, Row<Record<Plain, Weak> & { bool: DefaultInte
 /** The result of a sum or a product. */
 export type Total<K> = LookUp<K, Row<Record<Plain, Weak> & Record<Covers['int32'] & DType, DefaultInteger>>>;
 /** The result of an operation that works in floats, real or complex. */
-export type Inexact<K> = LookUp<K, Row<Record<IntegerType, DefaultFloat> & Record<Plain | 'bool', Weak>>>;
+export type Inexact<K> = LookUp<K, Row<InFloats>>;
+/** The same, where complex numbers give a real result. */
+export type Magnitude<K> = LookUp<K, Row<InFloats & Parts & { complex: Weak }>>;
+type InFloats = Record<IntegerType, DefaultFloat> & Record<Plain | 'bool', Weak>;
+type Parts = { complex64: 'float32'; complex128: 'float64' };
 /** The real float that a library computes in. */
 export type Floating<K> = LookUp<
   K,
-  Row<Record<Exact | Plain, DefaultFloat> & Record<HalfType | 'complex64', 'float32'> & { complex128: 'float64' }>
+  Row<
+    Record<Exact | Plain | 'complex', DefaultFloat> &
+      Record<HalfType | 'complex64', 'float32'> & { complex128: 'float64' }
+  >
+>;
+/** The same, or the complex type with such parts. */
+export type Field<K> = LookUp<
+  K,
+  Row<Record<Exact | Plain, DefaultFloat> & Record<HalfType, 'float32'> & { complex: ComplexOf<DefaultFloat> }>
 >;
 /** The result of an operation on bits. */
 export type Bits<K> = LookUp<K, Row<Record<Plain, DefaultInteger>>>;
@@ -160,7 +199,9 @@ export type Element<D extends DType, Big extends boolean = false> = Big extends 
   ? bigint
   : [D] extends ['bool']
     ? boolean
-    : number;
+    : [D] extends [ComplexType]
+      ? ComplexNumber
+      : number;
 
 /** The typed array that `data()` gives. For a tensor of unknown type, it is taken to hold numbers. */
 export type DataArray<D extends DType> = Unshared<ArrayOf<DType extends D ? Exclude<DType, 'int64' | 'uint64'> : D>>;

@@ -1,10 +1,11 @@
 // A convolution is a sum over sliding windows. The windows are index arithmetic, and are never stored.
 // Where both operands are long, it is a product of spectra.
-import { type FloatType, isBool, isFloat } from '../../core/dtype.ts';
+import { type FloatType, isBool, isComplex, isInexact, promote } from '../../core/dtype.ts';
 import { DTypeError, ShapeError } from '../../core/errors.ts';
 import { checkChoice } from '../../core/options.ts';
 import { type Shape, checkLimits, formatShape, sizeOf } from '../../core/shape.ts';
-import { apply, convert } from '../../expr/elementwise.ts';
+import { bilinear } from '../../expr/complex.ts';
+import { apply, convert, inPrecisionOf } from '../../expr/elementwise.ts';
 import { constant, indices } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { inRegisters, reduce } from '../../expr/reductions.ts';
@@ -144,9 +145,9 @@ function bySpectra(x: Node, kernel: Node, wanted: readonly Stretch[], method: Me
   return spectralConvolution(x, kernel, wanted, { working, keepsSmall });
 }
 
-/** Part of the full convolution of two nodes of one type and rank, neither empty. */
+/** Part of the full convolution of two nodes of one precision and rank, neither empty. */
 export function convolveNodes(x: Node, kernel: Node, wanted: readonly Stretch[], method: Method = 'auto'): Node {
-  const { dtype } = x;
+  const dtype = promote(x.dtype, kernel.dtype);
   const [xShape, kernelShape] = [x.shape, kernel.shape];
   const slides = wanted.map((stretch, axis) => slideAlong(xShape[axis], kernelShape[axis], stretch));
   const shape = checkLimits(
@@ -156,9 +157,10 @@ export function convolveNodes(x: Node, kernel: Node, wanted: readonly Stretch[],
   const taps = sizeOf(slides.map((slide) => slide.taps));
   const work = spectralWork(x.shape, kernel.shape, wanted);
   const pays =
-    isFloat(dtype) && taps >= fewestSpectralTaps && sizeOf(shape) * taps >= Math.max(work, fewestSpectralTerms);
+    isInexact(dtype) && taps >= fewestSpectralTaps && sizeOf(shape) * taps >= Math.max(work, fewestSpectralTerms);
   if (method === 'auto' ? !pays : method === 'direct' || taps === 1)
     return reshape(directSum([x, kernel], slides), shape);
+  if (isComplex(dtype)) return bilinear((a, b) => convolveNodes(a, b, wanted, method), x, kernel);
 
   const primitive: NodePrimitive = {
     name: 'convolve',
@@ -180,12 +182,12 @@ export function convolution(x: unknown, kernel: unknown, options?: ConvolveOptio
   checkChoice('convolve', 'mode', mode, modes);
   checkChoice('convolve', 'method', method, methods);
   const dtype = commonType(given);
-  if (method === 'fft' && !isFloat(dtype)) {
+  if (method === 'fft' && !isInexact(dtype)) {
     throw new DTypeError(
       `convolve: method 'fft' would round ${dtype} values: convert them with astype, or leave it out`,
     );
   }
-  const operands = given.map((node) => convert(node.shape.length === 0 ? reshape(node, [1]) : node, dtype));
+  const operands = given.map((node) => inPrecisionOf(node.shape.length === 0 ? reshape(node, [1]) : node, dtype));
   checkShapes(operands[0].shape, operands[1].shape, mode);
   if (operands[0].shape.length === 1 && operands[1].size > operands[0].size) operands.reverse();
   const wanted = operands[0].shape.map((size, axis) => stretchOf(size, operands[1].shape[axis], mode));

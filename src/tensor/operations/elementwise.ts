@@ -3,6 +3,8 @@ import {
   checkDType,
   convertValue,
   inexactOf,
+  isBool,
+  isComplex,
   isInexact,
   isInteger,
   kindOf,
@@ -18,9 +20,11 @@ import { Handle } from '../operands/handle.ts';
 import {
   type Operand,
   commonType,
+  isComplexOperand,
   isFraction,
   isHostNumber,
   isNode,
+  nodeBeside,
   nodeFrom,
   nodeIn,
   operandOf,
@@ -125,7 +129,7 @@ export function elementwise(name: OperatorName, ...given: unknown[]): Node {
   if (computed) return computed;
   const dtype = typeForNumbers(name, operands);
   if (name === 'pow' && !isInexact(dtype)) checkIntegerPower(operands[1]);
-  const toNode = predicate && isInteger(dtype) ? comparedNode : nodeIn;
+  const toNode = predicate && isInteger(dtype) ? comparedNode : nodeBeside;
   const nodes = operands.map((operand, i) => toNode(name, operand, conditional && i === 0 ? 'bool' : dtype));
   return weakLike(applyNotingRoots(name, nodes), conditional ? operands.slice(1) : operands);
 }
@@ -134,6 +138,12 @@ export function elementwise(name: OperatorName, ...given: unknown[]): Node {
 export function convertTo(given: unknown, wanted: unknown): Node {
   const dtype = checkDType('astype', wanted);
   const operand = operandOf('astype', given);
+  if (isComplexOperand(operand)) {
+    if (isComplex(dtype) || isBool(dtype)) return typed(convert(operand, dtype));
+    throw new DTypeError(
+      `astype: ${dtype} would drop the imaginary parts of ${operand.dtype}: take .re or abs(), or name a complex type`,
+    );
+  }
   if (!isHostNumber(operand))
     return typed(convert(nodeIn('astype', operand, isInexact(dtype) ? dtype : 'float64'), dtype));
   const converted = derive([operand], (value) => convertValue(value, 'float64', dtype));

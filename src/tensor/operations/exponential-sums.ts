@@ -1,6 +1,7 @@
 // `logSumExp`, `softmax` and `logSoftmax`, shifted by the maximum so that no exponential overflows. The maxima's terms
 // are 1, and are counted apart wherever adding them would round the small terms away.
-import { apply, convert } from '../../expr/elementwise.ts';
+import { checkReal, isComplex } from '../../core/dtype.ts';
+import { apply, convert, partsOf } from '../../expr/elementwise.ts';
 import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { detached, isTaped } from '../../expr/tape.ts';
@@ -84,6 +85,10 @@ function logSumExpPullback(reducing: Reducing): Pullback {
 }
 
 export function logSumExpOf(source: Node, reducing: Reducing): Node {
+  if (isComplex(source.dtype)) {
+    const shift = finiteShift(partsOf(source)[0], reducing);
+    return add(apply('log', reducing.sums(apply('exp', sub(source, shift)))[0]), shift);
+  }
   const logSumExp = (values: Node): Node => {
     const shift = finiteShift(values, reducing);
     return add(logOfSum(sub(values, shift), reducing), shift);
@@ -92,6 +97,7 @@ export function logSumExpOf(source: Node, reducing: Reducing): Node {
 }
 
 export function softmaxOver(source: Node, reducing: Reducing): Node {
+  checkReal('softmax', source.dtype);
   const softmax = (values: Node): Node => {
     const weights = apply('exp', sub(values, greatest(values, reducing)));
     // The sum is at least 1, so its reciprocal is safe, and a product costs less than a quotient.
@@ -101,6 +107,7 @@ export function softmaxOver(source: Node, reducing: Reducing): Node {
 }
 
 export function logSoftmaxOver(source: Node, reducing: Reducing): Node {
+  checkReal('logSoftmax', source.dtype);
   const logSoftmax = (values: Node): Node => {
     const shifted = sub(values, finiteShift(values, reducing));
     return sub(shifted, logOfSum(shifted, reducing));

@@ -1,9 +1,13 @@
 // Arrays that are functions of their indices. They stay lazy, so they take no memory and fuse.
 import {
   type DType,
+  checkReal,
+  complexOf,
   defaultFloat,
   defaultInteger,
+  inexactOf,
   isBool,
+  isComplex,
   isFloat,
   isHalf,
   isInexact,
@@ -19,9 +23,9 @@ import { constant, indices } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { broadcast, concat, reshape } from '../../expr/views.ts';
 import { finiteArgument, wholeArgument } from '../operands/checks.ts';
-import { arrayNode, castData, doesNotFit, fits, readData } from '../operands/data.ts';
+import { arrayNode, castData, doesNotFit, fits, isComplexRecord, readData } from '../operands/data.ts';
 import { Handle } from '../operands/handle.ts';
-import { isHostNumber, nodeFrom, nodeIn, operandOf, typed } from '../operands/operand.ts';
+import { isComplexOperand, isHostNumber, nodeFrom, nodeIn, operandOf, typed } from '../operands/operand.ts';
 import { derive } from '../operands/trace.ts';
 import { type IndexMode, countRange, indicesArgument } from './index-ranges.ts';
 import { alongAxis, checkMatrices, diagonalOf } from './views.ts';
@@ -34,11 +38,17 @@ export function dataNode(
   float: DType = defaultFloat,
 ): Node {
   const dtype = wanted === 'stored' ? undefined : wanted;
-  if (!(given instanceof Handle)) {
-    const data = readData(operation, given);
-    return arrayNode(castData(operation, data, dtype ?? (wanted && data.stored) ?? data.wanted ?? float));
+  const complex = complexOf(inexactOf(float));
+  if (!(given instanceof Handle || isComplexRecord(given))) {
+    const data = readData(operation, given, true);
+    const own = data.imaginary ? complex : float;
+    return arrayNode(castData(operation, data, dtype ?? (wanted && data.stored) ?? data.wanted ?? own));
   }
   const operand = operandOf(operation, given);
+  if (isComplexOperand(operand)) {
+    if (dtype && !isComplex(dtype) && !isBool(dtype)) checkReal(`${operation} of ${dtype}`, operand.dtype);
+    return typed(convert(operand, dtype ?? (operand.weak ? complex : operand.dtype)));
+  }
   const cut = isHostNumber(operand) && dtype && isInteger(dtype) ? derive([operand], Math.trunc) : operand;
   const node = nodeIn(operation, cut, dtype ?? float);
   return typed(convert(node, dtype ?? node.dtype));

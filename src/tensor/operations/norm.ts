@@ -1,5 +1,6 @@
 import { LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape } from '../../core/shape.ts';
+import { squaredMagnitude } from '../../expr/complex.ts';
 import { apply } from '../../expr/elementwise.ts';
 import type { Node } from '../../expr/node.ts';
 import { reduce } from '../../expr/reductions.ts';
@@ -55,7 +56,7 @@ export function normOf(...given: unknown[]): Node {
   );
   if (isEuclidean(options.ord, axes)) {
     const root = finish(rootOfSquares(values, reducingOver(values, axes)));
-    return asRootOf(root, () => reduce('sum', apply('square', values), axes));
+    return asRootOf(root, () => reduce('sum', squaredMagnitude(values), axes));
   }
   if (axes.length === 1) return finish(vectorNorm(values, axes[0], vectorOrder(options.ord)));
   if (axes.length === 2) return finish(matrixNorm(values, axes, options.ord));

@@ -1,8 +1,9 @@
 // The product of floats along axes. Exponents are summed apart, since the partial product of a lane or a thread can
 // overflow where the whole product does not.
 import { powerOfTwoBelow } from '../../core/counts.ts';
-import { type FloatType, isFloat, normalRangeOf } from '../../core/dtype.ts';
+import { type FloatType, isInexact, normalRangeOf, partOf } from '../../core/dtype.ts';
 import { otherAxes } from '../../core/shape.ts';
+import { conjugate } from '../../expr/complex.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
 import { constant } from '../../expr/leaves.ts';
 import type { ArrayType, Node } from '../../expr/node.ts';
@@ -18,7 +19,7 @@ import { type TotalOptions, countOver, reductionOf } from './reductions.ts';
 import { sliceAxis } from './views.ts';
 
 /** So many significands have a product that is normal, in any order. */
-const chunkLength = ({ dtype }: Node): number => powerOfTwoBelow(2 * normalRangeOf(dtype as FloatType));
+const chunkLength = ({ dtype }: Node): number => powerOfTwoBelow(2 * normalRangeOf(partOf(dtype) as FloatType));
 
 /** The product of each chunk along an axis. Windows serve where a reshape would refuse a huge result of broadcasting. */
 function chunkProducts(significands: Node, axis: number): Node {
@@ -103,14 +104,16 @@ function primitiveFor(output: ArrayType, axes: readonly number[], size: number):
     outputs: [output],
     work: 8 * size,
     body: { kind: 'nodes', expand: ([values]) => [joined(splitProduct(values, axes))] },
-    backward: ([values], _, [cotangent]) => [cotangent && apply('chain', cotangent, productOfOthers(values, axes))],
+    backward: ([values], _, [cotangent]) => [
+      cotangent && apply('chain', cotangent, conjugate(productOfOthers(values, axes))),
+    ],
   };
 }
 
 export function productOf(...given: unknown[]): Node {
   const { source, axes, finish } = reductionOf<TotalOptions>('prod', given, ['dtype']);
   const { dtype, size } = source;
-  if (!isFloat(dtype) || size === 0 || countOver(source, axes) === 1) return finish(reduce('prod', source, axes));
+  if (!isInexact(dtype) || size === 0 || countOver(source, axes) === 1) return finish(reduce('prod', source, axes));
   const shape = source.shape.map((length, axis) => (axes.includes(axis) ? 1 : length));
   return finish(callOnNodes(primitiveFor({ shape, dtype }, axes, size), [source])[0]);
 }

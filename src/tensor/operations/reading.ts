@@ -1,5 +1,5 @@
 // Getting values out.
-import { type DType, type StorageArray, isBool, isInteger, isLong } from '../../core/dtype.ts';
+import { type DType, type StorageArray, checkReal, isBool, isComplex, isInteger, isLong } from '../../core/dtype.ts';
 import { longsOf, numbersOf } from '../../core/elements.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape } from '../../core/shape.ts';
@@ -12,7 +12,7 @@ import { isTypedArray } from '../operands/data.ts';
 import { type Handle, nodeOf } from '../operands/handle.ts';
 import { handlesIn, isRecord } from '../operands/structure.ts';
 import { narrowed } from '../operands/narrowing.ts';
-import type { Nested, TypedArray } from '../operands/types.ts';
+import type { ComplexNumber, Nested, TypedArray } from '../operands/types.ts';
 import { checkIndex } from './indexing.ts';
 
 /** The options of `item`, `get` and `toArray`. */
@@ -27,7 +27,7 @@ export interface DataOptions<D extends DType = DType> extends DTypeOptions<D> {
   out?: TypedArray;
 }
 
-type Element = number | boolean | bigint;
+type Element = number | boolean | bigint | ComplexNumber;
 
 /** Refuses a node that has no value yet, and one whose value would cut a gradient if it were read. */
 export function checkHasValue(operation: string, node: Node): Node {
@@ -82,6 +82,7 @@ function readElements(
   const storage = readNode(operation, node, start, count);
   const values = bigint && isLong(dtype) ? longsOf(dtype, storage) : numbersOf(dtype, storage);
   if (bigint) return (place) => BigInt(values[place]);
+  if (isComplex(dtype)) return (place) => ({ re: storage[2 * place], im: storage[2 * place + 1] });
   if (isBool(dtype)) return (place) => values[place] !== 0;
   if (!isLong(dtype)) return (place) => values[place];
   return (place) => {
@@ -123,6 +124,7 @@ export function data(x: Handle, options?: DataOptions): TypedArray {
   const { dtype: wanted, out } = optionsArgument('data', options, ['dtype', 'out']);
   const source = nodeOf('data', x);
   const dtype = optionalDType('data', wanted) ?? source.dtype;
+  if (!isComplex(dtype) && !isBool(dtype)) checkReal(`data of ${dtype}`, source.dtype);
   const storage = readNode('data', isInteger(source.dtype) ? narrowed('data', source, dtype) : convert(source, dtype));
   const values = isLong(dtype) ? longsOf(dtype, storage) : numbersOf(dtype, storage);
   if (out === undefined) return values;

@@ -2,13 +2,15 @@
 import {
   type DType,
   accumulatorOf,
-  isNarrow,
   checkDType,
+  checkReal,
   defaultInteger,
   isBool,
+  isComplex,
   isHalf,
   isInexact,
   isLong,
+  isNarrow,
 } from '../../core/dtype.ts';
 import { DTypeError, ShapeError } from '../../core/errors.ts';
 import { checkLimits, formatShape, sizeOf } from '../../core/shape.ts';
@@ -85,6 +87,7 @@ export function totalled(operation: string, source: Node, wanted: unknown): Node
   if (wanted === undefined) return isInexact(source.dtype) ? source : convert(source, accumulatorOf(source.dtype));
   const dtype = checkDType(operation, wanted);
   if (isBool(dtype)) throw new DTypeError(`${operation}: it cannot total in bool: use any or all`);
+  if (!isComplex(dtype)) checkReal(`${operation} in ${dtype}`, source.dtype);
   return typed(convert(source, dtype));
 }
 

@@ -1,5 +1,7 @@
 // A root has a kink at 0, and its square has none. The chain rule cannot see that, and would give the squared norm a
 // Hessian of 0 there. So the square of a root takes its derivatives from what is under the root.
+import { isComplex } from '../../core/dtype.ts';
+import { squaredMagnitude } from '../../expr/complex.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
 import { constantOf } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
@@ -13,7 +15,7 @@ const radicands = new WeakMap<Node, () => Node>();
 
 const underRoot: Partial<Record<OperatorName, (...operands: Node[]) => Node>> = {
   sqrt: (a) => a,
-  abs: (a) => apply('square', a),
+  abs: squaredMagnitude,
   hypot: (a, b) => apply('add', apply('square', a), apply('square', b)),
 };
 
@@ -29,7 +31,10 @@ export function applyNotingRoots(name: OperatorName, operands: readonly Node[]):
   if (!isTaped(result)) return result;
   const [a, b] = operands;
   const under = underRoot[name];
-  if (under) return asRootOf(result, () => under(...operands.map((side) => convert(side, result.dtype))));
+  if (under)
+    return asRootOf(result, () =>
+      under(...operands.map((side) => (isComplex(side.dtype) ? side : convert(side, result.dtype)))),
+    );
   const squares = name === 'square' || (name === 'mul' && a === b) || (name === 'pow' && constantOf(b) === 2);
   const radicand = squares && isTaped(a) && result.size === a.size ? radicands.get(a) : undefined;
   return radicand

@@ -1,8 +1,9 @@
 // Means, spreads and norms that neither overflow nor underflow on the way to a result that fits. They are written on
 // `Reducing`, so sharded tensors share them. Each is a few nodes, and fuses like anything a user writes.
 import { powerOfTwoAbove } from '../../core/counts.ts';
-import { inexactOf, isBool, isFloat } from '../../core/dtype.ts';
-import { apply, convert } from '../../expr/elementwise.ts';
+import { inexactOf, isBool, isInexact, partOf } from '../../core/dtype.ts';
+import { fromParts, squaredMagnitude } from '../../expr/complex.ts';
+import { apply, convert, partsOf } from '../../expr/elementwise.ts';
 import { constant } from '../../expr/leaves.ts';
 import { squareScalesOf } from '../../expr/magnitudes.ts';
 import type { Node } from '../../expr/node.ts';
@@ -18,7 +19,7 @@ export interface Reducing {
   extreme(reducer: 'min' | 'max', values: Node): Node;
 }
 
-const number = (value: number, { dtype }: Node): Node => constant(value, dtype);
+const number = (value: number, { dtype }: Node): Node => constant(value, partOf(dtype));
 const times = (values: Node, factor: number): Node => apply('mul', values, number(factor, values));
 const over = (values: Node, divisor: number): Node =>
   divisor === 1 ? values : apply('div', values, number(divisor, values));
@@ -35,7 +36,7 @@ const meanPullback =
 /** A second sum, of scaled values, stands in where the plain one overflows. */
 export function meanOf(source: Node, { count, sums }: Reducing): Node {
   if (isBool(source.dtype) && count < 2 ** 31) return over(asFloat(sums(source)[0]), count);
-  if (!isFloat(source.dtype) || count <= 1) return over(sums(asFloat(source))[0], count);
+  if (!isInexact(source.dtype) || count <= 1) return over(sums(asFloat(source))[0], count);
   const scale = 0.5 / powerOfTwoAbove(count);
   const mean = (values: Node): Node => {
     const [plain, scaled] = sums(values, times(values, scale));
@@ -46,9 +47,11 @@ export function meanOf(source: Node, { count, sums }: Reducing): Node {
 
 /** The sum of the squares, as `sum` times the square of `unit`, from the one of three accumulators that is in range. */
 export function sumOfSquares(values: Node, { sums }: Reducing): { sum: Node; unit: Node } {
-  const { unit, leastSum, greatestSum } = squareScalesOf(values.dtype);
-  const scaled = [values, apply('smallScaledUp', values), apply('largeScaledDown', values)];
-  const [plain, small, large] = sums(...scaled.map((part) => apply('square', part)));
+  const { unit, leastSum, greatestSum } = squareScalesOf(partOf(values.dtype));
+  const scaled = (['smallScaledUp', 'largeScaledDown'] as const).map((name) =>
+    fromParts(partsOf(values).map((part) => apply(name, part))),
+  );
+  const [plain, small, large] = sums(...[values, ...scaled].map(squaredMagnitude));
   const isSmall = apply('lt', plain, number(leastSum, plain));
   const isLarge = apply('gt', plain, number(greatestSum, plain));
   const choose = (ifSmall: Node, ifLarge: Node, otherwise: Node): Node =>
@@ -132,9 +135,9 @@ function powerNormPullback(reducing: Reducing, power: number): Pullback {
   };
 }
 
-/** The norm of a finite order, of floats. */
+/** The norm of a finite order, of floats or complex numbers. */
 export function powerNorm(values: Node, reducing: Reducing, power: number): Node {
-  if (power === 0) return convert(reducing.sums(convert(convert(values, 'bool'), 'int32'))[0], values.dtype);
+  if (power === 0) return convert(reducing.sums(convert(convert(values, 'bool'), 'int32'))[0], partOf(values.dtype));
   if (power === 1) return reducing.sums(apply('abs', values))[0];
   if (power === 2) return rootOfSquares(values, reducing);
   const norm = (input: Node): Node => {

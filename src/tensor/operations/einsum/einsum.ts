@@ -2,7 +2,7 @@
 import { isBool } from '../../../core/dtype.ts';
 import { ShapeError } from '../../../core/errors.ts';
 import { checkLimits, formatShape, sizeOf } from '../../../core/shape.ts';
-import { apply, convert } from '../../../expr/elementwise.ts';
+import { apply, inPrecisionOf } from '../../../expr/elementwise.ts';
 import { constant } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
 import { matmul, reduce } from '../../../expr/reductions.ts';
@@ -113,7 +113,7 @@ export function einsteinSum(subscripts: unknown, operands: readonly unknown[]): 
     nodes.map(({ shape }) => shape),
   );
   const dtype = commonType(nodes);
-  const given = nodes.map((node, i) => ({ node: convert(node, dtype), labels: inputs[i] }));
+  const given = nodes.map((node, i) => ({ node: inPrecisionOf(node, dtype), labels: inputs[i] }));
   const lengths = lengthsOf(given);
   const shape = checkLimits(
     'einsum',

@@ -2,8 +2,9 @@
 import {
   type FloatType,
   type StorageArray,
-  createStorage,
+  checkReal,
   computeTypeOf,
+  createStorage,
   defaultFloat,
   isFloat,
   isInexact,
@@ -175,6 +176,7 @@ function edgesOf(values: Node, dtype: FloatType, { bins, range }: HistogramOptio
   }
   if (range !== undefined) throw new LinfuseError('histogram: edges set their own range: leave range out');
   if (isNode(operand)) {
+    checkReal('histogram', operand.dtype);
     const edges = convert(operand, promote(dtype, operand.dtype));
     return edgesFrom('rising', edges, edges.size, risingEdges);
   }
@@ -207,6 +209,7 @@ function binsOf(values: Node, edges: Node, equal: boolean): Node {
 /** Reads the arguments `(x, bins?, options?)` or `(x, options)`. */
 export function histogram(x: unknown, second?: unknown, third?: unknown): { counts: Node; edges: Node } {
   const source = nodeFrom('histogram', x);
+  checkReal('histogram', source.dtype);
   const [bins, given] = isRecord(second) && third === undefined ? [undefined, second] : [second, third];
   const known = ['bins', 'range', 'weights', 'density'] as const;
   const options = optionsArgument(

@@ -1,5 +1,6 @@
 // Running sums and products, and their derivatives.
-import { type DType, type FloatType, leastNormalOf } from '../../../core/dtype.ts';
+import { type DType, type FloatType, leastNormalOf, partOf } from '../../../core/dtype.ts';
+import { conjugate } from '../../../expr/complex.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
 import { constant } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
@@ -51,8 +52,8 @@ export function cumulativeSum(source: Node, axis: number, exclusive = false): No
 /** y[i] = factors[i] * y[i - 1] + terms[i]. */
 function recurrence(factors: Node, terms: Node, axis: number): Node {
   const backward: ScanCall['backward'] = ([given], [result], [cotangent]) => {
-    const adjoint = cotangent && recurrenceFromEnd(given, cotangent, axis);
-    return [adjoint && apply('mul', adjoint, delayed(result, axis)), adjoint];
+    const adjoint = cotangent && recurrenceFromEnd(conjugate(given), cotangent, axis);
+    return [adjoint && apply('mul', adjoint, delayed(conjugate(result), axis)), adjoint];
   };
   return scanAlong({ name: 'cumprod', scan: 'recurrence', axis, exclusive: false, backward }, [factors, terms]);
 }
@@ -63,14 +64,16 @@ function recurrenceFromEnd(factors: Node, terms: Node, axis: number): Node {
 }
 
 function isNormal(values: Node): Node {
-  const least = constant(leastNormalOf(values.dtype as FloatType), values.dtype);
+  const real = partOf(values.dtype) as FloatType;
+  const least = constant(leastNormalOf(real), real);
   return apply('and', apply('isFinite', values), apply('ge', apply('abs', values), least));
 }
 
 /** Its derivative is a recurrence, so zeros need no case of their own, at any order. */
 export function cumulativeProduct(source: Node, axis: number, exclusive: boolean): Node {
-  const backward: ScanCall['backward'] = ([factors], [products], [cotangent]) => {
+  const backward: ScanCall['backward'] = ([given], [result], [cotangent]) => {
     if (!cotangent) return [undefined];
+    const [factors, products] = [given, result].map(conjugate);
     const terms = exclusive ? reversed(delayed(reversed(cotangent, axis), axis), axis) : cotangent;
     const before = exclusive ? products : cumulativeProduct(factors, axis, true);
     const after = recurrenceFromEnd(factors, terms, axis);

@@ -1,6 +1,6 @@
 // The order of a sort, as unsigned words: -0 equals 0, and every NaN is one value above infinity. Working on the bits
-// keeps subnormals apart on devices that flush them.
-import { type DType, bytesPerElement, isFloat, kindOf } from '../../../core/dtype.ts';
+// keeps subnormals apart on devices that flush them. Complex numbers go by their parts, and those with a NaN come last.
+import { type DType, bytesPerElement, isComplex, isFloat, kindOf } from '../../../core/dtype.ts';
 import type { Value } from '../../../kernel/value.ts';
 import type { Slot } from '../../operands/primitive.ts';
 
@@ -16,6 +16,7 @@ export function isWide(dtype: DType): boolean {
 
 function wordsOf(value: Value): Value[] {
   const { dtype } = value;
+  if (isComplex(dtype)) return [value.isNaN().convert('int32'), ...wordsOf(value.re()), ...wordsOf(value.im())];
   if (!isFloat(dtype)) {
     const words = isWide(dtype) ? [value.word('high'), value.word('low')] : [value.convert('int32')];
     return kindOf(dtype) === 'signed' ? words.with(0, words[0].bitXor(signBit)) : words;
@@ -36,8 +37,8 @@ export function keyOf(value: Value, descending = false): Key {
   return wordsOf(value).map((word) => (descending ? word.bitcast('int32').bitXor(-1) : word).bitcast('uint32'));
 }
 
-export function precedes([high, low]: Key, [otherHigh, otherLow]: Key): Value {
-  return low ? high.lt(otherHigh).or(high.eq(otherHigh).and(low.lt(otherLow))) : high.lt(otherHigh);
+export function precedes([high, ...low]: Key, [otherHigh, ...otherLow]: Key): Value {
+  return low.length > 0 ? high.lt(otherHigh).or(high.eq(otherHigh).and(precedes(low, otherLow))) : high.lt(otherHigh);
 }
 
 /** Whether one number's key precedes another's, which a processor finds sooner from the numbers. */

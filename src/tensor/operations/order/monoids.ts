@@ -1,6 +1,17 @@
 // What a scan carries along a line: a few values, and an associative way to join those of two neighbouring stretches.
-import { type DType, type FloatType, greatestOf, isFullFloat } from '../../../core/dtype.ts';
+import {
+  type ComplexType,
+  type DType,
+  type FloatType,
+  greatestOf,
+  isComplex,
+  isFullFloat,
+  isInexact,
+  partOf,
+  promote,
+} from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
+import { inEachPart, join, mapParts, split } from '../../../kernel/emulation/complex.ts';
 import {
   decompose,
   formatOf,
@@ -38,7 +49,9 @@ interface Arithmetic {
 }
 
 export function identityOf(k: Builder, { state, identity }: Monoid, lanes = 1): State {
-  return state.map((dtype, i) => k.literal(dtype, identity[i], lanes));
+  return state.map((dtype, i) =>
+    identity[i] === 0 ? inEachPart(k, dtype, identity[i], lanes) : k.literal(dtype, identity[i], lanes),
+  );
 }
 
 export function choose(condition: Value, ifTrue: State, ifFalse: State): State {
@@ -136,9 +149,49 @@ function wideProduct(dtype: FloatType): Monoid {
   };
 }
 
+/** As `floatProduct`. After each product, the larger part is scaled to lie between 1 and 2. */
+function complexProduct(dtype: ComplexType, shader: boolean): Monoid {
+  const format = formatOf(partOf(dtype), shader);
+  const scaledBy = (z: Value, exponent: Value): Value =>
+    join(
+      mapParts(split(z), (part) => scale(format, part, exponent.maximum(2 - 2 * format.bias).minimum(2 * format.bias))),
+    );
+  const normalised = (z: Value): State => {
+    const size = z.re().abs().maximum(z.im().abs());
+    const special = isZero(size).or(isInfinite(size)).or(size.isNaN());
+    const exponent = special.select(0, decompose(format, size, 1).exponent);
+    return [scaledBy(z, exponent.neg()), exponent];
+  };
+  return {
+    inputs: [dtype],
+    state: [dtype, 'int32'],
+    outputs: [dtype],
+    identity: [1, 0],
+    lift: ([z]) => normalised(z),
+    combine([a, first], [b, second]) {
+      const [product, carry] = normalised(timesUnlessOne(a, b));
+      return [
+        product,
+        first
+          .add(second)
+          .add(carry)
+          .maximum(-(2 ** 29))
+          .minimum(2 ** 29),
+      ];
+    },
+    finish: ([significand, exponent]) => [scaledBy(significand, exponent)],
+  };
+}
+
+/** A complex product with 1 would turn the other part of an infinity into NaN. */
+function timesUnlessOne(a: Value, b: Value): Value {
+  return a.eq(1).select(b, b.eq(1).select(a, a.mul(b)));
+}
+
 /** y[i] = factor[i] * y[i - 1] + term[i]. A zero wins over a product that has overflowed. */
 function recurrence(dtype: DType, working: DType): Monoid {
-  const times = (a: Value, b: Value): Value => isZero(a).or(isZero(b)).select(0, a.mul(b));
+  const vanishes = (x: Value): Value => (isComplex(dtype) ? x.eq(0) : isZero(x));
+  const times = (a: Value, b: Value): Value => vanishes(a).or(vanishes(b)).select(0, a.mul(b));
   return {
     inputs: [dtype, dtype],
     state: [working, working],
@@ -151,10 +204,11 @@ function recurrence(dtype: DType, working: DType): Monoid {
 }
 
 export function monoidOf(scan: Scan, dtype: DType, exclusive: boolean, { wide, shader }: Arithmetic): Monoid {
-  const working = wide && isFullFloat(dtype) ? 'float64' : dtype;
+  const working = wide && isInexact(dtype) ? promote(dtype, 'float64') : dtype;
   if (scan === 'recurrence') return recurrence(dtype, working);
   // Only -0 leaves every sum as it is, but a sum of nothing shows as 0.
   if (scan === 'sum') return sum(dtype, working, exclusive ? 0 : -0);
+  if (isComplex(dtype)) return complexProduct(dtype, shader);
   if (isFullFloat(dtype)) return wide ? wideProduct(dtype) : floatProduct(dtype, shader);
   return { ...sum(dtype, dtype, 1), combine: ([a], [b]) => [a.mul(b)] };
 }

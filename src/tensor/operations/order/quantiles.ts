@@ -1,5 +1,15 @@
 // Order statistics, read from sorted rows.
-import { type DType, type FloatType, epsilonOf, inexactOf, isBool, isFloat, promote } from '../../../core/dtype.ts';
+import {
+  type DType,
+  type FloatType,
+  checkReal,
+  epsilonOf,
+  inexactOf,
+  isBool,
+  isInexact,
+  partOf,
+  promote,
+} from '../../../core/dtype.ts';
 import { DTypeError, LinfuseError } from '../../../core/errors.ts';
 import { checkChoice } from '../../../core/options.ts';
 import { checkLimits } from '../../../core/shape.ts';
@@ -38,7 +48,7 @@ export interface QuantileOptions extends ReduceOptions {
 
 /** NaN for each row that holds one, which a sort puts last. */
 function unlessNaN(sorted: Node, result: Node): Node {
-  if (!isFloat(sorted.dtype)) return result;
+  if (!isInexact(sorted.dtype)) return result;
   const last = sliceAxis(sorted, 1, sorted.shape[1] - 1, 1);
   return apply('where', apply('isNaN', last), last, result);
 }
@@ -50,7 +60,7 @@ function lastPresent(missing: Node, axes: readonly number[]): Node {
 }
 
 function midpoint(low: Node, high: Node): Node {
-  const half = (value: Node): Node => apply('mul', value, constant(0.5, value.dtype));
+  const half = (value: Node): Node => apply('mul', value, constant(0.5, partOf(value.dtype)));
   const sum = apply('add', low, high);
   return apply('where', apply('isFinite', sum), half(sum), apply('add', half(low), half(high)));
 }
@@ -116,6 +126,7 @@ function snapped(place: Node, epsilon: number): Node {
 
 function placesOfTensor(q: Node, last: Node, dtype: DType, snaps: boolean): Places {
   if (isBool(q.dtype)) throw new DTypeError('quantile: q is from 0 to 1, and not of type bool');
+  checkReal('quantile', q.dtype);
   const given = asFloat(reshape(q, [1, q.size]));
   const share = convert(given, promote(given.dtype, dtype));
   const number = (value: number): Node => constant(value, share.dtype);
@@ -139,6 +150,7 @@ export function quantile(x: unknown, givenQ: unknown, ...given: unknown[]): Node
   );
   const { method = 'linear' } = options;
   checkChoice('quantile', 'method', method, Object.keys(roundings));
+  checkReal('quantile', source.dtype);
   checkNotEmpty('quantile', source, axes);
   const sorted = sortAlong(asRows(source, axes), 1);
   const [count, length] = sorted.shape;

@@ -1,9 +1,10 @@
 // Adding at positions that are data: the transposes of `take` and `takeAlongAxis`. As in any write, a negative index
 // counts from the end. The kernels drop one that is out of range.
-import { isNarrow, kindOf } from '../../../core/dtype.ts';
+import { isComplex, isNarrow, kindOf } from '../../../core/dtype.ts';
 import { ShapeError } from '../../../core/errors.ts';
 import { broadcastShapes, checkLimits, formatShape, sizeOf, stridesOf } from '../../../core/shape.ts';
-import { apply, convert } from '../../../expr/elementwise.ts';
+import { fromParts } from '../../../expr/complex.ts';
+import { apply, convert, partsOf } from '../../../expr/elementwise.ts';
 import { constant, constantOf, indices, int, isUniform } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
 import { broadcast, reshape, view } from '../../../expr/views.ts';
@@ -43,6 +44,8 @@ export function sumsByTarget(name: string, targets: Node, terms: Node, axis: num
   const { dtype } = terms;
   const shape = checkLimits(name, terms.shape.with(axis, bins));
   if (terms.size === 0) return constant(zero, dtype, shape);
+  if (isComplex(dtype))
+    return fromParts(partsOf(terms).map((part) => sumsByTarget(name, targets, part, axis, bins, zero)));
   if (isNarrow(dtype)) return convert(sumsByTarget(name, targets, inRegisters(terms), axis, bins, zero), dtype);
   const uniform = isUniform(terms);
   const scattering = { ...linesOf(terms.shape, axis), dtype, bins, zero, uniform };

@@ -1,7 +1,7 @@
 // Stable sorts of the rows of a matrix, as nodes with no derivative.
 import { powerOfTwoBelow } from '../../../core/counts.ts';
-import { isFloat, isNarrow } from '../../../core/dtype.ts';
-import { apply, convert } from '../../../expr/elementwise.ts';
+import { isComplex, isFloat, isNarrow } from '../../../core/dtype.ts';
+import { apply, convert, partsOf } from '../../../expr/elementwise.ts';
 import { constant, indices } from '../../../expr/leaves.ts';
 import type { Node, Reducer } from '../../../expr/node.ts';
 import { inRegisters, reduce } from '../../../expr/reductions.ts';
@@ -52,8 +52,20 @@ function narrowedAgain([values, ...positions]: readonly Node[], { dtype }: Node)
   return [convert(values, dtype), ...positions];
 }
 
+/** Stable sorts by the least significant key first: the imaginary part, the real part, and whether either is NaN. */
+function sortComplexRows(name: string, source: Node, descending: boolean): Node[] {
+  const orderOf = (keys: Node): Node => sortRows(name, keys, descending, true)[1];
+  const [re, im] = partsOf(source);
+  const positions = [re, convert(apply('isNaN', source), 'int32')].reduce(
+    (order, keys) => gather(name, order, orderOf(gather(name, keys, order, 1)), 1),
+    orderOf(im),
+  );
+  return [gather(name, source, positions, 1), positions];
+}
+
 /** The sorted rows and, if tracked, the positions that their elements came from. */
 export function sortRows(name: string, source: Node, descending: boolean, tracked: boolean): Node[] {
+  if (isComplex(source.dtype)) return sortComplexRows(name, source, descending);
   if (isNarrow(source.dtype)) return narrowedAgain(sortRows(name, inRegisters(source), descending, tracked), source);
   const sorting = sortingOf(source, descending, tracked);
   return sortNodes(name, 'whole', source, sorting, (launcher, target) => {
@@ -104,6 +116,9 @@ function candidatesOf(
 export function firstOfRows(name: string, source: Node, descending: boolean, count: number, target: Target): Node[] {
   if (isNarrow(source.dtype))
     return narrowedAgain(firstOfRows(name, inRegisters(source), descending, count, target), source);
+  const leading = (): Node[] =>
+    sortRows(name, source, descending, true).map((sorted) => sliceAxis(sorted, 1, 0, count));
+  if (isComplex(source.dtype)) return leading();
   const sorting = sortingOf(source, descending, true);
   const { limits } = target;
   const inGroups = limits.model === 'group';
@@ -114,9 +129,7 @@ export function firstOfRows(name: string, source: Node, descending: boolean, cou
     return [best, gather(name, candidates, chosen, 1)];
   }
   const span = inGroups ? tileLength(limits, sorting) : sorting.length;
-  if (count > span / 2 || (!inGroups && count > mostSelected)) {
-    return sortRows(name, source, descending, true).map((sorted) => sliceAxis(sorted, 1, 0, count));
-  }
+  if (count > span / 2 || (!inGroups && count > mostSelected)) return leading();
   const kept = keptLength(sorting.length, span, count);
   const [values, positions] = sortNodes(
     name,
