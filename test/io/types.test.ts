@@ -91,6 +91,7 @@ test('a column of long integers is exact, and is saved as it was', () => {
   assert.is(savedBy((path) => lf.saveCsv(path, ids)).toString(), `${ids.join('\n')}\n`);
   assert.is(lf.parseCsv(text, { dtype: 'float64' }).column('id').dtype, 'float64');
   assert.equal(textsOf(lf.parseCsv('n;x\n1.234.567.890.123.456.789;0,5').column('n')), [`${ids[0]}`]);
+  assert.equal(textsOf(lf.parseCsv(`n\n${ids[0]}.0\n2.0`).column('n')), [`${ids[0]}`, '2']);
   for (const other of ['0.5', '1e19', '99999999999999999999', '-1\n18446744073709551615']) {
     assert.is(lf.parseCsv(`id\n${ids[0]}\n${other}`).column('id').dtype, 'float64', other);
   }

@@ -249,7 +249,7 @@ test("a table's dates, and any numbers with dateX or dateY, are labelled as date
     textsOf(figure)
       .filter((text) => /\d[-:]\d|^\d{4}$/.test(text))
       .join(' ');
-  const along = (...dates: string[]): string => labelsOf(plot.line(column(...dates), [0, 1], { width: 400 }));
+  const along = (...dates: string[]): string => labelsOf(plot.line(column(...dates), [0, 1], { width: 420 }));
   assert.is(along('2019-06-01', '2023-06-01'), '2020 2021 2022 2023');
   assert.is(along('2024-01-15', '2024-05-15'), '2024-02 2024-03 2024-04 2024-05');
   assert.is(along('2024-02-27T12:00', '2024-03-02T12:00'), '2024-02-28 2024-02-29 2024-03-01 2024-03-02');

@@ -110,20 +110,22 @@ class BodyReader {
   /** `cells` has the position of each column of numbers, and -1 for one of labels or dates. */
   private readRow(cells: readonly number[], data: StorageArray, offset: number): void {
     const { bytes, starts, ends } = this.scanner;
-    const { dtype } = this;
+    const { dtype, keepsDigits } = this;
     const sentinels = this.file.missing.numbers;
-    const isPlain = dtype === 'float64' && sentinels.size === 0;
+    const hasSentinels = sentinels.size > 0;
+    const isPlain = dtype === 'float64' && !hasSentinels;
+    const isSingle = dtype === 'float32';
     for (let i = 0; i < cells.length; i++) {
       const cell = cells[i];
       let value = cell < 0 ? this.readWords(i) : parseNumber(bytes, starts[cell], ends[cell], this.point);
       if (cell >= 0 && Number.isNaN(value) && starts[cell] < ends[cell]) value = this.readSpelled(this.columns[i]);
       if (!isPlain) {
-        if (cell >= 0 && sentinels.size > 0 && sentinels.has(value)) value = NaN;
-        if (dtype === 'float32' ? isFloat32Tie(value) : !isInexact(dtype) && roundTo(dtype, value) !== value) {
+        if (hasSentinels && cell >= 0 && sentinels.has(value)) value = NaN;
+        if (isSingle ? isFloat32Tie(value) : !isInexact(dtype) && roundTo(dtype, value) !== value) {
           value = this.narrow(value, this.columns[i]);
         }
       }
-      if (Math.abs(value) >= 2 ** 53 && this.keepsDigits) this.keepDigits(value, offset / cells.length, i);
+      if (keepsDigits && Math.abs(value) >= 2 ** 53) this.keepDigits(value, offset / cells.length, i);
       data[offset + i] = value;
     }
   }
@@ -152,7 +154,7 @@ class BodyReader {
     return trimCell(scanner.text(column.cell));
   }
 
-  /** With no type asked for, only plain digits are an integer: 1e18 is a float. */
+  /** With no type asked for, a number with an exponent, such as 1e18, is a float. */
   private keepDigits(value: number, row: number, index: number): void {
     const { longs, dtype } = this;
     const column = this.columns[index];
@@ -161,8 +163,7 @@ class BodyReader {
     if (!kept) return;
     const text = this.textOf(column);
     const plain = /^\d{1,20}$/.test(text) ? text : plainSpelling(text, this.decimal?.mark ?? '.');
-    const isInteger =
-      plain !== undefined && Math.abs(value) <= 2 ** 64 && (isLong(dtype) || /^[+-]?\d+\.?$/.test(plain));
+    const isInteger = plain !== undefined && Math.abs(value) <= 2 ** 64 && (isLong(dtype) || !/e/i.test(plain));
     const exact = isInteger ? parseLong(plain) : undefined;
     if (isLong(dtype) && (exact === undefined || !fits(exact, dtype))) this.narrow(value, column);
     if (exact === undefined) longs.set(index, undefined);

@@ -26,12 +26,21 @@ export function parseNumber(bytes: Uint8Array, start: number, end: number, point
   const negative = bytes[start] === minus;
   const first = negative || bytes[start] === plus ? start + 1 : start;
   // The digits are head * 10^tailDigits + tail, each part of at most 15 digits and so exact. More are dropped.
-  let head = 0;
   let tail = 0;
   let tailDigits = 0;
   let dropped = 0;
   let pointAt = -1;
   let position = first;
+  // The first nine digits fit an int32, whose arithmetic is faster.
+  let leading = 0;
+  for (; position < end && leading < 1e8; position++) {
+    const digit = bytes[position] - zero;
+    if (digit >= 0 && digit <= 9) leading = (leading * 10 + digit) | 0;
+    else if (bytes[position] === point && pointAt < 0) pointAt = position;
+    else break;
+  }
+  if (position === end && position > first && pointAt < 0) return negative ? -leading : leading;
+  let head = leading;
   for (; position < end; position++) {
     const digit = bytes[position] - zero;
     if (digit < 0 || digit > 9) {

@@ -106,7 +106,7 @@ export function drawFrame(options: FigureOptions, frame: Frame, drawMarks: (area
   const yLabel = captioned(options.yLabel, yTicks);
   const yRoom = Math.min(widest(labelsOf(yTicks)), Math.max(room, 64));
   const left = Math.ceil(edge + (yLabel ? lineHeight : 0) + yRoom + 8);
-  const right = colorBar ? 16 + drawColorBar(colorBar, height - 80).width + edge : 26;
+  const right = colorBar ? 16 + drawColorBar(colorBar, height - 80).width + edge : frame.x.dates ? 44 : 26;
   let across = Math.max(Math.floor(width - left - right), 40);
 
   const legend = frame.legend && drawLegend(frame.legend, width - left - edge, Math.max(Math.floor(height / 130), 1));

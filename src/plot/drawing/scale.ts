@@ -22,6 +22,8 @@ export interface Scale {
   fractionOf(value: number): number;
   /** About `count` of them. */
   ticks(count: number): Ticks;
+  /** Whether its labels are dates, which are wider than numbers. */
+  readonly dates?: boolean;
 }
 
 export function hasPlace(value: number, log: boolean | undefined): boolean {
@@ -131,6 +133,7 @@ export function scaleOf(extent: Extent | undefined, { log, margin = 0, whole = f
   const [start, span] = [forward(ends[0]), forward(ends[1]) - forward(ends[0])];
   const onCalendar = dates && extent && ends.every(isTime) && ends[1] - ends[0] >= 2;
   return {
+    dates,
     fractionOf: (value) => (forward(value) - start) / span,
     ticks: (count) =>
       log ? logTicks(ends, count) : onCalendar ? dateTicks(ends, count) : linearTicks(ends, count, whole),
