@@ -89,7 +89,12 @@ export function cDialect(flavour: Flavour, wrappers: Set<string>): Dialect {
       const { setup, lanes } = load(flavour, access);
       return { setup, lanes: access.dtype === 'float16' ? lanes.map((bits) => convertHalf('widen', bits)) : lanes };
     },
-    store: (access, values) => store(flavour, access, values.map((value) => toStored(access.dtype, value))),
+    store: (access, values) =>
+      store(
+        flavour,
+        access,
+        values.map((value) => toStored(access.dtype, value)),
+      ),
     atomic: ({ operation, memory, index, operands }) => ({
       lanes: [`${flavour.atomics[operation]}(${memoryName(memory)} + ${index}, ${operands.join(', ')})`],
     }),

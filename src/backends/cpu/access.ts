@@ -35,7 +35,8 @@ export function load(place: Place, dtype: NativeType, lanes: number): Lanes {
   const { offset } = place;
   const opcodes = elementOpcodes[dtype];
   if (lanes === 1) return fromParts(dtype, 1, () => [addressOf(place, 0), opcodes.load, offsetBy(offset)]);
-  if (place.index.lanes > 1) return place.index.uniform === undefined ? gather(place, dtype) : loadSplat(place, dtype, lanes);
+  if (place.index.lanes > 1)
+    return place.index.uniform === undefined ? gather(place, dtype) : loadSplat(place, dtype, lanes);
   const opcode = simd(isHalfPart(dtype, lanes) ? elementOpcodes.float64.loadSplat : vectorOp.load);
   return fromParts(dtype, lanes, (i) => [addressOf(place, 0), opcode, offsetBy(offset + 16 * i)]);
 }
@@ -44,15 +45,23 @@ function loadNarrow(place: Place<NarrowType>, dtype: NativeType, lanes: number):
   const { index, offset } = place;
   const opcodes = narrowOpcodes[place.dtype];
   const element = (lane: number): Code => [addressOf(place, lane), opcodes.load, offsetBy(offset, 1)];
-  if (lanes === 1 || index.uniform !== undefined && index.lanes > 1) return splat(dtype, lanes, element(0));
+  if (lanes === 1 || (index.uniform !== undefined && index.lanes > 1)) return splat(dtype, lanes, element(0));
   if (index.lanes > 1) return pack(dtype, lanes, element);
   const size = bytesPerElement(place.dtype);
-  const read = (opcode: number, part: number): Code => [addressOf(place, 0), simd(opcode), offsetBy(offset + 4 * size * part, 1)];
+  const read = (opcode: number, part: number): Code => [
+    addressOf(place, 0),
+    simd(opcode),
+    offsetBy(offset + 4 * size * part, 1),
+  ];
   const extendHalves = simd(opcodes.extendHalves);
   return fromParts(dtype, lanes, (i) => {
     // Four bytes are loaded as eight, which saves an instruction.
     if (lanes > 2) return [read(opcodes.loadExtended, i), size === 1 ? extendHalves : []];
-    return [read(sizedAccess[2 * size].loadSplat, i), opcodes.extendBytes ? simd(opcodes.extendBytes) : [], extendHalves];
+    return [
+      read(sizedAccess[2 * size].loadSplat, i),
+      opcodes.extendBytes ? simd(opcodes.extendBytes) : [],
+      extendHalves,
+    ];
   });
 }
 
@@ -97,12 +106,26 @@ function storeNarrow(place: Place<NarrowType>, value: Lanes): Code {
   const { dtype, offset } = place;
   const { lanes, parts } = value;
   if (lanes === 1 || place.index.lanes > 1) {
-    return Array.from({ length: lanes }, (_, lane) => [addressOf(place, lane), laneOf(value, lane), narrowOpcodes[dtype].store, offsetBy(offset, 1)]);
+    return Array.from({ length: lanes }, (_, lane) => [
+      addressOf(place, lane),
+      laneOf(value, lane),
+      narrowOpcodes[dtype].store,
+      offsetBy(offset, 1),
+    ]);
   }
   const size = bytesPerElement(dtype);
   const lowBytes = Array.from({ length: 16 }, (_, byte) => (4 * Math.floor(byte / size) + (byte % size)) % 16);
   const storeLane = simd(sizedAccess[size * Math.min(lanes, 4)].storeLane);
-  return parts.map((part, i) => [addressOf(place, 0), part, part, simd(vectorOp.shuffle), lowBytes, storeLane, offsetBy(offset + 4 * size * i, 1), 0]);
+  return parts.map((part, i) => [
+    addressOf(place, 0),
+    part,
+    part,
+    simd(vectorOp.shuffle),
+    lowBytes,
+    storeLane,
+    offsetBy(offset + 4 * size * i, 1),
+    0,
+  ]);
 }
 
 /** Gives what the element held. `operands` are the value, after the expected one if there is one. */

@@ -172,7 +172,9 @@ export class CpuDevice implements Device<Extent, Program> {
     return this.views[array[Symbol.toStringTag]];
   }
 
-  private instantiate(kernel: Kernel): Pick<Program, 'module' | 'run' | 'scalars' | 'scalarsOf'> & Omit<Binary, 'code'> {
+  private instantiate(
+    kernel: Kernel,
+  ): Pick<Program, 'module' | 'run' | 'scalars' | 'scalarsOf'> & Omit<Binary, 'code'> {
     if (kernel.buffers.length > maxBuffers || kernel.scalars.length > maxScalars) {
       throw new DeviceError(`cpu: a kernel takes at most ${maxBuffers} buffers and ${maxScalars} scalars`);
     }
@@ -181,7 +183,13 @@ export class CpuDevice implements Device<Extent, Program> {
       const { code, ...needs } = assemble(legal, inNode);
       const module = new WebAssembly.Module(code);
       const { exports } = new WebAssembly.Instance(module, { host: { memory: this.memory } });
-      return { module, run: exports.run as SharedProgram['run'], scalars: legal.scalars, scalarsOf: legal.scalarsOf, ...needs };
+      return {
+        module,
+        run: exports.run as SharedProgram['run'],
+        scalars: legal.scalars,
+        scalarsOf: legal.scalarsOf,
+        ...needs,
+      };
     } catch (cause) {
       throw new DeviceError(`cpu: a kernel did not compile: ${messageOf(cause)}`, { cause });
     }

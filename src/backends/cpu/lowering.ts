@@ -254,7 +254,10 @@ export class BodyWriter {
       case 'instruction':
         return instruction(expression.name, ...valuesOf(expression.operands));
       case 'maths':
-        return this.linkage.call(mathsFunction(expression.name, dtype as FloatType, { float64: true }), valuesOf(expression.operands))[0];
+        return this.linkage.call(
+          mathsFunction(expression.name, dtype as FloatType, { float64: true }),
+          valuesOf(expression.operands),
+        )[0];
       case 'call': {
         const results = this.linkage.call(expression.callee, valuesOf(expression.operands));
         this.results.set(result, results);

@@ -5,7 +5,18 @@ import { type LegalKernel, type NativeType, arrayOf, nativeTypeOf } from '../../
 import { bufferGranularity } from '../device.ts';
 import type { ElementType } from './access.ts';
 import { splattedLoads, splitInvariant, statementCount } from './analysis.ts';
-import { Assembler, type Code, type ValueType, call, encodeModule, get, i32, integer, offsetBy, set } from './assembler.ts';
+import {
+  Assembler,
+  type Code,
+  type ValueType,
+  call,
+  encodeModule,
+  get,
+  i32,
+  integer,
+  offsetBy,
+  set,
+} from './assembler.ts';
 import { type Lanes, bytesOf, fromParts, maskAs, typeOf } from './lanes.ts';
 import { firstBufferSlot, scratchSlot, slotBytes, tablesSlot } from './layout.ts';
 import { BodyWriter, type Linkage, assignment, createSlot } from './lowering.ts';
@@ -116,13 +127,16 @@ class ModuleWriter {
     const size = statementCount(callee.body) * parts.length;
     if (this.inlined + size <= inlineBudget) {
       this.inlined += size;
-      assembler.scoped(() => inline(linkage, callee, operands).forEach((value, i) => assembler.emit(assignment(results[i], value))));
+      assembler.scoped(() =>
+        inline(linkage, callee, operands).forEach((value, i) => assembler.emit(assignment(results[i], value))),
+      );
       return results.map((result) => result.value);
     }
     const width = Math.min(lanes, callLanes);
     const index = this.functionIndex(callee, width);
     for (let first = 0; first < lanes; first += width) {
-      const piece = <Part>(all: readonly Part[]): Part[] => all.slice((first / lanes) * all.length, ((first + width) / lanes) * all.length);
+      const piece = <Part>(all: readonly Part[]): Part[] =>
+        all.slice((first / lanes) * all.length, ((first + width) / lanes) * all.length);
       const inputs = operands.map((operand) => piece(asArgument(operand).parts));
       const outputs = results.flatMap(({ locals }) => piece(locals)).map((local) => set(local, []));
       assembler.emit(inputs, call(index), outputs.reverse());
@@ -135,9 +149,12 @@ class ModuleWriter {
     let index = this.functionIndices.get(key);
     if (index === undefined) {
       let parameter = 0;
-      const operands = callee.parameters.map((register) => fromParts(nativeTypeOf(register), lanes, () => get(parameter++)));
+      const operands = callee.parameters.map((register) =>
+        fromParts(nativeTypeOf(register), lanes, () => get(parameter++)),
+      );
       const results = callee.results.map((register) => fromParts(nativeTypeOf(register), lanes, () => []));
-      const typesOf = (values: readonly Lanes[]): ValueType[] => values.flatMap(({ dtype, parts }) => parts.map(() => typeOf(dtype, lanes)));
+      const typesOf = (values: readonly Lanes[]): ValueType[] =>
+        values.flatMap(({ dtype, parts }) => parts.map(() => typeOf(dtype, lanes)));
       const assembler = new Assembler(typesOf(operands), typesOf(results));
       index = this.functions.push(assembler) - 1;
       this.functionIndices.set(key, index);

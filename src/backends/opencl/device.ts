@@ -131,7 +131,13 @@ export class OpenclDevice implements Device<Buffer, Program> {
       queue.check('clReleaseProgram', api.releaseProgram(built));
     }
     const held = Array.from({ length: kernel.buffers.length + legal.scalars.length }, () => undefined);
-    const program = { kernel: handle, scalars: legal.scalars, scalarsOf: legal.scalarsOf, groupSize: kernel.groupSize, held };
+    const program = {
+      kernel: handle,
+      scalars: legal.scalars,
+      scalarsOf: legal.scalarsOf,
+      groupSize: kernel.groupSize,
+      held,
+    };
     try {
       checkGroupSize(queue.label, kernel, this.largestGroup(handle));
     } catch (thrown) {

@@ -213,7 +213,9 @@ class BodyPrinter {
         return compute(() => dialect.id(expression.of));
       case 'instruction': {
         const { name, operands } = expression;
-        return madeBy(name, (lane) => this.instruction(name, nativeTypeOf(operands.at(-1)!), operandsAt(operands, lane)));
+        return madeBy(name, (lane) =>
+          this.instruction(name, nativeTypeOf(operands.at(-1)!), operandsAt(operands, lane)),
+        );
       }
       case 'maths':
         return madeBy('maths', (lane) =>
@@ -277,9 +279,16 @@ class BodyPrinter {
     });
   }
 
-  private declarer(register: Register, kind: 'constant' | 'variable', components: number = 1): (name: string, value: string) => string {
+  private declarer(
+    register: Register,
+    kind: 'constant' | 'variable',
+    components: number = 1,
+  ): (name: string, value: string) => string {
     const { dialect } = this;
-    return (this.carried?.has(register.id) && dialect.carriedBool) || ((name, value) => dialect[kind](name, nativeTypeOf(register), value, components));
+    return (
+      (this.carried?.has(register.id) && dialect.carriedBool) ||
+      ((name, value) => dialect[kind](name, nativeTypeOf(register), value, components))
+    );
   }
 
   private shielded(consumer: Computation, operands: readonly string[]): readonly string[] {
@@ -295,7 +304,10 @@ class BodyPrinter {
   private maths(name: MathsFunction, dtype: FloatType, given: readonly string[]): string {
     const operands = this.shielded('maths', given);
     const { dialect, globals } = this;
-    return dialect.maths(name, dtype, operands) ?? `${globals.function(mathsFunction(name, dtype, dialect))}(${operands.join(', ')})`;
+    return (
+      dialect.maths(name, dtype, operands) ??
+      `${globals.function(mathsFunction(name, dtype, dialect))}(${operands.join(', ')})`
+    );
   }
 
   /** One access for a scalar index, and one for each lane of a vector index. */
