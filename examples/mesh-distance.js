@@ -15,7 +15,7 @@ function sphere(radius, height, rings = 48) {
       if (i < rings) faces.push([a, a + around, b], [b, a + around, b + around]);
     }
   }
-  return { vertices: lf.tensor(vertices), faces: lf.tensor(faces, { dtype: 'int32' }) };
+  return { vertices: lf.tensor(vertices, { dtype: 'float32' }), faces: lf.tensor(faces, { dtype: 'int32' }) };
 }
 
 /** Even samples give the mean. The extremes often lie at corners, so those are tried too. */

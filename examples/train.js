@@ -27,7 +27,8 @@ const centred = raw.sub(meanOf(raw.take(seen)));
 const scaled = centred.div(meanOf(centred.take(seen).square()).sqrt());
 const rows = lf.where(scaled.isFinite(), scaled, 0);
 
-const layer = (from, to, seed) => ({ w: lf.random.normal([from, to], { std: from ** -0.5, seed }), b: lf.zeros([to]) });
+const { random, zeros } = lf.withDType('float32');
+const layer = (from, to, seed) => ({ w: random.normal([from, to], { std: from ** -0.5, seed }), b: zeros([to]) });
 const network = [layer(rows.shape[1], 64, 2), layer(64, classes.length, 3)];
 const predict = ([first, second], x) => lf.math`relu(${x} @ ${first.w} + ${first.b}) @ ${second.w} + ${second.b}`;
 const loss = (layers, x, y) => predict(layers, x).logSoftmax().mul(y).sum(1).mean().neg();
@@ -45,5 +46,5 @@ for (let i = 1; i <= 2000; i++) {
   const value = step();
   if (i % 500 === 0) console.log(`step ${i}: loss ${(await value.toHost()).item().toFixed(4)}`);
 }
-const right = await predict(network, rows.take(unseen)).argmax(1).eq(labels.take(unseen).argmax(1)).mean().toHost();
-console.log(`right on ${(100 * right.item()).toFixed(1)}% of ${cut} rows that it never saw`);
+const right = await predict(network, rows.take(unseen)).argmax(1).eq(labels.take(unseen).argmax(1)).sum().toHost();
+console.log(`right on ${((100 * right.item()) / cut).toFixed(1)}% of ${cut} rows that it never saw`);

@@ -1,6 +1,6 @@
 """Writes JS expressions with NumPy's answers to test/conformance/fixtures/arrays.json. Needs NumPy and SciPy.
 
-NumPy's 64-bit integers are recorded as int32, which is what linfuse gives in their place.
+The makers in the expressions default to float32. Positions are recorded as int32, which is what linfuse gives.
 """
 import math
 
@@ -36,7 +36,7 @@ topics = {}
 def add(topic, cases, exact=True):
     for code, answer in cases.items():
         answer = np.asarray(answer)
-        answer = answer.astype("int32") if answer.dtype == "int64" else answer
+        answer = answer.astype("int32") if ".arg" in code and answer.dtype == "int64" else answer
         topics.setdefault(topic, []).append({"code": code, "answer": encode(answer), **({} if exact else {"rounded": True})})
 
 
@@ -169,10 +169,11 @@ add("reductions", {
     "t.sum(2).max(0).sum()": t.sum(2).max(0).sum(),
     "m.T.slice('::-2').sum(0)": m.T[::-2].sum(0),
     "v.broadcastTo([3, 7]).sum(0)": v * 3,
-    "i.prod(1)": i.prod(1, dtype="int32"),
-    "i.mul(16777217).prod(1)": (i * np.int32(16777217)).prod(1, dtype="int32"),
+    "i.prod(1)": i.prod(1),
+    "i.mul(16777217).prod(1, { dtype: 'int32' })": (i * np.int32(16777217)).prod(1, dtype="int32"),
     "i.abs().add(1).neg().max(1)": (-(abs(i) + 1)).max(1),
-    "u.sub(9).sum(1)": (u - np.uint32(9)).sum(1, dtype="uint32"),
+    "u.sub(9).sum(1)": (u - np.uint32(9)).sum(1),
+    "u.sub(9).sum(1, { dtype: 'uint32' })": (u - np.uint32(9)).sum(1, dtype="uint32"),
     "u.sub(9).max(1)": (u - np.uint32(9)).max(1),
     "u.sub(9).argmin(1)": (u - np.uint32(9)).argmin(1),
     "b.sum(1)": b.sum(1),
@@ -189,7 +190,7 @@ add("reductions", {
 
 wide = m.astype("float64")
 add("statistics", {
-    code: np.asarray(answer).astype("float64" if code.startswith("d") else "float32") for code, answer in {
+    code: np.asarray(answer).astype("float64" if code.startswith(("d", "i", "b", "lf.full")) else "float32") for code, answer in {
         "m.mean()": wide.mean(),
         "m.mean(1)": wide.mean(1),
         "i.mean(1)": i.mean(1),
@@ -217,7 +218,7 @@ add("generators", {
     "lf.zeros([2, 3])": np.zeros([2, 3], f32),
     "lf.ones([5], { dtype: 'uint32' })": np.ones(5, "uint32"),
     "lf.full([2, 2], -Infinity)": np.full([2, 2], -inf, f32),
-    "lf.full([3], 16777217, { dtype: 'int32' })": np.full(3, 16777217),
+    "lf.full([3], 16777217, { dtype: 'int32' })": np.full(3, 16777217, "int32"),
     "lf.eye(5)": np.eye(5, dtype=f32),
     "lf.arange(9)": np.arange(9),
     "lf.arange(16777215, 16777220)": np.arange(16777215, 16777220),

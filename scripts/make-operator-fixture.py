@@ -66,11 +66,11 @@ def whole(function):
 
 
 def as_float(dtype):
-    return dtype if dtype.startswith("float") else "float32"
+    return dtype if dtype.startswith("float") else "float64"
 
 
 def as_number(dtype):
-    return "int32" if dtype == "bool" else dtype
+    return "int64" if dtype == "bool" else dtype
 
 
 def as_is(dtype):

@@ -23,7 +23,8 @@ def array(shape, dtype="float32"):
 
 def add(topic, code, operands, answer, dtype=None, ulps=0):
     answer = np.asarray(answer)
-    answer = answer.astype(dtype or {"int64": "int32", "uint64": "uint32"}.get(answer.dtype.name, answer.dtype))
+    positions = topic != "scan" and answer.dtype == "int64"
+    answer = answer.astype(dtype or ("int32" if positions else answer.dtype))
     case = {"code": code, "operands": [encode(operand) for operand in operands], "answer": encode(answer)}
     topics.setdefault(topic, []).append({**case, "ulps": ulps} if ulps else case)
 
@@ -47,8 +48,12 @@ for name in ["cumsum", "cumprod"]:
         add("scan", f"a.{name}({axis})", [cube], scan(cube, axis))
     for a in [floats([-0.0, -0.0, 0]), floats([1, inf, 2, -inf, 3]), floats([2, -inf, 0, 1]), floats([1, nan, 0])]:
         add("scan", f"a.{name}()", [a], scan(a))
-    for a in [floats(3), empty, *(array([2, 3], dtype) for dtype in TYPES), extremes("int32"), extremes("uint32")]:
+    for a in [floats(3), empty, *(array([2, 3], dtype) for dtype in TYPES)]:
         add("scan", f"lf.{name}(a)", [a], scan(a))
+    for a in [extremes("int32"), extremes("uint32")]:
+        add("scan", f"lf.{name}(a, {{ dtype: '{a.dtype}' }})", [a], scan(a, dtype=a.dtype))
+        if name == "cumsum":
+            add("scan", "a.cumsum()", [a], a.cumsum())
     add("scan", f"a.{name}(1)", [empty], scan(empty, 1))
     shifted = np.insert(scan(cube, 1), 0, int(name == "cumprod"), 1)[:, :-1]
     add("scan", f"a.{name}(1, {{ exclusive: true }})", [cube], shifted)
@@ -88,7 +93,7 @@ for a, axes in [(cube, None), (cube, 1), (cube, (0, 2)), (holed, 1), (holed[:, :
 add("quantile", "lf.median(a, 0, { keepDims: true })", [cube], np.median(cube, 0, keepdims=True))
 for dtype in TYPES[1:]:
     a = array(6, dtype)
-    add("quantile", "a.median()", [a], np.median(a), None if dtype == "float64" else "float32")
+    add("quantile", "a.median()", [a], np.median(a))
 shares = [0, 0.125, 0.3, 0.5, 0.625, 1]
 for method in ["linear", "lower", "higher", "nearest", "midpoint"]:
     answer = np.quantile(cube, shares, 1, method=method)
@@ -151,7 +156,7 @@ for a, code, options in [
     operands = [a, weights] if "weights" in options else [a]
     density = "density" in options
     add("count", f"a.histogram({code}).counts", operands, counts, "float32" if density else None, 2 * density)
-    add("count", f"a.histogram({code}).edges", operands, edges, "float64" if a.dtype == "float64" else "float32")
+    add("count", f"a.histogram({code}).edges", operands, edges, "float32" if a.dtype == "float32" else "float64")
 
 for a in [cube, holed[0] * floats([0, 1, -0.0, 1]), empty, np.zeros([2, 2], "bool"), array([4, 1], "int32")]:
     add("select", "lf.stack(a.nonzero())", [a], np.stack(a.nonzero()))

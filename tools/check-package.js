@@ -136,7 +136,7 @@ const checks = {
     const source = `
       ${entries.map(({ specifier }) => `import '${specifier}';`).join('\n')}
       import * as lf from 'linfuse';
-      export const x: lf.Tensor<'float32'> = lf.tensor([1, 2]).mul(2);
+      export const x: lf.Tensor<'float64'> = lf.tensor([1, 2]).mul(2);
       // @ts-expect-error: it would pass if the types were lost
       export const y: lf.Tensor<'int32'> = x.sqrt();`;
     for (const file of ['user.mts', 'user.cts']) fs.writeFileSync(join(project, file), source);

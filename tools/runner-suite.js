@@ -21,7 +21,7 @@ test('equal tensors are equal, whether pending, evaluated or views', () => {
 
 test('tensors differ by a value, the shape or the type', () => {
   const x = lf.tensor([1, 2, 3], { dtype: 'float32' });
-  for (const other of [x.add(lf.tensor([0, 0, 1])), x.reshape([3, 1]), x.slice(':2'), x.astype('int32')]) {
+  for (const other of [x.add([0, 0, 1]), x.reshape([3, 1]), x.slice(':2'), x.astype('int32')]) {
     expect(x.add(0)).not.toEqual(other);
     expect(x).not.toStrictEqual(evaluated(other));
     expect({ x }).not.toMatchObject({ x: other });

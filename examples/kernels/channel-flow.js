@@ -37,7 +37,7 @@ const step = lf.defineKernel(
 
 /** The speed along the channel in each cell, some steps after a start from rest. */
 export function channelFlow(rows, columns, force, steps) {
-  let state = { next: lf.zeros([9, rows, columns]) };
+  let state = { next: lf.zeros([9, rows, columns], { dtype: 'float32' }) };
   for (let i = 0; i < steps; i++) {
     state = step({ f: state.next, force }, { range: [rows, columns], shapes: { next: [9, rows, columns] } });
   }

@@ -31,7 +31,7 @@ export function histogram(x, low, high) {
 }
 
 if (process.argv[1] === import.meta.filename) {
-  const counts = await histogram(lf.random.normal([1_000_000], { seed: 1 }), -4, 4).toHost();
+  const counts = await histogram(lf.random.normal([1_000_000], { seed: 1, dtype: 'float32' }), -4, 4).toHost();
   for (const [bin, count] of counts.toArray().entries()) {
     console.log(`${(bin / 4 - 4).toFixed(2).padStart(5)} ${'#'.repeat(Math.round(count / 1500))}`);
   }

@@ -48,11 +48,12 @@ export function simulate({ positions, velocities, masses }, { steps, dt, softeni
 }
 
 if (process.argv[1] === import.meta.filename) {
+  const { random, zeros, full } = lf.withDType('float32');
   const n = 2000;
   let state = {
-    positions: lf.random.normal([n, 3], { seed: 1 }),
-    velocities: lf.zeros([n, 3]),
-    masses: lf.full([n], 1 / n),
+    positions: random.normal([n, 3], { seed: 1 }),
+    velocities: zeros([n, 3]),
+    masses: full([n], 1 / n),
   };
   for (let time = 1; time <= 5; time++) {
     state = simulate(state, { steps: 20, dt: 0.05, softening: 0.1 });

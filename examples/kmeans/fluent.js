@@ -4,7 +4,7 @@ import * as lf from 'linfuse';
 /** One step, as an expression: each point's nearest centre, and the mean of each cluster. */
 export function step(points, centres, previousLabels) {
   const labels = points.expandDims(1).sub(centres).square().sum(2).argmin(1);
-  const members = lf.oneHot(labels, centres.shape[0]).T;
+  const members = lf.oneHot(labels, centres.shape[0], { dtype: points.dtype }).T;
   const counts = members.sum(1, { keepDims: true });
   const means = members.matmul(points).div(counts);
   // A cluster that has lost all its points keeps its centre, and may win some back.

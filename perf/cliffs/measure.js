@@ -43,7 +43,7 @@ async function measureOurs(expression, specs, { cpuTime, seconds }) {
       .flatten()
       .take(lf.tensor(Int32Array.from(positions)))
       .toHost();
-    const digest = { size, samples: Array.from(samples.data()) };
+    const digest = { size, samples: Array.from(samples.data(), Number) };
     result.dispose();
     const batch = (calls) => {
       for (let i = 0; i < calls; i++) lf.scope(() => void lf.evaluate(expression(...inputs, lf)));

@@ -11,7 +11,7 @@ export async function describe({ device, threads }) {
 
 /** The 24 bits of `fraction` in inputs.js, on the device. */
 export function hashedBits(size, number) {
-  const positions = lf.arange(size).astype('uint32');
+  const positions = lf.arange(size, { dtype: 'uint32' });
   const mixed = positions.add((number + 1) * hash.stride).mul(hash.first);
   return mixed.bitXor(mixed.shiftRight(15)).mul(hash.second).shiftRight(8);
 }

@@ -40,7 +40,8 @@ export const orders = [
     ...common,
     name: 'scatter-add',
     inputs: (size) => [[size], input([size], 0, bins)],
-    linfuse: (lf) => (values, places) => lf.zeros([bins]).scatterAdd(places.astype('int32'), values),
+    linfuse: (lf) => (values, places) =>
+      lf.zeros([bins], { dtype: values.dtype }).scatterAdd(places.astype('int32'), values),
     torch: `lambda values, places: values.new_zeros(${bins}).index_add_(0, places.int(), values)`,
     numpy: `
       def run(values, places):

@@ -39,7 +39,7 @@ export const training = {
     return (x, scores, ...start) => {
       if (!step) {
         parameters = start.map((value) => value.clone());
-        const targets = lf.oneHot(scores.argmax(1), 10);
+        const targets = lf.oneHot(scores.argmax(1), 10, { dtype: x.dtype });
         const optimizer = lf.optimize.sgd(parameters, { rate });
         const loss = ([w1, b1, w2, b2]) =>
           x.matmul(w1).add(b1).relu().matmul(w2).add(b2).logSoftmax().mul(targets).sum(1).mean().neg();

@@ -1,12 +1,14 @@
 // One call of a user's function, on a tape.
-import { isInexact } from '../core/dtype.ts';
+import { isFloat, isInexact } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
 import { formatShape, sameShape } from '../core/shape.ts';
 import { convert } from '../expr/elementwise.ts';
 import type { Node } from '../expr/node.ts';
 import { Tape } from '../expr/tape.ts';
 import { listOf, runSynchronously } from '../tensor/operands/checks.ts';
-import { isNode, nodeFrom, nodeIn, operandOf } from '../tensor/operands/operand.ts';
+import { nodeOf } from '../tensor/operands/handle.ts';
+import { commonType, isNode, nodeBeside, nodeFrom, nodeIn, operandOf, typed } from '../tensor/operands/operand.ts';
+import { handlesIn } from '../tensor/operands/structure.ts';
 import { Tensor } from '../tensor/tensor.ts';
 import { refusingCaptures } from './captures.ts';
 import { type Flattened, flatten } from './trees.ts';
@@ -45,6 +47,18 @@ function floatNode(operation: string, what: string, leaf: unknown, path: string)
   );
 }
 
+/** Plain numbers take the float type of the tensors among the arguments, so that their derivatives have it too. */
+function besideTensors(operation: string, leaves: readonly unknown[], nodes: Node[], args: readonly unknown[]): Node[] {
+  if (!nodes.some(({ weak }) => weak)) return nodes;
+  const tensors = [...handlesIn(args)].filter(({ disposed }) => !disposed).map((handle) => nodeOf(operation, handle));
+  const floats = [...nodes, ...tensors].filter(({ dtype, weak }) => isFloat(dtype) && !weak);
+  if (floats.length === 0) return nodes;
+  const dtype = commonType(floats);
+  return nodes.map((node, i) =>
+    node.weak ? typed(nodeBeside(operation, operandOf(operation, leaves[i]), dtype)) : node,
+  );
+}
+
 /** Calls `fn` with variables in place of the arguments at `argnums`, which is one position or a list of them. */
 export function recordCall(
   operation: string,
@@ -72,7 +86,8 @@ export function recordCall(
   const tape = new Tape();
   try {
     const given = parts.flatMap(({ leaves }) => leaves);
-    const nodes = given.map((leaf, i) => tape.variable(floatNode(operation, 'the argument', leaf, paths[i])));
+    const floats = given.map((leaf, i) => floatNode(operation, 'the argument', leaf, paths[i]));
+    const nodes = besideTensors(operation, given, floats, args).map((node) => tape.variable(node));
     const variables = nodes.map(tensorOf);
     const constants = args.filter((_, position) => !positions.includes(position));
     const run = (): Side => {

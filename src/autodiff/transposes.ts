@@ -1,4 +1,5 @@
 // The transposes of the operations that only move elements: each sends a cotangent back to where its elements came from.
+import { kindOf } from '../core/dtype.ts';
 import { type Shape, sameShape } from '../core/shape.ts';
 import { apply, convert } from '../expr/elementwise.ts';
 import { constant, indices, int } from '../expr/leaves.ts';
@@ -74,7 +75,12 @@ export function transposeGather(cotangent: Node, source: Node, positions: Node, 
   // A read clamps the positions that a write would drop.
   const length = source.shape[axis];
   const bound = (value: number): Node => constant(value, positions.dtype);
-  const clamped = apply('clamp', positions, bound(positions.dtype === 'int32' ? -length : 0), bound(length - 1));
+  const clamped = apply(
+    'clamp',
+    positions,
+    bound(kindOf(positions.dtype) === 'signed' ? -length : 0),
+    bound(length - 1),
+  );
   return scatterAddAlong(zerosLike(source), clamped, cotangent, axis);
 }
 

@@ -1,8 +1,8 @@
 // `linfuse eval`: a formula over files and numbers.
 import type { Command } from 'commander';
-import { computeTypeOf, dtypes, isComplex, isFloat, isLong } from '../core/dtype.ts';
+import { dtypes, isComplex, isLong } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ParseError, describeValue } from '../core/errors.ts';
-import { calculate, formula } from '../formula/formula.ts';
+import { formula } from '../formula/formula.ts';
 import { parse } from '../formula/parse.ts';
 import { isOperator } from '../formula/partials.ts';
 import type { Tree } from '../formula/tree.ts';
@@ -11,7 +11,8 @@ import { SparseMatrix } from '../sparse/matrix.ts';
 import { tensor } from '../tensor/functions/making.ts';
 import { explain } from '../tensor/functions/running.ts';
 import { toHostArray } from '../tensor/host.ts';
-import type { Tensor } from '../tensor/tensor.ts';
+import { nodeFrom, nodeIn } from '../tensor/operands/operand.ts';
+import { Tensor } from '../tensor/tensor.ts';
 import { type Input, type InputOptions, Reader } from './input.ts';
 import { type CommonOptions, addDeviceOption, addFileOptions, list, numberOf, openDevice } from './options.ts';
 import { Destination, type OutputOptions } from './output.ts';
@@ -103,14 +104,15 @@ async function operandsOf(
   return operands;
 }
 
-/** A sparse matrix stays so where the formula allows it, as on the left of `@`. */
+/** A sparse matrix stays so where the formula allows it, as on the left of `@`. A weak result takes `--dtype`. */
 function valueOf(text: string, operands: ReadonlyMap<string, Operand>, reader: Reader): Tensor {
   const values = [...operands].map(([name, { value }]) => [name, value] as const);
-  const types = [reader.namedType, ...values.map(([, value]) => (typeof value === 'number' ? undefined : value.dtype))];
-  const floats = types.flatMap((dtype) => (dtype && isFloat(dtype) ? computeTypeOf(dtype) : []));
-  const wide = floats.includes('float64') || floats.length === 0;
+  const calculate = (named: (readonly unknown[])[]): Tensor => {
+    const result = formula(text)(Object.fromEntries(named));
+    return reader.namedType ? new Tensor(nodeIn('eval', nodeFrom('eval', result), reader.namedType)) : result;
+  };
   try {
-    return calculate(text, Object.fromEntries(values), wide);
+    return calculate(values);
   } catch (thrown) {
     if (!(thrown instanceof DTypeError) || !values.some(([, value]) => value instanceof SparseMatrix)) throw thrown;
   }
@@ -118,7 +120,7 @@ function valueOf(text: string, operands: ReadonlyMap<string, Operand>, reader: R
     name,
     value instanceof SparseMatrix ? reader.dense(value, `${name}: this formula`) : value,
   ]);
-  return calculate(text, Object.fromEntries(dense), wide);
+  return calculate(dense);
 }
 
 /** The names of a table that reaches the result through elementwise operators alone, and so keeps its columns. */

@@ -3,6 +3,7 @@ import { countUpTo } from '../core/counts.ts';
 import {
   type DType,
   type StorageArray,
+  accumulatorOf,
   bytesPerElement,
   isBool,
   isComplex,
@@ -16,7 +17,7 @@ import type { HostArray } from '../core/host-array.ts';
 import { checkLimits, formatShape, sizeOf } from '../core/shape.ts';
 import { reduce } from '../expr/reductions.ts';
 import { fromHostArray, toHostArray } from '../tensor/host.ts';
-import { allocate } from '../tensor/operands/data.ts';
+import { allocate, castData } from '../tensor/operands/data.ts';
 import { nodeOf } from '../tensor/operands/handle.ts';
 import { scope } from '../tensor/scope.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
@@ -89,7 +90,7 @@ export function reduceTensor(ranks: Communicator, operation: string, own: () => 
   const read = (): HostArray => toHostArray(operation, own());
   const { shape, dtype, data } = together(ranks, operation, read, (array) => `${describeArray(array)} by ${reducer}`);
   const counts = isBool(dtype) && (reducer === 'sum' || reducer === 'prod');
-  const array: HostArray = counts ? { shape, dtype: 'int32', data: new Int32Array(data) } : { shape, dtype, data };
+  const array = castData(operation, { shape, dtype, data, wanted: counts ? accumulatorOf(dtype) : dtype });
   if (ranks.size === 1 || isLeftToMpi(array.dtype, data.length, reducer))
     reduceData(ranks, array.dtype, array.data, reducer);
   else reduceInSlices(ranks, operation, array, reducer);

@@ -70,10 +70,10 @@ export type NativeType = 'float32' | 'float64' | 'int32' | 'uint32' | 'bool';
 export const nativeTypes: readonly NativeType[] = ['float32', 'float64', 'int32', 'uint32', 'bool'];
 
 /** The types of plain numbers where nothing else decides. */
-export type DefaultFloat = 'float32';
-export type DefaultInteger = 'int32';
-export const defaultFloat: DefaultFloat = 'float32';
-export const defaultInteger: DefaultInteger = 'int32';
+export type DefaultFloat = 'float64';
+export type DefaultInteger = 'int64';
+export const defaultFloat: DefaultFloat = 'float64';
+export const defaultInteger: DefaultInteger = 'int64';
 
 export function kindOf(dtype: DType): TypeKind {
   return table[dtype].kind;
@@ -276,6 +276,17 @@ export function inexactOf(dtype: DType): AnyFloat | ComplexType {
 export function checkReal(operation: string, dtype: DType): void {
   if (isComplex(dtype))
     throw new DTypeError(`${operation}: it takes real values, not ${dtype}: pass .re, .im or abs()`);
+}
+
+/** The float that a library computes in and returns: `float32` for a half, and the default float for integers. */
+export function workingFloatOf(operation: string, dtype: DType): FloatType {
+  checkReal(operation, dtype);
+  return computeTypeOf(inexactOf(dtype) as AnyFloat);
+}
+
+/** Whether a type is the widest real float, so that none is left to refine a result in. */
+export function isDouble(dtype: DType): boolean {
+  return isFloat(dtype) && table[dtype].bytes === 8;
 }
 
 export function checkDType(operation: string, dtype: unknown): DType {

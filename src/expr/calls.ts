@@ -1,13 +1,16 @@
 import { checkLimits, sizeOf } from '../core/shape.ts';
 import { constant } from './leaves.ts';
-import { type Node, type Primitive, createNode } from './node.ts';
+import { type Node, type Primitive, createNode, inheritsWeakness } from './node.ts';
 
 const siblings = new WeakMap<Node, readonly Node[]>();
 
 /** One output of a call. */
 function resultOf(call: Node, output: number): Node {
   const { shape, dtype } = (primitiveOf(call) as Primitive).outputs[output];
-  return sizeOf(shape) === 0 ? constant(0, dtype, shape) : createNode({ kind: 'result', output }, shape, dtype, [call]);
+  const result =
+    sizeOf(shape) === 0 ? constant(0, dtype, shape) : createNode({ kind: 'result', output }, shape, dtype, [call]);
+  result.weak = call.inputs.some(({ weak }) => weak) && inheritsWeakness(dtype, call.inputs);
+  return result;
 }
 
 /** A node for each output of a primitive. */

@@ -69,9 +69,19 @@ export function convert(node: Node, dtype: DType): Node {
   // The parts of a plain `{ re, im }` fold, so that no device needs the wider type.
   if (node.weak && isComplex(dtype) && isJoined(node))
     return apply('complex', ...node.inputs.map((part) => convert(part, partOf(dtype))));
+  return withoutWideWork(node, dtype) ?? createNode(conversion, shape, dtype, [node]);
+}
+
+/** A conversion that skips a 64-bit type which pending work took only by default, also beneath views. */
+function withoutWideWork(node: Node, dtype: DType): Node | undefined {
+  const { operation, shape, inputs } = node;
+  if ((operation.kind === 'view' || operation.kind === 'reshape') && (node.weak || isLong(node.dtype))) {
+    const source = withoutWideWork(inputs[0], dtype);
+    return source && createNode(operation, shape, dtype, [source]);
+  }
   const narrower = beforeWidening(node);
   if (narrower) return convert(narrower, dtype);
-  return (node.weak && asChoice(node, dtype)) || createNode(conversion, shape, dtype, [node]);
+  return node.weak ? asChoice(node, dtype) : undefined;
 }
 
 /** The same bits in another integer or real float type of the same size. */

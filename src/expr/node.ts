@@ -1,4 +1,4 @@
-import { type DType, bytesPerElement } from '../core/dtype.ts';
+import { type DType, bytesPerElement, defaultFloat, isInexact } from '../core/dtype.ts';
 import { type Shape, sizeOf } from '../core/shape.ts';
 import { type IndexChecks, joinChecks } from './index-checks.ts';
 import type { OperatorName } from './operators.ts';
@@ -164,17 +164,24 @@ export function bytesOf(node: Pick<Node, 'size' | 'dtype'>): number {
 }
 
 /** Makes a node with no checks. The builders beside this file are the checked way. */
+/** A float stays weak through any operation that brings in no float with a type of its own. */
+export function inheritsWeakness(dtype: DType, inputs: readonly Node[]): boolean {
+  return dtype === defaultFloat && inputs.every((input) => input.weak || !isInexact(input.dtype));
+}
+
 export function createNode(operation: Operation, shape: Shape, dtype: DType, inputs: readonly Node[] = noInputs): Node {
   const size = sizeOf(shape);
   let traced = operation.kind === 'parameter';
   let pendingCount = inputs.length > 0 ? 1 : 0;
   let pinnedBytes = 0;
   let largestInput = 0;
+  let hasWeakInput = false;
   let checks: IndexChecks | undefined;
   for (const input of inputs) {
     input.holders++;
     input.hasReader = true;
     traced ||= input.traced;
+    hasWeakInput ||= input.weak;
     if (input.checks) checks = joinChecks(checks, input.checks);
     pendingCount += input.pendingCount;
     pinnedBytes += input.pinnedBytes;
@@ -185,7 +192,7 @@ export function createNode(operation: Operation, shape: Shape, dtype: DType, inp
   // prettier-ignore
   const node: Node = {
     shape, dtype, size, traced, serial: nodesMade++, operation, inputs, value: undefined, holders: 0, hasReader: false, computedBefore: false,
-    weak: isView(operation) && inputs[0].weak, pin: undefined, checks, pendingCount, pinnedBytes, compactSize, walk: 0, place: 0,
+    weak: hasWeakInput && inheritsWeakness(dtype, inputs), pin: undefined, checks, pendingCount, pinnedBytes, compactSize, walk: 0, place: 0,
   };
   for (let i = 0; i < listeners.length; i++) listeners[i].note(node);
   return node;

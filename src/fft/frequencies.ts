@@ -1,5 +1,5 @@
 // Which frequency lies where in a transform.
-import type { FloatType } from '../core/dtype.ts';
+import type { DefaultFloat, FloatType } from '../core/dtype.ts';
 import { LinfuseError } from '../core/errors.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { Complex } from '../tensor/complex.ts';
@@ -20,7 +20,7 @@ import { Tensor } from '../tensor/tensor.ts';
 export interface FrequencyOptions<D extends FloatType = FloatType> {
   /** The time between samples, which is one over their rate. By default, 1. */
   d?: number;
-  /** By default, `float32`. */
+  /** By default, `float64`. */
   dtype?: D;
 }
 
@@ -41,21 +41,24 @@ function frequencies<D extends FloatType>(
 }
 
 /** The frequency of each element of an `fft` of length `n`, in cycles per unit of `d`: from 0 up, then the negative ones. */
-export function fftfreq<D extends FloatType = 'float32'>(n: number, options?: number | FrequencyOptions<D>): Tensor<D> {
+export function fftfreq<D extends FloatType = DefaultFloat>(
+  n: number,
+  options?: number | FrequencyOptions<D>,
+): Tensor<D> {
   refuseSurplus('fftfreq', arguments, 2);
   return frequencies('fftfreq', n, options, (length) => {
-    const places = arange(length);
+    const places = arange(length, { dtype: 'int32' });
     return places.lt(Math.ceil(length / 2)).where(places, places.sub(length));
   });
 }
 
 /** The frequency of each element of an `rfft` of `n` values, in cycles per unit of `d`. */
-export function rfftfreq<D extends FloatType = 'float32'>(
+export function rfftfreq<D extends FloatType = DefaultFloat>(
   n: number,
   options?: number | FrequencyOptions<D>,
 ): Tensor<D> {
   refuseSurplus('rfftfreq', arguments, 2);
-  return frequencies('rfftfreq', n, options, (length) => arange(Math.floor(length / 2) + 1));
+  return frequencies('rfftfreq', n, options, (length) => arange(Math.floor(length / 2) + 1, { dtype: 'int32' }));
 }
 
 function shifted(operation: string, x: unknown, given: unknown, direction: number): Tensor | Complex {

@@ -7,15 +7,8 @@ import { apply } from '../expr/elementwise.ts';
 import { constant, indices } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
 import { concat, reshape, slice } from '../expr/views.ts';
-import {
-  type Complex,
-  type ComplexLike,
-  type PartOf,
-  complex,
-  floatNodes,
-  fromPair,
-  partsOf,
-} from '../tensor/complex.ts';
+import { type Complex, type ComplexLike, type PartOf, complex, fromPair, partsOf } from '../tensor/complex.ts';
+import { floatNodes } from '../tensor/operands/operand.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import type { Pair } from '../tensor/operations/complex-arithmetic.ts';
 import { resized } from '../tensor/operations/fourier/lengths.ts';

@@ -1,7 +1,9 @@
 // From a tree and values to a lazy tensor. Arithmetic on numbers alone stays in numbers, with all their digits.
+import { isBool } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, describeValue } from '../core/errors.ts';
 import { operators } from '../expr/operators.ts';
 import { tensor } from '../tensor/functions/making.ts';
+import { nodeFrom } from '../tensor/operands/operand.ts';
 import { onNumbers } from '../tensor/operations/elementwise.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
 import { type FormulaFunction, functions } from './functions.ts';
@@ -9,10 +11,9 @@ import { caretAt } from './messages.ts';
 import { isOperator } from './partials.ts';
 import { longQuotientOf, quotientInRange } from './quotients.ts';
 import { type Call, type Tree, constants } from './tree.ts';
-import { widenedArguments, widenedList } from './widening.ts';
 
 const isTruth = (value: unknown): boolean =>
-  typeof value === 'boolean' || (value instanceof Tensor && value.dtype === 'bool');
+  typeof value === 'boolean' || (value instanceof Tensor && isBool(value.dtype));
 
 /** An operand that is no tensor but has operations as methods: a complex tensor, a sparse or structured matrix. */
 function hasOwnMethods(value: unknown): boolean {
@@ -26,7 +27,7 @@ function ownMethod(name: string, [receiver, ...rest]: readonly unknown[]): unkno
   return typeof members[name] === 'function' ? members[name](...rest) : undefined;
 }
 
-function applied({ name, options }: Call, given: readonly unknown[], wide: boolean): unknown {
+function applied({ name, options }: Call, given: readonly unknown[]): unknown {
   let args = given.slice(0, given.length - options.length);
   if (options.length > 0) args.push(Object.fromEntries(options.map((option, i) => [option, given[args.length + i]])));
   if (isOperator(name) && args.every((value) => typeof value === 'number' || typeof value === 'boolean')) {
@@ -37,34 +38,19 @@ function applied({ name, options }: Call, given: readonly unknown[], wide: boole
   if ((name === 'add' || name === 'sub' || name === 'neg') && args.every(isTruth)) {
     args = args.map((value) => tensor(value as TensorLike, { dtype: 'int32' }));
   }
-  if (wide && !args.some(hasOwnMethods)) args = widenedArguments(name, args);
-  // Numbers that meet no tensor would make float32, which is too narrow for the rest.
-  const first = name === 'where' ? 1 : 0;
-  const meetsNone = name === 'broadcastWith' || !args.slice(first).some((value) => typeof value === 'object');
-  const takesFloats =
-    name === 'broadcastWith' || (isOperator(name) && !['bits', 'integer'].includes(operators[name].typing));
-  if (wide && meetsNone && takesFloats && typeof args[first] === 'number')
-    args[first] = tensor(args[first], { dtype: 'float64' });
   return ownMethod(name, args) ?? (functions().get(name) as FormulaFunction)(...args);
 }
 
-interface Evaluating {
-  /** Numbers alone make float64. By default they do if some value has that type. */
-  readonly wide?: boolean;
-  /** The simplifier chose the order of the factors, and no user relies on it. */
-  readonly isDerivative?: boolean;
-}
-
-const isWide = (value: unknown): boolean =>
-  value instanceof Float64Array || (value as Partial<Tensor> | undefined)?.dtype === 'float64';
-
-/** `values` has every variable of the tree, which was parsed from `text`. */
+/**
+ * `values` has every variable of the tree, which was parsed from `text`. In a derivative the simplifier chose the order of
+ * the factors, and no user relies on it.
+ */
 export function evaluateTree(
   operation: string,
   text: string,
   root: Tree,
   values: ReadonlyMap<string, unknown>,
-  { wide = [...values.values()].some(isWide), isDerivative }: Evaluating = {},
+  isDerivative: boolean = false,
 ): Tensor {
   const allReal = ![...values.values()].some(hasOwnMethods);
   const pointingAt = (tree: Tree, compute: () => unknown): unknown => {
@@ -89,12 +75,11 @@ export function evaluateTree(
       return pointingAt(tree, () => quotientInRange(quotient, bases));
     }
     const args = tree.args.map(valueOf);
-    return pointingAt(tree, () => applied(tree, args, wide));
+    return pointingAt(tree, () => applied(tree, args));
   };
-  const result = wide ? widenedList(valueOf(root)) : valueOf(root);
+  const result = valueOf(root);
   if (result instanceof Tensor) return result.clone();
-  if (typeof result === 'number') return tensor(result, { dtype: wide ? 'float64' : 'float32' });
-  if (typeof result === 'boolean' || Array.isArray(result) || ArrayBuffer.isView(result))
-    return tensor(result as TensorLike);
+  if (['number', 'boolean'].includes(typeof result) || Array.isArray(result) || ArrayBuffer.isView(result))
+    return new Tensor(nodeFrom(operation, result));
   throw new DTypeError(`${operation}: the formula gives ${describeValue(result)}, not a tensor`);
 }

@@ -69,7 +69,7 @@ function formulaOf(operation: string, text: string, inherited: readonly string[]
       throw new LinfuseError(`formula: it takes an object with a value for each name, not ${describeValue(values)}`);
     }
     const named = lookUp('formula', text, tree, variables, values);
-    return evaluateTree('formula', text, tree, named, { isDerivative: operation === 'derivative' });
+    return evaluateTree('formula', text, tree, named, operation === 'derivative');
   };
   const derivative = function (variable: string): Formula {
     refuseSurplus('derivative', arguments, 1);
@@ -93,12 +93,6 @@ export function formula(text: string): Formula {
   refuseSurplus('formula', arguments, 1);
   if (typeof text !== 'string') throw new LinfuseError(`formula: it takes text, not ${describeValue(text)}`);
   return formulaOf('formula', text, []);
-}
-
-/** The value of a formula. `wide` says whether numbers that meet no tensor make float64, as a calculator's do. */
-export function calculate(text: string, values: Readonly<Record<string, unknown>>, wide: boolean): Tensor {
-  const tree = parsed('formula', text, false);
-  return evaluateTree('formula', text, tree, lookUp('formula', text, tree, variablesOf(tree), values), { wide });
 }
 
 const templates = new WeakMap<object, { text: string; tree: Tree; variables: string[] }>();

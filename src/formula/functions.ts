@@ -1,10 +1,12 @@
 // The functions that a formula may call.
+import { isInexact } from '../core/dtype.ts';
+import { convert } from '../expr/elementwise.ts';
 import { operators } from '../expr/operators.ts';
 import { broadcastShapes } from '../core/shape.ts';
 import { det } from '../linalg/determinant.ts';
 import { inv, solve } from '../linalg/solve.ts';
 import * as onTensors from '../tensor/functions/index.ts';
-import { nodeFrom } from '../tensor/operands/operand.ts';
+import { nodeFrom, typed } from '../tensor/operands/operand.ts';
 import { elementwise } from '../tensor/operations/elementwise.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
 import { suggestion } from './messages.ts';
@@ -14,10 +16,12 @@ import { type Tree, subtreesOf } from './tree.ts';
 
 export type FormulaFunction = (...args: unknown[]) => unknown;
 
-/** `value` in the shape that it has beside `other`. */
+/** `value` in the shape that it has beside `other`. Plain numbers also take its float type. */
 function broadcastWith(value: TensorLike, other: TensorLike): Tensor {
   const [own, beside] = [value, other].map((operand) => nodeFrom('broadcastWith', operand));
-  return new Tensor(own).broadcastTo(broadcastShapes('broadcastWith', own.shape, beside.shape));
+  const takesType = own.weak && isInexact(beside.dtype) && !beside.weak;
+  const node = takesType ? typed(convert(own, beside.dtype)) : own;
+  return new Tensor(node).broadcastTo(broadcastShapes('broadcastWith', own.shape, beside.shape));
 }
 
 /** The derivative of `tanh` is written with it. */

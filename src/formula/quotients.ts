@@ -1,7 +1,7 @@
 // A simplified derivative gathers its factors above and below one line, where either side alone may leave the range.
 import { apply } from '../expr/elementwise.ts';
 import { constant } from '../expr/leaves.ts';
-import { floatNodes } from '../tensor/complex.ts';
+import { floatNodes, operandOf, weakLike } from '../tensor/operands/operand.ts';
 import { type Split, joined, split } from '../tensor/operations/powers-of-two.ts';
 import { Tensor } from '../tensor/tensor.ts';
 import { productOf } from './simplify.ts';
@@ -57,5 +57,11 @@ export function quotientInRange({ above, below, factors }: Quotient, values: rea
     }, coefficient);
   const [a, b] = [side(upper, 1), side(lower, -1)];
   const { significand, exponent } = split(apply('div', a.significand, b.significand));
-  return new Tensor(joined({ significand, exponent: apply('add', exponent, apply('sub', a.exponent, b.exponent)) }));
+  const quotient = joined({ significand, exponent: apply('add', exponent, apply('sub', a.exponent, b.exponent)) });
+  return new Tensor(
+    weakLike(
+      quotient,
+      values.map((value) => operandOf('div', value)),
+    ),
+  );
 }

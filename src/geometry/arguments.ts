@@ -2,8 +2,8 @@
 import { type FloatType, isInteger } from '../core/dtype.ts';
 import { DTypeError, IndexError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
 import { formatShape } from '../core/shape.ts';
-import { tensor } from '../tensor/functions/making.ts';
 import { readData } from '../tensor/operands/data.ts';
+import { realNodes } from '../tensor/operands/operand.ts';
 import { type IndexOptions, countRange, indicesArgument, modeArgument } from '../tensor/operations/index-ranges.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
 
@@ -21,18 +21,9 @@ export interface MeshLike extends IndexOptions {
   readonly faces: TensorLike;
 }
 
-/** The operands in one type: float64 if any is, and otherwise `least`. Plain numbers are rounded only once. */
-export function floatArguments(
-  operation: string,
-  given: readonly unknown[],
-  least: FloatType = 'float32',
-): Tensor<FloatType>[] {
-  const operands = given.map((operand) => (operand instanceof Tensor ? operand : readData(operation, operand)));
-  const isWide = operands.some((operand) => (operand instanceof Tensor ? operand.dtype : operand.wanted) === 'float64');
-  const dtype = isWide ? 'float64' : least;
-  return operands.map((operand) =>
-    operand instanceof Tensor ? operand.astype(dtype) : tensor(operand.data, { shape: operand.shape, dtype }),
-  );
+/** The operands in the one float type that they are computed in, together with a mesh of type `beside`. */
+export function floatArguments(operation: string, given: readonly unknown[], beside?: FloatType): Tensor<FloatType>[] {
+  return realNodes(operation, given, beside).map((node) => new Tensor(node));
 }
 
 /** Checks the lengths of the last axes. */

@@ -84,8 +84,8 @@ export function candidatesOf(
   { seed }: DrawOptions,
 ): Candidates {
   const { dtype } = triangles;
-  const ends = cells.cumsum();
-  const faces = ends.searchSorted(arange(range), { side: 'right' });
+  const ends = cells.cumsum(0, { dtype: 'int32' });
+  const faces = ends.searchSorted(arange(range, { dtype: 'int32' }), { side: 'right' });
   const streams = [0, 1].map((stream) => (seed === undefined ? {} : { seed, stream }));
   const [jitter, ranks] = [uniform([range, 2], { ...streams[0], dtype }), permutation(range, streams[1])];
   const inputs = { triangles, grids, ends, faces, jitter, ranks };

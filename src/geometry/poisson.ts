@@ -1,4 +1,4 @@
-import type { FloatType } from '../core/dtype.ts';
+import { type FloatType, isDouble } from '../core/dtype.ts';
 import { LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { tensor, zeros } from '../tensor/functions/making.ts';
@@ -43,7 +43,7 @@ function checkSize(radius: number, cells: number, reach: number, dtype: FloatTyp
   if (reach > radius * maxReach[dtype]) {
     throw new ShapeError(
       `${name}: a radius of ${radius} is too fine for ${dtype} coordinates as large as ${reach}: ` +
-        `move the mesh to the origin${dtype === 'float32' ? ', or use float64' : ''}`,
+        `move the mesh to the origin${isDouble(dtype) ? '' : ', or use float64'}`,
     );
   }
 }
@@ -82,7 +82,14 @@ export async function poissonSample(mesh: MeshLike, radius: number, options?: Po
     const grids = gridsOf(triangles, radius / cellsPerRadius);
     const cells = grids.col(2).astype('int32');
     // The sum of the integers is exact, unless that of the floats is past the limit.
-    return { triangles, grids, cells, roughCount: grids.col(2).sum(), count: cells.sum(), reach: grids.col(3).max() };
+    return {
+      triangles,
+      grids,
+      cells,
+      roughCount: grids.col(2).sum(),
+      count: cells.sum({ dtype: 'int32' }),
+      reach: grids.col(3).max(),
+    };
   });
   let candidates: Candidates | undefined;
   try {

@@ -21,7 +21,8 @@ export interface ObjOptions {
 }
 
 function reader(operation: string, options?: ObjOptions): (source: string, input: string | Uint8Array) => Mesh {
-  const dtype = floatTypeArgument(operation, checkOptions(operation, options, ['dtype']).dtype);
+  const { dtype: wanted = 'float32' } = checkOptions(operation, options, ['dtype']);
+  const dtype = floatTypeArgument(operation, wanted);
   return (source, input) => {
     const { vertices, faces } = decodeObj(source, textBytes(source, input), dtype === 'float32');
     return {

@@ -1,10 +1,10 @@
 // What every function of dense linear algebra does first and last: float types, and batches of matrices.
-import { type FloatType, isFloat } from '../core/dtype.ts';
+import type { FloatType } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { type Shape, formatShape, sizeOf } from '../core/shape.ts';
 import { detached } from '../expr/tape.ts';
 import { nodeOf } from '../tensor/operands/handle.ts';
-import { commonType, nodeIn, operandOf } from '../tensor/operands/operand.ts';
+import { realNodes } from '../tensor/operands/operand.ts';
 import { Tensor } from '../tensor/tensor.ts';
 
 /** Matrices with their leading axes made one. */
@@ -19,16 +19,14 @@ export interface Batch {
   readonly dtype: FloatType;
 }
 
-/** The operands in one float type: `float64` if any has it, else `float32`. Plain numbers go straight to that type. */
+/** The operands in the one float type that they are computed in. */
 export function floatOperands(operation: string, ...given: unknown[]): Tensor[] {
-  const operands = given.map((value) => operandOf(operation, value));
-  const dtype = commonType(operands, 'float32');
-  return operands.map((operand) => new Tensor(nodeIn(operation, operand, dtype)).astype(dtype));
+  return realNodes(operation, given).map((node) => new Tensor(node));
 }
 
 /** A matrix or a stack of them, in floats. */
 export function batchOf(operation: string, given: unknown): Batch {
-  const [tensor] = given instanceof Tensor && isFloat(given.dtype) ? [given] : floatOperands(operation, given);
+  const [tensor] = floatOperands(operation, given);
   if (tensor.ndim < 2) {
     throw new ShapeError(`${operation}: it takes a matrix or a stack of matrices, not ${formatShape(tensor.shape)}`);
   }

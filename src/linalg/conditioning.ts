@@ -47,7 +47,7 @@ export function rank(a: TensorLike, options?: RankOptions): Tensor<'int32'> {
     tolerance === undefined
       ? values.gt(values.slice(':', { stop: 1 }).mul(rcond ?? roundingCutoff(batch)))
       : values.mul(exponent.squeeze(2).exp2()).gt(tolerance);
-  return delivered(caller, [counted.sum(1)])[0] as Tensor<'int32'>;
+  return delivered(caller, [counted.sum(1, { dtype: 'int32' })])[0] as Tensor<'int32'>;
 }
 
 const matrixOrders: readonly unknown[] = [2, -2, 1, -1, Infinity, -Infinity, 'fro', 'nuc'];

@@ -100,7 +100,7 @@ function inverseOf({ re, im }: Complex): Complex {
 /** A vector's cotangent, less what keeping its length at 1 and its largest component real takes away. */
 function beforeNormalising(vectors: Complex, cotangent: Complex): Complex {
   const along = vectors.conj().mul(cotangent).sum(1, { keepDims: true });
-  const isLargest = arange(vectors.shape[1]).expandDims(1).eq(vectors.re.argmax(1).expandDims(1));
+  const isLargest = arange(vectors.shape[1], { dtype: 'int32' }).expandDims(1).eq(vectors.re.argmax(1).expandDims(1));
   const turn = where(isLargest, along.im.div(vectors.re.max(1, { keepDims: true })), 0);
   return cotangent.sub(vectors.mul(along.re)).sub(complex(0, turn));
 }

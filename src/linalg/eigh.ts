@@ -76,7 +76,7 @@ function eigenpairs(caller: Caller, batch: Batch, wantsVectors: boolean): Tensor
 function solved(operation: string, a: unknown, options: EighOptions | undefined, wantsVectors: boolean): Tensor[] {
   const { lower = true, check } = optionsArgument(operation, options, ['lower', 'check']);
   const batch = squareBatchOf(operation, a, 'svd takes any shape');
-  const [row, column] = [1, 0].map((axis) => arange(batch.rows).expandDims(axis));
+  const [row, column] = [1, 0].map((axis) => arange(batch.rows, { dtype: 'int32' }).expandDims(axis));
   const isRead = flagArgument(operation, 'lower', lower) ? row.ge(column) : row.le(column);
   const matrices = where(isRead, batch.matrices, transposed(batch.matrices));
   const caller = callerOf(operation, batch.leading, { check });

@@ -45,8 +45,8 @@ export function expm(a: TensorLike): Tensor {
   const { result, illConditioned } = squared(scaled, squarings, most);
 
   const tooWide = losesToUnderflow(sizes, scaled, shifts, result);
-  const doubt = where(tooWide, statuses.tooWide, where(illConditioned, statuses.illConditioned, 0));
-  const status = where(squarings.flatten().gt(most), statuses.tooManySquarings, doubt).astype('int32');
+  const doubt = where(tooWide, statuses.tooWide, illConditioned.astype('int32').mul(statuses.illConditioned));
+  const status = where(squarings.flatten().gt(most), statuses.tooManySquarings, doubt);
   const check = statusCheck('expm', batch, status, (code, name) => `${name('the matrix')} ${causes[code]}`);
   const shaped = unbatched(batch, after(check, scaledUp(result, shifts.neg())));
   evaluateNow('expm', [shaped]);

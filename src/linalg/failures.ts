@@ -104,7 +104,9 @@ export function guarded(caller: Caller, failures: Failures, results: readonly Te
 /** The place of each row's first `true`, counted from 1, or 0. */
 function firstOf(flags: Tensor<'bool'>): Tensor {
   const past = flags.shape[1] + 1;
-  return where(flags, arange(1, past), past).min(1).mod(past);
+  return where(flags, arange(1, past, { dtype: 'int32' }), past)
+    .min(1)
+    .mod(past);
 }
 
 /** Results with the user's leading axes. They are computed now if they can raise. */

@@ -58,14 +58,14 @@ export function lu(a: TensorLike, options?: CheckOptions): Lu {
     backward: (_, outputs, cotangents) => [cotangentOfInput(derivativeOf(caller), outputs, cotangents)],
   };
   const [lower, upper, swapped] = call(primitive, [matrices]);
-  const order = least > 0 ? swapped : arange(rows).broadcastTo([count, rows]);
+  const order = least > 0 ? swapped : arange(rows, { dtype: 'int32' }).broadcastTo([count, rows]);
   if (caller.check) evaluateNow('lu', [lower, upper, order]);
   const [l, u] = delivered(caller, [lower, upper]);
   return { p: unbatched(caller, permutationOf(order, dtype)), l, u };
 }
 
 function permutationOf(order: Tensor, dtype: DType): Tensor {
-  return arange(order.shape[1]).expandDims(1).eq(order.expandDims(1)).astype(dtype);
+  return arange(order.shape[1], { dtype: 'int32' }).expandDims(1).eq(order.expandDims(1)).astype(dtype);
 }
 
 const lostPivot = (name: string): string =>
@@ -89,7 +89,7 @@ function cotangentOfInput(
     ]);
   const squareL = grown(l, rows, rows).tril(-1).add(eye(rows, { dtype }));
   const corner = u.slice(':', ':', { stop: least });
-  const divides = arange(least).lt(rows - 1);
+  const divides = arange(least, { dtype: 'int32' }).lt(rows - 1);
   const terms = l.slice(':', { stop: least }).mul(transposed(corner)).abs().sum(2);
   const lost = divides.and(
     corner

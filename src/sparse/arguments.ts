@@ -1,16 +1,21 @@
 // Users' indices, values and shapes, checked and copied.
-import type { FloatType } from '../core/dtype.ts';
+import { type DType, type FloatType, isBool, promote, workingFloatOf } from '../core/dtype.ts';
+import { numbersOf } from '../core/elements.ts';
 import { DTypeError, IndexError, ShapeError, describeValue } from '../core/errors.ts';
 import { formatShape, maxSize } from '../core/shape.ts';
 import { toHostArray } from '../tensor/host.ts';
 import { type Data, readData } from '../tensor/operands/data.ts';
-import { Handle } from '../tensor/operands/handle.ts';
+import { Handle, nodeOf } from '../tensor/operands/handle.ts';
 import { type Csr, indexArray } from './csr.ts';
 
-/** The elements of a tensor or an array, in a copy. Plain numbers keep all their digits. */
+/** The elements of a real tensor or an array as numbers, in a copy. Plain numbers keep all their digits, and are weak. */
 export function dataArgument(operation: string, given: unknown): Data {
   if (!(given instanceof Handle)) return readData(operation, given);
-  return { ...toHostArray(operation, given), wanted: given.dtype };
+  const float = workingFloatOf(operation, given.dtype);
+  const { shape, dtype, data } = toHostArray(operation, given);
+  const numbers = numbersOf(dtype, data);
+  const wanted = nodeOf(operation, given).weak ? undefined : dtype;
+  return { shape, dtype: numbers === data ? dtype : float, data: numbers, wanted };
 }
 
 export function listArgument(operation: string, what: string, given: unknown): Data {
@@ -19,15 +24,18 @@ export function listArgument(operation: string, what: string, given: unknown): D
   throw new ShapeError(`${operation}: ${what} must have one axis, not the shape ${formatShape(list.shape)}`);
 }
 
-/** The type of a matrix made of this data: as for tensors, only what is float64 already makes float64. */
-export function naturalType({ wanted }: Data): FloatType {
-  return wanted === 'float64' ? wanted : 'float32';
+/** The type of a matrix that is made of operands of these types. Plain numbers have none. */
+export function matrixTypeOf(operation: string, ...types: (DType | undefined)[]): FloatType {
+  return workingFloatOf(
+    operation,
+    types.reduce<DType>((common, own) => promote(common, own ?? common), 'bool'),
+  );
 }
 
 /** Whole numbers from `least` up to but without `end`. */
 export function indicesArgument(operation: string, what: string, given: unknown, end: number, least = 0): Int32Array {
-  const { data, dtype, wanted } = listArgument(operation, what, given);
-  if (wanted === 'bool') throw new DTypeError(`${operation}: ${what} must be whole numbers, not booleans`);
+  const { data, wanted } = listArgument(operation, what, given);
+  if (wanted && isBool(wanted)) throw new DTypeError(`${operation}: ${what} must be whole numbers, not booleans`);
   for (let at = 0; at < data.length; at++) {
     const index = data[at];
     if (!Number.isInteger(index)) throw new DTypeError(`${operation}: ${what}[${at}] is ${index}, not a whole number`);
@@ -36,7 +44,7 @@ export function indicesArgument(operation: string, what: string, given: unknown,
       throw new IndexError(`${operation}: ${what}[${at}] is ${index}, which is out of range: ${range}`);
     }
   }
-  if (dtype === 'int32') return data as Int32Array;
+  if (data instanceof Int32Array) return data;
   const indices = indexArray(operation, data.length);
   indices.set(data);
   return indices;

@@ -1,6 +1,6 @@
 // A sparse matrix in ordinary memory, and the algorithms that build one row by row. All take time linear in their input.
 import { askForHugePages } from '../backends/native/huge-pages.ts';
-import type { FloatType } from '../core/dtype.ts';
+import { type FloatType, isDouble } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { maxSize } from '../core/shape.ts';
 import { allocate } from '../tensor/operands/data.ts';
@@ -33,7 +33,7 @@ export function dtypeOf({ values }: Pick<Csr, 'values'>): FloatType {
 }
 
 export function widerType(a: Csr, b: Csr): FloatType {
-  return dtypeOf(a) === 'float64' ? 'float64' : dtypeOf(b);
+  return dtypeOf(isDouble(dtypeOf(a)) ? a : b);
 }
 
 function checkCount(operation: string, count: number): number {

@@ -1,12 +1,12 @@
 // Functions that make sparse matrices. Each copies what it is given.
-import type { FloatType } from '../core/dtype.ts';
+import type { DType, FloatType } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { type Shape, formatShape, maxSize } from '../core/shape.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { floatTypeArgument, optionsArgument, wholeArgument } from '../tensor/operands/checks.ts';
 import { type Data, castData } from '../tensor/operands/data.ts';
 import type { TensorLike } from '../tensor/tensor.ts';
-import { dataArgument, indicesArgument, listArgument, matrixShape, naturalType } from './arguments.ts';
+import { dataArgument, indicesArgument, listArgument, matrixShape, matrixTypeOf } from './arguments.ts';
 import { type Csr, type FloatArray, canonicalCsr, convertCsr, csrFromTriplets, indexArray, valueArray } from './csr.ts';
 import { csrFromDense, filterEntries, kronCsr } from './entrywise.ts';
 import { SparseMatrix } from './matrix.ts';
@@ -14,7 +14,7 @@ import { type SparseFormat, formatArgument } from './product/format.ts';
 
 /** The options of a function that makes a sparse matrix. */
 export interface MatrixOptions {
-  /** By default `float64` for values that are so already, and `float32` for others, plain numbers among them. */
+  /** By default `float32` for values of that type and for half floats, and otherwise `float64`. */
   dtype?: FloatType;
   /** How products store it. By default that is chosen from the lengths of the rows and the device. */
   format?: SparseFormat;
@@ -58,7 +58,7 @@ export function fromTriplets(
   refuseSurplus('sparse.fromTriplets', arguments, 4);
   const operation = 'sparse.fromTriplets';
   const data = listArgument(operation, 'values', values);
-  const { shape, dtype = naturalType(data), format } = checked(operation, options, 'shape');
+  const { shape, dtype = matrixTypeOf(operation, data.wanted), format } = checked(operation, options, 'shape');
   const triplets = {
     rows: indicesArgument(operation, 'rows', rows, shape?.[0] ?? maxSize - 1),
     cols: indicesArgument(operation, 'cols', cols, shape?.[1] ?? maxSize - 1),
@@ -85,7 +85,7 @@ export function fromCsr(
   refuseSurplus('sparse.fromCsr', arguments, 4);
   const operation = 'sparse.fromCsr';
   const data = listArgument(operation, 'values', values);
-  const { shape, dtype = naturalType(data), format } = checked(operation, options, 'shape');
+  const { shape, dtype = matrixTypeOf(operation, data.wanted), format } = checked(operation, options, 'shape');
   const columns = indicesArgument(operation, 'indices', indices, shape?.[1] ?? maxSize - 1);
   const count = columns.length;
   if (data.data.length !== count) {
@@ -112,20 +112,27 @@ export function fromCsr(
   return new SparseMatrix(convertCsr(csr, dtype), format);
 }
 
-function csrOfDense(operation: string, dense: unknown, dtype?: FloatType): Csr {
-  if (dense instanceof SparseMatrix) return convertCsr(dense.csr, dtype ?? dense.dtype);
-  const array = dataArgument(operation, dense);
-  if (array.shape.length !== 2) {
-    throw new ShapeError(`${operation}: it takes a matrix, not the shape ${formatShape(array.shape)}`);
-  }
-  return csrFromDense(operation, matrixShape(operation, array.shape), array.data, dtype ?? naturalType(array));
+function matrixArgument(operation: string, given: unknown): SparseMatrix | Data {
+  const matrix = given instanceof SparseMatrix ? given : dataArgument(operation, given);
+  if (matrix.shape.length === 2) return matrix;
+  throw new ShapeError(`${operation}: it takes a matrix, not the shape ${formatShape(matrix.shape)}`);
+}
+
+const typeOf = (matrix: SparseMatrix | Data): DType | undefined =>
+  matrix instanceof SparseMatrix ? matrix.dtype : matrix.wanted;
+
+function csrOf(operation: string, matrix: SparseMatrix | Data, dtype: FloatType): Csr {
+  if (matrix instanceof SparseMatrix) return convertCsr(matrix.csr, dtype);
+  return csrFromDense(operation, matrixShape(operation, matrix.shape), matrix.data, dtype);
 }
 
 /** The elements of a dense matrix that are not 0. */
 export function fromDense(dense: TensorLike, options?: MatrixOptions): SparseMatrix {
   refuseSurplus('sparse.fromDense', arguments, 2);
-  const { dtype, format } = checked('sparse.fromDense', options);
-  return new SparseMatrix(csrOfDense('sparse.fromDense', dense, dtype), format);
+  const operation = 'sparse.fromDense';
+  const matrix = matrixArgument(operation, dense);
+  const { dtype = matrixTypeOf(operation, typeOf(matrix)), format } = checked(operation, options);
+  return new SparseMatrix(csrOf(operation, matrix, dtype), format);
 }
 
 /** Each diagonal as a list, or as one number. */
@@ -158,7 +165,7 @@ export function diags(
   const single = typeof offsets === 'number';
   const places = indicesArgument(operation, 'offsets', single ? [offsets] : offsets, maxSize, -maxSize);
   const lists = diagonalsArgument(operation, diagonals, single);
-  const natural = lists.some((list) => naturalType(list) === 'float64') ? 'float64' : 'float32';
+  const natural = matrixTypeOf(operation, ...lists.map(({ wanted }) => wanted));
   const { shape: givenShape, dtype = natural, format } = checked(operation, options, 'shape');
   if (lists.length !== places.length) {
     throw new ShapeError(`${operation}: there are ${lists.length} diagonals and ${places.length} offsets`);
@@ -192,7 +199,7 @@ export function diags(
   return new SparseMatrix(values.includes(0) ? filterEntries(csr, (value) => value !== 0) : csr, format);
 }
 
-/** The identity matrix of `n` rows, `float32` by default. */
+/** The identity matrix of `n` rows, `float64` by default. */
 export function eye(n: number, options?: MatrixOptions): SparseMatrix {
   refuseSurplus('sparse.eye', arguments, 2);
   const side = wholeArgument('sparse.eye', 'the number of rows', n, 0);
@@ -203,10 +210,9 @@ export function eye(n: number, options?: MatrixOptions): SparseMatrix {
 /** The Kronecker product of two matrices, sparse or dense. */
 export function kron(a: SparseMatrix | TensorLike, b: SparseMatrix | TensorLike): SparseMatrix {
   refuseSurplus('sparse.kron', arguments, 2);
-  const beside = [a, b].find((matrix) => matrix instanceof SparseMatrix)?.dtype;
-  const [left, right] = [a, b].map((matrix) =>
-    csrOfDense('sparse.kron', matrix, Array.isArray(matrix) && beside === 'float64' ? beside : undefined),
-  );
+  const operands = [a, b].map((matrix) => matrixArgument('sparse.kron', matrix));
+  const dtype = matrixTypeOf('sparse.kron', ...operands.map(typeOf));
+  const [left, right] = operands.map((matrix) => csrOf('sparse.kron', matrix, dtype));
   const shape = matrixShape('sparse.kron', [left.shape[0] * right.shape[0], left.shape[1] * right.shape[1]]);
   return new SparseMatrix(kronCsr(left, right, shape));
 }

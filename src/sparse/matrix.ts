@@ -21,7 +21,7 @@ import { isRecord, opaque } from '../tensor/operands/structure.ts';
 import { checkIndex } from '../tensor/operations/indexing.ts';
 import type { ReduceOptions } from '../tensor/operations/reductions.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
-import { dataArgument, indicesArgument, permutationArgument } from './arguments.ts';
+import { dataArgument, indicesArgument, matrixTypeOf, permutationArgument } from './arguments.ts';
 import { type Csr, type FloatArray, convertCsr, dtypeOf, multiplyCsr, rowsOfEntries, transposeCsr } from './csr.ts';
 import {
   denseOf,
@@ -351,7 +351,7 @@ export class SparseMatrix {
     if (shape.length > 2 || ![1, this.shape[0]].includes(rows) || ![1, this.shape[1]].includes(columns)) {
       throw new ShapeError(`${operation}: ${formatShape(shape)} does not broadcast to ${formatShape(this.shape)}`);
     }
-    const dtype = wanted === 'float64' ? wanted : this.dtype;
+    const dtype = matrixTypeOf(operation, this.dtype, wanted);
     const [rowStride, columnStride] = [rows === 1 ? 0 : columns, columns === 1 ? 0 : 1];
     return this.like(
       mapEntries(operation, this.csr, dtype, (value, row, column) =>

@@ -44,8 +44,6 @@ export function partsOf(given: unknown): unknown[] {
     : [given];
 }
 
-export { floatNodes };
-
 /** The complex tensor of two nodes of one float type, which broadcast. */
 export function fromPair<D extends FloatType>(pair: Pair): Complex<D> {
   const shape = broadcastShapes('complex', pair[0].shape, pair[1].shape);
@@ -402,7 +400,7 @@ export class Complex<out D extends FloatType = FloatType> {
   }
 }
 
-/** A complex tensor of these real and imaginary parts, which broadcast. Integers give `float32`, and `im` is 0 by default. */
+/** A complex tensor of these real and imaginary parts, which broadcast. Integers give `float64`, and `im` is 0 by default. */
 export function complex<A extends TensorLike, B extends TensorLike = 0>(re: A, im?: B): Complex<Floating<Common<A, B>>>;
 /** A snapshot of a complex tensor, or the tensor of one `{ re, im }`. */
 export function complex<T extends ComplexLike>(value: T): Complex<Floating<KindOf<PartOf<T>>>>;

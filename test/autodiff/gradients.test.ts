@@ -1,5 +1,5 @@
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { call } from '../../src/tensor/primitive.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { refuses, suiteOnCpu } from '../tensor/on-cpu.ts';
@@ -193,7 +193,7 @@ test('bad arguments are refused, and leave no tape behind', () => {
   const x = lf.tensor([1, 2]);
   refuses(() => lf.grad((v) => v)(x), lf.ShapeError, /one number, not shape \[2\]/);
   refuses(() => lf.grad((v) => v.argmax())(x), lf.DTypeError, /the result is int32/);
-  refuses(() => lf.grad((v) => v.n.sum())({ n: lf.arange(2) }), lf.DTypeError, /argument at n is int32/);
+  refuses(() => lf.grad((v) => v.n.sum())({ n: lf.arange(2) }), lf.DTypeError, /argument at n is int64/);
   refuses(() => lf.grad((v) => v.sum())({ name: 'a' }), lf.DTypeError, /not "a" at name/);
   refuses(() => lf.grad(() => undefined)(x), lf.LinfuseError, /returns nothing/);
   refuses(() => lf.grad(async (v) => v)(x), lf.LinfuseError, /async/);

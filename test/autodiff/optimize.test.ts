@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { failureOf } from '../support/convergence.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { refuses, suiteOnCpu } from '../tensor/on-cpu.ts';

@@ -3,7 +3,7 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { findLaunch } from '../../src/cluster/mpi/launcher.ts';
 import { processorShare } from '../../src/cluster/placement.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { drawingFrom } from '../../src/tensor/operations/random.ts';
 
 const test = suite('placement');

@@ -1,8 +1,8 @@
 // Views, gathers, assignments, reductions, generators and products of small arrays, against NumPy.
 import * as assert from 'uvu/assert';
 import { test as hostTest } from 'uvu';
-import { nativeTypes as dtypes } from '../../src/core/dtype.ts';
-import * as lf from '../../src/index.ts';
+import { dtypes } from '../../src/core/dtype.ts';
+import * as lf from '../support/float32.ts';
 import { type Need, onEachBackend } from '../support/each-backend.ts';
 import {
   type Tolerance,
@@ -10,6 +10,7 @@ import {
   decode,
   differences,
   expectAll,
+  numbersIn,
   readFixture,
   tensorOf,
 } from '../support/expected.ts';
@@ -37,7 +38,7 @@ const toleranceOf = ({ rounded }: Case): Tolerance => ({ ulps: rounded ? 16 : 0 
 /** The same tensors, computed by one kernel where they can be: as the parts of one long vector. */
 async function joined(tensors: readonly lf.Tensor[]): Promise<lf.Tensor[]> {
   const whole = await lf.concat(tensors.map((tensor) => tensor.flatten())).toHost();
-  const values = Array.from(whole.data());
+  const values = Array.from(numbersIn(whole));
   return tensors.map(({ dtype, shape, size }) => tensorOf({ dtype, shape, values: values.splice(0, size) }));
 }
 

@@ -1,6 +1,6 @@
 // An index that is out of range raises, wherever it is held, unless a mode says otherwise.
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { atMost, costOf, failureOf, range } from '../scheduler/support.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 

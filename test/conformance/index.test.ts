@@ -1,6 +1,6 @@
 // `index` against NumPy's brackets, on tensors that count from 0.
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { decode, expectAll, readFixture } from '../support/expected.ts';
 

@@ -1,7 +1,7 @@
 // Scans, sorting and counting across the ends of vectors, tiles and levels, against their definitions.
 import * as assert from 'uvu/assert';
 import type { DType } from '../../src/core/dtype.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { type Check, type Expected, expect, expectAll, tabulate, tensorOf } from '../support/expected.ts';
 import { seeded } from '../support/seeded.ts';
@@ -83,7 +83,7 @@ onEachBackend('long scans', ({ test, software, slowest, backend }) => {
     test('an exclusive cumsum of integers wraps', () => {
       const x = wholeNumbers('int32', [2, 9001, 1], 0, 2 ** 30);
       const expected = byLine(x, 'int32', (line) => [0, ...running(line, 0, (a, b) => (a + b) | 0).slice(0, -1)]);
-      return expect(tensorOf(x).cumsum(1, { exclusive: true }), expected);
+      return expect(tensorOf(x).cumsum(1, { exclusive: true, dtype: 'int32' }), expected);
     });
 
   test('cumprod is right where a stretch alone would overflow', () => {
@@ -149,7 +149,7 @@ onEachBackend('long scans', ({ test, software, slowest, backend }) => {
       await expectAll([
         { name: 'rows', actual: row, expected: listed('int32', (place) => Math.floor(place / 4100)) },
         { name: 'columns', actual: column, expected: listed('int32', (place) => place % 4100) },
-        { name: 'compress', actual: lf.arange(12_300).compress(mask.flatten()), expected: listed('int32', (i) => i) },
+        { name: 'compress', actual: lf.arange(12_300).compress(mask.flatten()), expected: listed('int64', (i) => i) },
         { name: 'none', actual: mask.and(false).nonzero()[1], expected: tabulate('int32', [0], () => 0) },
         { name: 'at', actual: numbered, expected: tabulate('int32', x.shape, (i) => (x.values[i] === 2 ? ++rank : 0)) },
       ]);
@@ -251,7 +251,10 @@ onEachBackend('long sums by index', ({ test, software, slowest, lacks }) => {
 
   test('a heavily repeated index keeps its digits', () => {
     const length = software ? 30_000 : 3e6;
-    const counted = lf.arange(length).mod(2).bincount({ length: 2, weights: 0.1 });
+    const counted = lf
+      .arange(length)
+      .mod(2)
+      .bincount({ length: 2, weights: lf.tensor(0.1) });
     const expected = tabulate('float32', [2], () => (length / 2) * Math.fround(0.1));
     return expect(counted, expected, { ulps: 8 });
   });

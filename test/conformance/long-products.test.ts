@@ -1,7 +1,7 @@
 // Matrix products that are deep, or that leave a tail in every tile. Small whole numbers make any order exact.
 import * as assert from 'uvu/assert';
 import type { DType } from '../../src/core/dtype.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { type Expected, expect, tabulate, tensorOf } from '../support/expected.ts';
 import { withLibraries } from '../support/libraries.ts';

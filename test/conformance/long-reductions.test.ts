@@ -1,6 +1,6 @@
 // Reductions that take several passes or leave tails. The data are small whole numbers, so any order is exact.
 import type { DType } from '../../src/core/dtype.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { type Check, type Expected, expect, expectAll, tabulate, tensorOf } from '../support/expected.ts';
 import { seeded } from '../support/seeded.ts';
@@ -48,7 +48,7 @@ function reductionChecks(dtype: DType, shape: Shape, axes: Shape, all: boolean):
   };
   const x = tensorOf(data);
   const checks = [
-    check('sum', x.sum(axes), dtype, total),
+    check('sum', x.sum(axes), ({ int32: 'int64', uint32: 'uint64' } as const)[dtype] ?? dtype, total),
     check('argmax', x.argmax(axes), 'int32', (row) => row.indexOf(greatest(row))),
     check('min', x.min(axes), dtype, least),
   ];
@@ -60,7 +60,7 @@ function reductionChecks(dtype: DType, shape: Shape, axes: Shape, all: boolean):
     check('max', x.max(axes), dtype, greatest),
     check('argmin', x.argmin(axes), 'int32', (row) => row.indexOf(least(row))),
     check('prod', signs.prod(axes), 'float32', (row) => (-1) ** row.filter((value) => value > 20).length),
-    check('count', x.gt(0).sum(axes), 'int32', (row) => row.filter((value) => value > 0).length),
+    check('count', x.gt(0).sum(axes), 'int64', (row) => row.filter((value) => value > 0).length),
     check('any', x.eq(lowest).any(axes), 'bool', (row) => Number(row.includes(lowest))),
     check('all', x.ne(lowest).all(axes), 'bool', (row) => Number(!row.includes(lowest))),
   ];
@@ -124,11 +124,17 @@ onEachBackend('long reductions', ({ test, software }) => {
     }
   });
 
-  test('a long sum of integers wraps', () =>
-    expect(
-      tensorOf(tabulate('int32', [100003], () => 16777217)).sum(),
+  test('a long sum of integers has 64 bits, and wraps in a narrower type', async () => {
+    const x = tensorOf(tabulate('int32', [100003], () => 16777217));
+    await expect(
+      x.sum(),
+      tabulate('int64', [], () => 100003 * 16777217),
+    );
+    await expect(
+      x.sum({ dtype: 'int32' }),
       tabulate('int32', [], () => Math.imul(100003, 16777217)),
-    ));
+    );
+  });
 
   for (const [shape, axis] of rowLayouts) {
     const random = seeded(shape[0]);

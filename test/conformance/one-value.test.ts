@@ -1,6 +1,6 @@
 // One tensor has one value, whichever kernels compute it and whenever. `property/exact.ts` searches for more such cases.
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { costOf, range } from '../scheduler/support.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 

@@ -3,7 +3,7 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { type DType, nativeTypes as dtypes } from '../../src/core/dtype.ts';
 import { operators } from '../../src/expr/operators.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import type { Check, Expected, Tolerance } from '../support/expected.ts';
 import { assertNone, decode, differences, expect, expectAll, readFixture, show } from '../support/expected.ts';
@@ -58,15 +58,26 @@ function withConstant({ columns, answers }: ReturnType<typeof tableOf>, constant
 }
 
 onEachBackend('operators', ({ test, backend, shader, software }) => {
+  // A function of integers is a conversion and the function of float64, so a slow compiler is spared most.
+  const isTested = (dtype: DType, { name, expected }: { name: string; expected: Expected }): boolean =>
+    !software || dtype === 'float64' || expected.dtype !== 'float64' || (!shader && correctlyRounded.includes(name));
+
   for (const { dtype, arity, columns, answers, place } of tables) {
     const check = (): Promise<void> => {
       const operands = columns.map(tensorOf);
-      const checks = answers.map(({ name, expected }): Check => {
-        return { name, actual: call(name, operands), expected, tolerance: toleranceOf(name, backend, shader), place };
-      });
+      const checks = answers
+        .filter((answer) => isTested(dtype, answer))
+        .map(({ name, expected }): Check => {
+          return { name, actual: call(name, operands), expected, tolerance: toleranceOf(name, backend, shader), place };
+        });
       return expectAll(checks);
     };
-    test(`of ${arity} ${dtype} operands`, check, dtype);
+    test(
+      `of ${arity} ${dtype} operands`,
+      check,
+      dtype,
+      ...(software || dtype === 'float32' ? [] : ['float64' as const]),
+    );
   }
 
   // A number takes another way into a kernel than an array does, and some are simplified.
@@ -87,7 +98,7 @@ onEachBackend('operators', ({ test, backend, shader, software }) => {
         await expectAll(checks);
       }
     };
-    test(`of a ${table.dtype} tensor and a number`, check, table.dtype);
+    test(`of a ${table.dtype} tensor and a number`, check, table.dtype === 'float32' ? 'float32' : 'float64');
   }
 
   for (const dtype of ['float32', 'float64'] as const) {
@@ -102,9 +113,13 @@ onEachBackend('operators', ({ test, backend, shader, software }) => {
     test(`lerp in ${dtype} gives its ends exactly, and goes past them`, check, dtype);
   }
 
-  test('lerp of integers is float32', async () => {
-    await expect(lf.lerp(tensorOf(vector('int32', [1, -8])), 3, 0.25), vector('float32', [1.5, -5.25]));
-  });
+  test(
+    'lerp of integers is float64',
+    async () => {
+      await expect(lf.lerp(tensorOf(vector('int32', [1, -8])), 3, 0.25), vector('float64', [1.5, -5.25]));
+    },
+    'float64',
+  );
 
   test('small constant powers have the special values of pow', async () => {
     const bases = [NaN, -Infinity, -4, -0, 0, 0.25, 4, Infinity];

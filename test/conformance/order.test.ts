@@ -1,5 +1,5 @@
 // Scans, sorting and counting on small arrays, against NumPy: ties, zeros' signs, non-finite values and empty input.
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { type Need, onEachBackend } from '../support/each-backend.ts';
 import { decode, expect, readFixture, tensorOf } from '../support/expected.ts';
 
@@ -12,8 +12,8 @@ interface Case {
 
 const { topics } = readFixture<{ topics: Record<string, Case[]> }>('order.json');
 
-function needsOf(topic: string, { operands }: Case): Need[] {
-  const needs: Need[] = operands.map((text) => decode(text).dtype);
+function needsOf(topic: string, { operands, answer }: Case): Need[] {
+  const needs: Need[] = [...operands, answer].map((text) => decode(text).dtype);
   if (topic !== 'scan' && topic !== 'search' && topic !== 'select') needs.push('scatter');
   // The CPU gives what is read at once where the device cannot be waited for, and bins integers in float64.
   if (topic === 'select' || topic === 'count') needs.push('float64');

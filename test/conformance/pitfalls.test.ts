@@ -1,7 +1,7 @@
 // Inputs on which other array libraries have gone wrong.
 import * as assert from 'uvu/assert';
 import { inNode } from '../../src/core/platform.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { type Expected, expect, expectAll, scalar, tabulate, tensorOf, vector } from '../support/expected.ts';
 
@@ -11,9 +11,10 @@ const matrix = (rows: number[][]): Expected => ({ ...floats(...rows.flat()), sha
 onEachBackend('pitfalls', ({ test, shader, backend }) => {
   const division = { ulps: shader ? 3 : 0 };
 
-  test('pow of a negative base', () => expect(lf.pow([-1.5, -2, -4], [1, 3, 1.5]), floats(-1.5, -8, NaN), { ulps: 1 }));
+  test('pow of a negative base', () =>
+    expect(lf.tensor([-1.5, -2, -4]).pow([1, 3, 1.5]), floats(-1.5, -8, NaN), { ulps: 1 }));
 
-  test('tanh does not overflow inside', () => expect(lf.tanh([-1000, 89, 1000]), floats(-1, 1, 1)));
+  test('tanh does not overflow inside', () => expect(lf.tensor([-1000, 89, 1000]).tanh(), floats(-1, 1, 1)));
 
   test('no compiler optimises NaN away', () => {
     const x = lf.tensor([1, NaN, Infinity]);
@@ -41,9 +42,9 @@ onEachBackend('pitfalls', ({ test, shader, backend }) => {
   }
 
   test('division of whole numbers', () =>
-    expect(lf.div([-1045000, -1], [-2042500, -2]), floats(1045000 / 2042500, 0.5), division));
+    expect(lf.tensor([-1045000, -1]).div([-2042500, -2]), floats(1045000 / 2042500, 0.5), division));
 
-  test('mod is exact', () => expect(lf.mod([91, 6], [7, 6]), floats(0, 0)));
+  test('mod is exact', () => expect(lf.tensor([91, 6]).mod([7, 6]), floats(0, 0)));
 
   test('integers are not held in floats', () =>
     expect(lf.tensor(Int32Array.of(821892087, 16777217)).mul(2), vector('int32', [1643784174, 33554434])));
@@ -58,7 +59,7 @@ onEachBackend('pitfalls', ({ test, shader, backend }) => {
   });
 
   test('the sum of a range is right to a rounding', async () => {
-    await expect(lf.arange(10000).sum(), scalar('int32', 49995000));
+    await expect(lf.arange(10000).sum(), scalar('int64', 49995000));
     await expect(lf.arange(10000).astype('float32').sum(), scalar('float32', 49995000), { ulps: 1 });
   });
 

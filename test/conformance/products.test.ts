@@ -1,6 +1,6 @@
 // einsum, kron, cross and convolve, against NumPy and SciPy, and long convolutions against their definition.
 import { test as hostTest } from 'uvu';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { assertNone, decode, differences, expect, readFixture, tabulate, tensorOf } from '../support/expected.ts';
 import { interpret } from '../support/reference.ts';

@@ -1,7 +1,7 @@
 // A seed gives the same draws on every back end: those of the reference interpreter's own Threefry.
 import { test as hostTest } from 'uvu';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { assertNone, differences, expect } from '../support/expected.ts';
 import { randomBits } from '../support/reference-integers.ts';
@@ -16,7 +16,7 @@ const exactDraws = {
   'integers int32': () => lf.random.integers(shape, { seed: 42, low: -5, high: 1000 }),
   'integers uint32': () => lf.random.integers(shape, { seed: 42, high: 2 ** 32, dtype: 'uint32' }),
   'a strided view': () => lf.random.uniform(shape, { seed: 42 }).T.slice('::-3'),
-  'a permutation': () => lf.arange(1001).take(lf.random.permutation(1001, { seed: 42 })),
+  'a permutation': () => lf.arange(1001, { dtype: 'int32' }).take(lf.random.permutation(1001, { seed: 42 })),
 };
 
 onEachBackend('random numbers', ({ test, backend }) => {

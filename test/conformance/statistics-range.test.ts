@@ -1,6 +1,6 @@
 // Statistics and norms across the whole range of each float type, against closed forms.
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { expectAll } from '../support/expected.ts';
 import { floatTypes, near, scaledRows, scalesOf, topExponent } from '../support/scales.ts';

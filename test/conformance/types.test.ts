@@ -73,15 +73,19 @@ onEachBackend('types', ({ test, backend, lacks }) => {
     test(`two types meet in the wider, up to ${widest}`, check, widest);
   }
 
-  test('a number takes the type beside it, unless it is a fraction beside integers', () => {
-    const [signed, unsigned] = [tensorOf(vector('int32', [-3, 16777217])), tensorOf(vector('uint32', [0, 4]))];
-    return expectAll([
-      { name: 'int32 + 2', actual: signed.add(2), expected: vector('int32', [-1, 16777219]) },
-      { name: 'uint32 - 1', actual: unsigned.sub(1), expected: vector('uint32', [highestUnsigned, 3]) },
-      { name: 'uint32 * 0.5', actual: unsigned.mul(0.5), expected: vector('float32', [0, 2]) },
-      { name: '1 - int32', actual: lf.sub(1, signed), expected: vector('int32', [4, -16777216]) },
-    ]);
-  });
+  test(
+    'a number takes the type beside it, unless it is a fraction beside integers',
+    () => {
+      const [signed, unsigned] = [tensorOf(vector('int32', [-3, 16777217])), tensorOf(vector('uint32', [0, 4]))];
+      return expectAll([
+        { name: 'int32 + 2', actual: signed.add(2), expected: vector('int32', [-1, 16777219]) },
+        { name: 'uint32 - 1', actual: unsigned.sub(1), expected: vector('uint32', [highestUnsigned, 3]) },
+        { name: 'uint32 * 0.5', actual: unsigned.mul(0.5), expected: vector('float64', [0, 2]) },
+        { name: '1 - int32', actual: lf.sub(1, signed), expected: vector('int32', [4, -16777216]) },
+      ]);
+    },
+    'float64',
+  );
 
   test(
     'float64 keeps its digits, on the CPU where the device lacks it',
@@ -97,7 +101,7 @@ onEachBackend('types', ({ test, backend, lacks }) => {
 
   test('the pinned device runs even the smallest work', async () => {
     const before = lf.stats().launches;
-    const sum = lf.tensor([1, 2]).add(3);
+    const sum = lf.tensor(Float32Array.of(1, 2)).add(3);
     assert.is(lf.explain(sum).kernels[0].backend, backend);
     await expect(sum, vector('float32', [4, 5]));
     assert.is(lf.stats().launches - before, 1);

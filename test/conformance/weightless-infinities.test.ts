@@ -1,5 +1,5 @@
 // An infinity that has no weight in a result does not reach it.
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { expectAll } from '../support/expected.ts';
 import { floatTypes, near, topExponent } from '../support/scales.ts';

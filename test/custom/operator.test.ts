@@ -1,6 +1,6 @@
 import { test as plain } from 'uvu';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 
 const valuesOf = async (x: lf.Tensor) => (await x.toHost()).toArray();
@@ -31,7 +31,7 @@ onEachBackend('defineOperator', ({ test, slowest }) => {
 plain('numbers take the type of the tensor beside them, and the result has the shape of all operands', () => {
   assert.is(smoothstep(0.5).item(), 0.5);
   assert.is(gap(0.1, lf.tensor(0, { dtype: 'float64' })).item(), 0.1);
-  assert.is(gap(lf.arange(3), 1).dtype, 'int32');
+  assert.is(gap(lf.arange(3, { dtype: 'int32' }), 1).dtype, 'int32');
   assert.equal(
     lf
       .defineOperator('first', (a, _b) => a)(2, [0, 0])

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { backends } from '../../src/backends/registry.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { faulty, programIn } from './program-sources.ts';
 

@@ -1,6 +1,6 @@
 // Random programs of branches, loops, exits, functions and barriers, against the same programs run in JavaScript.
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { seeded } from '../support/seeded.ts';
 

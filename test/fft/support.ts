@@ -1,7 +1,7 @@
 // Complex arrays as plain numbers, NumPy's answers, and errors in units of a type's precision.
 import { readFileSync } from 'node:fs';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { seeded } from '../support/seeded.ts';
 
 export interface Plain {

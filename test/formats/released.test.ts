@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import * as assert from 'uvu/assert';
 import { CacheEntry } from '../../src/backends/native/disk-cache.ts';
 import { readTunedRows } from '../../src/database/tuned-file.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { cachedFiles, inSandbox, withEnvironment } from '../backends/native/sandbox.ts';
 import { holds, suiteOnCpu } from '../tensor/on-cpu.ts';
 

@@ -3,7 +3,7 @@ import { operators } from '../../src/expr/operators.ts';
 import { functions } from '../../src/formula/functions.ts';
 import { parse } from '../../src/formula/parse.ts';
 import { print } from '../../src/formula/print.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { seeded } from '../support/seeded.ts';
 import { suiteOnCpu } from '../tensor/on-cpu.ts';
 
@@ -35,7 +35,7 @@ test('precedence, and numbers as people type them, on numbers and on tensors', (
       wanted,
       text,
     );
-    assert.is(lf.formula(text)({ x: 3 }).item(), Math.fround(wanted), text);
+    assert.is(lf.formula(text)({ x: 3 }).item(), wanted, text);
   }
 });
 

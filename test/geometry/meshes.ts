@@ -1,6 +1,6 @@
 // Generated meshes, and every query answered by trying all triangles in float64.
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { seeded } from '../support/seeded.ts';
 
 export type Point = number[];

@@ -1,6 +1,6 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { refuses } from '../io/support.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { along, cross, dot, length, near, range, scattered, times } from './meshes.ts';

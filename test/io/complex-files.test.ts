@@ -35,7 +35,7 @@ test('what cannot be read says why', () => {
 test('they are written with the parts of each number side by side', () => {
   const folder = mkdtempSync(join(tmpdir(), 'linfuse-complex-'));
   try {
-    const z = lf.complex([1, -3], [2, 0.5]);
+    const z = lf.complex(Float32Array.of(1, -3), [2, 0.5]);
     lf.saveNpy(join(folder, 'z.npy'), z);
     const bytes = readFileSync(join(folder, 'z.npy'));
     assert.match(bytes.toString('latin1'), /'descr': '<c8', 'fortran_order': False, 'shape': \(2,\)/);

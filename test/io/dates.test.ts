@@ -1,5 +1,5 @@
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { seeded } from '../support/seeded.ts';
 import { suiteOnCpu } from '../tensor/on-cpu.ts';
 import { refuses, savedBy } from './support.ts';

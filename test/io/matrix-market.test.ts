@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { blockBytes } from '../../src/io/matrix-market/blocks.ts';
 import type { LineArray } from '../../src/io/matrix-market/line-kernel.ts';
 import { SpanReader } from '../../src/io/matrix-market/span-reader.ts';

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { cornersOf, cross, dot, minus, range, tilt } from '../geometry/meshes.ts';
 import { seeded } from '../support/seeded.ts';
 import { sharedData } from '../support/shared-data.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { withLibraries } from '../support/libraries.ts';
 import { seeded } from '../support/seeded.ts';
@@ -282,7 +282,7 @@ onEachBackend('eig', ({ backend, test }) => {
 
   test('shapes, types and empty input', () => {
     const { values, vectors } = eig(lf.zeros([2, 3, 4, 4], { dtype: 'int32' }));
-    assert.equal([values.shape, vectors.shape, values.dtype], [[2, 3, 4], [2, 3, 4, 4], 'float32']);
+    assert.equal([values.shape, vectors.shape, values.dtype], [[2, 3, 4], [2, 3, 4, 4], 'float64']);
     assert.equal(eig(lf.zeros([0, 0])).vectors.shape, [0, 0]);
     assert.equal(eigvals(lf.zeros([0, 3, 3])).shape, [0, 3]);
     assert.throws(() => eig(lf.zeros([2, 3])), /eig: \[2, 3\] is not square/);

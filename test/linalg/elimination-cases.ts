@@ -1,7 +1,7 @@
 // Test matrices and LAPACK's scaled residuals, in plain JavaScript.
 import * as assert from 'uvu/assert';
 import type { FloatType } from '../../src/core/dtype.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { seeded } from '../support/seeded.ts';
 
 export type Matrix = number[][];

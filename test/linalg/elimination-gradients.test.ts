@@ -1,7 +1,7 @@
 // Derivatives of the solves and factorisations, against central differences.
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { definite, random } from './elimination-cases.ts';
 
 const { cholesky, det, expm, inv, lu, matrixPower, slogdet, solve, solveTriangular } = lf.linalg;

@@ -1,7 +1,7 @@
 // LU, Cholesky and the solves on every back end, by their residuals.
 import * as assert from 'uvu/assert';
 import type { FloatType } from '../../src/core/dtype.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { withLibraries } from '../support/libraries.ts';
 import {

@@ -1,6 +1,6 @@
 // expm, matrixPower and nmf, against closed forms.
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { failureOf } from '../support/convergence.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import {
@@ -237,7 +237,7 @@ onEachBackend('matrix functions', ({ backend, software, slowest, lacks, test }) 
       );
       assert.equal(
         [0, 1, 45, -1].map((power) => matrixPower(fibonacci, power).dtype),
-        ['int32', 'int32', 'int32', 'float32'],
+        ['int32', 'int32', 'int32', 'float64'],
       );
       await assertNear(
         matrixPower(fibonacci, 45),

@@ -1,7 +1,7 @@
 // Hard matrices for the orthogonal decompositions, and LAPACK's measures of their results, in plain float64 loops.
 import * as assert from 'uvu/assert';
 import type { FloatType } from '../../src/core/dtype.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import type { BackendSuite } from '../support/each-backend.ts';
 import { seeded } from '../support/seeded.ts';
 

@@ -1,7 +1,7 @@
 // Matrices that are singular to working precision raise, and those that are only badly scaled do not.
 import * as assert from 'uvu/assert';
 import type { FloatType } from '../../src/core/dtype.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { batchOf } from '../../src/linalg/arguments.ts';
 import { decompose } from '../../src/linalg/decomposition.ts';
 import { failureOf } from '../support/convergence.ts';

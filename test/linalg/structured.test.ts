@@ -1,6 +1,6 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { assertClose, noise, numpy, plainOf, refuses } from '../fft/support.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 

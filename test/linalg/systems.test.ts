@@ -1,7 +1,7 @@
 // What does not depend on the device: arguments, broadcasting, messages and laziness.
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import {
   assertNear,
   assertRaises,
@@ -21,7 +21,7 @@ test.before(async () => void (await lf.useDevice('cpu')));
 test.after(async () => void (await lf.useDevice('auto')));
 
 test('integers become floats, and plain numbers take the type beside them', async () => {
-  assert.is(inv(lf.eye(2, { dtype: 'int32' })).dtype, 'float32');
+  assert.is(inv(lf.eye(2, { dtype: 'int32' })).dtype, 'float64');
   assert.is(solve(lf.eye(2), float64([1, 2])).dtype, 'float64');
   await assertNear(solve([[0.1]], float64([0.3])), [0.3 / 0.1], 0);
 });

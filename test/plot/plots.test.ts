@@ -1,7 +1,7 @@
 import { crc32, inflateSync } from 'node:zlib';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 
 const { plot } = lf;
 type Figure = lf.plot.Figure;

@@ -2,7 +2,7 @@
 // in `scope` and `jit`, and the arguments stay as they were. CARELESS_CALLS sets the calls of each, and
 // CARELESS_SEED the seed.
 import { test } from 'uvu';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { assertNone } from '../support/expected.ts';
 import { seeded } from '../support/seeded.ts';
 

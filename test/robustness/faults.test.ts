@@ -3,7 +3,7 @@
 // operation on every back end.
 import * as assert from 'uvu/assert';
 import type { Device } from '../../src/backends/device.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { withMethod } from '../scheduler/support.ts';
 import { testDevices } from '../support/backends.ts';
 import { onEachBackend } from '../support/each-backend.ts';

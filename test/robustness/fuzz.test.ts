@@ -6,7 +6,7 @@ import { cpuDevice } from '../../src/backends/choice.ts';
 import { FileError } from '../../src/core/errors.ts';
 import { currentUserRows, setUserRows } from '../../src/database/lookup.ts';
 import { readTunedRows } from '../../src/database/tuned-file.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { objectionTo, tuningFor } from '../../src/scheduler/templates/parameters.ts';
 import { withTunedFile } from '../database/configuration.ts';
 import { mutations, survives } from '../support/fuzz.ts';

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { inTemporaryFolder, refuses } from '../io/support.ts';
 import { runProgram } from '../scheduler/support.ts';
 import { testDevices } from '../support/backends.ts';

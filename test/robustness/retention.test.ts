@@ -1,6 +1,6 @@
 // Cached plans and kernels keep none of the data that they were first made for.
 import { test } from 'uvu';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { collectGarbage } from '../../src/scheduler/memory/collector.ts';
 import { Stored } from '../../src/scheduler/memory/stored.ts';
 import { assertNone } from '../support/expected.ts';

@@ -1,7 +1,7 @@
 import { test as plainTest } from 'uvu';
 import * as assert from 'uvu/assert';
 import { cpuDevice } from '../../src/backends/choice.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { atMost, costOf, holds, range, sample, total, withMethod } from './support.ts';
 

@@ -1,6 +1,6 @@
 // The forms of kernels that only the CPU uses, each at sizes that reach it, against plain JavaScript.
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { seeded } from '../support/seeded.ts';
 import { counting, suiteOnCpu } from '../tensor/on-cpu.ts';
 

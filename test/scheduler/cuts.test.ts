@@ -4,7 +4,7 @@ import * as assert from 'uvu/assert';
 import { apply } from '../../src/expr/elementwise.ts';
 import { constant } from '../../src/expr/leaves.ts';
 import { type Node, retain } from '../../src/expr/node.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { cutReasons } from '../../src/scheduler/fusion-rules.ts';
 import { evaluate, explain } from '../../src/scheduler/index.ts';
 import { stored } from '../../src/tensor/primitive.ts';

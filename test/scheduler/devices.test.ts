@@ -1,6 +1,6 @@
 // Values on devices: where they stay, how they move, and what goes to the CPU.
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { testDevices } from '../support/backends.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { costOf, failureOf, holds, range, sample } from './support.ts';

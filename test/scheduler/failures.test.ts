@@ -1,6 +1,6 @@
 // A device that fails once: nothing is lost, and the same expression works afterwards.
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { testDevices } from '../support/backends.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { atMost, costOf, failureOf, holds, sample, withMethod } from './support.ts';

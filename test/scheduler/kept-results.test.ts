@@ -2,7 +2,7 @@
 import * as assert from 'uvu/assert';
 import { bytesOf } from '../../src/expr/node.ts';
 import { postOrder } from '../../src/expr/walk.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { atMost, costOf, range } from './support.ts';
 

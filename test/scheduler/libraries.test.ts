@@ -1,6 +1,6 @@
 // Products through a vendor's library, and the same ones without it.
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { testDevices } from '../support/backends.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { withLibraries } from '../support/libraries.ts';

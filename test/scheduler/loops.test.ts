@@ -1,6 +1,6 @@
 // Loops as users write them, with no call of evaluate.
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { postOrder } from '../../src/expr/walk.ts';
 import { testDevices } from '../support/backends.ts';
 import { onEachBackend } from '../support/each-backend.ts';

@@ -1,6 +1,6 @@
 // Updates in place: their cost, and what they must leave alone.
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { testDevices } from '../support/backends.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { seeded } from '../support/seeded.ts';

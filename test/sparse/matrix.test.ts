@@ -1,6 +1,6 @@
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { LayoutBuilder } from '../../src/sparse/product/layout.ts';
 import { refuses } from '../io/support.ts';
 import { seeded } from '../support/seeded.ts';

@@ -1,7 +1,7 @@
 // Products of sparse matrices with tensors. Values are small integers, so that sums are exact in any order.
 import * as assert from 'uvu/assert';
 import type { FloatType } from '../../src/core/dtype.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { type Check, expectAll, tabulate } from '../support/expected.ts';
 import { seeded } from '../support/seeded.ts';

@@ -1,7 +1,7 @@
 // Expected arrays: read from the fixtures, and compared with what a tensor holds.
 import { readFileSync } from 'node:fs';
 import * as lf from '../../src/index.ts';
-import type { DType } from '../../src/core/dtype.ts';
+import { type DType, isLong } from '../../src/core/dtype.ts';
 import { floatLimits } from './maths-arguments.ts';
 
 export interface Expected {
@@ -49,6 +49,11 @@ export function scalar(dtype: DType, value: number): Expected {
 
 export function tensorOf({ dtype, shape, values }: Expected): lf.Tensor {
   return lf.tensor(Float64Array.from(values), { shape, dtype });
+}
+
+/** A tensor's elements as numbers, also where `data` gives bigints. */
+export function numbersIn(tensor: lf.Tensor): ArrayLike<number> & Iterable<number> {
+  return isLong(tensor.dtype) ? tensor.data({ dtype: 'float64' }) : tensor.data();
 }
 
 export const show = (value: number | bigint): string => (Object.is(value, -0) ? '-0' : String(value));
@@ -101,7 +106,7 @@ export async function expectAll(checks: readonly Check[]): Promise<void> {
   const faults = checks.flatMap(({ name, actual, expected, tolerance, place }) => {
     const [got, wanted] = [actual, expected].map(({ dtype, shape }) => `${dtype} [${shape}]`);
     if (got !== wanted) return [`${name}: ${got} for ${wanted}`];
-    const found = differences(expected.dtype, actual.data(), expected.values, tolerance, place);
+    const found = differences(expected.dtype, numbersIn(actual), expected.values, tolerance, place);
     return found.length > 0 ? [`${name}: ${found.join('; ')}`] : [];
   });
   assertNone(faults);

@@ -1,4 +1,4 @@
-import * as lf from '../../src/index.ts';
+import * as lf from './float32.ts';
 
 /** The value of a JS expression in which `lf` and the given tensors are in scope. */
 export function runCode(code: string, tensors: Iterable<readonly [string, lf.Tensor]>): lf.Tensor {

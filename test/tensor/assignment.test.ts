@@ -1,5 +1,5 @@
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { counting, float64, holds, int32, refuses, suiteOnCpu, uint32 } from './on-cpu.ts';
 
 const test = suiteOnCpu('assignment');

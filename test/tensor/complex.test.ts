@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { assertClose, complexOf, numpy, refuses } from '../fft/support.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 
@@ -53,7 +53,7 @@ test('parts and real operands broadcast and promote', () => {
     [z.shape, z.dtype, z.size, z.ndim, z.im.toArray()],
     [
       [2, 2],
-      'float32',
+      'float64',
       4,
       2,
       [
@@ -141,12 +141,12 @@ test('it prints as complex numbers', () => {
     ],
   );
   const text =
-    'complex([[ 1   + 0.25i, -2.5 - 1i   ],\n         [ 0   + 3i   , 10   +  NaNi]], shape=[2, 2], dtype=float32)';
+    'complex([[ 1   + 0.25i, -2.5 - 1i   ],\n         [ 0   + 3i   , 10   +  NaNi]], shape=[2, 2], dtype=float64)';
   assert.equal([String(z), inspect(z)], [text, text]);
   assert.match(String(complex(lf.arange(2000), 1)), /2 \+ 1i, \.\.\., 1997 \+ 1i/);
   assert.is(JSON.stringify(complex([1], 2)), '[{"re":1,"im":2}]');
   z.dispose();
-  assert.is(inspect(z), 'complex(<disposed>, shape=[2, 2], dtype=float32)');
+  assert.is(inspect(z), 'complex(<disposed>, shape=[2, 2], dtype=float64)');
 });
 
 test('bad arguments name the operation', () => {

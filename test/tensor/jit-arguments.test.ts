@@ -1,7 +1,7 @@
 // What a function under `jit` reads from its arguments and does to them. The reference is the same function with no `jit`.
 import { PassThrough } from 'node:stream';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import type { Tensor } from '../../src/index.ts';
 import { counting, float64, holds, refuses, suiteOnCpu, wrong } from './on-cpu.ts';
 

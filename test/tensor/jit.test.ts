@@ -1,5 +1,5 @@
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import type { Tensor } from '../../src/index.ts';
 import { counting, float64, holds, int32, refuses, suiteOnCpu, wrong } from './on-cpu.ts';
 
@@ -58,7 +58,7 @@ test('arguments and results may be arrays and records', () => {
     const result = f({ pair: [first, tensor([1])], by });
     holds(result.sums[0], [(by + 1) * by]);
     holds(result.ones.addAssign(1), [2]);
-    holds(result.by, by, 'float32');
+    holds(result.by, by, 'float64');
     assert.ok(result.sums[0] === result.sums[1] && result.first === first && result.name === 'plain');
   }
   holds(jit((x) => new Map([[0, x.neg()]]))(1).get(0) as Tensor, -1);
@@ -74,7 +74,7 @@ test('a number beside an integer tensor follows the rules of plain numbers', () 
   const x = int32([1]);
   const plus = jit((a, n) => a.add(n));
   holds(plus(x, 16777217), [16777218], 'int32');
-  holds(plus(x, 0.5), [1.5], 'float32');
+  holds(plus(x, 0.5), [1.5], 'float64');
   holds(plus(x, -3), [-2], 'int32');
   refuses(() => plus(x, 2 ** 31), DTypeError, /^add: 2147483648 does not fit/);
   const below = jit((a, n) => a.lt(n));

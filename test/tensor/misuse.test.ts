@@ -1,6 +1,6 @@
 // Slips that JavaScript lets pass: brackets, assignment to a getter, and an argument too many.
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { holds, refuses, suiteOnCpu, wrong } from './on-cpu.ts';
 
 const test = suiteOnCpu('misuse');

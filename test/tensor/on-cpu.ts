@@ -1,7 +1,7 @@
 // What the tests of the fluent API share: they run on cpu, and compare types, values and errors.
 import { type Test, suite } from 'uvu';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 
 export function suiteOnCpu(title: string): Test {
   const test = suite(title);
@@ -37,5 +37,5 @@ export const float64 = (data: lf.TensorLike): lf.Tensor<'float64'> => lf.tensor(
 
 /** 0, 1, 2 ... in a shape, as a tensor that can be assigned to. */
 export function counting(...shape: number[]): lf.Tensor {
-  return lf.tensor(lf.arange(shape.reduce((size, length) => size * length, 1)), { shape });
+  return lf.tensor(lf.arange(shape.reduce((size, length) => size * length, 1)), { shape, dtype: 'int32' });
 }

@@ -1,7 +1,7 @@
 // The forms that sorts, selections and scans take on the CPU, each at the values and lengths that choose it.
 import * as assert from 'uvu/assert';
 import type { DType } from '../../src/core/dtype.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { seeded } from '../support/seeded.ts';
 import { suiteOnCpu } from './on-cpu.ts';
 

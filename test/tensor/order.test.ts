@@ -1,5 +1,5 @@
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { DTypeError, LinfuseError, ShapeError } from '../../src/index.ts';
 import { counting, float64, holds, int32, refuses, suiteOnCpu, uint32, wrong } from './on-cpu.ts';
 
@@ -43,7 +43,7 @@ test('bad arguments name the operation and what it got', () => {
   refuses(() => x.histogram({ range: [1, 0] }), LinfuseError, /^histogram: range is \[low, high\]/);
   refuses(() => x.histogram([0, 1], { range: [0, 1] }), LinfuseError, /^histogram: edges set their own range/);
   refuses(() => lf.histogram([1, Infinity]), LinfuseError, /^histogram: .* not finite: give \{ range \}/);
-  refuses(() => lf.histogram([2 ** 24, 2 ** 24 + 2]), LinfuseError, /^histogram: float32 has too few values/);
+  refuses(() => lf.tensor([2 ** 24, 2 ** 24 + 2]).histogram(), LinfuseError, /^histogram: float32 has too few values/);
   refuses(() => lf.nonzero(1), ShapeError, /^nonzero: a 0-d tensor/);
   refuses(() => x.compress([1, 1, 1], 0), ShapeError, /^compress: a mask of \[3\] does not fit \[2, 3\]/);
   holds(x.cumsum(), [0, 1, 3, 6, 10, 15]);
@@ -56,9 +56,9 @@ test('a value in a tensor that is out of range is dropped on request, and gives 
 });
 
 test('results near the end of the range do not overflow on the way', () => {
-  holds(lf.median([2 ** 127, 1.5 * 2 ** 127]), 1.25 * 2 ** 127);
-  holds(lf.histogram([-3e38, -1e38, 1e37, 3e38], 2).counts, [2, 2]);
-  holds(lf.cumprod([2 ** 100, 2 ** 100, 2 ** -100]), [2 ** 100, Infinity, 2 ** 100]);
+  holds(lf.tensor([2 ** 127, 1.5 * 2 ** 127]).median(), 1.25 * 2 ** 127);
+  holds(lf.tensor([-3e38, -1e38, 1e37, 3e38]).histogram(2).counts, [2, 2]);
+  holds(lf.tensor([2 ** 100, 2 ** 100, 2 ** -100]).cumprod(), [2 ** 100, Infinity, 2 ** 100]);
 });
 
 test('lines of one element, and tensors of eight axes', () => {

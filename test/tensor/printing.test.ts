@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import * as assert from 'uvu/assert';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { counting, float64, suiteOnCpu } from './on-cpu.ts';
 
 const test = suiteOnCpu('printing');

@@ -1,7 +1,7 @@
 // The arguments and the cost of einsum, kron, cross and convolve. Their values are in the conformance suite.
 import * as assert from 'uvu/assert';
 import { postOrder } from '../../src/expr/walk.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { seeded } from '../support/seeded.ts';
 import { counting, holds, refuses, suiteOnCpu, wrong } from './on-cpu.ts';
 

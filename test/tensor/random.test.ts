@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
 import { threefry } from '../../src/expr/threefry.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { holds, refuses, suiteOnCpu, wrong } from './on-cpu.ts';
 
 const test = suiteOnCpu('random numbers');

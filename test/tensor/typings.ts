@@ -8,7 +8,7 @@ declare function is<Expected>(): <Actual>(
   ...mismatch: Equal<Actual, Expected> extends true ? [] : [never]
 ) => void;
 
-const single = lf.tensor([1, 2]);
+const single = lf.withDType('float32').tensor([1, 2]);
 const double = lf.tensor(new Float64Array(2));
 const whole = lf.zeros([2], { dtype: 'int32' });
 const flags = lf.tensor([[true]]);
@@ -17,23 +17,23 @@ const any: Tensor[] = [single, double, whole, flags];
 is<'float32'>()(single.dtype);
 is<'float64'>()(lf.einsum('i,i,i', single, double, whole).dtype);
 is<'bool'>()(lf.einsum('ij->i', flags).dtype);
-is<'float32'>()(lf.einsum('i,i', [1, 2], [3, 4]).dtype);
-is<'int32'>()(flags.cross(flags).dtype);
-is<'float32'>()(lf.tensor([]).dtype);
+is<'float32' | 'float64'>()(lf.einsum('i,i', [1, 2], [3, 4]).dtype);
+is<'int64'>()(flags.cross(flags).dtype);
+is<'float64'>()(lf.tensor([]).dtype);
 is<'int32'>()(lf.tensor(new Uint8Array(1)).dtype);
 is<'float64'>()(single.add(double).dtype);
 is<'float64'>()(lf.mad(2, double, single).dtype);
 is<'int32'>()(whole.mul(2).dtype);
-is<'int32' | 'float32'>()(whole.mul(Math.PI).dtype);
-is<'float32'>()(whole.div(whole).dtype);
-is<'float32'>()(whole.mean().dtype);
-is<'int32'>()(flags.cumsum().dtype);
+is<'int32' | 'float64'>()(whole.mul(Math.PI).dtype);
+is<'float64'>()(whole.div(whole).dtype);
+is<'float64'>()(whole.mean().dtype);
+is<'int64'>()(flags.cumsum().dtype);
 is<'float64'>()(lf.topK(double, 1).values.dtype);
-is<'float32'>()(whole.median().dtype);
+is<'float64'>()(whole.median().dtype);
 is<'int32'>()(whole.bincount().dtype);
 is<'float64'>()(lf.bincount(whole, { weights: double }).dtype);
-is<'float32'>()(lf.add(1, 2).dtype);
-is<'int32'>()(flags.sum().dtype);
+is<'float32' | 'float64'>()(lf.add(1, 2).dtype);
+is<'int64'>()(flags.sum().dtype);
 is<'bool'>()(single.lt(1).dtype);
 is<'float64'>()(lf.where(flags, double, 0).dtype);
 is<'float64'>()(lf.concat([double, double]).T.slice(0).dtype);
@@ -61,7 +61,7 @@ lf.jit((layer: { w: Tensor; rate: Tensor }) => layer.w.mul(layer.rate))({ w: sin
 // @ts-expect-error float64 is not float32
 export const narrowed: Tensor<'float32'> = double;
 // @ts-expect-error the type comes from the options, not from where the result goes
-export const wished: Tensor<'float64'> = lf.zeros([2]);
+export const wished: Tensor<'float32'> = lf.zeros([2]);
 // @ts-expect-error there is no such option
 single.sum({ keepdims: true });
 // @ts-expect-error text is not a tensor

@@ -4,7 +4,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { cpuDevice, pinnedDevice } from '../../src/backends/choice.ts';
 import { currentUserRows, setUserRows } from '../../src/database/lookup.ts';
-import * as lf from '../../src/index.ts';
+import * as lf from '../support/float32.ts';
 import { Bench } from '../../src/tuner/bench.ts';
 import { withTunedFile } from '../database/configuration.ts';
 import { seeded } from '../support/seeded.ts';

@@ -1,13 +1,15 @@
 // Levenberg-Marquardt, with Moré's scaling of the columns and Nielsen's rule for the damping.
 import { notConverged } from '../../core/convergence.ts';
-import { type DType, type FloatType, epsilonOf } from '../../core/dtype.ts';
+import { type FloatType, defaultFloat, epsilonOf, isDouble, isInexact } from '../../core/dtype.ts';
 import { LinfuseError, ShapeError } from '../../core/errors.ts';
 import { checkSignal } from '../../core/options.ts';
 import { nextTurn } from '../../core/platform.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
+import { convert } from '../../expr/elementwise.ts';
+import { floatOperands } from '../../linalg/arguments.ts';
 import { qr } from '../../linalg/qr.ts';
 import { solveTriangular } from '../../linalg/triangular.ts';
-import { diag, tensor, zeros } from '../../tensor/functions/making.ts';
+import { diag, zeros } from '../../tensor/functions/making.ts';
 import { toHost } from '../../tensor/functions/running.ts';
 import { where } from '../../tensor/functions/ternary.ts';
 import { concat } from '../../tensor/functions/views.ts';
@@ -18,9 +20,9 @@ import {
   runSynchronously,
   wholeArgument,
 } from '../../tensor/operands/checks.ts';
-import { isTypedArray } from '../../tensor/operands/data.ts';
 import { nodeOf } from '../../tensor/operands/handle.ts';
-import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
+import { nodeFrom, weakLike } from '../../tensor/operands/operand.ts';
+import { Tensor } from '../../tensor/tensor.ts';
 import { refusingCaptures } from '../captures.ts';
 import { jacobian } from '../jacobians.ts';
 import { type AsTensors, flatten } from '../trees.ts';
@@ -62,16 +64,15 @@ const operation = 'leastSquares';
 const flatSlope = 1e-3;
 const joined = (parts: readonly Tensor[]): Tensor => concat(parts.map((part) => part.flatten()));
 
-/** Plain numbers in the start take the type of the residuals. */
-function problemOf(fn: (x: never) => unknown, x0: unknown, plain: DType = 'float32'): Problem {
+/** Integers in the start have no say in its float type. */
+function weakened(integers: Tensor): Tensor {
+  return new Tensor(weakLike(convert(nodeOf(operation, integers), defaultFloat), []));
+}
+
+/** The unknowns have the type in which the start meets the residuals, so plain numbers take the residuals' type. */
+function problemOf(fn: (x: never) => unknown, x0: unknown): Problem {
   const { leaves, paths, rebuilt } = flatten(operation, x0);
-  const parts = leaves.map((leaf) => {
-    const part = tensor(
-      leaf as TensorLike,
-      leaf instanceof Tensor || isTypedArray(leaf) ? undefined : { dtype: plain },
-    );
-    return part.astype(part.dtype === 'float64' ? 'float64' : plain);
-  });
+  const parts = leaves.map((leaf) => new Tensor(nodeFrom(operation, leaf)));
   if (parts.every(({ size }) => size === 0)) throw new ShapeError(`${operation}: the start has no unknowns`);
   const unpack = (x: Tensor): unknown => {
     let stop = 0;
@@ -84,8 +85,7 @@ function problemOf(fn: (x: never) => unknown, x0: unknown, plain: DType = 'float
       ),
     );
   };
-  const residuals = (x: Tensor): Tensor => {
-    const point = unpack(x);
+  const residualsAt = (point: unknown): Tensor[] => {
     const variables = flatten(operation, point).leaves as Tensor[];
     return refusingCaptures(operation, { given: leaves, variables, paths, constants: [] }, () => {
       const found = flatten(
@@ -93,13 +93,12 @@ function problemOf(fn: (x: never) => unknown, x0: unknown, plain: DType = 'float
         runSynchronously(operation, fn, () => fn(point as never)),
       ).leaves;
       if (found.length === 0) throw new ShapeError(`${operation}: the function gives no residuals`);
-      const vector = joined(found.map((leaf) => tensor(leaf as TensorLike)));
-      return { vector, nodes: [nodeOf(operation, vector)] };
-    }).vector;
+      return { nodes: found.map((leaf) => nodeFrom(operation, leaf)) };
+    }).nodes.map((node) => new Tensor(node));
   };
-  const start = joined(parts);
-  const widens = start.dtype === 'float32' && residuals(start).dtype === 'float64';
-  return widens ? problemOf(fn, x0, 'float64') : { start, unpack, residuals: (x) => residuals(x).astype(start.dtype) };
+  const probe = parts.map((part) => (isInexact(part.dtype) ? part.clone() : weakened(part)));
+  const start = joined(floatOperands(operation, ...leaves, ...residualsAt(rebuilt(probe))).slice(0, parts.length));
+  return { start, unpack, residuals: (x) => joined(residualsAt(unpack(x)).map((part) => part.astype(start.dtype))) };
 }
 
 async function numbersOf(...values: Tensor[]): Promise<number[]> {
@@ -166,7 +165,7 @@ function checkedOptions(
 ): LeastSquaresOptions & { tolerance: number; maxIterations: number } {
   const options = optionsArgument(operation, given, ['tolerance', 'maxIterations', 'onProgress', 'signal', 'check']);
   const {
-    tolerance = dtype === 'float64' ? 1e-10 : 1e-6,
+    tolerance = isDouble(dtype) ? 1e-10 : 1e-6,
     maxIterations = 100 * (size + 1),
     onProgress,
     signal,

@@ -1,10 +1,11 @@
 // What all first-order optimisers share: their parameters, their state, and a step that is one evaluation.
-import { isFloat } from '../../core/dtype.ts';
+import { computeTypeOf, isFloat } from '../../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape, sameShape } from '../../core/shape.ts';
 import { refuseSurplusInMethods } from '../../core/surplus.ts';
 import { tensor, zeros } from '../../tensor/functions/making.ts';
 import { type Tensors, evaluate } from '../../tensor/functions/running.ts';
+import { astype } from '../../tensor/functions/unary.ts';
 import { optionsArgument } from '../../tensor/operands/checks.ts';
 import { checkAssignable } from '../../tensor/operands/handle.ts';
 import { isRecord, opaque } from '../../tensor/operands/structure.ts';
@@ -39,14 +40,17 @@ export function checkRange(operation: string, name: string, value: unknown, belo
   throw new LinfuseError(`${operation}: ${name} is a number ${range}, not ${describeValue(value)}`);
 }
 
-/** The value in the type of a tensor, whose shape it must have. */
+/** The value in the type that a tensor is computed in. It must have that tensor's shape. */
 function fitting(operation: string, what: string, value: unknown, model: Tensor): Tensor {
-  const given = tensor(value as TensorLike, { dtype: model.dtype });
+  const given = tensor(value as TensorLike, { dtype: computeTypeOf(model.dtype) });
   if (sameShape(given.shape, model.shape)) return given;
   throw new ShapeError(`${operation}: ${what} has shape ${formatShape(given.shape)}, not ${formatShape(model.shape)}`);
 }
 
-/** Moves parameters down their gradient. It works inside `jit` too, if it was made outside. */
+/**
+ * Moves parameters down their gradient. It works inside `jit` too, if it was made outside. Its state has each parameter's
+ * type, and is `float32` for a half float.
+ */
 export class Optimizer<Parameters extends object = Tensors> {
   static {
     refuseSurplusInMethods(this.prototype);
@@ -80,7 +84,9 @@ export class Optimizer<Parameters extends object = Tensors> {
       checkAssignable(rule.name, leaf);
       return leaf;
     });
-    this.moments = this.parameters.map(({ shape, dtype }) => rule.moments.map(() => zeros(shape, { dtype })));
+    this.moments = this.parameters.map(({ shape, dtype }) =>
+      rule.moments.map(() => zeros(shape, { dtype: computeTypeOf(dtype) })),
+    );
   }
 
   /** Assigns the next value to each parameter. The gradient mirrors the parameters, as `grad` gives it. */
@@ -100,8 +106,9 @@ export class Optimizer<Parameters extends object = Tensors> {
           leaf,
           parameter,
         );
-        const [direction, ...remembered] = rule.update(slope, moments[i], next.astype(parameter.dtype));
-        return [parameter.sub(direction.mul(rate)).astype(parameter.dtype), ...remembered];
+        const [direction, ...remembered] = rule.update(slope, moments[i], next.astype(slope.dtype));
+        const change = direction.mul(astype(rate, slope.dtype));
+        return [parameter.sub(change).astype(parameter.dtype), ...remembered];
       });
       updates.forEach((values, i) => [parameters[i], ...moments[i]].forEach((target, j) => target.assign(values[j])));
       count.assign(next);

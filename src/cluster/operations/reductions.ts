@@ -4,6 +4,7 @@ import { ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape, maxSize, sizeOf } from '../../core/shape.ts';
 import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
+import { reduce } from '../../expr/reductions.ts';
 import { evaluate } from '../../tensor/functions/running.ts';
 import { concat } from '../../tensor/functions/views.ts';
 import { fromHostArray } from '../../tensor/host.ts';
@@ -66,7 +67,7 @@ function reducingAcross(across: Across): Reducing {
   const sums = (...terms: Node[]): Node[] => {
     const own = (): Tensor =>
       concat(
-        terms.map((term) => new Tensor(term).sum(axes, keepDims)),
+        terms.map((term) => new Tensor(reduce('sum', term, axes))),
         shard.axis,
       );
     const totals = reduceTensor(shard.partition.ranks, operation, own, 'sum');

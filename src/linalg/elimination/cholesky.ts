@@ -43,7 +43,8 @@ export function factorCholesky(matrices: Tensor, target: Target): CholeskyFactor
     columnsOf(byRows(matrices)),
   ]);
   // A library may let NaN pass, which elimination makes of a matrix that is far from definite.
-  return { columns, failed: where(info.gt(0), arange(1, rows + 1).eq(info), notPositive(columns)) as Tensor<'bool'> };
+  const pivots = arange(1, rows + 1, { dtype: 'int32' });
+  return { columns, failed: where(info.gt(0), pivots.eq(info), notPositive(columns)) as Tensor<'bool'> };
 }
 
 function factorByHalves(a: Block, limits: DeviceLimits): Block {

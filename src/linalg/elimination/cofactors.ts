@@ -61,7 +61,7 @@ function byElimination(matrices: Tensor, target: Target): Tensor {
   const w = substitute(factors, byColumns(identity), { lower: false, unit: false }, target).stored;
 
   const n = shape[1];
-  const places = arange(n);
+  const places = arange(n, { dtype: 'int32' });
   const zerosAfter = vanishes.expandDims(1).and(places.gt(places.expandDims(1)));
   const next = where(zerosAfter, places, n).min(2);
   const first = where(vanishes, places, n).min(1, { keepDims: true });

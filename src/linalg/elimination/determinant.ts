@@ -1,5 +1,5 @@
 // The product of the pivots, with its exponent kept apart so that nothing overflows on the way.
-import type { FloatType } from '../../core/dtype.ts';
+import { type FloatType, isDouble } from '../../core/dtype.ts';
 import { decompose, formatOf, isInfinite, isZero } from '../../kernel/maths/format.ts';
 import { integers, writeKernel } from '../../kernel/named.ts';
 import { type Launcher, call } from '../../tensor/primitive.ts';
@@ -27,7 +27,7 @@ export function determinantOf(diagonal: Tensor, { pivots, shifts }: ScaledLu): D
 function launchProduct(launcher: Launcher, count: number, rows: number): void {
   const [[diagonal, pivots, shifts], [significands, exponents]] = [launcher.inputs, launcher.outputs];
   const dtype = diagonal.dtype as FloatType;
-  const format = formatOf(dtype, dtype === 'float32');
+  const format = formatOf(dtype, !isDouble(dtype));
   const team = new Team(launcher.limits, 1);
   const signature = {
     reads: { diagonal: dtype, pivots: 'int32', shifts: dtype },

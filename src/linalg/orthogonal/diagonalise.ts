@@ -1,7 +1,7 @@
 // The QR iteration on a band, in rounds. In each, one item sweeps and notes its rotations; then the vectors take them
 // all, in strips that are independent and narrow enough to stay in a cache.
 import { hasGroups } from '../../backends/groups.ts';
-import type { FloatType } from '../../core/dtype.ts';
+import { type FloatType, bytesPerElement } from '../../core/dtype.ts';
 import type { Value } from '../../kernel/value.ts';
 import { type Launcher, type Target, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
@@ -190,7 +190,7 @@ function finish(round: Round, layout: Layout): void {
 function launchRounds(launcher: Launcher, band: Tensor, iteration: Iteration, sides: number): void {
   const [count, , n] = band.shape;
   const dtype = band.dtype as FloatType;
-  const widest = dtype === 'float32' ? 16 : 8;
+  const widest = 64 / bytesPerElement(dtype);
   const width = hasGroups(launcher.limits) ? 1 : n <= 4 ? 4 : widest;
   const layout = { dtype, iteration, sides, width };
   const [strips, capacity] = [Math.ceil(n / width), Math.ceil((n * n) / 4) + n];

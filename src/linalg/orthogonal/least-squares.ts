@@ -68,7 +68,7 @@ export function invert(matrices: Tensor, { rcond, balanced }: Cutoff, target: Ta
   const { values, vectors, status } = singularTriplets(scaled, 'thin', target);
   const kept = values.gt(values.slice(':', { stop: 1 }).mul(rcond)).expandDims(2);
   const projections = where(kept, vectors[0].div(values.expandDims(2)), 0);
-  const found = { scaled, exponents, projections, rank: kept.sum([1, 2]), status };
+  const found = { scaled, exponents, projections, rank: kept.sum([1, 2], { dtype: 'int32' }), status };
   if (!balanced) return { ...found, solutions: vectors[1] };
   // The exponent of a column of zeros would blow up the rounding errors in its unknown.
   const used = matrices.ne(0).any(1, { keepDims: true });

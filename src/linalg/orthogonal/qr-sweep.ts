@@ -1,5 +1,5 @@
 // One sweep of the implicit QR iteration, on a tridiagonal or a bidiagonal matrix whose entries are of moderate size.
-import { type FloatType, epsilonOf, leastNormalOf } from '../../core/dtype.ts';
+import { type FloatType, epsilonOf, isDouble, leastNormalOf } from '../../core/dtype.ts';
 import type { Builder, Variable } from '../../kernel/builder.ts';
 import type { Operand, Value } from '../../kernel/value.ts';
 import type { Vector } from './vector.ts';
@@ -38,7 +38,7 @@ export interface Iteration {
 /** The rotation that takes `(f, g)` to `(r, 0)`. A pair whose squares would underflow is magnified first. */
 function givens(f: Value, g: Value): Rotation & { r: Value } {
   const k = f.builder;
-  const small = f.dtype === 'float32' ? 2 ** -100 : 2 ** -960;
+  const small = isDouble(f.dtype) ? 2 ** -960 : 2 ** -100;
   const squares = f.mul(f).add(g.mul(g));
   const length = squares.sqrt();
   const [c, s, r] = [f.div(length), g.div(length), length].map((value) => k.variable(value));

@@ -1,5 +1,5 @@
 // Scaling by powers of two, which rounds nothing, and keeps the ends of a type's range out of the algorithms.
-import { type FloatType, leastNormalOf } from '../../core/dtype.ts';
+import { type FloatType, isDouble, leastNormalOf } from '../../core/dtype.ts';
 import { where } from '../../tensor/functions/ternary.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 
@@ -8,7 +8,7 @@ export const reachOf = ({ dtype }: Tensor): number => -Math.log2(leastNormalOf(d
 
 /** The power of two of the greatest magnitude over some axes, which keep length 1. Its `exp2` is well within range. */
 export function exponentOver(values: Tensor, axes: readonly number[]): Tensor {
-  const limit = values.dtype === 'float32' ? 110 : 1000;
+  const limit = isDouble(values.dtype) ? 1000 : 110;
   return values.abs().max(axes, { keepDims: true }).log2().floor().clamp(-limit, limit);
 }
 
@@ -42,5 +42,5 @@ export function scaledUp(values: Tensor, exponent: Tensor): Tensor {
  */
 export function moderatingExponent(matrices: Tensor): Tensor {
   const exponent = exponentOver(matrices, [1, 2]);
-  return exponent.sub(exponent.clamp(0, matrices.dtype === 'float32' ? 40 : 400));
+  return exponent.sub(exponent.clamp(0, isDouble(matrices.dtype) ? 400 : 40));
 }

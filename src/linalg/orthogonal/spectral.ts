@@ -1,6 +1,6 @@
 // The symmetric eigenproblem and the SVD of finite, moderately scaled matrices: by a library where the target has one,
 // and otherwise by a reduction to a band, the QR iteration, and the reduction's reflectors on the band's vectors.
-import type { FloatType } from '../../core/dtype.ts';
+import { type FloatType, isDouble } from '../../core/dtype.ts';
 import { eye } from '../../tensor/functions/making.ts';
 import { type Target, asRoutine, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
@@ -19,7 +19,7 @@ export function symmetricEigen(matrices: Tensor, wantsVectors: boolean, target: 
   const dtype = matrices.dtype as FloatType;
   if (forBatch(target, matrices).hasRoutine('syevd', dtype)) {
     // In float32, cuSOLVER's vectors of a graded matrix are hundreds of roundings from orthogonal.
-    if (dtype === 'float32' && wantsVectors && target.limits.model === 'group') {
+    if (!isDouble(dtype) && wantsVectors && target.limits.model === 'group') {
       const { values, vectors, status } = symmetricEigen(matrices.astype('float64'), true, target);
       return { values: values.astype(dtype), vectors: vectors.map((set) => set.astype(dtype)), status };
     }

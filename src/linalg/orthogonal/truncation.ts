@@ -41,7 +41,7 @@ function coupled(inputs: readonly Tensor[]): Tensor {
 function solveCoupling(c: Tensor, a: Tensor, rank: Tensor, target: Target): Tensor {
   const { values, vectors } = singularTriplets(scaledDown(a, exponentOver(a, [1, 2])), 'thin', target);
   const [ut, vt] = vectors;
-  const kept = arange(values.shape[1]).lt(rank.expandDims(1));
+  const kept = arange(values.shape[1], { dtype: 'int32' }).lt(rank.expandDims(1));
   const crossing = kept.expandDims(2).and(kept.not().expandDims(1));
   const above = where(crossing, values.expandDims(1).div(values.expandDims(2)), 0);
   const ratios = above.add(swapped(above));

@@ -1,9 +1,9 @@
-import type { FloatType } from '../../core/dtype.ts';
+import { type FloatType, workingFloatOf } from '../../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { type Shape, formatShape } from '../../core/shape.ts';
 import { refuseSurplus, refuseSurplusInMethods } from '../../core/surplus.ts';
 import { tensor } from '../../tensor/functions/making.ts';
-import { nodeIn, operandOf } from '../../tensor/operands/operand.ts';
+import { realNodes } from '../../tensor/operands/operand.ts';
 import { type Overloading, overloaded } from '../../tensor/operands/overloads.ts';
 import { opaque } from '../../tensor/operands/structure.ts';
 import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
@@ -57,7 +57,7 @@ export class Preconditioner {
 
   /** Roughly the `x` with `A @ x = r`, for a vector `r`. It is lazy, and runs on the device. */
   apply(r: TensorLike): Tensor<FloatType> {
-    const vector = new Tensor(nodeIn('apply', operandOf('apply', r), this.dtype));
+    const vector = new Tensor(realNodes('apply', [r], this.dtype)[0]);
     if (vector.ndim === 1 && vector.size === this.shape[0])
       return this.map(vector.astype(this.dtype)) as Tensor<FloatType>;
     throw new ShapeError(
@@ -108,7 +108,7 @@ export function buildPreconditioner(
   if (shape.length !== 2 || shape[0] !== shape[1]) {
     throw new ShapeError(`${operation}: the matrix must be square, not of shape ${formatShape(shape)}`);
   }
-  const settings = checkedOptions(operation, name, options, A.dtype === 'float64' ? A.dtype : 'float32');
+  const settings = checkedOptions(operation, name, options, workingFloatOf(operation, A.dtype));
   const setup = new Setup(operation, settings.dtype, settings.shift);
   const map = build(name, setup, A instanceof Tensor ? fromDense(A) : A, settings);
   return new Preconditioner(name, shape[0], setup, map);

@@ -1,5 +1,5 @@
 // A product is limited by memory, so entries take as few bytes as keep their values exact.
-import { leastNormalOf } from '../../core/dtype.ts';
+import { isDouble, leastNormalOf } from '../../core/dtype.ts';
 import { type Csr, type FloatArray, dtypeOf, indexArray, valueArray } from '../csr.ts';
 import { manyEntries } from './choice.ts';
 
@@ -24,7 +24,7 @@ function withTable({ shape, indices, values }: Csr): Encoded | undefined {
   const table = valueArray('matmul', dtypeOf({ values }), 2 ** codeBits);
   const words = indexArray('matmul', indices.length);
   const bits = new Int32Array(values.buffer, values.byteOffset, values.byteLength / 4);
-  const wide = Number(dtypeOf({ values }) === 'float64');
+  const wide = Number(isDouble(dtypeOf({ values })));
   const codes = new Int16Array(2 ** slotBits).fill(-1);
   for (let at = 0, distinct = 0; at < values.length; at++) {
     const value = values[at];
@@ -42,7 +42,7 @@ function withTable({ shape, indices, values }: Csr): Encoded | undefined {
 }
 
 function narrowed(values: FloatArray): FloatArray {
-  if (dtypeOf({ values }) === 'float32') return values;
+  if (!isDouble(dtypeOf({ values }))) return values;
   // Some devices flush float32's subnormal numbers to 0.
   for (let at = 0; at < values.length; at++) {
     const value = values[at];

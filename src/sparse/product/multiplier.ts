@@ -1,7 +1,7 @@
 // A matrix as its products with tensors need it: laid out for a kind of processor, in arrays that go to the device.
 import { pinOpening, pinnedDevice, preferredDevice } from '../../backends/choice.ts';
 import type { DeviceLimits } from '../../backends/device.ts';
-import { type FloatType, isFloat } from '../../core/dtype.ts';
+import { type FloatType, isFullFloat, promote, workingFloatOf } from '../../core/dtype.ts';
 import { checkLimits } from '../../core/shape.ts';
 import { convert } from '../../expr/elementwise.ts';
 import { constant } from '../../expr/leaves.ts';
@@ -65,7 +65,7 @@ export class Multiplier {
   times(x: Node, processor?: Processor): Node {
     const { csr } = this;
     const [rows] = csr.shape;
-    const dtype = x.dtype === 'float64' ? x.dtype : dtypeOf(csr);
+    const dtype = workingFloatOf('matmul', promote(x.dtype, dtypeOf(csr)));
     const shape = checkLimits('matmul', x.shape.with(Math.max(0, x.shape.length - 2), rows));
     if (csr.indices.length === 0 || x.size === 0) return constant(0, dtype, shape);
     if (x.shape.length > 2) return this.timesBatch(x);
@@ -74,7 +74,7 @@ export class Multiplier {
     const work = (workPerEntry * csr.indices.length + rows) * (x.shape[1] ?? 1);
     return callOnNodes(
       { name: 'sparse.matmul', variant, outputs: [{ shape, dtype }], work, backward, body: productBody(layout, dtype) },
-      [isFloat(x.dtype) ? x : convert(x, dtype), ...arrays],
+      [isFullFloat(x.dtype) ? x : convert(x, dtype), ...arrays],
     )[0];
   }
 

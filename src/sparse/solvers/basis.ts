@@ -30,7 +30,7 @@ interface Remainder extends Omit<Projection, 'count'> {
  * matrix products, with no pass for each row.
  */
 function orthogonalise(space: Space, rows: Tensor, vector: Tensor, count: Tensor | number): Remainder {
-  const inUse = arange(rows.shape[0]).lt(count);
+  const inUse = arange(rows.shape[0], { dtype: 'int32' }).lt(count);
   const project = (w: Tensor): [rest: Tensor, parts: Tensor] => {
     const [along] = space.reduce([inUse.where(rows.matmul(w), 0)], 'sum').map(stored);
     const rest = stored(w.sub(along.matmul(rows)));

@@ -1,6 +1,6 @@
 // The host's side of an iteration: how often it looks, whom it tells, and when it is told to stop.
 import { notConverged } from '../../core/convergence.ts';
-import type { FloatType } from '../../core/dtype.ts';
+import { type FloatType, isDouble } from '../../core/dtype.ts';
 import { LinfuseError, describeValue } from '../../core/errors.ts';
 import { checkSignal } from '../../core/options.ts';
 import { nextTurn } from '../../core/platform.ts';
@@ -52,7 +52,7 @@ export class Monitor {
   private rate = 0;
 
   constructor(operation: string, options: IterationOptions, space: Space, dtype: FloatType, patience: number = 1) {
-    const { tolerance = dtype === 'float64' ? 1e-8 : 1e-5, maxIterations, onProgress, signal } = options;
+    const { tolerance = isDouble(dtype) ? 1e-8 : 1e-5, maxIterations, onProgress, signal } = options;
     const demand = (holds: boolean, name: keyof IterationOptions, what: string): void => {
       if (!holds) throw new LinfuseError(`${operation}: ${name} is ${what}, not ${describeValue(options[name])}`);
     };
@@ -116,7 +116,9 @@ export class Monitor {
     }
     if (!signal) return;
     const { aborted } = signal;
-    const [anywhere] = space.local ? [aborted] : await readNumbers(space.reduce([tensor(Number(aborted))], 'max'));
+    const [anywhere] = space.local
+      ? [aborted]
+      : await readNumbers(space.reduce([tensor(aborted, { dtype: 'int32' })], 'max'));
     if (!anywhere) return;
     signal.throwIfAborted();
     throw new LinfuseError(`${this.operation}: another process aborted it`);

@@ -1,15 +1,23 @@
 // From whatever a user passes for a matrix, a preconditioner or a vector, to functions on local tensors.
 import { pinnedDevice } from '../../backends/choice.ts';
-import type { DType, FloatType } from '../../core/dtype.ts';
+import {
+  type DType,
+  type FloatType,
+  defaultFloat,
+  dtypes,
+  isDouble,
+  isInexact,
+  workingFloatOf,
+} from '../../core/dtype.ts';
 import { DTypeError, ShapeError, describeValue } from '../../core/errors.ts';
 import { type Shape, formatShape, sameShape } from '../../core/shape.ts';
+import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
-import { zeros } from '../../tensor/functions/making.ts';
 import { evaluate, toHost } from '../../tensor/functions/running.ts';
 import { runSynchronously } from '../../tensor/operands/checks.ts';
-import { isTypedArray } from '../../tensor/operands/data.ts';
+import { isTypedArray, typeOfArray } from '../../tensor/operands/data.ts';
 import { nodeOf, openScopes } from '../../tensor/operands/handle.ts';
-import { nodeIn, operandOf } from '../../tensor/operands/operand.ts';
+import { realNodes } from '../../tensor/operands/operand.ts';
 import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
 import { SparseMatrix } from '../matrix.ts';
 import { isDiagonal, nameArgument } from '../preconditioners/options.ts';
@@ -56,10 +64,16 @@ export const sharedVectorOf = (given: unknown): SharedVector<unknown> | undefine
 const isMatrixLike = (given: unknown): given is MatrixLike<unknown> =>
   typeof (given as MatrixLike | null)?.matmul === 'function' && Array.isArray((given as MatrixLike).shape);
 
-/** A tensor of the solver's own. Plain numbers take the given type. */
-export function tensorArgument(operation: string, what: string, given: unknown, dtype: FloatType): Tensor {
+/** A tensor of the solver's own, in `float32` or `float64`. Plain numbers and integers take the given type. */
+export function tensorArgument(
+  operation: string,
+  what: string,
+  given: unknown,
+  dtype: FloatType = defaultFloat,
+): Tensor {
   if (given instanceof Tensor || Array.isArray(given) || isTypedArray(given)) {
-    return new Tensor(nodeIn(operation, operandOf(operation, given), dtype));
+    const keepsType = ownFloatOf(operation, given) !== undefined;
+    return new Tensor(realNodes(operation, [given], keepsType ? undefined : dtype)[0]);
   }
   throw new DTypeError(`${operation}: ${what} must be a tensor or an array, not ${describeValue(given)}`);
 }
@@ -79,12 +93,20 @@ export function vectorArgument(
   throw new ShapeError(`${operation}: ${what} must be a vector of ${localSize}, not of shape ${formatShape(shape)}`);
 }
 
-/** Whether an operand is float64 by its own account. */
-export function isWide(given: unknown): boolean {
-  const typed = sharedVectorOf(given)?.local ?? protocolOf<SharedOperator>(given, sharedOperator) ?? given;
-  return isTypedArray(typed)
-    ? typed.constructor.name === 'Float64Array'
-    : (typed as Tensor | null)?.dtype === 'float64';
+/** The float type that an operand asks for. Plain numbers, integers and functions ask for none. */
+function ownFloatOf(operation: string, given: unknown): FloatType | undefined {
+  const own = sharedVectorOf(given)?.local ?? protocolOf<SharedOperator>(given, sharedOperator) ?? given;
+  if (own instanceof Tensor && nodeOf(operation, own).weak) return undefined;
+  let first = own;
+  for (let depth = 0; depth < 2 && Array.isArray(first); depth++) [first] = first;
+  const dtype = typeOfArray(first) ?? dtypes.find((known) => known === (own as Partial<MatrixLike> | null)?.dtype);
+  return dtype && isInexact(dtype) ? workingFloatOf(operation, dtype) : undefined;
+}
+
+/** The widest float type that some operands ask for, if any does. */
+export function declaredTypeOf(operation: string, ...given: unknown[]): FloatType | undefined {
+  const types = given.map((operand) => ownFloatOf(operation, operand));
+  return types.find((dtype) => dtype && isDouble(dtype)) ?? types.find(Boolean);
 }
 
 /** A user's matrix, or a user's approximation of its inverse. */
@@ -97,7 +119,7 @@ export class Operand {
   private readonly shared: SharedOperator | undefined;
 
   /** `dtype` is for plain numbers. */
-  constructor(operation: string, what: string, given: unknown, dtype: FloatType) {
+  constructor(operation: string, what: string, given: unknown, dtype: FloatType = defaultFloat) {
     this.operation = operation;
     this.what = what;
     this.shared = protocolOf(given, sharedOperator);
@@ -116,12 +138,14 @@ export class Operand {
     this.size = shape?.[0];
   }
 
-  /** The type of its products with vectors of a type. A function is asked, with a vector of zeros. */
-  widerType(dtype: FloatType, layout: Layout): FloatType {
-    const { source } = this;
-    if (dtype === 'float64' || isWide(source)) return 'float64';
-    if (this.shared || (typeof source !== 'function' && source.dtype)) return dtype;
-    return isWide(this.productWith(zeros([layout.localSize], { dtype }), layout)) ? 'float64' : dtype;
+  /** The type of a problem whose operands ask for `declared`. A function is asked, with a vector of zeros that may be weak. */
+  workingType(declared: FloatType | undefined, layout: Layout): FloatType {
+    const { operation, source, shared } = this;
+    const dtype = declared ?? defaultFloat;
+    if ((declared && isDouble(declared)) || shared || (typeof source !== 'function' && source.dtype)) return dtype;
+    const probe = constant(0, dtype, [layout.localSize]);
+    probe.weak = !declared;
+    return declaredTypeOf(operation, this.productWith(new Tensor(probe), layout), { dtype: declared }) ?? dtype;
   }
 
   mapping(dtype: FloatType, layout: Layout): Mapping {
@@ -135,7 +159,7 @@ export class Operand {
     if (layout.shared) shared?.checkSpace?.(operation, layout.shared.space);
     if (shared) return { apply: (x) => shared.apply(x).clone(), constant: shared.constant };
     if (source instanceof SparseMatrix) {
-      const matrix = dtype === 'float32' ? source.astype(dtype) : source;
+      const matrix = isDouble(dtype) ? source : source.astype(dtype);
       const applyToSum: Mapping['applyToSum'] = (x, multiples) => {
         const node = (tensor: Tensor): Node => nodeOf(operation, tensor);
         const image = matrix.multiplier.timesSum(
@@ -147,7 +171,7 @@ export class Operand {
       return { apply: (x) => matrix.matmul(x), applyToSum, constant: matrix };
     }
     if (source instanceof Tensor) {
-      const matrix = dtype === 'float32' ? source.astype(dtype) : source;
+      const matrix = isDouble(dtype) ? source : source.astype(dtype);
       evaluate(matrix);
       return { apply: (x) => matrix.matmul(x) };
     }

@@ -1,5 +1,5 @@
 // The public solvers.
-import type { FloatType } from '../../core/dtype.ts';
+import { type FloatType, isDouble } from '../../core/dtype.ts';
 import { DTypeError, LinAlgError, ShapeError } from '../../core/errors.ts';
 import { formatShape } from '../../core/shape.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
@@ -13,7 +13,7 @@ import { conjugateGradients } from './cg.ts';
 import type { Cycle, Method, System } from './cycle.ts';
 import { minimalResiduals } from './gmres.ts';
 import { type IterationOptions, Monitor, iterationOptions } from './monitor.ts';
-import { Operand, type Operator, isWide, sharedVectorOf, tensorArgument, vectorArgument } from './operands.ts';
+import { Operand, type Operator, declaredTypeOf, sharedVectorOf, tensorArgument, vectorArgument } from './operands.ts';
 import { type StopReason, refine } from './refine.ts';
 import { type Distributed, localSpace } from './space.ts';
 
@@ -72,7 +72,7 @@ async function solve(
   right: unknown,
   options: SolveOptions<unknown>,
 ): Promise<SolveResult<unknown>> {
-  const declared = isWide(A) || isWide(right) ? 'float64' : 'float32';
+  const declared = declaredTypeOf(operation, A, right);
   const operand = new Operand(operation, 'A', A, declared);
   const shared = sharedVectorOf(right);
   const { shape } = tensorArgument(operation, 'b', shared?.local ?? right, declared);
@@ -83,14 +83,14 @@ async function solve(
   }
   const space = shared?.space ?? localSpace(shape[0]);
   const layout = { size: space.size, localSize: shape[0], shared };
-  const dtype = operand.widerType(declared, layout);
+  const dtype = operand.workingType(declared, layout);
   const monitor = new Monitor(operation, options, space, dtype);
   const settings = Object.entries(options).filter(([, value]) =>
     ['number', 'boolean', 'string'].includes(typeof value),
   );
   space.agree?.(operation, `${dtype} with ${JSON.stringify(Object.fromEntries(settings.sort()))}`);
   const mixed = flagArgument(operation, 'mixedPrecision', options.mixedPrecision ?? false);
-  if (mixed && dtype !== 'float64') {
+  if (mixed && !isDouble(dtype)) {
     throw new DTypeError(`${operation}: mixedPrecision corrects in float64, and this system is float32: widen A or b`);
   }
   const b = vectorArgument(operation, 'b', right, dtype, layout);

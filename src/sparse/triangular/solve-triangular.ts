@@ -2,9 +2,8 @@ import { type FloatType, leastNormalOf } from '../../core/dtype.ts';
 import { DTypeError, LinAlgError, ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape } from '../../core/shape.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
-import { convert } from '../../expr/elementwise.ts';
 import { flagArgument, optionsArgument } from '../../tensor/operands/checks.ts';
-import { nodeIn, operandOf } from '../../tensor/operands/operand.ts';
+import { realNodes } from '../../tensor/operands/operand.ts';
 import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
 import { type Csr, convertCsr, dtypeOf } from '../csr.ts';
 import { diagonalOf, filterEntries } from '../entrywise.ts';
@@ -65,16 +64,16 @@ export function solveTriangular(A: SparseMatrix, b: TensorLike, options?: SolveT
   }
   const [rows, columns] = A.shape;
   if (rows !== columns) throw new ShapeError(`${operation}: the matrix must be square, not ${formatShape(A.shape)}`);
-  const right = nodeIn(operation, operandOf(operation, b), A.dtype);
+  const [right] = realNodes(operation, [b], A.dtype);
   if (right.shape[0] !== rows || right.shape.length > 2) {
     throw new ShapeError(
       `${operation}: b must be a vector or a matrix of ${rows} rows, not of shape ${formatShape(right.shape)}`,
     );
   }
-  const dtype = right.dtype === 'float64' ? right.dtype : A.dtype;
+  const dtype = right.dtype as FloatType;
   const key = `${dtype} ${lower} ${unitDiagonal}`;
   const known = analysed.get(A) ?? new Map<string, Triangle>();
   const triangle = known.get(key) ?? analyse(convertCsr(A.csr, dtype), lower ?? isLower(A.csr), unitDiagonal);
   analysed.set(A, known.set(key, triangle));
-  return new Tensor(triangle.solve(convert(right, dtype)));
+  return new Tensor(triangle.solve(right));
 }

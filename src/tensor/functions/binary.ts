@@ -23,7 +23,7 @@ export function mul<A extends TensorLike, B extends TensorLike>(a: A, b: B): Ten
   return new Tensor(elementwise('mul', a, b));
 }
 
-/** The quotient, element by element. Integers give `float32`. */
+/** The quotient, element by element. Integers give `float64`. */
 export function div<A extends TensorLike, B extends TensorLike>(a: A, b: B): Tensor<Inexact<Common<A, B>>> {
   refuseSurplus('div', arguments, 2);
   return new Tensor(elementwise('div', a, b));
@@ -167,7 +167,7 @@ export function shiftLeft<A extends Integral, B extends Integral>(a: A, b: B): T
   return new Tensor(elementwise('shiftLeft', a, b));
 }
 
-/** The bits of `a` moved right by `b`, keeping the sign of an `int32`. */
+/** The bits of `a` moved right by `b`, keeping the sign of a signed integer. */
 export function shiftRight<A extends Integral, B extends Integral>(a: A, b: B): Tensor<Numeric<Bits<Common<A, B>>>> {
   refuseSurplus('shiftRight', arguments, 2);
   return new Tensor(elementwise('shiftRight', a, b));

@@ -55,7 +55,7 @@ export interface LinspaceOptions<D extends AnyFloat | ComplexType = AnyFloat | C
 /** A tensor with a copy of a typed array, in that array's own type, however narrow. */
 export function tensor(data: TensorLike, options: TensorOptions & { dtype: 'stored' }): Tensor;
 /**
- * A tensor with a copy of the data: a number, nested arrays, a typed array or another tensor. Plain numbers make `float32`,
+ * A tensor with a copy of the data: a number, nested arrays, a typed array or another tensor. Plain numbers make `float64`,
  * booleans make `bool`, and a typed array keeps its type, widened to 32 bits.
  */
 export function tensor<T extends TensorLike, D extends DType = Made<KindOf<T>>>(
@@ -72,7 +72,7 @@ export function tensor(data: unknown, options?: TensorOptions): Tensor {
   return new Tensor(making.tensor(data, options, defaultFloat));
 }
 
-/** A tensor of zeros, `float32` by default. */
+/** A tensor of zeros, `float64` by default. */
 export function zeros<D extends DType = DefaultFloat>(
   shape: number | Shape,
   options?: DTypeOptions<D>,
@@ -81,7 +81,7 @@ export function zeros<D extends DType = DefaultFloat>(
   return new Tensor(constant(0, dtypeOption('zeros', options) ?? defaultFloat, shapeArgument('zeros', shape)));
 }
 
-/** A tensor of ones, `float32` by default. */
+/** A tensor of ones, `float64` by default. */
 export function ones<D extends DType = DefaultFloat>(
   shape: number | Shape,
   options?: DTypeOptions<D>,
@@ -100,25 +100,25 @@ export function full<T extends TensorLike, D extends DType = Made<KindOf<T>>>(
   return new Tensor(making.full(shape, value, options, defaultFloat));
 }
 
-/** The identity matrix of `n` rows, `float32` by default. */
+/** The identity matrix of `n` rows, `float64` by default. */
 export function eye<D extends DType = DefaultFloat>(n: number, options?: EyeOptions<D>): Tensor<NoInfer<D>> {
   refuseSurplus('eye', arguments, 2);
   const { columns = n, offset = 0, dtype } = optionsArgument('eye', options, ['columns', 'offset', 'dtype']);
   return new Tensor(generators.eye(n, columns, offset, optionalDType('eye', dtype) ?? defaultFloat));
 }
 
-/** 0, 1, 2 ... up to but without `stop`. Whole numbers make `int32`, and others `float32`. */
+/** 0, 1, 2 ... up to but without `stop`. Whole numbers make `int64`, and others `float64`. */
 export function arange<D extends DType = DefaultInteger | DefaultFloat>(
   stop: number,
   options?: DTypeOptions<D>,
 ): Tensor<NoInfer<D>>;
-/** From `start` up to but without `stop`, 1 apart. Whole numbers make `int32`, and others `float32`. */
+/** From `start` up to but without `stop`, 1 apart. Whole numbers make `int64`, and others `float64`. */
 export function arange<D extends DType = DefaultInteger | DefaultFloat>(
   start: number,
   stop: number,
   options?: DTypeOptions<D>,
 ): Tensor<NoInfer<D>>;
-/** From `start` up to but without `stop`, `step` apart. Whole numbers make `int32`, and others `float32`. */
+/** From `start` up to but without `stop`, `step` apart. Whole numbers make `int64`, and others `float64`. */
 export function arange<D extends DType = DefaultInteger | DefaultFloat>(
   start: number,
   stop: number,
@@ -129,7 +129,7 @@ export function arange(...given: unknown[]): Tensor {
   return new Tensor(making.arange(given, defaultFloat));
 }
 
-/** `count` evenly spaced values whose ends are exactly `start` and `stop`, `float32` by default. */
+/** `count` evenly spaced values whose ends are exactly `start` and `stop`, `float64` by default. */
 export function linspace<D extends AnyFloat | ComplexType = DefaultFloat>(
   start: number,
   stop: number,
@@ -148,7 +148,7 @@ export function diag<T extends TensorLike>(x: T, offset?: number): Tensor<Same<K
   return new Tensor(generators.diag(x, offset));
 }
 
-/** A new last axis of length `count`, with 1 at each index and 0 elsewhere, `float32` by default. */
+/** A new last axis of length `count`, with 1 at each index and 0 elsewhere, `float64` by default. */
 export function oneHot<D extends DType = DefaultFloat>(
   indices: Integral,
   count: number,

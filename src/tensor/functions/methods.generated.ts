@@ -211,7 +211,7 @@ export interface Methods<out D extends DType> {
   sub<B extends TensorLike>(b: B): Tensor<Numeric<Meet<D, B>>>;
   /** The product, element by element. For matrices, see `matmul`. */
   mul<B extends TensorLike>(b: B): Tensor<Same<Meet<D, B>>>;
-  /** The quotient, element by element. Integers give `float32`. */
+  /** The quotient, element by element. Integers give `float64`. */
   div<B extends TensorLike>(b: B): Tensor<Inexact<Meet<D, B>>>;
   /** The quotient rounded down. An integer divided by 0 gives 0. */
   floorDiv<B extends TensorLike>(b: B): Tensor<Numeric<Meet<D, B>>>;
@@ -259,7 +259,7 @@ export interface Methods<out D extends DType> {
   bitXor<B extends Integral>(this: Integral, b: B): Tensor<Bits<Meet<D, B>>>;
   /** The bits of `a` moved left by `b`. A count outside 0 to 31 moves them all out. */
   shiftLeft<B extends Integral>(this: Integral, b: B): Tensor<Numeric<Bits<Meet<D, B>>>>;
-  /** The bits of `a` moved right by `b`, keeping the sign of an `int32`. */
+  /** The bits of `a` moved right by `b`, keeping the sign of a signed integer. */
   shiftRight<B extends Integral>(this: Integral, b: B): Tensor<Numeric<Bits<Meet<D, B>>>>;
   /**
    * The `n`-th differences of neighbours along an axis, by default the first along the last. Of `bool`, whether they differ.
@@ -296,7 +296,7 @@ export interface Methods<out D extends DType> {
   allClose(b: TensorLike, options?: CloseOptions): Tensor<'bool'>;
   /** Whether the shapes and all elements are equal. The answer is a lazy tensor: for an `if`, read it with `item()`. */
   arrayEqual(b: TensorLike, options?: EqualOptions): Tensor<'bool'>;
-  /** The running sum along an axis, or over all the elements in row-major order. `bool` counts, in `int32`. */
+  /** The running sum along an axis, or over all the elements in row-major order. Integers and `bool` give 64 bits. */
   cumsum<To extends DType = Total<D>>(
     axis?: number | order.CumulativeOptions<To>,
     options?: order.CumulativeOptions<To>,
@@ -388,7 +388,7 @@ export interface Methods<out D extends DType> {
   any(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<'bool'>;
   /** Whether every element is true, over some axes or all. */
   all(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<'bool'>;
-  /** The mean over some axes, or all. Integers give `float32`. */
+  /** The mean over some axes, or all. Integers give `float64`. */
   mean(axes?: Axes | ReduceOptions, options?: ReduceOptions): Tensor<Inexact<D>>;
   /** The variance over some axes, or all. The divisor is the count less `ddof`, which is 0 by default. */
   variance(axes?: Axes | VarianceOptions, options?: VarianceOptions): Tensor<Magnitude<D>>;

@@ -20,7 +20,7 @@ export type {
   TopKOptions,
 } from '../operations/order/index.ts';
 
-/** The running sum along an axis, or over all the elements in row-major order. `bool` counts, in `int32`. */
+/** The running sum along an axis, or over all the elements in row-major order. Integers and `bool` give 64 bits. */
 export function cumsum<T extends TensorLike, To extends DType = Total<KindOf<T>>>(
   x: T,
   axis?: number | order.CumulativeOptions<To>,

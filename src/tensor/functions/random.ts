@@ -60,7 +60,7 @@ export function seed(value: number): void {
   draws.setSeed(value);
 }
 
-/** Values spread evenly over [low, high), `float32` by default. A seed gives the same bits on every device. */
+/** Values spread evenly over [low, high), `float64` by default. A seed gives the same bits on every device. */
 export function uniform<D extends AnyFloat = DefaultFloat>(
   shape: number | Shape,
   options?: UniformOptions<D>,
@@ -73,7 +73,7 @@ export function uniform<D extends AnyFloat = DefaultFloat>(
   return new Tensor(draws.uniform(shapeArgument(name, shape), bounds, realTypeArgument(name, rest.dtype), draw));
 }
 
-/** Normally distributed values, `float32` by default. A seed gives the same values, to rounding, on every device. */
+/** Normally distributed values, `float64` by default. A seed gives the same values, to rounding, on every device. */
 export function normal<D extends AnyFloat = DefaultFloat>(
   shape: number | Shape,
   options?: NormalOptions<D>,

@@ -79,7 +79,7 @@ export function all(x: TensorLike, axes?: Axes | ReduceOptions, options?: Reduce
   return new Tensor(reductions.reduceWith('all', x, axes, options));
 }
 
-/** The mean over some axes, or all. Integers give `float32`. */
+/** The mean over some axes, or all. Integers give `float64`. */
 export function mean<T extends TensorLike>(
   x: T,
   axes?: Axes | ReduceOptions,

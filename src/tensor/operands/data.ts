@@ -60,7 +60,7 @@ export function widened(stored: DType): DType {
   return isInexact(stored) ? 'float32' : 'int32';
 }
 
-function typeOfArray(value: unknown): DType | undefined {
+export function typeOfArray(value: unknown): DType | undefined {
   return ArrayBuffer.isView(value) ? typedArrayTypes[(value as TypedArray)[Symbol.toStringTag]] : undefined;
 }
 

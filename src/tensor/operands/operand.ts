@@ -149,25 +149,32 @@ export function nodeBeside(operation: string, operand: Operand, dtype: DType): N
   return nodeIn(operation, operand, isComplexOperand(operand) ? dtype : partOf(dtype));
 }
 
-/** The node of an operand that stands alone. */
+/** The node of an operand that stands alone. Plain numbers give a weak float. */
 export function nodeFrom(operation: string, given: unknown): Node {
   if (given instanceof Handle) return nodeOf(operation, given);
   const operand = operandOf(operation, given);
-  return isNode(operand) ? operand : nodeIn(operation, operand, defaultFloat);
+  return isNode(operand) ? operand : weakLike(nodeIn(operation, operand, defaultFloat), [operand]);
 }
 
 /** The nodes of operands that stand beside each other. */
 export function nodesFrom(operation: string, given: readonly unknown[]): Node[] {
   const operands = operandsOf(operation, given);
   const dtype = commonType(operands);
-  return operands.map((operand) => nodeBeside(operation, operand, dtype));
+  return operands.map((operand) => weakLike(nodeBeside(operation, operand, dtype), operands));
 }
 
-/** Operands in the precision in which they meet, which is at least that of `float32`. Real ones stay real. */
-export function floatNodes(operation: string, given: readonly unknown[]): Node[] {
+/** Operands in the precision in which they meet, at least that of `float32`. Real ones stay real. `beside` is as for `commonType`. */
+export function floatNodes(operation: string, given: readonly unknown[], beside?: DType): Node[] {
   const operands = given.map((value) => operandOf(operation, value));
-  const dtype = computeTypeOf(inexactOf(commonType(operands)));
-  return operands.map((operand) => inPrecisionOf(nodeBeside(operation, operand, dtype), dtype));
+  const dtype = computeTypeOf(inexactOf(commonType(operands, beside)));
+  return operands.map((operand) => typed(inPrecisionOf(nodeBeside(operation, operand, dtype), dtype)));
+}
+
+/** As `floatNodes`, for a library that has no meaning for complex operands. */
+export function realNodes(operation: string, given: readonly unknown[], beside?: DType): Node[] {
+  const nodes = floatNodes(operation, given, beside);
+  for (const { dtype } of nodes) checkReal(operation, dtype);
+  return nodes;
 }
 
 const kindRankOf = (dtype: DType): number => [isBool, isInteger, isFloat, isComplex].findIndex((is) => is(dtype));

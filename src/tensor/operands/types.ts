@@ -171,7 +171,14 @@ export type Same<K> = LookUp<K, Row<Record<Plain, Weak>>>;
 /** The result of an operation that counts `bool` as an integer. */
 export type Numeric<K> = LookUp<K, Row<Record<Plain, Weak> & { bool: DefaultInteger }>>;
 /** The result of a sum or a product. */
-export type Total<K> = LookUp<K, Row<Record<Plain, Weak> & Record<Covers['int32'] & DType, DefaultInteger>>>;
+export type Total<K> = LookUp<
+  K,
+  Row<
+    Record<Plain, Weak> &
+      Record<'bool' | 'int8' | 'int16' | 'int32', 'int64'> &
+      Record<Covers['uint32'] & `uint${string}`, 'uint64'>
+  >
+>;
 /** The result of an operation that works in floats, real or complex. */
 export type Inexact<K> = LookUp<K, Row<InFloats>>;
 /** The same, where complex numbers give a real result. */

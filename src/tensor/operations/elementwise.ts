@@ -2,6 +2,7 @@ import {
   type DType,
   checkDType,
   convertValue,
+  defaultFloat,
   inexactOf,
   isBool,
   isComplex,
@@ -63,6 +64,24 @@ function onHost(name: OperatorName, numbers: readonly HostNumber[]): Node | unde
   const result = derive(numbers, compute);
   if (operators[name].predicate) return numberNode(result, 'bool');
   return typeof result === 'number' ? plainNumberNode(result) : activeTrace?.untypedNode(result);
+}
+
+/** Under `jit`, the host also computes the two values of a mask's arithmetic with numbers, such as `mask.div(share)`. */
+function choiceOnHost(name: OperatorName, operands: readonly Operand[], dtype: DType): Node | undefined {
+  if (!activeTrace || dtype !== defaultFloat || operators[name].predicate || operators[name].conditional)
+    return undefined;
+  const [mask, ...others] = operands.filter((operand) => !isHostNumber(operand));
+  const compute = mask && others.length === 0 && isNode(mask) && isBool(mask.dtype) && onNumbers(name);
+  if (!compute) return undefined;
+  const valueIf = (truth: number): Node =>
+    numberNode(
+      derive(
+        operands.map((operand) => (isHostNumber(operand) ? operand : truth)),
+        compute,
+      ),
+      dtype,
+    );
+  return weakLike(apply('where', mask, valueIf(1), valueIf(0)), []);
 }
 
 /** The whole number that an integer compares with as it does with a fraction: on the left, and on the right. */
@@ -128,6 +147,8 @@ export function elementwise(name: OperatorName, ...given: unknown[]): Node {
     (predicate && compareIntegers(name, operands));
   if (computed) return computed;
   const dtype = typeForNumbers(name, operands);
+  const choice = choiceOnHost(name, operands, dtype);
+  if (choice) return choice;
   if (name === 'pow' && !isInexact(dtype)) checkIntegerPower(operands[1]);
   const toNode = predicate && isInteger(dtype) ? comparedNode : nodeBeside;
   const nodes = operands.map((operand, i) => toNode(name, operand, conditional && i === 0 ? 'bool' : dtype));

@@ -25,7 +25,7 @@ import { broadcast, concat, reshape } from '../../expr/views.ts';
 import { finiteArgument, wholeArgument } from '../operands/checks.ts';
 import { arrayNode, castData, doesNotFit, fits, isComplexRecord, readData } from '../operands/data.ts';
 import { Handle } from '../operands/handle.ts';
-import { isComplexOperand, isHostNumber, nodeFrom, nodeIn, operandOf, typed } from '../operands/operand.ts';
+import { isComplexOperand, isHostNumber, nodeFrom, nodeIn, operandOf, typed, weakLike } from '../operands/operand.ts';
 import { derive } from '../operands/trace.ts';
 import { type IndexMode, countRange, indicesArgument } from './index-ranges.ts';
 import { alongAxis, checkMatrices, diagonalOf } from './views.ts';
@@ -139,7 +139,7 @@ export function triangle(operation: 'tril' | 'triu', x: unknown, givenOffset: un
   if (source.size === 0) return source;
   const [rows, columns] = source.shape.slice(-2);
   const kept = compareDiagonals(operation === 'tril' ? 'le' : 'ge', rows, columns, offset);
-  return apply('where', kept, source, constant(0, source.dtype));
+  return weakLike(apply('where', kept, source, constant(0, source.dtype)), [source]);
 }
 
 export function diag(x: unknown, givenOffset: unknown = 0): Node {
@@ -152,7 +152,8 @@ export function diag(x: unknown, givenOffset: unknown = 0): Node {
   checkLimits('diag', [side, side]);
   const padded = concat('diag', [source, constant(0, source.dtype, [Math.abs(offset)])], 0);
   const values = alongAxis(padded, offset > 0 ? 0 : 1, 2);
-  return apply('where', compareDiagonals('eq', side, side, offset), values, constant(0, source.dtype));
+  const matrix = apply('where', compareDiagonals('eq', side, side, offset), values, constant(0, source.dtype));
+  return weakLike(matrix, [source]);
 }
 
 export function oneHot(given: unknown, givenCount: unknown, dtype: DType, mode: IndexMode): Node {

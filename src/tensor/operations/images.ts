@@ -1,14 +1,16 @@
 // Convolution and pooling over images of several channels, on sliding windows that are never stored.
+import { workingFloatOf } from '../../core/dtype.ts';
 import { ShapeError, describeValue } from '../../core/errors.ts';
 import { type Shape, checkLimits, formatShape } from '../../core/shape.ts';
+import { convert } from '../../expr/elementwise.ts';
 import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { matmul, reduce } from '../../expr/reductions.ts';
 import { broadcast, permute, reshape, slice, update, windows } from '../../expr/views.ts';
 import { listOf, optionsArgument, wholeArgument } from '../operands/checks.ts';
 import { nodeFrom, nodesFrom } from '../operands/operand.ts';
-import { reducingOver } from './reductions.ts';
-import { asFloat, meanOf } from './statistics.ts';
+import { reducingOver, widenedHalf } from './reductions.ts';
+import { meanOf } from './statistics.ts';
 
 /** One number for both axes of an image, or one for its height and one for its width. */
 export type Sides = number | readonly [height: number, width: number];
@@ -102,7 +104,8 @@ export function convolveChannels(x: unknown, filters: unknown, options?: WindowO
 }
 
 export function pool(operation: 'maxPool2d' | 'avgPool2d', x: unknown, window: unknown, options?: WindowOptions): Node {
-  const images = asFloat(nodeFrom(operation, x));
+  const { source, restore } = widenedHalf(nodeFrom(operation, x));
+  const images = convert(source, workingFloatOf(operation, source.dtype));
   if (images.shape.length < 2)
     throw new ShapeError(`${operation}: ${formatShape(images.shape)} has no height and width`);
   const size = sidesArgument(operation, 'the window', window, 1);
@@ -115,5 +118,5 @@ export function pool(operation: 'maxPool2d' | 'avgPool2d', x: unknown, window: u
   const greatest = operation === 'maxPool2d';
   const patches = patchesOf(operation, images, size, geometry, greatest ? -Infinity : 0);
   const pooled = greatest ? reduce('max', patches, [3, 4]) : meanOf(patches, reducingOver(patches, [3, 4]));
-  return reshape(pooled, [...images.shape.slice(0, -2), ...patches.shape.slice(1, 3)]);
+  return restore(reshape(pooled, [...images.shape.slice(0, -2), ...patches.shape.slice(1, 3)]));
 }

@@ -6,7 +6,7 @@ import { indices, int } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { broadcast, concat, reshape, slice, update } from '../../expr/views.ts';
 import { listOf, optionsArgument, wholeArgument } from '../operands/checks.ts';
-import { nodeFrom, storableNode } from '../operands/operand.ts';
+import { nodeFrom, operandOf, storableNode, weakLike } from '../operands/operand.ts';
 import type { TensorLike } from '../operands/types.ts';
 import { gatherAxis } from './gathers.ts';
 
@@ -73,7 +73,8 @@ export function padded(x: unknown, widths: unknown, options?: PadOptions): Node 
     const fill = storableNode('pad', value === undefined ? 0 : value, source.dtype);
     if (fill.size !== 1) throw new ShapeError(`pad: value is one number, not ${formatShape(fill.shape)}`);
     const ranges = pairs.map(([start], axis) => ({ start, step: 1, count: source.shape[axis] }));
-    return update(broadcast('pad', reshape(convert(fill, source.dtype), []), shape), ranges, source);
+    const canvas = broadcast('pad', reshape(convert(fill, source.dtype), []), shape);
+    return weakLike(update(canvas, ranges, source), [source, operandOf('pad', value ?? 0)]);
   }
   if (value !== undefined) throw new LinfuseError(`pad: value goes with mode 'constant', not '${mode}'`);
   return pairs.reduce((padded, [before, after], axis) => {

@@ -4,20 +4,18 @@ import {
   accumulatorOf,
   checkDType,
   checkReal,
-  defaultInteger,
   isBool,
   isComplex,
   isHalf,
   isInexact,
   isLong,
-  isNarrow,
 } from '../../core/dtype.ts';
 import { DTypeError, ShapeError } from '../../core/errors.ts';
 import { checkLimits, formatShape, sizeOf } from '../../core/shape.ts';
 import { boundsOf, liesIn } from '../../expr/bounds.ts';
 import { convert } from '../../expr/elementwise.ts';
 import type { Node, Reducer } from '../../expr/node.ts';
-import { inRegisters, reduce, summable } from '../../expr/reductions.ts';
+import { inRegisters, reduce } from '../../expr/reductions.ts';
 import { reshape } from '../../expr/views.ts';
 import {
   type DTypeOptions,
@@ -83,7 +81,6 @@ export function widenedHalf(operand: Node): { source: Node; restore: (result: No
 
 /** The operand of a sum or a product, in the type that is asked for or else in its accumulator's. */
 export function totalled(operation: string, source: Node, wanted: unknown): Node {
-  if (wanted === undefined && !isLong(defaultInteger) && !isNarrow(source.dtype)) return summable(source);
   if (wanted === undefined) return isInexact(source.dtype) ? source : convert(source, accumulatorOf(source.dtype));
   const dtype = checkDType(operation, wanted);
   if (isBool(dtype)) throw new DTypeError(`${operation}: it cannot total in bool: use any or all`);
@@ -123,7 +120,7 @@ export function reductionOf<Options extends ReduceOptions>(
   const { source, restore } = widenedHalf(
     totals ? totalled(operation, values, (options as TotalOptions).dtype) : values,
   );
-  return { source, axes, options, missing, restore, finish: (result) => restore(reshape(result, shape)) };
+  return { source, axes, options, missing, restore, finish: (result) => reshape(restore(result), shape) };
 }
 
 export function countOver(source: Node, axes: readonly number[]): number {

@@ -26,7 +26,7 @@ await check('allReduce keeps types, wraps integers and lets a NaN win', () => {
     world.allReduce(Int32Array.of(2 ** 31 - 1, -3)),
     lf.tensor(Int32Array.of(size * (2 ** 31 - 1), -3 * size)),
   );
-  assertSame(world.allReduce([true, rank === 0, false]), lf.tensor(Int32Array.of(size, 1, 0)));
+  assertSame(world.allReduce([true, rank === 0, false]), lf.tensor([size, 1, 0], { dtype: 'int64' }));
   assertSame(world.allReduce(BigInt64Array.of(-(2n ** 60n) - 1n)), lf.tensor([BigInt(size) * (-(2n ** 60n) - 1n)]));
   const values = [-1 - rank, rank === last ? NaN : 5, rank === 0 ? NaN : 5, -Infinity];
   assertSame(world.allReduce(values, 'max'), lf.tensor([-1, NaN, NaN, -Infinity]));

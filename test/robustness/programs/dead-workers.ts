@@ -1,6 +1,6 @@
 // Large operations whose worker threads die after a few chunks, beside the same on one thread.
 import threads, { type WorkerOptions } from 'node:worker_threads';
-import * as lf from '../../../src/index.ts';
+import * as lf from '../../support/float32.ts';
 
 const deaths = new Int32Array(new SharedArrayBuffer(4));
 const prelude = `{

@@ -2,7 +2,7 @@
 // the same objects on the CPU. A loss lasts for the process.
 import { pinnedDevice } from '../../../src/backends/choice.ts';
 import type { Device } from '../../../src/backends/device.ts';
-import * as lf from '../../../src/index.ts';
+import * as lf from '../../support/float32.ts';
 
 await lf.synchronize();
 const S = lf.sparse.fromDense([[2, 0, 0], [1, 2, 0], [0, 1, 2]]); // prettier-ignore

@@ -1,5 +1,5 @@
 // Runs loops that press on the memory of the device that LINFUSE_DEVICE names, and reports what came of each.
-import * as lf from '../../../src/index.ts';
+import * as lf from '../../support/float32.ts';
 
 const length = 2 ** 12;
 const bytes = 4 * length;

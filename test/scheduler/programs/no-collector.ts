@@ -1,7 +1,7 @@
 // A synchronous loop where, as in a web page, the library can neither collect garbage nor end a WeakRef's hold.
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
-import * as lf from '../../../src/index.ts';
+import * as lf from '../../support/float32.ts';
 
 setFlagsFromString('--expose-gc');
 setFlagsFromString('--no-concurrent-array-buffer-sweeping');

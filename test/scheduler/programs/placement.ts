@@ -4,7 +4,7 @@ import { preferredDevice } from '../../../src/backends/choice.ts';
 import type { Adapter } from '../../../src/backends/device.ts';
 import { backends } from '../../../src/backends/registry.ts';
 import type { BackendName } from '../../../src/database/identity.ts';
-import * as lf from '../../../src/index.ts';
+import * as lf from '../../support/float32.ts';
 
 const backend = process.argv[2] as BackendName;
 const absent = {

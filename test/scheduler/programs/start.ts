@@ -1,6 +1,6 @@
 // What a new process does about devices, given its LINFUSE_DEVICE.
 import { openDevices } from '../../../src/backends/catalogue.ts';
-import * as lf from '../../../src/index.ts';
+import * as lf from '../../support/float32.ts';
 
 const open = (): string[] => openDevices().map(({ description }) => description.backend);
 async function outcomeOf<T>(work: () => T | Promise<T>): Promise<T | string> {

@@ -1,7 +1,7 @@
 // A server's work: each request replaces one of 16 tensors of 4 MiB, or makes one and drops it. Nothing is disposed.
 import { type NodeGCPerformanceDetail, PerformanceObserver, constants } from 'node:perf_hooks';
 import { setImmediate, setTimeout } from 'node:timers/promises';
-import * as lf from '../../../src/index.ts';
+import * as lf from '../../support/float32.ts';
 
 await lf.synchronize();
 lf.configure({ threads: 1 });

@@ -1,6 +1,6 @@
 // The solvers and preconditioners on each back end.
 import * as assert from 'uvu/assert';
-import * as lf from '../../../src/index.ts';
+import * as lf from '../../support/float32.ts';
 import { onEachBackend } from '../../support/each-backend.ts';
 import { assertSolves, atMost, poisson, published, randomVector, times, valuesOf } from '../systems.ts';
 

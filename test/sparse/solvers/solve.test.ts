@@ -1,5 +1,5 @@
 import * as assert from 'uvu/assert';
-import * as lf from '../../../src/index.ts';
+import * as lf from '../../support/float32.ts';
 import { failureOf } from '../../support/convergence.ts';
 import {
   assertRejects,
@@ -241,7 +241,7 @@ onCpu('sparse solvers', (test) => {
     ];
     assert.equal(
       results.map(({ x, converged }) => `${converged} ${x.dtype} ${x.shape}`),
-      ['float32 144', 'float64 144', 'float64 144', 'float64 144', 'float64 144,1', 'float32 2'].map(
+      ['float32 144', 'float64 144', 'float64 144', 'float64 144', 'float64 144,1', 'float64 2'].map(
         (text) => `true ${text}`,
       ),
     );
@@ -322,7 +322,7 @@ onCpu('sparse solvers', (test) => {
       ],
       [() => cg((x) => x, b, { preconditioner: 'jacobi' }), lf.DTypeError, /needs the entries/],
       [() => cg(A, b, { preconditioner: sparse.preconditioner(poisson(2), 'ilu0') }), lf.ShapeError, /has 4 rows/],
-      [() => cg([[1]], [1], { mixedPrecision: true }), lf.DTypeError, /this system is float32/],
+      [() => cg([[1]], lf.ones([1]), { mixedPrecision: true }), lf.DTypeError, /this system is float32/],
     ];
     for (const refusal of refusals) await assertRejects(...refusal);
   });

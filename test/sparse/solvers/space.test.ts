@@ -1,6 +1,6 @@
 // The protocol for shared operands. One process stands in for two that hold equal halves of a block-diagonal system.
 import * as assert from 'uvu/assert';
-import * as lf from '../../../src/index.ts';
+import * as lf from '../../support/float32.ts';
 import {
   type Distributed,
   type SharedOperator,

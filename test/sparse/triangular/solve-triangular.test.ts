@@ -1,6 +1,6 @@
 import * as assert from 'uvu/assert';
 import type { FloatType } from '../../../src/core/dtype.ts';
-import * as lf from '../../../src/index.ts';
+import * as lf from '../../support/float32.ts';
 import { findLevels } from '../../../src/sparse/triangular/levels.ts';
 import { onEachBackend } from '../../support/each-backend.ts';
 import { seeded } from '../../support/seeded.ts';

@@ -7,7 +7,7 @@ import { floatTypeArgument, wholeArgument } from '../../../tensor/operands/check
 import { scope } from '../../../tensor/scope.ts';
 import type { Tensor, TensorLike } from '../../../tensor/tensor.ts';
 import { type IterationOptions, Monitor, iterationOptions } from '../monitor.ts';
-import { type Mapping, Operand, isWide, tensorArgument, vectorArgument } from '../operands.ts';
+import { type Mapping, Operand, declaredTypeOf, tensorArgument, vectorArgument } from '../operands.ts';
 import { type Space, dots, localSpace, normOf, readNumbers } from '../space.ts';
 
 /** The options of `powerIteration`, and most of those of `eigsh`. */
@@ -36,7 +36,8 @@ export class EigenProblem {
   /** `patience` scales the default of `maxIterations`. */
   constructor(operation: string, A: unknown, options: EigenOptions, patience: number = 1) {
     const { x0 } = options;
-    const declared = isWide(A) || isWide(x0) ? 'float64' : floatTypeArgument(operation, options.dtype);
+    const dtype = options.dtype === undefined ? undefined : floatTypeArgument(operation, options.dtype);
+    const declared = declaredTypeOf(operation, A, x0, { dtype });
     const operand = new Operand(operation, 'A', A, declared);
     const given = options.size === undefined ? undefined : wholeArgument(operation, 'size', options.size, 1);
     const size =
@@ -46,7 +47,7 @@ export class EigenProblem {
     const layout = { size, localSize: size, shared: undefined };
     this.operation = operation;
     this.space = localSpace(size);
-    this.dtype = operand.widerType(declared, layout);
+    this.dtype = operand.workingType(declared, layout);
     this.matrix = operand.mapping(this.dtype, layout);
     this.monitor = new Monitor(operation, options, this.space, this.dtype, patience);
     this.x0 = x0 === undefined ? undefined : vectorArgument(operation, 'x0', x0, this.dtype, layout);
