@@ -1,6 +1,6 @@
 // a * b + c
 import { input } from '../inputs.js';
-import { bestPeer, memoryBoundOnGpu, target } from '../targets.js';
+import { aCopy, bestPeer, memoryBoundOnGpu, target } from '../targets.js';
 
 const expression = {
   inputs: (size) => [input([size]), input([size]), input([size])],
@@ -31,6 +31,20 @@ export const mad = {
     kernel(function (a, b, c) {
       return a[this.thread.y][this.thread.x] * b[this.thread.y][this.thread.x] + c[this.thread.y][this.thread.x];
     }, output),
+};
+
+/** Shaders have no `float64` of their own. */
+export const emulated = {
+  name: 'mad-float64',
+  dtype: 'float64',
+  inputs: expression.inputs,
+  linfuse: expression.linfuse,
+  torch: expression.torch,
+  loop: expression.loop,
+  sizes: mad.sizes,
+  streams: true,
+  runsOn: ({ backend }) => backend === 'webgpu' || backend === 'webgl',
+  targets: target('webgpu', 0.25, aCopy),
 };
 
 /** Builds, runs and reads. */

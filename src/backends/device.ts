@@ -12,6 +12,8 @@ export const bufferGranularity = 256;
 export interface DeviceLimits {
   /** The types that the device holds and computes faithfully. */
   readonly dtypes: readonly DType[];
+  /** Those of them whose every operation takes about a hundred instructions. */
+  readonly emulated?: readonly DType[];
   /**
    * What a kernel may do.
    * - `map`: item `i` stores elements 4i to 4i + 3 of each written buffer: once, aligned, and outside any `if` or `for`.
@@ -31,6 +33,8 @@ export interface DeviceLimits {
   readonly localBytes: number;
   /** Loop iterations of one item, all its loops together. Some shader compilers end a longer loop in silence. */
   readonly maxIterations: number;
+  /** Where that is so, the count at which it happens. The margin above `maxIterations` is for the loops of emulation. */
+  readonly loopCutoff?: number;
   /** Converting a `float32` to an integer saturates by itself, and gives 0 for NaN. */
   readonly saturates?: true;
   /** `+ - * /` and `sqrt` round correctly, subnormals included, so they give the same bits on all such devices. */
@@ -38,6 +42,13 @@ export interface DeviceLimits {
   readonly maxBufferBytes: number;
   /** All the memory of the device, or an estimate where the driver does not tell. */
   readonly memoryBytes: number;
+}
+
+/** What a device with no `float64` of its own emulates. */
+export const doubles: readonly DType[] = ['float64', 'complex128'];
+
+export function emulates({ emulated }: DeviceLimits, dtype: DType): boolean {
+  return emulated !== undefined && emulated.includes(dtype);
 }
 
 /** A kernel runs only in smaller groups than it was written for. */

@@ -88,7 +88,7 @@ export class Builder {
     const parameters = types.map((dtype) => new Value(k, k.register(dtype, 1), k.root));
     const results = registersOf([body(k, ...parameters)].flat());
     const block = withoutUnused(k.root.statements, new Set(results));
-    return { name, parameters: parameters.map((value) => value.register), body: block, results };
+    return { name, parameters: parameters.map((value) => value.register), privates: k.privates, body: block, results };
   }
 
   finish(groupSize: number): Kernel {
@@ -240,9 +240,9 @@ export class Builder {
   }
 
   /** Runs the body until a `break` or a `return`. */
-  loop(body: () => void): void {
+  loop(body: () => void, iterations?: number): void {
     const { statements } = this.within(openScope(this.current, true, true), (scope) => (body(), scope));
-    this.current.statements.push({ kind: 'loop', body: statements });
+    this.current.statements.push({ kind: 'loop', body: statements, iterations });
   }
 
   /** `condition` is written at the top of the loop, and so reads variables afresh at each turn. */

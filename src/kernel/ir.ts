@@ -191,8 +191,8 @@ export type Statement =
       readonly step: Register;
       readonly body: Block;
     }
-  /** Runs its body until a `break` or a `return`. */
-  | { readonly kind: 'loop'; readonly body: Block }
+  /** Runs its body until a `break` or a `return`. A loop that `legalize` made says how often that is. */
+  | { readonly kind: 'loop'; readonly body: Block; readonly iterations?: number }
   /** Leaves the innermost `for` or `loop`. */
   | { readonly kind: 'break' }
   /** Ends this item's work. */
@@ -206,12 +206,14 @@ export type Statement =
 export type Block = readonly Statement[];
 
 /**
- * A pure function of scalars: it has no vectors, memory, ids or scalars of a kernel. Its `if` and `for` may depend on its
+ * A pure function of scalars: it has no vectors, and no memory, ids or scalars of a kernel. Its `if` and `for` may depend on its
  * arguments; a renderer that runs it on several lanes at once masks their assignments.
  */
 export interface KernelFunction {
   readonly name: string;
   readonly parameters: readonly Register[];
+  /** Only emulated `float64` needs any. */
+  readonly privates: Kernel['privates'];
   readonly body: Block;
   /** One, two or four, of one type. */
   readonly results: readonly Register[];

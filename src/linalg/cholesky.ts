@@ -34,6 +34,7 @@ export function cholesky(a: TensorLike, options?: CholeskyOptions): Tensor {
     variant: JSON.stringify(caller),
     outputs: [{ shape: matrices.shape, dtype }],
     work: (matrices.size * rows) / 3,
+    refusesEmulation: true,
     body: {
       kind: 'tensors',
       expand: ([input], target) => {

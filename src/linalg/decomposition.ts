@@ -44,7 +44,10 @@ export function decompose(decomposition: Decomposition, batch: Batch, ...others:
   const variant = `${decomposition.variant} ${leading} ${check}`;
   const work = 8 * batch.matrices.size * Math.min(rows, columns);
   const body = { kind: 'tensors', expand } as const;
-  return call({ name: operation, variant, outputs, work, body, backward }, [batch.matrices, ...others]);
+  return call({ name: operation, variant, outputs, work, body, backward, refusesEmulation: true }, [
+    batch.matrices,
+    ...others,
+  ]);
 }
 
 /** An optional bound below which singular values count as 0. */

@@ -52,6 +52,7 @@ function determinants(matrices: Tensor, caller: Caller): Tensor {
     variant: JSON.stringify(caller),
     outputs: [{ shape: [count], dtype }],
     work: (matrices.size * rows) / 1.5,
+    refusesEmulation: true,
     body: {
       kind: 'tensors',
       expand: ([a], target) => {
@@ -75,6 +76,7 @@ function logarithms(matrices: Tensor, caller: Caller): Tensor[] {
     variant: JSON.stringify(caller),
     outputs: [output, output],
     work: (matrices.size * rows) / 1.5,
+    refusesEmulation: true,
     body: {
       kind: 'tensors',
       expand: ([a], target) => {

@@ -42,6 +42,7 @@ export function lu(a: TensorLike, options?: CheckOptions): Lu {
       { shape: [count, rows], dtype: 'int32' },
     ],
     work: matrices.size * least,
+    refusesEmulation: true,
     body: {
       kind: 'tensors',
       expand: ([input], target) => {

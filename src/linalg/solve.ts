@@ -47,6 +47,7 @@ function solutions(matrices: Tensor, sides: Tensor, caller: Caller): Tensor {
     variant: JSON.stringify(caller),
     outputs: [{ shape: sides.shape, dtype: sides.dtype }],
     work: (matrices.size / 1.5 + 2 * sides.size) * rows,
+    refusesEmulation: true,
     body: {
       kind: 'tensors',
       expand: ([a, b], target) => {

@@ -54,6 +54,7 @@ function solutions(matrices: Tensor, sides: Tensor, form: Form, caller: Caller):
     variant: JSON.stringify([caller, form]),
     outputs: [{ shape: sides.shape, dtype: sides.dtype }],
     work: sides.size * matrices.shape[1],
+    refusesEmulation: true,
     body: {
       kind: 'tensors',
       expand: ([a, b], target) => {

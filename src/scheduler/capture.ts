@@ -1,6 +1,7 @@
 // Separates a graph's structure, which keys the cache of plans, from its arrays and numbers.
 import { isLost } from '../backends/choice.ts';
 import type { Device } from '../backends/device.ts';
+import { type DType, bytesPerElement } from '../core/dtype.ts';
 import { BoundedCache } from '../core/bounded-cache.ts';
 import type { Shape } from '../core/shape.ts';
 import { databaseVersion } from '../database/lookup.ts';
@@ -15,18 +16,18 @@ import { PassingStatistics } from './retention/statistics.ts';
 import { fuseSums } from './rounding/fused-sums.ts';
 import { pinOf } from './rounding/pins.ts';
 import { settingsVersion } from './settings.ts';
+import type { Work } from './placement.ts';
 import { counters } from './stats.ts';
 import { shareSubexpressions } from './subexpressions.ts';
 
 /** A graph and its plans. It holds no data, so it can be kept. */
 export class Structure {
   private readonly graph: Graph;
-  /** Rough work of one run, in additions. */
-  readonly work: number;
+  readonly work: Work;
   private readonly statistics: PassingStatistics;
   private readonly plans = new Map<Device, { plan: Plan; version: number; hasRun?: true }>();
 
-  constructor(graph: Graph, work: number) {
+  constructor(graph: Graph, work: Work) {
     this.graph = graph;
     this.work = work;
     this.statistics = new PassingStatistics(graph);
@@ -171,7 +172,14 @@ export function capture(order: readonly Node[], roots: readonly Node[], exposed:
       copies[place].pin = pinInForce(node);
     }
     const moved = [...arrays, ...roots].reduce((sum, { size }) => sum + size, 0);
-    const work = order.reduce((sum, node) => sum + workOfNode(node), 2 * moved);
+    const work = { total: 2 * moved, byType: new Map<DType, number>() };
+    for (const node of order) {
+      const own = workOfNode(node);
+      // A comparison or a conversion works in the type of its operand.
+      const { dtype } = node.inputs.find((input) => bytesPerElement(input.dtype) > bytesPerElement(node.dtype)) ?? node;
+      work.total += own;
+      work.byType.set(dtype, (work.byType.get(dtype) ?? 0) + own);
+    }
     const outputs = roots.map(({ place }) => copies[place]);
     const isRoot = new Set(outputs);
     const passes = (node: Node, place: number): boolean =>

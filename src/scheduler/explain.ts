@@ -1,9 +1,11 @@
 import { type Inspection, type MimeBundle, type PageElement, elementOf, showInTslab } from '../core/display/hosts.ts';
+import { type DType, isComplex } from '../core/dtype.ts';
 import { formatShape } from '../core/shape.ts';
 import { refuseSurplusInMethods } from '../core/surplus.ts';
 import type { BackendName } from '../database/identity.ts';
 import type { Node } from '../expr/node.ts';
 import { postOrder } from '../expr/walk.ts';
+import { uses } from '../kernel/legalize/index.ts';
 import { pendingOf, prepareEvaluation } from './evaluate.ts';
 import { planHtml } from './plan-html.ts';
 import { sourceOf } from './programs.ts';
@@ -17,6 +19,8 @@ export interface PlannedKernel {
   readonly backend: BackendName;
   /** Why it is not on the chosen device, and why its result is stored for a later kernel, where either is so. */
   readonly reason?: string;
+  /** Says which of its types the device emulates, and how to avoid that. */
+  readonly emulation?: string;
   /** The vendor's library that does its work, if one does. It then has no parameters. */
   readonly library?: string;
   /** The template's parameters, and the row of the database that gave them. */
@@ -31,13 +35,13 @@ export interface PlannedKernel {
 }
 
 function linesOf(kernel: PlannedKernel, place: number): string[] {
-  const { template, backend, reason, library, parameters, parametersFrom, launches, outputs } = kernel;
+  const { template, backend, reason, emulation, library, parameters, parametersFrom, launches, outputs } = kernel;
   const values = Object.entries(parameters).map(([name, value]) => `${name} ${value}`);
   return [
     `${place + 1}. ${template} on ${backend} -> ${outputs.join(', ')}${launches > 1 ? `, in ${launches} launches` : ''}`,
     ...(library ? [`   by ${library}`] : []),
     ...(values.length > 0 ? [`   ${values.join(', ')}`, `   from ${parametersFrom}`] : []),
-    ...(reason ? [`   ${reason}`] : []),
+    ...[reason, emulation].flatMap((text) => (text ? `   ${text}` : [])),
   ];
 }
 
@@ -89,15 +93,29 @@ function bundleOf(plan: Plan): MimeBundle {
   return { 'text/plain': plan.toString(), 'text/html': plan.toHtml() };
 }
 
+function emulationIn(launches: Step['launches'], { limits, description }: Step['device']): string | undefined {
+  const isUsed = (dtype: DType): boolean =>
+    launches.some((launch) => 'kernel' in launch && uses(launch.kernel, (used) => used === dtype));
+  const emulated = limits.emulated?.findLast(isUsed);
+  if (!emulated) return undefined;
+  const single = isComplex(emulated) ? 'complex64' : 'float32';
+  return (
+    `${description.backend} emulates ${emulated}, which is slow: for ${single}, ` +
+    `make tensors with { dtype: '${single}' } or withDType('float32'), or call astype('${single}')`
+  );
+}
+
 function describe({ device, launches, results, reason, fallback }: Step): PlannedKernel {
   const main = launches.reduce((heaviest, launch) => (launch.work > heaviest.work ? launch : heaviest));
   const { tuning } = main;
   const distinct = new Map(launches.map((launch) => [launch.key, launch]));
   const reasons = [fallback, reason].filter((text) => text !== undefined);
+  const emulation = emulationIn([...distinct.values()], device);
   return {
     template: tuning.template,
     backend: device.description.backend,
     ...(reasons.length > 0 && { reason: reasons.join('; ') }),
+    ...(emulation && { emulation }),
     ...('run' in main && main.library && { library: main.library }),
     parameters: { ...tuning.parameters },
     parametersFrom: tuning.from,

@@ -60,12 +60,13 @@ function more(count: number, what: string, property: string): string {
 }
 
 function kernelHtml(kernel: PlannedKernel, index: number): string {
-  const { template, backend, reason, library, parameters, parametersFrom, launches, outputs, source } = kernel;
+  const { template, backend, reason, emulation, library, parameters, parametersFrom, launches, outputs, source } =
+    kernel;
   const values = Object.entries(parameters).map(([name, value]) => `${name} ${value}`);
   const facts = [
     ...(library ? [`by ${library}`] : []),
     ...(values.length > 0 ? [values.join(', '), `from ${parametersFrom}`] : []),
-    ...(reason ? [reason] : []),
+    ...[reason, emulation].filter((text) => text !== undefined),
   ];
   const summary = `on ${backend} → ${outputs.join(', ')}${launches > 1 ? `, in ${launches} launches` : ''}`;
   const listing =

@@ -5,6 +5,7 @@ import type { DType } from '../core/dtype.ts';
 import { checkLimits } from '../core/shape.ts';
 import type { Node } from '../expr/node.ts';
 import { exceeded, unsupported } from './fallback.ts';
+import { iterationsAllowed } from './loop-cutoff.ts';
 import { lowerCopy, lowerGroup } from './lower-group.ts';
 import { type Group, underReshapes } from './partition.ts';
 import { bodyOf } from './primitives/body.ts';
@@ -65,7 +66,11 @@ export class StepWriter {
     let fallback = own ? undefined : unsupported(group, wanted);
     let lowering = this.lower(group, own ?? (fallback ? cpuDevice() : wanted));
     if (!own && lowering.device !== cpuDevice()) {
+      const allowed = iterationsAllowed(lowering.launches, wanted);
+      if (allowed !== undefined) lowering = this.lower(group, wanted, Math.max(allowed, 1));
       fallback = exceeded(lowering.launches, wanted);
+      if (!fallback && allowed !== undefined && iterationsAllowed(lowering.launches, wanted) !== undefined)
+        fallback = `device limit: ${wanted.description.backend} would cut short the loops of an emulated type`;
       if (fallback) lowering = this.lower(group, cpuDevice());
     }
     this.orders.accept(group, lowering);
@@ -94,9 +99,9 @@ export class StepWriter {
     return { id: this.slotCount++, dtype, size };
   };
 
-  private lower(group: Group, device: Device): Lowering {
+  private lower(group: Group, device: Device, maxIterations?: number): Lowering {
     return this.orders.reconcile(group, device.limits, (originOf) => {
-      const lowering = new Lowering(new Terms(), device, this.newSlot);
+      const lowering = new Lowering(new Terms(), device, this.newSlot, maxIterations);
       if (group.call) lowerCall(group.call, group.outputs, this.slotOf, lowering);
       else lowerGroup(group, this.slotOf, originOf, lowering);
       return lowering;

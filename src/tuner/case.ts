@@ -1,5 +1,5 @@
 // What the tuner works on, and in which order.
-import type { Device } from '../backends/device.ts';
+import { type Device, emulates } from '../backends/device.ts';
 import type { FloatType } from '../core/dtype.ts';
 import type { SizeClass, TemplateName } from '../database/row.ts';
 
@@ -42,7 +42,7 @@ export function casesOf(
   // Where an item gives one texel, only loops leave a choice.
   const hasChoices = (template: TunedTemplate): boolean =>
     limits.model !== 'map' || ['matmul', 'reduce', 'columns', 'sparse'].includes(template);
-  const types = dtypes.filter((dtype) => limits.dtypes.includes(dtype));
+  const types = dtypes.filter((dtype) => limits.dtypes.includes(dtype) && !emulates(limits, dtype));
   return templates
     .filter(hasChoices)
     .flatMap((template) => types.flatMap((dtype) => sizes.map((size) => ({ template, dtype, size }))))

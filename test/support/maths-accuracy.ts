@@ -61,7 +61,7 @@ export function ulpError(dtype: FloatType, actual: number, { value, excess }: Tr
   return Math.abs((actual - value) / ulp - (value / ulp) * excess);
 }
 
-/** The greatest error among the cases, and the call that made it. A shader is excused the subnormal ones. */
+/** The greatest error among the cases, and the call that made it. A shader is excused the subnormal ones of float32. */
 export async function worstError(
   device: Device,
   name: MathsFunction,
@@ -69,7 +69,7 @@ export async function worstError(
   cases: readonly Case[],
 ): Promise<{ ulps: number; call: string }> {
   const subnormal = (x: number): boolean => roundTo(dtype, x) !== 0 && Math.abs(x) < floatLimits[dtype].leastNormal;
-  const counted = isShader(device)
+  const counted = isShader(device) && dtype === 'float32'
     ? cases.filter(({ operands, expected }) => ![...operands, expected.value].some(subnormal))
     : cases;
   const results = await applyMaths(

@@ -102,6 +102,7 @@ export function cDialect(flavour: Flavour, wrappers: Set<string>): Dialect {
 
     vector: (dtype, components) => flavour.vector(typeName(dtype, components.length), components),
     constant: (name, dtype, value, components) => `const ${typeName(dtype, components)} ${name} = ${value};`,
+    array: (memory, dtype, length) => `${storedTypes[dtype]} ${memoryName(memory)}[${length}];`,
     variable: (name, dtype, value) => `${typeName(dtype)} ${name} = ${value};`,
     carriedBool: flavour.losesCarriedBools ? (name, value) => `volatile bool ${name} = ${value};` : undefined,
     forHead: (counter, start, end, step) =>

@@ -30,23 +30,7 @@ export function renderC(kernel: LegalKernel, flavour: Flavour): string {
     ({ dtype, length }, index) =>
       `  ${flavour.localArray} ${storedTypes[dtype]} ${memoryName({ space: 'local', index })}[${Math.max(length, 1)}];`,
   );
-  const privates = kernel.privates.map(
-    ({ dtype, length }, index) =>
-      `  ${storedTypes[dtype]} ${memoryName({ space: 'private', index })}[${Math.max(length, 1)}];`,
-  );
   const parameters = [...buffers, ...scalars].map((parameter) => `\n    ${parameter}`);
   const head = `${flavour.kernel(kernel.groupSize, kernel.registers)} ${entryPoint}(${parameters.join(',')}) {`;
-  return [
-    ...flavour.prelude,
-    ...wrappers,
-    ...tables,
-    ...functions,
-    '',
-    head,
-    ...locals,
-    ...privates,
-    ...body,
-    '}',
-    '',
-  ].join('\n');
+  return [...flavour.prelude, ...wrappers, ...tables, ...functions, '', head, ...locals, ...body, '}', ''].join('\n');
 }

@@ -1,4 +1,4 @@
-import { type StorageArray, partOf, dtypes } from '../../core/dtype.ts';
+import { type StorageArray, dtypes } from '../../core/dtype.ts';
 import { OutOfMemoryError } from '../../core/errors.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
 import type { Kernel } from '../../kernel/ir.ts';
@@ -6,7 +6,7 @@ import { legalize } from '../../kernel/legalize/index.ts';
 import type { LegalKernel } from '../../kernel/legalize/native.ts';
 import { type Flavour, openclFlavour } from '../c/flavour.ts';
 import { entryPoint, hardwareOf, renderC } from '../c/renderer.ts';
-import type { Device, DeviceLimits } from '../device.ts';
+import { type Device, type DeviceLimits, doubles } from '../device.ts';
 import { ArgumentBlock } from '../native/argument-block.ts';
 import type { Pointer } from '../native/library.ts';
 import { argumentLimits, checkArguments, checkGroupSize } from '../native/limits.ts';
@@ -53,7 +53,8 @@ export class OpenclDevice implements Device<Buffer, Program> {
     const { description, maxGroupSize, localBytes, maxBufferBytes, memoryBytes } = traits;
     this.description = description;
     this.limits = {
-      dtypes: dtypes.filter((dtype) => partOf(dtype) !== 'float64' || traits.float64),
+      dtypes,
+      emulated: traits.float64 ? undefined : doubles,
       model: 'group',
       ...argumentLimits(traits.parameterBytes),
       maxGroupSize,

@@ -1,6 +1,6 @@
 // The IR's arithmetic in a shading language, whose compiler may assume that no value is NaN or infinite, regroup sums
 // and products, and divide by multiplying with a reciprocal. What it must not see through goes by way of the bits.
-import type { Hardware, NativeType } from '../../kernel/legalize/native.ts';
+import type { NativeType } from '../../kernel/legalize/native.ts';
 import type { Computation, Dialect } from '../source/dialect.ts';
 
 /** Where GLSL and WGSL differ. Operands may be any expression. */
@@ -21,8 +21,6 @@ type Arithmetic = Pick<
   Dialect,
   'float64' | 'instructions' | 'plainInstructions' | 'shield' | 'literal' | 'maths' | 'convert' | 'lookup' | 'vector'
 >;
-
-export const shaderHardware: Hardware = { float64: false, bytes: false, float16: false, unalignedVectors: false };
 
 /** The types that `legalize` leaves to a shader. */
 export type ShaderType = Exclude<NativeType, 'float64'>;

@@ -20,6 +20,8 @@ export function estimateMemory(description: DeviceDescription): number {
  * Mesa's software renderers end all loops of an item after 65535 passes, in silence. The test that leaves a loop counts
  * as a pass, and so do those of a neighbouring item and of the loop in `fmod`, hence the margin.
  */
-export function iterationLimit(name: string): number | undefined {
-  return /llvmpipe|lavapipe|softpipe|swrast/i.test(name) ? 2 ** 12 : undefined;
+export const mesaLoops = { maxIterations: 2 ** 12, loopCutoff: 65535 } as const;
+
+export function cutsLoops(name: string): boolean {
+  return /llvmpipe|lavapipe|softpipe|swrast/i.test(name);
 }

@@ -1,6 +1,6 @@
 // Finds which types a shader device carries faithfully. Some keep integers in floats, flush the patterns that read as
 // subnormal floats, or lose NaN. And a shading language lets its compiler assume that no value is NaN or infinite.
-import { type DType, dtypes, leastNormalOf, partOf } from '../../core/dtype.ts';
+import { type DType, dtypes, leastNormalOf } from '../../core/dtype.ts';
 import { DeviceError } from '../../core/errors.ts';
 import { Builder } from '../../kernel/builder.ts';
 import type { Kernel } from '../../kernel/ir.ts';
@@ -78,7 +78,7 @@ function judge({ description }: Device, results: Results): DType[] {
   if (floatsSurvive && isRightArithmetic(new Float32Array(results.arithmetic.buffer))) faithful.push('float32');
   if (integersSurvive(patterns.length)) faithful.push('int32', 'uint32');
   // The other types are emulated with these three.
-  if (faithful.length === 3) return dtypes.filter((dtype) => partOf(dtype) !== 'float64');
+  if (faithful.length === 3) return [...dtypes];
   if (integersSurvive(2)) faithful.push('bool');
   if (faithful.length > 0) return faithful;
   throw new DeviceError(

@@ -96,6 +96,8 @@ export interface Dialect {
   vector(dtype: NativeType, components: readonly string[]): string;
   /** Declares a name that never changes, of a scalar or of such a vector. */
   constant(name: string, dtype: NativeType, value: string, components?: number): string;
+  /** Declares a private array. */
+  array(memory: Memory, dtype: StoredType, length: number): string;
   /** Declares a name that `name = value;` changes. */
   variable(name: string, dtype: NativeType, value: string): string;
   /** Declares a `bool` that is used after a later barrier, where that needs a form of its own. */

@@ -12,7 +12,14 @@ import {
   type Statement,
   usesOf,
 } from '../../kernel/ir.ts';
-import { type LegalKernel, type NativeType, arrayOf, nativeTypeOf } from '../../kernel/legalize/native.ts';
+import {
+  type Arrays,
+  type LegalArray,
+  type LegalKernel,
+  type NativeType,
+  arrayOf,
+  nativeTypeOf,
+} from '../../kernel/legalize/native.ts';
 import { mathsFunction } from '../../kernel/maths/index.ts';
 import { carriedBools } from './carried.ts';
 import type { Access, Computation, Dialect } from './dialect.ts';
@@ -28,23 +35,21 @@ interface PrintedKernel {
 }
 
 export function printKernel(kernel: LegalKernel, dialect: Dialect): PrintedKernel {
-  const globals = new Globals(kernel, dialect);
-  const printer = new BodyPrinter(dialect, globals, dialect.carriedBool && carriedBools(kernel.body));
+  const globals = new Globals(dialect);
+  const printer = new BodyPrinter(dialect, globals, kernel, dialect.carriedBool && carriedBools(kernel.body));
   printer.block(kernel.body);
   return { tables: globals.tables, functions: globals.functions, body: printer.lines };
 }
 
 /** The tables and functions of one kernel, each printed when it is first used. */
 class Globals {
-  readonly kernel: LegalKernel;
   readonly tables: string[] = [];
   readonly functions: string[] = [];
   private readonly tableNames = new Map<string, string>();
   private readonly functionNames = new Set<string>();
   private readonly dialect: Dialect;
 
-  constructor(kernel: LegalKernel, dialect: Dialect) {
-    this.kernel = kernel;
+  constructor(dialect: Dialect) {
     this.dialect = dialect;
   }
 
@@ -59,12 +64,13 @@ class Globals {
     return name;
   }
 
-  function({ name, parameters, body, results }: KernelFunction): string {
+  function({ name, parameters, privates, body, results }: KernelFunction): string {
     if (this.functionNames.has(name)) return name;
     this.functionNames.add(name);
     // These functions pin the roundings that they depend on, and need no shield.
     const instructions = { ...this.dialect.instructions, ...this.dialect.plainInstructions };
-    const printer = new BodyPrinter({ ...this.dialect, instructions, shield: undefined }, this);
+    const arrays = { buffers: [], locals: [], privates: privates as LegalArray[] };
+    const printer = new BodyPrinter({ ...this.dialect, instructions, shield: undefined }, this, arrays);
     const named = parameters.map((parameter) => ({ name: printer.name(parameter)[0], dtype: nativeTypeOf(parameter) }));
     printer.block(body);
     const dtype = nativeTypeOf(results[0]);
@@ -88,12 +94,17 @@ class BodyPrinter {
   private accesses = 0;
   private readonly dialect: Dialect;
   private readonly globals: Globals;
+  private readonly arrays: Arrays;
   private readonly carried: ReadonlySet<number> | undefined;
 
-  constructor(dialect: Dialect, globals: Globals, carried?: ReadonlySet<number>) {
+  constructor(dialect: Dialect, globals: Globals, arrays: Arrays, carried?: ReadonlySet<number>) {
     this.dialect = dialect;
     this.globals = globals;
+    this.arrays = arrays;
     this.carried = carried;
+    arrays.privates.forEach(({ dtype, length }, index) =>
+      this.lines.push(`  ${dialect.array({ space: 'private', index }, dtype, Math.max(length, 1))}`),
+    );
   }
 
   block(block: Block): void {
@@ -226,7 +237,7 @@ class BodyPrinter {
         const name = this.globals.function(callee);
         const call = (lane: number): string => `${name}(${operandsAt(operands, lane).join(', ')})`;
         const components = callee.results.length;
-        if (components === 1) return madeBy('maths', call);
+        if (components === 1) return compute(call);
         const vectors = this.constants(result, eachLane(result, call), components);
         this.returned.set(result.id, vectors);
         return vectors.map((vector) => `${vector}.x`);
@@ -313,7 +324,7 @@ class BodyPrinter {
   /** One access for a scalar index, and one for each lane of a vector index. */
   private accessesOf(memory: Memory, index: Register, value: Register, aligned: boolean): Access[] {
     const lanes = index.lanes === 1 ? value.lanes : 1;
-    const { dtype, split = false } = arrayOf(this.globals.kernel, memory);
+    const { dtype, split = false } = arrayOf(this.arrays, memory);
     return this.lanes(index).map((at) => ({
       memory,
       dtype,

@@ -1,13 +1,13 @@
 import { countUpTo, powerOfTwoBelow } from '../../core/counts.ts';
 import type { StorageArray } from '../../core/dtype.ts';
 import { DeviceError, OutOfMemoryError } from '../../core/errors.ts';
+import { identify } from '../../database/architectures.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
 import type { Kernel } from '../../kernel/ir.ts';
 import { legalize } from '../../kernel/legalize/index.ts';
-import type { LegalKernel } from '../../kernel/legalize/native.ts';
-import { bufferGranularity, type Device, type DeviceLimits } from '../device.ts';
-import { shaderHardware } from '../shader/arithmetic.ts';
-import { estimateMemory, iterationLimit } from '../shader/hardware.ts';
+import { type LegalKernel, shaderHardware } from '../../kernel/legalize/native.ts';
+import { bufferGranularity, type Device, type DeviceLimits, doubles } from '../device.ts';
+import { cutsLoops, estimateMemory, mesaLoops } from '../shader/hardware.ts';
 import { faithfulTypes } from '../shader/probe.ts';
 import type { Context } from './context.ts';
 import { renderGlsl } from './glsl.ts';
@@ -73,6 +73,7 @@ export class WebGlDevice implements Device<Texture, Program> {
     this.attachments = maxWrittenBuffers;
     this.limits = {
       dtypes: faithfulTypes(this) as DeviceLimits['dtypes'],
+      emulated: doubles,
       model: 'map',
       maxBuffers: Math.min(gl.getParameter(gl.MAX_TEXTURE_IMAGE_UNITS), 32),
       maxWrittenBuffers,
@@ -80,8 +81,10 @@ export class WebGlDevice implements Device<Texture, Program> {
       maxScalars: Math.min(2 * gl.getParameter(gl.MAX_FRAGMENT_UNIFORM_VECTORS) - 32, 512),
       maxGroupSize: 1,
       localBytes: 0,
-      // A page may hide the renderer's name, and a draw that runs for seconds resets a GPU.
-      maxIterations: iterationLimit(description.name) ?? 2 ** 14,
+      // A draw that runs for seconds resets a GPU. A page may hide the renderer's name, which could then be Mesa's.
+      maxIterations: 2 ** 14,
+      loopCutoff: identify(description).vendor ? undefined : mesaLoops.loopCutoff,
+      ...(cutsLoops(description.name) && mesaLoops),
       maxBufferBytes: this.maxBufferBytes,
       memoryBytes: estimateMemory(description),
     };

@@ -73,8 +73,10 @@ export function renderGlsl(kernel: LegalKernel, planes: readonly Plane[], inBand
     // The last row may reach past the launch. Its spare texels repeat the last item, so they load nothing new.
     `  int id = min(${texel}${inBands ? ` + ${wordAt(firstThreadWord(kernel))}` : ''}, ${wordAt(groupsWord)} - 1);`,
     `  vec4 ${first};`,
-    ...declarations(kernel, 'local'),
-    ...declarations(kernel, 'private'),
+    // A group is one item, so its local arrays are private too.
+    ...kernel.locals.map(
+      ({ dtype, length }, index) => `  ${array({ space: 'local', index }, dtype, Math.max(length, 1))}`,
+    ),
     ...body,
     `  return ${first};`,
     '}\n',
@@ -89,11 +91,8 @@ export function renderGlsl(kernel: LegalKernel, planes: readonly Plane[], inBand
   ].join('\n');
 }
 
-/** A group is one item, so its local arrays are private too. */
-function declarations(kernel: LegalKernel, space: 'local' | 'private'): string[] {
-  return kernel[`${space}s`].map(
-    ({ dtype, length }, index) => `  ${typeName(dtype)} ${space}${index}[${Math.max(length, 1)}];`,
-  );
+function array({ space, index }: Memory, dtype: StoredType, length: number): string {
+  return `${typeName(dtype)} ${space}${index}[${length}];`;
 }
 
 function elementOf({ space, index }: Memory, at: string, lane: number): string {
@@ -117,6 +116,7 @@ function dialectFor({ buffers, groupSize, body }: LegalKernel, planes: readonly 
     inlinesLiterals: true,
     bitcast: syntax.bitcast,
     constant: syntax.constant,
+    array,
     variable: syntax.constant,
     functionHead: syntax.functionHead,
     forHead: (counter, start, end, step) =>

@@ -3,10 +3,10 @@ import { DeviceError, messageOf, OutOfMemoryError } from '../../core/errors.ts';
 import type { DeviceDescription } from '../../database/identity.ts';
 import type { Kernel } from '../../kernel/ir.ts';
 import { legalize } from '../../kernel/legalize/index.ts';
-import { bufferGranularity, bytesIn, type Device, type DeviceLimits } from '../device.ts';
+import { shaderHardware } from '../../kernel/legalize/native.ts';
+import { bufferGranularity, bytesIn, type Device, type DeviceLimits, doubles } from '../device.ts';
 import type { BuiltProgram, ProgramSource } from '../program.ts';
-import { shaderHardware } from '../shader/arithmetic.ts';
-import { estimateMemory, iterationLimit } from '../shader/hardware.ts';
+import { cutsLoops, estimateMemory, mesaLoops } from '../shader/hardware.ts';
 import { faithfulTypes } from '../shader/probe.ts';
 import { inWholeWords, wordsAround } from '../shader/whole-words.ts';
 import { Batch } from './batch.ts';
@@ -177,6 +177,7 @@ function limitsOf(description: DeviceDescription, limits: GPUSupportedLimits, dt
   const maxBufferBytes = largest - (largest % bufferGranularity);
   return {
     dtypes,
+    emulated: doubles,
     model: 'group',
     maxBuffers: limits.maxStorageBuffersPerShaderStage,
     maxWrittenBuffers: limits.maxStorageBuffersPerShaderStage,
@@ -184,7 +185,8 @@ function limitsOf(description: DeviceDescription, limits: GPUSupportedLimits, dt
     maxGroupSize: Math.min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX),
     // Each array is charged in steps of 16 bytes.
     localBytes: limits.maxComputeWorkgroupStorageSize - 256,
-    maxIterations: iterationLimit(`${description.name} ${description.architecture}`) ?? 2 ** 31 - 1,
+    maxIterations: 2 ** 31 - 1,
+    ...(cutsLoops(`${description.name} ${description.architecture}`) && mesaLoops),
     maxBufferBytes,
     memoryBytes: Math.max(estimateMemory(description), maxBufferBytes),
   };

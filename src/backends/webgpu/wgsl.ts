@@ -52,9 +52,6 @@ export function renderWgsl(kernel: LegalKernel, laneStores: boolean): string {
     // The test is the same for a whole group, so the barriers after it stay in uniform control flow.
     '  let group = cell.y * grid.x + cell.x;',
     `  if (group >= ${wordAt(groupsWord)}) { return; }`,
-    ...kernel.privates.map(
-      ({ dtype, length }, index) => `  var private${index}: array<${typeName(dtype)}, ${Math.max(length, 1)}>;`,
-    ),
     ...body,
     '}\n',
   ].join('\n');
@@ -96,6 +93,7 @@ function dialectFor(kernel: LegalKernel, shapeOf: (memory: Memory) => ArrayShape
     inlinesLiterals: false,
     bitcast: syntax.bitcast,
     constant: syntax.constant,
+    array: (memory, dtype, length) => `var ${arrayName(memory)}: array<${typeName(dtype)}, ${length}>;`,
     variable: (name, dtype, value) => `var ${name}: ${typeName(dtype)} = ${value};`,
     functionHead: syntax.functionHead,
     forHead: (counter, start, end, step) =>

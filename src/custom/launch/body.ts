@@ -108,13 +108,14 @@ function emit(invocation: Invocation, launcher: Launcher): void {
   ]);
   const byElement = limits.model === 'map';
   const forms = formsOf(invocation, limits);
+  const iterations = elementIterations(footprint);
   outputs.forEach((array, i) => {
     const size = sizeOf(shapes[count + i]);
     const vectors = Math.ceil(size / elementsPerItem);
     const { strides = [], covered = false } = footprint.outputs[i] ?? {};
     if (byElement && items > 0) {
       const along = Object.fromEntries(strides.map((stride, axis) => [`stride${axis}`, stride]));
-      launcher.launch(forms[i], { ...args, ...along }, { groups: vectors, work: size * footprint.work });
+      launcher.launch(forms[i], { ...args, ...along }, { groups: vectors, work: size * footprint.work, iterations });
     } else if (!covered) {
       const groupSize = Math.min(limits.maxGroupSize, usualGroupSize);
       launcher.launch(
@@ -130,7 +131,7 @@ function emit(invocation: Invocation, launcher: Launcher): void {
     ? sizeOf(range.map((_, axis) => sizes[`groups${axis}`]))
     : Math.ceil(items / form.kernel.groupSize);
   // With no work to share, one thread runs the items in order, and so the fault that is reported is always the same.
-  launcher.launch(form, args, { groups, work: traced.sites ? 0 : items * footprint.work });
+  launcher.launch(form, args, { groups, work: traced.sites ? 0 : items * footprint.work, iterations });
 }
 
 export function kernelBodyOf(invocation: Invocation): KernelsBody {

@@ -1,6 +1,6 @@
 // Checks a call of a program's kernel against its declaration and its device, and makes its lazy results.
 import { deviceTaking } from '../../backends/choice.ts';
-import type { Device } from '../../backends/device.ts';
+import { type Device, emulates } from '../../backends/device.ts';
 import { type Parameter, type ProgramKernel, declarationOf } from '../../backends/program.ts';
 import { roundUp } from '../../core/counts.ts';
 import { bytesPerElement } from '../../core/dtype.ts';
@@ -116,6 +116,6 @@ function checkLimits(
   if (group && sizeOf(group) > limits.maxGroupSize)
     throw refuse(`has groups of at most ${limits.maxGroupSize} items, not ${formatShape(group)}`);
   if (localBytes > limits.localBytes) throw refuse(`has ${limits.localBytes} bytes of local memory, not ${localBytes}`);
-  const foreign = arrays.find(({ dtype }) => !limits.dtypes.includes(dtype));
+  const foreign = arrays.find(({ dtype }) => !limits.dtypes.includes(dtype) || emulates(limits, dtype));
   if (foreign) throw refuse(`has no ${foreign.dtype}`);
 }

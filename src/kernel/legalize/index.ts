@@ -5,13 +5,15 @@ import { complexSplitting } from './complex.ts';
 import { hasNarrowWork, withoutNarrowTypes } from './narrow.ts';
 import type { Hardware, LegalKernel } from './native.ts';
 import { splitInPairs } from './pairs.ts';
+import { rolled } from './rolling.ts';
 import { needsWords, scalarsInWords, wordSplitting } from './words.ts';
 
 export function legalize(kernel: Kernel, hardware: Hardware): LegalKernel {
   const real = uses(kernel, isComplex) ? splitInPairs(kernel, complexSplitting, hardware) : kernel;
   const widened = hasNarrowWork(real) ? withoutNarrowTypes(real, hardware) : real;
   const isLong = (dtype: DType): boolean => needsWords(dtype, hardware);
-  const legal = uses(widened, isLong) ? splitInPairs(widened, wordSplitting(hardware), hardware) : widened;
+  const compact = hardware.float64 ? widened : rolled(widened);
+  const legal = uses(compact, isLong) ? splitInPairs(compact, wordSplitting(hardware), hardware) : compact;
   return { ...legal, scalarsOf: scalarsInWords(widened.scalars, hardware) } as LegalKernel;
 }
 

@@ -13,13 +13,16 @@ export interface Hardware {
   readonly unalignedVectors: boolean;
 }
 
+/** WebGL and WebGPU promise none of it. */
+export const shaderHardware: Hardware = { float64: false, bytes: false, float16: false, unalignedVectors: false };
+
 /** The type of a register or a scalar. */
 export type NativeType = 'bool' | 'int32' | 'uint32' | FloatType;
 
 /** The type of an array's elements. The narrow ones are for buffers alone. */
 export type StoredType = Exclude<NativeType, 'bool'> | 'int8' | 'uint8' | 'int16' | 'uint16' | 'float16';
 
-interface LegalArray {
+export interface LegalArray {
   readonly dtype: StoredType;
   readonly length: number;
 }
@@ -39,6 +42,8 @@ export function nativeTypeOf({ dtype }: Register): NativeType {
   return dtype as NativeType;
 }
 
-export function arrayOf(kernel: LegalKernel, { space, index }: Memory): { dtype: StoredType; split?: true } {
-  return kernel[`${space}s`][index];
+export type Arrays = Pick<LegalKernel, 'buffers' | 'locals' | 'privates'>;
+
+export function arrayOf(arrays: Arrays, { space, index }: Memory): { dtype: StoredType; split?: true } {
+  return arrays[`${space}s`][index];
 }

@@ -31,11 +31,10 @@ export interface Splitting {
 
 export function splitInPairs(kernel: Kernel, splitting: Splitting, { unalignedVectors }: Hardware): Kernel {
   const k = new Builder();
-  const typesOf = (dtype: DType): readonly DType[] => splitting.halvesOf(dtype) ?? [dtype];
   const arrays = {
-    buffer: kernel.buffers.map(({ dtype, written }) => [k.buffer(typesOf(dtype)[0], written)]),
-    local: kernel.locals.map(({ dtype, length }) => typesOf(dtype).map((type) => k.local(type, length))),
-    private: kernel.privates.map(({ dtype, length }) => typesOf(dtype).map((type) => k.private(type, length))),
+    buffer: kernel.buffers.map(({ dtype, written }) => [k.buffer(splitting.halvesOf(dtype)?.[0] ?? dtype, written)]),
+    local: declared(k, 'local', kernel.locals, splitting),
+    private: declared(k, 'private', kernel.privates, splitting),
   };
   const scalars = kernel.scalars.map((dtype) =>
     splitting.halvesOf(dtype) ? splitting.scalar(k, dtype) : [k.scalar(dtype)],
@@ -50,10 +49,17 @@ export function splitInPairs(kernel: Kernel, splitting: Splitting, { unalignedVe
 
 /** The result of a function whose body is written into `k`. */
 export function splitBody(k: Builder, callee: KernelFunction, splitting: Splitting, operands: readonly Parts[]): Parts {
-  const splitter = new Splitter(k, splitting, noArguments);
-  callee.parameters.forEach((parameter, i) => splitter.bind(parameter, operands[i]));
+  const arrays = { buffer: [], local: [], private: declared(k, 'private', callee.privates, splitting) };
+  const splitter = new Splitter(k, splitting, { arrays, scalars: [], unalignedVectors: false });
+  callee.parameters.forEach((parameter, i) => splitter.bindParts(parameter, operands[i]));
   splitter.block(callee.body);
   return splitter.parts(callee.results[0]);
+}
+
+function declared(k: Builder, space: 'local' | 'private', arrays: Kernel['locals'], splitting: Splitting): Memory[][] {
+  return arrays.map(({ dtype, length }) =>
+    (splitting.halvesOf(dtype) ?? [dtype]).map((type) => k[space](type, length)),
+  );
 }
 
 interface Arguments {
@@ -62,8 +68,6 @@ interface Arguments {
   readonly scalars: readonly Parts[];
   readonly unalignedVectors: boolean;
 }
-
-const noArguments: Arguments = { arrays: { buffer: [], local: [], private: [] }, scalars: [], unalignedVectors: false };
 
 /** Elements of a buffer that one access takes. `first` counts halves. */
 interface Run {
@@ -84,7 +88,7 @@ class Splitter extends Copier {
     this.given = given;
   }
 
-  bind(register: Register, parts: Parts): void {
+  bindParts(register: Register, parts: Parts): void {
     if (parts.length === 1) this.values.set(register, parts[0].splat(register.lanes));
     else
       this.pairs.set(
@@ -110,7 +114,7 @@ class Splitter extends Copier {
     if (statement.kind === 'define') {
       const { result, expression } = statement;
       if (isSplit(result) || operandsOf(expression).some(isSplit))
-        return this.bind(result, this.split(result, expression));
+        return this.bindParts(result, this.split(result, expression));
     }
     if (!('value' in statement) || !isSplit(statement.value)) return super.statement(statement);
     const parts = this.parts(statement.value);

@@ -8,6 +8,7 @@ import { mathsFunction } from '../maths/index.ts';
 import type { Value } from '../value.ts';
 import { called } from './functions.ts';
 import type { Hardware } from './native.ts';
+import { rolledFunction } from './rolling.ts';
 import { type Parts, type Splitting, splitBody } from './pairs.ts';
 
 export function needsWords(dtype: DType, hardware: Hardware): boolean {
@@ -142,6 +143,6 @@ function floatInstruction(name: Instruction, operands: readonly Parts[]): Parts 
 function floatFunction(name: MathsFunction, operands: readonly Parts[], hardware: Hardware): Parts {
   const callee = mathsFunction(name, 'float64', { float64: true });
   return called(callee.name, operands.flat(), (words) =>
-    splitBody(words[0].builder, callee, wordSplitting(hardware), [words.slice(0, 2), words.slice(2)]),
+    splitBody(words[0].builder, rolledFunction(callee), wordSplitting(hardware), [words.slice(0, 2), words.slice(2)]),
   );
 }

@@ -37,6 +37,10 @@ export abstract class Copier {
     this.returned = undefined;
   }
 
+  bind(register: Register, value: Value): void {
+    this.values.set(register, value);
+  }
+
   value(register: Register): Value {
     return this.values.get(register)!;
   }
@@ -99,7 +103,7 @@ export abstract class Copier {
   }
 
   protected loop(loop: Extract<Statement, { kind: 'for' | 'loop' }>): void {
-    if (loop.kind === 'loop') return this.k.loop(() => this.block(loop.body));
+    if (loop.kind === 'loop') return this.k.loop(() => this.block(loop.body), loop.iterations);
     this.k.for(this.value(loop.start), this.value(loop.end), this.value(loop.step), (counter) => {
       this.values.set(loop.counter, counter);
       this.block(loop.body);

@@ -18,6 +18,7 @@ export function cofactors(matrices: Tensor, directions: readonly Tensor[] = []):
     variant: String(directions.length),
     outputs: [{ shape, dtype }],
     work: 4 * size * shape[1] ** (1 + directions.length),
+    refusesEmulation: true,
     body: { kind: 'tensors', expand: ([a, ...along], target) => [differentiated(a, along, target)] },
     // The derivatives of the determinant are symmetric in their directions, and a cotangent is one more of those.
     backward: ([a, ...along], _, [cotangent], wanted) => [

@@ -33,7 +33,12 @@ export interface Launcher extends Target {
   launch<Array extends string, Scalar extends string>(
     kernel: NamedKernel<Array, Scalar>,
     args: NoInfer<Record<Array, Slot> & Record<Scalar, Argument>>,
-    extent: { readonly groups: number; readonly work: number; readonly tuning?: TuningOf<TemplateName> },
+    extent: {
+      readonly groups: number;
+      readonly work: number;
+      readonly iterations?: number;
+      readonly tuning?: TuningOf<TemplateName>;
+    },
   ): void;
   /** The target must have the routine. */
   routine<Name extends RoutineName>(name: Name, dtype: DType, buffers: readonly Slot[], call: RoutineCalls[Name]): void;
@@ -102,6 +107,8 @@ export type Body = StoredBody | NodesBody | KernelsBody | ElementBody | HostBody
 /** Every primitive has a body. */
 export interface Implemented extends Primitive {
   readonly body: Body;
+  /** For a body of nodes: it is a long chain of small steps, which the CPU runs faster than a device that emulates its type. */
+  readonly refusesEmulation?: true;
 }
 
 /** The body of a call, or of the call that a result comes from. */

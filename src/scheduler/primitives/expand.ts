@@ -5,10 +5,11 @@ import { formatShape } from '../../core/shape.ts';
 import { arrayParameter, constant, isUniform } from '../../expr/leaves.ts';
 import { type ArrayType, type Node, type Primitive, copyOf, withInputs } from '../../expr/node.ts';
 import { type Tracked, postOrder, rebuild } from '../../expr/walk.ts';
+import { lackedType, refusedEmulation } from '../fallback.ts';
 import { fuseSums } from '../rounding/fused-sums.ts';
 import { type Rounding, pinOf, pinTo } from '../rounding/pins.ts';
 import { shareSubexpressions } from '../subexpressions.ts';
-import { type NodesBody, bodyOf } from './body.ts';
+import { type Implemented, type NodesBody, bodyOf } from './body.ts';
 import { targetOf } from './target.ts';
 
 export function expandCalls(roots: readonly Node[], device: Device, tracked: Tracked): readonly Node[] {
@@ -39,8 +40,9 @@ function expanded(roots: readonly Node[], around: Rounding, tracked?: Tracked): 
  * pinned to one device, so that what reads the result cannot draw a part of the work elsewhere.
  */
 function instantiate(primitive: Primitive, body: NodesBody, inputs: readonly Node[], wanted: Rounding): Node[] {
-  const fits = [...inputs, ...primitive.outputs].every(({ dtype }) => wanted.device.limits.dtypes.includes(dtype));
-  const pin = fits ? wanted : pinTo(cpuDevice(), wanted.repeats);
+  const types = [...inputs, ...primitive.outputs].map(({ dtype }) => dtype);
+  const refusal = lackedType(types, wanted.device) ?? refusedEmulation(primitive as Implemented, types, wanted.device);
+  const pin = refusal ? { ...pinTo(cpuDevice(), wanted.repeats), refusal } : wanted;
   const standIns = inputs.map((input) => {
     const { shape, dtype, size } = input;
     if (size === 0) return constant(0, dtype, shape);

@@ -71,7 +71,7 @@ function launcherFor(
   const { device, launches, scratch } = lowering;
   return {
     scratch: (dtype, size) => scratch(dtype, Math.max(size, 1)),
-    launch: ({ kernel, arrays, scalars }, args, { groups, work, tuning = untuned(primitive) }) => {
+    launch: ({ kernel, arrays, scalars }, args, { groups, work, iterations, tuning = untuned(primitive) }) => {
       const buffers = arrays.map((name): Slot => args[name]);
       const misfit = arrays.find((_, i) => buffers[i]?.dtype !== kernel.buffers[i].dtype);
       if (misfit) throw new TypeError(`${primitive.name} passes an array of the wrong type as ${misfit}`);
@@ -81,6 +81,7 @@ function launcherFor(
         buffers,
         scalars: scalars.map((name) => args[name]),
         groups,
+        iterations,
         key: keyOf(kernel),
         tuning,
         work,

@@ -10,6 +10,8 @@ export interface Rounding extends Pin {
   /** False only inside the expansion of a primitive that has not run yet, where the pin just names the device. */
   readonly repeats: boolean;
   readonly order?: Order;
+  /** Why the expansion that holds the node is not on the chosen device. */
+  readonly refusal?: string;
 }
 
 const deviceNumbers = new Map<Device, number>();

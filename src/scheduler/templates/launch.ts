@@ -13,6 +13,8 @@ export interface Invocation {
   readonly buffers: readonly Slot[];
   readonly scalars: readonly Argument[];
   readonly groups: number;
+  /** The most loop iterations of one thread, where that is known to be less than the device allows. */
+  readonly iterations?: number;
 }
 
 /** What a template gives. */

@@ -74,6 +74,14 @@ function totalWork(nest: Nest): number {
   return points * (workOf(roots) + nest.stores.length) - spared;
 }
 
+/** A bound on the loop iterations of one point. */
+function iterationsOf(nest: Nest): number {
+  const roots = rootsOf(nest);
+  const steps = Math.max(1, ...outerReductions(roots).map(stepsOf));
+  const inlinedLoops = inlinedUnder(roots).reduce((sum, { body }) => sum + body.iterations, 0);
+  return steps * (termsUnder(roots).filter(isReduction).length + inlinedLoops);
+}
+
 function slotsRead(nest: Nest): Set<Slot> {
   return slotsUnder(rootsOf(nest));
 }
@@ -91,7 +99,11 @@ export class Lowering {
   /** Makes one of those: an array that lives as long as the step. */
   readonly scratch: (dtype: DType, size: number) => Slot;
 
-  constructor(terms: Terms, device: Device, newSlot: Lowering['scratch']) {
+  /** What the loops of one thread must stay within. */
+  readonly maxIterations: number;
+
+  constructor(terms: Terms, device: Device, newSlot: Lowering['scratch'], maxIterations = device.limits.maxIterations) {
+    this.maxIterations = maxIterations;
     this.terms = terms;
     this.device = device;
     this.scratch = (dtype, size) => this.temporaries[this.temporaries.push(newSlot(dtype, size)) - 1];
@@ -143,13 +155,14 @@ export class Lowering {
 
   /** Adds the launch of a nest, or several if it has more targets than one kernel may write. */
   add(nest: Nest, tuning: Tuning, write: (nest: Nest) => Emitted): void {
-    const { maxBuffers, maxWrittenBuffers } = this.device.limits;
+    const { maxBuffers, maxWrittenBuffers, loopCutoff } = this.device.limits;
     const targets = [...new Set(nest.stores.map(({ target }) => target))];
     const room = Math.max(1, Math.min(maxWrittenBuffers, maxBuffers - slotsRead(nest).size));
     for (let first = 0; first < targets.length; first += room) {
       const some = targets.slice(first, first + room);
       const part = { ...nest, stores: nest.stores.filter(({ target }) => some.includes(target)) };
       const { orders, ...invocation } = write(part);
+      if (loopCutoff) invocation.iterations ??= texelLanes * (1 + iterationsOf(part));
       this.orders.push(...orders);
       this.launches.push({ ...invocation, key: kernelKey(invocation.kernel), tuning, work: totalWork(part) });
     }
@@ -278,9 +291,7 @@ export class Lowering {
       parameters.threads / running,
       stepsOf(longest) / (members * lanes * parameters.itemsPerThread),
     );
-    const everyLoop = termsUnder(rootsOf(nest)).filter(isReduction).length;
-    const inlinedLoops = inlinedUnder(rootsOf(nest)).reduce((sum, { body }) => sum + body.iterations, 0);
-    const needed = (stepsOf(longest) * (everyLoop + inlinedLoops) * 2 * texelLanes) / limits.maxIterations;
+    const needed = (iterationsOf(nest) * 2 * texelLanes) / this.maxIterations;
     // A second launch repays only a real gain in parallel work.
     const parts =
       columns && worthStreaming(columns, this.situation(nest))

@@ -182,13 +182,13 @@ export class Operand {
 
   /**
    * The type in which to take true residuals. In float32 the rounding of a product can hide a miss of the tolerance, so
-   * it is float64 where the device has that and the entries are at hand.
+   * it is float64 where the device need not emulate that and the entries are at hand.
    */
   residualType(dtype: FloatType): FloatType {
     const { source, shared } = this;
     const hasEntries = shared !== undefined || source instanceof SparseMatrix || source instanceof Tensor;
     // Processes must agree on the type, and their devices may differ.
-    const supported = shared !== undefined || (pinnedDevice()?.limits.dtypes.includes('float64') ?? true);
+    const supported = shared !== undefined || pinnedDevice()?.limits.emulated === undefined;
     return hasEntries && supported ? 'float64' : dtype;
   }
 

@@ -86,10 +86,16 @@ if (testDevices.some(({ backend }) => backend === 'opencl')) {
     assert.throws(() => device.compile(addScalar(32)), /groups of 32 items.*at most 16/);
   });
 
-  test('a device without float64 neither lists nor enables it', () => {
+  test('a device without float64 emulates it, and does not enable it', async () => {
     const { device } = open({ float64: false });
-    assert.not.ok(device.limits.dtypes.includes('float64'));
-    assert.not.match(device.render(addScalar(32)), 'fp64');
+    assert.ok(device.limits.emulated?.includes('float64'));
+    const k = new Builder();
+    const [input, output, item] = [k.buffer('float64', false), k.buffer('float64', true), k.id('global')];
+    k.store(output, item, k.maths('exp2', k.load(input, item)).div(k.scalar('float64')));
+    const kernel = k.finish(1);
+    assert.not.match(device.render(kernel), /fp64|double/);
+    const launch = { buffers: [Float64Array.of(0, 900, -1070), 3], scalars: [3], groups: 3 };
+    assert.equal(await runKernel(device, kernel, launch), [Float64Array.of(1 / 3, 2 ** 900 / 3, 2 ** -1070 / 3)]);
     checkWorks(device);
   });
 

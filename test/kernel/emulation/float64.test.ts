@@ -1,7 +1,10 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import type { DType } from '../../../src/core/dtype.ts';
 import { Builder } from '../../../src/kernel/builder.ts';
 import * as float64 from '../../../src/kernel/emulation/float64.ts';
+import type { WordType, Words } from '../../../src/kernel/emulation/int64.ts';
+import type { Value } from '../../../src/kernel/value.ts';
 import { testDevices } from '../../support/backends.ts';
 import { Chooser } from '../../support/seeded.ts';
 import {
@@ -19,6 +22,34 @@ import {
 import { drawInteger, drawWord, pairsOf, repeat, rowsOf } from './operands.ts';
 
 const operations = { ...float64 };
+type Subject = Pick<
+  typeof float64,
+  'add' | 'sub' | 'mul' | 'div' | 'sqrt' | 'toFloat32' | 'fromFloat32' | 'fromInteger' | 'fromInt64' | 'toInteger' | 'toInt64'
+>;
+
+const joined = ({ high, low }: Words, dtype: DType = 'float64'): Value =>
+  high.builder.fromWords(high.bitcast('int32'), low.bitcast('int32'), dtype);
+const apart = (x: Value, type: WordType = 'uint32'): Words => ({
+  high: x.word('high').bitcast(type),
+  low: x.word('low').bitcast('uint32'),
+});
+const longOf = (type: DType): DType => (type === 'int32' ? 'int64' : 'uint64');
+
+/** The same operations as a tensor's kernel has them: as instructions on `float64`, for `legalize` to emulate. */
+const legalized: Subject = {
+  add: (a, b) => apart(joined(a).add(joined(b))),
+  sub: (a, b) => apart(joined(a).sub(joined(b))),
+  mul: (a, b) => apart(joined(a).mul(joined(b))),
+  div: (a, b) => apart(joined(a).div(joined(b))),
+  sqrt: (x) => apart(joined(x).sqrt()),
+  toFloat32: (x) => joined(x).convert('float32'),
+  fromFloat32: (x) => apart(x.convert('float64')),
+  fromInteger: (x) => apart(x.convert('float64')),
+  fromInt64: (x) => apart(joined(x, longOf(x.high.dtype)).convert('float64')),
+  toInteger: (x, type) => joined(x).convert(type),
+  toInt64: (x, type) => apart(joined(x).convert(longOf(type)), type),
+};
+
 const view = new DataView(new ArrayBuffer(8));
 
 // prettier-ignore
@@ -44,7 +75,7 @@ function beside(chooser: Chooser, x: number): number {
   return x + x * chooser.integer(-2, 2) * 2 ** -53;
 }
 
-function arithmetic(count: number): Check[] {
+function arithmetic(count: number, subject: Subject): Check[] {
   const chooser = new Chooser(count);
   /** `partner` gives the second exponent field from the first, and from one that the result should have. */
   const pairs = (
@@ -83,7 +114,7 @@ function arithmetic(count: number): Check[] {
     name: 'add' | 'sub' | 'mul' | 'div',
     rows: [number, number][],
     expected: (row: readonly [number, number]) => number,
-  ) => check(name, { takes: [double, double], gives: double, rows, compute: operations[name], expected });
+  ) => check(name, { takes: [double, double], gives: double, rows, compute: subject[name], expected });
   return [
     binary('add', terms, ([a, b]) => a + b),
     binary('sub', terms, ([a, b]) => a - b),
@@ -93,7 +124,7 @@ function arithmetic(count: number): Check[] {
       takes: [double],
       gives: double,
       rows: radicands,
-      compute: float64.sqrt,
+      compute: subject.sqrt,
       expected: ([x]) => Math.sqrt(x),
     }),
   ];
@@ -168,7 +199,7 @@ function others(count: number): Check[] {
   ];
 }
 
-function conversions(count: number): Check[] {
+function conversions(count: number, subject: Subject): Check[] {
   const chooser = new Chooser(count);
   const around = (low: number, high: number): number[] => [
     ...edges,
@@ -183,14 +214,14 @@ function conversions(count: number): Check[] {
       takes: [double],
       gives: float32,
       rows: rowsOf(singles),
-      compute: float64.toFloat32,
+      compute: subject.toFloat32,
       expected: ([x]) => Math.fround(x),
     }),
     check('fromFloat32', {
       takes: [float32],
       gives: double,
       rows: rowsOf(singles),
-      compute: float64.fromFloat32,
+      compute: subject.fromFloat32,
       expected: ([x]) => Math.fround(x),
     }),
     ...(
@@ -209,28 +240,28 @@ function conversions(count: number): Check[] {
           takes: [short],
           gives: double,
           rows: rowsOf(shorts),
-          compute: float64.fromInteger,
+          compute: subject.fromInteger,
           expected: ([x]) => x,
         }),
         check(`from two ${type}`, {
           takes: [long],
           gives: double,
           rows: rowsOf(integers),
-          compute: float64.fromInt64,
+          compute: subject.fromInt64,
           expected: ([x]) => Number(x),
         }),
         check(`to ${type}`, {
           takes: [double],
           gives: short,
           rows: fitting(32),
-          compute: (x) => float64.toInteger(x, type),
+          compute: (x) => subject.toInteger(x, type),
           expected: ([x]) => Math.trunc(x) + 0,
         }),
         check(`to two ${type}`, {
           takes: [double],
           gives: long,
           rows: fitting(64),
-          compute: (x) => float64.toInt64(x, type),
+          compute: (x) => subject.toInt64(x, type),
           expected: ([x]) => BigInt(Math.trunc(x)),
         }),
       ];
@@ -238,12 +269,21 @@ function conversions(count: number): Check[] {
   ];
 }
 
+const emulating = testDevices.filter(({ device }) => device.limits.emulated);
+for (const [what, checksOf] of Object.entries({ arithmetic, conversions })) {
+  if (emulating.length === 0) break;
+  test(`float64 ${what} on a million operands: JavaScript's bits on ${emulating.map(({ backend }) => backend)}`, async () => {
+    const checks = checksOf(1_000_000, legalized);
+    for (const { device } of emulating) await verify(device, checks);
+  });
+}
+
 for (const { backend, device } of testDevices) {
-  const count = backend === 'cpu' ? 1_000_000 : 20_000;
-  test(`emulated float64 arithmetic has JavaScript's bits on ${backend}`, () => verify(device, arithmetic(count)));
-  test(`emulated float64 converts as JavaScript does on ${backend}`, () => verify(device, conversions(count)));
-  test(`emulated float64 compares and rounds as JavaScript does on ${backend}`, () =>
-    verify(device, others(count / 20)));
+  const count = backend === 'cpu' && emulating.length === 0 ? 1_000_000 : 20_000;
+  test(`emulated float64 compares and rounds as JavaScript does on ${backend}`, () => verify(device, others(backend === 'cpu' ? 50_000 : 1000)));
+  if (device.limits.emulated) continue;
+  test(`emulated float64 arithmetic has JavaScript's bits on ${backend}`, () => verify(device, arithmetic(count, float64)));
+  test(`emulated float64 converts as JavaScript does on ${backend}`, () => verify(device, conversions(count, float64)));
 }
 
 test('an emulated multiply-add takes at most 250 instructions', () => {

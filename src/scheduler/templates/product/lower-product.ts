@@ -73,7 +73,11 @@ function fitted(parameters: Parameters, { rows, columns }: Product): Parameters 
 }
 
 /** How to split the inner axis, if at all. */
-function cutFor(product: Product, parameters: Parameters, { device: { limits } }: Lowering): Cut | undefined {
+function cutFor(
+  product: Product,
+  parameters: Parameters,
+  { device: { limits }, maxIterations }: Lowering,
+): Cut | undefined {
   const { inner, rows, columns, nest, sum } = product;
   const { tileRows, tileColumns, rowsPerThread, columnsPerThread, depth, threads } = parameters;
   const itemsPerTile = limits.model === 'scatter' ? 1 : (tileRows / rowsPerThread) * (tileColumns / columnsPerThread);
@@ -81,7 +85,7 @@ function cutFor(product: Product, parameters: Parameters, { device: { limits } }
   const forParallelism = Math.min(idle, inner.extent / (limits.model === 'scatter' ? 1024 : 256));
   const bytesPerStep = (rows.axis.extent + columns.axis.extent) * bytesPerElement(sum.dtype);
   const thin = limits.model === 'scatter' && Math.max(rows.axis.extent, columns.axis.extent) < reuseToPack;
-  const run = Math.min(longestRun, (depth * limits.maxIterations) / 2, thin ? cachedBytes / bytesPerStep : Infinity);
+  const run = Math.min(longestRun, (depth * maxIterations) / 2, thin ? cachedBytes / bytesPerStep : Infinity);
   const wanted = Math.max(forParallelism >= 2 ? Math.floor(forParallelism) : 1, Math.ceil(inner.extent / run));
   const parts = Math.min(wanted, Math.floor(maxSize / 2 / extentOf(nest.axes)));
   const granule = granuleOf(parameters);
@@ -109,7 +113,8 @@ function addKernel(product: Product, tuning: TuningOf<'matmul'>, lowering: Lower
   const panels = limits.model === 'scatter' && parameters.localMemory ? packed(product, parameters, lowering) : {};
   lowering.add(product.nest, tuning, (nest): Emitted => {
     const part = { ...product, nest };
-    if (limits.model === 'map') return texelProductKernel(part, parameters, limits);
+    const iterations = Math.ceil(product.inner.extent / parameters.depth) + 1;
+    if (limits.model === 'map') return { ...texelProductKernel(part, parameters, limits), iterations };
     if (limits.model === 'scatter') return blockedProductKernel(part, parameters, panels, limits);
     return (parameters.localMemory ? localProductKernel : directProductKernel)(part, parameters, limits);
   });

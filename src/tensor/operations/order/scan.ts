@@ -1,4 +1,5 @@
 // A scan as one node, and its form for devices whose items each give one element.
+import { emulates } from '../../../backends/device.ts';
 import { type DType, isNarrow } from '../../../core/dtype.ts';
 import { convert } from '../../../expr/elementwise.ts';
 import type { Node, Primitive } from '../../../expr/node.ts';
@@ -91,7 +92,10 @@ export function scanAlong(call: ScanCall, inputs: readonly Node[]): Node {
   const mode = exclusive ? 'exclusive' : 'inclusive';
   const common = { name, variant: `${scan} ${mode} ${axis}`, outputs: [{ shape, dtype }], work: 4 * size };
   const monoidOn = ({ limits }: Target): Monoid =>
-    monoidOf(scan, dtype, exclusive, { wide: limits.model === 'scatter', shader: !limits.dtypes.includes('float64') });
+    monoidOf(scan, dtype, exclusive, {
+      wide: limits.model === 'scatter',
+      shader: limits.emulated !== undefined && !emulates(limits, dtype),
+    });
   const emit = (launcher: Launcher): void =>
     launchScan(launcher, monoidOn(launcher), mode, lines, launcher.inputs, launcher.outputs);
   const expand = (given: readonly Node[], target: Target): Node[] => {
