@@ -233,5 +233,24 @@ add("extensions", {
     "lf.fft.hfft(lf.complex(v, xs), { n: 13 })": np.fft.hfft(v + 1j * xs, 13).astype(f32),
     "lf.fft.hfft(m, { n: 4, axis: 0, norm: 'forward' })": np.fft.hfft(m, 4, 0, "forward"),
 }, scale=64)
+z, zs = (m + 1j * m[::-1]).astype("complex64"), (few + 1j * few[::-1]).astype("complex64")
+holed = np.where(np.isnan(gaps), nan, gaps + 1j * v[:5]).astype("complex64")
+Z, ZS, HOLED = "m.add(m.flip(0).mul({ re: 0, im: 1 }))", "few.add(few.flip(0).mul({ re: 0, im: 1 }))", "gaps.add(v.slice(':5').mul({ re: 0, im: 1 }))"
+add("complex numbers", {
+    **{f"((z) => [z.re, z.im])({code})": [answer.real, answer.imag] for code, answer in {
+        f"{Z}.vecdot({Z}.row(0))": np.vecdot(z, z[0]),
+        f"{Z}.cov({{ aWeights: xs.slice(':5') }})": np.cov(z, aweights=xs[:5]).astype("complex64"),
+        f"{Z}.corrcoef()": np.corrcoef(z).astype("complex64"),
+        f"m.average(1, {{ weights: {Z} }})": np.average(m, 1, z),
+        f"{Z}.gradient(xs.slice(':5'), {{ axis: 1 }})": np.gradient(z, xs[:5], axis=1),
+        f"{Z}.trapezoid({{ dx: 2 }})": np.trapezoid(z, dx=2),
+        f"v.interp([-9, 0, 30], {Z}.col(0))": np.interp(v, [-9, 0, 30], z[:, 0]).astype("complex64"),
+        f"{HOLED}.mean(0, {SKIP})": np.nanmean(holed, 0),
+    }.items()},
+    f"{HOLED}.variance(0, {SKIP})": np.nanvar(holed, 0),
+    f"{ZS}.isIn({ZS}.slice(':, :2').tile(3))": np.isin(zs, zs[:, :2]),
+    f"{Z}.isClose(m, {{ atol: 9 }})": np.isclose(z, m, atol=9),
+}, scale=64)
+add("complex numbers", {f"{ZS}.uniqueInverse().inverseIndices": np.unique_inverse(zs).inverse_indices}, reads=True)
 
 write("everyday.json", {"inputs": {name: encode(array) for name, array in inputs.items()}, "topics": topics})

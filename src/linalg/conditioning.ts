@@ -8,7 +8,7 @@ import { optionsArgument, refuseTensor } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { batchOf, floatOperands, squareBatchOf } from './arguments.ts';
-import { cutoffArgument, roundingCutoff } from './decomposition.ts';
+import { cutoffsArgument, roundingCutoff } from './decomposition.ts';
 import { callerOf, delivered } from './failures.ts';
 import { norm } from './norm.ts';
 import { exponentOver, scaledDown } from './orthogonal/scaling.ts';
@@ -16,12 +16,12 @@ import { inv } from './solve.ts';
 import { after, finiteCheck } from './status.ts';
 import { singular } from './svd.ts';
 
-/** The options of `rank`, of which at most one may be given. */
+/** The options of `rank`, of which at most one may be given. A tensor gives one for each matrix. */
 export interface RankOptions {
   /** Singular values up to this count as 0. */
-  tolerance?: number;
+  tolerance?: number | Tensor;
   /** Singular values up to this part of the greatest count as 0. By default it is what rounding explains, as for `pinv`. */
-  rcond?: number;
+  rcond?: number | Tensor;
 }
 
 /** The options of `cond`. */
@@ -34,10 +34,12 @@ export interface CondOptions {
 export function rank(a: TensorLike, options?: RankOptions): Tensor<'int32'> {
   refuseSurplus('rank', arguments, 2);
   const given = optionsArgument('rank', options, ['tolerance', 'rcond']);
-  const [tolerance, rcond] = (['tolerance', 'rcond'] as const).map((name) => cutoffArgument('rank', name, given[name]));
-  if (tolerance !== undefined && rcond !== undefined) throw new LinfuseError('rank: give tolerance or rcond, not both');
   const [tensor] = floatOperands('rank', a);
   const batch = batchOf('rank', tensor.ndim < 2 ? tensor.reshape([1, tensor.size]) : tensor);
+  const [tolerance, rcond] = (['tolerance', 'rcond'] as const).map((name) =>
+    cutoffsArgument('rank', name, given[name], batch),
+  );
+  if (tolerance !== undefined && rcond !== undefined) throw new LinfuseError('rank: give tolerance or rcond, not both');
   if (batch.matrices.size === 0) return zeros(batch.leading, { dtype: 'int32' });
   const caller = callerOf('rank', batch.leading, {});
   // Scaled, since the greatest singular value may not fit the type.

@@ -3,9 +3,12 @@ import { type DType, epsilonOf } from '../core/dtype.ts';
 import { ConvergenceError, LinfuseError } from '../core/errors.ts';
 import type { Shape } from '../core/shape.ts';
 import { where } from '../tensor/functions/ternary.ts';
+import { detached } from '../expr/tape.ts';
+import { broadcast, reshape } from '../expr/views.ts';
+import { nodeOf } from '../tensor/operands/handle.ts';
 import { finiteArgument } from '../tensor/operands/checks.ts';
 import { type Target, type TensorPrimitive, call } from '../tensor/primitive.ts';
-import type { Tensor } from '../tensor/tensor.ts';
+import { Tensor } from '../tensor/tensor.ts';
 import type { Batch } from './arguments.ts';
 import { type Caller, guarded } from './failures.ts';
 import { after, finiteCheck, nonFinite, statusCheck } from './status.ts';
@@ -56,6 +59,18 @@ export function cutoffArgument(operation: string, what: string, given: unknown):
   const cutoff = finiteArgument(operation, what, given);
   if (cutoff < 0) throw new LinfuseError(`${operation}: ${what} is a number from 0 up, not ${cutoff}`);
   return cutoff;
+}
+
+/** The same, or a tensor with one for each matrix of a batch, as a column. */
+export function cutoffsArgument(
+  operation: string,
+  what: string,
+  given: unknown,
+  batch: Batch,
+): number | Tensor | undefined {
+  if (!(given instanceof Tensor)) return cutoffArgument(operation, what, given);
+  const cutoffs = broadcast(operation, detached(nodeOf(operation, given.astype(batch.dtype))), batch.leading);
+  return new Tensor(reshape(cutoffs, [batch.count, 1]));
 }
 
 /** The sum of the terms that there are. */

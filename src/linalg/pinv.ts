@@ -7,7 +7,7 @@ import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { TensorPrimitive } from '../tensor/primitive.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type Batch, batchOf, transposed } from './arguments.ts';
-import { cutoffArgument, decompose, roundingCutoff } from './decomposition.ts';
+import { cutoffsArgument, decompose, roundingCutoff } from './decomposition.ts';
 import { type Caller, callerOf, delivered } from './failures.ts';
 import { type Cutoff, denseInverse, invert } from './orthogonal/least-squares.ts';
 import { middleExponent, scaledDown } from './orthogonal/scaling.ts';
@@ -17,9 +17,9 @@ import { throughTruncation } from './orthogonal/truncation.ts';
 export interface PinvOptions {
   /**
    * Singular values up to this part of the greatest count as 0. By default it is the type's epsilon times the longer
-   * side, or times 16 more than the shorter side if that is less.
+   * side, or times 16 more than the shorter side if that is less. A tensor gives one for each matrix.
    */
-  rcond?: number;
+  rcond?: number | Tensor;
 }
 
 /**
@@ -45,29 +45,32 @@ function backwardOf({ truncates }: Cutoff): TensorPrimitive['backward'] {
 }
 
 /** The lazy inverses and ranks, with one leading axis. */
-export function pseudoInverse(caller: Caller, batch: Batch, cutoff: Cutoff): Tensor[] {
+export function pseudoInverse(caller: Caller, batch: Batch, { rcond, ...rest }: Cutoff): Tensor[] {
   const { count, rows, columns, dtype } = batch;
   if (batch.matrices.size === 0) return [zeros([count, columns, rows], { dtype }), zeros([count], { dtype: 'int32' })];
+  // The plan keeps the body, so a tensor must reach it as an input.
+  const cutoff = { ...rest, rcond: typeof rcond === 'number' ? rcond : 0 };
   return decompose(
     {
       caller,
       variant: `inverse ${JSON.stringify(cutoff)}`,
       outputs: [{ shape: [columns, rows] }, { shape: [], dtype: 'int32' }],
-      compute([matrices], target) {
-        const inverse = invert(matrices, cutoff, target);
+      compute([matrices, each], target) {
+        const inverse = invert(matrices, { ...cutoff, rcond: each ?? cutoff.rcond }, target);
         return { results: [denseInverse(inverse), inverse.rank], status: inverse.status };
       },
       backward: backwardOf(cutoff),
     },
     batch,
+    ...(typeof rcond === 'number' ? [] : [rcond]),
   );
 }
 
 /** The Moore-Penrose pseudo-inverse, from the SVD. To multiply a right side by it, `lstsq` is more accurate. */
 export function pinv<T extends TensorLike>(a: T, options?: PinvOptions): Tensor<Floating<KindOf<T>>> {
   refuseSurplus('pinv', arguments, 2);
-  const given = cutoffArgument('pinv', 'rcond', optionsArgument('pinv', options, ['rcond']).rcond);
   const batch = batchOf('pinv', a);
+  const given = cutoffsArgument('pinv', 'rcond', optionsArgument('pinv', options, ['rcond']).rcond, batch);
   const caller = callerOf('pinv', batch.leading, {});
   const cutoff = { rcond: given ?? roundingCutoff(batch), balanced: false, truncates: given !== undefined };
   const [inverse] = pseudoInverse(caller, batch, cutoff);

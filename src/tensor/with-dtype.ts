@@ -47,7 +47,7 @@ export interface Makers<F extends AnyFloat> {
   eye<D extends DType = F>(n: number, options?: EyeOptions<D>): Tensor<NoInfer<D>>;
   /** Fractions make `F`, and whole numbers still make integers. */
   arange<D extends DType = DefaultInteger | F>(
-    ...given: [...bounds: number[], options: DTypeOptions<D> | number]
+    ...given: [...bounds: (number | bigint)[], options: DTypeOptions<D> | number | bigint]
   ): Tensor<NoInfer<D>>;
   /** Evenly spaced values of `F`. */
   linspace<D extends AnyFloat | ComplexType = F>(

@@ -155,9 +155,51 @@ test('they keep every real type, and round a half float once', () => {
     holds(x.interp([0, 8], [0, 2]), [0.75, 0.25, 0.75, 1.75, 0.25, 0.75], float);
   }
   holds(lf.full([4096], 100, { dtype: 'float16' }).average({ weights: lf.ones([4096], { dtype: 'float16' }) }), 100);
+  holds(lf.tensor([1, 2], { dtype: 'float16' }).average({ weights: float32([2, 1]) }), Math.fround(4 / 3), 'float32');
   const long = lf.tensor([2n ** 64n - 1n, 2n ** 62n + 1n, 2n ** 62n]);
   holds(long.isIn(lf.tensor([-1n, 2n ** 62n])), [false, false, true]);
   holds(lf.tensor([2n ** 62n + 1n, 2n ** 62n]).isIn([2n ** 62n + 1n]), [true, false]);
+});
+
+test('arange takes bigints, and keeps all their digits', () => {
+  const listed = (x: lf.Tensor): bigint[] => Array.from(x.data() as unknown as BigInt64Array);
+  assert.equal(
+    listed(lf.arange(2n ** 62n + 1n, 2n ** 62n + 6n, 2)),
+    [1n, 3n, 5n].map((i) => 2n ** 62n + i),
+  );
+  assert.equal(listed(lf.arange(2n ** 64n - 1n, 0, -(2n ** 63n), { dtype: 'uint64' })), [
+    2n ** 64n - 1n,
+    2n ** 63n - 1n,
+  ]);
+  holds(lf.arange(3n, { dtype: 'int8' }), [0, 1, 2], 'int8');
+  holds(lf.arange(1n, 2n, 0.5), [1, 1.5]);
+  holds(lf.arange(1n, 0n), []);
+  refuses(() => lf.arange(2n ** 63n - 1n, 2n ** 63n + 1n), DTypeError, /9223372036854775808 does not fit in int64/);
+});
+
+test('linspace takes complex ends', () => {
+  const line = lf.linspace(1, { re: 3, im: -1 }, 3, { dtype: 'complex64' });
+  holds(
+    line,
+    [
+      { re: 1, im: 0 },
+      { re: 2, im: -0.5 },
+      { re: 3, im: -1 },
+    ],
+    'complex64',
+  );
+});
+
+test('rank and pinv take a cutoff for each matrix', () => {
+  const batch = lf.diag(float64([4, 0.5])).broadcastTo([2, 2, 2]);
+  const rcond = float64([0.1, 0.2]);
+  holds(lf.linalg.rank(batch, { rcond }), [2, 1]);
+  holds(lf.linalg.pinv(batch, { rcond }).diagonal(0, 1, 2), [
+    [0.25, 2],
+    [0.25, 0],
+  ]);
+  const slopes = lf.grad((a: lf.Tensor) => lf.linalg.pinv(a, { rcond }).trace(0, 1, 2).sum())(batch);
+  near(slopes.diagonal(0, 1, 2), [-1 / 16, -4, -1 / 16, 0]);
 });
 
 test('nextAfter steps through every half float', () => {

@@ -13,8 +13,8 @@ import { forBatch, triangularise } from './triangularise.ts';
 
 /** What counts as rank. */
 export interface Cutoff {
-  /** Singular values up to this part of the greatest count as 0. */
-  readonly rcond: number;
+  /** Singular values up to this part of the greatest count as 0. A tensor is a column, with a row for each matrix. */
+  readonly rcond: number | Tensor;
   /** Whether they are those of the matrix with its columns brought to one size. */
   readonly balanced: boolean;
   /** Whether those that it drops may be more than rounding. */

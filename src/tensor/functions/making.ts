@@ -23,7 +23,17 @@ import {
   shapeArgument,
 } from '../operands/checks.ts';
 import { nodeFrom } from '../operands/operand.ts';
-import type { Common, Integral, KindOf, Leaves, Made, Nested, Same, TensorLike } from '../operands/types.ts';
+import type {
+  Common,
+  ComplexNumber,
+  Integral,
+  KindOf,
+  Leaves,
+  Made,
+  Nested,
+  Same,
+  TensorLike,
+} from '../operands/types.ts';
 import * as generators from '../operations/generators.ts';
 import * as making from '../operations/making.ts';
 import { type IndexOptions, modeArgument } from '../operations/index-ranges.ts';
@@ -109,20 +119,20 @@ export function eye<D extends DType = DefaultFloat>(n: number, options?: EyeOpti
 
 /** 0, 1, 2 ... up to but without `stop`. Whole numbers make `int64`, and others `float64`. */
 export function arange<D extends DType = DefaultInteger | DefaultFloat>(
-  stop: number,
+  stop: number | bigint,
   options?: DTypeOptions<D>,
 ): Tensor<NoInfer<D>>;
 /** From `start` up to but without `stop`, 1 apart. Whole numbers make `int64`, and others `float64`. */
 export function arange<D extends DType = DefaultInteger | DefaultFloat>(
-  start: number,
-  stop: number,
+  start: number | bigint,
+  stop: number | bigint,
   options?: DTypeOptions<D>,
 ): Tensor<NoInfer<D>>;
 /** From `start` up to but without `stop`, `step` apart. Whole numbers make `int64`, and others `float64`. */
 export function arange<D extends DType = DefaultInteger | DefaultFloat>(
-  start: number,
-  stop: number,
-  step?: number,
+  start: number | bigint,
+  stop: number | bigint,
+  step?: number | bigint,
   options?: DTypeOptions<D>,
 ): Tensor<NoInfer<D>>;
 export function arange(...given: unknown[]): Tensor {
@@ -135,11 +145,19 @@ export function linspace<D extends AnyFloat | ComplexType = DefaultFloat>(
   stop: number,
   count: number,
   options?: LinspaceOptions<D>,
-): Tensor<NoInfer<D>> {
+): Tensor<NoInfer<D>>;
+/** The same along a line in the complex plane. */
+export function linspace<D extends ComplexType = ComplexType>(
+  start: number | ComplexNumber,
+  stop: number | ComplexNumber,
+  count: number,
+  options?: LinspaceOptions<D>,
+): Tensor<NoInfer<D>>;
+export function linspace(start: unknown, stop: unknown, count: number, options?: LinspaceOptions): Tensor {
   refuseSurplus('linspace', arguments, 4);
   const { endpoint = true, dtype } = optionsArgument('linspace', options, ['endpoint', 'dtype']);
   const closed = flagArgument('linspace', 'endpoint', endpoint);
-  return new Tensor(generators.linspace(start, stop, count, closed, inexactTypeArgument('linspace', dtype)));
+  return new Tensor(making.linspace([start, stop], count, closed, inexactTypeArgument('linspace', dtype)));
 }
 
 /** The matrix with a vector on its diagonal, or the diagonal of a matrix. A positive `offset` is above the main one. */

@@ -364,7 +364,7 @@ export interface Methods<out D extends DType> {
    * those that it lists, as in `[[1, 0], [0, 1]]`.
    */
   tensordot<B extends TensorLike>(b: B, axes?: TensordotOptions['axes'] | TensordotOptions): Tensor<Same<Meet<D, B>>>;
-  /** The inner product of the vectors along an axis (the last by default). Other axes broadcast. */
+  /** The inner product of the vectors along an axis (the last by default), with `a` conjugated. Other axes broadcast. */
   vecdot<B extends TensorLike>(b: B, axis?: number | AxisOptions): Tensor<Same<Meet<D, B>>>;
   /** The sum over some axes, or all. A sum of `bool` counts. */
   sum<To extends DType = Total<D>>(axes?: Axes | TotalOptions<To>, options?: TotalOptions<To>): Tensor<NoInfer<To>>;

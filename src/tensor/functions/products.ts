@@ -74,7 +74,7 @@ export function tensordot<A extends TensorLike, B extends TensorLike>(
   return new Tensor(contractions.tensordot(a, b, axes));
 }
 
-/** The inner product of the vectors along an axis (the last by default). Other axes broadcast. */
+/** The inner product of the vectors along an axis (the last by default), with `a` conjugated. Other axes broadcast. */
 export function vecdot<A extends TensorLike, B extends TensorLike>(
   a: A,
   b: B,

@@ -1,6 +1,6 @@
 // Arguments that several operations read in the same way.
-import { type DType, computeTypeOf, inexactOf, isInexact } from '../../core/dtype.ts';
-import { convert } from '../../expr/elementwise.ts';
+import { type DType, checkReal, computeTypeOf, inexactOf, isComplex, isInexact, partOf } from '../../core/dtype.ts';
+import { convert, inPrecisionOf } from '../../expr/elementwise.ts';
 import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { optionsArgument } from '../operands/checks.ts';
@@ -23,7 +23,7 @@ export function optionsAfter<Options extends object>(
 export interface Precision {
   /** The float or complex type of the steps. */
   readonly working: DType;
-  /** An operand in that type. */
+  /** An operand in that precision. A real one stays real. */
   take(operand: Operand): Node;
   /** Gives the result its type, so that a half float is rounded once. */
   restore(result: Node): Node;
@@ -34,7 +34,11 @@ export function precisionFor(operation: string, operands: readonly Operand[]): P
   const working = computeTypeOf(dtype);
   return {
     working,
-    take: (operand) => convert(nodeIn(operation, operand, working), working),
+    take: (operand) =>
+      inPrecisionOf(
+        nodeIn(operation, operand, isNode(operand) && isComplex(operand.dtype) ? working : partOf(working)),
+        working,
+      ),
     restore: (result) => weakLike(convert(result, dtype), operands),
   };
 }
@@ -42,9 +46,10 @@ export function precisionFor(operation: string, operands: readonly Operand[]): P
 /** Coordinates that are integers or plain numbers keep all their digits, which timestamps need. */
 export function precisionOfPlaces(operation: string, operands: readonly Operand[]): Precision {
   const floats = operands.filter(isTypedFloat);
+  for (const { dtype } of floats) checkReal(operation, dtype);
   return precisionFor(operation, floats.length > 0 ? floats : [constant(0, 'float64')]);
 }
 
-export function isTypedFloat(operand: Operand): boolean {
+export function isTypedFloat(operand: Operand): operand is Node {
   return isNode(operand) && isInexact(operand.dtype);
 }

@@ -2,6 +2,7 @@
 import { countUpTo } from '../../core/counts.ts';
 import { ShapeError, describeValue } from '../../core/errors.ts';
 import { checkLimits, formatShape, otherAxes, sameShape } from '../../core/shape.ts';
+import { conjugate } from '../../expr/complex.ts';
 import type { Node } from '../../expr/node.ts';
 import { matmul, sumOfProducts } from '../../expr/reductions.ts';
 import { permute, reshape } from '../../expr/views.ts';
@@ -59,5 +60,5 @@ export function vecdot(left: unknown, right: unknown, givenAxis: unknown): Node 
     throw new ShapeError(`vecdot: ${shapes} do not fit: vectors of ${a.shape.at(-1)} against ${b.shape.at(-1)}`);
   }
   const batch = commonShape('vecdot', [a.shape.slice(0, -1), b.shape.slice(0, -1)]);
-  return reshape(sumOfProducts(a, b, [batch.length]), batch);
+  return reshape(sumOfProducts(conjugate(a), b, [batch.length]), batch);
 }

@@ -1,7 +1,9 @@
 // Weighted means, covariances and correlations. Operands are scaled by powers of two, which is exact, so that no product
 // leaves the range on the way to a result that fits.
+import { checkReal } from '../../core/dtype.ts';
 import { ShapeError } from '../../core/errors.ts';
 import { formatShape, otherAxes, sameShape } from '../../core/shape.ts';
+import { conjugate } from '../../expr/complex.ts';
 import { apply } from '../../expr/elementwise.ts';
 import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
@@ -78,11 +80,13 @@ export function average(x: unknown, ...given: unknown[]): Node {
   const { source, axes, options, missing, finish } = reduction;
   if (options.weights === undefined) return meanOver(reduction);
   const operand = operandOf('average', options.weights);
-  const { take } = precisionFor('average', [source, operand]);
+  const { take, restore } = precisionFor('average', [operandOf('average', x), operand]);
   const aligned = alignedWeights(take(operand), source, axes);
   const kept = missing ? apply('where', missing, constant(0, aligned.dtype), aligned) : aligned;
   const weights = normalised(kept, axes).significand;
-  return finish(weightedMean(take(source), weights, reduce('sum', weights, axes), axes));
+  const mean = weightedMean(take(source), weights, reduce('sum', weights, axes), axes);
+  // The weights have a say in the type, so `finish` gives only the shape.
+  return restore(reshape(mean, finish(constant(0, 'bool', mean.shape)).shape));
 }
 
 /** A matrix with a row for each variable, and the precision of the work on it. */
@@ -108,7 +112,7 @@ function scatterOf(variables: Node, weights?: Node): Split {
     : meanOf(variables, reducingOver(variables, [1]));
   const deviations = apply('sub', scaled, joined({ significand: mean, exponent: apply('neg', exponent) }));
   const weighted = weights ? apply('mul', deviations, weights) : deviations;
-  return { significand: matmul(weighted, transposed(deviations)), exponent };
+  return { significand: matmul(weighted, transposed(conjugate(deviations))), exponent };
 }
 
 /** As in NumPy, one variable gives a 0-d result. */
@@ -120,6 +124,7 @@ export function cov(x: unknown, ...given: unknown[]): Node {
   const count = variables.shape[1];
   const [frequencies, importances] = (['fWeights', 'aWeights'] as const).map((name) => {
     const weights = options[name] === undefined ? undefined : take(operandOf('cov', options[name]));
+    if (weights) checkReal('cov', weights.dtype);
     if (!weights || sameShape(weights.shape, [count])) return weights && reshape(weights, [1, count]);
     throw new ShapeError(`cov: ${name} has one for each of ${count} observations, not ${formatShape(weights.shape)}`);
   });

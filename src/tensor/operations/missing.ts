@@ -2,6 +2,7 @@
 import { powerOfTwoAbove } from '../../core/counts.ts';
 import { isInexact, partOf } from '../../core/dtype.ts';
 import { sizeOf } from '../../core/shape.ts';
+import { squaredMagnitude } from '../../expr/complex.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
 import { constant, int } from '../../expr/leaves.ts';
 import type { Node, Reducer } from '../../expr/node.ts';
@@ -50,7 +51,7 @@ export function extremeOfPresent(reducer: Reducer, values: Node, missing: Node, 
 export function weightedMean(values: Node, weights: Node, total: Node, axes: readonly number[]): Node {
   const scale = constant(
     0.25 / powerOfTwoAbove(Math.max(sizeOf(axes.map((axis) => values.shape[axis])), 1)),
-    total.dtype,
+    partOf(total.dtype),
   );
   const [plain, scaled] = [values, apply('mul', values, scale)].map((terms) =>
     reduce('sum', apply('mul', terms, weights), axes),
@@ -85,6 +86,6 @@ export function spreadOfPresent(
   const model =
     operation === 'std'
       ? apply('mul', rootOfSquares(halves, reducing), apply('rsqrt', divisor))
-      : apply('div', reduce('sum', apply('square', halves), axes), divisor);
+      : apply('div', reduce('sum', squaredMagnitude(halves), axes), divisor);
   return withDerivativesOf(model, spread);
 }

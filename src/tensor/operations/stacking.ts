@@ -1,11 +1,11 @@
 // Joins that first give their parts more axes, and nested arrays that hold tensors.
-import type { DType } from '../../core/dtype.ts';
+import { type DType, isFloat } from '../../core/dtype.ts';
 import { ShapeError } from '../../core/errors.ts';
 import { type Shape, checkLimits, formatShape, maxRank, sameShape } from '../../core/shape.ts';
 import type { Node } from '../../expr/node.ts';
 import { concat, reshape } from '../../expr/views.ts';
 import { Handle } from '../operands/handle.ts';
-import { commonType, isNode, nodeIn, operandOf, typed } from '../operands/operand.ts';
+import { commonType, isWeak, nodeIn, operandOf, typed } from '../operands/operand.ts';
 import { dataNode } from './generators.ts';
 import { partsOf } from './joins.ts';
 
@@ -49,7 +49,8 @@ export function nestedNode(given: unknown[], dtype: DType | 'stored' | undefined
   const operands = dtype
     ? leaves.map((leaf) => dataNode(operation, leaf, dtype, float))
     : leaves.map((leaf) => operandOf(operation, leaf));
-  const common = operands.some((operand) => isNode(operand) && !operand.weak) ? commonType(operands) : float;
+  const met = commonType(operands);
+  const common = isFloat(met) && operands.every(isWeak) ? float : met;
   const nodes = operands.map((operand) => nodeIn(operation, operand, common));
   let next = 0;
   const shapeOf = (value: unknown, path: readonly number[]): Shape => {
