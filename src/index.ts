@@ -1,5 +1,6 @@
 // The public surface.
 export type { AnyFloat, ComplexType, DType, FloatType, HalfType, IntegerType } from './core/dtype.ts';
+export type { ComplexNumber } from './core/elements.ts';
 export {
   ConvergenceError,
   DTypeError,
@@ -24,7 +25,6 @@ export { type Settings, configure } from './scheduler/settings.ts';
 export { type Stats, stats } from './scheduler/stats.ts';
 
 export { Tensor } from './tensor/tensor.ts';
-export { Complex, type ComplexLike, type ComplexNumber, complex } from './tensor/complex.ts';
 export * from './tensor/functions/index.ts';
 /** Counter-based random numbers: a seed gives the same draws on every device. */
 export * as random from './tensor/functions/random.ts';

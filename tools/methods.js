@@ -31,15 +31,15 @@ function noteOrigins(file, statement) {
   for (const element of elements) origins.set(element.name.text, { path });
 }
 
-/** The method for a function whose first parameter is a `TensorLike` or an `Integral`. */
+/** The method for a function whose first parameter is a `TensorLike`, or one of a narrower kind. */
 function methodOf({ name, jsDoc, typeParameters = [], parameters: [self, ...rest], type }) {
   const selfType = self?.type.getText();
   const variable = typeParameters.find((parameter) => parameter.name.text === selfType);
   const bound = variable?.constraint.getText() ?? selfType;
-  if (!['TensorLike', 'Integral'].includes(bound) || self.dotDotDotToken) return undefined;
+  if (!['TensorLike', 'Integral', 'ComplexValued'].includes(bound) || self.dotDotDotToken) return undefined;
   const texts = (nodes) => nodes.map((node) => node.getText());
   const others = texts(typeParameters.filter((parameter) => parameter !== variable));
-  const list = [...(bound === 'Integral' ? ['this: Integral'] : []), ...texts(rest)];
+  const list = [...(bound === 'TensorLike' ? [] : [`this: ${bound}`]), ...texts(rest)];
   let signature = `${others.length > 0 ? `<${others}>` : ''}(${list}): ${type.getText()};`;
   if (variable) {
     signature = signature

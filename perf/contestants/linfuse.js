@@ -70,8 +70,9 @@ export async function prepare(workload, task) {
 
     async digest() {
       if (workload.libraries) await checkLibraryRuns(call);
-      const values =
-        result instanceof lf.Complex ? lf.stack([result.re, result.im], -1) : (workload.compared?.(result) ?? result);
+      const values = result.dtype?.startsWith('complex')
+        ? lf.stack([result.re, result.im], -1)
+        : (workload.compared?.(result) ?? result);
       const samples = values.flatten().take(lf.tensor(Int32Array.from(samplePositions(values.size))));
       const magnitude = values.abs().mean();
       await lf.toHost(samples, magnitude);

@@ -18,7 +18,11 @@ interface Rules {
 }
 
 const zeroLike = ({ dtype }: Node): Node => constant(0, dtype);
-const asPart = (part: number, change: Node): Node => fromParts([change, change].with(1 - part, zeroLike(change)));
+
+/** A real change as that of the real (0) or the imaginary (1) part alone. */
+export function asPart(part: number, change: Node): Node {
+  return fromParts([change, change].with(1 - part, zeroLike(change)));
+}
 
 function ofPart(part: number): Rules {
   return { forward: (change) => partsOf(change)[part], reverse: (change) => asPart(part, change) };

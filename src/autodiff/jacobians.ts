@@ -1,8 +1,10 @@
 // Whole Jacobians and Hessians, a row or a column at a time.
+import { type ComplexType, isComplex, partOf } from '../core/dtype.ts';
 import { checkChoice } from '../core/options.ts';
 import { checkLimits } from '../core/shape.ts';
 import { refuseSurplus } from '../core/surplus.ts';
-import { apply, convert } from '../expr/elementwise.ts';
+import { fromParts } from '../expr/complex.ts';
+import { apply, convert, partsOf } from '../expr/elementwise.ts';
 import { constant, indices } from '../expr/leaves.ts';
 import { type Node, release, retain } from '../expr/node.ts';
 import { concat, permute, reshape } from '../expr/views.ts';
@@ -10,6 +12,7 @@ import { evaluate } from '../scheduler/index.ts';
 import { checkFunction, optionsArgument } from '../tensor/operands/checks.ts';
 import { activeTrace } from '../tensor/operands/trace.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
+import { asPart } from './complex.ts';
 import { forward } from './forward.ts';
 import { type Arguments, type GradOptions, type Gradient, type Positions, grad } from './gradients.ts';
 import { type AnyFunction, type Recorded, checkPositions, recordCall, tensorOf } from './recorded.ts';
@@ -23,26 +26,49 @@ export interface JacobianOptions<P extends Positions = Positions> extends GradOp
 }
 
 /** `Outer`, with an `Inner` in place of each tensor. */
-export type Nest<Outer, Inner> = Outer extends Tensor ? Inner : { [Key in keyof Outer]: Nest<Outer[Key], Inner> };
+export type Nest<Outer, Inner> =
+  Outer extends Tensor<ComplexType>
+    ? OfComplex<Inner>
+    : Outer extends Tensor
+      ? Inner
+      : { [Key in keyof Outer]: Nest<Outer[Key], Inner> };
+
+/** The derivatives of a complex result: by a complex argument, the gradient of each part. */
+type OfComplex<Inner> =
+  Inner extends Tensor<ComplexType>
+    ? { re: Inner; im: Inner }
+    : Inner extends Tensor
+      ? Tensor<ComplexType>
+      : { [Key in keyof Inner]: OfComplex<Inner[Key]> };
 
 /** More passes than this are evaluated one by one, so that they share their kernels. */
 const fusedPasses = 8;
 
 const elementsOf = (nodes: readonly Node[]): number => nodes.reduce((sum, { size }) => sum + size, 0);
 
-/** For each source and each target, the derivatives of all passes from that source, as [source's size, target's size]. */
+const placesOfParts = ({ dtype }: Node): number[] => (isComplex(dtype) ? [0, 1] : [0]);
+
+/** A change of 1 in one part of one element. */
+function unitOf({ size, shape, dtype }: Node, element: number, part: number): Node {
+  const unit = reshape(convert(apply('eq', indices(size), constant(element, 'int32')), partOf(dtype)), shape);
+  return isComplex(dtype) ? asPart(part, unit) : unit;
+}
+
+/**
+ * For each source, each of its parts and each target, the derivatives of all passes from there, as [source's size,
+ * target's size].
+ */
 function blocksOf(
   sweep: typeof forward,
   { tape }: Recorded,
   sources: readonly Node[],
   targets: readonly Node[],
-): Node[][] {
+): Node[][][] {
   const apart = elementsOf(sources) > fusedPasses && !activeTrace;
-  return sources.map((source) => {
-    const { size, shape, dtype } = source;
+  const from = (source: Node, part: number): Node[] => {
+    const { size } = source;
     const passes = Array.from({ length: size }, (_, element) => {
-      const unit = reshape(convert(apply('eq', indices(size), constant(element, 'int32')), dtype), shape);
-      const found = sweep(tape, [[source, unit]], targets, retain);
+      const found = sweep(tape, [[source, unitOf(source, element, part)]], targets, retain);
       if (apart) evaluate(found);
       return found;
     });
@@ -52,7 +78,8 @@ function blocksOf(
     });
     for (const found of passes) found.forEach(release);
     return blocks;
-  });
+  };
+  return sources.map((source) => placesOfParts(source).map((part) => from(source, part)));
 }
 
 function jacobianOf(operation: string, recorded: Recorded, mode: JacobianOptions['mode']): unknown {
@@ -64,9 +91,18 @@ function jacobianOf(operation: string, recorded: Recorded, mode: JacobianOptions
   const blocks = forwards
     ? blocksOf(forward, recorded, input.nodes, output.nodes)
     : blocksOf(reverse, recorded, output.nodes, input.nodes);
-  const block = (to: number, from: number): Tensor => {
-    const matrix = forwards ? permute(blocks[from][to], [1, 0]) : blocks[to][from];
-    return tensorOf(convert(reshape(matrix, shapes[to][from]), output.nodes[to].dtype));
+  const block = (to: number, from: number): unknown => {
+    const [result, argument] = [output.nodes[to], input.nodes[from]];
+    const real = (ofResult: number, byArgument: number): Node => {
+      const matrix = forwards
+        ? permute(partsOf(blocks[from][byArgument][to])[ofResult], [1, 0])
+        : partsOf(blocks[to][ofResult][from])[byArgument];
+      return convert(reshape(matrix, shapes[to][from]), partOf(result.dtype));
+    };
+    const gradients = placesOfParts(result).map((i) => fromParts(placesOfParts(argument).map((j) => real(i, j))));
+    // A function of complex numbers need not be analytic, so each of its parts has a gradient of its own.
+    if (!isComplex(result.dtype) || !isComplex(argument.dtype)) return tensorOf(fromParts(gradients));
+    return { re: tensorOf(gradients[0]), im: tensorOf(gradients[1]) };
   };
   return output.rebuilt(output.nodes.map((_, to) => input.rebuilt(input.nodes.map((__, from) => block(to, from)))));
 }

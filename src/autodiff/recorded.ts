@@ -1,5 +1,5 @@
 // One call of a user's function, on a tape.
-import { isFloat, isInexact } from '../core/dtype.ts';
+import { checkReal, isComplex, isFloat, isInexact } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
 import { formatShape, sameShape } from '../core/shape.ts';
 import { convert } from '../expr/elementwise.ts';
@@ -124,6 +124,7 @@ export function seedsFor(
 ): [Node, Node][] {
   return nodes.map((node, i) => {
     const operand = operandOf(operation, given[i]);
+    if (isNode(operand) && !isComplex(node.dtype)) checkReal(`${operation}: ${what} of a real value`, operand.dtype);
     const seed = isNode(operand) ? convert(operand, node.dtype) : nodeIn(operation, operand, node.dtype);
     if (sameShape(seed.shape, node.shape)) return [node, seed];
     throw new ShapeError(

@@ -1,13 +1,12 @@
 // Tensors in arrays and records, as gradients and optimisers take and give them.
 import { DTypeError, ShapeError, describeValue } from '../core/errors.ts';
-import type { Complex } from '../tensor/complex.ts';
-import { isTypedArray } from '../tensor/operands/data.ts';
+import { isComplexRecord, isTypedArray } from '../tensor/operands/data.ts';
 import { checkDepth, fieldsOf, isComposite, isRecord, mapLeaves } from '../tensor/operands/structure.ts';
 import type { TypedArray } from '../tensor/operands/types.ts';
 import { Tensor } from '../tensor/tensor.ts';
 
 /** The same arrays and records, with a tensor for each tensor, number or array of numbers. */
-export type AsTensors<T> = T extends Tensor | Complex
+export type AsTensors<T> = T extends Tensor
   ? T
   : T extends number | TypedArray | readonly number[] | readonly (readonly number[])[]
     ? Tensor
@@ -32,21 +31,27 @@ class Place {
   }
 }
 
-function holdsNumbers(value: unknown): boolean {
+function firstOf(value: unknown): unknown {
   let first = value;
   for (let depth = 0; Array.isArray(first) && depth < 64; depth++) [first] = first;
+  return first;
+}
+
+function holdsNumbers(value: unknown): boolean {
   return (
-    typeof first === 'number' &&
+    typeof firstOf(value) === 'number' &&
     (!Array.isArray(value) || value.every((item) => typeof item === 'number' || Array.isArray(item)))
   );
 }
 
-export function flatten(operation: string, value: unknown): Flattened {
+/** Where `model` has a leaf, `{ re, im }` and arrays of those are one too, and no records. */
+export function flatten(operation: string, value: unknown, model?: Pick<Flattened, 'paths'>): Flattened {
   const leaves: unknown[] = [];
   const paths: string[] = [];
   const outline = (part: unknown, path: readonly (string | number)[]): unknown => {
     checkDepth(operation, path.length);
-    if (part instanceof Tensor || isTypedArray(part) || holdsNumbers(part)) {
+    const isComplex = isComplexRecord(firstOf(part)) && model?.paths.includes(path.join('.'));
+    if (part instanceof Tensor || isTypedArray(part) || holdsNumbers(part) || isComplex) {
       paths.push(path.join('.'));
       return new Place(leaves.push(part) - 1);
     }
@@ -76,7 +81,7 @@ export function leavesLike(
   value: unknown,
   model: Pick<Flattened, 'paths'>,
 ): unknown[] {
-  const { leaves, paths } = flatten(operation, value);
+  const { leaves, paths } = flatten(operation, value, model);
   if (paths.length === model.paths.length && paths.every((path, i) => path === model.paths[i])) return [...leaves];
   const byPath = new Map(paths.map((path, i) => [path, leaves[i]]));
   if (paths.length === model.paths.length && model.paths.every((path) => byPath.has(path))) {

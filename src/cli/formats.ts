@@ -1,5 +1,5 @@
 // A result as the bytes of each format.
-import { isBool, isFloat } from '../core/dtype.ts';
+import { isBool, isComplex } from '../core/dtype.ts';
 import { exactValuesOf } from '../core/elements.ts';
 import { ShapeError } from '../core/errors.ts';
 import type { HostArray } from '../core/host-array.ts';
@@ -29,7 +29,8 @@ export function* encodeJson(fields: object, key: string, { shape, dtype, data }:
   let text = `${jsonOf(fields).slice(0, -1)},${jsonOf(key)}:`;
   const values = exactValuesOf(dtype, data);
   let position = 0;
-  const next = (): string => {
+  const next = (): string => (isComplex(dtype) ? `{"re":${nextReal()},"im":${nextReal()}}` : nextReal());
+  const nextReal = (): string => {
     const value = values[position++];
     return isBool(dtype) ? String(value !== 0) : Number.isFinite(Number(value)) ? String(value) : `"${value}"`;
   };
@@ -60,13 +61,9 @@ export function encode(format: Format, { array, columns }: Result): Iterable<Uin
     );
   }
   if (format === 'mtx') {
-    const style = {
-      layout: 'array',
-      field: isFloat(dtype) ? 'real' : 'integer',
-      symmetry: 'general',
-      comment: undefined,
-    } as const;
-    return encodeMatrixMarket('the result', denseToWrite('the result', [array]), style);
+    const matrix = denseToWrite('the result', array);
+    const style = { layout: 'array', field: matrix.field, symmetry: 'general', comment: undefined } as const;
+    return encodeMatrixMarket('the result', matrix, style);
   }
   if (array.data.length === 0 && !columns) return [];
   return encodeCsv('the result', { data: array, columns }, format === 'tsv' ? '\t' : ',');

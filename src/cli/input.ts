@@ -1,5 +1,5 @@
 // Files and standard input as operands. A file's format is known by its content, so its name does not matter.
-import { type DType, bytesPerElement, isFullFloat } from '../core/dtype.ts';
+import { type DType, bytesPerElement, isComplex, isFullFloat } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ParseError, ShapeError } from '../core/errors.ts';
 import { nodeModule } from '../core/platform.ts';
 import { readWhole } from '../core/whole-file.ts';
@@ -10,7 +10,6 @@ import type { HostTable } from '../io/host-table.ts';
 import { concatBytes, startsWith } from '../io/input/bytes.ts';
 import type { WantedType } from '../io/input/convert.ts';
 import { decodeMatrixMarket } from '../io/matrix-market-files.ts';
-import { toTensor } from '../io/numpy-files.ts';
 import { type NpyContent, decodeContent } from '../io/numpy/content.ts';
 import { decodeNpz, isSparseMatrix, listArrays } from '../io/numpy/npz.ts';
 import { decodeSparseNpz } from '../io/numpy/sparse-npz.ts';
@@ -18,7 +17,7 @@ import { type CsvTable, toTable } from '../io/table.ts';
 import { gunzip, isGzip } from '../io/zip/gzip.ts';
 import { listZip } from '../io/zip/read.ts';
 import { SparseMatrix } from '../sparse/matrix.ts';
-import type { Complex } from '../tensor/complex.ts';
+import { fromHostArray } from '../tensor/host.ts';
 import { Tensor } from '../tensor/tensor.ts';
 import { columnOf, list } from './options.ts';
 
@@ -34,7 +33,7 @@ const tableOptions = [
 ] as const;
 
 export interface Input {
-  readonly value: Tensor | Complex | SparseMatrix;
+  readonly value: Tensor | SparseMatrix;
   /** The names of a table's columns, where it has any. */
   readonly columns?: readonly string[];
 }
@@ -149,7 +148,7 @@ function inputOf(source: string, content: NpyContent, part?: string): Input {
     return inputOfTable(toTable(content), part === undefined ? undefined : firstThatExists(find, part));
   }
   checkNoPart(source, part);
-  return { value: toTensor(content, {}) };
+  return { value: fromHostArray(content) };
 }
 
 /** One column keeps its own type, and several share that of `data`. */
@@ -179,6 +178,6 @@ function firstThatExists<Found>(decode: (columns: (string | number)[]) => Found,
 
 /** The value of an input, unless it is complex. */
 export function realOf(place: string, { value }: Input): Tensor | SparseMatrix {
-  if (value instanceof Tensor || value instanceof SparseMatrix) return value;
+  if (!isComplex(value.dtype)) return value;
   throw new ParseError(`${sourceOf(place)}: it is complex, and solve takes real systems`);
 }

@@ -18,6 +18,15 @@ import {
 /** A real element, exactly. */
 export type Exact = number | bigint;
 
+/** One complex element in JavaScript. */
+export interface ComplexNumber {
+  readonly re: number;
+  readonly im: number;
+}
+
+/** An element of any type, exactly. */
+export type Scalar = Exact | ComplexNumber;
+
 const halfValues = new Map<HalfType, Float32Array>();
 
 /** The value of each pattern of 16 bits. */
@@ -69,6 +78,15 @@ export function numbersOf(dtype: DType, storage: StorageArray): StorageArray {
 
 export function exactValuesOf(dtype: DType, storage: StorageArray): ArrayLike<Exact> & Iterable<Exact> {
   return isLong(dtype) ? longsOf(dtype, storage) : numbersOf(dtype, storage);
+}
+
+export function complexAt(storage: StorageArray, place: number): ComplexNumber {
+  return { re: storage[2 * place], im: storage[2 * place + 1] };
+}
+
+export function scalarsOf(dtype: DType, storage: StorageArray): Scalar[] {
+  if (!isComplex(dtype)) return Array.from(exactValuesOf(dtype, storage));
+  return Array.from({ length: countOf(dtype, storage) }, (_, place) => complexAt(storage, place));
 }
 
 /** Writes real numbers as elements. Floats round. For any other type they must be in its range, and lose their fractions. */

@@ -1,6 +1,6 @@
 // Arrays as text, in NumPy's manner: nested brackets, aligned columns, and only the edges of a large one.
-import { type DType, isBool, isFloat, precisionOf, roundTo } from './dtype.ts';
-import type { Exact } from './elements.ts';
+import { type DType, isBool, isComplex, isFloat, partOf, precisionOf, roundTo } from './dtype.ts';
+import type { ComplexNumber, Scalar } from './elements.ts';
 import { type Shape, formatShape, sizeOf } from './shape.ts';
 
 const mostShown = 1000;
@@ -61,8 +61,18 @@ function floatCells(values: readonly number[], dtype: DType): string[] {
   });
 }
 
+/** Texts such as `-1.5 + 0.25i`. The real parts share a notation, and so do the imaginary ones. */
+function complexCells(values: readonly ComplexNumber[], part: DType): string[] {
+  const [real, imaginary] = [values.map(({ re }) => re), values.map(({ im }) => Math.abs(im))].map((parts) =>
+    cellsOf(parts, part),
+  );
+  const signOf = ({ im }: ComplexNumber): string => (im < 0 || Object.is(im, -0) ? '-' : '+');
+  return values.map((value, i) => `${real[i]} ${signOf(value)} ${imaginary[i].replace(/ *$/, 'i$&')}`);
+}
+
 /** Texts of one width. */
-export function cellsOf(values: readonly Exact[], dtype: DType): string[] {
+export function cellsOf(values: readonly Scalar[], dtype: DType): string[] {
+  if (isComplex(dtype)) return complexCells(values as readonly ComplexNumber[], partOf(dtype));
   const cells = isFloat(dtype)
     ? floatCells(values as readonly number[], dtype)
     : values.map((value) => String(isBool(dtype) ? value !== 0 : value));
@@ -79,39 +89,23 @@ function wrapped(items: readonly string[], indent: number): string {
 }
 
 /** The frame that gives an array's shape and type, around its elements or a word on why they are not shown. */
-export function describeArray(shape: Shape, dtype: DType, body: string, name: string = 'tensor'): string {
-  return `${name}(${body}, shape=${formatShape(shape)}, dtype=${dtype})`;
+export function describeArray(shape: Shape, dtype: DType, body: string): string {
+  return `tensor(${body}, shape=${formatShape(shape)}, dtype=${dtype})`;
 }
 
-/** Texts such as `-1.5 + 0.25i`, of one width. */
-export function complexCells(re: readonly Exact[], im: readonly Exact[], dtype: DType): string[] {
-  const magnitudes = cellsOf(
-    im.map((part) => Math.abs(part as number)),
-    dtype,
-  ).map((cell) => cell.replace(/ *$/, 'i$&'));
-  return cellsOf(re, dtype).map((cell, i) => `${cell} ${im[i] < 0 ? '-' : '+'} ${magnitudes[i]}`);
-}
-
-/** `values` are the elements at `shownIndices(shape)`, in row-major order. With `imaginary` they are real parts. */
-export function formatArray(
-  shape: Shape,
-  dtype: DType,
-  values: ArrayLike<Exact>,
-  imaginary?: ArrayLike<Exact>,
-): string {
-  const name = imaginary ? 'complex' : 'tensor';
-  if (sizeOf(shape) === 0) return describeArray(shape, dtype, '[]', name);
+/** `values` are the elements at `shownIndices(shape)`, in row-major order. */
+export function formatArray(shape: Shape, dtype: DType, values: readonly Scalar[]): string {
+  if (sizeOf(shape) === 0) return describeArray(shape, dtype, '[]');
   const shown = shownIndices(shape);
-  const real = Array.from(values);
-  const cells = imaginary ? complexCells(real, Array.from(imaginary), dtype) : cellsOf(real, dtype);
+  const cells = cellsOf(values, dtype);
   let next = 0;
   const block = (axis: number): string => {
     if (axis === shape.length) return cells[next++];
     const items = shown[axis].map(() => block(axis + 1));
     if (items.length < shape[axis]) items.splice(items.length / 2, 0, '...');
-    const indent = name.length + axis + 2;
+    const indent = 'tensor(['.length + axis;
     const lineBreaks = '\n'.repeat(shape.length - axis - 1);
     return `[${lineBreaks ? items.join(`,${lineBreaks}${' '.repeat(indent)}`) : wrapped(items, indent)}]`;
   };
-  return describeArray(shape, dtype, block(0), name);
+  return describeArray(shape, dtype, block(0));
 }

@@ -134,6 +134,13 @@ function workingType(name: OperatorName, { typing, predicate, complex, gives }: 
   return predicate ? 'int32' : defaultInteger;
 }
 
+/** By repeated squaring, with no loop in the kernel. */
+function wholePower(base: Node, exponent: number): Node {
+  if (exponent === 1) return base;
+  const even = wholePower(apply('square', base), exponent >> 1);
+  return exponent % 2 === 1 ? apply('mul', even, base) : even;
+}
+
 /** Small constant powers, by operators that give `pow`'s special values at a fraction of its cost. */
 function constantPower(base: Node, exponent: number | undefined): Node | undefined {
   if (exponent === 1) return base;
@@ -142,6 +149,8 @@ function constantPower(base: Node, exponent: number | undefined): Node | undefin
   if (exponent === 3) return apply('mul', apply('square', base), base);
   if (exponent === 4) return apply('square', apply('square', base));
   if (exponent === -1 && isInexact(base.dtype)) return apply('reciprocal', base);
+  if (isComplex(base.dtype) && exponent && Number.isInteger(exponent) && Math.abs(exponent) <= 100)
+    return wholePower(exponent < 0 ? apply('reciprocal', base) : base, Math.abs(exponent));
   if (exponent !== 0.5 || !isFloat(base.dtype)) return undefined;
   const lowest = apply('eq', base, constant(-Infinity, base.dtype));
   return apply('where', lowest, constant(Infinity, base.dtype), apply('abs', apply('sqrt', base)));

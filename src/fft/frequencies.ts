@@ -1,8 +1,7 @@
 // Which frequency lies where in a transform.
-import type { DefaultFloat, FloatType } from '../core/dtype.ts';
+import type { DType, DefaultFloat, FloatType } from '../core/dtype.ts';
 import { LinfuseError } from '../core/errors.ts';
 import { refuseSurplus } from '../core/surplus.ts';
-import { Complex } from '../tensor/complex.ts';
 import { arange } from '../tensor/functions/making.ts';
 import {
   type Axes,
@@ -61,25 +60,21 @@ export function rfftfreq<D extends FloatType = DefaultFloat>(
   return frequencies('rfftfreq', n, options, (length) => arange(Math.floor(length / 2) + 1, { dtype: 'int32' }));
 }
 
-function shifted(operation: string, x: unknown, given: unknown, direction: number): Tensor | Complex {
-  const values = x instanceof Complex ? x : new Tensor(nodeFrom(operation, x));
+function shifted<D extends DType>(operation: string, x: unknown, given: unknown, direction: number): Tensor<D> {
+  const values = new Tensor<D>(nodeFrom(operation, x));
   const axes = axesArgument(operation, given, values.ndim);
   const shifts = axes.map((axis) => direction * Math.floor(values.shape[axis] / 2));
   return axes.length === 0 ? values : values.roll(shifts, axes);
 }
 
 /** A spectrum with its zero frequency moved to the middle, along some axes or all. */
-export function fftshift<D extends FloatType>(x: Complex<D>, axes?: Axes): Complex<D>;
-export function fftshift<T extends TensorLike>(x: T, axes?: Axes): Tensor<Same<KindOf<T>>>;
-export function fftshift(x: unknown, axes?: Axes): Tensor | Complex {
+export function fftshift<T extends TensorLike>(x: T, axes?: Axes): Tensor<Same<KindOf<T>>> {
   refuseSurplus('fftshift', arguments, 2);
   return shifted('fftshift', x, axes, 1);
 }
 
 /** The inverse of `fftshift`, from which it differs for odd lengths. */
-export function ifftshift<D extends FloatType>(x: Complex<D>, axes?: Axes): Complex<D>;
-export function ifftshift<T extends TensorLike>(x: T, axes?: Axes): Tensor<Same<KindOf<T>>>;
-export function ifftshift(x: unknown, axes?: Axes): Tensor | Complex {
+export function ifftshift<T extends TensorLike>(x: T, axes?: Axes): Tensor<Same<KindOf<T>>> {
   refuseSurplus('ifftshift', arguments, 2);
   return shifted('ifftshift', x, axes, -1);
 }

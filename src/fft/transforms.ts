@@ -1,18 +1,18 @@
 // NumPy's discrete Fourier transforms.
-import type { FloatType } from '../core/dtype.ts';
+import { type FloatType, isComplex } from '../core/dtype.ts';
 import { DTypeError, ShapeError } from '../core/errors.ts';
 import { type Shape, formatShape } from '../core/shape.ts';
 import { refuseSurplus } from '../core/surplus.ts';
-import { apply } from '../expr/elementwise.ts';
+import { conjugate } from '../expr/complex.ts';
+import { apply, partsOf } from '../expr/elementwise.ts';
 import { constant, indices } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
 import { concat, reshape, slice } from '../expr/views.ts';
-import { type Complex, type ComplexLike, type PartOf, complex, fromPair, partsOf } from '../tensor/complex.ts';
-import { floatNodes } from '../tensor/operands/operand.ts';
+import { inexactNodes } from '../tensor/operands/operand.ts';
+import type { Complex } from '../tensor/functions/complex.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
-import type { Pair } from '../tensor/operations/complex-arithmetic.ts';
 import { resized } from '../tensor/operations/fourier/lengths.ts';
-import { halfTransform, inverseTransform, transform } from '../tensor/operations/fourier/transform.ts';
+import { halfTransform, transform } from '../tensor/operations/fourier/transform.ts';
 import { Tensor } from '../tensor/tensor.ts';
 import {
   type FftOptions,
@@ -24,7 +24,7 @@ import {
 } from './options.ts';
 
 /** The float type in which an operand is transformed. */
-type Precision<T> = Floating<KindOf<PartOf<T>>>;
+type Precision<T> = Floating<KindOf<T>>;
 type Reader = (operation: string, shape: Shape, options: unknown) => Request;
 
 const twoAxes: Reader = (operation, shape, options) => severalAxes(operation, shape, options, 2);
@@ -45,34 +45,14 @@ function scaleOf(
   return 1 / (norm === 'ortho' ? Math.sqrt(length) : (norm === 'backward') === inverse ? length : 1);
 }
 
-function along(
-  operation: string,
-  parts: readonly Node[],
-  axis: number,
-  length: number,
-  norm: Normalization,
-  inverse: boolean,
-): Pair {
-  const scale = scaleOf(operation, parts[0], axis, length, norm, inverse);
-  const fitted = parts.map((part) => resized(operation, part, axis, length));
-  return (inverse ? inverseTransform : transform)(fitted, axis, scale);
-}
-
 /** Along the first `count` of the axes. */
-function alongEach(
-  operation: string,
-  parts: readonly Node[],
-  request: Request,
-  count: number,
-  inverse: boolean,
-): readonly Node[] {
+function alongEach(operation: string, values: Node, request: Request, count: number, inverse: boolean): Node {
   const { axes, lengths, norm } = request;
-  return axes
-    .slice(0, count)
-    .reduceRight(
-      (done, axis, i) => along(operation, done, axis, lengths?.[i] ?? done[0].shape[axis], norm, inverse),
-      parts,
-    );
+  return axes.slice(0, count).reduceRight((done, axis, i) => {
+    const length = lengths?.[i] ?? done.shape[axis];
+    const scale = scaleOf(operation, done, axis, length, norm, inverse);
+    return transform(resized(operation, done, axis, length), axis, { scale, inverse });
+  }, values);
 }
 
 function complexToComplex<D extends FloatType>(
@@ -82,29 +62,30 @@ function complexToComplex<D extends FloatType>(
   read: Reader,
   inverse: boolean,
 ): Complex<D> {
-  const parts = floatNodes(operation, partsOf(x));
-  const request = read(operation, parts[0].shape, options);
-  return fromPair(alongEach(operation, parts, request, request.axes.length, inverse) as Pair);
+  const [values] = inexactNodes(operation, [x]);
+  const request = read(operation, values.shape, options);
+  return new Tensor(alongEach(operation, values, request, request.axes.length, inverse));
 }
 
-function realToComplex<D extends FloatType>(operation: string, x: unknown, options: unknown, read: Reader): Complex<D> {
-  if (partsOf(x).length > 1) {
+function realToComplex(operation: string, x: unknown, options: unknown, read: Reader): Node {
+  const [real] = inexactNodes(operation, [x]);
+  if (isComplex(real.dtype)) {
     throw new DTypeError(
       `${operation}: it takes real values, not complex ones: use ${operation.replace(/[rh](?=fft)/, '')}, or pass .re`,
     );
   }
-  const [real] = floatNodes(operation, [x]);
   const request = read(operation, real.shape, options);
   const last = request.axes.length - 1;
   const axis = request.axes[last];
   const length = request.lengths?.[last] ?? real.shape[axis];
   const scale = scaleOf(operation, real, axis, length, request.norm, false);
   const half = halfTransform(resized(operation, real, axis, length), axis, scale);
-  return fromPair(alongEach(operation, half, request, last, false) as Pair);
+  return alongEach(operation, half, request, last, false);
 }
 
 /** Hartley's form of a spectrum that is given up to its middle: the real less the imaginary part, at all `length` frequencies. */
-function hartleyForm(operation: string, [re, im]: readonly Node[], axis: number, length: number): Node {
+function hartleyForm(operation: string, spectrum: Node, axis: number, length: number): Node {
+  const [re, im] = partsOf(spectrum);
   const { shape, dtype } = re;
   const twice = apply('mul', indices(shape[axis]), constant(2, 'int32'));
   const paired = apply('and', apply('gt', twice, constant(0, 'int32')), apply('lt', twice, constant(length, 'int32')));
@@ -120,35 +101,35 @@ function hartleyForm(operation: string, [re, im]: readonly Node[], axis: number,
 }
 
 function complexToReal<D extends FloatType>(operation: string, x: unknown, options: unknown, read: Reader): Tensor<D> {
-  const parts = floatNodes(operation, partsOf(x));
-  const request = read(operation, parts[0].shape, options);
+  const [values] = inexactNodes(operation, [x]);
+  const request = read(operation, values.shape, options);
   const last = request.axes.length - 1;
   const axis = request.axes[last];
   const length = request.lengths?.[last];
   if (length === undefined) {
-    const count = parts[0].shape[axis];
+    const count = values.shape[axis];
     const choices =
       count > 1 ? `: ${count} frequencies come from ${2 * count - 2} values or from ${2 * count - 1}` : '';
     throw new ShapeError(
       `${operation}: it needs { ${read === oneAxis || read === reversedAxis ? 'n' : 's'} }, the size of the signal${choices}`,
     );
   }
-  const kept = parts.map((part) => resized(operation, part, axis, halfOf(length)));
+  const kept = resized(operation, values, axis, halfOf(length));
   const half = alongEach(operation, kept, request, last, true);
-  const scale = scaleOf(operation, half[0], axis, length, request.norm, true);
+  const scale = scaleOf(operation, half, axis, length, request.norm, true);
   // Hartley's transform is its own inverse, and comes from a real one in the forward direction.
   const spectrum = halfTransform(hartleyForm(operation, half, axis, length), axis, scale);
   return new Tensor<D>(hartleyForm(operation, spectrum, axis, length));
 }
 
 /** The discrete Fourier transform along an axis, the last by default, of any length. Other axes are a batch. */
-export function fft<T extends ComplexLike>(x: T, options?: FftOptions): Complex<Precision<T>> {
+export function fft<T extends TensorLike>(x: T, options?: FftOptions): Complex<Precision<T>> {
   refuseSurplus('fft', arguments, 2);
   return complexToComplex('fft', x, options, oneAxis, false);
 }
 
 /** The inverse of `fft`. */
-export function ifft<T extends ComplexLike>(x: T, options?: FftOptions): Complex<Precision<T>> {
+export function ifft<T extends TensorLike>(x: T, options?: FftOptions): Complex<Precision<T>> {
   refuseSurplus('ifft', arguments, 2);
   return complexToComplex('ifft', x, options, oneAxis, true);
 }
@@ -156,11 +137,11 @@ export function ifft<T extends ComplexLike>(x: T, options?: FftOptions): Complex
 /** The first `floor(n / 2) + 1` frequencies of the transform of real values. The others are their conjugates. */
 export function rfft<T extends TensorLike>(x: T, options?: FftOptions): Complex<Precision<T>> {
   refuseSurplus('rfft', arguments, 2);
-  return realToComplex('rfft', x, options, oneAxis);
+  return new Tensor(realToComplex('rfft', x, options, oneAxis));
 }
 
 /** The inverse of `rfft`. It needs `n`, since signals of two lengths have as many frequencies. */
-export function irfft<T extends ComplexLike>(x: T, options: FftOptions & { n: number }): Tensor<Precision<T>> {
+export function irfft<T extends TensorLike>(x: T, options: FftOptions & { n: number }): Tensor<Precision<T>> {
   refuseSurplus('irfft', arguments, 2);
   return complexToReal('irfft', x, options, oneAxis);
 }
@@ -172,25 +153,25 @@ const reversedAxis: Reader = (operation, shape, options) => {
 };
 
 /** The real transform of a signal with Hermitian symmetry, from its first half. It needs `n`, as `irfft` does. */
-export function hfft<T extends ComplexLike>(x: T, options: FftOptions & { n: number }): Tensor<Precision<T>> {
+export function hfft<T extends TensorLike>(x: T, options: FftOptions & { n: number }): Tensor<Precision<T>> {
   refuseSurplus('hfft', arguments, 2);
-  return complexToReal('hfft', complex(x).conj(), options, reversedAxis);
+  return complexToReal('hfft', new Tensor(conjugate(inexactNodes('hfft', [x])[0])), options, reversedAxis);
 }
 
 /** The inverse of `hfft`: the first half of the signal that has this real transform. */
 export function ihfft<T extends TensorLike>(x: T, options?: FftOptions): Complex<Precision<T>> {
   refuseSurplus('ihfft', arguments, 2);
-  return realToComplex<Precision<T>>('ihfft', x, options, reversedAxis).conj();
+  return new Tensor(conjugate(realToComplex('ihfft', x, options, reversedAxis)));
 }
 
 /** The transform along two axes, the last by default. */
-export function fft2<T extends ComplexLike>(x: T, options?: FftnOptions): Complex<Precision<T>> {
+export function fft2<T extends TensorLike>(x: T, options?: FftnOptions): Complex<Precision<T>> {
   refuseSurplus('fft2', arguments, 2);
   return complexToComplex('fft2', x, options, twoAxes, false);
 }
 
 /** The inverse of `fft2`. */
-export function ifft2<T extends ComplexLike>(x: T, options?: FftnOptions): Complex<Precision<T>> {
+export function ifft2<T extends TensorLike>(x: T, options?: FftnOptions): Complex<Precision<T>> {
   refuseSurplus('ifft2', arguments, 2);
   return complexToComplex('ifft2', x, options, twoAxes, true);
 }
@@ -198,11 +179,11 @@ export function ifft2<T extends ComplexLike>(x: T, options?: FftnOptions): Compl
 /** `fft2` of real values, with only the first `floor(n / 2) + 1` frequencies along the second of its axes. */
 export function rfft2<T extends TensorLike>(x: T, options?: FftnOptions): Complex<Precision<T>> {
   refuseSurplus('rfft2', arguments, 2);
-  return realToComplex('rfft2', x, options, twoAxes);
+  return new Tensor(realToComplex('rfft2', x, options, twoAxes));
 }
 
 /** The inverse of `rfft2`. It needs `s`, the lengths of the result along the two axes. */
-export function irfft2<T extends ComplexLike>(
+export function irfft2<T extends TensorLike>(
   x: T,
   options: FftnOptions & { s: readonly number[] },
 ): Tensor<Precision<T>> {
@@ -211,13 +192,13 @@ export function irfft2<T extends ComplexLike>(
 }
 
 /** The transform along several axes, all by default. */
-export function fftn<T extends ComplexLike>(x: T, options?: FftnOptions): Complex<Precision<T>> {
+export function fftn<T extends TensorLike>(x: T, options?: FftnOptions): Complex<Precision<T>> {
   refuseSurplus('fftn', arguments, 2);
   return complexToComplex('fftn', x, options, severalAxes, false);
 }
 
 /** The inverse of `fftn`. */
-export function ifftn<T extends ComplexLike>(x: T, options?: FftnOptions): Complex<Precision<T>> {
+export function ifftn<T extends TensorLike>(x: T, options?: FftnOptions): Complex<Precision<T>> {
   refuseSurplus('ifftn', arguments, 2);
   return complexToComplex('ifftn', x, options, severalAxes, true);
 }
@@ -225,11 +206,11 @@ export function ifftn<T extends ComplexLike>(x: T, options?: FftnOptions): Compl
 /** `fftn` of real values, with only the first `floor(n / 2) + 1` frequencies along the last of its axes. */
 export function rfftn<T extends TensorLike>(x: T, options?: FftnOptions): Complex<Precision<T>> {
   refuseSurplus('rfftn', arguments, 2);
-  return realToComplex('rfftn', x, options, severalAxes);
+  return new Tensor(realToComplex('rfftn', x, options, severalAxes));
 }
 
 /** The inverse of `rfftn`. It needs `s`, the lengths of the result along the axes. */
-export function irfftn<T extends ComplexLike>(
+export function irfftn<T extends TensorLike>(
   x: T,
   options: FftnOptions & { s: readonly number[] },
 ): Tensor<Precision<T>> {

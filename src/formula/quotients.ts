@@ -1,7 +1,7 @@
 // A simplified derivative gathers its factors above and below one line, where either side alone may leave the range.
 import { apply } from '../expr/elementwise.ts';
 import { constant } from '../expr/leaves.ts';
-import { floatNodes, operandOf, weakLike } from '../tensor/operands/operand.ts';
+import { inexactNodes, operandOf, weakLike } from '../tensor/operands/operand.ts';
 import { type Split, joined, split } from '../tensor/operations/powers-of-two.ts';
 import { Tensor } from '../tensor/tensor.ts';
 import { productOf } from './simplify.ts';
@@ -45,7 +45,7 @@ function onNumbers(coefficient: number, factors: Quotient['factors'], values: re
 /** Its value from those of its bases, with their exponents summed apart. Numbers alone give a number. */
 export function quotientInRange({ above, below, factors }: Quotient, values: readonly unknown[]): Tensor | number {
   if (values.every((value) => typeof value !== 'object')) return onNumbers(above / below, factors, values.map(Number));
-  const [upper, lower, ...bases] = floatNodes('div', [above, below, ...values]).map(split);
+  const [upper, lower, ...bases] = inexactNodes('div', [above, below, ...values]).map(split);
   const side = (coefficient: Split, sign: number): Split =>
     bases.reduce((product, { significand, exponent }, i) => {
       if (factors[i].exponent * sign <= 0) return product;

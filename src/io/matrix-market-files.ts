@@ -1,11 +1,11 @@
 // Matrix Market files.
-import { type DType, type FloatType, checkDType, isFloat, isFullFloat, isLong } from '../core/dtype.ts';
+import { type DType, type FloatType, checkDType, isFullFloat, isLong, partOf } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ParseError, describeValue } from '../core/errors.ts';
 import { checkChoice, checkOptions } from '../core/options.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { convertCsr } from '../sparse/csr.ts';
 import { SparseMatrix } from '../sparse/matrix.ts';
-import { Complex, complex } from '../tensor/complex.ts';
+import { complex } from '../tensor/functions/complex.ts';
 import { fromHostArray } from '../tensor/host.ts';
 import { floatTypeArgument } from '../tensor/operands/checks.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
@@ -57,7 +57,7 @@ export interface SaveMatrixMarketOptions {
 
 type Sparse = MatrixMarketOptions & { readonly as?: 'sparse' };
 type Dense = MatrixMarketOptions & { readonly as: 'dense' };
-type Loaded = SparseMatrix | Tensor | Complex;
+type Loaded = SparseMatrix | Tensor;
 type Reading = Required<Omit<MatrixMarketOptions, 'part'>> & Pick<MatrixMarketOptions, 'part'>;
 
 function checkReading(operation: string, options: MatrixMarketOptions | undefined): Reading {
@@ -106,9 +106,10 @@ function readMatrix(
         `${as === 'dense' ? 'read it as sparse, or ' : ''}raise { maxBytes }`,
     );
   }
-  const isComplex = header.field === 'complex';
-  if (part === 'im' && !isComplex) throw new DTypeError(`${source}: it is ${header.field}, and has no imaginary parts`);
-  if (isComplex && !part && (as === 'sparse' || !isFullFloat(dtype))) {
+  const holdsComplex = header.field === 'complex';
+  if (part === 'im' && !holdsComplex)
+    throw new DTypeError(`${source}: it is ${header.field}, and has no imaginary parts`);
+  if (holdsComplex && !part && (as === 'sparse' || !isFullFloat(partOf(dtype)))) {
     throw new DTypeError(
       `${source}: it is complex, and ${as === 'sparse' ? 'a sparse matrix' : dtype} is real: ` +
         "pass { as: 'dense' } for a complex tensor, or { part: 're' } or { part: 'im' } for one part",
@@ -117,17 +118,15 @@ function readMatrix(
   const chosen = part === 'im' ? 1 : 0;
   if (as === 'sparse')
     return new SparseMatrix(convertCsr(sparseValues(source, header, entries, chosen), dtype as FloatType));
-  const tensorOf = (which: number): Tensor => fromHostArray(denseArray(source, header, entries, which, dtype));
-  return isComplex && !part ? complex(tensorOf(0), tensorOf(1)) : tensorOf(chosen);
+  if (!holdsComplex || part) return fromHostArray(denseArray(source, header, entries, chosen, dtype));
+  const [re, im] = [0, 1].map((which) => fromHostArray(denseArray(source, header, entries, which, partOf(dtype))));
+  return complex(re, im);
 }
 
 /** Reads a Matrix Market file, plain or in gzip, as a sparse matrix, in Node. Entries at one place add up. */
 export function loadMatrixMarket(path: FilePath, options?: Sparse): SparseMatrix;
 /** Reads it as a tensor. A complex file gives a complex one, whose type may be named: `loadMatrixMarket<Complex>(…)`. */
-export function loadMatrixMarket<Result extends Tensor | Complex = Tensor>(
-  path: FilePath,
-  options: Dense,
-): NoInfer<Result>;
+export function loadMatrixMarket<Result extends Tensor = Tensor>(path: FilePath, options: Dense): NoInfer<Result>;
 export function loadMatrixMarket(path: FilePath, options?: MatrixMarketOptions): Loaded;
 export function loadMatrixMarket(path: FilePath, options?: MatrixMarketOptions): Loaded {
   refuseSurplus('loadMatrixMarket', arguments, 2);
@@ -142,7 +141,7 @@ export function loadMatrixMarket(path: FilePath, options?: MatrixMarketOptions):
 /** As `loadMatrixMarket`, from text or bytes, in Node or a browser. */
 export function parseMatrixMarket(content: string | Bytes, options?: Sparse): SparseMatrix;
 /** The same as a tensor, which for a complex file is complex. */
-export function parseMatrixMarket<Result extends Tensor | Complex = Tensor>(
+export function parseMatrixMarket<Result extends Tensor = Tensor>(
   content: string | Bytes,
   options: Dense,
 ): NoInfer<Result>;
@@ -166,7 +165,7 @@ export function parseMatrixMarket(content: string | Bytes, options?: MatrixMarke
  */
 export function saveMatrixMarket(
   path: FilePath,
-  value: SparseMatrix | Complex | TensorLike,
+  value: SparseMatrix | TensorLike,
   options?: SaveMatrixMarketOptions,
 ): void {
   refuseSurplus('saveMatrixMarket', arguments, 3);
@@ -182,12 +181,10 @@ export function saveMatrixMarket(
     throw new LinfuseError(`${operation}: comment is text, not ${describeValue(comment)}`);
   }
   const isSparse = value instanceof SparseMatrix;
-  const parts = isSparse ? [] : value instanceof Complex ? [value.re, value.im] : [value];
-  const arrays = parts.map((part) => valuesOf(operation, part));
-  const ownField = arrays.length === 2 ? 'complex' : isFloat(arrays[0]?.dtype ?? 'float64') ? 'real' : 'integer';
-  const pieces = encodeMatrixMarket(operation, isSparse ? sparseToWrite(value.csr) : denseToWrite(operation, arrays), {
+  const matrix = isSparse ? sparseToWrite(value.csr) : denseToWrite(operation, valuesOf(operation, value));
+  const pieces = encodeMatrixMarket(operation, matrix, {
     layout: checkChoice(operation, 'format', format ?? (isSparse ? 'coordinate' : 'array'), layouts),
-    field: checkChoice(operation, 'field', field ?? ownField, fields),
+    field: checkChoice(operation, 'field', field ?? matrix.field, fields),
     symmetry: checkChoice(operation, 'symmetry', symmetry ?? 'general', symmetries),
     comment,
   });

@@ -1,16 +1,15 @@
-import type { DType, FloatType } from '../core/dtype.ts';
+import { type ComplexType, type DType, type FloatType, partOf } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, describeValue } from '../core/errors.ts';
 import { checkOptions } from '../core/options.ts';
 import { refuseSurplus } from '../core/surplus.ts';
-import { Complex, complex } from '../tensor/complex.ts';
-import { evaluate } from '../tensor/functions/running.ts';
+import { complex } from '../tensor/functions/complex.ts';
 import { fromHostArray, toHostArray } from '../tensor/host.ts';
 import { flagArgument, floatTypeArgument } from '../tensor/operands/checks.ts';
 import { isRecord } from '../tensor/operands/structure.ts';
+import type { ComplexOf } from '../tensor/operands/types.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type Bytes, checkBytes, checkMaxBytes } from './input/bytes.ts';
 import { checkWantedType } from './input/convert.ts';
-import type { NpyArray } from './numpy/complex-npy.ts';
 import { type NpyContent, type NpyContentToWrite, decodeContent, encodeContent } from './numpy/content.ts';
 import { decodeNpz, encodeNpz } from './numpy/npz.ts';
 import { checkPath, readFile, writeFile, type FilePath } from './path.ts';
@@ -18,7 +17,10 @@ import { type CsvTable, type TableLike, fromTable, isTable, toTable } from './ta
 
 /** How `loadNpy` and `parseNpy` read an array. */
 export interface NpyOptions<Type extends DType = DType> {
-  /** The type to convert to. A float type rounds; any other refuses a value that it cannot hold. `'stored'` keeps the file's. */
+  /**
+   * The type to convert to. A float type rounds; any other refuses a value that it cannot hold. `'stored'` keeps the file's.
+   * For a complex file, a float type is that of the parts.
+   */
   readonly dtype?: Type | 'stored';
   /**
    * A complex array gives a complex tensor in any case, which the compiler cannot know. With `true` it does: the result is
@@ -35,7 +37,7 @@ type AsComplex<Options> = Options & { readonly complex: true };
 /** Options that ask for tables. */
 type AsTable<Options> = Options & { readonly table: true };
 
-type Loaded = Tensor | Complex | CsvTable;
+type Loaded = Tensor | CsvTable;
 
 /** How `loadNpz` and `parseNpz` read an archive. */
 export interface NpzOptions<Type extends DType = DType> extends NpyOptions<Type> {
@@ -52,10 +54,10 @@ export interface SaveNpzOptions {
 }
 
 /** Reads a NumPy .npy file as a complex tensor, in Node. */
-export function loadNpy<Type extends FloatType = FloatType>(
+export function loadNpy<Type extends FloatType | ComplexType = FloatType>(
   path: FilePath,
   options: AsComplex<NpyOptions<Type>>,
-): Complex<Type>;
+): Tensor<ComplexOf<Type>>;
 /** Reads a NumPy .npy file of records as a table, in Node. */
 export function loadNpy<Type extends DType = DType>(path: FilePath, options: AsTable<NpyOptions<Type>>): CsvTable<Type>;
 /** Reads a NumPy .npy file, in Node. Types of 8 and 16 bits widen to int32 or float32, unless `dtype` says otherwise. */
@@ -68,10 +70,10 @@ export function loadNpy(path: FilePath, options?: NpyOptions): Loaded {
 }
 
 /** As `loadNpy`, a complex tensor from bytes, in Node or a browser. */
-export function parseNpy<Type extends FloatType = FloatType>(
+export function parseNpy<Type extends FloatType | ComplexType = FloatType>(
   content: Bytes,
   options: AsComplex<NpyOptions<Type>>,
-): Complex<Type>;
+): Tensor<ComplexOf<Type>>;
 /** As `loadNpy`, a table from bytes, in Node or a browser. */
 export function parseNpy<Type extends DType = DType>(
   content: Bytes,
@@ -87,16 +89,16 @@ export function parseNpy(content: Bytes, options?: NpyOptions): Loaded {
 }
 
 /** Writes a tensor, or a table as records, in a NumPy .npy file, at exactly this path. The file is replaced whole or not at all. */
-export function saveNpy(path: FilePath, value: TensorLike | Complex | TableLike): void {
+export function saveNpy(path: FilePath, value: TensorLike | TableLike): void {
   refuseSurplus('saveNpy', arguments, 2);
   writeFile('saveNpy', checkPath('saveNpy', path), encodeContent('saveNpy', toArray('saveNpy', value)));
 }
 
 /** Reads a NumPy .npz archive, in Node, as a record of complex tensors by name. */
-export function loadNpz<Type extends FloatType = FloatType>(
+export function loadNpz<Type extends FloatType | ComplexType = FloatType>(
   path: FilePath,
   options: AsComplex<NpzOptions<Type>>,
-): Record<string, Complex<Type>>;
+): Record<string, Tensor<ComplexOf<Type>>>;
 /** Reads a NumPy .npz archive of records, in Node, as tables by name. */
 export function loadNpz<Type extends DType = DType>(
   path: FilePath,
@@ -115,10 +117,10 @@ export function loadNpz(path: FilePath, options?: NpzOptions): Record<string, Lo
 }
 
 /** As `loadNpz`, complex tensors from bytes, in Node or a browser. */
-export function parseNpz<Type extends FloatType = FloatType>(
+export function parseNpz<Type extends FloatType | ComplexType = FloatType>(
   content: Bytes,
   options: AsComplex<NpzOptions<Type>>,
-): Record<string, Complex<Type>>;
+): Record<string, Tensor<ComplexOf<Type>>>;
 /** As `loadNpz`, tables from bytes, in Node or a browser. */
 export function parseNpz<Type extends DType = DType>(
   content: Bytes,
@@ -137,7 +139,7 @@ export function parseNpz(content: Bytes, options?: NpzOptions): Record<string, L
 }
 
 /** Writes a record of tensors as a NumPy .npz archive. The file is replaced whole or not at all. */
-export function saveNpz<Values extends object & { readonly [Name in keyof Values]: TensorLike | Complex | TableLike }>(
+export function saveNpz<Values extends object & { readonly [Name in keyof Values]: TensorLike | TableLike }>(
   path: FilePath,
   values: Values,
   options?: SaveNpzOptions,
@@ -150,24 +152,14 @@ export function saveNpz<Values extends object & { readonly [Name in keyof Values
     throw new LinfuseError(`saveNpz: it takes a record of tensors, such as { x, y }, not ${describeValue(values)}`);
   }
   const arrays = new Map<string, NpyContentToWrite>();
-  for (const [name, value] of Object.entries<TensorLike | Complex | TableLike>(values)) {
+  for (const [name, value] of Object.entries<TensorLike | TableLike>(values)) {
     arrays.set(name, toArray(`saveNpz, array ${describeValue(name)}`, value));
   }
   writeFile('saveNpz', file, encodeNpz('saveNpz', arrays, compressed));
 }
 
-function toArray(operation: string, value: TensorLike | Complex | TableLike): NpyContentToWrite {
-  if (isTable(value)) return fromTable(operation, value);
-  if (!(value instanceof Complex)) return toHostArray(operation, value);
-  evaluate(value);
-  return { ...toHostArray(operation, value.re), imaginary: toHostArray(operation, value.im).data };
-}
-
-export function toTensor({ imaginary, ...array }: NpyArray, options: NpyOptions): Tensor | Complex {
-  const real = fromHostArray(array);
-  if (imaginary)
-    return new Complex(real as Tensor<FloatType>, fromHostArray({ ...array, data: imaginary }) as Tensor<FloatType>);
-  return options.complex ? complex(real) : real;
+function toArray(operation: string, value: TensorLike | TableLike): NpyContentToWrite {
+  return isTable(value) ? fromTable(operation, value) : toHostArray(operation, value);
 }
 
 function toValue(source: string, content: NpyContent, options: NpyOptions): Loaded {
@@ -176,7 +168,8 @@ function toValue(source: string, content: NpyContent, options: NpyOptions): Load
     const [held, option] = isRecords ? ['records', 'complex'] : ['a plain array', 'table'];
     throw new DTypeError(`${source}: it holds ${held}: leave out { ${option} }`);
   }
-  return isRecords ? toTable(content) : toTensor(content, options);
+  if (isRecords) return toTable(content);
+  return options.complex ? complex(fromHostArray(content)) : fromHostArray(content);
 }
 
 /** `Object.fromEntries` defines each property, so `__proto__` is a name like any other. */
@@ -194,7 +187,7 @@ function checkNpyOptions(operation: string, given: NpyOptions | undefined): NpyO
   const options = checkOptions(operation, given, ['dtype', 'complex', 'table']);
   const dtype = checkWantedType(operation, options.dtype);
   const asComplex = flagArgument(operation, 'complex', options.complex ?? false);
-  if (asComplex && dtype !== undefined && dtype !== 'stored') floatTypeArgument(operation, dtype);
+  if (asComplex && dtype !== undefined && dtype !== 'stored') floatTypeArgument(operation, partOf(dtype));
   return { dtype, complex: asComplex, table: flagArgument(operation, 'table', options.table ?? false) };
 }
 

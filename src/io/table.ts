@@ -82,8 +82,8 @@ export function isTable(value: unknown): value is TableLike {
 /** Text has no element type, so plain numbers are written as they are, whatever type a tensor would give them. */
 export function valuesOf(operation: string, value: TensorLike): HostArray {
   if (value instanceof Handle) return toHostArray(operation, value);
-  const given = readData(operation, value);
-  return castData(operation, given, given.wanted ?? 'float64');
+  const given = readData(operation, value, true);
+  return castData(operation, given, given.wanted ?? (given.imaginary ? 'complex128' : 'float64'));
 }
 
 /** A tensor as a table with no names. */

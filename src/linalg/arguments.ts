@@ -4,7 +4,7 @@ import { ShapeError } from '../core/errors.ts';
 import { type Shape, formatShape, sizeOf } from '../core/shape.ts';
 import { detached } from '../expr/tape.ts';
 import { nodeOf } from '../tensor/operands/handle.ts';
-import { realNodes } from '../tensor/operands/operand.ts';
+import { inexactNodes, realNodes } from '../tensor/operands/operand.ts';
 import { Tensor } from '../tensor/tensor.ts';
 
 /** Matrices with their leading axes made one. */
@@ -22,6 +22,11 @@ export interface Batch {
 /** The operands in the one float type that they are computed in. */
 export function floatOperands(operation: string, ...given: unknown[]): Tensor[] {
   return realNodes(operation, given).map((node) => new Tensor(node));
+}
+
+/** The same for the functions that take complex operands too. Real ones stay real. */
+export function inexactOperands(operation: string, ...given: unknown[]): Tensor[] {
+  return inexactNodes(operation, given).map((node) => new Tensor(node));
 }
 
 /** A matrix or a stack of them, in floats. */

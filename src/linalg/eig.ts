@@ -1,10 +1,9 @@
 // Eigenvalues and eigenvectors of general real matrices.
 import { type FloatType, epsilonOf } from '../core/dtype.ts';
 import { refuseSurplus } from '../core/surplus.ts';
-import { type Complex, complex } from '../tensor/complex.ts';
+import { type Complex, complex } from '../tensor/functions/complex.ts';
 import { arange, eye, zeros } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
-import { concat } from '../tensor/functions/views.ts';
 import { optionsArgument } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { TensorPrimitive } from '../tensor/primitive.ts';
@@ -12,7 +11,7 @@ import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { type Batch, batchOf, squareBatchOf } from './arguments.ts';
 import { decompose } from './decomposition.ts';
 import { type Caller, type CheckOptions, callerOf, delivered, derivativeOf, refusing } from './failures.ts';
-import { solve } from './solve.ts';
+import { inv } from './solve.ts';
 import { pairsInUse, sharedAmongEqual, tiesOf, withoutTies } from './ties.ts';
 import { unsymmetricEigen } from './unsymmetric/stages.ts';
 
@@ -48,12 +47,12 @@ function backwardOf(caller: Caller): TensorPrimitive['backward'] {
   return ([matrices], outputs, cotangents) => {
     const [rule, dtype] = [derivativeOf(caller), matrices.dtype as FloatType];
     const parts = outputs.length > 2 ? outputs : eigenpairs(caller, batchOf(caller.operation, matrices), true);
-    const pairAt = (given: (Tensor | undefined)[], first: number): Complex =>
+    const pairAt = (given: (Tensor | undefined)[], first: number): Tensor =>
       complex(given[first] ?? zeros(parts[first].shape, { dtype }), given[first + 1] ?? 0);
-    const eachPart = ({ re, im }: Complex, map: (part: Tensor) => Tensor): Complex => complex(map(re), map(im));
+    const eachPart = ({ re, im }: Tensor, map: (part: Tensor) => Tensor): Tensor => complex(map(re), map(im));
     const [values, vectors] = [pairAt(parts, 0), pairAt(parts, 2)];
-    const adjoint = vectors.conj().transpose([0, 2, 1]);
-    const left = inverseOf(adjoint);
+    const adjoint = vectors.conj().mT;
+    const left = inv(adjoint, { check: false });
 
     // Rounding moves a value by epsilon times |y|ᵀ |A| |x|, for its left and right vectors y and x.
     const gaps = values.expandDims(1).sub(values.expandDims(2)).conj();
@@ -89,16 +88,8 @@ function backwardOf(caller: Caller): TensorPrimitive['backward'] {
   };
 }
 
-/** From the real system of twice the order. */
-function inverseOf({ re, im }: Complex): Complex {
-  const n = re.shape[1];
-  const system = concat([concat([re, im.neg()], 2), concat([im, re], 2)], 1);
-  const parts = solve(system, eye(2 * n, { columns: n, dtype: re.dtype }), { check: false });
-  return complex(parts.slice(':', { stop: n }), parts.slice(':', { start: n }));
-}
-
 /** A vector's cotangent, less what keeping its length at 1 and its largest component real takes away. */
-function beforeNormalising(vectors: Complex, cotangent: Complex): Complex {
+function beforeNormalising(vectors: Tensor, cotangent: Tensor): Tensor {
   const along = vectors.conj().mul(cotangent).sum(1, { keepDims: true });
   const isLargest = arange(vectors.shape[1], { dtype: 'int32' }).expandDims(1).eq(vectors.re.argmax(1).expandDims(1));
   const turn = where(isLargest, along.im.div(vectors.re.max(1, { keepDims: true })), 0);
@@ -114,7 +105,7 @@ function solved<D extends FloatType>(
   const batch = squareBatchOf(operation, a, 'svd takes any shape');
   const caller = callerOf(operation, batch.leading, optionsArgument(operation, options, ['check']));
   const parts = delivered(caller, eigenpairs(caller, batch, wantsVectors));
-  return (wantsVectors ? [0, 2] : [0]).map((first) => complex(parts[first], parts[first + 1]) as Complex<D>);
+  return (wantsVectors ? [0, 2] : [0]).map((first) => complex(parts[first], parts[first + 1]) as Tensor as Complex<D>);
 }
 
 /**

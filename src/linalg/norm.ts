@@ -11,7 +11,7 @@ import { type ReduceOptions, reductionOf } from '../tensor/operations/reductions
 import { checkMatrices } from '../tensor/operations/views.ts';
 import { evaluateNow } from '../tensor/primitive.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
-import { batchOf, floatOperands } from './arguments.ts';
+import { batchOf, inexactOperands } from './arguments.ts';
 import { callerOf } from './failures.ts';
 import { singular } from './svd.ts';
 
@@ -46,7 +46,7 @@ export function norm<T extends TensorLike>(
 ): Tensor<Floating<KindOf<T>>>;
 export function norm(given: TensorLike, ...rest: unknown[]): Tensor {
   refuseSurplus('norm', arguments, 3);
-  const [x] = floatOperands('norm', given);
+  const [x] = inexactOperands('norm', given);
   const { source, axes, options, finish } = reductionOf<MatrixNormOptions>('norm', [x, ...rest], ['ord']);
   const { ord, skipNaN } = options;
   const finished = (norms: Tensor): Tensor => new Tensor(finish(nodeOf('norm', norms))).clone();
@@ -61,7 +61,7 @@ export function norm(given: TensorLike, ...rest: unknown[]): Tensor {
 /** The norm of each matrix of the last two axes: Frobenius' by default. */
 export function matrixNorm<T extends TensorLike>(x: T, options?: MatrixNormOptions): Tensor<Floating<KindOf<T>>> {
   refuseSurplus('matrixNorm', arguments, 2);
-  const [matrices] = floatOperands('matrixNorm', x);
+  const [matrices] = inexactOperands('matrixNorm', x);
   checkMatrices('matrixNorm', matrices.shape);
   return norm(
     matrices,
@@ -78,7 +78,7 @@ export function vectorNorm<T extends TensorLike>(
 ): Tensor<Floating<KindOf<T>>>;
 export function vectorNorm(given: TensorLike, ...rest: unknown[]): Tensor {
   refuseSurplus('vectorNorm', arguments, 3);
-  const [x] = floatOperands('vectorNorm', given);
+  const [x] = inexactOperands('vectorNorm', given);
   const { axes, options, finish } = reductionOf<VectorNormOptions>('vectorNorm', [x, ...rest], ['ord']);
   const { ord, skipNaN } = options;
   return new Tensor(finish(normOf(new Tensor(asRows(nodeOf('vectorNorm', x), axes)), 1, { ord, skipNaN })));

@@ -42,7 +42,7 @@ export function solveEach(
   return x;
 }
 
-function checkRows(operation: string, a: Shape, b: Shape): void {
+export function checkRows(operation: string, a: Shape, b: Shape): void {
   const [rows, given] = [a.at(-1), b.at(b.length === 1 ? 0 : -2)];
   if (given === rows) return;
   if (given === undefined) throw new ShapeError(`${operation}: the right side is a vector or a matrix, not a number`);

@@ -1,37 +1,62 @@
 // Square systems and inverses, by LU.
+import { isComplex } from '../core/dtype.ts';
 import { refuseSurplus } from '../core/surplus.ts';
+import { complex } from '../tensor/functions/complex.ts';
 import { eye } from '../tensor/functions/making.ts';
+import { concat } from '../tensor/functions/views.ts';
 import { optionsArgument } from '../tensor/operands/checks.ts';
-import type { Common, Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
+import type { Common, Field, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import { type TensorPrimitive, call } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
-import { squareBatchOf, transposed } from './arguments.ts';
+import { inexactOperands, squareBatchOf, transposed } from './arguments.ts';
 import { factorScaled, pivotsOf, scaledSides, substituteScaled } from './elimination/scaled-lu.ts';
 import { substituteProbed } from './elimination/singularity.ts';
 import { type Caller, type CheckOptions, callerOf, delivered, derivative, guarded } from './failures.ts';
-import { solveEach } from './right-sides.ts';
+import { checkRows, solveEach } from './right-sides.ts';
 
 /**
  * The `x` with `a @ x = b`, by LU with partial pivoting. `b` is a vector, or a matrix with a right side in each column,
- * and leading axes broadcast. A matrix that is singular to working precision, NaN or an infinity raises a `LinAlgError`.
+ * and leading axes broadcast. Either may be complex.
+ * A matrix that is singular to working precision, NaN or an infinity raises a `LinAlgError`.
  */
 export function solve<A extends TensorLike, B extends TensorLike>(
   a: A,
   b: B,
   options?: CheckOptions,
-): Tensor<Floating<Common<A, B>>>;
+): Tensor<Field<Common<A, B>>>;
 export function solve(a: TensorLike, b: TensorLike, options?: CheckOptions): Tensor {
   refuseSurplus('solve', arguments, 3);
-  return solveEach('solve', a, b, optionsArgument('solve', options, ['check']), solutions);
+  return solveInParts('solve', a, b, optionsArgument('solve', options, ['check']));
 }
 
-/** The inverse. It raises a `LinAlgError` as `solve` does, which is faster and more accurate. */
-export function inv<A extends TensorLike>(a: A, options?: CheckOptions): Tensor<Floating<KindOf<A>>>;
+/** The inverse of a real or complex matrix. It raises a `LinAlgError` as `solve` does, which is faster and more accurate. */
+export function inv<A extends TensorLike>(a: A, options?: CheckOptions): Tensor<Field<KindOf<A>>>;
 export function inv(a: TensorLike, options?: CheckOptions): Tensor {
   refuseSurplus('inv', arguments, 2);
-  const { matrices, leading } = squareBatchOf('inv', a, 'use pinv');
-  const caller = callerOf('inv', leading, optionsArgument('inv', options, ['check']));
+  return inverse('inv', a, optionsArgument('inv', options, ['check']));
+}
+
+export function inverse(operation: string, given: TensorLike, options: CheckOptions): Tensor {
+  const [a] = inexactOperands(operation, given);
+  const { matrices, leading, rows, dtype } = squareBatchOf(operation, isComplex(a.dtype) ? a.re : a, 'use pinv');
+  if (isComplex(a.dtype)) return solveInParts(operation, a, eye(rows, { dtype }), options);
+  const caller = callerOf(operation, leading, options);
   return delivered(caller, [transposed(inverseTransposed(matrices, caller))])[0];
+}
+
+/** A complex system is the real one of twice the order: [[re, -im], [im, re]] times the parts of x gives those of b. */
+function solveInParts(operation: string, givenA: TensorLike, givenB: TensorLike, options: CheckOptions): Tensor {
+  const [a, b] = inexactOperands(operation, givenA, givenB);
+  const solveReal = (matrix: Tensor, sides: Tensor): Tensor => solveEach(operation, matrix, sides, options, solutions);
+  if (!isComplex(a.dtype))
+    return isComplex(b.dtype) ? complex(solveReal(a, b.re), solveReal(a, b.im)) : solveReal(a, b);
+  const { re, im } = a;
+  const { rows } = squareBatchOf(operation, re, 'use lstsq');
+  checkRows(operation, a.shape, b.shape);
+  const axis = b.ndim === 1 ? 0 : -2;
+  const x = solveReal(concat([concat([re, im.neg()], -1), concat([im, re], -1)], -2), concat([b.re, b.im], axis));
+  const [upper, lower] = x.split([rows], axis);
+  return complex(upper, lower);
 }
 
 export function inverseTransposed(matrices: Tensor, caller: Caller): Tensor {

@@ -4,13 +4,14 @@ import { DTypeError, ShapeError } from '../core/errors.ts';
 import { guardProperties, refuseListing } from '../core/properties.ts';
 import { type Shape, checkLimits, formatShape } from '../core/shape.ts';
 import { refuseSurplusInMethods } from '../core/surplus.ts';
+import { partsOf } from '../expr/elementwise.ts';
+import { fromParts } from '../expr/complex.ts';
 import { constant } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
 import { reshape } from '../expr/views.ts';
-import { Complex, type PartOf, fromPair } from '../tensor/complex.ts';
-import { floatNodes } from '../tensor/operands/operand.ts';
+import { inexactNodes } from '../tensor/operands/operand.ts';
 import { tensorFields } from '../tensor/operands/structure.ts';
-import type { Floating, Meet, TensorLike } from '../tensor/operands/types.ts';
+import type { Field, Meet, TensorLike } from '../tensor/operands/types.ts';
 import { Tensor } from '../tensor/tensor.ts';
 
 /** A matrix that is held as one vector. The iterative solvers take it, and it passes through `jit` as a record does. */
@@ -54,18 +55,15 @@ export abstract class StructuredMatrix<D extends FloatType = FloatType> {
     return this.values.dtype as D;
   }
 
-  /** The product with a complex vector, matrix or stack of matrices. It is lazy. */
-  matmul<T extends Complex>(other: T): Complex<Floating<Meet<D, PartOf<T>>>>;
-  /** The product with a vector, a matrix or a stack of matrices. It is lazy. */
-  matmul<T extends TensorLike>(other: T): Tensor<Floating<Meet<D, T>>>;
-  matmul(other: unknown): Tensor | Complex {
-    if (other instanceof Complex) return fromPair([this.product(other.re), this.product(other.im)]);
-    return new Tensor(this.product(other));
+  /** The product with a real or complex vector, matrix or stack of matrices. It is lazy. */
+  matmul<T extends TensorLike>(other: T): Tensor<Field<Meet<D, T>>> {
+    const [values, operand] = inexactNodes('matmul', [this.values, other]);
+    return new Tensor(fromParts(partsOf(operand).map((part) => this.product(values, part))));
   }
 
   /** The matrix as a lazy tensor. */
   toDense(): Tensor<D> {
-    const [values] = floatNodes('toDense', [this.values]);
+    const [values] = inexactNodes('toDense', [this.values]);
     const shape = checkLimits('toDense', this.shape);
     return new Tensor(shape.includes(0) ? constant(0, values.dtype, shape) : this.dense(values));
   }
@@ -92,8 +90,7 @@ export abstract class StructuredMatrix<D extends FloatType = FloatType> {
   /** @internal */
   protected abstract dense(values: Node): Node;
 
-  private product(other: unknown): Node {
-    const [values, operand] = floatNodes('matmul', [this.values, other]);
+  private product(values: Node, operand: Node): Node {
     const { shape, size, dtype } = operand;
     const axis = Math.max(shape.length - 2, 0);
     if (shape[axis] !== this.columns) {
@@ -114,7 +111,7 @@ export abstract class StructuredMatrix<D extends FloatType = FloatType> {
 
 /** The vectors that define a matrix, in one float type. */
 export function vectorArguments(operation: string, given: readonly unknown[]): Node[] {
-  const vectors = floatNodes(operation, given);
+  const vectors = inexactNodes(operation, given);
   const wrong = vectors.find(({ shape }) => shape.length !== 1);
   if (wrong) throw new ShapeError(`${operation}: it takes vectors, not ${formatShape(wrong.shape)}`);
   return vectors;

@@ -1,5 +1,5 @@
 // From users' tensors, arrays and records to the series of a plot.
-import { computeTypeOf } from '../core/dtype.ts';
+import { checkReal, computeTypeOf } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { formatShape } from '../core/shape.ts';
 import { convert } from '../expr/elementwise.ts';
@@ -31,7 +31,10 @@ export interface Column {
 
 /** Plain numbers keep all their digits here, as timestamps need. */
 export function dataNode(operation: string, given: unknown): Node {
-  if (given instanceof Handle) return checkHasValue(operation, nodeOf(operation, given));
+  if (given instanceof Handle) {
+    checkReal(operation, given.dtype);
+    return checkHasValue(operation, nodeOf(operation, given));
+  }
   const { shape, data } = readData(operation, given);
   return arrayNode({ shape, dtype: 'float64', data: Float64Array.from(data) });
 }

@@ -113,7 +113,7 @@ export function reasonToStore(node: Node, usesByKernel: readonly (readonly Use[]
     if ((shifts - 1) * cost > 24) return cutReasons.shifted;
     if (uses.length > 16 || (uses.length - 1) * cost > 1500) return cutReasons.passes;
     const wasted = ({ count }: Use): number => (count - size) * cost;
-    if (uses.some((use) => use.factor && (cost > 12 || isPart(node)) && wasted(use) > 2 ** 24))
+    if (uses.some((use) => use.factor && (isPart(node) || (cost > 12 && wasted(use) > 2 ** 24))))
       return cutReasons.factor;
     if (uses.some((use) => use.irregular && use.count > 4 * size && cost > 12 && wasted(use) > 2 ** 24))
       return cutReasons.shifted;

@@ -1,10 +1,12 @@
 // The sparse matrix that users hold. It lives in ordinary memory, and goes to a device for its products with tensors.
 import { type Inspection, type Output, type PageElement, elementOf, showInTslab } from '../core/display/hosts.ts';
-import { type FloatType, roundTo } from '../core/dtype.ts';
+import { type ComplexType, type FloatType, complexOf, roundTo } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError } from '../core/errors.ts';
 import { guardProperties, refuseListing } from '../core/properties.ts';
 import { type Shape, formatShape, sameShape } from '../core/shape.ts';
 import { refuseSurplusInMethods } from '../core/surplus.ts';
+import { partsOf } from '../expr/elementwise.ts';
+import { fromParts } from '../expr/complex.ts';
 import { fromHostArray } from '../tensor/host.ts';
 import {
   type Axes,
@@ -16,8 +18,9 @@ import {
   wholeArgument,
 } from '../tensor/operands/checks.ts';
 import { castData } from '../tensor/operands/data.ts';
-import { nodeIn, operandOf } from '../tensor/operands/operand.ts';
+import { isComplexOperand, nodeIn, operandOf } from '../tensor/operands/operand.ts';
 import { isRecord, opaque } from '../tensor/operands/structure.ts';
+import type { ComplexValued } from '../tensor/operands/types.ts';
 import { checkIndex } from '../tensor/operations/indexing.ts';
 import type { ReduceOptions } from '../tensor/operations/reductions.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
@@ -128,16 +131,19 @@ export class SparseMatrix {
 
   /** The product with another sparse matrix. */
   matmul(other: SparseMatrix): SparseMatrix;
+  /** The product with complex values. */
+  matmul(x: ComplexValued): Tensor<ComplexType>;
   /** The product with a vector, a dense matrix or a batch of them. It is lazy, and fuses with what reads it. */
   matmul(x: TensorLike): Tensor<FloatType>;
-  matmul(other: SparseMatrix | TensorLike): SparseMatrix | Tensor<FloatType> {
+  matmul(other: SparseMatrix | TensorLike): SparseMatrix | Tensor {
     if (other instanceof SparseMatrix) {
       this.checkInnerLength(other.shape);
       return this.like(multiplyCsr(this.csr, other.csr));
     }
-    const x = nodeIn('matmul', operandOf('matmul', other), this.dtype);
+    const operand = operandOf('matmul', other);
+    const x = nodeIn('matmul', operand, isComplexOperand(operand) ? complexOf(this.dtype) : this.dtype);
     this.checkInnerLength(x.shape);
-    return new Tensor(this.multiplier.times(x));
+    return new Tensor(fromParts(partsOf(x).map((part) => this.multiplier.times(part))));
   }
 
   /** The sum with another sparse matrix. */

@@ -14,7 +14,7 @@ export function fromHostArray(array: HostArray): Tensor {
 
 /** The elements of a tensor, or of what `tensor` would make of the value, in an array that the caller owns. */
 export function toHostArray(operation: string, value: TensorLike): HostArray {
-  if (!(value instanceof Handle)) return castData(operation, readData(operation, value));
+  if (!(value instanceof Handle)) return castData(operation, readData(operation, value, true));
   const node = nodeOf(operation, value);
   return { dtype: node.dtype, shape: node.shape, data: readNode(operation, node) };
 }

@@ -69,9 +69,10 @@ export async function worstError(
   cases: readonly Case[],
 ): Promise<{ ulps: number; call: string }> {
   const subnormal = (x: number): boolean => roundTo(dtype, x) !== 0 && Math.abs(x) < floatLimits[dtype].leastNormal;
-  const counted = isShader(device) && dtype === 'float32'
-    ? cases.filter(({ operands, expected }) => ![...operands, expected.value].some(subnormal))
-    : cases;
+  const counted =
+    isShader(device) && dtype === 'float32'
+      ? cases.filter(({ operands, expected }) => ![...operands, expected.value].some(subnormal))
+      : cases;
   const results = await applyMaths(
     device,
     name,

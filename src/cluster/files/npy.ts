@@ -33,7 +33,7 @@ function readRows(
   const width = sizeOf(header.shape.slice(1));
   checkLength(path, header, type, file.size);
   const shape = checkLimits(path, header.shape.with(0, stop - start));
-  const dtype = resultTypeOf(type, wanted);
+  const dtype = resultTypeOf(path, type, wanted);
   const data = allocate(path, dtype, sizeOf(shape));
   const rowsPerBlock = Math.min(stop - start, Math.ceil(blockBytes / (width * type.size)));
   const bytes = new Uint8Array(rowsPerBlock * width * type.size);

@@ -1,7 +1,7 @@
 // An array as an HTML table: the last axis runs across, and all the others down.
 import { type DType, roundTo } from '../dtype.ts';
-import type { Exact } from '../elements.ts';
-import { cellsOf, complexCells } from '../format.ts';
+import type { Exact, Scalar } from '../elements.ts';
+import { cellsOf } from '../format.ts';
 import { type Shape, formatShape, sizeOf } from '../shape.ts';
 import { faint, heading, monospace, outputBlock, rule } from './markup.ts';
 
@@ -49,23 +49,30 @@ export function rounded(value: Exact, dtype: DType): Exact {
   return Number.isFinite(short) ? short : value;
 }
 
-/** An array's shape and type, above its elements or a remark. */
-export function arrayBlock(shape: Shape, dtype: DType, isComplex: boolean, body: string): string {
-  return outputBlock('tensor', heading(isComplex ? 'complex' : 'tensor', `${formatShape(shape)} ${dtype}`) + body);
+function roundedScalar(value: Scalar, dtype: DType): Scalar {
+  if (typeof value !== 'object') return rounded(value, dtype);
+  return { re: rounded(value.re, dtype) as number, im: rounded(value.im, dtype) as number };
 }
 
-/** `values` are the elements at `tableIndices(shape)`, in row-major order. With `imaginary` they are real parts. */
-export function arrayHtml(shape: Shape, dtype: DType, values: readonly Exact[], imaginary?: readonly Exact[]): string {
-  const block = (body: string): string => arrayBlock(shape, dtype, imaginary !== undefined, body);
+/** An array's shape and type, above its elements or a remark. */
+export function arrayBlock(shape: Shape, dtype: DType, body: string): string {
+  return outputBlock('tensor', heading('tensor', `${formatShape(shape)} ${dtype}`) + body);
+}
+
+/** `values` are the elements at `tableIndices(shape)`, in row-major order. */
+export function arrayHtml(shape: Shape, dtype: DType, values: readonly Scalar[]): string {
+  const block = (body: string): string => arrayBlock(shape, dtype, body);
   if (sizeOf(shape) === 0) return block(`<div style="${faint}">no elements</div>`);
   const shown = tableIndices(shape);
   const columns = shown.at(-1) ?? [0];
   // Each column of a matrix has its own notation, since the columns of a data set differ in scale.
   const groups = shape.length > 1 ? columns.length : 1;
   const texts = Array.from({ length: groups }, (_, group) => {
-    const own = (all: readonly Exact[]): Exact[] =>
-      all.filter((__, i) => i % groups === group).map((value) => rounded(value, dtype));
-    return imaginary ? complexCells(own(values), own(imaginary), dtype) : cellsOf(own(values), dtype);
+    const own = values.filter((__, i) => i % groups === group);
+    return cellsOf(
+      own.map((value) => roundedScalar(value, dtype)),
+      dtype,
+    );
   });
   const textAt = (i: number): string => texts[i % groups][Math.floor(i / groups)].trimStart();
   if (shape.length === 0) return block(`<div style="${monospace}">${textAt(0)}</div>`);

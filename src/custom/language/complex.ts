@@ -1,8 +1,11 @@
 import type { FloatType } from '../../core/dtype.ts';
 import { refuseAssignmentToGetters } from '../../core/properties.ts';
 import { refuseSurplusInMethods } from '../../core/surplus.ts';
+import * as arithmetic from '../../kernel/emulation/complex.ts';
+import { exp } from '../../kernel/emulation/complex-functions.ts';
+import type { Value } from '../../kernel/value.ts';
 import { Compound, matching } from './compound.ts';
-import type { KernelOperand, KernelValue } from './value.ts';
+import { type KernelOperand, KernelValue } from './value.ts';
 
 /** A complex number of one item. Its operations take real operands too. */
 export class KernelComplex<D extends FloatType = FloatType> extends Compound<D> {
@@ -22,33 +25,22 @@ export class KernelComplex<D extends FloatType = FloatType> extends Compound<D> 
 
   /** The sum with a complex or a real number. */
   add(other: KernelComplex<D> | KernelOperand<D>): this {
-    return other instanceof Compound
-      ? this.zip('add', other, (a, b) => a.add(b))
-      : this.like([this.re.add(other), this.im]);
+    return other instanceof Compound ? this.binary('add', other) : this.like([this.re.add(other), this.im]);
   }
 
   /** The difference from a complex or a real number. */
   sub(other: KernelComplex<D> | KernelOperand<D>): this {
-    return other instanceof Compound
-      ? this.zip('sub', other, (a, b) => a.sub(b))
-      : this.like([this.re.sub(other), this.im]);
+    return other instanceof Compound ? this.binary('sub', other) : this.like([this.re.sub(other), this.im]);
   }
 
   /** The product with a complex or a real number. */
   mul(other: KernelComplex<D> | KernelOperand<D>): this {
-    if (!(other instanceof Compound)) return this.map((part) => part.mul(other));
-    const [[a, b], [c, d]] = [this.components, matching(this.tracing, 'mul', this, other) as KernelValue<D>[]];
-    return this.like([a.mul(c).sub(b.mul(d)), a.mul(d).add(b.mul(c))]);
+    return other instanceof Compound ? this.binary('mul', other) : this.map((part) => part.mul(other));
   }
 
   /** The quotient by a complex or a real number. */
   div(other: KernelComplex<D> | KernelOperand<D>): this {
-    if (!(other instanceof Compound)) return this.spread('div', other, (a, b) => a.div(b));
-    // The divisor is scaled first, so that its square neither overflows nor vanishes.
-    const [c, d] = matching(this.tracing, 'div', this, other) as KernelValue<D>[];
-    const scale = c.abs().maximum(d.abs());
-    const unit = other.div(scale);
-    return this.mul(unit.conj()).div(unit.squaredAbs()).div(scale);
+    return other instanceof Compound ? this.binary('div', other) : this.spread('div', other, (a, b) => a.div(b));
   }
 
   /** Its product with itself. */
@@ -58,12 +50,12 @@ export class KernelComplex<D extends FloatType = FloatType> extends Compound<D> 
 
   /** The complex conjugate. */
   conj(): this {
-    return this.like([this.re, this.im.neg()]);
+    return this.withParts(arithmetic.conj(this.partsOf('conj')));
   }
 
   /** The modulus. */
   abs(): KernelValue<D> {
-    return this.re.hypot(this.im) as KernelValue as KernelValue<D>;
+    return this.real(arithmetic.abs(this.partsOf('abs')));
   }
 
   /** The square of `abs`, at a fraction of its cost. */
@@ -73,17 +65,34 @@ export class KernelComplex<D extends FloatType = FloatType> extends Compound<D> 
 
   /** From -π to π. */
   angle(): KernelValue<D> {
-    return this.im.atan2(this.re) as KernelValue as KernelValue<D>;
+    return this.real(arithmetic.angle(this.partsOf('angle')));
   }
 
   /** The complex exponential. */
   exp(): this {
-    const size = this.re.exp();
-    return this.like([size.mul(this.im.cos()), size.mul(this.im.sin())]);
+    return this.withParts(exp(this.partsOf('exp')));
   }
 
   /** @internal */
   describe(): string {
     return 'a complex number';
+  }
+
+  /** The registers of this number, or of another of its type, in the type that they are computed in. */
+  private partsOf(operation: string, number: unknown = this): arithmetic.ComplexParts {
+    const [re, im] = matching(this.tracing, operation, this, number);
+    return { re: re.value, im: im.value };
+  }
+
+  private real(value: Value): KernelValue<D> {
+    return new KernelValue(this.tracing, this.dtype, value.convert(this.dtype));
+  }
+
+  private withParts({ re, im }: arithmetic.ComplexParts): this {
+    return this.like([this.real(re), this.real(im)]);
+  }
+
+  private binary(operation: 'add' | 'sub' | 'mul' | 'div', other: Compound): this {
+    return this.withParts(arithmetic[operation](this.partsOf(operation), this.partsOf(operation, other)));
   }
 }

@@ -70,7 +70,7 @@ interface Operators<D extends DType>
 function withOperators(): new <D extends DType>() => Operators<D> {
   const base = function (): void {};
   for (const name of Object.keys(operators) as OperatorName[]) {
-    if (name === 'randomBits') continue;
+    if (name === 'randomBits' || name === 'complex') continue;
     base.prototype[name] = function (this: KernelValue, ...others: unknown[]): KernelValue {
       return apply(this.tracing, name, [this, ...others]);
     };

@@ -1,6 +1,19 @@
 // From the type that a file holds to the type that was asked for.
-import { type DType, checkDType, isInexact, isLong, rangeOf } from '../../core/dtype.ts';
+import {
+  type ComplexType,
+  type DType,
+  type FloatType,
+  checkDType,
+  complexOf,
+  isComplex,
+  isFullFloat,
+  isInexact,
+  isLong,
+  partOf,
+  rangeOf,
+} from '../../core/dtype.ts';
 import { type Exact, exactValuesOf, longsOf, numbersOf, storeNumbers } from '../../core/elements.ts';
+import { DTypeError } from '../../core/errors.ts';
 import type { HostArray } from '../../core/host-array.ts';
 import { sizeOf } from '../../core/shape.ts';
 import { allocate } from './bytes.ts';
@@ -10,6 +23,12 @@ export type WantedType = DType | 'stored';
 
 export function checkWantedType(operation: string, dtype: unknown): WantedType | undefined {
   return dtype === undefined || dtype === 'stored' ? dtype : checkDType(operation, dtype);
+}
+
+/** The type for a file of complex numbers. A float type names that of their parts. */
+export function complexTypeFor(source: string, wanted: DType): ComplexType {
+  if (isFullFloat(partOf(wanted))) return complexOf(wanted as FloatType | ComplexType);
+  throw new DTypeError(`${source}: it holds complex numbers, whose parts are float32 or float64, not ${wanted}`);
 }
 
 /** The place of the first element that `dtype` cannot hold, or -1. Floats round, and so hold all. */
@@ -36,7 +55,8 @@ export function convertArray(
   const misfit = findMisfit(array, dtype);
   if (misfit >= 0) throw refuse(misfit, exactValuesOf(from, array.data)[misfit]);
   const data = allocate(source, dtype, sizeOf(shape));
-  if (isLong(from) && isLong(dtype)) longsOf(dtype, data).set(longsOf(from, array.data));
+  if (isComplex(from)) data.set(array.data);
+  else if (isLong(from) && isLong(dtype)) longsOf(dtype, data).set(longsOf(from, array.data));
   else storeNumbers(dtype, numbersOf(from, array.data), data);
   return { dtype, shape, data };
 }

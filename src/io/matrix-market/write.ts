@@ -1,5 +1,6 @@
 // A matrix as Matrix Market text that reads back exactly.
-import { isComplex } from '../../core/dtype.ts';
+import { countUpTo } from '../../core/counts.ts';
+import { isComplex, isFloat } from '../../core/dtype.ts';
 import { type Exact, exactValuesOf } from '../../core/elements.ts';
 import { DTypeError, LinfuseError, ShapeError } from '../../core/errors.ts';
 import type { HostArray } from '../../core/host-array.ts';
@@ -14,6 +15,8 @@ const charactersPerPiece = 2 ** 18;
 /** A matrix of either kind, as the writer sees it. */
 interface MatrixToWrite {
   readonly shape: Csr['shape'];
+  /** The field that its type suggests. */
+  readonly field: Field;
   /** The element at a place: its real part, and then its imaginary part if it is complex. */
   readonly parts: readonly ((row: number, column: number) => Exact)[];
   /** The columns in which a row has entries. */
@@ -30,30 +33,30 @@ interface Style {
 export function sparseToWrite(csr: Csr): MatrixToWrite {
   return {
     shape: csr.shape,
+    field: 'real',
     parts: [(row, column) => entryAt(csr, row, column)],
     columnsOf: (row) => csr.indices.subarray(csr.indptr[row], csr.indptr[row + 1]),
   };
 }
 
 /** A vector is one column. */
-export function denseToWrite(operation: string, arrays: readonly HostArray[]): MatrixToWrite {
-  const { shape } = arrays[0];
+export function denseToWrite(operation: string, { shape, dtype, data }: HostArray): MatrixToWrite {
   if (shape.length > 2) {
     throw new ShapeError(
       `${operation}: it takes a matrix or a vector, not ${formatShape(shape)}: reshape it, or use saveNpy`,
     );
   }
-  if (isComplex(arrays[0].dtype)) throw new DTypeError(`${operation}: pass complex(re, im), or use saveNpy`);
   const [height = 1, width = 1] = shape;
-  const parts = arrays.map(({ dtype, data }) => {
-    const values = exactValuesOf(dtype, data);
-    return (row: number, column: number) => values[row * width + column];
-  });
+  const [values, count] = [exactValuesOf(dtype, data), isComplex(dtype) ? 2 : 1];
+  const parts = countUpTo(count).map(
+    (part) => (row: number, column: number) => values[(row * width + column) * count + part],
+  );
+  const field = isComplex(dtype) ? 'complex' : isFloat(dtype) ? 'real' : 'integer';
   function* columnsOf(row: number): Generator<number> {
     for (let column = 0; column < width; column++)
       if (parts.some((part) => Number(part(row, column)) !== 0)) yield column;
   }
-  return { shape: [height, width], parts, columnsOf };
+  return { shape: [height, width], field, parts, columnsOf };
 }
 
 /** Refuses a matrix that the style would change, and counts the entries of a coordinate file. */

@@ -1,4 +1,4 @@
-import { type DType, type TypeKind, bytesPerElement, dtypes, isBool, isComplex, kindOf } from '../../core/dtype.ts';
+import { type DType, type TypeKind, bytesPerElement, dtypes, isBool, kindOf } from '../../core/dtype.ts';
 import { ParseError, describeValue } from '../../core/errors.ts';
 
 /** One of NumPy's types, as a file holds it. */
@@ -20,7 +20,7 @@ const foreign = { dtype: 'bfloat16', code: 'V2', savedAs: 'float32' } as const;
 
 /** By NumPy's letter for a kind: what it holds, and what to save in its place. */
 const refusedKinds: Readonly<Record<string, readonly [string, string]>> = {
-  c: ['complex numbers', 'loadNpy and loadNpz read plain arrays of complex64 and complex128'],
+  c: ['complex numbers of a size other than 8 or 16 bytes', 'convert it with astype(complex) before saving'],
   O: ['pickled Python objects', 'convert it with astype(float) before saving'],
   S: ['strings', 'save numeric codes for them'],
   U: ['strings', 'save numeric codes for them'],
@@ -40,20 +40,14 @@ export function descrOf(dtype: DType): string {
   return (sizeOf(dtype) === 1 ? '|' : '<') + codeOf(dtype);
 }
 
-/** The real type that a header's `descr` names. Raw bytes are only what `wanted` says that they are. */
+/** The type that a header's `descr` names. Raw bytes are only what `wanted` says that they are. */
 export function elementTypeOf(source: string, descr: string, wanted?: string): ElementType {
   const code = descr.replace(/^[<>|=]/, '').replace(/^\?$/, 'b1');
   const stored =
     code === foreign.code && wanted === foreign.dtype
       ? wanted
-      : dtypes.find((dtype) => dtype === savedTypeOf(dtype) && !isComplex(dtype) && codeOf(dtype) === code);
+      : dtypes.find((dtype) => dtype === savedTypeOf(dtype) && codeOf(dtype) === code);
   if (stored) return { name: stored, size: sizeOf(stored), stored, littleEndian: descr[0] !== '>' };
   const [held, wayOut] = refusedKinds[code[0]] ?? ['an unknown type', 'save floats, integers or booleans'];
   throw new ParseError(`${source}: it holds ${held} (${describeValue(descr)}), which a tensor cannot: ${wayOut}`);
-}
-
-/** The type of one part of the elements of a complex array. */
-export function partTypeOf(source: string, descr: string): ElementType {
-  const size = Number(descr.replace(/^\D+/, ''));
-  return { ...elementTypeOf(source, descr.replace(/c\d+/, `f${size / 2}`)), name: `complex${8 * size}`, size };
 }

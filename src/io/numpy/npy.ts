@@ -1,12 +1,12 @@
-import { type DType, bytesPerElement, isBool, storageOver } from '../../core/dtype.ts';
+import { type DType, bytesPerElement, isBool, isComplex, partOf, storageOver } from '../../core/dtype.ts';
 import { numbersOf } from '../../core/elements.ts';
 import { DTypeError, ParseError } from '../../core/errors.ts';
 import type { HostArray } from '../../core/host-array.ts';
 import { checkLimits, formatShape, sizeOf, type Shape } from '../../core/shape.ts';
 import { widened } from '../../tensor/operands/data.ts';
 import { allocate, viewOf } from '../input/bytes.ts';
-import { type WantedType, convertArray } from '../input/convert.ts';
-import { type ElementType, descrOf, elementTypeOf, partTypeOf, savedTypeOf } from './element-type.ts';
+import { type WantedType, complexTypeFor, convertArray } from '../input/convert.ts';
+import { type ElementType, descrOf, elementTypeOf, savedTypeOf } from './element-type.ts';
 import { type NpyHeader, readHeader, writeHeader } from './header.ts';
 
 const bytesPerPiece = 2 ** 30;
@@ -14,16 +14,12 @@ const bytesPerPiece = 2 ** 30;
 /** Where the elements lie in a file. */
 export type Placement = Pick<NpyHeader, 'shape' | 'fortranOrder' | 'offset'>;
 
-/**
- * The array in a .npy file, in memory of its own. `source` is what errors call the file. Of a complex file, which is
- * otherwise refused, `part` takes the real (0) or the imaginary (1) parts.
- */
-export function decodeNpy(source: string, bytes: Uint8Array, wanted?: WantedType, part?: 0 | 1): HostArray {
+/** The array in a .npy file, in memory of its own. `source` is what errors call the file. */
+export function decodeNpy(source: string, bytes: Uint8Array, wanted?: WantedType): HostArray {
   const header = readHeader(source, bytes);
-  const type = part === undefined ? plainTypeOf(source, header, wanted) : partTypeOf(source, header.descr);
+  const type = plainTypeOf(source, header, wanted);
   checkLength(source, header, type, bytes.length);
-  const offset = header.offset + ((part ?? 0) * type.size) / 2;
-  return decodeElements(source, { ...header, offset }, type, bytes, resultTypeOf(type, wanted));
+  return decodeElements(source, header, type, bytes, resultTypeOf(source, type, wanted));
 }
 
 export function plainTypeOf(source: string, { descr, fields }: NpyHeader, wanted?: WantedType): ElementType {
@@ -31,8 +27,9 @@ export function plainTypeOf(source: string, { descr, fields }: NpyHeader, wanted
   throw new ParseError(`${source}: it holds records, which are a table and no tensor: read it whole, with lf.loadNpy`);
 }
 
-export function resultTypeOf({ stored }: ElementType, wanted: WantedType | undefined): DType {
-  return wanted === 'stored' ? stored : (wanted ?? widened(stored));
+export function resultTypeOf(source: string, { stored }: ElementType, wanted: WantedType | undefined): DType {
+  if (wanted === undefined || wanted === 'stored') return wanted ? stored : widened(stored);
+  return isComplex(stored) ? complexTypeFor(source, wanted) : wanted;
 }
 
 /** Refuses a file of `length` bytes that has no room for its elements. */
@@ -63,11 +60,11 @@ export function decodeElements(
   const width = bytesPerElement(stored);
   const isPlain = type.size === width && (type.littleEndian || width === 1) && !(fortranOrder && shape.length > 1);
   // What is converted needs no copy before that.
-  const isBorrowed = isPlain && dtype !== stored && (bytes.byteOffset + offset) % width === 0;
+  const isBorrowed = isPlain && dtype !== stored && (bytes.byteOffset + offset) % bytesPerElement(partOf(stored)) === 0;
   const data = isBorrowed
     ? storageOver(stored, bytes.buffer, bytes.byteOffset + offset, count)
     : allocate(source, stored, count);
-  if (!isPlain) gather(viewOf(bytes), placement, type, width, data.buffer);
+  if (!isPlain) gather(viewOf(bytes), placement, type, data.buffer);
   else if (!isBorrowed) new Uint8Array(data.buffer).set(bytes.subarray(offset, offset + count * width));
 
   // Any byte but 0 is true.
@@ -79,12 +76,11 @@ export function decodeElements(
   });
 }
 
-/** Copies elements of `width` bytes into row-major order and this machine's byte order. */
+/** Copies elements into row-major order and this machine's byte order. */
 function gather(
   view: DataView,
   { shape, fortranOrder, offset }: Placement,
-  { size, littleEndian }: ElementType,
-  width: number,
+  { size, stored, littleEndian }: ElementType,
   target: ArrayBufferLike,
 ): void {
   const transposed = fortranOrder && shape.length > 1;
@@ -93,17 +89,26 @@ function gather(
     : { length: sizeOf(shape), stride: 1, starts: [0] };
   const copy = new DataView(target);
   const low = littleEndian ? 0 : 4;
-  let to = 0;
+  // The bytes of each part of a complex number are turned by themselves.
+  const [whole, width] = [bytesPerElement(stored), bytesPerElement(partOf(stored))];
+  let first = 0;
   for (const start of starts) {
-    for (let i = 0, from = offset + start * size; i < length; i++, from += stride * size, to += width) {
-      if (width === 1) copy.setUint8(to, view.getUint8(from));
-      else if (width === 2) copy.setUint16(to, view.getUint16(from, littleEndian), true);
-      else if (width === 4) copy.setInt32(to, view.getInt32(from, littleEndian), true);
-      else {
-        copy.setInt32(to, view.getInt32(from + low, littleEndian), true);
-        copy.setInt32(to + 4, view.getInt32(from + 4 - low, littleEndian), true);
+    for (let part = 0; part < whole; part += width) {
+      for (
+        let i = 0, from = offset + start * size + part, to = first + part;
+        i < length;
+        i++, from += stride * size, to += whole
+      ) {
+        if (width === 1) copy.setUint8(to, view.getUint8(from));
+        else if (width === 2) copy.setUint16(to, view.getUint16(from, littleEndian), true);
+        else if (width === 4) copy.setInt32(to, view.getInt32(from, littleEndian), true);
+        else {
+          copy.setInt32(to, view.getInt32(from + low, littleEndian), true);
+          copy.setInt32(to + 4, view.getInt32(from + 4 - low, littleEndian), true);
+        }
       }
     }
+    first += length * whole;
   }
 }
 

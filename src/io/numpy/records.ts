@@ -1,5 +1,5 @@
 // A structured array as a table, and back. Each record is a row.
-import { cellsPerElement, isFloat, isLong, roundTo, bytesPerElement } from '../../core/dtype.ts';
+import { bytesPerElement, cellsPerElement, isComplex, isFloat, isLong, roundTo } from '../../core/dtype.ts';
 import { longsOf } from '../../core/elements.ts';
 import { DTypeError, ParseError, ShapeError, describeValue } from '../../core/errors.ts';
 import type { HostArray } from '../../core/host-array.ts';
@@ -86,7 +86,9 @@ export function decodeRecords(source: string, header: NpyHeader, bytes: Uint8Arr
     }
     const isDated = /^.?M8/.test(descr);
     const type = { ...elementTypeOf(place, isDated ? descr.replace(/M8.*/, 'i8') : descr, wanted), size };
-    const array = decodeElements(place, placement, type, bytes, resultTypeOf(type, isDated ? 'stored' : wanted));
+    if (isComplex(type.stored))
+      throw new ParseError(`${place}: it holds complex numbers, and a table is real: save its parts as two fields`);
+    const array = decodeElements(place, placement, type, bytes, resultTypeOf(place, type, isDated ? 'stored' : wanted));
     return isDated ? readDates(place, descr, array) : { array };
   };
 

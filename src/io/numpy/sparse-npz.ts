@@ -1,5 +1,5 @@
 // The archives of scipy.sparse.save_npz: the name of a format, a shape, and that format's arrays.
-import type { FloatType } from '../../core/dtype.ts';
+import { type FloatType, isComplex } from '../../core/dtype.ts';
 import { ParseError, describeValue } from '../../core/errors.ts';
 import type { HostArray } from '../../core/host-array.ts';
 import { formatShape, maxSize } from '../../core/shape.ts';
@@ -54,6 +54,7 @@ class Archive {
   values(rank: number): HostArray & { data: FloatArray } {
     const [member, bytes] = this.member('data');
     const array = decodeNpy(member, bytes, readHeader(member, bytes).descr.endsWith('f4') ? 'float32' : 'float64');
+    this.require(!isComplex(array.dtype), 'it holds complex numbers, and a sparse matrix is real: save each part');
     this.require(
       array.shape.length === rank,
       `"data" must have ${rank} axes, not the shape ${formatShape(array.shape)}`,

@@ -1,41 +1,28 @@
 // Eigenvectors from the real Schur form, by back substitution in complex numbers.
 import type { Builder } from '../../kernel/builder.ts';
+import { type ComplexParts, div, fusedMul, oneNorm, select, sub } from '../../kernel/emulation/complex.ts';
 import { divide } from '../../kernel/indices.ts';
 import { type NamedKernel, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { Column, Square, addMultiple, epsilon } from './square.ts';
 
-type Pair = readonly [re: Value, im: Value];
-
 /** The least pivot. Far below the matrix's rounding errors, and large enough that no quotient overflows. */
 const leastPivot = 2 ** -500;
 
-const size = ([re, im]: Pair): Value => re.abs().add(im.abs());
-const minus = (a: Pair, b: Pair): Pair => [a[0].sub(b[0]), a[1].sub(b[1])];
-const times = ([a, b]: Pair, [c, d]: Pair): Pair => [a.mul(c).sub(b.mul(d)), a.mad(d, b.mul(c))];
-const either = (condition: Value, a: Pair, b: Pair): Pair => [
-  condition.select(a[0], b[0]),
-  condition.select(a[1], b[1]),
-];
-
-function over(dividend: Pair, divisor: Pair): Pair {
-  const scale = size(divisor);
-  const [c, d] = divisor.map((part) => part.div(scale));
-  const [re, im] = times(dividend, [c, d.neg()]).map((part) => part.div(c.mad(c, d.mul(d)).mul(scale)));
-  return [re, im];
-}
-
 /** Gaussian elimination with complete pivoting on two equations. `pivot` keeps a divisor away from 0. */
-function solveTwo(rows: readonly (readonly Pair[])[], pivot: (value: Pair) => Pair): [Pair, Pair] {
-  const weight = ([a, b]: readonly Pair[]): Value => size(a).maximum(size(b));
+function solveTwo(
+  rows: readonly (readonly ComplexParts[])[],
+  pivot: (value: ComplexParts) => ComplexParts,
+): [ComplexParts, ComplexParts] {
+  const weight = ([a, b]: readonly ComplexParts[]): Value => oneNorm(a).maximum(oneNorm(b));
   const lower = weight(rows[1]).gt(weight(rows[0]));
-  const ordered = [0, 1].map((i) => rows[i].map((value, j) => either(lower, rows[1 - i][j], value)));
-  const right = size(ordered[0][1]).gt(size(ordered[0][0]));
-  const [[a, b, e], [c, d, f]] = ordered.map(([p, q, side]) => [either(right, q, p), either(right, p, q), side]);
-  const multiplier = over(c, pivot(a));
-  const second = over(minus(f, times(multiplier, e)), pivot(minus(d, times(multiplier, b))));
-  const first = minus(over(e, pivot(a)), times(over(b, pivot(a)), second));
-  return [either(right, second, first), either(right, first, second)];
+  const ordered = [0, 1].map((i) => rows[i].map((value, j) => select(lower, rows[1 - i][j], value)));
+  const right = oneNorm(ordered[0][1]).gt(oneNorm(ordered[0][0]));
+  const [[a, b, e], [c, d, f]] = ordered.map(([p, q, side]) => [select(right, q, p), select(right, p, q), side]);
+  const multiplier = div(c, pivot(a));
+  const second = div(sub(f, fusedMul(multiplier, e)), pivot(sub(d, fusedMul(multiplier, b))));
+  const first = sub(div(e, pivot(a)), fusedMul(div(b, pivot(a)), second));
+  return [select(right, second, first), select(right, first, second)];
 }
 
 /**
@@ -60,8 +47,8 @@ export const vectorsKernel = (): NamedKernel<
       const x = [arrays.spareRe, arrays.spareIm].map((array) => new Column(array, item.mul(n)));
       const im = new Column(arrays.im, entry.mul(n));
       k.if(info.get(entry).eq(0).and(im.get(j).ge(0)), () => {
-        const value: Pair = [re.get(item), im.get(j)];
-        const complex = value[1].gt(0);
+        const value: ComplexParts = { re: re.get(item), im: im.get(j) };
+        const complex = value.im.gt(0);
         const end = j.add(complex.select(k.literal('int32', 2), 1));
         substitute(k, t, im, value, j, end, x);
         const transform = (part: number): void => {
@@ -76,31 +63,39 @@ export const vectorsKernel = (): NamedKernel<
   );
 
 /** Solves (t - value) x = 0 in the rows before `end`. The value's own block starts at `j`. */
-function substitute(k: Builder, t: Square, im: Column, value: Pair, j: Value, end: Value, x: readonly Column[]): void {
+function substitute(
+  k: Builder,
+  t: Square,
+  im: Column,
+  value: ComplexParts,
+  j: Value,
+  end: Value,
+  x: readonly Column[],
+): void {
   const zero = k.literal('float64', 0);
-  const real = (part: Value): Pair => [part, zero];
-  const shifted = (i: Value): Pair => minus(real(t.get(i, i)), value);
-  const side = (i: Value): Pair => [x[0].get(i), x[1].get(i)];
+  const real = (part: Value): ComplexParts => ({ re: part, im: zero });
+  const shifted = (i: Value): ComplexParts => sub(real(t.get(i, i)), value);
+  const side = (i: Value): ComplexParts => ({ re: x[0].get(i), im: x[1].get(i) });
   // A repeated eigenvalue makes a pivot 0. Moving it by a rounding error gives a defective matrix its one vector again.
-  const least = size(value).mul(epsilon).maximum(leastPivot);
-  const pivot = (given: Pair): Pair => either(size(given).lt(least), real(least), given);
+  const least = oneNorm(value).mul(epsilon).maximum(leastPivot);
+  const pivot = (given: ComplexParts): ComplexParts => select(oneNorm(given).lt(least), real(least), given);
 
   /** Takes the unknowns from row `first`, scales all so that none exceeds `limit`, and moves them to the right side. */
-  const accept = (first: Value, found: readonly Pair[], limit: number): void => {
-    found.forEach((pair, i) => pair.forEach((part, which) => x[which].set(first.add(i), part)));
-    const most = found.map(size).reduce((a, b) => a.maximum(b));
+  const accept = (first: Value, found: readonly ComplexParts[], limit: number): void => {
+    found.forEach((unknown, i) => [unknown.re, unknown.im].forEach((part, which) => x[which].set(first.add(i), part)));
+    const most = found.map(oneNorm).reduce((a, b) => a.maximum(b));
     k.if(most.gt(limit), () => k.for(0, end, 1, (i) => x.forEach((part) => part.set(i, part.get(i).div(most)))));
     k.for(first, first.add(found.length), 1, (c) => {
       const eliminate = (part: Column): void => addMultiple(k, part, part.get(c).neg(), t.column(c), 0, first);
       eliminate(x[0]);
-      k.if(value[1].gt(0), () => eliminate(x[1]));
+      k.if(value.im.gt(0), () => eliminate(x[1]));
     });
   };
 
   k.for(0, j, 1, (i) => x.forEach((part) => part.set(i, 0)));
   k.if(
-    value[1].gt(0),
-    () => accept(j, [real(t.get(j, j.add(1))), minus(value, real(t.get(j, j)))], 0),
+    value.im.gt(0),
+    () => accept(j, [real(t.get(j, j.add(1))), sub(value, real(t.get(j, j)))], 0),
     () => accept(j, [real(zero.add(1))], 1),
   );
   const unsolved = k.variable(j);
@@ -110,14 +105,14 @@ function substitute(k: Builder, t: Square, im: Column, value: Pair, j: Value, en
       const last = unsolved.get().sub(1);
       const paired = im.get(last).lt(0);
       const first = paired.select(last.sub(1), last);
-      const twoRows = (): Pair[][] => [
+      const twoRows = (): ComplexParts[][] => [
         [shifted(first), real(t.get(first, last)), side(first)],
         [real(t.get(last, first)), shifted(last), side(last)],
       ];
       k.if(
         paired,
         () => accept(first, solveTwo(twoRows(), pivot), 1),
-        () => accept(last, [over(side(last), pivot(shifted(last)))], 1),
+        () => accept(last, [div(side(last), pivot(shifted(last)))], 1),
       );
       unsolved.set(first);
     },

@@ -9,6 +9,7 @@ import {
   type DefaultInteger,
   defaultFloat,
 } from '../../core/dtype.ts';
+import type { ComplexNumber } from '../../core/elements.ts';
 import type { Shape } from '../../core/shape.ts';
 import { constant } from '../../expr/leaves.ts';
 import { broadcast } from '../../expr/views.ts';
@@ -23,17 +24,7 @@ import {
   shapeArgument,
 } from '../operands/checks.ts';
 import { nodeFrom } from '../operands/operand.ts';
-import type {
-  Common,
-  ComplexNumber,
-  Integral,
-  KindOf,
-  Leaves,
-  Made,
-  Nested,
-  Same,
-  TensorLike,
-} from '../operands/types.ts';
+import type { Common, Integral, KindOf, Leaves, Made, Nested, Same, TensorLike } from '../operands/types.ts';
 import * as generators from '../operations/generators.ts';
 import * as making from '../operations/making.ts';
 import { type IndexOptions, modeArgument } from '../operations/index-ranges.ts';

@@ -5,6 +5,7 @@ import type { Axes, DTypeOptions } from '../operands/checks.ts';
 import type {
   Bits,
   Common,
+  ComplexValued,
   Inexact,
   Integral,
   KindOf,
@@ -459,7 +460,9 @@ export interface Methods<out D extends DType> {
   neg(): Tensor<Numeric<D>>;
   /** Each element as it is: unary plus. */
   positive(): Tensor<Numeric<D>>;
-  /** The absolute value of each element: of a complex one its modulus, with no overflow on the way. */
+  /** The modulus of each complex element, with no overflow on the way. */
+  abs(this: ComplexValued): Tensor<Magnitude<D>>;
+  /** The absolute value of each element. */
   abs(): Tensor<D>;
   /** The argument of each element, from -π to π. That of a real number is 0 or π. */
   angle(): Tensor<Magnitude<D>>;

@@ -1,13 +1,12 @@
 // Running expressions without reading them, and seeing how they would run.
 import * as scheduler from '../../scheduler/index.ts';
-import type { Complex } from '../complex.ts';
 import type { Overloading } from '../operands/overloads.ts';
 import { activeTrace } from '../operands/trace.ts';
 import * as reading from '../operations/reading.ts';
 import type { Tensor } from '../tensor.ts';
 
-/** A tensor, real, complex or sharded, or arrays and records of them. */
-export type Tensors = Tensor | Complex | Overloading | readonly Tensors[] | { readonly [name: string]: Tensors };
+/** A tensor, plain or sharded, or arrays and records of them. */
+export type Tensors = Tensor | Overloading | readonly Tensors[] | { readonly [name: string]: Tensors };
 
 /** `Tensors`, or an `interface` with such fields, which has no index signature: `<P extends TensorsIn<P>>`. */
 export type TensorsIn<T> = Tensors | (object & { readonly [Key in keyof T]: TensorsIn<T[Key]> });

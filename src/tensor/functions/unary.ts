@@ -1,7 +1,17 @@
 // Elementwise functions of one tensor.
 import type { DType } from '../../core/dtype.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
-import type { Bits, Inexact, Integral, KindOf, Magnitude, Numeric, Same, TensorLike } from '../operands/types.ts';
+import type {
+  Bits,
+  ComplexValued,
+  Inexact,
+  Integral,
+  KindOf,
+  Magnitude,
+  Numeric,
+  Same,
+  TensorLike,
+} from '../operands/types.ts';
 import { bitcastTo, convertTo, elementwise } from '../operations/elementwise.ts';
 import { Tensor } from '../tensor.ts';
 
@@ -17,8 +27,11 @@ export function positive<T extends TensorLike>(x: T): Tensor<Numeric<KindOf<T>>>
   return new Tensor(elementwise('positive', x));
 }
 
-/** The absolute value of each element: of a complex one its modulus, with no overflow on the way. */
-export function abs<T extends TensorLike>(x: T): Tensor<Same<KindOf<T>>> {
+/** The modulus of each complex element, with no overflow on the way. */
+export function abs<T extends ComplexValued>(x: T): Tensor<Magnitude<KindOf<T>>>;
+/** The absolute value of each element. */
+export function abs<T extends TensorLike>(x: T): Tensor<Same<KindOf<T>>>;
+export function abs(x: TensorLike): Tensor {
   refuseSurplus('abs', arguments, 1);
   return new Tensor(elementwise('abs', x));
 }

@@ -2,6 +2,7 @@
 import {
   type DType,
   type StorageArray,
+  complexOf,
   createStorage,
   defaultFloat,
   isBool,
@@ -214,7 +215,11 @@ export function doesNotFit(operation: string, value: Exact, dtype: DType): Error
 }
 
 /** The data in a type. A fraction is cut to an integer type, and a value out of its range is an error. */
-export function castData(operation: string, source: Data, dtype: DType = source.wanted ?? defaultFloat): HostArray {
+export function castData(
+  operation: string,
+  source: Data,
+  dtype: DType = source.wanted ?? (source.imaginary ? complexOf(defaultFloat) : defaultFloat),
+): HostArray {
   const { shape, exact, imaginary } = source;
   if (imaginary && !isComplex(dtype))
     throw new DTypeError(`${operation}: ${dtype} cannot hold complex numbers: use a complex type`);

@@ -61,7 +61,7 @@ export function operandOf(operation: string, given: unknown): Operand {
   if (typeof given === 'boolean') return constant(Number(given), 'bool');
   if (isComplexRecord(given)) return complexNode(operation, given.re, given.im);
   const data = readData(operation, given, true);
-  if (data.imaginary) return weakLike(arrayNode(castData(operation, data, complexOf(defaultFloat))), []);
+  if (data.imaginary) return weakLike(arrayNode(castData(operation, data)), []);
   return data.wanted ? arrayNode(castData(operation, data)) : data;
 }
 
@@ -164,15 +164,15 @@ export function nodesFrom(operation: string, given: readonly unknown[]): Node[] 
 }
 
 /** Operands in the precision in which they meet, at least that of `float32`. Real ones stay real. `beside` is as for `commonType`. */
-export function floatNodes(operation: string, given: readonly unknown[], beside?: DType): Node[] {
+export function inexactNodes(operation: string, given: readonly unknown[], beside?: DType): Node[] {
   const operands = given.map((value) => operandOf(operation, value));
   const dtype = computeTypeOf(inexactOf(commonType(operands, beside)));
   return operands.map((operand) => typed(inPrecisionOf(nodeBeside(operation, operand, dtype), dtype)));
 }
 
-/** As `floatNodes`, for a library that has no meaning for complex operands. */
+/** As `inexactNodes`, for a library that has no meaning for complex operands. */
 export function realNodes(operation: string, given: readonly unknown[], beside?: DType): Node[] {
-  const nodes = floatNodes(operation, given, beside);
+  const nodes = inexactNodes(operation, given, beside);
   for (const { dtype } of nodes) checkReal(operation, dtype);
   return nodes;
 }

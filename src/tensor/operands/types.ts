@@ -1,5 +1,6 @@
 // The promotion rules again, for the compiler.
 import type { ComplexType, DType, DefaultFloat, DefaultInteger, HalfType, IntegerType } from '../../core/dtype.ts';
+import type { ComplexNumber } from '../../core/elements.ts';
 import type { Handle } from './handle.ts';
 
 type NarrowIntegerArray = Int8Array | Int16Array | Uint8Array | Uint8ClampedArray | Uint16Array;
@@ -10,12 +11,6 @@ export type TypedArray =
 
 /** A value, or arrays of such values to any depth. */
 export type Nested<T> = T | readonly Nested<T>[];
-
-/** One complex element in JavaScript. */
-export interface ComplexNumber {
-  readonly re: number;
-  readonly im: number;
-}
 
 /** What an operation takes for a tensor: a tensor, a number, a bigint, a boolean, `{ re, im }`, a typed array, or nested arrays. */
 export type TensorLike = Handle | Nested<number | bigint | boolean | ComplexNumber | TypedArray>;
@@ -33,6 +28,9 @@ type IntegralTensor = Handle & (MayBe<IntegerType | 'bool'> | MayBeAny<IntegerTy
 
 /** A `TensorLike` for indices, counts and bits: any but a tensor that is known to hold floats or complex numbers. */
 export type Integral = IntegralTensor | Exclude<TensorLike, Handle>;
+
+/** A `TensorLike` that is known to hold complex numbers. */
+export type ComplexValued = Handle<ComplexType> | Nested<ComplexNumber>;
 
 /** One index. */
 export type Position = number | IntegralTensor;

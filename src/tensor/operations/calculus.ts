@@ -3,7 +3,7 @@ import { isBool, partOf } from '../../core/dtype.ts';
 import { ShapeError } from '../../core/errors.ts';
 import { checkChoice } from '../../core/options.ts';
 import { formatShape, sameShape } from '../../core/shape.ts';
-import { apply, convert } from '../../expr/elementwise.ts';
+import { apply, inPrecisionOf } from '../../expr/elementwise.ts';
 import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { reduce } from '../../expr/reductions.ts';
@@ -84,7 +84,7 @@ export function halfSpan(from: Node, to: Node): Node {
 /** Half the distance between neighbours. It is taken in the coordinates' own precision, where timestamps keep their digits. */
 function halfSteps(operation: string, coordinates: Operand, axis: number, { working }: Precision): Node {
   const places = precisionOfPlaces(operation, [coordinates]).take(coordinates);
-  return convert(halfSpan(...neighbours(places, places.shape.length === 1 ? 0 : axis)), partOf(working));
+  return inPrecisionOf(halfSpan(...neighbours(places, places.shape.length === 1 ? 0 : axis)), working);
 }
 
 const rankOf = (operand: Operand): number => (isHostNumber(operand) ? 0 : operand.shape.length);

@@ -4,14 +4,14 @@ import { checkReal } from '../../core/dtype.ts';
 import { ShapeError } from '../../core/errors.ts';
 import { formatShape, otherAxes, sameShape } from '../../core/shape.ts';
 import { conjugate } from '../../expr/complex.ts';
-import { apply } from '../../expr/elementwise.ts';
+import { apply, partsOf } from '../../expr/elementwise.ts';
 import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { matmul, reduce } from '../../expr/reductions.ts';
 import { detached } from '../../expr/tape.ts';
 import { concat, permute, reshape } from '../../expr/views.ts';
 import { finiteArgument, flagArgument } from '../operands/checks.ts';
-import { type Operand, operandOf } from '../operands/operand.ts';
+import { type Operand, isNode, operandOf } from '../operands/operand.ts';
 import type { TensorLike } from '../operands/types.ts';
 import { type Precision, optionsAfter, precisionFor } from './arguments.ts';
 import { weightedMean } from './missing.ts';
@@ -122,9 +122,12 @@ export function cov(x: unknown, ...given: unknown[]): Node {
   const options = optionsAfter<CovarianceOptions>('cov', given, ['y', 'rowVar', 'ddof', 'fWeights', 'aWeights']);
   const [variables, { take, restore }] = variablesOf('cov', x, options);
   const count = variables.shape[1];
+  const realWeights = (operand: Operand): Node => {
+    if (isNode(operand)) checkReal('cov: weights', operand.dtype);
+    return partsOf(take(operand))[0];
+  };
   const [frequencies, importances] = (['fWeights', 'aWeights'] as const).map((name) => {
-    const weights = options[name] === undefined ? undefined : take(operandOf('cov', options[name]));
-    if (weights) checkReal('cov', weights.dtype);
+    const weights = options[name] === undefined ? undefined : realWeights(operandOf('cov', options[name]));
     if (!weights || sameShape(weights.shape, [count])) return weights && reshape(weights, [1, count]);
     throw new ShapeError(`cov: ${name} has one for each of ${count} observations, not ${formatShape(weights.shape)}`);
   });

@@ -2,93 +2,75 @@
 import type { MimeBundle, Output } from '../../core/display/hosts.ts';
 import { escapeText } from '../../core/display/markup.ts';
 import { arrayBlock, arrayHtml, tableIndices } from '../../core/display/table.ts';
-import { type Exact, exactValuesOf } from '../../core/elements.ts';
+import { type Scalar, scalarsOf } from '../../core/elements.ts';
 import { messageOf } from '../../core/errors.ts';
 import { describeArray, formatArray, shownIndices } from '../../core/format.ts';
 import { type Node, release, retain } from '../../expr/node.ts';
-import { evaluate, fetchToHost, isReadable, read } from '../../scheduler/index.ts';
+import { fetchToHost, isReadable, read } from '../../scheduler/index.ts';
 import { type Handle, nodeOf } from '../operands/handle.ts';
 import { type Shown, edgesOf, positionsOf, readRuns } from './printing.ts';
 import { checkHasValue } from './reading.ts';
 
-/** The shown elements of a real tensor, or of both parts of a complex one. Its sources must be released. */
+/** The shown elements of a tensor. Its source, which an empty tensor lacks, must be released. */
 interface Sample {
-  readonly sources: readonly Node[];
-  read(): Exact[][];
+  readonly source?: Node;
+  read(): Scalar[];
 }
 
-function sampleOf(nodes: readonly Node[], shown: Shown): Sample {
-  if (nodes[0].size === 0) return { sources: [], read: () => nodes.map(() => []) };
-  const sources = nodes.map((node) => retain(node.value && isReadable(node) ? node : edgesOf(node, shown)));
-  return {
-    sources,
-    read: () =>
-      sources.map((source, i) =>
-        source === nodes[i] ? readRuns(source, shown) : Array.from(exactValuesOf(source.dtype, read(source))),
-      ),
-  };
+function sampleOf(node: Node, shown: Shown): Sample {
+  if (node.size === 0) return { read: () => [] };
+  const source = retain(node.value && isReadable(node) ? node : edgesOf(node, shown));
+  return { source, read: () => (source === node ? readRuns(node, shown) : scalarsOf(node.dtype, read(source))) };
 }
 
-function nodesOf(operation: string, parts: readonly Handle[]): Node[] {
-  return parts.map((x) => checkHasValue(operation, nodeOf(operation, x)));
-}
-
-export function toHtml(...parts: Handle[]): string {
-  const nodes = nodesOf('toHtml', parts);
-  const { shape, dtype } = nodes[0];
-  const sample = sampleOf(nodes, tableIndices(shape));
+export function toHtml(x: Handle): string {
+  const node = checkHasValue('toHtml', nodeOf('toHtml', x));
+  const sample = sampleOf(node, tableIndices(node.shape));
   try {
-    evaluate(sample.sources);
-    const [real, imaginary] = sample.read();
-    return arrayHtml(shape, dtype, real, imaginary);
+    return arrayHtml(node.shape, node.dtype, sample.read());
   } finally {
-    sample.sources.forEach(release);
+    if (sample.source) release(sample.source);
   }
 }
 
 /** The table and the text show different edges of an axis, of which one always holds the other. Both come from one fetch. */
-function fetchBundle(nodes: readonly Node[]): Output {
-  const { shape, dtype, size } = nodes[0];
+function fetchBundle(node: Node): Output {
+  const { shape, dtype, size } = node;
   const [inTable, inText] = size === 0 ? [[], []] : [tableIndices(shape), shownIndices(shape)];
   const fetched = inTable.map((indices, axis) => (indices.length > inText[axis].length ? indices : inText[axis]));
-  const sample = sampleOf(nodes, fetched);
+  const sample = sampleOf(node, fetched);
   const bundle = (): MimeBundle => {
-    const parts = sample.read();
-    const pick = (shown: Shown): Exact[][] => {
+    const values = sample.read();
+    const pick = (shown: Shown): Scalar[] => {
       const places = shown.map((indices, axis) => indices.map((index) => fetched[axis].indexOf(index)));
-      const positions = positionsOf(
-        fetched.map(({ length }) => length),
-        places,
-      );
-      return parts.map((values) => positions.map((position) => values[position]));
+      const lengths = fetched.map(({ length }) => length);
+      return positionsOf(lengths, places).map((position) => values[position]);
     };
-    const [text, table] = [pick(inText), pick(inTable)];
     return {
-      'text/plain': formatArray(shape, dtype, text[0], text[1]),
-      'text/html': arrayHtml(shape, dtype, table[0], table[1]),
+      'text/plain': formatArray(shape, dtype, pick(inText)),
+      'text/html': arrayHtml(shape, dtype, pick(inTable)),
     };
   };
-  const { sources } = sample;
+  const { source } = sample;
+  if (!source) return bundle();
   try {
-    if (evaluate(sources) && sources.every(isReadable)) return bundle();
-    sources.forEach(retain);
-    return fetchToHost(sources)
+    if (isReadable(source)) return bundle();
+    return fetchToHost([retain(source)])
       .then(bundle)
-      .finally(() => sources.forEach(release));
+      .finally(() => release(source));
   } finally {
-    sources.forEach(release);
+    release(source);
   }
 }
 
-export function toOutput(...parts: Handle[]): Output {
-  const { shape, dtype } = parts[0].node;
-  const isComplex = parts.length > 1;
+export function toOutput(x: Handle): Output {
+  const { shape, dtype } = x.node;
   const failure = (thrown: unknown): MimeBundle => ({
-    'text/plain': describeArray(shape, dtype, `<${messageOf(thrown)}>`, isComplex ? 'complex' : 'tensor'),
-    'text/html': arrayBlock(shape, dtype, isComplex, `<div>${escapeText(messageOf(thrown))}</div>`),
+    'text/plain': describeArray(shape, dtype, `<${messageOf(thrown)}>`),
+    'text/html': arrayBlock(shape, dtype, `<div>${escapeText(messageOf(thrown))}</div>`),
   });
   try {
-    const output = fetchBundle(nodesOf('display', parts));
+    const output = fetchBundle(checkHasValue('display', nodeOf('display', x)));
     return output instanceof Promise ? output.catch(failure) : output;
   } catch (thrown) {
     return failure(thrown);

@@ -1,5 +1,5 @@
 // Piecewise linear interpolation.
-import { partOf } from '../../core/dtype.ts';
+import { checkReal, partOf } from '../../core/dtype.ts';
 import { LinfuseError, ShapeError } from '../../core/errors.ts';
 import { formatShape, sameShape } from '../../core/shape.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
@@ -64,6 +64,7 @@ export function interp(givenX: unknown, givenXp: unknown, givenFp: unknown, opti
   const ofPlaces = precisionOfPlaces('interp', [wanted, known]);
   const ofValues = precisionFor('interp', [values, ...[wanted, known].filter(isTypedFloat)]);
   const [x, xp, fp] = [ofPlaces.take(wanted), ofPlaces.take(known), ofValues.take(values)];
+  checkReal('interp: x and xp', x.dtype);
   if (xp.shape.length !== 1 || xp.size === 0 || !sameShape(xp.shape, fp.shape)) {
     throw new ShapeError(
       `interp: xp and fp are vectors of one length from 1 up, not ${formatShape(xp.shape)} and ${formatShape(fp.shape)}`,

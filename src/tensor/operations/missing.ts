@@ -1,8 +1,8 @@
 // Reductions that leave out NaN. Each NaN is replaced by a value that changes nothing, and counts become tensors.
 import { powerOfTwoAbove } from '../../core/counts.ts';
-import { isInexact, partOf } from '../../core/dtype.ts';
+import { isComplex, isInexact, partOf } from '../../core/dtype.ts';
 import { sizeOf } from '../../core/shape.ts';
-import { squaredMagnitude } from '../../expr/complex.ts';
+import { fromParts, squaredMagnitude } from '../../expr/complex.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
 import { constant, int } from '../../expr/leaves.ts';
 import type { Node, Reducer } from '../../expr/node.ts';
@@ -19,8 +19,14 @@ const standIns: Readonly<Record<string, number | undefined>> = {
   median: NaN, quantile: NaN,
 };
 
+/** An infinity is in both parts of a complex number, which then comes before or after any other. */
+function standInFor({ dtype }: Node, value: number): Node {
+  if (!isComplex(dtype) || Number.isFinite(value)) return constant(value, dtype);
+  return fromParts([value, value].map((part) => constant(part, partOf(dtype))));
+}
+
 export function filled(values: Node, missing: Node, standIn: number): Node {
-  return Number.isNaN(standIn) ? values : apply('where', missing, constant(standIn, values.dtype), values);
+  return Number.isNaN(standIn) ? values : apply('where', missing, standInFor(values, standIn), values);
 }
 
 /** An operand under the option `skipNaN`. There is a mask only if something can be missing. */
@@ -40,7 +46,7 @@ export function extremeOfPresent(reducer: Reducer, values: Node, missing: Node, 
   const [found, isEmpty] = [reduce(reducer, values, axes), reduce('all', missing, axes)];
   if (!findsPosition(reducer)) return apply('where', isEmpty, constant(NaN, values.dtype), found);
   // A stand-in may tie with an infinity that is present.
-  const ties = reduce('all', apply('eq', values, constant(standIns[reducer] as number, values.dtype)), axes);
+  const ties = reduce('all', apply('eq', values, standInFor(values, standIns[reducer] as number)), axes);
   return apply('where', isEmpty, int(-1), apply('where', ties, reduce('argmin', missing, axes), found));
 }
 

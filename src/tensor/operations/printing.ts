@@ -1,5 +1,5 @@
 // A tensor as text, from only the elements that are shown.
-import { type Exact, exactValuesOf } from '../../core/elements.ts';
+import { type Scalar, scalarsOf } from '../../core/elements.ts';
 import { messageOf } from '../../core/errors.ts';
 import { describeArray, formatArray, shownIndices } from '../../core/format.ts';
 import { type Shape, stridesOf } from '../../core/shape.ts';
@@ -26,12 +26,12 @@ export function positionsOf(shape: Shape, shown: Shown): number[] {
 }
 
 /** A stored value is read in runs, which needs no kernel and so works wherever it can be read at all. */
-export function readRuns(node: Node, shown: Shown): Exact[] {
+export function readRuns(node: Node, shown: Shown): Scalar[] {
   const positions = positionsOf(node.shape, shown);
-  const values: Exact[] = [];
+  const values: Scalar[] = [];
   for (let first = 0, end = 1; first < positions.length; first = end++) {
     while (positions[end] === positions[end - 1] + 1) end++;
-    values.push(...exactValuesOf(node.dtype, read(node, positions[first], end - first)));
+    values.push(...scalarsOf(node.dtype, read(node, positions[first], end - first)));
   }
   return values;
 }
@@ -50,38 +50,32 @@ export function edgesOf(node: Node, shown: Shown): Node {
   }, node);
 }
 
-/** The parts are one real node, or a real and an imaginary one. Without `unreadable`, having to wait is an error. */
-function textOf(parts: readonly Node[], unreadable?: string): string {
-  const { shape, dtype, size } = parts[0];
-  if (size === 0) return formatArray(shape, dtype, [], parts[1] && []);
+/** Without `unreadable`, having to wait is an error. */
+function textOf(node: Node, unreadable?: string): string {
+  const { shape, dtype, size } = node;
+  if (size === 0) return formatArray(shape, dtype, []);
   const shown = shownIndices(shape);
-  const sources = parts.map((node) => retain(node.value ? node : edgesOf(node, shown)));
+  const source = retain(node.value ? node : edgesOf(node, shown));
   try {
-    if (unreadable && !sources.every((source) => isReadable(source))) return unreadable;
-    if (sources.length > 1) evaluate(sources);
-    const [real, imaginary] = sources.map((source, i) =>
-      source === parts[i] ? readRuns(source, shown) : exactValuesOf(dtype, read(source)),
-    );
-    return formatArray(shape, dtype, real, imaginary);
+    if (unreadable && !isReadable(source)) return unreadable;
+    return formatArray(shape, dtype, source === node ? readRuns(node, shown) : scalarsOf(dtype, read(source)));
   } finally {
-    sources.forEach(release);
+    release(source);
   }
 }
 
-export function toText(...parts: Handle[]): string {
-  return textOf(parts.map((x) => checkHasValue('toString', nodeOf('toString', x))));
+export function toText(x: Handle): string {
+  return textOf(checkHasValue('toString', nodeOf('toString', x)));
 }
 
 /** For consoles and debuggers, so it never throws. */
-export function inspect(...parts: Handle[]): string {
-  const nodes = parts.map(({ node }) => node);
-  const { shape, dtype } = nodes[0];
-  const without = (reason: string): string =>
-    describeArray(shape, dtype, `<${reason}>`, parts.length > 1 ? 'complex' : 'tensor');
-  if (parts.some((x) => x.disposed)) return without('disposed');
-  if (parts.some((x) => x.node.traced || (activeTrace && x.madeIn !== activeTrace))) return without('traced by jit');
+export function inspect(x: Handle): string {
+  const { node } = x;
+  const without = (reason: string): string => describeArray(node.shape, node.dtype, `<${reason}>`);
+  if (x.disposed) return without('disposed');
+  if (node.traced || (activeTrace && x.madeIn !== activeTrace)) return without('traced by jit');
   try {
-    return textOf(nodes, without('not readable yet: await toHost() first'));
+    return textOf(node, without('not readable yet: await toHost() first'));
   } catch (thrown) {
     return without(messageOf(thrown));
   }

@@ -1,6 +1,6 @@
 // Getting values out.
 import { type DType, type StorageArray, checkReal, isBool, isComplex, isInteger, isLong } from '../../core/dtype.ts';
-import { longsOf, numbersOf } from '../../core/elements.ts';
+import { type ComplexNumber, complexAt, longsOf, numbersOf } from '../../core/elements.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape } from '../../core/shape.ts';
 import { convert } from '../../expr/elementwise.ts';
@@ -12,7 +12,7 @@ import { isTypedArray } from '../operands/data.ts';
 import { type Handle, nodeOf } from '../operands/handle.ts';
 import { handlesIn, isRecord } from '../operands/structure.ts';
 import { narrowed } from '../operands/narrowing.ts';
-import type { ComplexNumber, Nested, TypedArray } from '../operands/types.ts';
+import type { Nested, TypedArray } from '../operands/types.ts';
 import { checkIndex } from './indexing.ts';
 
 /** The options of `item`, `get` and `toArray`. */
@@ -82,7 +82,7 @@ function readElements(
   const storage = readNode(operation, node, start, count);
   const values = bigint && isLong(dtype) ? longsOf(dtype, storage) : numbersOf(dtype, storage);
   if (bigint) return (place) => BigInt(values[place]);
-  if (isComplex(dtype)) return (place) => ({ re: storage[2 * place], im: storage[2 * place + 1] });
+  if (isComplex(dtype)) return (place) => complexAt(storage, place);
   if (isBool(dtype)) return (place) => values[place] !== 0;
   if (!isLong(dtype)) return (place) => values[place];
   return (place) => {

@@ -24,7 +24,17 @@ import { drawInteger, drawWord, pairsOf, repeat, rowsOf } from './operands.ts';
 const operations = { ...float64 };
 type Subject = Pick<
   typeof float64,
-  'add' | 'sub' | 'mul' | 'div' | 'sqrt' | 'toFloat32' | 'fromFloat32' | 'fromInteger' | 'fromInt64' | 'toInteger' | 'toInt64'
+  | 'add'
+  | 'sub'
+  | 'mul'
+  | 'div'
+  | 'sqrt'
+  | 'toFloat32'
+  | 'fromFloat32'
+  | 'fromInteger'
+  | 'fromInt64'
+  | 'toInteger'
+  | 'toInt64'
 >;
 
 const joined = ({ high, low }: Words, dtype: DType = 'float64'): Value =>
@@ -280,9 +290,11 @@ for (const [what, checksOf] of Object.entries({ arithmetic, conversions })) {
 
 for (const { backend, device } of testDevices) {
   const count = backend === 'cpu' && emulating.length === 0 ? 1_000_000 : 20_000;
-  test(`emulated float64 compares and rounds as JavaScript does on ${backend}`, () => verify(device, others(backend === 'cpu' ? 50_000 : 1000)));
+  test(`emulated float64 compares and rounds as JavaScript does on ${backend}`, () =>
+    verify(device, others(backend === 'cpu' ? 50_000 : 1000)));
   if (device.limits.emulated) continue;
-  test(`emulated float64 arithmetic has JavaScript's bits on ${backend}`, () => verify(device, arithmetic(count, float64)));
+  test(`emulated float64 arithmetic has JavaScript's bits on ${backend}`, () =>
+    verify(device, arithmetic(count, float64)));
   test(`emulated float64 converts as JavaScript does on ${backend}`, () => verify(device, conversions(count, float64)));
 }
 

@@ -1,17 +1,17 @@
 // A convolution of floats as a product of spectra.
 import { type FloatType, epsilonOf, normalRangeOf } from '../../../core/dtype.ts';
 import { type Shape, sizeOf } from '../../../core/shape.ts';
-import { apply, convert } from '../../../expr/elementwise.ts';
+import { fromParts } from '../../../expr/complex.ts';
+import { apply, convert, partsOf } from '../../../expr/elementwise.ts';
 import { constant } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
 import { reduce } from '../../../expr/reductions.ts';
 import { concat, slice } from '../../../expr/views.ts';
-import { type Pair, product } from '../complex-arithmetic.ts';
 import { joined } from '../powers-of-two.ts';
 import { quickLength, resized, windowOf } from './lengths.ts';
 import { nonFiniteTerms } from './non-finite.ts';
 import { withSmallSums } from './small-sums.ts';
-import { inverseTransform, transform } from './transform.ts';
+import { transform } from './transform.ts';
 
 /** The results that are wanted along one axis, out of all in which the operands overlap. */
 export interface Stretch {
@@ -76,24 +76,24 @@ function normalized(operand: Node, axes: readonly number[]): Normalized {
 }
 
 /** The circular convolution of each half. */
-function circularHalves(operands: readonly Node[], folding: Folding, wanted: readonly Stretch[]): Pair {
+function circularHalves(operands: readonly Node[], folding: Folding, wanted: readonly Stretch[]): Node[] {
   const { circle, axis: cut, longer, half, taps } = folding;
   const first = wanted[cut].start - taps + 1;
   const halves = [first, first + half].map((start) =>
     windowOf('convolve', operands[longer], cut, start, half + taps - 1),
   );
-  const [signal, filter] = [halves, [operands[1 - longer]]].map((given) =>
-    circle.reduceRight<readonly Node[]>((parts, length, axis) => {
-      if (!length) return parts;
-      return transform(
-        parts.map((part) => resized('convolve', part, axis, length)),
-        axis,
-      );
-    }, given),
+  const [signal, filter] = [fromParts(halves), operands[1 - longer]].map((given) =>
+    circle.reduceRight(
+      (values: Node, length, axis) =>
+        length ? transform(resized('convolve', values, axis, length), axis, { scale: 1, inverse: false }) : values,
+      given,
+    ),
   );
-  return circle.reduce<Pair>(
-    (parts, length, axis) => (length ? inverseTransform(parts, axis, 1 / length) : parts),
-    product(signal as Pair, filter as Pair),
+  return partsOf(
+    circle.reduce(
+      (values: Node, length, axis) => (length ? transform(values, axis, { scale: 1 / length, inverse: true }) : values),
+      apply('mul', signal, filter),
+    ),
   );
 }
 
@@ -101,7 +101,7 @@ function circularHalves(operands: readonly Node[], folding: Folding, wanted: rea
  * The scale of the error in each line. The transforms spread a few roundings of the largest result, and of the largest
  * that terms of random signs could give, over all results.
  */
-function errorScaleOf(operands: readonly Node[], [re, im]: Pair, axes: readonly number[]): Node {
+function errorScaleOf(operands: readonly Node[], [re, im]: readonly Node[], axes: readonly number[]): Node {
   const peakOf = (values: Node): Node => reduce('max', apply('abs', values), axes);
   const lengthOf = (values: Node): Node => apply('sqrt', reduce('sum', apply('square', values), axes));
   const random = apply('minimum', ...operands.map((own, i) => apply('mul', peakOf(own), lengthOf(operands[1 - i]))));

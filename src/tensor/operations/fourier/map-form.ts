@@ -1,33 +1,23 @@
-// Kernels whose items each compute four complex elements alone, which every device can run.
+// Kernels whose threads each compute a few complex elements alone, which every device can run.
 import type { DeviceLimits } from '../../../backends/device.ts';
 import { countUpTo } from '../../../core/counts.ts';
-import type { FloatType } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
+import { type ComplexParts, join } from '../../../kernel/emulation/complex.ts';
 import type { KernelArray } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
-import type { ComplexValue } from './roots.ts';
 
-export type Part = keyof ComplexValue;
-
-export const lanes = 4;
-
-/** The parts that each launch writes. */
-export function partsByLaunch({ maxWrittenBuffers }: DeviceLimits): Part[][] {
-  return maxWrittenBuffers > 1 ? [['re', 'im']] : [['re'], ['im']];
+/** The elements of one thread. Two `complex64` fill a texel, so a fragment shader writes them with no packing draw. */
+export function lanesOn({ model }: DeviceLimits): number {
+  return model === 'map' ? 2 : 4;
 }
 
-export function writtenParts(parts: readonly Part[], dtype: FloatType): Record<Part, FloatType> {
-  return Object.fromEntries(parts.map((part) => [part, dtype])) as Record<Part, FloatType>;
-}
-
-/** Stores what `compute` gives for this item's elements. Lanes past the end repeat the last element, into the padding. */
+/** Stores what `compute` gives for this thread's elements. Lanes past the end repeat the last element, into the padding. */
 export function mapElements(
   k: Builder,
-  named: Record<Part, KernelArray> & { size: Value },
-  parts: readonly Part[],
-  compute: (element: Value) => ComplexValue,
+  { target, size }: { target: KernelArray; size: Value },
+  lanes: number,
+  compute: (element: Value) => ComplexParts,
 ): void {
   const first = k.id('global').mul(lanes);
-  const result = compute(k.pack(countUpTo(lanes).map((lane) => first.add(lane))).minimum(named.size.sub(1)));
-  for (const part of parts) named[part].set(first, result[part], true);
+  target.set(first, join(compute(k.pack(countUpTo(lanes).map((lane) => first.add(lane))).minimum(size.sub(1)))), true);
 }

@@ -1,14 +1,10 @@
-// Complex arithmetic in kernels: roots of unity, and the small transforms that passes are made of.
+// Roots of unity, and the small transforms that passes are made of.
 import type { FloatType } from '../../../core/dtype.ts';
+import { type ComplexParts, add, sub } from '../../../kernel/emulation/complex.ts';
 import { coefficients } from '../../../kernel/maths/coefficients.ts';
 import { flipSign } from '../../../kernel/maths/format.ts';
 import { oddPolynomial, polynomial } from '../../../kernel/maths/polynomial.ts';
 import type { Value } from '../../../kernel/value.ts';
-
-export interface ComplexValue {
-  readonly re: Value;
-  readonly im: Value;
-}
 
 /** A circle cut into equal steps. */
 export interface Circle {
@@ -30,7 +26,7 @@ export function circleArguments(steps: number): Record<keyof Circle, number> {
  * exp(-2πi · turn / steps). The nearest quarter turn is taken off in integers, whose wrapping cancels, so the error is that
  * of one small angle however long the transform is. No device's own sine is trusted with that.
  */
-export function rootOfUnity(turn: Value, { steps, quarterStep }: Circle): ComplexValue {
+export function rootOfUnity(turn: Value, { steps, quarterStep }: Circle): ComplexParts {
   const dtype = quarterStep.dtype as FloatType;
   const quadrant = turn
     .convert(dtype)
@@ -48,27 +44,10 @@ export function rootOfUnity(turn: Value, { steps, quarterStep }: Circle): Comple
   };
 }
 
-export function plus(a: ComplexValue, b: ComplexValue): ComplexValue {
-  return { re: a.re.add(b.re), im: a.im.add(b.im) };
-}
-
-function minus(a: ComplexValue, b: ComplexValue): ComplexValue {
-  return { re: a.re.sub(b.re), im: a.im.sub(b.im) };
-}
-
-export function times(a: ComplexValue, root: ComplexValue): ComplexValue {
-  return { re: a.re.mad(root.re, a.im.mul(root.im.neg())), im: a.re.mad(root.im, a.im.mul(root.re)) };
-}
-
-/** Adding 0 clears the sign that a zero may have picked up from a root. */
-export function scaled({ re, im }: ComplexValue, scale: Value): ComplexValue {
-  return { re: re.mad(scale, 0), im: im.mad(scale, 0) };
-}
-
 /** `a` plus and minus `b` turned clockwise by up to three eighths of a circle. */
-function combined(a: ComplexValue, b: ComplexValue, eighths: number): [ComplexValue, ComplexValue] {
+function combined(a: ComplexParts, b: ComplexParts, eighths: number): [ComplexParts, ComplexParts] {
   const c = eighths % 2 === 0 ? b : { re: b.re.add(b.im).mul(Math.SQRT1_2), im: b.im.sub(b.re).mul(Math.SQRT1_2) };
-  if (eighths < 2) return [plus(a, c), minus(a, c)];
+  if (eighths < 2) return [add(a, c), sub(a, c)];
   return [
     { re: a.re.add(c.im), im: a.im.sub(c.re) },
     { re: a.re.sub(c.im), im: a.im.add(c.re) },
@@ -76,32 +55,32 @@ function combined(a: ComplexValue, b: ComplexValue, eighths: number): [ComplexVa
 }
 
 /** Elements j and n - j meet conjugate roots, so their sum takes the cosine and their difference the sine. */
-function oddButterfly([first, ...rest]: readonly ComplexValue[]): ComplexValue[] {
+function oddButterfly([first, ...rest]: readonly ComplexParts[]): ComplexParts[] {
   const length = rest.length + 1;
   const lower = rest.slice(0, rest.length / 2);
-  const sums = lower.map((value, j) => plus(value, rest[rest.length - 1 - j]));
-  const differences = lower.map((value, j) => minus(value, rest[rest.length - 1 - j]));
+  const sums = lower.map((value, j) => add(value, rest[rest.length - 1 - j]));
+  const differences = lower.map((value, j) => sub(value, rest[rest.length - 1 - j]));
   const weighted = (
-    terms: ComplexValue[],
+    terms: ComplexParts[],
     weight: (angle: number) => number,
     frequency: number,
-    start?: ComplexValue,
-  ): ComplexValue =>
-    terms.reduce<ComplexValue | undefined>((sum, { re, im }, j) => {
+    start?: ComplexParts,
+  ): ComplexParts =>
+    terms.reduce<ComplexParts | undefined>((sum, { re, im }, j) => {
       const turn = ((j + 1) * frequency) % length;
       const factor = weight((2 * Math.PI * (2 * turn > length ? turn - length : turn)) / length);
       return sum
         ? { re: re.mad(factor, sum.re), im: im.mad(factor, sum.im) }
         : { re: re.mul(factor), im: im.mul(factor) };
-    }, start) as ComplexValue;
+    }, start) as ComplexParts;
   const pairs = lower.map((_, j) =>
     combined(weighted(sums, Math.cos, j + 1, first), weighted(differences, Math.sin, j + 1), 2),
   );
-  return [sums.reduce(plus, first), ...pairs.map(([low]) => low), ...pairs.map(([, high]) => high).reverse()];
+  return [sums.reduce(add, first), ...pairs.map(([low]) => low), ...pairs.map(([, high]) => high).reverse()];
 }
 
 /** The transform of 2, 4, 8 or an odd number of values. */
-export function butterfly(values: readonly ComplexValue[]): ComplexValue[] {
+export function butterfly(values: readonly ComplexParts[]): ComplexParts[] {
   if (values.length % 2 === 1) return oddButterfly(values);
   const [even, odd] = [0, 1].map((parity) => butterfly(values.filter((_, i) => i % 2 === parity)));
   const pairs = even.map((value, i) => combined(value, odd[i], (8 * i) / values.length));

@@ -2,13 +2,15 @@
 // interleaved sequences. Stages transform those side by side, in place, and a last butterfly across the lanes joins them.
 // Real sequences go two to a complex one, which halves the work.
 import { countUpTo } from '../../../core/counts.ts';
-import { type FloatType, bytesPerElement } from '../../../core/dtype.ts';
+import { type FloatType, bytesPerElement, complexOf } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
+import { type ComplexParts, fusedMul, join, scale } from '../../../kernel/emulation/complex.ts';
 import { divide } from '../../../kernel/indices.ts';
 import { type KernelArray, type NamedKernel, integers, privateArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
+import { type EndArray, type EndScalar, type Read, endScalars, scaled, sourceArrays, withSource } from './ends.ts';
 import { type Stages, radixAt, stageRadices } from './stages.ts';
-import { type Circle, type ComplexValue, butterfly, circleScalars, rootOfUnity, scaled, times } from './roots.ts';
+import { type Circle, butterfly, circleScalars, rootOfUnity } from './roots.ts';
 
 /** A longer row would leave the second cache. */
 export const longestRow = 2 ** 15;
@@ -88,17 +90,17 @@ class Row {
     this.array = privateArray(k, dtype, 2 * longestRow);
   }
 
-  get(place: Value): ComplexValue {
+  get(place: Value): ComplexParts {
     return { re: this.array.get(place, this.lanes), im: this.array.get(place.add(this.lanes), this.lanes) };
   }
 
-  set(place: Value, { re, im }: ComplexValue): void {
+  set(place: Value, { re, im }: ComplexParts): void {
     this.array.set(place, re);
     this.array.set(place.add(this.lanes), im);
   }
 
   /** For each sequence, a vector of its elements at these places. */
-  across(places: readonly Value[]): ComplexValue[] {
+  across(places: readonly Value[]): ComplexParts[] {
     const values = places.map((place) => this.get(place));
     return countUpTo(this.lanes).map((lane) => ({
       re: this.k.pack(values.map(({ re }) => re.lane(lane))),
@@ -112,7 +114,7 @@ class Row {
     const gap = step.mul(width);
     const span = gap.mul(radix);
     const end = span.mul(blocks);
-    const transform = (places: Value[], turned: (value: ComplexValue, i: number) => ComplexValue): void =>
+    const transform = (places: Value[], turned: (value: ComplexParts, i: number) => ComplexParts): void =>
       butterfly(places.map((place) => this.get(place))).forEach((value, i) => this.set(places[i], turned(value, i)));
     const withRoots = (): void =>
       k.for(0, end, span, (start) =>
@@ -121,7 +123,7 @@ class Row {
           const places = countUpTo(radix).map((i) => first.add(gap.mul(i)));
           transform(places, (value, i) => {
             const at = offset.mul(blocks).mul(2 * i);
-            return i === 0 ? value : times(value, { re: roots.get(at), im: roots.get(at.add(1)) });
+            return i === 0 ? value : fusedMul(value, { re: roots.get(at), im: roots.get(at.add(1)) });
           });
         }),
       );
@@ -135,48 +137,42 @@ class Row {
 }
 
 /** The transforms of the real and of the imaginary part, twice over, from frequencies and their negatives. */
-function separated(values: readonly ComplexValue[], mirrored: readonly ComplexValue[]): ComplexValue[] {
+function separated(values: readonly ComplexParts[], mirrored: readonly ComplexParts[]): ComplexParts[] {
   return [
     ...values.map(({ re, im }, i) => ({ re: re.add(mirrored[i].re), im: im.sub(mirrored[i].im) })),
     ...values.map(({ re, im }, i) => ({ re: im.add(mirrored[i].im), im: mirrored[i].re.sub(re) })),
   ];
 }
 
-/** Of a `real` row it gives the frequencies up to the middle one, and does not read `sourceIm`. */
+/** Of a `real` row it gives the frequencies up to the middle one. */
 export function rowKernel(
   dtype: FloatType,
   real: boolean,
-): NamedKernel<Tables | 'sourceRe' | 'sourceIm' | 're' | 'im', Stages | 'count' | 'turned' | 'imaginary' | 'scale'> {
+): NamedKernel<Tables | EndArray, Stages | EndScalar | 'count' | 'turned'> {
   const signature = {
-    reads: { sourceRe: dtype, sourceIm: dtype, roots: dtype, turns: dtype, places: 'int32' },
-    writes: { re: dtype, im: dtype },
-    scalars: { ...stageScalars, turned: 'int32', imaginary: 'int32', scale: dtype },
+    reads: { ...sourceArrays(dtype), roots: dtype, turns: dtype, places: 'int32' },
+    writes: { target: complexOf(dtype) },
+    scalars: { ...stageScalars, turned: 'int32', ...endScalars(dtype) },
     groupSize: 1,
   } as const;
   return writeKernel(signature, (k, named) => {
-    const { sourceRe, sourceIm, turns, places, count, turned, scale } = named;
+    const { reals, turns, places, count, turned } = named;
     const row = new Row(k, dtype);
     const { lanes } = row;
     const ways = real ? 2 * lanes : lanes;
     const source = k.id('global').mul(count.mul(ways));
     const target = real ? k.id('global').mul(count.mul(lanes).add(1)) : source;
 
-    k.for(0, count, 1, (index) => {
-      const at = source.add(index.mul(ways));
-      const value = real
-        ? { re: sourceRe.get(at, lanes).mul(0.5), im: sourceRe.get(at.add(lanes), lanes).mul(0.5) }
-        : { re: sourceRe.get(at, lanes), im: named.imaginary.eq(0).select(0, sourceIm.get(at, lanes)) };
-      row.set(index.mul(2 * lanes), value);
-    });
+    const load = (read: Read): void =>
+      k.for(0, count, 1, (index) => row.set(index.mul(2 * lanes), read(source.add(index.mul(ways)), lanes)));
+    if (real) load((at) => scale({ re: reals.get(at, lanes), im: reals.get(at.add(lanes), lanes) }, 0.5));
+    else withSource(k, named, load);
     forStages(k, named, (current, blocks, step) => {
       for (const radix of stageRadices) k.if(current.eq(radix), () => row.stage(named.roots, radix, blocks, step));
     });
 
-    const store = (at: Value, value: ComplexValue): void => {
-      const { re, im } = scaled(value, scale);
-      named.re.set(target.add(at), re);
-      named.im.set(target.add(at), im);
-    };
+    const store = (at: Value, value: ComplexParts): void =>
+      named.target.set(target.add(at), join(scaled(value, named)));
     const backwards = (vector: Value): Value => k.pack(countUpTo(lanes).map((lane) => vector.lane(lanes - 1 - lane)));
     k.for(0, turned, lanes, (next) => {
       // The last vector steps back.
@@ -188,7 +184,9 @@ export function rowKernel(
       const joined = butterfly(
         sequences.map((value, way) => {
           const at = turned.mul(2 * (way - 1)).add(first);
-          return way === 0 ? value : times(value, { re: turns.get(at, lanes), im: turns.get(at.add(turned), lanes) });
+          return way === 0
+            ? value
+            : fusedMul(value, { re: turns.get(at, lanes), im: turns.get(at.add(turned), lanes) });
         }),
       );
       joined.forEach(({ re, im }, part) => {

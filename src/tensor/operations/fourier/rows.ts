@@ -2,6 +2,7 @@
 import type { DeviceLimits } from '../../../backends/device.ts';
 import type { FloatType } from '../../../core/dtype.ts';
 import type { Launcher } from '../../operands/primitive.ts';
+import { type Ends, endArguments } from './ends.ts';
 import { radicesOf, smallFactors } from './lengths.ts';
 import { circleArguments } from './roots.ts';
 import { lanesOf, longestRow, rowKernel, rowTablesKernel } from './row-kernel.ts';
@@ -29,7 +30,7 @@ export function takesRows({ model }: DeviceLimits, rows: Rows): boolean {
   return model === 'scatter' && fits && smallFactors(count) !== undefined && radicesOf(count, 8).length <= mostStages;
 }
 
-export function launchRows(launcher: Launcher, rows: Rows, scale: number): void {
+export function launchRows(launcher: Launcher, rows: Rows, ends: Ends): void {
   const { dtype, length, half } = rows;
   const key = `${dtype} ${half}`;
   const { tables, row } = kernels.get(key) ?? { tables: rowTablesKernel(dtype), row: rowKernel(dtype, half) };
@@ -47,10 +48,9 @@ export function launchRows(launcher: Launcher, rows: Rows, scale: number): void 
     ...stageArguments(count),
   };
   launcher.launch(tables, { ...shared, ways, ...circleArguments(length) }, { groups: 1, work: 30 * length });
-  const [[sourceRe, sourceIm = sourceRe], [re, im]] = [launcher.inputs, launcher.outputs];
   launcher.launch(
     row,
-    { ...shared, sourceRe, sourceIm, re, im, imaginary: launcher.inputs.length - 1, scale },
-    { groups: sourceRe.size / length, work: re.size * (10 + 5 * Math.log2(length)) },
+    { ...shared, ...endArguments(launcher, ends) },
+    { groups: ends.source.size / length, work: ends.target.size * (10 + 5 * Math.log2(length)) },
   );
 }

@@ -1,12 +1,14 @@
 // A pass as a group sees it: copy a tile of columns to local memory, transform it there in place, and write it out.
 import { countUpTo } from '../../../core/counts.ts';
-import { type FloatType, bytesPerElement } from '../../../core/dtype.ts';
+import { type FloatType, bytesPerElement, complexOf } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
+import { type ComplexParts, fusedMul, join } from '../../../kernel/emulation/complex.ts';
 import { divide } from '../../../kernel/indices.ts';
 import { type KernelArray, type NamedKernel, integers, localArray, writeKernel } from '../../../kernel/named.ts';
 import type { Value } from '../../../kernel/value.ts';
-import type { PassArray, PassScalar } from './pass.ts';
-import { type Circle, type ComplexValue, butterfly, circleScalars, rootOfUnity, scaled, times } from './roots.ts';
+import { type EndArray, endScalars, scaled, sourceArrays, withSource } from './ends.ts';
+import type { PassScalar } from './pass.ts';
+import { type Circle, butterfly, circleScalars, rootOfUnity } from './roots.ts';
 import { type Stages, radixAt, stageRadices } from './stages.ts';
 
 export interface TileFormat {
@@ -48,12 +50,12 @@ class Tile {
     this.array = localArray(k, format.dtype, 2 * format.capacity);
   }
 
-  get(row: Value, column: Value, lanes: number): ComplexValue {
+  get(row: Value, column: Value, lanes: number): ComplexParts {
     const [re, im] = this.places(row, column).map((place) => this.array.get(place, lanes));
     return { re, im };
   }
 
-  set(row: Value, column: Value, value: ComplexValue): void {
+  set(row: Value, column: Value, value: ComplexParts): void {
     const [re, im] = this.places(row, column);
     this.array.set(re, value.re);
     this.array.set(im, value.im);
@@ -146,12 +148,12 @@ function writeStage(k: Builder, tile: Tile, roots: KernelArray, { radix, blocks,
     k.for(share.column, width, share.columnStep, (column) => {
       const values = butterfly(rows.map((row) => tile.get(row, column, lanes)));
       tile.set(rows[0], column, values[0]);
-      const store = (turned: (value: ComplexValue, i: number) => ComplexValue) => () =>
+      const store = (turned: (value: ComplexParts, i: number) => ComplexParts) => () =>
         values.forEach((value, i) => i > 0 && tile.set(rows[i], column, turned(value, i)));
       k.if(
         step.eq(1),
         store((value) => value),
-        store((value, i) => times(value, turns[i])),
+        store((value, i) => fusedMul(value, turns[i])),
       );
     });
   });
@@ -159,17 +161,17 @@ function writeStage(k: Builder, tile: Tile, roots: KernelArray, { radix, blocks,
 
 export function tileKernel(
   format: TileFormat,
-): NamedKernel<PassArray | 'roots' | 'rows', PassScalar | Stages | 'columns' | 'widthShift' | 'alongShift'> {
+): NamedKernel<EndArray | 'roots' | 'rows', PassScalar | Stages | 'columns' | 'widthShift' | 'alongShift'> {
   const { dtype, groupSize } = format;
   const vector = groupSize > 1 ? 1 : 16 / bytesPerElement(dtype);
   const signature = {
-    reads: { sourceRe: dtype, sourceIm: dtype, roots: dtype, rows: 'int32' },
-    writes: { re: dtype, im: dtype },
+    reads: { ...sourceArrays(dtype), roots: dtype, rows: 'int32' },
+    writes: { target: complexOf(dtype) },
     scalars: {
-      ...integers('columns', 'radix', 'rest', 'inner', 'real'),
+      ...integers('columns', 'radix', 'rest', 'inner'),
       ...integers('stages', 'stageCount', 'widthShift', 'alongShift'),
       ...circleScalars(dtype),
-      scale: dtype,
+      ...endScalars(dtype),
     },
     groupSize,
   } as const;
@@ -208,19 +210,18 @@ export function tileKernel(
     }
 
     const stride = rest.mul(inner);
-    forColumns(stride, ({ column, start, lanes }, { row: firstRow, rowStep }) => {
-      const count = groupSize > 1 ? loadsInFlight : 1;
-      k.for(firstRow, radix, rowStep.mul(count), (first) => {
-        // Past the last row, an item repeats its own first.
-        const rows = countUpTo(count).map((i) => first.add(rowStep.mul(i)));
-        const within = rows.map((row, i) => (i === 0 ? row : row.lt(radix).select(row, first)));
-        const values = within.map((row) => {
-          const at = start.add(row.mul(stride));
-          return { re: named.sourceRe.get(at, lanes), im: named.real.ne(0).select(0, named.sourceIm.get(at, lanes)) };
+    withSource(k, named, (read) =>
+      forColumns(stride, ({ column, start, lanes }, { row: firstRow, rowStep }) => {
+        const count = groupSize > 1 ? loadsInFlight : 1;
+        k.for(firstRow, radix, rowStep.mul(count), (first) => {
+          // Past the last row, an item repeats its own first.
+          const rows = countUpTo(count).map((i) => first.add(rowStep.mul(i)));
+          const within = rows.map((row, i) => (i === 0 ? row : row.lt(radix).select(row, first)));
+          const values = within.map((row) => read(start.add(row.mul(stride)), lanes));
+          within.forEach((row, i) => tile.set(row, column, values[i]));
         });
-        within.forEach((row, i) => tile.set(row, column, values[i]));
-      });
-    });
+      }),
+    );
     k.barrier();
 
     const done = k.variable(k.literal('int32', 1));
@@ -238,17 +239,15 @@ export function tileKernel(
 
     forColumns(inner, ({ column, start, block, lanes }, { row, rowStep }) => {
       const [, place] = divide(block, rest);
-      const store = (finish: (value: ComplexValue, frequency: Value) => ComplexValue) => () =>
+      const store = (finish: (value: ComplexParts, frequency: Value) => ComplexParts) => () =>
         k.for(row, radix, rowStep, (frequency) => {
-          const { re, im } = finish(tile.get(named.rows.get(frequency), column, lanes), frequency);
-          const at = start.add(frequency.mul(inner));
-          named.re.set(at, re);
-          named.im.set(at, im);
+          const value = finish(tile.get(named.rows.get(frequency), column, lanes), frequency);
+          named.target.set(start.add(frequency.mul(inner)), join(value));
         });
       k.if(
         rest.eq(1),
-        store((value) => scaled(value, named.scale)),
-        store((value, frequency) => times(value, rootOfUnity(place.mul(frequency), named))),
+        store((value) => scaled(value, named)),
+        store((value, frequency) => fusedMul(value, rootOfUnity(place.mul(frequency), named))),
       );
     });
   });

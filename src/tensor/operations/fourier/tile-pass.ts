@@ -72,7 +72,7 @@ export function launchTilePasses(launcher: Launcher, passes: readonly Pass[]): v
       groupSize === 1 ? columnsPerLine(dtype) : Math.min(powerOfTwoBelow(capacity / radix), powerOfTwoAbove(columns));
     const along = Math.max(Math.min(warpSize, powerOfTwoBelow(radix), groupSize), groupSize / width);
     const shifts = { widthShift: Math.log2(width), alongShift: Math.log2(along) };
-    const args = { ...passArguments(pass), ...filled, ...stages, ...shifts, columns };
+    const args = { ...passArguments(launcher, pass), ...filled, ...stages, ...shifts, columns };
     launcher.launch(tile, args, {
       groups: Math.ceil(columns / width),
       work: columns * radix * (20 + 5 * Math.log2(radix)),
