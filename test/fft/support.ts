@@ -34,27 +34,23 @@ export function complexOf<D extends lf.FloatType>({ shape, re, im = [] }: Plain,
   return lf.complex(parts[0], parts[1]) as lf.Complex as lf.Complex<D>;
 }
 
-export async function plainOf(value: lf.Complex | lf.Tensor): Promise<Plain> {
+export async function plainOf(value: lf.Tensor): Promise<Plain> {
   await value.toHost();
   const { shape } = value;
-  return value instanceof lf.Complex
-    ? { shape, re: [...value.re.data()], im: [...value.im.data()] }
-    : { shape, re: [...value.data()] };
+  const numbers = Array.from<number | bigint, number>(value.data(), Number);
+  if (!lf.isDType(value.dtype, 'complex floating')) return { shape, re: numbers };
+  const [re, im] = [0, 1].map((part) => numbers.filter((_, i) => i % 2 === part));
+  return { shape, re, im };
 }
 
 /** The norm of the error is within `units` times the type's epsilon of the norm of what is expected. */
-export async function assertClose(
-  actual: lf.Complex | lf.Tensor,
-  expected: Plain,
-  units: number,
-  name = '',
-): Promise<void> {
+export async function assertClose(actual: lf.Tensor, expected: Plain, units: number, name = ''): Promise<void> {
   const found = await plainOf(actual);
   assert.equal([found.shape, Boolean(found.im)], [expected.shape, Boolean(expected.im)], name);
   const [ours, theirs] = [found, expected].map(({ re, im = [] }) => [...re, ...im]);
   const largest = theirs.reduce((most, value) => Math.max(most, Math.abs(value)), Number.MIN_VALUE);
   const norm = (values: number[]): number => Math.sqrt(values.reduce((sum, value) => sum + (value / largest) ** 2, 0));
-  const error = norm(ours.map((value, i) => value - theirs[i])) / epsilon[actual.dtype as lf.FloatType];
+  const error = norm(ours.map((value, i) => value - theirs[i])) / lf.finfo(actual).eps;
   assert.ok(error <= units * norm(theirs), `${name}: an error of ${error / norm(theirs)} epsilon, past ${units}`);
 }
 

@@ -117,7 +117,7 @@ const test = suite('fft');
 test('types follow the input, and one element or an empty batch is no trouble', () => {
   const wide: lf.Complex<'float64'> = fft(Float64Array.of(1, 2));
   const narrow: lf.Tensor<'float32'> = irfft(rfft(Float32Array.of(1, 2)), { n: 2 });
-  assert.equal([wide.dtype, narrow.dtype, narrow.toArray()], ['float64', 'float32', [1, 2]]);
+  assert.equal([wide.dtype, narrow.dtype, narrow.toArray()], ['complex128', 'float32', [1, 2]]);
   assert.is(rfft(Int32Array.of(1, 2)).re.dtype, 'float64');
   assert.equal(fft([5]).toArray(), [{ re: 5, im: 0 }]);
   assert.equal(rfft(lf.zeros([0, 8])).shape, [0, 5]);

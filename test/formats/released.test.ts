@@ -27,7 +27,7 @@ test('an archive keeps each type', () => {
   const archive = lf.loadNpz(at('types.npz'));
   for (const dtype of ['float32', 'float64', 'int32', 'uint32'] as const) holds(archive[dtype], [1, 0], dtype);
   holds(archive.bool, [true, false], 'bool');
-  holds(archive.complex, [{ re: 1, im: -2 }], 'float32');
+  holds(archive.complex, [{ re: 1, im: -2 }], 'complex64');
 });
 
 test('a table keeps its names, labels and gaps, and a mesh its corners', () => {

@@ -13,8 +13,8 @@ const pair = npy('>c8', '(2,)', '3f800000 40000000 c0400000 3f000000');
 
 test('either byte order and either order of axes is read', () => {
   const z: lf.Complex<'float64'> = lf.parseNpy(pair, { complex: true, dtype: 'float64' });
-  assert.equal([z.dtype, z.re.toArray(), z.im.toArray()], ['float64', [1, -3], [2, 0.5]]);
-  assert.instance(lf.parseNpy(pair), lf.Complex);
+  assert.equal([z.dtype, z.re.toArray(), z.im.toArray()], ['complex128', [1, -3], [2, 0.5]]);
+  assert.is(lf.parseNpy(pair).dtype, 'complex64');
   const columns = npy(
     '>c8',
     '(2, 2)',
@@ -28,7 +28,7 @@ test('either byte order and either order of axes is read', () => {
 test('what cannot be read says why', () => {
   refuses(() => lf.parseNpy(pair, { dtype: 'int32' }), lf.DTypeError, /complex numbers.*not int32/);
   refuses(() => lf.parseNpy(pair.subarray(0, -1)), lf.ParseError, /complex64, which is 16 bytes/);
-  refuses(() => lf.parseNpy(npy('<c32', '(0,)', '')), lf.ParseError, /complex64 and complex128/);
+  refuses(() => lf.parseNpy(npy('<c32', '(0,)', '')), lf.ParseError, /other than 8 or 16 bytes/);
   refuses(() => lf.parseNpy(pair, { complex: 1 as never }), lf.LinfuseError, /true or false/);
 });
 
@@ -40,9 +40,9 @@ test('they are written with the parts of each number side by side', () => {
     const bytes = readFileSync(join(folder, 'z.npy'));
     assert.match(bytes.toString('latin1'), /'descr': '<c8', 'fortran_order': False, 'shape': \(2,\)/);
     assert.is(bytes.subarray(-16).toString('hex'), '0000803f00000040000040c00000003f');
-    lf.saveNpz(join(folder, 'z.npz'), { z: z.astype('float64'), x: [4] }, { compressed: true });
+    lf.saveNpz(join(folder, 'z.npz'), { z: z.astype('complex128'), x: [4] }, { compressed: true });
     const { x, z: loaded } = lf.loadNpz(join(folder, 'z.npz'));
-    assert.equal([x.toArray(), loaded.dtype, loaded.toArray()], [[4], 'float64', z.toArray()]);
+    assert.equal([x.toArray(), loaded.dtype, loaded.toArray()], [[4], 'complex128', z.toArray()]);
   } finally {
     rmSync(folder, { recursive: true });
   }
@@ -54,7 +54,7 @@ if (data) {
     const z = lf.loadNpy(join(data, 'example_c64_little_endian_standard.npy'), { complex: true });
     assert.equal(
       [z.dtype, z.shape, z.get(0, 0, 3), z.get(1, 2, 3)],
-      ['float64', [2, 3, 4], { re: 3, im: -3 }, { re: 23, im: -23 }],
+      ['complex128', [2, 3, 4], { re: 3, im: -3 }, { re: 23, im: -23 }],
     );
   });
 }

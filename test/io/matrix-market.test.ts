@@ -42,11 +42,11 @@ if (folder) {
   test('published matrices are read as SciPy reads them, bit for bit', () => {
     for (const [name, { shape, complex, sha1 }] of Object.entries(scipy.files)) {
       const path = join(folder, name);
-      const dense = lf.loadMatrixMarket<lf.Tensor | lf.Complex>(path, { as: 'dense' });
+      const dense = lf.loadMatrixMarket(path, { as: 'dense' });
       const sparse = (complex ? (['re', 'im'] as const) : [undefined]).map((part) =>
         lf.loadMatrixMarket(path, { part }).toDense(),
       );
-      for (const parts of [dense instanceof lf.Complex ? [dense.re, dense.im] : [dense], sparse]) {
+      for (const parts of [complex ? [dense.re, dense.im] : [dense], sparse]) {
         const hash = parts.reduce((sum, part) => sum.update(part.data()), createHash('sha1'));
         assert.equal([name, parts[0].shape, hash.digest('hex')], [name, shape, sha1]);
       }

@@ -69,7 +69,7 @@ test('headers of each version and spelling are read', () => {
 
 test('what a tensor cannot hold is refused with the cause', () => {
   const causes = {
-    '<c16': 'complex',
+    '<c32': 'complex',
     '|O': 'objects',
     '<U3': 'strings',
     '|S3': 'strings',

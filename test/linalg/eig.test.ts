@@ -282,7 +282,7 @@ onEachBackend('eig', ({ backend, test }) => {
 
   test('shapes, types and empty input', () => {
     const { values, vectors } = eig(lf.zeros([2, 3, 4, 4], { dtype: 'int32' }));
-    assert.equal([values.shape, vectors.shape, values.dtype], [[2, 3, 4], [2, 3, 4, 4], 'float64']);
+    assert.equal([values.shape, vectors.shape, values.dtype], [[2, 3, 4], [2, 3, 4, 4], 'complex128']);
     assert.equal(eig(lf.zeros([0, 0])).vectors.shape, [0, 0]);
     assert.equal(eigvals(lf.zeros([0, 3, 3])).shape, [0, 3]);
     assert.throws(() => eig(lf.zeros([2, 3])), /eig: \[2, 3\] is not square/);

@@ -35,12 +35,14 @@ const tensors: Values = {
   '[0, 3]': () => lf.zeros([0, 3]),
   '[3, 0]': () => lf.zeros([3, 0]),
   '[0, 3, 3]': () => lf.zeros([0, 3, 3]),
+  complex: () => lf.complex(lf.tensor(square), 1),
+  complexVector: () => lf.complex([1, -2, 3], [0, 1, 2]),
+  emptyComplex: () => lf.complex([], []),
   disposed: () => disposed(lf.tensor(square)),
 };
 
 const objects: Record<string, Values> = {
   Tensor: tensors,
-  Complex: { complex: () => lf.complex(square, 1), emptyComplex: () => lf.complex([], []) },
   SparseMatrix: {
     sparse: () => lf.sparse.fromDense(square),
     wideSparse: () => lf.sparse.fromDense([[1, 0, 2]]),
@@ -102,7 +104,6 @@ function methodsOf(object: object | null): string[] {
 /** The shapes and elements of all the arrays in a result. */
 function readAll(result: unknown): number[] {
   if (result instanceof lf.Tensor) return [...result.shape, ...result.data()];
-  if (result instanceof lf.Complex) return readAll([result.re, result.im]);
   if (result instanceof lf.sparse.SparseMatrix) return readAll(result.matmul(lf.ones([result.shape[1]])));
   return Array.isArray(result) || result?.constructor === Object ? Object.values(result).flatMap(readAll) : [];
 }

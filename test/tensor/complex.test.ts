@@ -53,7 +53,7 @@ test('parts and real operands broadcast and promote', () => {
     [z.shape, z.dtype, z.size, z.ndim, z.im.toArray()],
     [
       [2, 2],
-      'float64',
+      'complex128',
       4,
       2,
       [
@@ -63,7 +63,7 @@ test('parts and real operands broadcast and promote', () => {
     ],
   );
   const wide: lf.Complex<'float64'> = complex(1, 2).add(Float64Array.of(0.1, 0.2));
-  assert.equal([wide.dtype, wide.re.toArray(), wide.im.toArray()], ['float64', [1.1, 1.2], [2, 2]]);
+  assert.equal([wide.dtype, wide.re.toArray(), wide.im.toArray()], ['complex128', [1.1, 1.2], [2, 2]]);
   assert.equal(wide.mul({ re: 0, im: 0.1 }).get(0), { re: -0.2, im: 1.1 * 0.1 });
   assert.equal(
     complex([[1, 2]], [[3, 4]])
@@ -104,7 +104,7 @@ test('it has the semantics of a value', () => {
   assert.equal(z.item(), { re: 2, im: 1 });
 });
 
-test('it passes through jit, scope and grad as a record does', () => {
+test('it passes through jit, scope and grad', () => {
   let traces = 0;
   const step = lf.jit(({ z }: { z: lf.Complex }, c: lf.Complex) => (traces++, [z.square().add(c), c]));
   const c = complex(1, 0);
@@ -141,12 +141,12 @@ test('it prints as complex numbers', () => {
     ],
   );
   const text =
-    'complex([[ 1   + 0.25i, -2.5 - 1i   ],\n         [ 0   + 3i   , 10   +  NaNi]], shape=[2, 2], dtype=float64)';
+    'tensor([[ 1   + 0.25i, -2.5 - 1i   ],\n        [ 0   + 3i   , 10   +  NaNi]], shape=[2, 2], dtype=complex128)';
   assert.equal([String(z), inspect(z)], [text, text]);
   assert.match(String(complex(lf.arange(2000), 1)), /2 \+ 1i, \.\.\., 1997 \+ 1i/);
   assert.is(JSON.stringify(complex([1], 2)), '[{"re":1,"im":2}]');
   z.dispose();
-  assert.is(inspect(z), 'complex(<disposed>, shape=[2, 2], dtype=float64)');
+  assert.is(inspect(z), 'tensor(<disposed>, shape=[2, 2], dtype=complex128)');
 });
 
 test('bad arguments name the operation', () => {
@@ -155,7 +155,9 @@ test('bad arguments name the operation', () => {
   refuses(() => complex(1).add('2' as never), lf.DTypeError, /^add: /);
   refuses(() => complex(1).astype('int32' as never), lf.DTypeError, /^astype: /);
   refuses(() => Number(complex(1)), lf.DTypeError, /not a number/);
-  refuses(() => new lf.Complex(1 as never, 2 as never), lf.LinfuseError, /complex\(re, im\)/);
+  refuses(() => complex(1).astype('float64'), lf.DTypeError, /would drop the imaginary parts/);
+  refuses(() => complex(1).re.assign(2), lf.LinfuseError, /\.re/);
+  refuses(() => complex([1]).im.at(0).assign(2), lf.LinfuseError, /\.im/);
 });
 
 test.run();

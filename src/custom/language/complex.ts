@@ -1,11 +1,13 @@
 import type { FloatType } from '../../core/dtype.ts';
 import { refuseAssignmentToGetters } from '../../core/properties.ts';
 import { refuseSurplusInMethods } from '../../core/surplus.ts';
-import * as arithmetic from '../../kernel/emulation/complex.ts';
+import { type ComplexParts, abs, add, angle, conj, div, mul, sub } from '../../kernel/emulation/complex.ts';
 import { exp } from '../../kernel/emulation/complex-functions.ts';
 import type { Value } from '../../kernel/value.ts';
 import { Compound, matching } from './compound.ts';
 import { type KernelOperand, KernelValue } from './value.ts';
+
+const arithmetic = { add, sub, mul, div };
 
 /** A complex number of one item. Its operations take real operands too. */
 export class KernelComplex<D extends FloatType = FloatType> extends Compound<D> {
@@ -50,12 +52,12 @@ export class KernelComplex<D extends FloatType = FloatType> extends Compound<D> 
 
   /** The complex conjugate. */
   conj(): this {
-    return this.withParts(arithmetic.conj(this.partsOf('conj')));
+    return this.withParts(conj(this.partsOf('conj')));
   }
 
   /** The modulus. */
   abs(): KernelValue<D> {
-    return this.real(arithmetic.abs(this.partsOf('abs')));
+    return this.real(abs(this.partsOf('abs')));
   }
 
   /** The square of `abs`, at a fraction of its cost. */
@@ -65,7 +67,7 @@ export class KernelComplex<D extends FloatType = FloatType> extends Compound<D> 
 
   /** From -π to π. */
   angle(): KernelValue<D> {
-    return this.real(arithmetic.angle(this.partsOf('angle')));
+    return this.real(angle(this.partsOf('angle')));
   }
 
   /** The complex exponential. */
@@ -79,7 +81,7 @@ export class KernelComplex<D extends FloatType = FloatType> extends Compound<D> 
   }
 
   /** The registers of this number, or of another of its type, in the type that they are computed in. */
-  private partsOf(operation: string, number: unknown = this): arithmetic.ComplexParts {
+  private partsOf(operation: string, number: unknown = this): ComplexParts {
     const [re, im] = matching(this.tracing, operation, this, number);
     return { re: re.value, im: im.value };
   }
@@ -88,11 +90,11 @@ export class KernelComplex<D extends FloatType = FloatType> extends Compound<D> 
     return new KernelValue(this.tracing, this.dtype, value.convert(this.dtype));
   }
 
-  private withParts({ re, im }: arithmetic.ComplexParts): this {
+  private withParts({ re, im }: ComplexParts): this {
     return this.like([this.real(re), this.real(im)]);
   }
 
-  private binary(operation: 'add' | 'sub' | 'mul' | 'div', other: Compound): this {
+  private binary(operation: keyof typeof arithmetic, other: Compound): this {
     return this.withParts(arithmetic[operation](this.partsOf(operation), this.partsOf(operation, other)));
   }
 }

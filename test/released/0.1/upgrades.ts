@@ -34,6 +34,21 @@ export const upgrades: readonly Upgrade[] = [
     edits: [{ file: tour, from: 'arange(1, 20001)', to: "arange(1, 20001, { dtype: 'int32' })" }],
   },
   {
+    step: 'Expect the text `tensor(…, dtype=complex64)`',
+    edits: [
+      {
+        file: 'manual/fourier.md',
+        from: 'complex([ 5 + 1i, 25 + 1i], shape=[2], dtype=float32)',
+        to: 'tensor([ 5 + 1i, 25 + 1i], shape=[2], dtype=complex64)',
+      },
+      {
+        file: 'examples.txt',
+        from: 'complex([10 + 0i, -2 + 2i, -2 + 0i, -2 - 2i], shape=[4], dtype=float32)',
+        to: 'tensor([10 + 0i, -2 + 2i, -2 + 0i, -2 - 2i], shape=[4], dtype=complex64)',
+      },
+    ],
+  },
+  {
     step: 'pass `{ check: false }` to get the result',
     edits: [
       {
