@@ -92,7 +92,7 @@ function functionsIn(space: object, prefix = ''): [string, Callable][] {
 }
 
 /** Methods that the types hide, and that plain JS therefore has no reason to call. */
-const internal = /^(constructor|like|dense|vector|checkInnerLength|merged|scaled|each|bilinear|read|multiply|map)$/;
+const internal = /^(constructor|like|dense|vector|checkInnerLength|merged|scaled|product|multiply|map)$/;
 
 function methodsOf(object: object | null): string[] {
   if (!object || object === Object.prototype || object === Function.prototype) return [];

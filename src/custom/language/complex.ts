@@ -52,12 +52,12 @@ export class KernelComplex<D extends FloatType = FloatType> extends Compound<D> 
 
   /** The complex conjugate. */
   conj(): this {
-    return this.withParts(conj(this.partsOf('conj')));
+    return this.withParts(conj(this.partsOf('conj', this)));
   }
 
   /** The modulus. */
   abs(): KernelValue<D> {
-    return this.real(abs(this.partsOf('abs')));
+    return this.real(abs(this.partsOf('abs', this)));
   }
 
   /** The square of `abs`, at a fraction of its cost. */
@@ -67,12 +67,12 @@ export class KernelComplex<D extends FloatType = FloatType> extends Compound<D> 
 
   /** From -π to π. */
   angle(): KernelValue<D> {
-    return this.real(angle(this.partsOf('angle')));
+    return this.real(angle(this.partsOf('angle', this)));
   }
 
   /** The complex exponential. */
   exp(): this {
-    return this.withParts(exp(this.partsOf('exp')));
+    return this.withParts(exp(this.partsOf('exp', this)));
   }
 
   /** @internal */
@@ -81,7 +81,7 @@ export class KernelComplex<D extends FloatType = FloatType> extends Compound<D> 
   }
 
   /** The registers of this number, or of another of its type, in the type that they are computed in. */
-  private partsOf(operation: string, number: unknown = this): ComplexParts {
+  private partsOf(operation: string, number: unknown): ComplexParts {
     const [re, im] = matching(this.tracing, operation, this, number);
     return { re: re.value, im: im.value };
   }
@@ -95,6 +95,6 @@ export class KernelComplex<D extends FloatType = FloatType> extends Compound<D> 
   }
 
   private binary(operation: keyof typeof arithmetic, other: Compound): this {
-    return this.withParts(arithmetic[operation](this.partsOf(operation), this.partsOf(operation, other)));
+    return this.withParts(arithmetic[operation](this.partsOf(operation, this), this.partsOf(operation, other)));
   }
 }
