@@ -1,4 +1,5 @@
-// Holds the layering of src (or of the folder given): imports point down, and folders form no cycle.
+// Holds the layering of src (or of the folder given): imports point down, folders form no cycle, and questions about a
+// type go to the table of types.
 import { readFileSync, readdirSync } from 'node:fs';
 import { join, posix, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -32,6 +33,10 @@ function* faultsOfFile(path, code) {
     if (isLibrary && targetFolder === 'backends' && backends.includes(subfolder)) {
       yield `it imports ${target}, and a library names no back end`;
     }
+  }
+  const comparison = /(?:[=!]==|case) '(bool|(?:u?int|b?float|complex)\d+)'/.exec(code);
+  if (comparison && !['core', 'kernel', 'backends'].includes(folder)) {
+    yield `it compares with '${comparison[1]}': ask the table in core/dtype.ts`;
   }
   for (const backend of isLibrary ? backends : []) {
     if (new RegExp(`['"\`]${backend}['"\`]`).test(code)) yield `it says '${backend}', and a library names no back end`;

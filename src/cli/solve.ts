@@ -1,6 +1,6 @@
 // `linfuse solve`: a linear system from files.
 import { type Command, Option } from 'commander';
-import { computeTypeOf, dtypes, isFullFloat } from '../core/dtype.ts';
+import { computeTypeOf, dtypes, isDouble, isFullFloat, isSingle } from '../core/dtype.ts';
 import { LinAlgError, LinfuseError, ShapeError } from '../core/errors.ts';
 import { formatShape } from '../core/shape.ts';
 import { solve as solveDense } from '../linalg/solve.ts';
@@ -120,7 +120,7 @@ async function readSystem(reader: Reader, matrixFile: string, rightFile?: string
   }
   await checkFinite(matrixFile, A);
   const b = rightFile === undefined ? undefined : await readSide(reader, rightFile, rows);
-  const dtype = [A, b ?? A].every((operand) => computeTypeOf(operand.dtype) === 'float32') ? 'float32' : 'float64';
+  const dtype = [A, b ?? A].every((operand) => isSingle(computeTypeOf(operand.dtype))) ? 'float32' : 'float64';
   return [A.dtype === dtype ? A : A.astype(dtype), b?.astype(dtype) ?? ones([rows], { dtype })];
 }
 
@@ -154,7 +154,7 @@ async function run(matrixFile: string, rightFile: string | undefined, options: S
   await openDevice(options);
   const [A, b] = await readSystem(reader, matrixFile, rightFile);
   const method = await methodFor(A, b, options);
-  const { preconditioner, maxIterations, restart, tolerance = b.dtype === 'float64' ? 1e-8 : 1e-5 } = options;
+  const { preconditioner, maxIterations, restart, tolerance = isDouble(b.dtype) ? 1e-8 : 1e-5 } = options;
 
   let outcome: Outcome;
   if (method === 'lu') outcome = await factorise(A instanceof SparseMatrix ? reader.dense(A, 'lu') : A, b, tolerance);

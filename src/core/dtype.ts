@@ -268,6 +268,11 @@ export function promote(one: DType, other: DType): DType {
   return integerOf('signed', Math.max(2 * bytes, table[b].bytes)) ?? 'float64';
 }
 
+/** The type that operands are converted to, for a result of type `common`. A half float would round an integer, or overflow. */
+export function operandTypeOf(common: DType, operands: readonly { readonly dtype: DType }[]): DType {
+  return isHalf(common) && operands.some(({ dtype }) => isInteger(dtype)) ? computeTypeOf(common) : common;
+}
+
 /** The float or complex type that values of a type are computed in by `sqrt`, `div` and the like. */
 export function inexactOf(dtype: DType): AnyFloat | ComplexType {
   return isInexact(dtype) ? dtype : defaultFloat;
@@ -282,6 +287,14 @@ export function checkReal(operation: string, dtype: DType): void {
 export function workingFloatOf(operation: string, dtype: DType): FloatType {
   checkReal(operation, dtype);
   return computeTypeOf(inexactOf(dtype) as AnyFloat);
+}
+
+export function isSingle(dtype: DType): boolean {
+  return isFloat(dtype) && table[dtype].bytes === 4;
+}
+
+export function isUnsigned(dtype: DType): boolean {
+  return table[dtype].kind === 'unsigned';
 }
 
 /** Whether a type is the widest real float, so that none is left to refine a result in. */

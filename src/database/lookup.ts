@@ -1,4 +1,4 @@
-import { type DType, bytesPerElement, computeTypeOf } from '../core/dtype.ts';
+import { type DType, bytesPerElement, computeTypeOf, isDouble, isSingle } from '../core/dtype.ts';
 import { DeviceError } from '../core/errors.ts';
 import { type DeviceIdentity, identify, modelName, neighbouringArchitectures } from './architectures.ts';
 import * as tables from './built-in.ts';
@@ -61,7 +61,7 @@ export function tunedTypeOf(dtype: DType): DType {
 
 /** Integers take the same four bytes as float32, so what was measured for it serves them too. */
 function servesType({ dtype, measuredOn }: DatabaseRow, wanted: DType): boolean {
-  return (dtype ?? wanted) === wanted || (dtype === 'float32' && measuredOn !== undefined && wanted !== 'float64');
+  return (dtype ?? wanted) === wanted || (isSingle(dtype as DType) && measuredOn !== undefined && !isDouble(wanted));
 }
 
 /** How far down the chain a row stands for this device, and the words for that; undefined if it is for another. */

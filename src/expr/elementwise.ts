@@ -8,11 +8,13 @@ import {
   inexactOf,
   isBool,
   isComplex,
+  isDouble,
   isFloat,
   isHalf,
   isInexact,
   isInteger,
   isLong,
+  operandTypeOf,
   partOf,
   promote,
   rangeOf,
@@ -63,7 +65,7 @@ export function convert(node: Node, dtype: DType): Node {
     if (!wraps) return constant(convertValue(operation.value, from, dtype), dtype, shape);
   }
   // The host rounds a number to its parameter's type.
-  if (operation.kind === 'parameter' && operation.scalar && from === 'float64' && isFloat(dtype)) {
+  if (operation.kind === 'parameter' && operation.scalar && isDouble(from) && isFloat(dtype)) {
     return scalarParameter(operation.slot, dtype, shape);
   }
   // The parts of a plain `{ re, im }` fold, so that no device needs the wider type.
@@ -112,8 +114,9 @@ function asChoice(node: Node, dtype: DType): Node | undefined {
   const valueIf = (truth: number, part: Node): Node => {
     if (part === mask) return constant(truth, 'bool');
     const inputs = part.inputs.map((input) => valueIf(truth, input));
-    if ('operator' in part.operation) return apply(part.operation.operator, ...inputs);
-    return inputs.length > 0 ? convert(inputs[0], part.dtype) : part;
+    if (!('operator' in part.operation)) return inputs.length > 0 ? convert(inputs[0], part.dtype) : part;
+    const { operator } = part.operation;
+    return operator === 'where' && part.inputs[0] === mask ? inputs[2 - truth] : apply(operator, ...inputs);
   };
   if (!isSimple(node, 4) || mask?.shape !== node.shape) return undefined;
   return apply('where', mask, ...[1, 0].map((truth) => convert(valueIf(truth, node), dtype)));
@@ -199,7 +202,9 @@ export function apply(name: OperatorName, ...operands: Node[]): Node {
   if (isComplex(working) && scales?.some((i) => !isComplex(operands[i].dtype)))
     return partByPart(name, operands, working);
 
-  const inputs = operands.map((operand, i) => convert(operand, conditional && i === 0 ? 'bool' : working));
+  const taken = name === 'nextAfter' ? working : operandTypeOf(working, operands);
+  const inputs = operands.map((operand, i) => convert(operand, conditional && i === 0 ? 'bool' : taken));
+  if (taken !== working) return convert(apply(name, ...inputs), dtype);
   if (inputs.every((input) => input.operation.kind === 'constant')) {
     const value = folded(operator, working, inputs);
     if (value !== undefined) return constant(value, dtype, shape);

@@ -100,7 +100,7 @@ function numericOrLogical(
   derivative: readonly string[],
   fold: Operator['fold'],
 ): Operator {
-  const lower = (_: Builder, a: Value, b: Value): Value => a[a.dtype === 'bool' ? logic : name](b);
+  const lower = (_: Builder, a: Value, b: Value): Value => a[isBool(a.dtype) ? logic : name](b);
   return { arity: 2, typing, ...(typing !== 'bits' && { complex: true }), cost: 1, derivative, lower, fold };
 }
 

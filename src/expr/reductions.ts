@@ -58,7 +58,7 @@ export function reduce(reducer: Reducer, source: Node, axes: readonly number[]):
 /** The sum of the products of two nodes that broadcast, in their common type. That of `bool` is `bool`, as in NumPy. */
 export function sumOfProducts(a: Node, b: Node, axes: readonly number[]): Node {
   const dtype = promote(a.dtype, b.dtype);
-  const products = apply('mul', ...[a, b].map((factor) => inRegisters(inPrecisionOf(factor, dtype))));
+  const products = apply('mul', ...[a, b].map((factor) => inPrecisionOf(factor, computeTypeOf(dtype))));
   return convert(reduce(isBool(dtype) ? 'any' : 'sum', products, axes), dtype);
 }
 
@@ -73,7 +73,8 @@ export function matmul(a: Node, b: Node): Node {
   }
   const dtype = promote(a.dtype, b.dtype);
   if (isBool(dtype)) return convert(matmul(convert(a, 'int32'), b), 'bool');
-  if (isNarrow(dtype)) return convert(matmul(inRegisters(convert(a, dtype)), inRegisters(convert(b, dtype))), dtype);
+  if (isNarrow(dtype))
+    return convert(matmul(convert(a, computeTypeOf(dtype)), convert(b, computeTypeOf(dtype))), dtype);
   const batch = broadcastShapes('matmul', a.shape.slice(0, -2), b.shape.slice(0, -2));
   const shape = checkLimits('matmul', [...batch, rows, columns]);
   if (depth === 0 || sizeOf(shape) === 0) return constant(0, dtype, shape);

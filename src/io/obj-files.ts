@@ -1,5 +1,5 @@
 // Wavefront OBJ meshes.
-import type { FloatType } from '../core/dtype.ts';
+import { type FloatType, isSingle } from '../core/dtype.ts';
 import { numbersOf } from '../core/elements.ts';
 import { LinfuseError, describeValue } from '../core/errors.ts';
 import { checkOptions } from '../core/options.ts';
@@ -24,7 +24,7 @@ function reader(operation: string, options?: ObjOptions): (source: string, input
   const { dtype: wanted = 'float32' } = checkOptions(operation, options, ['dtype']);
   const dtype = floatTypeArgument(operation, wanted);
   return (source, input) => {
-    const { vertices, faces } = decodeObj(source, textBytes(source, input), dtype === 'float32');
+    const { vertices, faces } = decodeObj(source, textBytes(source, input), isSingle(dtype));
     return {
       vertices: tensor(new Float64Array(vertices), { shape: [vertices.length / 3, 3], dtype }),
       faces: tensor(new Int32Array(faces), { shape: [faces.length / 3, 3] }),

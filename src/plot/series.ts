@@ -1,5 +1,5 @@
 // From users' tensors, arrays and records to the series of a plot.
-import { checkReal, computeTypeOf } from '../core/dtype.ts';
+import { checkReal, computeTypeOf, isSingle } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { formatShape } from '../core/shape.ts';
 import { convert } from '../expr/elementwise.ts';
@@ -75,7 +75,7 @@ export function columnsOf(operation: string, given: unknown): Column[] {
 }
 
 function stackScalars(operation: string, nodes: readonly Node[]): Node {
-  const dtype = nodes.every((node) => computeTypeOf(node.dtype) === 'float32') ? 'float32' : 'float64';
+  const dtype = nodes.every((node) => isSingle(computeTypeOf(node.dtype))) ? 'float32' : 'float64';
   const parts = nodes.map((node) => reshape(convert(node, dtype), [1]));
   return concat(operation, parts, 0);
 }

@@ -1,4 +1,5 @@
 // Writes the nests of one fused step.
+import { isUnsigned } from '../core/dtype.ts';
 import { isUniform } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
 import type { Group } from './partition.ts';
@@ -60,8 +61,8 @@ function lowerOverwrite(node: Node, slotOf: SlotOf, translator: Translator, lowe
   const turn = coordinates[operation.axis];
   const index = apartFromBase(translator.term(inputs[1], translator.at([turn], inputs[1].shape)), turn.free);
   const position = translator.position(index, length);
-  const given = index.dtype === 'int32' ? index : terms.make({ kind: 'convert' }, 'int32', [index]);
-  const lowest = affine(terms, index.dtype === 'int32' ? -length : 0);
+  const given = isUnsigned(index.dtype) ? terms.make({ kind: 'convert' }, 'int32', [index]) : index;
+  const lowest = affine(terms, isUnsigned(index.dtype) ? 0 : -length);
   const inRange = terms.apply('and', terms.apply('ge', given, lowest), terms.apply('lt', given, affine(terms, length)));
 
   // Of equal indices the last must win, on every run: each place elects the greatest turn that names it.

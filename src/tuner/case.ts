@@ -1,6 +1,6 @@
 // What the tuner works on, and in which order.
 import { type Device, emulates } from '../backends/device.ts';
-import type { FloatType } from '../core/dtype.ts';
+import { type FloatType, isDouble } from '../core/dtype.ts';
 import type { SizeClass, TemplateName } from '../database/row.ts';
 
 export type TunedTemplate = Exclude<TemplateName, 'placement'>;
@@ -29,7 +29,7 @@ export const tunedTemplates = Object.keys(templateWeights) as TunedTemplate[];
 
 /** A case's claim on the time. */
 export function weightOf({ template, dtype, size }: Case): number {
-  return templateWeights[template] * sizeWeights[size] * (dtype === 'float64' ? 0.2 : 1);
+  return templateWeights[template] * sizeWeights[size] * (isDouble(dtype) ? 0.2 : 1);
 }
 
 /** The cases that a device has, the weightiest first. */

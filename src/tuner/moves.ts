@@ -1,5 +1,6 @@
 // Where a search looks: a few seeds, and steps from the best so far. Parameters that a device ignores have no steps.
 import type { DeviceLimits } from '../backends/device.ts';
+import { isDouble } from '../core/dtype.ts';
 import type { Case, Parameters, TunedTemplate } from './case.ts';
 
 /** One step up or down. What it gives may be invalid. */
@@ -92,7 +93,7 @@ function tiling(tile: readonly [number, number], perThread: readonly [number, nu
 export function seedsOf({ template, dtype, size }: Case, { model }: DeviceLimits, software: boolean): Parameters[] {
   if (template !== 'matmul' || model === 'map') return [];
   // Sixteen vector registers hold twelve of results, and thirty-two hold twenty-four.
-  const lanes = dtype === 'float64' ? 2 : 4;
+  const lanes = isDouble(dtype) ? 2 : 4;
   if (model === 'scatter') {
     return [
       tiling([96, 64 * lanes], [6, 2 * lanes]),

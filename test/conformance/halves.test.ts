@@ -61,6 +61,22 @@ onEachBackend('half floats', ({ test }) => {
     );
 
     test(
+      `an integer beside ${dtype} keeps its value until the result is rounded`,
+      async () => {
+        const [x, count] = [lf.tensor([1024, 2048], { dtype }), lf.tensor(Int32Array.of(2 ** 17, 2 ** 17))];
+        const small = x.div(2 ** 15);
+        const results = [x.div(count), x.clone().divAssign(count), small.mul(count), small.convolve(count.slice(':1'))];
+        const products = [small.dot(count), small.matmul(count)];
+        assert.ok([...results, ...products].every((result) => result.dtype === dtype));
+        const expected = [2 ** -7, 2 ** -6, 2 ** -7, 2 ** -6, 4096, 8192, 4096, 8192, 12288, 12288];
+        await assertSame(lf.concat([...results, lf.stack(products)]), expected);
+        const above = lf.tensor(Int32Array.of(2049));
+        await assertSame(lf.concat([x.lt(above), x.isIn(above), x.searchSorted(above)]), [1, 1, 0, 0, 2]);
+      },
+      dtype,
+    );
+
+    test(
       `${dtype} has gradients and draws`,
       async () => {
         const slopes = lf.grad((x: lf.Tensor) => x.square().mean())(lf.tensor([1, 2, 3, -4], { dtype }));

@@ -1,13 +1,15 @@
 // Reads the rows of data into one array. Plain numbers never leave the bytes; any other cell takes the slow way.
 import {
+  type DType,
+  type StorageArray,
   bytesPerElement,
   cellsPerElement,
+  isDouble,
   isHalf,
   isInexact,
   isLong,
+  isSingle,
   roundTo,
-  type DType,
-  type StorageArray,
 } from '../../core/dtype.ts';
 import { storeNumbers } from '../../core/elements.ts';
 import { ParseError, describeValue } from '../../core/errors.ts';
@@ -113,15 +115,15 @@ class BodyReader {
     const { dtype, keepsDigits } = this;
     const sentinels = this.file.missing.numbers;
     const hasSentinels = sentinels.size > 0;
-    const isPlain = dtype === 'float64' && !hasSentinels;
-    const isSingle = dtype === 'float32';
+    const isPlain = isDouble(dtype) && !hasSentinels;
+    const inSingles = isSingle(dtype);
     for (let i = 0; i < cells.length; i++) {
       const cell = cells[i];
       let value = cell < 0 ? this.readWords(i) : parseNumber(bytes, starts[cell], ends[cell], this.point);
       if (cell >= 0 && Number.isNaN(value) && starts[cell] < ends[cell]) value = this.readSpelled(this.columns[i]);
       if (!isPlain) {
         if (hasSentinels && cell >= 0 && sentinels.has(value)) value = NaN;
-        if (isSingle ? isFloat32Tie(value) : !isInexact(dtype) && roundTo(dtype, value) !== value) {
+        if (inSingles ? isFloat32Tie(value) : !isInexact(dtype) && roundTo(dtype, value) !== value) {
           value = this.narrow(value, this.columns[i]);
         }
       }
@@ -246,7 +248,7 @@ class BodyReader {
 
   /** What a type other than float64 makes of a value that it cannot take as it is. */
   private narrow(value: number, column: Column): number {
-    if (this.dtype === 'float32') {
+    if (isSingle(this.dtype)) {
       const plain = column.labels ? undefined : plainSpelling(this.textOf(column), this.decimal?.mark ?? '.');
       return plain === undefined ? value : breakFloat32Tie(plain, value);
     }

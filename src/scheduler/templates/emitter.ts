@@ -1,4 +1,4 @@
-import { bytesPerElement } from '../../core/dtype.ts';
+import { bytesPerElement, isSingle, isUnsigned } from '../../core/dtype.ts';
 import type { DeviceLimits } from '../../backends/device.ts';
 import { countUpTo } from '../../core/counts.ts';
 import { convertSaturating, reinterpret } from '../../expr/arithmetic.ts';
@@ -117,7 +117,7 @@ export class Emitter {
       case 'position': {
         const [index] = operands();
         const length = this.size(`length ${term.id}`, form.length);
-        if (index.dtype === 'uint32') return index.minimum(length.sub(1).bitcast('uint32')).bitcast('int32');
+        if (isUnsigned(index.dtype)) return index.minimum(length.sub(1).bitcast('uint32')).bitcast('int32');
         return index.lt(0).select(index.add(length), index).maximum(0).minimum(length.sub(1));
       }
       case 'scalar':
@@ -133,7 +133,7 @@ export class Emitter {
       case 'convert': {
         const [value] = operands();
         if (form.bits) return reinterpret(k, value, term.operands[0].dtype, dtype);
-        const byItself = this.limits.saturates && value.dtype === 'float32' && bytesPerElement(dtype) === 4;
+        const byItself = this.limits.saturates && isSingle(value.dtype) && bytesPerElement(dtype) === 4;
         return byItself ? value.convert(dtype) : convertSaturating(k, value, dtype);
       }
       case 'reduce':

@@ -330,10 +330,10 @@ export interface Methods<out D extends DType> {
    * How often each whole number from 0 up occurs, or the sum of its weights. With no `length`, the largest is read at
    * once.
    */
-  bincount<W extends TensorLike = Tensor<'int32'>>(
+  bincount<W extends TensorLike = never>(
     this: Integral,
     options?: order.BincountOptions<W>,
-  ): Tensor<Numeric<KindOf<W>>>;
+  ): Tensor<[W] extends [never] ? 'int32' : Total<KindOf<W>>>;
   /**
    * The counts of the elements in bins, and the bins' edges. A bin holds its left edge, and the last one its right edge
    * too.

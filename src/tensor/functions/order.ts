@@ -3,7 +3,7 @@ import type { DType } from '../../core/dtype.ts';
 import type { Shape } from '../../core/shape.ts';
 import { refuseSurplus } from '../../core/surplus.ts';
 import type { Axes } from '../operands/checks.ts';
-import type { Inexact, Integral, KindOf, Numeric, Same, TensorLike, Total } from '../operands/types.ts';
+import type { Inexact, Integral, KindOf, Same, TensorLike, Total } from '../operands/types.ts';
 import type { IndexOptions } from '../operations/index-ranges.ts';
 import * as order from '../operations/order/index.ts';
 import type { ReduceOptions } from '../operations/reductions.ts';
@@ -118,10 +118,10 @@ export function scatterAdd<T extends TensorLike>(
  * How often each whole number from 0 up occurs, or the sum of its weights. With no `length`, the largest is read at
  * once.
  */
-export function bincount<W extends TensorLike = Tensor<'int32'>>(
+export function bincount<W extends TensorLike = never>(
   x: Integral,
   options?: order.BincountOptions<W>,
-): Tensor<Numeric<KindOf<W>>> {
+): Tensor<[W] extends [never] ? 'int32' : Total<KindOf<W>>> {
   refuseSurplus('bincount', arguments, 2);
   return new Tensor(order.bincount(x, options));
 }

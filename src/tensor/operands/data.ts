@@ -10,6 +10,7 @@ import {
   isInexact,
   isLong,
   isNarrow,
+  isUnsigned,
   rangeOf,
   storageOver,
 } from '../../core/dtype.ts';
@@ -195,7 +196,7 @@ export function readData(operation: string, given: unknown, takesComplex: boolea
   let stored = types.size === 1 ? [...types][0] : undefined;
   // Whole numbers among bigints are integers too, and one that only `uint64` holds asks for that.
   if (types.has('int64') || bigints.size > 0) {
-    const unsigned = stored === 'uint64' || [...bigints.values()].some((value) => value >= 2n ** 63n);
+    const unsigned = (stored && isUnsigned(stored)) || [...bigints.values()].some((value) => value >= 2n ** 63n);
     stored = data.every(Number.isInteger) ? (unsigned ? 'uint64' : 'int64') : undefined;
   }
   const exact = bigints.size > 0 ? Array.from(data, (value, i) => bigints.get(i) ?? value) : undefined;

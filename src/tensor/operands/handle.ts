@@ -24,6 +24,8 @@ export class Handle<out D extends DType = DType> {
   static {
     // A store to a name that no prototype has would reach the proxy of `guardProperties`.
     Object.defineProperty(this.prototype, 'contents', { writable: true });
+    // To show a difference, Jest would otherwise call every getter, and `mT` throws for a vector.
+    Object.defineProperty(this.prototype, Symbol.for('@jest/serializableProperties'), { value: ['contents'] });
   }
 
   /** @internal */

@@ -13,6 +13,7 @@ import {
   isInexact,
   isInteger,
   isLong,
+  operandTypeOf,
   partOf,
   promote,
 } from '../../core/dtype.ts';
@@ -184,7 +185,8 @@ export function storableNode(operation: string, given: unknown, dtype: DType, co
   if (isBool(dtype) && (given === 0 || given === 1)) return constant(given, dtype);
   const operand = operandOf(operation, given);
   const own = isNode(operand) ? operand.dtype : commonType([operand], dtype);
-  const target = combined && isInexact(dtype) ? commonType([operand], dtype) : dtype;
+  const target =
+    combined && isInexact(dtype) ? operandTypeOf(commonType([operand], dtype), [operand].filter(isNode)) : dtype;
   // A real factor or divisor acts on each part of a complex tensor.
   const kept = combined && !isComplexOperand(operand) ? partOf(target) : target;
   if (kindRankOf(own) <= kindRankOf(dtype)) return typed(narrowed(operation, nodeIn(operation, operand, kept), kept));

@@ -1,6 +1,6 @@
 // A convolution is a sum over sliding windows. The windows are index arithmetic, and are never stored.
 // Where both operands are long, it is a product of spectra.
-import { type FloatType, isBool, isComplex, isInexact, promote } from '../../core/dtype.ts';
+import { type FloatType, computeTypeOf, isBool, isComplex, isInexact, promote } from '../../core/dtype.ts';
 import { DTypeError, ShapeError } from '../../core/errors.ts';
 import { checkChoice } from '../../core/options.ts';
 import { type Shape, checkLimits, formatShape, sizeOf } from '../../core/shape.ts';
@@ -8,7 +8,7 @@ import { bilinear } from '../../expr/complex.ts';
 import { apply, convert, inPrecisionOf } from '../../expr/elementwise.ts';
 import { constant, indices } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
-import { inRegisters, reduce } from '../../expr/reductions.ts';
+import { reduce } from '../../expr/reductions.ts';
 import { concat, reshape, slice, windows } from '../../expr/views.ts';
 import { optionsArgument } from '../operands/checks.ts';
 import { commonType, nodesFrom } from '../operands/operand.ts';
@@ -187,9 +187,11 @@ export function convolution(x: unknown, kernel: unknown, options?: ConvolveOptio
       `convolve: method 'fft' would round ${dtype} values: convert them with astype, or leave it out`,
     );
   }
-  const operands = given.map((node) => inPrecisionOf(node.shape.length === 0 ? reshape(node, [1]) : node, dtype));
+  const operands = given.map((node) =>
+    inPrecisionOf(node.shape.length === 0 ? reshape(node, [1]) : node, computeTypeOf(dtype)),
+  );
   checkShapes(operands[0].shape, operands[1].shape, mode);
   if (operands[0].shape.length === 1 && operands[1].size > operands[0].size) operands.reverse();
   const wanted = operands[0].shape.map((size, axis) => stretchOf(size, operands[1].shape[axis], mode));
-  return convert(convolveNodes(inRegisters(operands[0]), inRegisters(operands[1]), wanted, method), dtype);
+  return convert(convolveNodes(operands[0], operands[1], wanted, method), dtype);
 }

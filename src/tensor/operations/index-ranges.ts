@@ -1,5 +1,5 @@
 // What becomes of an index that is out of range: an error, unless a mode says otherwise.
-import { convertValue, isInteger, isLong, isNarrow, kindOf, rangeOf } from '../../core/dtype.ts';
+import { convertValue, isBool, isInteger, isLong, isNarrow, kindOf, rangeOf } from '../../core/dtype.ts';
 import { DTypeError, IndexError } from '../../core/errors.ts';
 import { checkChoice } from '../../core/options.ts';
 import { type Shape, formatShape } from '../../core/shape.ts';
@@ -61,7 +61,8 @@ export function hostIndex(operation: string, given: unknown, range: IndexRange, 
 }
 
 export function hostIndices(operation: string, indices: Data, range: IndexRange, mode: IndexMode): Data {
-  if (indices.wanted === 'bool') throw new DTypeError(`${operation}: indices are whole numbers, not booleans`);
+  if (indices.wanted && isBool(indices.wanted))
+    throw new DTypeError(`${operation}: indices are whole numbers, not booleans`);
   const values = indices.data;
   const data = new Int32Array(values.length);
   for (let i = 0; i < data.length; i++) data[i] = hostIndex(operation, values[i], range, mode);

@@ -1,5 +1,6 @@
 // NumPy's indices: their text, and what they select.
 import { BoundedCache } from '../../core/bounded-cache.ts';
+import { isBool } from '../../core/dtype.ts';
 import { ParseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { checkOptions } from '../../core/options.ts';
 import { type Shape, checkLimits, formatShape, sameShape } from '../../core/shape.ts';
@@ -90,9 +91,9 @@ function entryOf(operation: string, given: unknown, takesArrays: boolean): Entry
         'and give several axes as several arguments',
     );
   }
-  if (given instanceof Handle) return { source: given, isMask: given.dtype === 'bool', shape: given.node.shape };
+  if (given instanceof Handle) return { source: given, isMask: isBool(given.dtype), shape: given.node.shape };
   const source = readData(operation, given);
-  return { source, isMask: source.wanted === 'bool', shape: source.shape };
+  return { source, isMask: isBool(source.wanted ?? source.dtype), shape: source.shape };
 }
 
 function isArrayEntry(entry: Entry): entry is ArrayEntry {

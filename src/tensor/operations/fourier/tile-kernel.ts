@@ -1,6 +1,6 @@
 // A pass as a group sees it: copy a tile of columns to local memory, transform it there in place, and write it out.
 import { countUpTo } from '../../../core/counts.ts';
-import { type FloatType, bytesPerElement, complexOf } from '../../../core/dtype.ts';
+import { type FloatType, bytesPerElement, complexOf, isSingle } from '../../../core/dtype.ts';
 import type { Builder } from '../../../kernel/builder.ts';
 import { type ComplexParts, fusedMul, join } from '../../../kernel/emulation/complex.ts';
 import { divide } from '../../../kernel/indices.ts';
@@ -252,5 +252,5 @@ export function tileKernel(
     });
   });
   // It needs just under 64 registers in float32, and one more would cost a quarter of the groups that run at once.
-  return dtype === 'float32' ? { ...written, kernel: { ...written.kernel, registers: 64 } } : written;
+  return isSingle(dtype) ? { ...written, kernel: { ...written.kernel, registers: 64 } } : written;
 }

@@ -2,6 +2,7 @@
 import {
   type FloatType,
   type StorageArray,
+  accumulatorOf,
   checkReal,
   computeTypeOf,
   createStorage,
@@ -54,10 +55,11 @@ export interface HistogramOptions {
   density?: boolean;
 }
 
-/** What each element of `source` adds, as a vector. */
+/** What each element of `source` adds, as a vector. No count is beyond `int32`, but a sum of integers can be. */
 function weightsFor(operation: string, source: Node, given: unknown): Node {
   const weights = given === undefined ? constant(1, 'int32') : nodeFrom(operation, given);
-  const numeric = summable(weights);
+  const numeric =
+    given === undefined || isInexact(weights.dtype) ? weights : convert(weights, accumulatorOf(weights.dtype));
   return reshape(broadcast(operation, numeric, source.shape), [source.size]);
 }
 

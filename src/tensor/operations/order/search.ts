@@ -1,7 +1,7 @@
 // Binary search in sorted values.
 import { LinfuseError, ShapeError, describeValue } from '../../../core/errors.ts';
 import { formatShape, sameShape } from '../../../core/shape.ts';
-import { isFloat, promote } from '../../../core/dtype.ts';
+import { isFloat, operandTypeOf, promote } from '../../../core/dtype.ts';
 import { convert } from '../../../expr/elementwise.ts';
 import { constant } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
@@ -91,7 +91,7 @@ export function searchSorted(x: unknown, wanted: unknown, options?: SearchOption
         `not ${formatShape(sorted.shape)} for ${formatShape(values.shape)}`,
     );
   }
-  const dtype = promote(sorted.dtype, values.dtype);
+  const dtype = operandTypeOf(promote(sorted.dtype, values.dtype), [sorted, values]);
   return searchIn(
     convert(sorter === undefined ? sorted : inOrder(sorted, sorter), dtype),
     convert(values, dtype),

@@ -1,5 +1,5 @@
 // Distinct values and membership, from a sort.
-import { isInexact, isInteger, promote } from '../../../core/dtype.ts';
+import { isInexact, isInteger, operandTypeOf, promote } from '../../../core/dtype.ts';
 import { LinfuseError } from '../../../core/errors.ts';
 import { otherAxes } from '../../../core/shape.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
@@ -118,7 +118,9 @@ function membership(x: unknown, givenValues: unknown): Node {
   const nodes = operands.map((operand) => nodeIn('isIn', operand, common));
   // A `uint64` and a signed integer have no common integer type, and can be equal only from 0 to 2^63.
   const isMixed = nodes.every(({ dtype }) => isInteger(dtype)) && !isInteger(promote(nodes[0].dtype, nodes[1].dtype));
-  const [needles, values] = nodes.map((node) => reshape(convert(node, isMixed ? 'int64' : common), [node.size]));
+  const [needles, values] = nodes.map((node) =>
+    reshape(convert(node, isMixed ? 'int64' : operandTypeOf(common, nodes)), [node.size]),
+  );
   const found = areAmong(needles, values);
   return reshape(isMixed ? apply('and', found, apply('ge', needles, int(0))) : found, nodes[0].shape);
 }
