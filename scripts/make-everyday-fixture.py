@@ -231,6 +231,10 @@ add("extensions", {
     "lf.linalg.cholesky(m.matmul(m.T).triu(), { upper: true })": np.linalg.cholesky(m @ m.T, upper=True),
     "[lf.fft.ihfft(v).re, lf.fft.ihfft(v).im]": [spectrum.real, spectrum.imag],
     "lf.fft.hfft(lf.complex(v, xs), { n: 13 })": np.fft.hfft(v + 1j * xs, 13).astype(f32),
+    "lf.fft.hfft(m)": np.fft.hfft(m),
+    "lf.fft.irfft(lf.complex(v, xs))": np.fft.irfft(v + 1j * xs).astype(f32),
+    "lf.fft.irfft2(t)": np.fft.irfft2(t),
+    "lf.fft.irfftn(t, { axes: [2, 1] })": np.fft.irfftn(t, axes=[2, 1]),
     "lf.fft.hfft(m, { n: 4, axis: 0, norm: 'forward' })": np.fft.hfft(m, 4, 0, "forward"),
 }, scale=64)
 z, zs = (m + 1j * m[::-1]).astype("complex64"), (few + 1j * few[::-1]).astype("complex64")

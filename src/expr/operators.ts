@@ -139,7 +139,7 @@ function sign(k: Builder, a: Value): Value {
 
 // prettier-ignore
 const table = {
-  neg: { arity: 1, typing: 'signed', complex: true, cost: 1, derivative: ['-1'], lower: (_, a) => a.neg(), fold: (_, a) => -a },
+  neg: { arity: 1, typing: 'signed', complex: true, cost: 1, derivative: ['-1'], lower: (_, a) => a.neg(), fold: (_, a) => (Number.isNaN(a) ? undefined : -a) },
   positive: { arity: 1, typing: 'signed', complex: true, cost: 0, derivative: ['1'], lower: (_, a) => a, fold: (_, a) => a },
   abs: { arity: 1, typing: 'same', complex: true, gives: 'real', cost: 1, derivative: ['sign(a)'], lower: abs, fold: (_, a) => Math.abs(a) },
   sign: { arity: 1, typing: 'number', complex: true, cost: 4, derivative: ['0'], lower: sign, fold: (_, a) => Math.sign(a) + 0 },

@@ -105,13 +105,10 @@ function complexToReal<D extends FloatType>(operation: string, x: unknown, optio
   const request = read(operation, values.shape, options);
   const last = request.axes.length - 1;
   const axis = request.axes[last];
-  const length = request.lengths?.[last];
-  if (length === undefined) {
-    const count = values.shape[axis];
-    const choices =
-      count > 1 ? `: ${count} frequencies come from ${2 * count - 2} values or from ${2 * count - 1}` : '';
+  const length = request.lengths?.[last] ?? 2 * (values.shape[axis] - 1);
+  if (length < 1) {
     throw new ShapeError(
-      `${operation}: it needs { ${read === oneAxis || read === reversedAxis ? 'n' : 's'} }, the size of the signal${choices}`,
+      `${operation}: axis ${axis} of ${formatShape(values.shape)} has too few frequencies to imply a length: give one`,
     );
   }
   const kept = resized(operation, values, axis, halfOf(length));
@@ -140,8 +137,8 @@ export function rfft<T extends TensorLike>(x: T, options?: FftOptions): Complex<
   return new Tensor(realToComplex('rfft', x, options, oneAxis));
 }
 
-/** The inverse of `rfft`. It needs `n`, since signals of two lengths have as many frequencies. */
-export function irfft<T extends TensorLike>(x: T, options: FftOptions & { n: number }): Tensor<Precision<T>> {
+/** The inverse of `rfft`. By default m frequencies give 2 (m - 1) values, so a signal of odd length needs `n`. */
+export function irfft<T extends TensorLike>(x: T, options?: FftOptions): Tensor<Precision<T>> {
   refuseSurplus('irfft', arguments, 2);
   return complexToReal('irfft', x, options, oneAxis);
 }
@@ -152,8 +149,8 @@ const reversedAxis: Reader = (operation, shape, options) => {
   return { ...request, norm: ({ backward: 'forward', ortho: 'ortho', forward: 'backward' } as const)[request.norm] };
 };
 
-/** The real transform of a signal with Hermitian symmetry, from its first half. It needs `n`, as `irfft` does. */
-export function hfft<T extends TensorLike>(x: T, options: FftOptions & { n: number }): Tensor<Precision<T>> {
+/** The real transform of a signal with Hermitian symmetry, from its first half. `n` is as for `irfft`. */
+export function hfft<T extends TensorLike>(x: T, options?: FftOptions): Tensor<Precision<T>> {
   refuseSurplus('hfft', arguments, 2);
   return complexToReal('hfft', new Tensor(conjugate(inexactNodes('hfft', [x])[0])), options, reversedAxis);
 }
@@ -182,11 +179,8 @@ export function rfft2<T extends TensorLike>(x: T, options?: FftnOptions): Comple
   return new Tensor(realToComplex('rfft2', x, options, twoAxes));
 }
 
-/** The inverse of `rfft2`. It needs `s`, the lengths of the result along the two axes. */
-export function irfft2<T extends TensorLike>(
-  x: T,
-  options: FftnOptions & { s: readonly number[] },
-): Tensor<Precision<T>> {
+/** The inverse of `rfft2`. `s` is the result's two lengths, of which the last is even by default. */
+export function irfft2<T extends TensorLike>(x: T, options?: FftnOptions): Tensor<Precision<T>> {
   refuseSurplus('irfft2', arguments, 2);
   return complexToReal('irfft2', x, options, twoAxes);
 }
@@ -209,11 +203,8 @@ export function rfftn<T extends TensorLike>(x: T, options?: FftnOptions): Comple
   return new Tensor(realToComplex('rfftn', x, options, severalAxes));
 }
 
-/** The inverse of `rfftn`. It needs `s`, the lengths of the result along the axes. */
-export function irfftn<T extends TensorLike>(
-  x: T,
-  options: FftnOptions & { s: readonly number[] },
-): Tensor<Precision<T>> {
+/** The inverse of `rfftn`. `s` is the result's lengths along the axes, of which the last is even by default. */
+export function irfftn<T extends TensorLike>(x: T, options?: FftnOptions): Tensor<Precision<T>> {
   refuseSurplus('irfftn', arguments, 2);
   return complexToReal('irfftn', x, options, severalAxes);
 }

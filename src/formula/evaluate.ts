@@ -5,6 +5,7 @@ import { operators } from '../expr/operators.ts';
 import { tensor } from '../tensor/functions/making.ts';
 import { nodeFrom } from '../tensor/operands/operand.ts';
 import { onNumbers } from '../tensor/operations/elementwise.ts';
+import { holdsTensors } from '../tensor/operations/stacking.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
 import { type FormulaFunction, functions } from './functions.ts';
 import { caretAt } from './messages.ts';
@@ -79,6 +80,7 @@ export function evaluateTree(
   };
   const result = valueOf(root);
   if (result instanceof Tensor) return result.clone();
+  if (holdsTensors(result)) return tensor(result as TensorLike);
   if (['number', 'boolean'].includes(typeof result) || Array.isArray(result) || ArrayBuffer.isView(result))
     return new Tensor(nodeFrom(operation, result));
   throw new DTypeError(`${operation}: the formula gives ${describeValue(result)}, not a tensor`);

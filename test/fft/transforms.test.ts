@@ -199,11 +199,7 @@ test('bad arguments name the function and the way out', () => {
   refuses(() => fft([1], { length: 2 } as never), lf.LinfuseError, /no option "length"/);
   refuses(() => fft('1' as never), lf.DTypeError, /^fft: it takes a tensor/);
   refuses(() => rfft(lf.complex([1]) as never), lf.DTypeError, /^rfft: it takes real values.*use fft/);
-  refuses(
-    () => irfft([1, 2, 3], undefined as never),
-    lf.ShapeError,
-    /^irfft: it needs \{ n \}.*from 4 values or from 5/,
-  );
+  refuses(() => irfft([1]), lf.ShapeError, /^irfft: axis 0 of \[1\] has too few frequencies/);
   refuses(() => lf.fft.fft2([1, 2]), lf.ShapeError, /^fft2: it needs 2 axes/);
   refuses(() => lf.fft.fftn([[1]], { s: [2], axes: [0, 1] }), lf.ShapeError, /one length for each/);
   refuses(() => fft(lf.zeros([2 ** 29 + 11])), lf.ShapeError, /limited to 2\^29/);

@@ -177,6 +177,27 @@ test('arange takes bigints, and keeps all their digits', () => {
   refuses(() => lf.arange(2n ** 63n - 1n, 2n ** 63n + 1n), DTypeError, /9223372036854775808 does not fit in int64/);
 });
 
+test('the offset of a diagonal may be a bigint', () => {
+  const square = lf.ones([2, 2]);
+  holds(lf.eye(1, { columns: 2, offset: 1n }), [[0, 1]]);
+  holds(lf.eye(2, { offset: 2n ** 70n + 1n }).any(), false);
+  holds(square.triu(-(2n ** 70n)).all(), true);
+  holds(square.trace(-1n), 1);
+  holds(square.diagonal(2n ** 70n), []);
+});
+
+test('a NaN keeps its sign, also alone', () => {
+  const [negative] = new Float64Array(BigUint64Array.of(0xfff8n << 48n).buffer);
+  for (const dtype of ['float32', 'float64'] as const) {
+    for (const shape of [[], [1]]) {
+      const [plus, minus] = [NaN, negative].map((value) => lf.tensor(shape.length ? [value] : value, { dtype }));
+      const signs = [plus, minus, plus.neg(), minus.neg(), minus.abs()].map((x) => x.signBit().item());
+      assert.equal(signs, [false, true, true, false, false], `${dtype} [${shape}]`);
+      assert.is(lf.copySign(2, minus).item(), -2);
+    }
+  }
+});
+
 test('linspace takes complex ends', () => {
   const line = lf.linspace(1, { re: 3, im: -1 }, 3, { dtype: 'complex64' });
   holds(

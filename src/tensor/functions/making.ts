@@ -44,7 +44,7 @@ export interface EyeOptions<D extends DType = DType> extends DTypeOptions<D> {
   /** The number of columns, if it is not the number of rows. */
   columns?: number;
   /** Which diagonal holds the ones: above the main one if positive. */
-  offset?: number;
+  offset?: number | bigint;
 }
 
 /** The options of `linspace`. */
@@ -152,7 +152,7 @@ export function linspace(start: unknown, stop: unknown, count: number, options?:
 }
 
 /** The matrix with a vector on its diagonal, or the diagonal of a matrix. A positive `offset` is above the main one. */
-export function diag<T extends TensorLike>(x: T, offset?: number): Tensor<Same<KindOf<T>>> {
+export function diag<T extends TensorLike>(x: T, offset?: number | bigint): Tensor<Same<KindOf<T>>> {
   refuseSurplus('diag', arguments, 2);
   return new Tensor(generators.diag(x, offset));
 }
@@ -243,7 +243,7 @@ export function fullLike<T extends TensorLike, D extends DType = Made<KindOf<T>>
  */
 export function triuIndices(
   n: number,
-  offset?: number | TriangleOptions,
+  offset?: number | bigint | TriangleOptions,
   options?: Omit<TriangleOptions, 'offset'>,
 ): [rows: Tensor<'int32'>, columns: Tensor<'int32'>] {
   refuseSurplus('triuIndices', arguments, 3);
@@ -256,7 +256,7 @@ export function triuIndices(
  */
 export function trilIndices(
   n: number,
-  offset?: number | TriangleOptions,
+  offset?: number | bigint | TriangleOptions,
   options?: Omit<TriangleOptions, 'offset'>,
 ): [rows: Tensor<'int32'>, columns: Tensor<'int32'>] {
   refuseSurplus('trilIndices', arguments, 3);

@@ -405,7 +405,7 @@ export interface Methods<out D extends DType> {
   logSoftmax(axes?: Axes): Tensor<Inexact<D>>;
   /** The sum of the diagonal of two axes, 0 and 1 by default. A positive `offset` is above the main one. */
   trace<To extends DType = Total<D>>(
-    offset?: number,
+    offset?: number | bigint,
     axis1?: number,
     axis2?: number,
     options?: DTypeOptions<To>,
@@ -580,7 +580,7 @@ export interface Methods<out D extends DType> {
   /** Column `j` of a matrix, or of each matrix of a batch. */
   col(j: Position, options?: IndexOptions): Tensor<D>;
   /** The diagonal of two axes (0 and 1 by default), as the last axis. A positive `offset` is above the main one. */
-  diagonal(offset?: number, axis1?: number, axis2?: number): Tensor<D>;
+  diagonal(offset?: number | bigint, axis1?: number, axis2?: number): Tensor<D>;
   /** The elements as a vector, in row-major order. */
   flatten(): Tensor<D>;
   /** The elements in reverse order along some axes, or all. */
@@ -600,9 +600,9 @@ export interface Methods<out D extends DType> {
   /** Copies side by side, with one count for each of the last axes. */
   tile(counts: number | readonly number[]): Tensor<D>;
   /** The lower triangle of the last two axes, with zeros above the diagonal at `offset`. */
-  tril(offset?: number): Tensor<D>;
+  tril(offset?: number | bigint): Tensor<D>;
   /** The upper triangle of the last two axes, with zeros below the diagonal at `offset`. */
-  triu(offset?: number): Tensor<D>;
+  triu(offset?: number | bigint): Tensor<D>;
   /** With elements added at the ends of the axes, as `numpy.pad` adds them. They are zeros by default. */
   pad(widths: PadWidths, options?: PadOptions): Tensor<D>;
   /** The slices along an axis (0 by default), without that axis. It undoes `stack`. */

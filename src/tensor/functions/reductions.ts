@@ -144,7 +144,7 @@ export function logSoftmax<T extends TensorLike>(x: T, axes?: Axes): Tensor<Inex
 /** The sum of the diagonal of two axes, 0 and 1 by default. A positive `offset` is above the main one. */
 export function trace<T extends TensorLike, To extends DType = Total<KindOf<T>>>(
   x: T,
-  offset?: number,
+  offset?: number | bigint,
   axis1?: number,
   axis2?: number,
   options?: DTypeOptions<To>,

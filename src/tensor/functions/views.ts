@@ -78,7 +78,7 @@ export function col<T extends TensorLike>(x: T, j: Position, options?: IndexOpti
 /** The diagonal of two axes (0 and 1 by default), as the last axis. A positive `offset` is above the main one. */
 export function diagonal<T extends TensorLike>(
   x: T,
-  offset?: number,
+  offset?: number | bigint,
   axis1?: number,
   axis2?: number,
 ): Tensor<Same<KindOf<T>>> {
@@ -155,13 +155,13 @@ export function tile<T extends TensorLike>(x: T, counts: number | readonly numbe
 }
 
 /** The lower triangle of the last two axes, with zeros above the diagonal at `offset`. */
-export function tril<T extends TensorLike>(x: T, offset?: number): Tensor<Same<KindOf<T>>> {
+export function tril<T extends TensorLike>(x: T, offset?: number | bigint): Tensor<Same<KindOf<T>>> {
   refuseSurplus('tril', arguments, 2);
   return new Tensor(triangle('tril', x, offset));
 }
 
 /** The upper triangle of the last two axes, with zeros below the diagonal at `offset`. */
-export function triu<T extends TensorLike>(x: T, offset?: number): Tensor<Same<KindOf<T>>> {
+export function triu<T extends TensorLike>(x: T, offset?: number | bigint): Tensor<Same<KindOf<T>>> {
   refuseSurplus('triu', arguments, 2);
   return new Tensor(triangle('triu', x, offset));
 }

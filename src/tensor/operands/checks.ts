@@ -69,6 +69,11 @@ export function wholeArgument(operation: string, what: string, given: unknown, l
   throw new ShapeError(`${operation}: ${what} is a whole number${range}, not ${describeValue(given)}`);
 }
 
+/** The number of a diagonal. All that lie beyond the matrix are alike, so rounding a bigint changes nothing. */
+export function offsetArgument(operation: string, given: unknown = 0): number {
+  return wholeArgument(operation, 'offset', typeof given === 'bigint' ? Number(given) : given);
+}
+
 export function finiteArgument(operation: string, what: string, given: unknown): number {
   if (Number.isFinite(given)) return given as number;
   refuseTensor(operation, what, given);

@@ -245,11 +245,17 @@ export function castData(
   return { shape, dtype, data };
 }
 
-/** A node that takes the array over. One element becomes a constant, if a number holds it. */
+/** Of the one float in some storage. */
+function hasSignBit({ buffer, byteOffset, byteLength }: StorageArray): boolean {
+  return new DataView(buffer).getInt8(byteOffset + byteLength - 1) < 0;
+}
+
+/** A node that takes the array over. One element becomes a constant, if a number holds it. JavaScript does not keep a NaN's sign. */
 export function arrayNode(array: HostArray): Node {
   const { shape, dtype, data } = array;
   if (data.length === 0) return constant(0, dtype, shape);
   if (shape.length > 0 || isComplex(dtype)) return bufferNode(array);
   const [value] = numbersOf(dtype, data);
-  return isLong(dtype) && !Number.isSafeInteger(value) ? bufferNode(array) : constant(value, dtype, shape);
+  const isHeld = isLong(dtype) ? Number.isSafeInteger(value) : !(Number.isNaN(value) && hasSignBit(data));
+  return isHeld ? constant(value, dtype, shape) : bufferNode(array);
 }

@@ -22,7 +22,7 @@ import { apply, convert } from '../../expr/elementwise.ts';
 import { constant, indices } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { broadcast, concat, reshape } from '../../expr/views.ts';
-import { finiteArgument, wholeArgument } from '../operands/checks.ts';
+import { finiteArgument, offsetArgument, wholeArgument } from '../operands/checks.ts';
 import { arrayNode, castData, doesNotFit, fits, isComplexRecord, readData } from '../operands/data.ts';
 import { Handle } from '../operands/handle.ts';
 import { isComplexOperand, isHostNumber, nodeFrom, nodeIn, operandOf, typed, weakLike } from '../operands/operand.ts';
@@ -129,22 +129,22 @@ function compareDiagonals(comparison: 'eq' | 'le' | 'ge', rows: number, columns:
 export function eye(givenRows: unknown, givenColumns: unknown, offset: unknown, dtype: DType): Node {
   const lengths = [wholeArgument('eye', 'the size', givenRows, 0), wholeArgument('eye', 'columns', givenColumns, 0)];
   const [rows, columns] = checkLimits('eye', lengths);
-  return convert(compareDiagonals('eq', rows, columns, wholeArgument('eye', 'offset', offset)), dtype);
+  return convert(compareDiagonals('eq', rows, columns, offsetArgument('eye', offset)), dtype);
 }
 
-export function triangle(operation: 'tril' | 'triu', x: unknown, givenOffset: unknown = 0): Node {
+export function triangle(operation: 'tril' | 'triu', x: unknown, givenOffset?: unknown): Node {
   const source = nodeFrom(operation, x);
   checkMatrices(operation, source.shape);
-  const offset = wholeArgument(operation, 'offset', givenOffset);
+  const offset = offsetArgument(operation, givenOffset);
   if (source.size === 0) return source;
   const [rows, columns] = source.shape.slice(-2);
   const kept = compareDiagonals(operation === 'tril' ? 'le' : 'ge', rows, columns, offset);
   return weakLike(apply('where', kept, source, constant(0, source.dtype)), [source]);
 }
 
-export function diag(x: unknown, givenOffset: unknown = 0): Node {
+export function diag(x: unknown, givenOffset?: unknown): Node {
   const source = nodeFrom('diag', x);
-  const offset = wholeArgument('diag', 'offset', givenOffset);
+  const offset = offsetArgument('diag', givenOffset);
   if (source.shape.length === 2) return diagonalOf('diag', source, offset, [0, 1]);
   if (source.shape.length !== 1)
     throw new ShapeError(`diag: it takes a vector or a matrix, not ${formatShape(source.shape)}`);

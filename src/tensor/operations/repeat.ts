@@ -7,7 +7,7 @@ import { constant, indices } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { reduce } from '../../expr/reductions.ts';
 import { concat, reshape } from '../../expr/views.ts';
-import { staticHint, wholeArgument } from '../operands/checks.ts';
+import { staticHint, offsetArgument, wholeArgument } from '../operands/checks.ts';
 import { arrayNode, castData, isTypedArray, readData } from '../operands/data.ts';
 import { isHostNumber, isNode, nodeFrom, operandOf } from '../operands/operand.ts';
 import { type NodePrimitive, callOnNodes } from '../operands/primitive.ts';
@@ -24,7 +24,7 @@ import { peekAt } from './reading.ts';
 /** The options of `triuIndices` and `trilIndices`. */
 export interface TriangleOptions {
   /** The diagonal that bounds the triangle: above the main one if positive. */
-  offset?: number;
+  offset?: number | bigint;
   /** The number of columns, if it is not the number of rows. */
   columns?: number;
 }
@@ -103,7 +103,7 @@ export function triangleIndices(operation: 'triuIndices' | 'trilIndices', size: 
   const rows = wholeArgument(operation, 'the size', size, 0);
   const options = optionsAfter<TriangleOptions>(operation, given, ['offset', 'columns']);
   const columns = wholeArgument(operation, 'columns', options.columns ?? rows, 0);
-  const offset = wholeArgument(operation, 'offset', options.offset ?? 0);
+  const offset = offsetArgument(operation, options.offset ?? 0);
   checkLimits(operation, [rows, columns]);
   const isUpper = operation === 'triuIndices';
   // A row's column numbers are its places in the list, less its lag.

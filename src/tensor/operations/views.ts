@@ -3,7 +3,7 @@ import { ShapeError, describeValue } from '../../core/errors.ts';
 import { type Shape, checkLimits, formatShape, sizeOf } from '../../core/shape.ts';
 import type { Node } from '../../expr/node.ts';
 import * as views from '../../expr/views.ts';
-import { axesArgument, listOf, shapeArgument, wholeArgument } from '../operands/checks.ts';
+import { axesArgument, listOf, shapeArgument, offsetArgument } from '../operands/checks.ts';
 import { nodeFrom } from '../operands/operand.ts';
 import { select, wholeAxis } from './indexing.ts';
 
@@ -59,11 +59,11 @@ export function checkMatrices(operation: string, shape: Shape): void {
 export function diagonal(
   operation: string,
   x: unknown,
-  offset: unknown = 0,
+  offset?: unknown,
   axis1: unknown = 0,
   axis2: unknown = 1,
 ): Node {
-  return diagonalOf(operation, nodeFrom(operation, x), wholeArgument(operation, 'offset', offset), [axis1, axis2]);
+  return diagonalOf(operation, nodeFrom(operation, x), offsetArgument(operation, offset), [axis1, axis2]);
 }
 
 export function diagonalOf(operation: string, source: Node, offset: number, axes: readonly unknown[]): Node {
