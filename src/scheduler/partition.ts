@@ -190,6 +190,8 @@ class Partitioner {
     if (group.operations + copies > maxOperations) return cutReasons.size;
     if (buffers + outputs > Math.max(limits.maxBuffers, group.buffers)) return cutReasons.buffers;
     if (scalars > limits.maxScalars / 2) return cutReasons.scalars;
+    // A node that could not be stored gains nothing by a cut, and what it is computed from may be smaller.
+    if (outputs === 0 && bytesOf(node) > capacity) return undefined;
     return bytes + outputs * bytesOf(node) > Math.max(capacity, group.bytes) ? cutReasons.memory : undefined;
   }
 

@@ -68,6 +68,21 @@ onEachBackend('default types', ({ test }) => {
   });
 
   test(
+    'a row of a lazy tensor that no memory holds is computed alone',
+    async () => {
+      const draws = (rows: number): lf.Tensor => lf.random.uniform([rows, 2000], { seed: 1 }).take([1]);
+      assert.is(lf.explain(draws(2 ** 20)).kernels.length, 1);
+      await expect(
+        draws(2 ** 20)
+          .eq(draws(2))
+          .all(),
+        scalar('bool', 1),
+      );
+    },
+    'float64',
+  );
+
+  test(
     'the squares of a range do not wrap',
     () => expect(lf.arange(100000).square().mean(), scalar('float64', 3333283333.5)),
     'float64',

@@ -69,7 +69,7 @@ async function execute(
 const expected: Record<string, [kind: string, part: RegExp][]> = {
   tour: [
     ['tensor', />6<.*>12<.*>12<.*>26</],
-    ['tensor', /\[20000, 20000\] int32.*>400000000</],
+    ['tensor', /\[20000, 20000\] int64.*>400000000</],
     ['plan', /1 kernel<.*sqrt.*sum over axis 1/],
     ['figure', /Distance from/],
     ['figure', />wave<.*>slope</],

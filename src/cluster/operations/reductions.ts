@@ -65,9 +65,11 @@ function combined(across: Across, reducer: Reducer, values: Tensor = across.shar
 function reducingAcross(across: Across): Reducing {
   const { operation, shard, axes, count } = across;
   const sums = (...terms: Node[]): Node[] => {
+    // The sums run at once, which would free terms that no handle holds. A softmax reads its own again.
+    const held = terms.map((term) => new Tensor(term));
     const own = (): Tensor =>
       concat(
-        terms.map((term) => new Tensor(reduce('sum', term, axes))),
+        held.map((term) => new Tensor(reduce('sum', nodeOf(operation, term), axes))),
         shard.axis,
       );
     const totals = reduceTensor(shard.partition.ranks, operation, own, 'sum');
