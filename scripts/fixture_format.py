@@ -9,9 +9,13 @@ SPELLING = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity", "True": "1", "
 
 
 def encode(array):
-    """One line of text: `int32 [2,2] 1 2 3 4`. Each float has the fewest digits that name it in its type."""
+    """One line of text: `int32 [2,2] 1 2 3 4`. Each float has the fewest digits that name it in its type.
+
+    A complex number is its two parts.
+    """
     array = np.asarray(array)
-    words = [SPELLING.get(str(value), str(value)).removesuffix(".0") for value in array.flat]
+    numbers = np.stack([array.real, array.imag], -1) if np.iscomplexobj(array) else array
+    words = [SPELLING.get(str(value), str(value)).removesuffix(".0") for value in numbers.flat]
     return " ".join([array.dtype.name, json.dumps(array.shape, separators=(",", ":")), *words])
 
 

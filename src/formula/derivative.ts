@@ -3,7 +3,7 @@ import { LinfuseError } from '../core/errors.ts';
 import { isOperator, meaningOf, partialsOf, spellingOf } from './partials.ts';
 import { print } from './print.ts';
 import { simplified } from './simplify.ts';
-import { type Call, type Tree, callTree, constants, isNumber, numberTree } from './tree.ts';
+import { type Call, type Tree, callTree, constants, isNumber, numberTree, subtreesOf, variablesOf } from './tree.ts';
 
 /** Functions that are linear in their first argument, and those that are so in each of their first two. */
 // prettier-ignore
@@ -12,6 +12,10 @@ const linear = new Set([
   'broadcastTo', 'expandDims', 'squeeze', 'roll', 'tile', 'tril', 'triu', 'take', 'takeAlongAxis', 'moveAxis', 'swapAxes',
   'matrixTranspose', 'repeat',
 ]);
+/** Operators that are linear in all their operands together, over the real numbers. */
+const ofParts = new Set(['re', 'im', 'conj', 'complex']);
+/** Functions whose derivatives, as they are written here, hold only for real operands. */
+const notAnalytic = new Set(['abs', 'sign', 'angle', 'norm']);
 const bilinear = new Set(['matmul', 'dot', 'outer', 'cross', 'kron', 'convolve', 'tensordot', 'vecdot']);
 
 const zero = numberTree(0);
@@ -68,6 +72,7 @@ function ofCall(call: Call, slopes: readonly Tree[]): Tree {
   if (name === 'where') return simplified('where', args[0], slopes[1], slopes[2]);
   if (name === 'broadcastWith') return slopes[0];
   if (name === 'argmin' || name === 'argmax' || name === 'any' || name === 'all') return zero;
+  if (ofParts.has(name)) return callTree(name, slopes, at);
   if (isOperator(name)) return sum((slope, i) => chained(partialsOf(name)[i] ?? zero, slope, call));
   return sum((slope, i) => {
     if (options.includes('skipNaN'))
@@ -78,6 +83,12 @@ function ofCall(call: Call, slopes: readonly Tree[]): Tree {
     }
     throw new LinfuseError(`derivative: ${name} has no derivative as a formula: use grad`);
   });
+}
+
+/** A function through which the derivative by a variable passes, and which has none as a formula for complex operands. */
+export function notAnalyticIn(tree: Tree, variable: string): string | undefined {
+  const calls = [...subtreesOf(tree)].filter((part) => part.kind === 'call');
+  return calls.find((call) => notAnalytic.has(call.name) && variablesOf(call).includes(variable))?.name;
 }
 
 export function differentiate(tree: Tree, variable: string): Tree {

@@ -16,7 +16,7 @@ import { type Call, type Tree, constants } from './tree.ts';
 const isTruth = (value: unknown): boolean =>
   typeof value === 'boolean' || (value instanceof Tensor && isBool(value.dtype));
 
-/** An operand that is no tensor but has operations as methods: a complex tensor, a sparse or structured matrix. */
+/** An operand that is no tensor but has operations as methods: a sparse or structured matrix. */
 function hasOwnMethods(value: unknown): boolean {
   return typeof value === 'object' && value !== null && !(value instanceof Tensor) && 'shape' in value;
 }
@@ -53,7 +53,7 @@ export function evaluateTree(
   values: ReadonlyMap<string, unknown>,
   isDerivative: boolean = false,
 ): Tensor {
-  const allReal = ![...values.values()].some(hasOwnMethods);
+  const allDense = ![...values.values()].some(hasOwnMethods);
   const pointingAt = (tree: Tree, compute: () => unknown): unknown => {
     try {
       return compute();
@@ -70,7 +70,7 @@ export function evaluateTree(
     if (tree.kind === 'name') return constants.get(tree.name) ?? values.get(tree.name);
     if (!('args' in tree)) return tree.value;
     if (tree.kind === 'list') return tree.args.map(valueOf);
-    const quotient = isDerivative && allReal ? longQuotientOf(tree) : undefined;
+    const quotient = isDerivative && allDense ? longQuotientOf(tree) : undefined;
     if (quotient) {
       const bases = quotient.factors.map(({ base }) => valueOf(base));
       return pointingAt(tree, () => quotientInRange(quotient, bases));

@@ -1,9 +1,10 @@
 // Array maths as text. It is parsed here, and never run as JavaScript.
-import type { DType } from '../core/dtype.ts';
-import { LinfuseError, describeValue } from '../core/errors.ts';
+import { type DType, isComplex } from '../core/dtype.ts';
+import { DTypeError, LinfuseError, describeValue } from '../core/errors.ts';
 import { refuseSurplus } from '../core/surplus.ts';
-import type { Tensor, TensorLike } from '../tensor/tensor.ts';
-import { differentiate } from './derivative.ts';
+import { isComplexRecord } from '../tensor/operands/data.ts';
+import { Tensor, type TensorLike } from '../tensor/tensor.ts';
+import { differentiate, notAnalyticIn } from './derivative.ts';
 import { evaluateTree } from './evaluate.ts';
 import { checkCalls } from './functions.ts';
 import { caretAt, suggestion } from './messages.ts';
@@ -59,8 +60,20 @@ function lookUp(
   throw new LinfuseError(`${operation}: ${missing.slice(0, 64)} has no value${hint}${caretAt(text, at)}`);
 }
 
-/** `inherited` are the variables of the formulas that this one is a derivative of. */
-function formulaOf(operation: string, text: string, inherited: readonly string[]): Formula {
+function onlyForReals(name: string): Error {
+  return new DTypeError(`derivative: ${name} of complex values has no derivative as a formula: use grad`);
+}
+
+const isComplexValue = (value: unknown): boolean =>
+  value instanceof Tensor
+    ? isComplex(value.dtype)
+    : isComplexRecord(value) || (Array.isArray(value) && value.some(isComplexValue));
+
+/**
+ * `inherited` are the variables of the formulas that this one is a derivative of. `notAnalytic` names a function of theirs
+ * that limits it to real values.
+ */
+function formulaOf(operation: string, text: string, inherited: readonly string[], notAnalytic?: string): Formula {
   const tree = parsed(operation, text, false);
   const variables = Object.freeze(variablesOf(tree));
   const evaluate = function (values: object = {}): Tensor {
@@ -68,13 +81,20 @@ function formulaOf(operation: string, text: string, inherited: readonly string[]
     if (typeof values !== 'object' || values === null || Array.isArray(values)) {
       throw new LinfuseError(`formula: it takes an object with a value for each name, not ${describeValue(values)}`);
     }
+    if (notAnalytic && inherited.some((name) => isComplexValue(Reflect.get(values, name))))
+      throw onlyForReals(notAnalytic);
     const named = lookUp('formula', text, tree, variables, values);
     return evaluateTree('formula', text, tree, named, operation === 'derivative');
   };
   const derivative = function (variable: string): Formula {
     refuseSurplus('derivative', arguments, 1);
     const known = [...new Set([...inherited, ...variables])];
-    if (known.includes(variable)) return formulaOf('derivative', print(differentiate(tree, variable)), known);
+    if (known.includes(variable)) {
+      const limit = notAnalytic ?? notAnalyticIn(tree, variable);
+      if (limit && [...subtreesOf(tree)].some((part) => part.kind === 'call' && part.name === 'complex'))
+        throw onlyForReals(limit);
+      return formulaOf('derivative', print(differentiate(tree, variable)), known, limit);
+    }
     const hint = typeof variable === 'string' ? suggestion(variable, known) : '';
     throw new LinfuseError(`derivative: the formula has no variable ${describeValue(variable)}${hint}`);
   };

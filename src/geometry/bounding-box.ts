@@ -1,3 +1,4 @@
+import { checkReal } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { formatShape } from '../core/shape.ts';
 import { refuseSurplus } from '../core/surplus.ts';
@@ -13,6 +14,7 @@ export function boundingBox(points: TensorLike | MeshLike): Box {
   refuseSurplus('boundingBox', arguments, 1);
   const isMesh = typeof points === 'object' && points !== null && 'vertices' in points;
   const all: Tensor = isMesh ? meshArgument('boundingBox', points).vertices : tensor(points);
+  checkReal('boundingBox', all.dtype);
   if (all.ndim === 0 || all.size === 0) {
     throw new ShapeError(
       `boundingBox: it takes at least one point, as [n, d], not the shape ${formatShape(all.shape)}`,

@@ -1,4 +1,5 @@
 // Norms of vectors and matrices, those that need singular values among them.
+import { checkReal } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import { formatShape, otherAxes } from '../core/shape.ts';
 import { refuseSurplus } from '../core/surplus.ts';
@@ -28,6 +29,7 @@ export interface VectorNormOptions extends ReduceOptions {
 }
 
 function fromSingularValues(x: Tensor, axes: readonly number[], ord: 2 | -2 | 'nuc'): Tensor {
+  checkReal(`norm with { ord: ${ord} }`, x.dtype);
   const others = otherAxes(x.shape, axes);
   const batch = batchOf('norm', x.transpose([...others, ...axes]));
   const [values] = singular(callerOf('norm', batch.leading, {}), batch, 'none');

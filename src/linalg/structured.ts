@@ -1,10 +1,10 @@
 // Matrices that a vector determines. They multiply without ever being stored.
-import type { FloatType } from '../core/dtype.ts';
+import { type ComplexType, type FloatType, isComplex } from '../core/dtype.ts';
 import { DTypeError, ShapeError } from '../core/errors.ts';
 import { guardProperties, refuseListing } from '../core/properties.ts';
 import { type Shape, checkLimits, formatShape } from '../core/shape.ts';
 import { refuseSurplusInMethods } from '../core/surplus.ts';
-import { partsOf } from '../expr/elementwise.ts';
+import { convert, partsOf } from '../expr/elementwise.ts';
 import { fromParts } from '../expr/complex.ts';
 import { constant } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
@@ -15,7 +15,7 @@ import type { Field, Meet, TensorLike } from '../tensor/operands/types.ts';
 import { Tensor } from '../tensor/tensor.ts';
 
 /** A matrix that is held as one vector. The iterative solvers take it, and it passes through `jit` as a record does. */
-export abstract class StructuredMatrix<D extends FloatType = FloatType> {
+export abstract class StructuredMatrix<D extends FloatType | ComplexType = FloatType> {
   static {
     refuseSurplusInMethods(this.prototype);
     refuseListing(this.prototype, 'a structured matrix is not a list: use toDense().toArray() for its values');
@@ -58,6 +58,7 @@ export abstract class StructuredMatrix<D extends FloatType = FloatType> {
   /** The product with a real or complex vector, matrix or stack of matrices. It is lazy. */
   matmul<T extends TensorLike>(other: T): Tensor<Field<Meet<D, T>>> {
     const [values, operand] = inexactNodes('matmul', [this.values, other]);
+    if (isComplex(values.dtype)) return new Tensor(this.product(values, convert(operand, values.dtype)));
     return new Tensor(fromParts(partsOf(operand).map((part) => this.product(values, part))));
   }
 
@@ -109,10 +110,11 @@ export abstract class StructuredMatrix<D extends FloatType = FloatType> {
   }
 }
 
-/** The vectors that define a matrix, in one float type. */
+/** The vectors that define a matrix, in one float or complex type. */
 export function vectorArguments(operation: string, given: readonly unknown[]): Node[] {
   const vectors = inexactNodes(operation, given);
+  const { dtype } = vectors.find((vector) => isComplex(vector.dtype)) ?? vectors[0];
   const wrong = vectors.find(({ shape }) => shape.length !== 1);
   if (wrong) throw new ShapeError(`${operation}: it takes vectors, not ${formatShape(wrong.shape)}`);
-  return vectors;
+  return vectors.map((vector) => convert(vector, dtype));
 }

@@ -1,11 +1,12 @@
 // Matrices that are constant along their diagonals or antidiagonals. A product with one is a convolution.
-import type { FloatType } from '../core/dtype.ts';
+import type { ComplexType, FloatType } from '../core/dtype.ts';
 import type { Shape } from '../core/shape.ts';
 import { refuseSurplus } from '../core/surplus.ts';
+import { conjugate } from '../expr/complex.ts';
 import { constant } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
 import { concat, reshape, slice, windows } from '../expr/views.ts';
-import type { Common, Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
+import type { Common, Field, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import { convolveNodes } from '../tensor/operations/convolution.ts';
 import { StructuredMatrix, vectorArguments } from './structured.ts';
 
@@ -21,7 +22,7 @@ function withoutFirst(vector: Node): Node {
 }
 
 /** Element (i, j) is `values[i + j]`. With its columns reversed, that is a Toeplitz matrix. */
-class SlidingMatrix<D extends FloatType> extends StructuredMatrix<D> {
+class SlidingMatrix<D extends FloatType | ComplexType> extends StructuredMatrix<D> {
   private readonly reversed: boolean;
 
   constructor(name: 'circulant' | 'toeplitz' | 'hankel', pieces: readonly Node[], shape: Shape) {
@@ -46,7 +47,7 @@ class SlidingMatrix<D extends FloatType> extends StructuredMatrix<D> {
 }
 
 /** The square matrix whose first column is `c`, and each of whose other columns is the one before rolled down by one. */
-export function circulant<C extends TensorLike>(c: C): StructuredMatrix<Floating<KindOf<C>>> {
+export function circulant<C extends TensorLike>(c: C): StructuredMatrix<Field<KindOf<C>>> {
   refuseSurplus('circulant', arguments, 1);
   const [column] = vectorArguments('circulant', [c]);
   return new SlidingMatrix('circulant', [withoutFirst(column), column], [column.size, column.size]);
@@ -54,14 +55,14 @@ export function circulant<C extends TensorLike>(c: C): StructuredMatrix<Floating
 
 /**
  * The matrix with constant diagonals whose first column is `c` and whose first row is `r`, but for `r[0]`. Without `r` it
- * is symmetric.
+ * is symmetric, or for complex values Hermitian off the diagonal.
  */
 export function toeplitz<C extends TensorLike, R extends TensorLike = C>(
   c: C,
   r?: R,
-): StructuredMatrix<Floating<Common<C, R>>> {
+): StructuredMatrix<Field<Common<C, R>>> {
   refuseSurplus('toeplitz', arguments, 2);
-  const [column, row = column] = vectorArguments('toeplitz', r === undefined ? [c] : [c, r]);
+  const [column, row = conjugate(column)] = vectorArguments('toeplitz', r === undefined ? [c] : [c, r]);
   return new SlidingMatrix('toeplitz', [flipped(withoutFirst(row), 0), column], [column.size, row.size]);
 }
 
@@ -72,7 +73,7 @@ export function toeplitz<C extends TensorLike, R extends TensorLike = C>(
 export function hankel<C extends TensorLike, R extends TensorLike = C>(
   c: C,
   r?: R,
-): StructuredMatrix<Floating<Common<C, R>>> {
+): StructuredMatrix<Field<Common<C, R>>> {
   refuseSurplus('hankel', arguments, 2);
   const [column, row = constant(0, column.dtype, column.shape)] = vectorArguments(
     'hankel',

@@ -1,6 +1,7 @@
 // A product with a Vandermonde matrix evaluates polynomials, which Horner's rule does with no powers.
-import type { FloatType } from '../core/dtype.ts';
+import type { ComplexType, FloatType } from '../core/dtype.ts';
 import { refuseSurplus } from '../core/surplus.ts';
+import { conjugate } from '../expr/complex.ts';
 import { apply, convert } from '../expr/elementwise.ts';
 import { constant, indices } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
@@ -9,7 +10,7 @@ import { broadcast, reshape, slice } from '../expr/views.ts';
 import type { Value } from '../kernel/value.ts';
 import { flagArgument, optionsArgument, wholeArgument } from '../tensor/operands/checks.ts';
 import { type ElementScope, type NodePrimitive, callOnNodes } from '../tensor/operands/primitive.ts';
-import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
+import type { Field, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import { StructuredMatrix, vectorArguments } from './structured.ts';
 
 /** The options of `vandermonde`. */
@@ -61,12 +62,13 @@ function polynomialsAt(points: Node, coefficients: Node, increasing: boolean): N
   };
   const backward: NodePrimitive['backward'] = ([x, given], _, [results], wanted) => {
     if (!results) return [];
-    const byPoints = (): Node => apply('mul', results, polynomialsAt(x, derivativeOf(given, increasing), increasing));
+    const byPoints = (): Node =>
+      apply('mul', results, conjugate(polynomialsAt(x, derivativeOf(given, increasing), increasing)));
     const byTerms = (): Node =>
       apply(
         'mul',
         reshape(results, [count, x.size, 1, width]),
-        reshape(powersOf(x, terms, increasing), [x.size, terms, 1]),
+        reshape(conjugate(powersOf(x, terms, increasing)), [x.size, terms, 1]),
       );
     return [
       wanted[0] ? reshape(reduce('sum', byPoints(), [0, 2]), x.shape) : undefined,
@@ -84,7 +86,7 @@ function polynomialsAt(points: Node, coefficients: Node, increasing: boolean): N
   return callOnNodes(primitive, [points, coefficients])[0];
 }
 
-class VandermondeMatrix<D extends FloatType> extends StructuredMatrix<D> {
+class VandermondeMatrix<D extends FloatType | ComplexType> extends StructuredMatrix<D> {
   private readonly increasing: boolean;
 
   constructor(points: Node, columns: number, increasing: boolean) {
@@ -105,7 +107,7 @@ class VandermondeMatrix<D extends FloatType> extends StructuredMatrix<D> {
 export function vandermonde<X extends TensorLike>(
   x: X,
   options?: VandermondeOptions,
-): StructuredMatrix<Floating<KindOf<X>>> {
+): StructuredMatrix<Field<KindOf<X>>> {
   refuseSurplus('vandermonde', arguments, 2);
   const [points] = vectorArguments('vandermonde', [x]);
   const { columns = points.size, increasing = false } = optionsArgument('vandermonde', options, [

@@ -1,12 +1,13 @@
 // Expected arrays: read from the fixtures, and compared with what a tensor holds.
 import { readFileSync } from 'node:fs';
 import * as lf from '../../src/index.ts';
-import { type DType, isLong } from '../../src/core/dtype.ts';
+import { type DType, isComplex, isLong, partOf } from '../../src/core/dtype.ts';
 import { floatLimits } from './maths-arguments.ts';
 
 export interface Expected {
   readonly dtype: DType;
   readonly shape: readonly number[];
+  /** A complex element takes two. */
   readonly values: ArrayLike<number>;
 }
 
@@ -28,7 +29,7 @@ export function readFixture<Content>(name: string): Content {
 /** From a fixture's `int32 [2,2] 1 2 3 4`. */
 export function decode(text: string): Expected {
   const [dtype, shape, ...words] = text.split(' ');
-  const values = words.map((word) => (dtype === 'float32' ? Math.fround(Number(word)) : Number(word)));
+  const values = words.map((word) => (partOf(dtype as DType) === 'float32' ? Math.fround(Number(word)) : Number(word)));
   return { dtype: dtype as DType, shape: JSON.parse(shape) as number[], values };
 }
 
@@ -48,7 +49,9 @@ export function scalar(dtype: DType, value: number): Expected {
 }
 
 export function tensorOf({ dtype, shape, values }: Expected): lf.Tensor {
-  return lf.tensor(Float64Array.from(values), { shape, dtype });
+  if (!isComplex(dtype)) return lf.tensor(Float64Array.from(values), { shape, dtype });
+  const numbers = Array.from({ length: values.length / 2 }, (_, i) => ({ re: values[2 * i], im: values[2 * i + 1] }));
+  return lf.tensor(numbers, { shape, dtype });
 }
 
 /** A tensor's elements as numbers, also where `data` gives bigints. */
@@ -106,7 +109,7 @@ export async function expectAll(checks: readonly Check[]): Promise<void> {
   const faults = checks.flatMap(({ name, actual, expected, tolerance, place }) => {
     const [got, wanted] = [actual, expected].map(({ dtype, shape }) => `${dtype} [${shape}]`);
     if (got !== wanted) return [`${name}: ${got} for ${wanted}`];
-    const found = differences(expected.dtype, numbersIn(actual), expected.values, tolerance, place);
+    const found = differences(partOf(expected.dtype), numbersIn(actual), expected.values, tolerance, place);
     return found.length > 0 ? [`${name}: ${found.join('; ')}`] : [];
   });
   assertNone(faults);
