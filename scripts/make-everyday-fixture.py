@@ -61,6 +61,11 @@ add("making", {
     "lf.unravelIndex(i.abs().mul(5), [2, 3, 4])": np.unravel_index(abs(i) * 5, [2, 3, 4]),
     "t.argmax().unravelIndex(t.shape)": np.unravel_index(t.argmax(), t.shape),
 })
+add("empty masks", {
+    "m.index(lf.zeros([0], { dtype: 'bool' }))": m[np.zeros(0, bool)],
+    "t.index(':', lf.zeros([3, 0], { dtype: 'bool' }))": t[:, np.zeros([3, 0], bool)],
+    "m.clone().at(lf.zeros([0, 5], { dtype: 'bool' })).assign(9)": m,
+}, reads=True)
 add("axes and joins", {
     "t.moveAxis(0, -1)": np.moveaxis(t, 0, -1),
     "t.moveAxis([0, 2], [1, 0])": np.moveaxis(t, [0, 2], [1, 0]),
@@ -86,6 +91,11 @@ add("axes and joins", {
     "m.repeat([0, 2, 0, 1, 0], { axis: 1 })": m.repeat([0, 2, 0, 1, 0], 1),
     "empty.repeat([], 0)": empty.repeat(np.zeros(0, int), 0),
 })
+add("empty masks", {
+    "m.index(lf.zeros([0], { dtype: 'bool' }))": m[np.zeros(0, bool)],
+    "t.index(':', lf.zeros([3, 0], { dtype: 'bool' }))": t[:, np.zeros([3, 0], bool)],
+    "m.clone().at(lf.zeros([0, 5], { dtype: 'bool' })).assign(9)": m,
+}, reads=True)
 add("axes and joins", {"t.repeat(counts, 1)": t.repeat(counts, 1), "m.repeat(counts.max())": m.repeat(3)}, reads=True)
 add("products", {
     "t.tensordot(t.moveAxis(0, 2))": np.tensordot(t, np.moveaxis(t, 0, 2)),
@@ -255,6 +265,10 @@ add("complex numbers", {
     f"{ZS}.isIn({ZS}.slice(':, :2').tile(3))": np.isin(zs, zs[:, :2]),
     f"{Z}.isClose(m, {{ atol: 9 }})": np.isclose(z, m, atol=9),
 }, scale=64)
+add("long masks", {
+    "many.gt(3).isIn(many.gt(99))": np.isin(many > 3, many > 99),
+    "many.gt(3).isIn(many.lt(0))": np.isin(many > 3, many < 0),
+})
 add("complex numbers", {f"{ZS}.uniqueInverse().inverseIndices": np.unique_inverse(zs).inverse_indices}, reads=True)
 
 write("everyday.json", {"inputs": {name: encode(array) for name, array in inputs.items()}, "topics": topics})

@@ -186,7 +186,7 @@ test('the offset of a diagonal may be a bigint', () => {
   holds(square.diagonal(2n ** 70n), []);
 });
 
-test('a NaN keeps its sign, also alone', () => {
+test('a NaN keeps its sign, also alone, and only copySign passes it on', () => {
   const [negative] = new Float64Array(BigUint64Array.of(0xfff8n << 48n).buffer);
   for (const dtype of ['float32', 'float64'] as const) {
     for (const shape of [[], [1]]) {
@@ -194,6 +194,7 @@ test('a NaN keeps its sign, also alone', () => {
       const signs = [plus, minus, plus.neg(), minus.neg(), minus.abs()].map((x) => x.signBit().item());
       assert.equal(signs, [false, true, true, false, false], `${dtype} [${shape}]`);
       assert.is(lf.copySign(2, minus).item(), -2);
+      assert.ok(Object.is(lf.complex(-Infinity, minus).exp().im.item(), 0));
     }
   }
 });

@@ -29,6 +29,9 @@ const isFinite = (x: Value): Value => x.abs().lt(Infinity);
 const hasPartAbove = ({ re, im }: ComplexParts, size: number): Value => re.abs().gt(size).or(im.abs().gt(size));
 const hasInfinity = ({ re, im }: ComplexParts): Value => re.abs().eq(Infinity).or(im.abs().eq(Infinity));
 
+/** A NaN gives +0, since its sign differs between devices. */
+const zeroSignedAs = (x: Value): Value => real(x, 0).copySign(x.isNaN().select(0, x));
+
 /** i times the conjugate. An odd function and its circular twin, such as sinh and sin, differ by this on both sides. */
 const swapped = ({ re, im }: ComplexParts): ComplexParts => ({ re: im, im: re });
 
@@ -70,7 +73,7 @@ function exponential(z: ComplexParts, base: 'e' | 2): ComplexParts {
       : turn.im;
   const { re, im } = scale({ re: turn.re, im: sine }, maths(base === 2 ? 'exp2' : 'exp', rest));
   const vanishes = y.eq(0).or(x.eq(-Infinity).and(isFinite(y).not()));
-  return { re, im: vanishes.select(real(y, 0).copySign(y), im) };
+  return { re, im: vanishes.select(zeroSignedAs(y), im) };
 }
 
 export function exp(z: ComplexParts): ComplexParts {
@@ -155,7 +158,7 @@ export function tanh({ re: x, im: y }: ComplexParts): ComplexParts {
   const quotient = secantSquared.mul(s.mul(s).add(1).sqrt()).mul(s).div(denominator);
   const re = infinite.or(large.and(isFinite(y))).select(real(x, 1).copySign(x), quotient);
   const im = t.div(large.select(secantSquared, denominator)).div(large.select(s, 1)).div(large.select(s, 1));
-  return { re: x.eq(0).select(x, re), im: infinite.or(y.eq(0)).select(real(y, 0).copySign(y), im) };
+  return { re: x.eq(0).select(x, re), im: infinite.or(y.eq(0)).select(zeroSignedAs(y), im) };
 }
 
 export function sin(z: ComplexParts): ComplexParts {

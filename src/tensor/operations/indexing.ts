@@ -3,7 +3,7 @@ import { BoundedCache } from '../../core/bounded-cache.ts';
 import { isBool } from '../../core/dtype.ts';
 import { ParseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { checkOptions } from '../../core/options.ts';
-import { type Shape, checkLimits, formatShape, sameShape } from '../../core/shape.ts';
+import { type Shape, checkLimits, formatShape } from '../../core/shape.ts';
 import type { Range } from '../../expr/views.ts';
 import { wholeArgument } from '../operands/checks.ts';
 import { type Data, readData } from '../operands/data.ts';
@@ -42,7 +42,7 @@ export interface Picker {
 }
 
 export interface Selection {
-  /** One for each axis. Axes that a pick indexes are taken whole. */
+  /** One for each axis. Axes that a pick indexes are taken whole, or not at all where a mask's is empty. */
   readonly ranges: readonly Range[];
   /** The shape of those ranges, without the axes that numbers drop and with the new ones. */
   readonly shape: Shape;
@@ -188,7 +188,7 @@ export function selectUnlimited(
     else {
       const { isMask } = entry;
       const lengths = whole.slice(axis, axis + rankOf(entry));
-      if (isMask && !sameShape(entry.shape, lengths)) {
+      if (isMask && entry.shape.some((length, i) => length !== lengths[i] && length !== 0)) {
         throw new ShapeError(
           `${operation}: a mask of ${formatShape(entry.shape)} does not fit ${formatShape(whole)} at axis ${axis}`,
         );
@@ -197,7 +197,7 @@ export function selectUnlimited(
       const source =
         isMask || entry.source instanceof Handle ? entry.source : hostIndices(operation, entry.source, range, mode);
       picks.push({ source, isMask, place: shape.length, rank: lengths.length, range });
-      for (const length of lengths) keep(wholeAxis(length));
+      for (const length of isMask ? entry.shape : lengths) keep(wholeAxis(length));
     }
   }
   return { ranges, shape, picks, separated: runs > 1, mode };

@@ -1,7 +1,7 @@
 // Whether elements are among some values. A processor hashes the values, and a GPU sorts and searches them.
 import { powerOfTwoAbove } from '../../../core/counts.ts';
-import type { DType } from '../../../core/dtype.ts';
-import { apply } from '../../../expr/elementwise.ts';
+import { type DType, isBool } from '../../../core/dtype.ts';
+import { apply, convert } from '../../../expr/elementwise.ts';
 import type { Node } from '../../../expr/node.ts';
 import { reduce } from '../../../expr/reductions.ts';
 import { reshape } from '../../../expr/views.ts';
@@ -102,6 +102,8 @@ export function areAmong(elements: Node, values: Node): Node {
   if (Math.min(size, values.size) <= mostCompared) {
     return reshape(reduce('any', apply('eq', reshape(elements, [size, 1]), values), [1]), shape);
   }
+  // Kernels compare only numbers.
+  if (isBool(values.dtype)) return areAmong(convert(elements, 'int32'), convert(values, 'int32'));
   const outputs = [{ shape, dtype: 'bool' as const }];
   const work = 40 * (size + values.size);
   return callOnNodes({ name: 'isIn', outputs, work, body: { kind: 'nodes', expand } }, [elements, values])[0];
