@@ -1,4 +1,5 @@
 // When a node is better stored than computed inside the kernels that read it.
+import { type DeviceLimits, emulates } from '../backends/device.ts';
 import { maxSize, sameShape, squeezed } from '../core/shape.ts';
 import { isUniform } from '../expr/leaves.ts';
 import { type Node, isView } from '../expr/node.ts';
@@ -77,6 +78,13 @@ export function inlineCosts(order: readonly Node[]): Map<Node, number> {
       );
   }
   return costs;
+}
+
+/** What a node adds to the length of a kernel. An emulated operator is long, so fewer of them share one. */
+export function operationsIn({ operation, inputs, dtype }: Node, limits: DeviceLimits): number {
+  if (!('operator' in operation)) return 1;
+  const emulated = [dtype, ...inputs.map((input) => input.dtype)].find((type) => emulates(limits, type));
+  return emulated ? Math.min(1 + 5 * costIn(operation.operator, emulated), 400) : 1;
 }
 
 /** Whether a product needs the tiled template. One with a vector, or of which little is read, is a plain reduction. */

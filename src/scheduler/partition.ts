@@ -4,7 +4,15 @@ import { sameShape, squeezed } from '../core/shape.ts';
 import { isArrayParameter, isUniform } from '../expr/leaves.ts';
 import { type Node, bytesOf } from '../expr/node.ts';
 import { postOrder } from '../expr/walk.ts';
-import { type Use, cutReasons, inlineCosts, isHeavy, reasonToStore, usesOfInput } from './fusion-rules.ts';
+import {
+  type Use,
+  cutReasons,
+  inlineCosts,
+  isHeavy,
+  operationsIn,
+  reasonToStore,
+  usesOfInput,
+} from './fusion-rules.ts';
 import { arraysOf, bodyOf, isWholeCall } from './primitives/body.ts';
 
 /** The nodes of one fused step. */
@@ -187,7 +195,7 @@ class Partitioner {
   private limitPassed(group: Group, node: Node, copies: number, outputs: number): string | undefined {
     const { limits, capacity } = this.rules;
     const { buffers, scalars, bytes } = this.needsWith(group, node);
-    if (group.operations + copies > maxOperations) return cutReasons.size;
+    if (group.operations + copies * operationsIn(node, limits) > maxOperations) return cutReasons.size;
     if (buffers + outputs > Math.max(limits.maxBuffers, group.buffers)) return cutReasons.buffers;
     if (scalars > limits.maxScalars / 2) return cutReasons.scalars;
     // A node that could not be stored gains nothing by a cut, and what it is computed from may be smaller.
@@ -197,7 +205,7 @@ class Partitioner {
 
   private include(group: Group, node: Node, uses: readonly Use[]): void {
     Object.assign(group, this.needsWith(group, node));
-    group.operations += uses.length;
+    group.operations += uses.length * operationsIn(node, this.rules.limits);
     group.members.add(node);
     group.inputs.delete(node);
     node.inputs.forEach((input, position) => {

@@ -4,8 +4,8 @@ import type { Device } from '../backends/device.ts';
 import type { DType } from '../core/dtype.ts';
 import { checkLimits } from '../core/shape.ts';
 import type { Node } from '../expr/node.ts';
+import { exceededByEmulation, iterationsAllowed } from './emulation-limits.ts';
 import { exceeded, unsupported } from './fallback.ts';
-import { iterationsAllowed } from './loop-cutoff.ts';
 import { lowerCopy, lowerGroup } from './lower-group.ts';
 import { type Group, underReshapes } from './partition.ts';
 import { bodyOf } from './primitives/body.ts';
@@ -68,9 +68,7 @@ export class StepWriter {
     if (!own && lowering.device !== cpuDevice()) {
       const allowed = iterationsAllowed(lowering.launches, wanted);
       if (allowed !== undefined) lowering = this.lower(group, wanted, Math.max(allowed, 1));
-      fallback = exceeded(lowering.launches, wanted);
-      if (!fallback && allowed !== undefined && iterationsAllowed(lowering.launches, wanted) !== undefined)
-        fallback = `device limit: ${wanted.description.backend} would cut short the loops of an emulated type`;
+      fallback = exceeded(lowering.launches, wanted) ?? exceededByEmulation(lowering.launches, wanted);
       if (fallback) lowering = this.lower(group, cpuDevice());
     }
     this.orders.accept(group, lowering);

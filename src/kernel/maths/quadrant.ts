@@ -42,11 +42,12 @@ function reduceByDigits(format: Format, angle: Value): ReducedAngle {
   const lastBit = exponent.sub(precision - 1).convert(dtype);
   const place = lastBit.add(0.5).mul(1 / width).floor().convert('int32').maximum(-2); // prettier-ignore
   const whole = significand.mul(powerOfTwo(format, exponent.sub(place.mul(width))));
-  const split = (x: Value): { carry: Value; digit: Value } => {
-    const carry = x.mul(1 / base).round();
+  // Where it is in range, `float64` rounds by a sum: if emulated, that joins the loop of the products around it.
+  const split = (x: Value, bySum = !format.shader): { carry: Value; digit: Value } => {
+    const carry = bySum ? nearestInteger(format, x, 1 / base, 0).nearest : x.mul(1 / base).round();
     return { carry, digit: pinned(format, carry.mad(-base, x)) };
   };
-  const first = split(whole);
+  const first = split(whole, false);
   const second = split(first.carry);
   const digits = [first.digit, second.digit, second.carry];
 

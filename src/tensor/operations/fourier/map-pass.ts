@@ -49,6 +49,6 @@ export function launchMapPass(launcher: Launcher, pass: Pass): void {
   launcher.launch(
     kernels.obtain(dtype + lanes, () => mapKernel(dtype, lanes)),
     { ...passArguments(launcher, pass), size },
-    { groups: Math.ceil(size / lanes), work: size * (100 + 8 * radix) },
+    { groups: Math.ceil(size / lanes), work: size * (100 + 8 * radix), iterations: lanes * (radix + 2) },
   );
 }
