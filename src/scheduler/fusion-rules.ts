@@ -80,11 +80,16 @@ export function inlineCosts(order: readonly Node[]): Map<Node, number> {
   return costs;
 }
 
-/** What a node adds to the length of a kernel. An emulated operator is long, so fewer of them share one. */
-export function operationsIn({ operation, inputs, dtype }: Node, limits: DeviceLimits): number {
-  if (!('operator' in operation)) return 1;
+/**
+ * What a node adds to the length of a kernel. An emulated operator is long, so fewer of them share one. Inside a
+ * reduction it is written twice: for the whole vectors, and for the rest.
+ */
+export function operationsIn(node: Node, uses: readonly Use[], limits: DeviceLimits): number {
+  const { operation, inputs, dtype } = node;
   const emulated = [dtype, ...inputs.map((input) => input.dtype)].find((type) => emulates(limits, type));
-  return emulated ? Math.min(1 + 5 * costIn(operation.operator, emulated), 400) : 1;
+  if (!emulated) return uses.length;
+  const cost = 'operator' in operation ? costIn(operation.operator, emulated) : hasLoop(node) ? 6 : 0;
+  return uses.reduce((sum, { depth }) => sum + Math.min(1 + (depth > 0 ? 10 : 5) * cost, 400), 0);
 }
 
 /** Whether a product needs the tiled template. One with a vector, or of which little is read, is a plain reduction. */

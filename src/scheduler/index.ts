@@ -97,6 +97,11 @@ function evaluateToRead(node: Node): boolean {
     : evaluate([node]);
 }
 
+/** Lets `converted` be read as soon as its `source` can be, with no second wait for an asynchronous device. */
+export function convertOnHost(converted: Node, source: Node): void {
+  if (pinnedDevice()?.asynchronous && isOnHost(source)) evaluateTogether([converted], cpuDevice());
+}
+
 /** Whether `read` would work now. It is false only where an asynchronous device has to be waited for. */
 export function isReadable(node: Node): boolean {
   return constantOf(node) !== undefined || (evaluateToRead(node) && [node, ...faultsOf([node])].every(isOnHost));

@@ -172,7 +172,7 @@ class Partitioner {
       if (multiplies) return cutReasons.secondProduct;
     }
     for (const [group, some] of uses) {
-      const limit = this.limitPassed(group, node, some.length, 0);
+      const limit = this.limitPassed(group, node, some, 0);
       if (limit) return limit;
     }
     return undefined;
@@ -192,10 +192,10 @@ class Partitioner {
     };
   }
 
-  private limitPassed(group: Group, node: Node, copies: number, outputs: number): string | undefined {
+  private limitPassed(group: Group, node: Node, uses: readonly Use[], outputs: number): string | undefined {
     const { limits, capacity } = this.rules;
     const { buffers, scalars, bytes } = this.needsWith(group, node);
-    if (group.operations + copies * operationsIn(node, limits) > maxOperations) return cutReasons.size;
+    if (group.operations + operationsIn(node, uses, limits) > maxOperations) return cutReasons.size;
     if (buffers + outputs > Math.max(limits.maxBuffers, group.buffers)) return cutReasons.buffers;
     if (scalars > limits.maxScalars / 2) return cutReasons.scalars;
     // A node that could not be stored gains nothing by a cut, and what it is computed from may be smaller.
@@ -205,7 +205,7 @@ class Partitioner {
 
   private include(group: Group, node: Node, uses: readonly Use[]): void {
     Object.assign(group, this.needsWith(group, node));
-    group.operations += uses.length * operationsIn(node, this.rules.limits);
+    group.operations += operationsIn(node, uses, this.rules.limits);
     group.members.add(node);
     group.inputs.delete(node);
     node.inputs.forEach((input, position) => {
@@ -236,7 +236,7 @@ class Partitioner {
       ![node, group.outputs[0]].some(this.rules.isApart) &&
       sameShape(squeezed(group.outputs[0].shape), squeezed(node.shape)) &&
       group.outputs.length < this.rules.limits.maxWrittenBuffers &&
-      !this.limitPassed(group, node, 1, 1);
+      !this.limitPassed(group, node, [whole], 1);
 
     // A node is stored by a step that needs just the same elements of it anyway, or else beside a sibling.
     const [reader] =

@@ -188,5 +188,6 @@ onEachBackend('optimisers', ({ test: each, slowest }) => {
       );
     },
     'scatter',
+    'doubles',
   );
 });

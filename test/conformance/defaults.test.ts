@@ -33,7 +33,7 @@ onEachBackend('default types', ({ test }) => {
       // The condition number, 4e7, magnifies the rounding of the inputs.
       return expect(x, doubles(1, 1), { ulps: 4e7 });
     },
-    'float64',
+    'doubles',
     'scatter',
   );
 

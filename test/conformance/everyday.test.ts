@@ -36,7 +36,7 @@ onEachBackend('everyday functions', ({ test, backend, software, slowest }) => {
     const check = async (): Promise<void> => {
       for (const item of cases) await expectAll(checksOf(item, false));
     };
-    test(`${topic}: ${cases.length} of ${all.length} cases`, check, 'float64', 'scatter');
+    test(`${topic}: ${cases.length} of ${all.length} cases`, check, 'waiting', 'scatter');
     const lazy = cases.filter(({ reads }) => !reads);
     if (backend !== 'cpu' || lazy.length === 0) continue;
     test(`${topic} under jit`, () => expectAll(lazy.flatMap((item) => checksOf(item, true))));

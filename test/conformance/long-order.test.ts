@@ -131,7 +131,7 @@ onEachBackend('long scans', ({ test, software, slowest, backend }) => {
         }),
       );
     },
-    'float64',
+    'waiting',
   );
 
   test(
@@ -154,8 +154,8 @@ onEachBackend('long scans', ({ test, software, slowest, backend }) => {
         { name: 'at', actual: numbered, expected: tabulate('int32', x.shape, (i) => (x.values[i] === 2 ? ++rank : 0)) },
       ]);
     },
-    // A device that cannot be waited for leaves the count to the CPU.
-    'float64',
+    'waiting',
+    'scatter',
   );
 });
 

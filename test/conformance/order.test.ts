@@ -15,8 +15,8 @@ const { topics } = readFixture<{ topics: Record<string, Case[]> }>('order.json')
 function needsOf(topic: string, { operands, answer }: Case): Need[] {
   const needs: Need[] = [...operands, answer].map((text) => decode(text).dtype);
   if (topic !== 'scan' && topic !== 'search' && topic !== 'select') needs.push('scatter');
-  // The CPU gives what is read at once where the device cannot be waited for, and bins integers in float64.
-  if (topic === 'select' || topic === 'count') needs.push('float64');
+  // The CPU gives what is read at once where the device cannot be waited for.
+  if (topic === 'select' || topic === 'count') needs.push('waiting');
   return needs;
 }
 

@@ -9,13 +9,14 @@ const values = [3, -4, 12, 1, 15];
 const normOf = (ord: number): number => values.reduce((sum, x) => sum + Math.abs(x) ** ord, 0) ** (1 / ord);
 const [mean, variance] = [5.4, 49.84];
 
-onEachBackend('the range of statistics', ({ test, backend, shader, lacks }) => {
+onEachBackend('the range of statistics', ({ test, backend, shader, slowDoubles }) => {
   const tolerance = { ulps: backend === 'cpu' ? 4 : 16, flushes: shader };
 
   test('the norm of [3e19, 4e19] is 5e19 in float32', () =>
     expectAll([near('norm', lf.tensor([3e19, 4e19], { dtype: 'float32' }).norm(), [5e19], tolerance)]));
 
-  for (const dtype of floatTypes.filter((type) => !lacks(type))) {
+  for (const dtype of floatTypes) {
+    const isSlow = slowDoubles && dtype === 'float64';
     const scales = scalesOf(dtype);
     const times = (factor: number): number[] => scales.map((scale) => scale * factor);
     const greatest = 2 ** (topExponent[dtype] - 1) * 1.5;
@@ -24,12 +25,16 @@ onEachBackend('the range of statistics', ({ test, backend, shader, lacks }) => {
       const x = scaledRows(dtype, values);
       const squares = scales.map((scale) => variance * scale * scale);
       return expectAll([
-        ...[2, 3, 40, -1, -2.5].map((ord) => near(`ord ${ord}`, x.norm(1, { ord }), times(normOf(ord)), tolerance)),
+        ...(isSlow ? [2] : [2, 3, 40, -1, -2.5]).map((ord) =>
+          near(`ord ${ord}`, x.norm(1, { ord }), times(normOf(ord)), tolerance),
+        ),
         near('mean', x.mean(1), times(mean), tolerance),
         near('std', x.std(1), times(Math.sqrt(variance)), tolerance),
         near('variance', x.variance(1), squares, tolerance),
       ]);
     });
+
+    if (isSlow) continue;
 
     test(`zeros, infinities and the ends of the range in ${dtype}`, () => {
       const rows = [

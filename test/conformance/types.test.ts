@@ -88,13 +88,11 @@ onEachBackend('types', ({ test, backend, lacks }) => {
   );
 
   test(
-    'float64 keeps its digits, on the CPU where the device lacks it',
+    'float64 keeps its digits, and stays on the device',
     async () => {
-      const before = lf.stats().fallbacks;
       const sum = tensorOf(vector('float64', [1, 2 ** 40])).add(0.1);
-      assert.is(lf.explain(sum).kernels[0].backend, lacks('float64') ? 'cpu' : backend);
+      assert.is(lf.explain(sum).kernels[0].backend, backend);
       await expect(sum, vector('float64', [1.1, 2 ** 40 + 0.1]));
-      assert.is(lf.stats().fallbacks > before, lacks('float64'));
     },
     'float64',
   );

@@ -83,7 +83,7 @@ interface Trial {
 
 /** Past a side of 16 a GPU's items join in teams, past 32 reflectors form blocks, and past 48 the CPU's steps are launches. */
 function trialsOn({ backend, software, slowest, lacks }: BackendSuite): Trial[] {
-  const widest = lacks('float64') ? 'float32' : 'float64';
+  const widest = lacks('doubles') ? 'float32' : 'float64';
   if (software) {
     const shapes = slowest ? [17] : backend === 'webgl' ? [2] : [2, 17];
     return [{ dtype: widest, libraries: false, shapes }];

@@ -109,7 +109,7 @@ onEachBackend('elimination', ({ backend, software, slowest, lacks, test }) => {
   const edges = [1, 2, 7, 8, 9, 15, 16, 17, 31, 32, 33];
   const sides = {
     float32: software ? [2, 33, 129] : [...edges, ...(backend === 'cpu' ? [65] : [127, 128, 129, 257])],
-    float64: lacks('float64') ? [2] : [1, 2, 9, 33, backend === 'cpu' ? 130 : 390],
+    float64: lacks('doubles') ? [2] : [1, 2, 9, 33, backend === 'cpu' ? 130 : 390],
   };
   for (const dtype of ['float32', 'float64'] as const) {
     own(
@@ -156,7 +156,7 @@ onEachBackend('elimination', ({ backend, software, slowest, lacks, test }) => {
           }
           await checkTriangles(side, 2, 'float32');
         }),
-      'float64',
+      'doubles',
       'scatter',
     );
 

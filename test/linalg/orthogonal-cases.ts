@@ -142,7 +142,7 @@ export function assertOrthonormal(what: string, columns: Matrix, dtype: FloatTyp
 
 /** The types to try. A software GPU compiles slowly, so it has one. */
 export function floatTypesOf({ software, lacks }: BackendSuite): FloatType[] {
-  if (lacks('float64')) return ['float32'];
+  if (lacks('doubles')) return ['float32'];
   return software ? ['float64'] : ['float32', 'float64'];
 }
 

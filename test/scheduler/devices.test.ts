@@ -29,19 +29,19 @@ onEachBackend('devices', ({ test, backend, lacks }) => {
     }
   });
 
-  test(
-    'float64 is never narrowed: where the device lacks it, explain and stats say so',
-    async () => {
-      const y = lf.tensor(Float64Array.of(1, 2)).add(2 ** -40);
-      const [kernel] = lf.explain(y).kernels;
-      const cost = await costOf(() => holds(y, (i) => i + 1 + 2 ** -40));
-      assert.equal(
-        [kernel.backend, kernel.reason, cost.fallbacks],
-        lacks('float64') ? ['cpu', `unsupported type: ${backend} has no float64`, 1] : [backend, undefined, 0],
-      );
-    },
-    'float64',
-  );
+  test('the default type runs as one kernel, and explain says where it is emulated', async () => {
+    const y = lf.tensor([1, 2], { dtype: 'float64' }).mul(3).add(1).sqrt().sum();
+    const plan = lf.explain(y);
+    assert.equal(
+      plan.kernels.map((kernel) => [kernel.backend, kernel.reason, kernel.launches]),
+      [[backend, undefined, 1]],
+    );
+    const advice = new RegExp(`${backend} emulates float64.*dtype: 'float32'`);
+    assert.is(advice.test(plan.kernels[0].emulation ?? ''), lacks('doubles'));
+    assert.is(advice.test(String(plan)), lacks('doubles'));
+    await holds(y, () => 2 + Math.sqrt(7));
+    assert.is(lf.explain(lf.tensor(Float32Array.of(1, 2)).mul(3).sum()).kernels[0].emulation, undefined);
+  });
 
   test('profile gives the result, and each kernel with its launches', async () => {
     const [x, X] = sample(1, 1000);
@@ -107,7 +107,7 @@ onEachBackend('devices', ({ test, backend, lacks }) => {
   test(
     'work that needs the host waits for toHost, under jit too',
     async () => {
-      const widen = (x: lf.Tensor): lf.Tensor => x.astype('float64').add(2 ** -40);
+      const widen = (x: lf.Tensor): lf.Tensor => lf.linalg.solve(lf.eye(2), x.astype('float64').add(2 ** -40));
       for (const step of [widen, lf.jit(widen)]) {
         const resident = lf.tensor([1, 2]).neg();
         lf.evaluate(resident);
@@ -117,7 +117,7 @@ onEachBackend('devices', ({ test, backend, lacks }) => {
         await holds(y, (i) => -1 - i + 2 ** -40);
       }
     },
-    'float64',
+    'doubles',
   );
 
   test(

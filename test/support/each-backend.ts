@@ -6,8 +6,11 @@ import type { BackendName } from '../../src/database/identity.ts';
 import * as lf from '../../src/index.ts';
 import { testDevices } from './backends.ts';
 
-/** What a test asks of a device. Only these may send work to the CPU, and only where they are lacking. */
-export type Need = DType | 'scatter' | 'serial';
+/**
+ * What a test asks of a device. Only these may send work to the CPU, and only where they are lacking. `doubles` is
+ * `float64` without emulation, and `waiting` a read without an `await`.
+ */
+export type Need = DType | 'scatter' | 'serial' | 'doubles' | 'waiting';
 
 export interface BackendSuite {
   readonly backend: BackendName;
@@ -17,6 +20,8 @@ export interface BackendSuite {
   readonly software: boolean;
   /** PoCL, which takes a third of a second for the smallest kernel. */
   readonly slowest: boolean;
+  /** A software GPU that emulates `float64`, where a kernel of that type takes five times as long to compile. */
+  readonly slowDoubles: boolean;
   lacks(need: Need): boolean;
   /** Adds a test, which also fails if work leaves the device without need. */
   test(name: string, body: () => void | Promise<void>, ...needs: Need[]): void;
@@ -25,12 +30,13 @@ export interface BackendSuite {
 export function onEachBackend(title: string, define: (backendSuite: BackendSuite) => void): void {
   for (const { backend, device } of testDevices) {
     const tests = suite(`${title} on ${backend}`);
-    const lacks = (need: Need): boolean =>
-      need === 'serial'
-        ? backend !== 'cpu'
-        : need === 'scatter'
-          ? backend === 'webgl'
-          : !device.limits.dtypes.includes(need);
+    const lacking: Partial<Record<Need, boolean>> = {
+      serial: backend !== 'cpu',
+      scatter: backend === 'webgl',
+      doubles: device.limits.emulated !== undefined,
+      waiting: backend === 'webgpu',
+    };
+    const lacks = (need: Need): boolean => lacking[need] ?? !device.limits.dtypes.includes(need as DType);
     const test: BackendSuite['test'] = (name, body, ...needs) =>
       tests(name, async () => {
         await lf.useDevice(backend);
@@ -44,7 +50,8 @@ export function onEachBackend(title: string, define: (backendSuite: BackendSuite
       });
     const shader = backend === 'webgl' || backend === 'webgpu';
     const software = backend !== 'cpu' && device.description.software;
-    define({ backend, shader, software, slowest: software && backend === 'opencl', lacks, test });
+    const [slowest, slowDoubles] = [software && backend === 'opencl', software && lacks('doubles')];
+    define({ backend, shader, software, slowest, slowDoubles, lacks, test });
     tests.run();
   }
 }

@@ -84,9 +84,9 @@ function decimalOf(value: number): string | undefined {
   return undefined;
 }
 
-/** Instructions that end in a sum, those that may end in a product, and those that a compiler sees through. */
-const sums: readonly (Computation | undefined)[] = ['add', 'sub', 'mad'];
-const products: readonly (Computation | undefined)[] = ['mul', 'div', 'sqrt', 'rsqrt', 'maths'];
+/** Instructions that end in a sum (as a Newton step does), those that may end in a product, and those that a compiler sees through. */
+const sums: readonly (Computation | undefined)[] = ['add', 'sub', 'mad', 'div', 'sqrt', 'rsqrt'];
+const products: readonly (Computation | undefined)[] = ['mul', 'maths'];
 const transparent: readonly Computation[] = ['neg', 'abs', 'select'];
 
 /** Whether a compiler could contract or regroup an operand's last operation with its consumer. */

@@ -21,6 +21,7 @@ import {
   nativeTypeOf,
 } from '../../kernel/legalize/native.ts';
 import { mathsFunction } from '../../kernel/maths/index.ts';
+import { endsInBits } from './bit-results.ts';
 import { carriedBools } from './carried.ts';
 import type { Access, Computation, Dialect } from './dialect.ts';
 
@@ -228,10 +229,12 @@ class BodyPrinter {
           this.instruction(name, nativeTypeOf(operands.at(-1)!), operandsAt(operands, lane)),
         );
       }
-      case 'maths':
-        return madeBy('maths', (lane) =>
-          this.maths(expression.name, dtype as FloatType, operandsAt(expression.operands, lane)),
-        );
+      case 'maths': {
+        const { name, operands } = expression;
+        const text = (lane: number): string => this.maths(name, dtype as FloatType, operandsAt(operands, lane));
+        const isSafe = dialect.shield && endsInBits(mathsFunction(name, dtype as FloatType, dialect));
+        return isSafe ? compute(text) : madeBy('maths', text);
+      }
       case 'call': {
         const { callee, operands } = expression;
         const name = this.globals.function(callee);

@@ -47,9 +47,9 @@ function iterationsIn(body: Block): Pick<Overhead, 'once' | 'each'> {
       if (!('body' in statement)) return 0;
       const inner = inBlock(statement.body, inFunction);
       if (statement.kind === 'if') return inner;
-      const known = statement.kind === 'loop' ? statement.iterations : inFunction ? longestFor : undefined;
       // The test that leaves a loop counts too.
-      if (known !== undefined) return (known + 1) * (inner + 1);
+      if (statement.kind === 'loop' && statement.iterations) return statement.iterations * (inner + 1) + 1;
+      if (inFunction) return (longestFor + 1) * (inner + 1);
       each = Math.max(each, inner);
       return 0;
     };

@@ -175,7 +175,7 @@ class Roller extends Copier {
     });
 
     const next = k.variable(k.literal('int32', 0));
-    k.loop(() => {
+    const turn = (): void => {
       const row = next.get();
       const [source, control] = [sources, controls].map((words) => k.table('int32', words, row));
       const has = (flag: number): Value => control.bitAnd(flag).ne(0);
@@ -200,7 +200,13 @@ class Roller extends Copier {
       k.store(array, control.bitAnd(2 ** placeBits - 1), result.get());
       next.set(row.add(1));
       k.if(has(flags.last), () => k.break());
-    }, rows.length);
+    };
+    // llvmpipe counts the turns of all loops in one variable, and LLVM's analysis of it takes time that doubles with each
+    // loop in a row. An outer loop, which ends after one turn, starts that chain afresh.
+    k.loop(() => {
+      k.loop(turn, rows.length);
+      k.if(next.get().ge(rows.length), () => k.break());
+    }, 1);
   }
 }
 

@@ -45,9 +45,10 @@ function erfFloat32(format: Format, x: Value): Value {
   const [magnified, unit] = format.shader ? [pinned(format, x.mul(16)), 16] : [x, 1];
   const y = magnified.mad(polynomial(square, float32Only.erfSigmoid), magnified);
   const value = y.div(y.mad(y, unit ** 2).sqrt());
-  // Rounded correctly, the quotient never passes 1. In a shader it might.
-  const level = format.shader ? square.gt(16).or(value.abs().gt(1)) : square.gt(16);
-  return level.select(constant(x, 1).copySign(x), value);
+  if (!format.shader) return square.gt(16).select(constant(x, 1).copySign(x), value);
+  // Rounded correctly, the quotient never passes 1. In a shader it might. Setting the sign last spares the result a shield.
+  const level = square.gt(16).or(value.abs().gt(1));
+  return x.isNaN().select(x, level.select(1, value)).copySign(x);
 }
 
 export function erf(format: Format, x: Value): Value {

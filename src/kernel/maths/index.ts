@@ -21,6 +21,9 @@ const definitions: Record<MathsFunction, Definition> = {
   sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc, gelu, pow, cbrt, hypot, fmod,
 };
 
+/** These tell NaN by its bits themselves. */
+const passNaN: ReadonlySet<MathsFunction> = new Set(['log', 'log2', 'log10', 'erf']);
+
 const built = new Map<string, KernelFunction>();
 
 /**
@@ -44,7 +47,7 @@ function build(name: MathsFunction, format: Format): KernelFunction {
     (_, x, y) => {
       const result = define(format, x, y);
       // A function of one argument leaves NaN to its arithmetic, which a shader cannot be trusted with.
-      return format.shader && unary ? x.isNaN().select(x, result) : result;
+      return format.shader && unary && !passNaN.has(name) ? x.isNaN().select(x, result) : result;
     },
   );
 }

@@ -4,9 +4,10 @@ import { type ComplexNumber, complexAt, longsOf, numbersOf } from '../../core/el
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape } from '../../core/shape.ts';
 import { convert } from '../../expr/elementwise.ts';
+import { constantOf } from '../../expr/leaves.ts';
 import { type Node, release, retain } from '../../expr/node.ts';
 import { isTaped } from '../../expr/tape.ts';
-import { fetchToHost, read, readWithoutWaiting } from '../../scheduler/index.ts';
+import { convertOnHost, fetchToHost, read, readWithoutWaiting } from '../../scheduler/index.ts';
 import { type DTypeOptions, flagArgument, optionalDType, optionsArgument, staticHint } from '../operands/checks.ts';
 import { isTypedArray } from '../operands/data.ts';
 import { type Handle, nodeOf } from '../operands/handle.ts';
@@ -119,13 +120,25 @@ export function get(x: Handle, given: readonly unknown[]): Element {
   return readElements('get', node, options, position, 1)(0);
 }
 
+function readAs(source: Node, dtype: DType): StorageArray {
+  if (dtype === source.dtype) return readNode('data', source);
+  const node = isInteger(source.dtype) ? narrowed('data', source, dtype) : convert(source, dtype);
+  retain(checkHasValue('data', node));
+  try {
+    if (constantOf(node) === undefined) convertOnHost(node, source);
+    return read(node);
+  } finally {
+    release(node);
+  }
+}
+
 export function data(x: Handle, options?: DataOptions): TypedArray {
   if (isTypedArray(options)) throw new LinfuseError('data: to fill an array of yours, write data({ out })');
   const { dtype: wanted, out } = optionsArgument('data', options, ['dtype', 'out']);
   const source = nodeOf('data', x);
   const dtype = optionalDType('data', wanted) ?? source.dtype;
   if (!isComplex(dtype) && !isBool(dtype)) checkReal(`data of ${dtype}`, source.dtype);
-  const storage = readNode('data', isInteger(source.dtype) ? narrowed('data', source, dtype) : convert(source, dtype));
+  const storage = readAs(source, dtype);
   const values = isLong(dtype) ? longsOf(dtype, storage) : numbersOf(dtype, storage);
   if (out === undefined) return values;
   const describe = (array: TypedArray): string => `a ${array[Symbol.toStringTag]} of ${array.length}`;

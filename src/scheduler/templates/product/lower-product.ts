@@ -6,7 +6,7 @@ import { isAligned, affine, indexAlong, strideAlong } from '../../terms/indexing
 import { type Nest, denseNest, replaceTerms } from '../../terms/nest.ts';
 import { substitution } from '../../terms/rewrite.ts';
 import type { Cut } from '../../terms/order.ts';
-import { type Axis, type Slot, type Term, extentOf, forcedPass } from '../../terms/term.ts';
+import { type Axis, type Slot, type Term, extentOf, forcedPass, lengthOf } from '../../terms/term.ts';
 import { shortExtent } from '../access.ts';
 import { cellsOf } from '../grid.ts';
 import type { Emitted } from '../launch.ts';
@@ -113,7 +113,7 @@ function addKernel(product: Product, tuning: TuningOf<'matmul'>, lowering: Lower
   const panels = limits.model === 'scatter' && parameters.localMemory ? packed(product, parameters, lowering) : {};
   lowering.add(product.nest, tuning, (nest): Emitted => {
     const part = { ...product, nest };
-    const iterations = Math.ceil(product.inner.extent / parameters.depth) + 1;
+    const iterations = Math.ceil(lengthOf(product.sum.form) / parameters.depth) + parameters.depth;
     if (limits.model === 'map') return { ...texelProductKernel(part, parameters, limits), iterations };
     if (limits.model === 'scatter') return blockedProductKernel(part, parameters, panels, limits);
     return (parameters.localMemory ? localProductKernel : directProductKernel)(part, parameters, limits);
