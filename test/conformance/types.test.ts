@@ -40,7 +40,7 @@ const promotions: [DType, DType, DType][] = [
   ['float32', 'float64', 'float64'],
 ];
 
-onEachBackend('types', ({ test, backend, lacks }) => {
+onEachBackend('types', ({ test, backend }) => {
   const convertAll = (from: DType, targets: readonly DType[]): Promise<void> => {
     const source = vector(from, conversions[from].values);
     const x = tensorOf(source);

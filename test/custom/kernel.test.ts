@@ -52,7 +52,7 @@ onEachBackend('defineKernel', ({ test, backend, lacks, slowest }) => {
       assert.match(String(error), /DTypeError: move: x: a value does not fit in int32/);
     },
     'int64',
-    'float64',
+    'scatter',
   );
 
   test(
