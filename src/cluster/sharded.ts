@@ -212,6 +212,16 @@ export class Sharded extends Methods implements Distributed {
     return wrap(multiply('dot', this, other));
   }
 
+  /** The real parts. */
+  get re(): Sharded {
+    return this.mapLocal((local) => local.re);
+  }
+
+  /** The imaginary parts. */
+  get im(): Sharded {
+    return this.mapLocal((local) => local.im);
+  }
+
   /** With its axes reversed. Each rank keeps its elements. */
   get T(): ShardedColumns {
     return this.transpose() as ShardedColumns;

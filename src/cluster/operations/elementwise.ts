@@ -9,7 +9,7 @@ export const unaryNames = [
   'neg', 'abs', 'sign', 'square', 'sqrt', 'rsqrt', 'cbrt', 'reciprocal', 'exp', 'exp2', 'expm1', 'log', 'log2', 'log10',
   'log1p', 'sin', 'cos', 'tan', 'asin', 'acos', 'atan', 'sinh', 'cosh', 'tanh', 'asinh', 'acosh', 'atanh', 'erf', 'erfc',
   'floor', 'ceil', 'round', 'trunc', 'sigmoid', 'relu', 'softplus', 'gelu', 'isNaN', 'isFinite', 'not',
-  'positive', 'silu', 'isInf', 'signBit', 'bitwiseInvert',
+  'positive', 'silu', 'isInf', 'signBit', 'bitwiseInvert', 'conj', 'angle',
 ] as const;
 // prettier-ignore
 export const binaryNames = [

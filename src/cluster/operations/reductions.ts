@@ -1,7 +1,8 @@
 // Reductions. One that spans the cut axis is collective and gives every rank the whole result; any other is local.
-import { isFloat, rangeOf } from '../../core/dtype.ts';
+import { isComplex, isFloat, partOf, rangeOf } from '../../core/dtype.ts';
 import { ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape, maxSize, sizeOf } from '../../core/shape.ts';
+import { fromParts } from '../../expr/complex.ts';
 import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { reduce } from '../../expr/reductions.ts';
@@ -56,7 +57,8 @@ function combined(across: Across, reducer: Reducer, values: Tensor = across.shar
   const partial = (): Tensor => {
     if (!isExtreme) return values[reducer](axes, { ...keepDims, dtype });
     if (shard.partition.count > 0) return values[reducer](axes, keepDims);
-    return new Tensor(constant(rangeOf(dtype)[reducer === 'max' ? 0 : 1], dtype, keptShape(across)));
+    const end = constant(rangeOf(dtype)[reducer === 'max' ? 0 : 1], partOf(dtype), keptShape(across));
+    return new Tensor(fromParts(isComplex(dtype) ? [end, end] : [end]));
   };
   return reduceTensor(shard.partition.ranks, operation, partial, reducer);
 }

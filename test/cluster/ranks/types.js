@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as lf from 'linfuse';
-import { assertSame, check, folder, trafficOf, unevenly, world } from './support.js';
+import { assertSame, check, folder, trafficOf, unevenMatrix, unevenly, world } from './support.js';
 
 const { rank, size } = world;
 const everyRank = [...Array(size).keys()];
@@ -84,5 +84,45 @@ await check('a Matrix Market file gets the values of 64-bit integers and half fl
     world.saveMatrixMarket(path, unevenly(lf.tensor(values, { dtype })));
     assert.deepEqual(readFileSync(path, 'utf8').trim().split('\n').slice(2), values.map(String));
     world.barrier();
+  }
+});
+
+await check('complex tensors are sharded, reduced and saved', () => {
+  for (const dtype of ['float32', 'float64']) {
+    const parts = everyRank.map((other) => lf.complex(sample(dtype, [67], other), sample(dtype, [67], other + 9)));
+    for (const reducer of ['sum', 'prod', 'min', 'max']) {
+      assertSame(world.allReduce(parts[rank], reducer), lf.stack(parts)[reducer](0), 0, `${reducer} of ${dtype} parts`);
+    }
+    assertSame(world.broadcast(parts[rank]), parts[0]);
+    const whole = lf.complex(sample(dtype, [7, 3], 1), sample(dtype, [7, 3], 5));
+    const shards = unevenly(whole);
+    for (const expression of [
+      (x) => x.re,
+      (x) => x.im,
+      (x) => x.conj().mul({ re: 1, im: 2 }).add(x.abs()).sin(),
+      (x) => x.angle(),
+      (x) => x.sum(0),
+      (x) => x.prod(0),
+      (x) => x.mean(),
+      (x) => x.variance(0),
+      (x) => x.std(),
+      (x) => x.max(0),
+      (x) => x.add({ re: -Infinity, im: -9 }).max(0).im,
+      (x) => x.argmin(0),
+      (x) => x.norm(),
+      (x) => x.norm(0, { ord: 1 }),
+      (x) => x.logSumExp(0),
+      (x) => x.T.matmul(x.conj()),
+      (x) => x.col(0).dot(x.col(1)),
+      (x) => x.take([6, -7]),
+    ]) {
+      assertSame(expression(shards), expression(whole), 1e-6, `${expression} of ${whole.dtype}`);
+    }
+    const line = lf.sparse.diags([-1, 2, -1], [-1, 0, 1], { shape: [7, 7], dtype });
+    assertSame(unevenMatrix(line).matmul(shards), line.matmul(whole));
+    const path = join(folder, `complex-${dtype}.npy`);
+    world.saveNpy(path, shards);
+    assertSame(lf.loadNpy(path), whole);
+    assertSame(world.loadNpy(path), whole);
   }
 });
