@@ -1,8 +1,15 @@
 // A random program as it is being written: its tensors so far, and ways to pick or make operands that fit.
 import type { DType } from '../../src/core/dtype.ts';
 import { type Shape, sameShape } from '../../src/core/shape.ts';
-import { endsOf, floatTypes, integerTypes, isFloatType, isIntegerType } from '../support/reference-types.ts';
-import { isSignedType, widthOf } from '../support/reference-types.ts';
+import {
+  complexTypes,
+  endsOf,
+  floatTypes,
+  integerTypes,
+  isComplexType,
+  isFloatType,
+} from '../support/reference-types.ts';
+import { isInexactType, isIntegerType, isSignedType, partTypeOf, widthOf } from '../support/reference-types.ts';
 import { Chooser } from '../support/seeded.ts';
 import { type Expression, type Predictions, type Statement, namesIn, predict, targetsOf } from './program.ts';
 import { dataCode, tableCode } from './program.ts';
@@ -14,7 +21,8 @@ export interface Operand {
   toString(): string;
 }
 
-export const allTypes: readonly DType[] = ['bool', ...integerTypes, ...floatTypes];
+export const realTypes: readonly DType[] = ['bool', ...integerTypes, ...floatTypes];
+export const allTypes: readonly DType[] = [...realTypes, ...complexTypes];
 
 /** Around the ends of each narrower type, of a product that fits one word, and of what a float holds. */
 const edges = [7n, 8n, 15n, 16n, 24n, 26n, 31n, 32n, 53n, 63n, 64n]
@@ -34,7 +42,9 @@ export class Draft extends Chooser {
 
   constructor(seed: number) {
     super(seed);
-    const [main, second, third] = this.shuffle(allTypes);
+    // Each type leads one of the first seeds, and of each further run of as many. Each run starts at another type.
+    const main = allTypes.at((seed - 1 + Math.floor((seed - 1) / allTypes.length)) % allTypes.length) as DType;
+    const [second, third] = this.shuffle(allTypes.filter((dtype) => dtype !== main));
     this.dtypes = [main, main, second, second, third, 'float32', 'float32', 'int32'];
   }
 
@@ -84,7 +94,9 @@ export class Draft extends Chooser {
 
   /** Code for a number that keeps the type beside it. */
   number(dtype: DType): string {
-    if (isFloatType(dtype)) return `${this.pick([0, 1, -1, 2, 3, 0.5, -0.25, 0.1, 1.7])}`;
+    if (isComplexType(dtype) && this.chance(0.5))
+      return `{ re: ${this.number('float32')}, im: ${this.number('float32')} }`;
+    if (isInexactType(dtype)) return `${this.pick([0, 1, -1, 2, 3, 0.5, -0.25, 0.1, 1.7])}`;
     const [low, high] = endsOf(dtype);
     const choices = dtype === 'bool' || this.chance(0.65) ? [0n, 1n, 2n, 3n, 7n, -1n, -5n] : edges;
     const value = this.pick(choices.filter((choice) => choice >= low && choice <= high));
@@ -99,11 +111,14 @@ export class Draft extends Chooser {
     const size = shape.reduce((product, length) => product * length, 1);
     const sources = [
       `lf.arange(0, ${size}, 1, { dtype: '${this.pick(['int32', 'int64'])}' }).reshape([${shape}]).astype('${dtype}')`,
-      isFloatType(dtype)
+      isInexactType(dtype)
         ? `lf.random.uniform([${shape}], { seed: ${seed}, dtype: 'float32' }).astype('${dtype}')`
         : `lf.random.integers([${shape}], { seed: ${seed}, high: 7 }).astype('${dtype}')`,
     ];
-    if (isFloatType(dtype)) {
+    if (isComplexType(dtype)) {
+      const part = (lengths: Shape): string => this.source(partTypeOf(dtype), lengths);
+      sources.push(`lf.complex(${this.shuffle([part(shape), part(this.narrowed(shape))])})`);
+    } else if (isFloatType(dtype)) {
       const special = `i % 37 === ${this.integer(0, 5)} ? ${this.pick(['NaN', 'Infinity', '-Infinity'])}`;
       sources.push(dataCode(dtype, shape, seed).replace('=> ', `=> ${special} : `));
     } else if (dtype !== 'bool') {
@@ -149,8 +164,24 @@ export class Draft extends Chooser {
     return this.chance(0.6) ? dtype : this.pick(this.dtypes);
   }
 
-  /** As a float. Mostly the program names the type, and else the operation picks the default. */
-  floating(x: Operand): Operand {
+  /** A real type to meet the one given. */
+  realCompanion(dtype: DType): DType {
+    return partTypeOf(this.companion(dtype));
+  }
+
+  /** As a float or a complex number. */
+  inexact(x: Operand): Operand {
+    return isComplexType(x.dtype) ? x : this.floating(x);
+  }
+
+  /** A real operand as it is, and else a real function of it. */
+  real(x: Operand): Operand {
+    return isComplexType(x.dtype) ? partOf(x, this.pick(['re', 're', 'im', 'im', 'abs()', 'angle()'])) : x;
+  }
+
+  /** As a real float. Mostly the program names the type, and else the operation picks the default. */
+  floating(given: Operand): Operand {
+    const x = this.real(given);
     return isFloatType(x.dtype) || this.chance(0.15) ? x : converted(x, this.dtype(isFloatType));
   }
 
@@ -158,20 +189,29 @@ export class Draft extends Chooser {
   storable(dtype: DType, shape: Shape): string {
     if (dtype === 'bool' || this.chance(0.65)) return `${this.operand(dtype, shape)}`;
     const value = this.operand(
-      this.dtype((other) => isFloatType(dtype) || !isFloatType(other)),
+      this.dtype((other) =>
+        isComplexType(other) ? isComplexType(dtype) : isInexactType(dtype) || !isFloatType(other),
+      ),
       shape,
     );
     // The library can prove that the first fits, and must check the second.
-    return isFloatType(dtype) ? `${value}` : `${numeric(value)}.${this.pick(['mod(100)', 'bitAnd(127)'])}`;
+    return isInexactType(dtype) ? `${value}` : `${numeric(value)}.${this.pick(['mod(100)', 'bitAnd(127)'])}`;
   }
 
   /** Code for the type of a total, as the last of some options. */
-  totalType(): string {
-    return this.chance(0.3) ? `dtype: '${this.dtype((dtype) => dtype !== 'bool')}'` : '';
+  totalType({ dtype }: Operand): string {
+    const holds = isComplexType(dtype) ? isComplexType : (total: DType): boolean => total !== 'bool';
+    return this.chance(0.3) ? `dtype: '${this.dtype(holds)}'` : '';
   }
 }
 
-export function converted(operand: Operand, dtype: DType): Operand {
+function partOf(z: Operand, member: string): Operand {
+  return { ...z, dtype: partTypeOf(z.dtype), toString: () => `${z}.${member}` };
+}
+
+/** A real type that is not `bool` takes the imaginary part of a complex operand. */
+export function converted(given: Operand, dtype: DType): Operand {
+  const operand = isComplexType(given.dtype) && !isComplexType(dtype) && dtype !== 'bool' ? partOf(given, 'im') : given;
   return operand.dtype === dtype ? operand : { ...operand, dtype, toString: () => `${operand}.astype('${dtype}')` };
 }
 

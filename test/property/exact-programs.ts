@@ -7,7 +7,14 @@ import { type Shape, sizeOf } from '../../src/core/shape.ts';
 import type { BackendName } from '../../src/database/identity.ts';
 import * as lf from '../../src/index.ts';
 import { randomParameters } from '../support/random-parameters.ts';
-import { floatTypes, integerTypes, widthOf } from '../support/reference-types.ts';
+import {
+  complexTypes,
+  floatTypes,
+  integerTypes,
+  isComplexType,
+  partTypeOf,
+  widthOf,
+} from '../support/reference-types.ts';
 import { Chooser } from '../support/seeded.ts';
 
 export interface ExactLine {
@@ -19,7 +26,7 @@ export interface ExactLine {
   readonly claims?: readonly (string | undefined)[];
 }
 
-/** A float tensor of the program. It prints as its name. */
+/** A float or complex tensor of the program. It prints as its name. */
 interface Float {
   readonly shape: Shape;
   toString(): string;
@@ -34,7 +41,11 @@ const shapes: Shape[] = [
 ];
 /** Long enough for split sums, and for the CPU's streaming of columns. */
 const largeShapes: Shape[] = [[70001], [300, 450], [3, 20000], [9000, 6], [30, 40, 50]];
-const functions = 'sin cos tanh atan erf sigmoid softplus gelu asinh cbrt'.split(' ');
+const functions = 'sin cos tanh atan asinh'.split(' ');
+const ownFunctions = {
+  real: 'erf sigmoid softplus gelu cbrt'.split(' '),
+  complex: 'sqrt log sign abs angle'.split(' '),
+};
 
 class Writer extends Chooser {
   readonly lines: ExactLine[] = [];
@@ -46,7 +57,16 @@ class Writer extends Chooser {
   constructor(seed: number, backend: BackendName) {
     super(seed);
     this.backend = backend;
-    this.dtype = this.chance(0.4) ? 'float32' : this.pick(floatTypes);
+    this.dtype = this.chance(0.3) ? 'float32' : this.pick([...floatTypes, ...complexTypes]);
+  }
+
+  get complex(): boolean {
+    return isComplexType(this.dtype);
+  }
+
+  /** Code for a real tensor: the one given, or a part of it. */
+  real(x: Float | string): string {
+    return this.complex ? `${x}.${this.pick(['re', 'im'])}` : `${x}`;
   }
 
   get shader(): boolean {
@@ -70,11 +90,16 @@ class Writer extends Chooser {
 
   data(shape: Shape): Float {
     const seed = this.integer(0, 999);
-    const values = `Array.from({ length: ${sizeOf(shape)} }, (_, i) => Math.sin(i * i * 0.37 + ${seed}) * 1.7)`;
-    const made = this.chance(0.85)
-      ? `lf.tensor(${values}, { shape: [${shape}], dtype: '${this.dtype}' })`
-      : `lf.random.normal([${shape}], { seed: ${seed}, dtype: '${this.dtype}' })`;
-    return this.float([made, shape]);
+    const wave = (rate: number): string => `Math.sin(i * i * ${rate} + ${seed}) * 1.7`;
+    const element = this.complex ? `({ re: ${wave(0.37)}, im: ${wave(0.61)} })` : wave(0.37);
+    const values = `Array.from({ length: ${sizeOf(shape)} }, (_, i) => ${element})`;
+    const draws = (start: number): string =>
+      `lf.random.normal([${shape}], { seed: ${start}, dtype: '${partTypeOf(this.dtype)}' })`;
+    const drawn = this.complex ? `lf.complex(${draws(seed)}, ${draws(seed + 1)})` : draws(seed);
+    return this.float([
+      this.chance(0.85) ? `lf.tensor(${values}, { shape: [${shape}], dtype: '${this.dtype}' })` : drawn,
+      shape,
+    ]);
   }
 
   recent(): Float {
@@ -128,8 +153,8 @@ const inexact: ((w: Writer, x: Float) => Formula | undefined)[] = [
   statistic,
   product,
   product,
-  (w, x) => [`${x}.${w.pick(functions)}()`, x.shape],
-  (w, x) => [`${x}.${w.pick(['softmax', 'logSoftmax'])}(${w.axes(x)[0]})`, x.shape],
+  (w, x) => [`${x}.${w.pick([...functions, ...ownFunctions[w.complex ? 'complex' : 'real']])}()`, x.shape],
+  (w, x) => [`${w.real(x)}.${w.pick(['softmax', 'logSoftmax'])}(${w.axes(x)[0]})`, x.shape],
   (w, x) => [`${x}.sub(${w.float(statistic(w, x))})`, x.shape],
   (w, x) => [
     w.chance(0.5) ? `lf.mad(${x}, ${w.like(x.shape)}, 0.3)` : `${x}.div(${w.like(x.shape)}.abs().add(0.7).sqrt())`,
@@ -153,12 +178,12 @@ const inexact: ((w: Writer, x: Float) => Formula | undefined)[] = [
   (w, x) => {
     const axis = w.axes(x)[0];
     if (w.chance(0.6) || sizeOf(x.shape) > 5000) return [`${x}.cumsum(${axis})`, x.shape];
-    return [`lf.fft.fft(${x}, { axis: ${axis} }).re.astype('${w.dtype}')`, x.shape];
+    return [`lf.fft.fft(${x}, { axis: ${axis} })${w.complex ? '' : '.re'}.astype('${w.dtype}')`, x.shape];
   },
   (w, x) => {
     const [n] = x.shape;
     if (x.shape.length > 2 || n < 3) return undefined;
-    const matrix = `lf.sparse.diags([0.3, -1.1, 0.7], [-1, 0, 2], { shape: [${n}, ${n}], dtype: '${w.dtype === 'float64' ? w.dtype : 'float32'}' })`;
+    const matrix = `lf.sparse.diags([0.3, -1.1, 0.7], [-1, 0, 2], { shape: [${n}, ${n}], dtype: '${partTypeOf(w.dtype) === 'float64' ? 'float64' : 'float32'}' })`;
     return [`${matrix}.toFormat('${w.pick(['csr', 'ell', 'coo'])}').matmul(${x}).astype('${w.dtype}')`, x.shape];
   },
 ];
@@ -174,6 +199,8 @@ const exact: ((w: Writer, x: Float) => Formula)[] = [
     return [`${a}.${w.pick(['add', 'sub'])}(${b})`, x.shape];
   },
   (w, x) => {
+    if (w.complex)
+      return [w.pick([`${x}.conj()`, `${x}.mul({ re: 0.3, im: -1.1 })`, `lf.complex(${x}.im, ${x}.re)`]), x.shape];
     if (w.shader) return [`${x}.neg()`, x.shape];
     return [w.chance(0.5) ? `${x}.div(${w.like(x.shape)})` : `${x}.abs().sqrt()`, x.shape];
   },
@@ -216,21 +243,22 @@ const witnesses: ((w: Writer, x: Float) => readonly [code: string, claim?: strin
   (w, x) => [`${x}.slice(${x.shape.map((length) => (w.chance(0.5) ? "':'" : w.integer(0, length - 1)))})`],
   (w, x) => [`${x}.take([${[0, -1, w.integer(0, x.shape[0] - 1)]}])`],
   (_, x) => (x.shape.length === 2 ? [`${x}.diagonal()`] : undefined),
-  (w, x) => [`${x}.astype('${w.pick(floatTypes)}').mul(0.5)`],
+  (w, x) => [`${x}.astype('${w.pick(w.complex ? complexTypes : floatTypes)}').mul(0.5)`],
   // Integers see the last bit too: as a fixed point that may saturate, and as the bits themselves.
   (w, x) => {
     const dtype = w.pick(integerTypes);
     const scaled = w.define(`${x}.mul(${2 ** (widthOf(dtype) - 3)})`, `${x}.mul(${2 ** (widthOf(dtype) - 3)})`);
-    return [`${scaled}.astype('${dtype}').sum(${w.axes(x)[0]}, { dtype: '${w.pick(integerTypes)}' })`];
+    return [`${w.real(scaled)}.astype('${dtype}').sum(${w.axes(x)[0]}, { dtype: '${w.pick(integerTypes)}' })`];
   },
   (w, x) => {
-    const bits = w.pick(integerTypes.filter((dtype) => widthOf(dtype) === widthOf(w.dtype)));
-    return [`${x}.isNaN().where(0, ${x}.astype('${w.dtype}').bitcast('${bits}')).max(${w.axes(x)[0]})`];
+    const part = partTypeOf(w.dtype);
+    const bits = w.pick(integerTypes.filter((dtype) => widthOf(dtype) === widthOf(part)));
+    return [`${x}.isNaN().where(0, ${w.real(x)}.astype('${part}').bitcast('${bits}')).max(${w.axes(x)[0]})`];
   },
   (w, x) => {
     const axes = w.axes(x);
     const zeros = `lf.zeros([${x.shape}], { dtype: '${w.dtype}' })`;
-    const gradient = `lf.grad((z) => ${x}.add(z).max([${axes}]).sum())(${zeros})`;
+    const gradient = `lf.grad((z) => ${x}.add(z).max([${axes}]).sum().re)(${zeros})`;
     return [`${gradient}.gt(0)`, `${x}.eq(${x}.max${over(axes)}).or(${x}.isNaN())`];
   },
 ];
@@ -275,7 +303,7 @@ function addGradient(w: Writer): void {
   ]);
   const axes = w.axes(x);
   const loss = `({ v, z }) => v.${inner}.add(z).max([${axes}]).sum()`;
-  const gradient = `lf.grad(${loss})({ v: ${x}, z: lf.zeros([${x.shape}], { dtype: '${w.dtype}' }) }).z`;
+  const gradient = `lf.grad(${loss})({ v: ${w.real(x)}, z: lf.zeros([${x.shape}], { dtype: '${partTypeOf(w.dtype)}' }) }).z`;
   const found = `${gradient}.gt(0).any([${axes}]).all()`;
   w.define(w.chance(0.5) ? found : `lf.jit(() => ${found})()`, 'lf.tensor(true)');
 }

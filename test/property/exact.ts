@@ -5,12 +5,14 @@ import type { Node } from '../../src/expr/node.ts';
 import * as lf from '../../src/index.ts';
 import { show } from '../support/expected.ts';
 import { type Bounded, exactOf, exactly } from '../support/reference-bounds.ts';
-import { isFloatType, roundFloat } from '../support/reference-types.ts';
+import { interleaved, paired } from '../support/reference-complex.ts';
+import { isComplexType, isInexactType, partTypeOf, roundFloat } from '../support/reference-types.ts';
 import { interpret } from '../support/reference.ts';
 import { runCode } from '../support/run-code.ts';
 import { type ExactLine, generateExact } from './exact-programs.ts';
 import { leafOf } from './program.ts';
 
+/** With a complex element as its two parts. */
 type Values = readonly Bounded[];
 
 const namesIn = (code: string): string[] => [...new Set(code.match(/\bt\d+\b/g))];
@@ -20,11 +22,14 @@ function expected(code: string, tensors: Map<string, lf.Tensor>, read: Map<strin
   const known = new Map<Node, Bounded[]>();
   const leaves = namesIn(code).map((name): [string, lf.Tensor] => {
     const { dtype, shape, node } = tensors.get(name) as lf.Tensor;
-    return [name, leafOf({ dtype, shape, weak: node.weak, elements: read.get(name) as Bounded[] }, known)];
+    return [
+      name,
+      leafOf({ dtype, shape, weak: node.weak, elements: paired(dtype, read.get(name) as Bounded[]) }, known),
+    ];
   });
   const { node, dtype } = runCode(code, leaves);
-  const elements = interpret(node, known);
-  return isFloatType(dtype) ? elements.map(({ value }) => exactly(roundFloat(dtype, value))) : elements;
+  const elements = interleaved(dtype, interpret(node, known));
+  return isInexactType(dtype) ? elements.map(({ value }) => exactly(roundFloat(partTypeOf(dtype), value))) : elements;
 }
 
 const isSubnormal = ({ value }: Bounded): boolean => value !== 0 && Math.abs(value) < 2 ** -126;
@@ -53,6 +58,10 @@ export async function exactFaultOf(lines: readonly ExactLine[], backend: Backend
         const result = expected(claim, tensors, read);
         const operands = namesIn(claim).map((name) => read.get(name) as Values);
         if (flushes && [result, ...operands].some((values) => values.some(isSubnormal))) continue;
+        // Of several complex numbers that hold a NaN, any may be the extreme.
+        const isComplex = namesIn(claim).some((name) => isComplexType((tensors.get(name) as lf.Tensor).dtype));
+        if (isComplex && /max|min/.test(claim) && operands.flat().some(({ value }) => !Number.isFinite(value)))
+          continue;
         const [wanted, got] = [result, read.get(names[i]) as Values].map((values) => values.map(exactOf));
         // A maximum or minimum of 0 and -0 may be either.
         const same = (a: unknown, b: unknown): boolean => Object.is(a, b) || (a === b && /max|min/.test(claim));

@@ -1,7 +1,8 @@
 // Random programs. Every statement is valid by construction, so anything that one throws is a fault.
 import type { DType } from '../../src/core/dtype.ts';
 import { type Shape, sizeOf } from '../../src/core/shape.ts';
-import { endsOf, integerTypes, isFloatType, isIntegerType, isSignedType, widthOf } from '../support/reference-types.ts';
+import { endsOf, integerTypes, isComplexType, isFloatType, isInexactType } from '../support/reference-types.ts';
+import { isIntegerType, isSignedType, widthOf } from '../support/reference-types.ts';
 import { Draft, type Operand, allTypes, converted, numeric } from './draft.ts';
 import { addPrimitive, addTraced } from './primitives.ts';
 
@@ -11,19 +12,22 @@ type Recipe = (draft: Draft, x: Operand) => string | undefined;
 const words = (text: string): string[] => text.split(' ');
 const axesOf = (x: Operand): number[] => [...x.shape.keys()];
 
-const plainUnary = words('neg abs sign square floor ceil round trunc relu isNaN isFinite isInf not');
+const plainUnary = words('neg abs sign square round isNaN isFinite isInf not conj');
+const realUnary = words('floor ceil trunc relu');
 const functions = words(
-  'sqrt rsqrt cbrt reciprocal exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh ' +
-    'acosh atanh erf erfc sigmoid softplus gelu silu',
+  'sqrt rsqrt reciprocal exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh',
 );
+const realFunctions = words('cbrt erf erfc sigmoid softplus gelu silu');
 const arithmetic = words('add add sub sub mul mul minimum maximum');
-const otherBinary = words('floorDiv floorDiv mod mod eq ne lt le gt ge and or xor');
-const floatBinary = words('div div atan2 hypot copySign nextAfter');
+const otherBinary = words('eq ne lt le gt ge and or xor');
+const floatBinary = words('atan2 hypot copySign nextAfter');
 const bitwise = words('bitAnd bitOr bitXor shiftLeft shiftRight');
 
 function partner(draft: Draft, x: Operand, dtype = draft.companion(x.dtype)): Operand | string {
   return draft.chance(0.25) ? draft.number(x.dtype) : draft.operand(dtype, draft.narrowed(x.shape));
 }
+
+const realPartner = (draft: Draft, x: Operand): Operand | string => partner(draft, x, draft.realCompanion(x.dtype));
 
 /** NumPy's text for a part of a shape, and that part's shape. */
 function randomIndex(draft: Draft, shape: Shape): { text: string; shape: Shape } {
@@ -50,7 +54,8 @@ function refactored(draft: Draft, size: number): Shape {
 }
 
 /** Most patterns of bits are floats out of range, and a zero's sign is open: so a few bits change in a float that is not 0. */
-const bitcast: Recipe = (draft, x) => {
+const bitcast: Recipe = (draft, given) => {
+  const x = draft.real(given);
   if (x.dtype === 'bool') return undefined;
   const integer = draft.pick(integerTypes.filter((dtype) => widthOf(dtype) === widthOf(x.dtype)));
   const floats = allTypes.filter((dtype) => isFloatType(dtype) && widthOf(dtype) === widthOf(x.dtype));
@@ -64,21 +69,34 @@ const bitcast: Recipe = (draft, x) => {
 };
 
 const bits: Recipe = (draft, x) => {
-  if (isFloatType(x.dtype)) return undefined;
+  if (isInexactType(x.dtype)) return undefined;
   if (draft.chance(0.15)) return `${x}.bitwiseInvert()`;
   // A signed type and `uint64` meet in a float.
   const meets = (dtype: DType): boolean =>
-    !isFloatType(dtype) && !([dtype, x.dtype].includes('uint64') && [dtype, x.dtype].some(isSignedType));
+    !isInexactType(dtype) && !([dtype, x.dtype].includes('uint64') && [dtype, x.dtype].some(isSignedType));
   const [name, dtype] = [draft.pick(bitwise), draft.chance(0.6) ? x.dtype : draft.dtype(meets)];
   const counts = name.startsWith('shift') && draft.chance(0.5);
   return `${x}.${name}(${counts ? `${numeric(draft.operand(dtype, x.shape))}.mul(9).mod(70)` : partner(draft, x, dtype)})`;
 };
 
 const elementwise: Recipe[] = [
-  (draft, x) =>
-    draft.chance(0.6) ? `${numeric(x)}.${draft.pick(plainUnary)}()` : `${draft.floating(x)}.${draft.pick(functions)}()`,
-  (draft, x) => `${x}.astype('${draft.pick(draft.dtypes)}')`,
   (draft, x) => {
+    const isReal = !isComplexType(x.dtype);
+    return draft.chance(isReal ? 0.6 : 0.4)
+      ? `${numeric(x)}.${draft.pick(isReal ? [...plainUnary, ...realUnary] : plainUnary)}()`
+      : `${draft.inexact(x)}.${draft.pick(isReal ? [...functions, ...realFunctions] : functions)}()`;
+  },
+  (draft, x) => {
+    if (isComplexType(x.dtype)) return `${x}.${draft.pick(functions)}()`;
+    const y = draft.floating(x);
+    return draft.dtypes.some(isComplexType) ? `lf.complex(${draft.shuffle([y, realPartner(draft, y)])})` : undefined;
+  },
+  (draft, x) => {
+    const dtype = draft.pick(draft.dtypes);
+    return `${isComplexType(dtype) || dtype === 'bool' ? x : draft.real(x)}.astype('${dtype}')`;
+  },
+  (draft, given) => {
+    const x = draft.real(given);
     // Far enough out to saturate a narrow integer, or to round in a half float.
     const scaled = isFloatType(x.dtype) ? `${x}.mul(${draft.pick([1, 129, 33_333, 2 ** 31, 2 ** 62])})` : x;
     return `${scaled}.astype('${draft.pick(allTypes)}')`;
@@ -86,14 +104,18 @@ const elementwise: Recipe[] = [
   bitcast,
   bits,
   (draft, x) => {
-    const y = draft.floating(x);
-    return `${y}.${draft.pick(floatBinary)}(${partner(draft, y)})`;
+    const divides = draft.chance(isComplexType(x.dtype) ? 0.7 : 0.33);
+    const y = divides ? draft.inexact(x) : draft.floating(x);
+    return divides ? `${y}.div(${partner(draft, y)})` : `${y}.${draft.pick(floatBinary)}(${realPartner(draft, y)})`;
   },
   (draft, x) => `${numeric(x)}.${draft.pick(arithmetic)}(${partner(draft, numeric(x))})`,
   (draft, x) => `lf.${draft.pick(arithmetic)}(${partner(draft, numeric(x))}, ${numeric(x)})`,
-  (draft, x) => `${x}.${draft.pick(otherBinary)}(${partner(draft, x)})`,
   (draft, x) =>
-    `${x}.pow(${isFloatType(x.dtype) ? partner(draft, x) : `${numeric(draft.operand(x.dtype, x.shape))}.mod(${draft.pick([5, 101])})`})`,
+    isComplexType(x.dtype) || draft.chance(0.7)
+      ? `${x}.${draft.pick(otherBinary)}(${partner(draft, x)})`
+      : `${x}.${draft.pick(['floorDiv', 'mod'])}(${realPartner(draft, x)})`,
+  (draft, x) =>
+    `${x}.pow(${isInexactType(x.dtype) ? partner(draft, x) : `${numeric(draft.operand(x.dtype, x.shape))}.mod(${draft.pick([5, 101])})`})`,
   (draft, x) => `${x}.mul(${partner(draft, x, x.dtype)}).add(${partner(draft, x, x.dtype)})`,
   (draft, x) =>
     `lf.${draft.pick(words('mad clamp lerp'))}(${x}, ${partner(draft, x, x.dtype)}, ${partner(draft, x, x.dtype)})`,
@@ -165,15 +187,16 @@ function reduction(draft: Draft, x: Operand, keepDims: boolean): string {
   const ofAnything = words('sum sum sum prod any all');
   const ofSomething = words('max min max min argmax argmin mean variance logSumExp');
   const name = draft.pick(axes.some((axis) => x.shape[axis] === 0) || draft.chance(0.4) ? ofAnything : ofSomething);
-  const source = words('mean variance logSumExp').includes(name) ? draft.floating(x) : x;
-  const total = name === 'sum' || name === 'prod' ? draft.totalType() : '';
+  const source = words('mean variance logSumExp').includes(name) ? draft.inexact(x) : x;
+  const total = name === 'sum' || name === 'prod' ? draft.totalType(x) : '';
   return `${source}.${name}([${axes}], { keepDims: ${keepDims}, ${total} })`;
 }
 
 const reductions: Recipe[] = [
   (draft, x) => reduction(draft, x, draft.chance(0.4)),
   (draft, x) => reduction(draft, x, draft.chance(0.4)),
-  (draft, x) => `${numeric(x)}.${draft.pick(arithmetic)}(${reduction(draft, x, true)}.astype('${numeric(x).dtype}'))`,
+  (draft, x) =>
+    `${numeric(x)}.${draft.pick(arithmetic)}(${reduction(draft, x, true)}${isComplexType(x.dtype) ? '' : '.re'}.astype('${numeric(x).dtype}'))`,
   // Siblings, of which one reads in another order or holds a reduction of its own.
   (draft, x) => {
     const value = numeric(x);
@@ -218,7 +241,7 @@ const products: Recipe[] = [
 /** An assignment to `x` or to a part of it. */
 function assignment(draft: Draft, x: Operand): string {
   const forms =
-    x.dtype === 'bool' ? [] : words(`addAssign subAssign mulAssign${isFloatType(x.dtype) ? ' divAssign' : ''}`);
+    x.dtype === 'bool' ? [] : words(`addAssign subAssign mulAssign${isInexactType(x.dtype) ? ' divAssign' : ''}`);
   const assign = (target: string, shape: Shape): string => {
     const number = x.dtype !== 'bool' && draft.chance(0.3);
     const value = number ? draft.number(x.dtype) : draft.storable(x.dtype, draft.narrowed(shape));
@@ -333,7 +356,7 @@ export const styles: Record<Style, (draft: Draft) => Outline> = {
 export function generate(seed: number, style: Style): Draft {
   const draft = new Draft(seed);
   const { dtype, shape, steps, from, to, primitives } = styles[style](draft);
-  draft.operand(dtype ?? draft.pick(draft.dtypes), shape);
+  draft.operand(dtype ?? draft.dtypes[0], shape);
   for (let i = 0; i < steps; i++) {
     if (primitives && draft.chance(primitives)) addPrimitive(draft);
     else step(draft, from + (to - from) * draft.random());

@@ -2,11 +2,12 @@
 // back end runs (the other styles follow), and PROPERTY_SEED the first seed. `long-run.ts` runs many more.
 import { test as hostTest } from 'uvu';
 import * as assert from 'uvu/assert';
+import { dtypes } from '../../src/core/dtype.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { assertNone } from '../support/expected.ts';
 import { checkSeed } from './check.ts';
 import { checkExactSeed } from './exact.ts';
-import { type Style, styles } from './generate.ts';
+import { type Style, generate, styles } from './generate.ts';
 import { type Program, faultOf, predictAll, print } from './program.ts';
 import { shrink } from './shrink.ts';
 
@@ -16,7 +17,7 @@ const mostFailures = 3;
 onEachBackend('random graphs', ({ test, backend, software, slowest }) => {
   const graphs = Number(process.env.PROPERTY_GRAPHS ?? (backend === 'cpu' ? 200 : slowest ? 8 : software ? 30 : 100));
   const counts = {
-    mixed: graphs,
+    mixed: Math.max(graphs, dtypes.length),
     updating: Math.ceil(graphs / 8),
     primitives: Math.ceil(graphs / 3),
     integers: Math.ceil(graphs / 4),
@@ -48,6 +49,28 @@ const sample: Program = [
   { kind: 'define', name: 't3', code: 't2.add(t0)' },
   { kind: 'read', names: ['t1', 't3'] },
 ];
+
+hostTest('the mixed programs that every back end runs draw all 15 types', () => {
+  const drafts = dtypes.map((_, i) => generate(i + 1, 'mixed'));
+  const drawn = drafts.flatMap(({ states }) =>
+    states.flatMap((state) => [...state.values()].map(({ dtype }) => dtype)),
+  );
+  assert.equal([new Set(drawn).size, [...new Set(drawn)].sort()], [15, dtypes.toSorted()]);
+});
+
+hostTest('a wrong imaginary part is noticed', async () => {
+  const taking = (code: string): Program => [
+    { kind: 'define', name: 't0', code: 'lf.complex([3], [4])' },
+    { kind: 'define', name: 't1', code },
+    { kind: 'read', names: ['t1'] },
+  ];
+  const states = predictAll(taking('t0.sqrt()')) ?? [];
+  assert.is(await faultOf(taking('lf.complex([2], [1])'), states), undefined);
+  assert.match(
+    (await faultOf(taking('lf.complex([2], [1 + 1e-12])'), states)) ?? '',
+    /^t1.data\(\)\[1\] is 1.000000000001/,
+  );
+});
 
 hostTest('a wrong element is noticed', async () => {
   const states = predictAll(sample.with(2, { kind: 'define', name: 't2', code: 't1.clone()' })) ?? [];

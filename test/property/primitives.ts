@@ -1,7 +1,7 @@
 // Random statements whose operations are primitives, and earlier statements again under `jit` or `grad`.
 import { sizeOf } from '../../src/core/shape.ts';
-import { isFloatType, isIntegerType } from '../support/reference-types.ts';
-import { type Draft, type Operand, allTypes, converted, numeric } from './draft.ts';
+import { isComplexType, isFloatType, isInexactType, isIntegerType, partTypeOf } from '../support/reference-types.ts';
+import { type Draft, type Operand, converted, realTypes, numeric } from './draft.ts';
 import { type Expression, type Statement, namesIn } from './program.ts';
 
 /** Adds a statement that uses `x`, which has the axis, if it applies. */
@@ -12,7 +12,7 @@ const flag = (draft: Draft, name: string): string => `{ ${name}: ${draft.chance(
 const scan: Recipe = (draft, x, axis) => {
   const name = draft.pick(['cumsum', 'cumsum', 'cumprod']);
   draft.define(
-    `${x}.${name}(${draft.chance(0.8) ? `${axis}, ` : ''}{ exclusive: ${draft.chance(0.4)}, ${draft.totalType()} })`,
+    `${x}.${name}(${draft.chance(0.8) ? `${axis}, ` : ''}{ exclusive: ${draft.chance(0.4)}, ${draft.totalType(x)} })`,
   );
 };
 
@@ -33,7 +33,7 @@ const statistic: Recipe = (draft, x, axis) => {
   if (x.shape[axis] === 0) return;
   const method = draft.pick(['linear', 'lower', 'higher', 'nearest', 'midpoint']);
   const quantile = `quantile(${draft.pick(['0.25', '1', '[0, 0.5]'])}, ${axis}, { method: '${method}' })`;
-  draft.define(`${draft.floating(x)}.${draft.chance(0.5) ? `median(${axis})` : quantile}`);
+  draft.define(draft.chance(0.5) ? `${draft.inexact(x)}.median(${axis})` : `${draft.floating(x)}.${quantile}`);
 };
 
 const search: Recipe = (draft, x) => {
@@ -79,35 +79,40 @@ const sparseProduct: Recipe = (draft, x) => {
     list('(i * i % 7 - 2.5) / 2'),
   ];
   const dtype =
-    x.dtype === 'float64' || (draft.dtypes.includes('float64') && draft.chance(0.3)) ? 'float64' : 'float32';
+    partTypeOf(x.dtype) === 'float64' || (draft.dtypes.includes('float64') && draft.chance(0.3))
+      ? 'float64'
+      : 'float32';
   const made = draft.chance(0.3)
     ? `lf.sparse.fromTriplets(${across}, ${down}, ${values}, { shape: [${columns}, ${rows}], dtype: '${dtype}' }).T`
     : `lf.sparse.fromTriplets(${down}, ${across}, ${values}, { shape: [${rows}, ${columns}], dtype: '${dtype}' })`;
   const matrix = draft.chance(0.2) ? made : `${made}.toFormat('${draft.pick(['csr', 'coo', 'ell', 'sell', 'hyb'])}')`;
   const entries = `lf.tensor(${values}, { dtype: '${dtype}', shape: [${x.shape.length > 1 ? [count, 1] : count}] })`;
-  const terms = `${converted(x, dtype)}.take(${across}, ${axis}).mul(${entries})`;
+  const working = isComplexType(x.dtype) ? (dtype === 'float64' ? 'complex128' : 'complex64') : dtype;
+  const terms = `${converted(x, working)}.take(${across}, ${axis}).mul(${entries})`;
   draft.define({
     code: draft.chance(0.2) ? `((A) => [A.matmul(${x}), A.dispose()][0])(${matrix})` : `${matrix}.matmul(${x})`,
-    plain: `lf.zeros([${x.shape.with(axis, rows)}], { dtype: '${dtype}' }).scatterAdd(${down}, ${terms}, { axis: ${axis} })`,
+    plain: `lf.zeros([${x.shape.with(axis, rows)}], { dtype: '${working}' }).scatterAdd(${down}, ${terms}, { axis: ${axis} })`,
   });
 };
 
 /** One call with two outputs of any sizes, which later statements read, change and dispose of apart. */
 const kernel: Recipe = (draft, given) => {
   const x = numeric(given);
-  const [y, size, other] = [draft.storable(x.dtype, x.shape), sizeOf(x.shape), draft.pick(allTypes)];
+  const [y, size, other] = [draft.storable(x.dtype, x.shape), sizeOf(x.shape), draft.pick(realTypes)];
   if (size === 0) return;
   const arrays = `inputs: { x: '${x.dtype}', y: '${x.dtype}' }, outputs: { a: '${x.dtype}', b: '${other}' }`;
   const definition = `{ ${arrays}, scalars: { n: 'int32' } }`;
-  const names = ['add', 'sub', 'mul', 'maximum', 'floorDiv', 'mod', isFloatType(x.dtype) ? 'nextAfter' : 'shiftLeft'];
-  const [first, second] = [draft.pick(names), `${draft.pick(names)}(${draft.number(x.dtype)})`];
-  const writes = `a.set(i, x.get(i).${first}(y.get(i)).${second}); b.set(i, x.get(n.sub(i).sub(1)).astype('${other}'));`;
+  const realNames = ['maximum', 'floorDiv', 'mod', isFloatType(x.dtype) ? 'nextAfter' : 'shiftLeft'];
+  const names = ['add', 'sub', 'mul', ...(isComplexType(x.dtype) ? ['div'] : realNames)];
+  const [first, second] = [draft.pick(names), `${draft.pick(names)}(${draft.number(partTypeOf(x.dtype))})`];
+  const last = `${isComplexType(x.dtype) ? '.im' : ''}.astype('${other}')`;
+  const writes = `a.set(i, x.get(i).${first}(y.get(i)).${second}); b.set(i, x.get(n.sub(i).sub(1))${last});`;
   const body = `(k, { x, y, a, b, n }) => { const i = k.globalId(0); k.if(i.lt(n), () => { ${writes} }); }`;
   const inputs = `{ x: ${x}.flatten(), y: ${y}.flatten(), n: ${size} }`;
   const launch = `{ range: [${size}], shapes: { a: [${size}], b: [${size}] } }`;
   draft.definePair({
     code: `Object.values(lf.defineKernel(${definition}, ${body})(${inputs}, ${launch}))`,
-    plain: `[${x}.${first}(${y}.astype('${x.dtype}')).${second}.flatten(), ${x}.flatten().flip(0).astype('${other}')]`,
+    plain: `[${x}.${first}(${y}.astype('${x.dtype}')).${second}.flatten(), ${x}.flatten().flip(0)${last}]`,
   });
 };
 
@@ -168,10 +173,12 @@ export function addTraced(draft: Draft): void {
   if (!x) return;
   const last = draft.tensors.find((tensor) => String(tensor) === lines[lines.length - 1].name) as Operand;
   const hasGradient =
-    isFloatType(x.dtype) && isFloatType(last.dtype) && !lines.some(({ code }) => code.includes('defineKernel'));
+    isInexactType(x.dtype) && isInexactType(last.dtype) && !lines.some(({ code }) => code.includes('defineKernel'));
   const differentiates = hasGradient && draft.chance(0.75);
   const weights = differentiates ? draft.source(last.dtype, last.shape) : undefined;
-  const { code, plain } = asFunction(lines, String(x), (name) => (weights ? `${name}.mul(${weights}).sum()` : name));
+  const { code, plain } = asFunction(lines, String(x), (name) =>
+    weights ? `${name}.mul(${weights}).sum()${isComplexType(last.dtype) ? '.re' : ''}` : name,
+  );
   const wrapped = (fn: string): string => (differentiates ? `lf.grad(${fn})` : `(${fn})`);
   // The first call traces, on other values, and the second replays.
   const jitted = `((f) => (f(${x}.flatten().flip(0).reshape([${x.shape}])), f))(lf.jit(${wrapped(code)}))`;

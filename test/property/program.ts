@@ -5,7 +5,8 @@ import * as lf from '../../src/index.ts';
 import { bufferNode } from '../../src/scheduler/index.ts';
 import { show } from '../support/expected.ts';
 import { type Bounded, exactOf } from '../support/reference-bounds.ts';
-import { isFloatType, isHalfType, isSignedType } from '../support/reference-types.ts';
+import { interleaved } from '../support/reference-complex.ts';
+import { isComplexType, isFloatType, isHalfType, isSignedType } from '../support/reference-types.ts';
 import { interpret } from '../support/reference.ts';
 import { runCode } from '../support/run-code.ts';
 
@@ -88,7 +89,7 @@ export function predict(statement: Statement, before: Predictions = new Map()): 
     after.delete(target);
     after.set(target, { dtype, shape, elements: interpret(node, known), weak: node.weak });
   });
-  return [...known].every(([{ dtype }, values]) => values.every((value) => isDecided(value, dtype)))
+  return [...known].every(([{ dtype }, values]) => interleaved(dtype, values).every((value) => isDecided(value, dtype)))
     ? after
     : undefined;
 }
@@ -104,7 +105,8 @@ export function predictAll(program: Program): Predictions[] | undefined {
   return states;
 }
 
-function mismatch(name: string, tensor: lf.Tensor, { dtype, shape, elements }: Prediction): string | undefined {
+function mismatch(name: string, tensor: lf.Tensor, { dtype, shape, elements: whole }: Prediction): string | undefined {
+  const elements = interleaved(dtype, whole);
   const [got, wanted] = [`${tensor.dtype} [${tensor.shape}]`, `${dtype} [${shape}]`];
   if (got !== wanted) return `${name} is ${got}, for ${wanted}`;
   const data: ArrayLike<number | bigint> = tensor.data();
@@ -171,6 +173,8 @@ export function tableCode(
 
 /** Code for a tensor of quarters or whole numbers in a short range, which sums and products keep exact for long. */
 export function dataCode(dtype: DType, shape: readonly number[], seed: number): string {
+  if (isComplexType(dtype))
+    return tableCode(dtype, shape, seed, (draw) => `({ re: ${draw} % 23 / 4 - 2.25, im: ${draw} % 19 / 4 - 2.5 })`);
   const rule = isFloatType(dtype)
     ? '% 23 / 4 - 2.25'
     : isSignedType(dtype)

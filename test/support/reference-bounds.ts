@@ -16,6 +16,8 @@ export interface Bounded {
   readonly long?: bigint;
   /** For an element of a matrix product, the sum of its terms' sizes: a chain of products may be regrouped. */
   readonly scale?: number;
+  /** For a complex element, of which the other fields describe the real part. It is 0 if it is absent. */
+  readonly imaginary?: Bounded;
 }
 
 export function exactly(given: number | bigint): Bounded {
@@ -31,7 +33,7 @@ const integerOf = ({ value, long }: Bounded): bigint => long ?? BigInt(value);
 export const open = (value: number): Bounded => ({ value, error: Infinity });
 
 /** One ulp at most, as a fraction. In float64 it is doubled, since this code rounds as much as the device. */
-const ulp = (dtype: DType): number => (dtype === 'float32' ? 2 ** -23 : 2 ** -51);
+export const ulp = (dtype: DType): number => (dtype === 'float32' ? 2 ** -23 : 2 ** -51);
 /** Exact, and short enough for double arithmetic to be exact on it. */
 const isShort = ({ value, error }: Bounded): boolean => error === 0 && Math.fround(value) === value;
 /** Sums are blocked: no term passes through more additions than this. */

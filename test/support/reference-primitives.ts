@@ -3,8 +3,8 @@ import type { DType } from '../../src/core/dtype.ts';
 import { type Shape, sizeOf } from '../../src/core/shape.ts';
 import { primitiveOf } from '../../src/expr/calls.ts';
 import type { Node, Primitive } from '../../src/expr/node.ts';
-import { type Bounded, exactOf, exactly, mayBeEqual, open, operate } from './reference-bounds.ts';
-import { runningProducts, runningSums, sum } from './reference-bounds.ts';
+import { type Bounded, exactly, open } from './reference-bounds.ts';
+import { compare, maySwap, operate, runningProducts, runningSums, sum } from './reference-complex.ts';
 
 type Elements = readonly Bounded[];
 
@@ -26,18 +26,13 @@ function mapLines(
   return result;
 }
 
-/** NaN is greatest, and the two zeros are equal. */
-function compare(first: Bounded, second: Bounded): number {
-  const [a, b] = [exactOf(first), exactOf(second)];
-  return Number(a > b) - Number(a < b) || Number(Number.isNaN(a)) - Number(Number.isNaN(b));
-}
-
 function sortLine(line: Elements, descending: boolean): { values: Bounded[]; positions: Bounded[] } {
   const order = [...line.keys()].toSorted((i, j) => (descending ? -1 : 1) * compare(line[i], line[j]));
   const values = order.map((i) => line[i]);
-  const isFixed = values.every((value, i) => i === 0 || !mayBeEqual(values[i - 1], value));
+  const isFixed = values.every((value, i) => i === 0 || !maySwap(values[i - 1], value));
   if (isFixed) return { values, positions: order.map(exactly) };
-  // No order statistic moves further than the element that moves most.
+  if (line.some(({ imaginary }) => imaginary)) return { values: order.map(open), positions: order.map(open) };
+  // No real order statistic moves further than the element that moves most.
   const error = line.reduce((most, element) => Math.max(most, element.error), 0);
   return {
     values: values.map(({ value }) => ({ value, error: Number.isFinite(value) ? error : 0 })),
@@ -64,7 +59,7 @@ function sumsByTarget(dtype: DType, targets: Elements, terms: Elements, bins: nu
 
 function placeIn(sorted: Elements, needle: Bounded, side: string): Bounded {
   const before = sorted.filter((element) => compare(element, needle) < (side === 'left' ? 0 : 1)).length;
-  return sorted.some((element) => mayBeEqual(element, needle)) ? open(before) : exactly(before);
+  return sorted.some((element) => maySwap(element, needle)) ? open(before) : exactly(before);
 }
 
 /** The elements of a `result` node, from those of its call's inputs. */

@@ -20,15 +20,23 @@ const widths: Partial<Record<DType, number>> = {
   int8: 8, int16: 16, int32: 32, int64: 64, uint8: 8, uint16: 16, uint32: 32, uint64: 64,
 };
 
+const parts: Partial<Record<DType, DType>> = { complex64: 'float32', complex128: 'float64' };
+
+export const complexTypes = Object.keys(parts) as readonly DType[];
 export const floatTypes = Object.keys(formats) as readonly DType[];
 export const integerTypes = Object.keys(widths) as readonly DType[];
 
 export const formatOf = (dtype: DType): Format => formats[dtype] as Format;
 export const isFloatType = (dtype: DType): boolean => dtype in formats;
+export const isComplexType = (dtype: DType): boolean => dtype in parts;
+export const isInexactType = (dtype: DType): boolean => isFloatType(dtype) || isComplexType(dtype);
+/** A real type is its own. */
+export const partTypeOf = (dtype: DType): DType => parts[dtype] ?? dtype;
 export const isIntegerType = (dtype: DType): boolean => dtype in widths;
 export const isHalfType = (dtype: DType): boolean => formats[dtype]?.bits === 16;
 export const isSignedType = (dtype: DType): boolean => dtype[0] === 'i';
-export const widthOf = (dtype: DType): number => widths[dtype] ?? formats[dtype]?.bits ?? 1;
+export const widthOf = (dtype: DType): number =>
+  isComplexType(dtype) ? 2 * widthOf(partTypeOf(dtype)) : (widths[dtype] ?? formats[dtype]?.bits ?? 1);
 
 /** The least and the greatest value of an integer type, or of `bool`. */
 export function endsOf(dtype: DType): readonly [bigint, bigint] {

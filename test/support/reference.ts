@@ -3,9 +3,18 @@ import type { DType } from '../../src/core/dtype.ts';
 import { type Shape, sizeOf } from '../../src/core/shape.ts';
 import type { Node } from '../../src/expr/node.ts';
 import { read } from '../../src/scheduler/index.ts';
-import { type Bounded, convert, dot, exactly, operate, reduce, reinterpret } from './reference-bounds.ts';
+import { type Bounded, exactly, reinterpret } from './reference-bounds.ts';
+import { convert, dot, joined, operate, reduce } from './reference-complex.ts';
 import { interpretCall } from './reference-primitives.ts';
-import { floatOfBits, isHalfType, isIntegerType, saturate, widthOf, wrapInteger } from './reference-types.ts';
+import {
+  floatOfBits,
+  isComplexType,
+  isHalfType,
+  isIntegerType,
+  saturate,
+  widthOf,
+  wrapInteger,
+} from './reference-types.ts';
 
 type Position = readonly number[];
 
@@ -29,8 +38,9 @@ function offsetOf(shape: Shape, position: Position): number {
   return offset;
 }
 
-/** Storage holds a half float as its bits, and a 64-bit integer as two words. */
+/** Storage holds a half float as its bits, a 64-bit integer as two words, and a complex number as its parts. */
 function storedAt(dtype: DType, cells: ArrayLike<number>, offset: number): Bounded {
+  if (isComplexType(dtype)) return joined([0, 1].map((part) => exactly(cells[2 * offset + part])));
   if (isHalfType(dtype)) return exactly(floatOfBits(dtype, BigInt(cells[offset])));
   if (!isIntegerType(dtype) || widthOf(dtype) < 64) return exactly(cells[offset]);
   return exactly(wrapInteger(dtype, BigInt(cells[2 * offset]) + (BigInt(cells[2 * offset + 1]) << 32n)));
