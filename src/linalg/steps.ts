@@ -1,5 +1,5 @@
 import { pinOpening, pinnedDevice } from '../backends/choice.ts';
-import { isReadable } from '../scheduler/index.ts';
+import { isReadableOnCpu } from '../scheduler/index.ts';
 import { nodeOf } from '../tensor/operands/handle.ts';
 import { activeTrace } from '../tensor/operands/trace.ts';
 import type { Tensor } from '../tensor/tensor.ts';
@@ -11,5 +11,5 @@ import type { Tensor } from '../tensor/tensor.ts';
 export function canPeek(value?: Tensor): boolean {
   if (activeTrace) return false;
   if (!pinOpening() && !pinnedDevice()?.asynchronous) return true;
-  return value !== undefined && isReadable(nodeOf('peek', value));
+  return value !== undefined && isReadableOnCpu(nodeOf('peek', value));
 }

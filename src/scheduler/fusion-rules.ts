@@ -1,5 +1,6 @@
 // When a node is better stored than computed inside the kernels that read it.
 import { type DeviceLimits, emulates } from '../backends/device.ts';
+import { isLong } from '../core/dtype.ts';
 import { maxSize, sameShape, squeezed } from '../core/shape.ts';
 import { isUniform } from '../expr/leaves.ts';
 import { type Node, isView } from '../expr/node.ts';
@@ -86,9 +87,11 @@ export function inlineCosts(order: readonly Node[]): Map<Node, number> {
  */
 export function operationsIn(node: Node, uses: readonly Use[], limits: DeviceLimits): number {
   const { operation, inputs, dtype } = node;
-  const emulated = [dtype, ...inputs.map((input) => input.dtype)].find((type) => emulates(limits, type));
-  if (!emulated) return uses.length;
-  const cost = 'operator' in operation ? costIn(operation.operator, emulated) : hasLoop(node) ? 6 : 0;
+  const types = [dtype, ...inputs.map((input) => input.dtype)];
+  const emulated = types.find((type) => emulates(limits, type));
+  const cost = 'operator' in operation ? costIn(operation.operator, emulated ?? dtype) : hasLoop(node) ? 6 : 0;
+  // Of the operators on 64-bit integers, only powers and divisions are long.
+  if (!emulated && !(limits.emulated && isLong(dtype) && cost >= 10)) return uses.length;
   return uses.reduce((sum, { depth }) => sum + Math.min(1 + (depth > 0 ? 10 : 5) * cost, 400), 0);
 }
 

@@ -1,5 +1,6 @@
 // What the tensor layer sees of the scheduler. Every node passed here must be retained by the caller.
 import { cpuDevice, pinOpening, pinnedDevice } from '../backends/choice.ts';
+import { emulates } from '../backends/device.ts';
 import type { StorageArray } from '../core/dtype.ts';
 import { countOf, fillStorage } from '../core/elements.ts';
 import { LinfuseError } from '../core/errors.ts';
@@ -105,6 +106,14 @@ export function convertOnHost(converted: Node, source: Node): void {
 /** Whether `read` would work now. It is false only where an asynchronous device has to be waited for. */
 export function isReadable(node: Node): boolean {
   return constantOf(node) !== undefined || (evaluateToRead(node) && [node, ...faultsOf([node])].every(isOnHost));
+}
+
+/** As `isReadable`, but a type that an asynchronous device would emulate is tried on the CPU first. */
+export function isReadableOnCpu(node: Node): boolean {
+  const device = pinnedDevice();
+  const triesCpu = device?.asynchronous && emulates(device.limits, node.dtype) && pendingOf([node]).length > 0;
+  if (triesCpu && evaluateTogether([node], cpuDevice())) counters.fallbacks++;
+  return isReadable(node);
 }
 
 /** Evaluates the nodes and makes them readable. It rejects if one depends on an index that is out of range. */

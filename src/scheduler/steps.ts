@@ -66,8 +66,13 @@ export class StepWriter {
     let fallback = own ? undefined : unsupported(group, wanted);
     let lowering = this.lower(group, own ?? (fallback ? cpuDevice() : wanted));
     if (!own && lowering.device !== cpuDevice()) {
-      const allowed = iterationsAllowed(lowering.launches, wanted);
-      if (allowed !== undefined) lowering = this.lower(group, wanted, Math.max(allowed, 1));
+      // Shorter loops may take another form of kernel, which has a limit of its own.
+      for (let tries = 0, most = Infinity; tries < 3; tries++) {
+        const allowed = iterationsAllowed(lowering.launches, wanted);
+        if (allowed === undefined) break;
+        most = Math.min(allowed, most / 2);
+        lowering = this.lower(group, wanted, Math.max(Math.floor(most), 1));
+      }
       fallback = exceeded(lowering.launches, wanted) ?? exceededByEmulation(lowering.launches, wanted);
       if (fallback) lowering = this.lower(group, cpuDevice());
     }

@@ -8,6 +8,7 @@ import { onEachBackend } from '../support/each-backend.ts';
 import type { Check, Expected, Tolerance } from '../support/expected.ts';
 import { assertNone, decode, differences, expect, expectAll, readFixture, show } from '../support/expected.ts';
 import { tabulate, tensorOf, vector } from '../support/expected.ts';
+import { mathsFunctions } from '../support/maths-reference.ts';
 import { interpret } from '../support/reference.ts';
 
 /** Both are keyed by type and arity. The answer is null where the type is refused. */
@@ -57,18 +58,24 @@ function withConstant({ columns, answers }: ReturnType<typeof tableOf>, constant
   return { left: pick(columns[0]), answers: answers.map(({ name, expected }) => ({ name, expected: pick(expected) })) };
 }
 
-onEachBackend('operators', ({ test, backend, shader, software }) => {
+onEachBackend('operators', ({ test, backend, shader, software, slowDoubles }) => {
   // A function of integers is a conversion and the function of float64, so a slow compiler is spared most.
   const isTested = (dtype: DType, { name, expected }: { name: string; expected: Expected }): boolean =>
     !software || dtype === 'float64' || expected.dtype !== 'float64' || (!shader && correctlyRounded.includes(name));
 
   for (const { dtype, arity, columns, answers, place } of tables) {
+    // Emulated, each takes long to compile. The maths functions have tests of their own, and the rest are shared out.
+    const isSpared = (name: string, i: number): boolean =>
+      slowDoubles &&
+      dtype === 'float64' &&
+      (mathsFunctions.some((other) => other === name) || (arity < 3 && (i % 4 === 0) !== (backend === 'webgl')));
     const check = (): Promise<void> => {
       const operands = columns.map(tensorOf);
       const checks = answers
-        .filter((answer) => isTested(dtype, answer))
+        .filter((answer, i) => isTested(dtype, answer) && !isSpared(answer.name, i))
         .map(({ name, expected }): Check => {
-          return { name, actual: call(name, operands), expected, tolerance: toleranceOf(name, backend, shader), place };
+          const tolerance = toleranceOf(name, backend, shader && expected.dtype !== 'float64');
+          return { name, actual: call(name, operands), expected, tolerance, place };
         });
       return expectAll(checks);
     };

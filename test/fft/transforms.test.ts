@@ -46,8 +46,8 @@ async function checkLength(shape: number[], dtype: lf.FloatType, units: number):
   assert.ok(Math.abs(energy(re, im) / expected - 1) < 1e-5, `${dtype} [${shape}]: the energy differs`);
 }
 
-onEachBackend('fft', ({ test, backend, slowest, software, lacks }) => {
-  const types = dtypes.filter((dtype) => dtype === 'float32' || (!lacks(dtype) && !slowest));
+onEachBackend('fft', ({ test, backend, slowest, software, slowDoubles }) => {
+  const types = dtypes.filter((dtype) => dtype === 'float32' || !slowest);
 
   test('a length that is no power of two', async () => {
     const half = Math.sqrt(3) / 2;
@@ -60,7 +60,9 @@ onEachBackend('fft', ({ test, backend, slowest, software, lacks }) => {
       for (const length of [2, 32]) await checkLength([1, length, 1], dtype, 2);
       const { compiles } = lf.stats();
       const lengths = [3, 4, 5, 6, 7, 8, 9, 16, 35, 49, 64, 120, 512, 1000, 2187, 4096, 4116, 8192];
-      for (const length of lengths) await checkLength([1, length, 1], dtype, 3);
+      // Emulation has no fused multiply-add, and a texel's sum by Horner's rule rounds at every step.
+      const units = backend === 'webgl' && dtype === 'float64' ? 4 : 3;
+      for (const length of lengths) await checkLength([1, length, 1], dtype, units);
       for (const shape of [
         [37, 60, 1],
         [3, 7, 5],
@@ -77,7 +79,7 @@ onEachBackend('fft', ({ test, backend, slowest, software, lacks }) => {
     test(`lengths with large prime factors are accurate in ${dtype}`, async () => {
       await checkLength([3, 1009, 2], dtype, 5);
       // Past 46341, the square of an index leaves 32 bits.
-      if (!slowest)
+      if (!slowest && !(slowDoubles && dtype === 'float64'))
         for (const length of software ? [70001] : [11, 26, 97, 100003]) await checkLength([1, length, 1], dtype, 6);
     });
   }

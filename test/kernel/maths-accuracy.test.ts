@@ -4,7 +4,7 @@ import type { Device } from '../../src/backends/device.ts';
 import type { FloatType } from '../../src/core/dtype.ts';
 import type { MathsFunction } from '../../src/kernel/ir.ts';
 import { testDevices } from '../support/backends.ts';
-import { type Case, casesOf, floatTypesOf, ulpError, worstError } from '../support/maths-accuracy.ts';
+import { type Case, casesOf, floatTypesOf, takesTurn, ulpError, worstError } from '../support/maths-accuracy.ts';
 import { mathsFunctions, truth } from '../support/maths-reference.ts';
 import { sharedData } from '../support/shared-data.ts';
 import { umathCases, umathFunctions } from '../support/umath.ts';
@@ -13,7 +13,7 @@ type Bounds = readonly [cpu: number, shader: number, opencl: number, cuda32: num
 
 /**
  * Bounds in ulp. `cpu` and the shaders run the library's functions; for shaders the bound is one that was measured, and
- * leaves out subnormals. The others run the driver's, with the bounds of the OpenCL specification (full profile) and of
+ * leaves out the subnormals of float32. The others run the driver's, with the bounds of the OpenCL specification (full profile) and of
  * the CUDA programming guide.
  */
 // prettier-ignore
@@ -69,6 +69,7 @@ for (const name of mathsFunctions) {
     let seededCases: Case[] | undefined;
 
     for (const { backend, device } of testDevices.filter((open) => floatTypesOf(open.device).includes(dtype))) {
+      if (!takesTurn(device, name, dtype, 0)) continue;
       const check = async (cases: readonly Case[], bound: number): Promise<void> => {
         const fair = cases.filter((one) => !isDriverFault(device, name, one));
         const { ulps, call } = await worstError(device, name, dtype, fair);

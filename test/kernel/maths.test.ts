@@ -4,7 +4,7 @@ import { type FloatType, roundTo } from '../../src/core/dtype.ts';
 import { type Expression, forEachStatement, type KernelFunction, type MathsFunction } from '../../src/kernel/ir.ts';
 import { mathsFunction } from '../../src/kernel/maths/index.ts';
 import { testDevices } from '../support/backends.ts';
-import { applyMaths, floatTypesOf, isShader, ulpError } from '../support/maths-accuracy.ts';
+import { applyMaths, floatTypesOf, isShader, takesTurn, ulpError } from '../support/maths-accuracy.ts';
 import { floatLimits } from '../support/maths-arguments.ts';
 import { mathsFunctions, truth } from '../support/maths-reference.ts';
 
@@ -105,7 +105,8 @@ function exactCases(dtype: FloatType, subnormals: boolean): Partial<Record<Maths
 // A driver's own functions promise a bound and no more.
 for (const { backend, device } of testDevices.filter((open) => open.backend === 'cpu' || isShader(open.device))) {
   for (const dtype of floatTypesOf(device)) {
-    for (const [name, cases] of Object.entries(exactCases(dtype, !isShader(device)))) {
+    for (const [name, cases] of Object.entries(exactCases(dtype, !isShader(device) || dtype === 'float64'))) {
+      if (!takesTurn(device, name, dtype, 1)) continue;
       test(`${backend}: ${dtype} ${name} is exact where the result is a round number`, async () => {
         const rows = cases.map((row) => row.slice(0, -1));
         const results = await applyMaths(device, name as MathsFunction, dtype, rows);

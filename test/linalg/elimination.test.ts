@@ -95,7 +95,7 @@ async function checkTriangles(side: number, sides: number, dtype: FloatType): Pr
 
 onEachBackend('elimination', ({ backend, software, slowest, lacks, test }) => {
   const own = (name: string, body: () => Promise<void>, dtype: FloatType = 'float32'): void =>
-    test(name, () => withLibraries(false, body), dtype, 'scatter');
+    test(name, () => withLibraries(false, body), dtype === 'float64' ? 'doubles' : dtype, 'scatter');
 
   if (slowest || (software && lacks('scatter'))) {
     own('solve and cholesky past one strip', async () => {
@@ -309,7 +309,7 @@ onEachBackend('elimination', ({ backend, software, slowest, lacks, test }) => {
       ],
     ];
     await assertNear(inv(a), inverses, 1e-6);
-    await assertNear(solve(lf.diag([1e30, 1e-30]), [1, 1]), [1e-30, 1e30], 1e-6);
+    await assertNear(solve(lf.diag(lf.tensor([1e30, 1e-30])), [1, 1]), [1e-30, 1e30], 1e-6);
     await assertNear(det(a), [Infinity, 0, 1, 1], 1e-6);
     await assertNear(slogdet(a.slice(0, 2)).logAbsDet, [60 * Math.LN10, -60 * Math.LN10], 1e-6);
     await assertNear(

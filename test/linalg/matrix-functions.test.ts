@@ -48,7 +48,7 @@ onEachBackend('matrix functions', ({ backend, software, slowest, lacks, test }) 
         await assertNear(expm(lf.tensor(stiff, { dtype })), expected, 16 * epsilons[dtype]);
       }
     },
-    'float64',
+    'doubles',
   );
   if (slowest || (software && lacks('scatter'))) return;
 

@@ -116,7 +116,7 @@ onEachBackend('values in a notebook', ({ test: onDevice, backend }) => {
       assert.equal([rows[0], rows[1]], ['|0|1|2|3|…|996|997|998|999', '0|1|2|3|4|…|997|998|999|1000']);
       assert.is(rows[9], '999|999001|999002|999003|999004|…|999997|999998|999999|1000000');
       assert.match(bundle['text/plain'].replace(/\s+/g, ''), 'tensor([[1,2,3,...,998,999,1000],[1001,');
-      assert.ok(lf.stats().bytesDownloaded - before.bytesDownloaded <= 64 * 4);
+      assert.ok(lf.stats().bytesDownloaded - before.bytesDownloaded <= 64 * BigInt64Array.BYTES_PER_ELEMENT);
       assert.ok(lf.stats().liveBytes <= before.liveBytes, 'showing it kept memory');
     }
   });

@@ -5,7 +5,7 @@ import { Builder } from '../../src/kernel/builder.ts';
 import type { MathsFunction } from '../../src/kernel/ir.ts';
 import { integerTimesPower } from './fixed-point.ts';
 import { argumentsOf, floatLimits } from './maths-arguments.ts';
-import { type Truth, truth } from './maths-reference.ts';
+import { type Truth, mathsFunctions, truth } from './maths-reference.ts';
 import { runKernel } from './run-kernel.ts';
 
 export interface Case {
@@ -15,6 +15,15 @@ export interface Case {
 
 export function casesOf(name: MathsFunction, dtype: FloatType, count: number): Case[] {
   return argumentsOf(name, dtype, count).map((operands) => ({ operands, expected: truth(name, dtype, operands) }));
+}
+
+/**
+ * Emulated `float64` takes a software GPU up to a second a function to compile. So the two back ends take turns, and two
+ * test files with different `shift` reach each function on each.
+ */
+export function takesTurn({ description, limits }: Device, name: string, dtype: FloatType, shift: number): boolean {
+  if (!description.software || !limits.emulated?.includes(dtype)) return true;
+  return (mathsFunctions.indexOf(name as MathsFunction) + shift) % 2 === Number(description.backend === 'webgl');
 }
 
 export function floatTypesOf(device: Device): FloatType[] {

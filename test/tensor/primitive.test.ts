@@ -114,6 +114,6 @@ onEachBackend('primitives', ({ test, backend }) => {
     () => {
       assert.equal([...peek('count', lf.tensor([1, 0, 2]).gt(0).sum())], [2]);
     },
-    'float64',
+    'waiting',
   );
 });
