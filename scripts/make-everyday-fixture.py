@@ -259,6 +259,8 @@ add("complex numbers", {
         f"{Z}.gradient(xs.slice(':5'), {{ axis: 1 }})": np.gradient(z, xs[:5], axis=1),
         f"{Z}.trapezoid({{ dx: 2 }})": np.trapezoid(z, dx=2),
         f"v.interp([-9, 0, 30], {Z}.col(0))": np.interp(v, [-9, 0, 30], z[:, 0]).astype("complex64"),
+        f"lf.linalg.solve({ZS}.reshape([6, 2, 2]).add([[20, 0], [0, 20]]), v.slice(':2'))":
+            np.linalg.solve(zs.reshape(6, 2, 2) + 20 * np.eye(2, dtype=f32), v[:2]),
         f"{HOLED}.mean(0, {SKIP})": np.nanmean(holed, 0),
     }.items()},
     f"{HOLED}.variance(0, {SKIP})": np.nanvar(holed, 0),

@@ -53,7 +53,7 @@ function solveInParts(operation: string, givenA: TensorLike, givenB: TensorLike,
   const { re, im } = a;
   const { rows } = squareBatchOf(operation, re, 'use lstsq');
   checkRows(operation, a.shape, b.shape);
-  const axis = b.ndim === 1 ? 0 : -2;
+  const axis = b.ndim === 1 ? -1 : -2;
   const x = solveReal(concat([concat([re, im.neg()], -1), concat([im, re], -1)], -2), concat([b.re, b.im], axis));
   const [upper, lower] = x.split([rows], axis);
   return complex(upper, lower);
