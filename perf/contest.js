@@ -16,18 +16,19 @@ export function median(values) {
 }
 
 /** What every contestant is told. `serial` differs from row to row. */
-function taskFor({ workload, device, size, serial }) {
+export function taskFor({ workload, device, size, steps, serial }) {
   const { name, path, dtype, reads = false } = workload;
   const inputs = workload.inputs(size);
   const [iterations, file] = [workload.iterations?.(size), workload.file?.(size)];
   const resultSize = workload.resultSize?.(size) ?? sizeOf(inputs[0]?.shape ?? []);
-  return { workload: name, path, device, size, dtype, inputs, resultSize, iterations, file, reads, serial };
+  return { workload: name, path, device, size, steps, dtype, inputs, resultSize, iterations, file, reads, serial };
 }
 
 /** First calls come one after another, so that none slows another. */
 async function enter(contestants, { workload }, task, { processes, progress }) {
   progress('preparing');
-  const runners = contestants.map((one) => new Runner(one.name, processes.start(one, workload.cold)));
+  const isCold = ({ name }) => workload.cold || (workload.program && name === 'linfuse');
+  const runners = contestants.map((one) => new Runner(one.name, processes.start(one, isCold(one))));
   const sourceFor = (contestant) => (contestant.library ? versionOf(workload, contestant) : undefined);
   await Promise.all(runners.map((runner, i) => runner.ask('prepare', { task, source: sourceFor(contestants[i]) })));
   for (const runner of runners) {
@@ -49,7 +50,7 @@ async function takeTurns(runners, { workload, device }, { seconds, tiny, progres
     for (const runner of turn % 2 ? runners.toReversed() : runners) {
       if (!runner.running || runner.samples.length >= runner.turns) continue;
       progress(`turn ${turn + 1} of ${runner.name}`);
-      if (isCpu(device) && !tiny) await sleep(restMilliseconds);
+      if (isCpu(device) && !tiny && runners.length > 1) await sleep(restMilliseconds);
       await runner.takeTurn();
     }
   }
@@ -109,6 +110,9 @@ export async function runContest(contest, context) {
     device: device.id,
     workload: workload.name,
     size,
+    steps: task.steps,
+    program: workload.program,
+    tiny: workload.tiny,
     usual: contest.usual,
     dtype: task.dtype,
     shapes: task.inputs.map(({ shape }) => shape),

@@ -16,8 +16,7 @@ export function digestOf(data) {
   return { size: data.length, samples, magnitude: sum / data.length };
 }
 
-/** How a peer's digest differs from ours, or undefined if they agree. */
-export function difference(ours, theirs, dtype) {
+function differenceOfOne(ours, theirs, dtype) {
   if (ours.size !== theirs.size) return `${theirs.size} values against linfuse's ${ours.size}`;
   const near = (a, b, scale) =>
     Number.isFinite(a) && Number.isFinite(b) && Math.abs(a - b) <= tolerances[dtype] * scale;
@@ -28,4 +27,13 @@ export function difference(ours, theirs, dtype) {
   }
   if (near(ours.magnitude, theirs.magnitude, theirs.magnitude)) return undefined;
   return `a mean magnitude of ${theirs.magnitude} against linfuse's ${ours.magnitude}`;
+}
+
+/** How a peer's digest differs from ours, or undefined if they agree. Several results have a list of digests. */
+export function difference(ours, theirs, dtype) {
+  const [own, others] = [[ours].flat(), [theirs].flat()];
+  if (own.length !== others.length) return `${others.length} results against linfuse's ${own.length}`;
+  const reasons = own.map((digest, i) => differenceOfOne(digest, others[i], dtype));
+  const at = reasons.findIndex(Boolean);
+  return at >= 0 && own.length > 1 ? `in result ${at}, ${reasons[at]}` : reasons[at];
 }

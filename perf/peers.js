@@ -1,5 +1,6 @@
 // Who runs beside which device. `versions` are the members of a workload that may hold the peer's version of it, the
 // first being preferred. A JavaScript peer has a `module` in perf/contestants, and a Python one a `library` to import.
+// An `eager` one runs each operation as it is called. An `optIn` one runs only where the workload or `--peer` names it.
 const on =
   (...backends) =>
   ({ backend }) =>
@@ -19,15 +20,23 @@ const torch = {
 
 export const peers = [
   { name: 'loop', versions: ['loop'], module: 'loop.js', beside: (device, named) => named || !isNvidia(device) },
-  { name: 'numpy', versions: ['numpy', 'python'], library: 'numpy', beside: isCpu },
+  { name: 'numpy', versions: ['numpy', 'python'], library: 'numpy', eager: true, beside: isCpu },
   { name: 'scipy', versions: ['scipy'], library: 'numpy', beside: isCpu },
-  { name: 'torch', ...torch },
+  { name: 'torch', ...torch, eager: true },
   { name: 'torch-compile', ...torch },
   {
     name: 'cupy',
     versions: ['cupy', 'scipy', 'numpy', 'python'],
     library: 'cupy',
+    eager: true,
     beside: (device) => isNvidia(device) && hasFloat64(device),
+  },
+  {
+    name: 'jax',
+    versions: ['pythonJax', 'python'],
+    library: 'jax',
+    optIn: true,
+    beside: (device) => isCpu(device) || (isNvidia(device) && hasFloat64(device)),
   },
   { name: 'gpu.js', versions: ['gpujs'], module: 'gpu-js.js', beside: on('webgl') },
   { name: 'gpu.js-unfused', versions: ['gpujsUnfused'], module: 'gpu-js.js', beside: on('webgl') },
@@ -51,7 +60,7 @@ export function peersFor(workload, device, chosen) {
   return peers.filter(
     (peer) =>
       versionOf(workload, peer) &&
-      (workload.peers?.includes(peer.name) ?? true) &&
+      (workload.peers?.includes(peer.name) ?? (!peer.optIn || chosen !== undefined)) &&
       (chosen?.includes(peer.name) ?? true) &&
       peer.beside(device, chosen !== undefined),
   );

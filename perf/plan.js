@@ -28,9 +28,11 @@ function contestsOf(workload, device, options) {
   );
   const chosen = sizeOn(workload, device, options.tiny);
   const sizes = options.sizes ?? (options.sweep ? sweptSizes(workload, chosen, options.tiny) : [chosen]);
+  const stepsAt = (tiny) => workload.steps && sizeOn({ sizes: workload.steps }, device, tiny);
+  const steps = stepsAt(options.tiny);
   return sizes.map((size) => {
-    const usual = size === sizeOn(workload, device, false);
-    return { workload, device, size, usual, peers, targets: usual ? targets : [] };
+    const usual = size === sizeOn(workload, device, false) && steps === stepsAt(false);
+    return { workload, device, size, steps, usual, peers, targets: usual ? targets : [] };
   });
 }
 

@@ -148,9 +148,10 @@ export class Processes {
       this.#emptyCache = mkdtempSync(join(tmpdir(), 'linfuse-perf-'));
       process.on('exit', () => rmSync(this.#emptyCache, { recursive: true, force: true, maxRetries: 3 }));
     }
+    const own = mkdtempSync(join(this.#emptyCache, 'process-'));
     const folders = ['LINFUSE', 'TORCHINDUCTOR', 'TRITON', 'POCL', 'MESA_SHADER'].map((owner) => [
       `${owner}_CACHE_DIR`,
-      join(this.#emptyCache, owner),
+      join(own, owner),
     ]);
     return { ...Object.fromEntries(folders), CUDA_CACHE_DISABLE: '1', __GL_SHADER_DISK_CACHE: '0' };
   }

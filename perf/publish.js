@@ -4,7 +4,7 @@ import { UsageError, readFlags, runCommand, saveWhole } from './command.js';
 import { headlineSvg } from './reports/headline.js';
 import { markdownReport } from './reports/markdown.js';
 import { merge } from './reports/merge.js';
-import { verdictLines } from './reports/text.js';
+import { programLines, verdictLines } from './reports/text.js';
 
 const usage = `npm run perf:publish -- RUN.json... [options]
 
@@ -12,7 +12,7 @@ const usage = `npm run perf:publish -- RUN.json... [options]
   --markdown FILE   the tables, in a new file or between the lines <!-- figures --> and <!-- /figures --> of an old one
   --html FILE       the whole page
 
-It prints every target with its outcome. Where several runs measured the same, the one named last holds.`;
+It prints the whole programs, and every target with its outcome. Where several runs measured the same, the one named last holds.`;
 
 function readReport(path) {
   let report;
@@ -49,5 +49,5 @@ await runCommand(async (args) => {
   saveWhole('markdown', flags.markdown, () => withTables(flags.markdown, markdownReport(report)));
   const page = flags.html && (await (await import('./reports/html.js')).htmlReport(report));
   saveWhole('html', flags.html, () => page);
-  return console.log(verdictLines(report).join('\n').trimStart());
+  return console.log([...programLines(report), ...verdictLines(report)].join('\n').trimStart());
 });

@@ -6,7 +6,7 @@ import { parseOptions } from './options.js';
 import { planCeilings, planContests } from './plan.js';
 import { Processes } from './processes.js';
 import { Progress } from './progress.js';
-import { deviceHeading, legend, rowLines, verdictLines } from './reports/text.js';
+import { deviceHeading, legend, programLines, rowLines, verdictLines } from './reports/text.js';
 
 class Run {
   #progress = new Progress();
@@ -97,6 +97,7 @@ class Run {
     await this.#context.processes.warmUp([...ceilings.flat(), ...contests]);
     for (const [i, device] of devices.entries()) await this.#runDevice(device, contests, ceilings[i]);
     this.#save();
+    for (const line of programLines(this.#report)) this.#progress.print(line);
     this.#printVerdicts();
     await this.#savePage();
   }

@@ -42,10 +42,20 @@ function heldOnDevice() {
   return { peak: () => lf.stats().liveBytes - start, atLeast: true };
 }
 
+async function digestOnDevice(result) {
+  const values = result.dtype.startsWith('complex') ? lf.stack([result.re, result.im], -1) : result;
+  const samples = values.flatten().take(lf.tensor(Int32Array.from(samplePositions(values.size))));
+  const magnitude = values.abs().mean();
+  await lf.toHost(samples, magnitude);
+  return { size: values.size, samples: samples.toArray(), magnitude: magnitude.item() };
+}
+
 export async function prepare(workload, task) {
   await describe({ device: task.device.id, threads: task.device.threads });
   lf.configure({ libraries: workload.libraries });
-  const inputs = task.inputs.map((input, number) => makeInput(input, number, task.dtype));
+  const hashed = task.inputs.map((input, number) => makeInput(input, number, task.dtype));
+  const inputs = workload.setup?.(lf, task)(...hashed) ?? hashed;
+  lf.evaluate(inputs);
   const expression = workload.linfuse(lf, task);
   const call = () => expression(...inputs);
   await lf.synchronize();
@@ -70,13 +80,8 @@ export async function prepare(workload, task) {
 
     async digest() {
       if (workload.libraries) await checkLibraryRuns(call);
-      const values = result.dtype?.startsWith('complex')
-        ? lf.stack([result.re, result.im], -1)
-        : (workload.compared?.(result) ?? result);
-      const samples = values.flatten().take(lf.tensor(Int32Array.from(samplePositions(values.size))));
-      const magnitude = values.abs().mean();
-      await lf.toHost(samples, magnitude);
-      return { size: values.size, samples: samples.toArray(), magnitude: magnitude.item() };
+      const compared = workload.compared?.(result) ?? result;
+      return Array.isArray(compared) ? Promise.all(compared.map(digestOnDevice)) : digestOnDevice(compared);
     },
 
     note() {

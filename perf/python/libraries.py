@@ -1,4 +1,4 @@
-"""NumPy, PyTorch and CuPy behind one face. Each is imported late, since any may be missing."""
+"""NumPy, PyTorch, CuPy and JAX behind one face. Each is imported late, since any may be missing."""
 
 import ctypes
 import functools
@@ -8,6 +8,8 @@ import sys
 
 # Each workload is a kernel or two, and a pool of compilers would still be starting while others are timed.
 os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
+# JAX would take three quarters of the GPU's memory from the other contestants.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 
 def resident(field):
@@ -25,6 +27,9 @@ class NumPy:
 
         self.xp = numpy
 
+    def make_current(self):
+        """One process serves the CPU and the GPU. New arrays now go to this one's device."""
+
     def positions(self, count):
         return self.xp.arange(count, dtype=self.xp.int64)
 
@@ -36,6 +41,10 @@ class NumPy:
 
     def read(self, x):
         return x
+
+    def ready(self, arrays):
+        """For a library whose `wait` covers only compiled calls."""
+        return arrays
 
     def wait(self):
         pass
@@ -134,7 +143,69 @@ class TorchOnGpu(Torch):
         return self.xp.cuda.max_memory_allocated()
 
 
+class Jax(NumPy):
+    """With float64, and without TF32."""
+
+    scipy = "jax.scipy"
+    platform = "cpu"
+
+    def __init__(self):
+        import jax
+
+        jax.config.update("jax_enable_x64", True)
+        jax.config.update("jax_default_matmul_precision", "highest")
+        self.jax, self.xp = jax, jax.numpy
+        try:
+            self.device = jax.devices(self.platform)[0]
+        except RuntimeError as error:
+            raise ModuleNotFoundError(f"JAX has no {self.platform} device") from error
+
+    def make_current(self):
+        self.jax.config.update("jax_default_device", self.device)
+
+    def read(self, x):
+        return self.jax.device_get(x)
+
+    def ready(self, arrays):
+        return self.jax.block_until_ready(arrays)
+
+    def compile(self, function):
+        """On the CPU, calls that nothing waits for could run side by side."""
+        compiled = self.jax.jit(function)
+        return lambda *inputs: self.jax.block_until_ready(compiled(*inputs))
+
+
+class JaxOnGpu(Jax):
+    """Its allocator cannot forget a peak, so memory is not watched."""
+
+    platform = "gpu"
+    last = None
+
+    def wait(self):
+        self.jax.block_until_ready(self.last)
+        self.last = None
+
+    def forget_peak(self):
+        return None
+
+    def compile(self, function):
+        compiled = self.jax.jit(function)
+
+        def call(*inputs):
+            self.last = compiled(*inputs)
+            return self.last
+
+        return call
+
+
 @functools.cache
+def library_for(on_gpu):
+    classes = {"numpy": (NumPy, NumPy), "cupy": (CuPy, CuPy), "torch": (Torch, TorchOnGpu), "jax": (Jax, JaxOnGpu)}
+    return classes[sys.argv[1]][on_gpu]()
+
+
 def open_library(on_gpu):
     """The one that the command line names."""
-    return {"numpy": NumPy, "cupy": CuPy, "torch": TorchOnGpu if on_gpu else Torch}[sys.argv[1]]()
+    library = library_for(on_gpu)
+    library.make_current()
+    return library

@@ -1,4 +1,4 @@
-"""The process of NumPy and SciPy, of PyTorch, or of CuPy. It runs the Python source that a workload's own file holds."""
+"""The process of NumPy and SciPy, of PyTorch, of CuPy or of JAX. It runs the Python source that a workload's own file holds."""
 
 import functools
 import importlib
@@ -10,25 +10,28 @@ import time
 import types
 
 from libraries import open_library
+from portable import names_for
 from serving import hashed_bits, sample_positions, serve
 
+COMPILERS = ("torch-compile", "jax")
 serials = itertools.count()
 
 
 def make_input(library, dtype, number, shape, low, span, ridge=None):
     values = library.cast(hashed_bits(library.positions(math.prod(shape)), number), dtype) * (span / 2**24) + low
     if ridge:
-        values[ridge["start"] : ridge["stop"] : ridge["step"]] += ridge["height"]
+        values = names_for(library)["at"](values)[ridge["start"] : ridge["stop"] : ridge["step"]].add(ridge["height"])
     return values.reshape(shape)
 
 
-def load(source, library):
-    """The source is a lambda, or a module that defines `run` or `prepare`, and perhaps `compared`."""
+def load(source, library, size, steps):
+    """The source is a lambda, or a module that defines `run` or `prepare`, and perhaps `setup` and `compared`."""
     # torch.compile looks a function's globals up by the name of its module.
     module = types.ModuleType(f"workload{next(serials)}")
     sys.modules[module.__name__] = module
-    module.xp = library.xp
+    vars(module).update(names_for(library), size=size, steps=steps)
     module.scipy = lambda name: importlib.import_module(f"{library.scipy}.{name}")
+    module.setup = lambda *inputs: inputs
     module.compared = lambda result: result
     text = textwrap.dedent(source).strip()
     exec(f"run = {text}" if text.startswith("lambda") else text, vars(module))
@@ -36,24 +39,32 @@ def load(source, library):
 
 
 @functools.cache
-def load_compiled(source, library, _shapes):
+def load_compiled(source, library, size, steps):
     """Kept, so that the back ends of one GPU share a compilation."""
-    module = load(source, library)
+    module = load(source, library, size, steps)
     if hasattr(module, "run"):
         module.run = library.compile(module.run)
     return module
 
 
+def digest_of(library, result):
+    if isinstance(result, (list, tuple)):
+        return [digest_of(library, one) for one in result]
+    values = library.cast(result.reshape(-1), "float64")
+    samples = values[library.xp.asarray(sample_positions(len(values)))].tolist()
+    return {"size": len(values), "samples": samples, "magnitude": float(abs(values).mean())}
+
+
 class Contestant:
     def __init__(self, name, task, source):
         library = self.library = open_library(task["device"]["backend"] != "cpu")
-        self.inputs = [make_input(library, task["dtype"], number, **spec) for number, spec in enumerate(task["inputs"])]
-        shapes = tuple(x.shape for x in self.inputs)
-        module = load_compiled(source, library, shapes) if name == "torch-compile" else load(source, library)
+        module = (load_compiled if name in COMPILERS else load)(source, library, task["size"], task.get("steps"))
+        hashed = [make_input(library, task["dtype"], number, **spec) for number, spec in enumerate(task["inputs"])]
+        self.inputs = library.ready(module.setup(*hashed))
         self.run = module.prepare(task, *self.inputs) if hasattr(module, "prepare") else module.run
         self.compared = module.compared
         self.reads = task["reads"]
-        self.note = str((importlib.import_module("scipy") if name == "scipy" else library.xp).__version__)
+        self.note = str(importlib.import_module(name.removesuffix("-compile")).__version__)
         library.wait()
 
     def first(self):
@@ -65,10 +76,8 @@ class Contestant:
         library.wait()
         seconds = time.perf_counter() - began
         self.peak = None if self.start is None else max(0, library.peak() - self.start)
-        values = library.cast(self.compared(result).reshape(-1), "float64")
-        samples = values[sample_positions(len(values))].tolist()
-        self.digest = {"size": len(values), "samples": samples, "magnitude": float(abs(values).mean())}
-        del values, result
+        self.digest = digest_of(library, self.compared(result))
+        del result
         library.release()
         return {"firstSeconds": seconds, "firstBytes": self.peak}
 
@@ -93,7 +102,7 @@ def warm(name, backend):
     """Pays what is paid once a process, so that it counts in no workload's first call."""
     library = open_library(backend != "cpu")
     x = make_input(library, "float32", 0, [64], 0, 1)
-    if name == "torch-compile":
+    if name in COMPILERS:
         library.compile(lambda a: a * a + 1)(x)
     library.wait()
 

@@ -38,9 +38,10 @@ export function tallyText(verdicts) {
   return `${count(true)} met, ${count(false)} missed, ${count(undefined)} not measured`;
 }
 
-export function operandsText({ dtype, shapes, size, iterations }) {
+export function operandsText({ dtype, shapes, size, steps, iterations }) {
   const operands = [...new Set(shapes.map((shape) => `[${shape.join(', ')}]`))].join(' ');
   const what = operands ? `${dtype} ${operands}` : size ? `size ${size}` : '';
+  if (steps) return `${what}, ${steps} steps`;
   return iterations ? `${what}, one of ${iterations} iterations` : what;
 }
 

@@ -3,7 +3,7 @@ import * as lf from 'linfuse';
 import { verdicts } from '../targets.js';
 import { deviceText, escapeMarkup, tallyText } from './figures.js';
 import { headlineSvg } from './headline.js';
-import { detailsTable, ratiosTable, sectionsOf, targetsTable } from './tables.js';
+import { detailsTable, sectionsOf, summaryTables, targetsTable } from './tables.js';
 import { legend } from './text.js';
 
 const style = `
@@ -54,7 +54,7 @@ async function section({ device, description, byWorkload, chief }) {
   return [
     element('h2', device.id),
     element('p', `${description}.`),
-    table(ratiosTable(chief)),
+    ...summaryTables(chief).map(table),
     `<div class="charts">${charts.join('')}</div>`,
     element('h3', 'Every contestant'),
     ...details,

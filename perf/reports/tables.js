@@ -1,6 +1,7 @@
 // A report as sections of tables, which Markdown and HTML then spell. A cell is text, or `{ text, loss }`.
 import { verdicts } from '../targets.js';
 import * as say from './figures.js';
+import { bestPeerOf, overallFigures } from './programs.js';
 
 const ratioCell = (ratio, loss = ratio.median < 1) => ({ text: say.ratioText(ratio), loss });
 
@@ -27,10 +28,13 @@ function withoutEmptyColumns({ head, rows, numeric }) {
 const subjectOf = (row) => [row.workload, say.operandsText(row)];
 const from = (first, length) => Array.from({ length }, (_, i) => first + i);
 
+const peersIn = (rows) => [...new Set(rows.flatMap(({ entries }) => entries.slice(1).map(({ name }) => name)))];
+const cellFor = (entry) => (entry?.ratio ? ratioCell({ median: entry.ratio.median }) : (entry?.status ?? ''));
+const cellsFor = (peers, { entries }) => peers.map((peer) => cellFor(entries.find(({ name }) => name === peer)));
+
 /** A line a row, with the median ratio to each peer. */
-export function ratiosTable(rows) {
-  const peers = [...new Set(rows.flatMap(({ entries }) => entries.slice(1).map(({ name }) => name)))];
-  const cellFor = (entry) => (entry?.ratio ? ratioCell({ median: entry.ratio.median }) : (entry?.status ?? ''));
+function ratiosTable(rows) {
+  const peers = peersIn(rows);
   const lines = rows.map((row) => {
     const [ours] = row.entries;
     const timed = ours.status === 'timed';
@@ -41,7 +45,7 @@ export function ratiosTable(rows) {
       say.shareText(ours),
       timed ? say.duration(ours.firstSeconds) : '',
       say.memoryText(ours),
-      ...peers.map((peer) => cellFor(row.entries.find(({ name }) => name === peer))),
+      ...cellsFor(peers, row),
     ];
   });
   const head = [
@@ -55,6 +59,38 @@ export function ratiosTable(rows) {
     ...peers.map((name) => `to ${name}`),
   ];
   return withoutEmptyColumns({ head, rows: lines, numeric: from(2, head.length - 2) });
+}
+
+/** A line for each whole program, and then their overall figures. */
+export function programTables(rows) {
+  if (rows.length === 0) return [];
+  const peers = peersIn(rows);
+  const lines = rows.map((row) => {
+    const [ours] = row.entries;
+    const times = ours.status === 'timed' ? [ours.seconds, ours.firstSeconds].map(say.duration) : [ours.status, ''];
+    const name = row.tiny ? `${row.workload} (tiny)` : row.workload;
+    return [name, ...times, ...cellsFor(peers, row), cellFor(bestPeerOf(row)), ours.note ?? ''];
+  });
+  const head = ['program', 'time', 'first call', ...peers.map((name) => `to ${name}`), 'to the best', 'note'];
+  return [
+    withoutEmptyColumns({ head, rows: lines, numeric: from(1, head.length - 2) }),
+    { head: ['whole programs', 'measured'], rows: overallFigures(rows), numeric: [] },
+  ];
+}
+
+/** The whole programs have tables of their own. */
+export function summaryTables(rows) {
+  const others = rows.filter(({ program }) => !program);
+  return [...(others.length > 0 ? [ratiosTable(others)] : []), ...programTables(rows.filter(({ program }) => program))];
+}
+
+/** The texts of a table's cells, padded to the widths of their columns. The head is the first line. */
+export function padded({ head, rows, numeric }, textOf) {
+  const lines = [head, ...rows].map((cells) => cells.map(textOf));
+  const widths = head.map((_, column) => Math.max(3, ...lines.map((cells) => cells[column].length)));
+  const pad = (text, column) =>
+    numeric.includes(column) ? text.padStart(widths[column]) : text.padEnd(widths[column]);
+  return lines.map((cells) => cells.map(pad));
 }
 
 /** A line a contestant, with all that was measured. */

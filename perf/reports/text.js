@@ -1,6 +1,7 @@
 // The lines that a run prints.
 import { verdicts } from '../targets.js';
 import * as say from './figures.js';
+import { padded, programTables, sectionsOf } from './tables.js';
 
 export const legend = `A ratio is how many times as fast linfuse is: the median of the turns, then their least and greatest.
 Memory is the most that was held beyond the inputs, in the first call / in any.`;
@@ -32,6 +33,17 @@ export function rowLines(row) {
   const heading = [row.workload, say.operandsText(row), say.isUnchecked(row) && 'checked against no peer'];
   const targets = row.targets.map((verdict) => `  target ${verdictText(verdict)}`);
   return [heading.filter(Boolean).join(', '), ...row.entries.map(entryLine), ...targets];
+}
+
+/** The tables of the whole programs, for each device that ran some. */
+export function programLines(report) {
+  const linesOf = (table) =>
+    padded(table, (cell) => cell.text ?? cell).map((cells) => `  ${cells.join('  ')}`.trimEnd());
+  return sectionsOf(report).flatMap(({ device, chief }) => {
+    const tables = programTables(chief.filter(({ program }) => program));
+    if (tables.length === 0) return [];
+    return [`\n== whole programs on ${device.id}`, tables.map((table) => linesOf(table).join('\n')).join('\n\n')];
+  });
 }
 
 /** Every target of the chosen workloads, by back end. */

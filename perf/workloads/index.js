@@ -1,7 +1,7 @@
-// Finds the workloads: whatever a file of this folder exports that has a `linfuse` version, alone or in an array.
+// Finds the workloads: whatever a file under this folder exports that has a `linfuse` version, alone or in an array.
 // perf/README.md lists what a workload may have.
 import { readdirSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { UsageError } from '../command.js';
 import { input } from '../inputs.js';
@@ -35,11 +35,12 @@ export async function workloadsOf(path) {
     .map((workload) => complete(workload, path));
 }
 
-/** The fused ones come first, then the others that have targets. */
+/** The fused ones come first, then the others that have targets. Whole programs come last. */
 export async function findWorkloads() {
-  const folder = new URL('.', import.meta.url);
-  const names = readdirSync(folder).filter((name) => name.endsWith('.js') && name !== 'index.js');
-  const found = await Promise.all(names.sort().map((name) => workloadsOf(fileURLToPath(new URL(name, folder)))));
-  const rank = ({ groups, targets }) => (groups.includes('fused') ? 0 : targets.length > 0 ? 1 : 2);
+  const folder = fileURLToPath(new URL('.', import.meta.url));
+  const names = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.js') && name !== 'index.js');
+  const found = await Promise.all(names.sort().map((name) => workloadsOf(join(folder, name))));
+  const rank = ({ groups, targets, program }) =>
+    groups.includes('fused') ? 0 : targets.length > 0 ? 1 : program ? 3 : 2;
   return found.flat().sort((a, b) => rank(a) - rank(b));
 }

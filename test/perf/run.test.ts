@@ -8,6 +8,13 @@ import * as assert from 'uvu/assert';
 import { findWorkloads } from '../../perf/workloads/index.js';
 import { type Row, contest, cpu, cuda, statuses } from './stand-ins.ts';
 
+interface Workload {
+  name: string;
+  program?: boolean;
+  loop?: unknown;
+  runsOn?: (device: object) => boolean;
+}
+
 const test = suite('the commands of the comparison suite');
 const briefly = ['--device', 'cpu', '--threads', '1', '--seconds', '0.0001'];
 let folder: string;
@@ -23,9 +30,16 @@ function perf(name: string, args: string[], variables = {}) {
 }
 
 test('every workload runs at its tiny size, and agrees with its loop and with Python where that is installed', async () => {
+  const workloads: Workload[] = await findWorkloads();
+  // programs.test.ts checks all the whole programs, without a process for each.
+  const expected = workloads.filter(
+    ({ name, program, runsOn }) => (runsOn?.(cpu) ?? true) && (!program || ['cavity', 'metropolis'].includes(name)),
+  );
   const { status, stdout, stderr } = perf('run', [
     ...briefly,
     '--scale',
+    '--workload',
+    expected.map(({ name }) => name).join(),
     '--peer',
     'loop,numpy,scipy',
     '--json',
@@ -34,8 +48,6 @@ test('every workload runs at its tiny size, and agrees with its loop and with Py
   assert.is(status, 0, stdout + stderr);
   assert.not.match(stdout, /failed:/);
   const rows: Row[] = JSON.parse(read('all.json')).rows;
-  const workloads: { name: string; loop?: unknown; runsOn?: (device: object) => boolean }[] = await findWorkloads();
-  const expected = workloads.filter(({ runsOn }) => runsOn?.(cpu) ?? true);
   assert.equal(
     rows.map(({ workload }) => workload),
     expected.map(({ name }) => name),
@@ -43,6 +55,7 @@ test('every workload runs at its tiny size, and agrees with its loop and with Py
   for (const [i, { name, loop }] of expected.entries())
     if (loop && rows[i].entries[0].status === 'timed') assert.ok(rows[i].checked, name);
   assert.ok(rows.filter(({ checked }) => checked).length >= 10);
+  assert.match(stdout, /== whole programs on cpu[^]*\n +metropolis \(tiny\) +\d[^]*longest first call/);
 });
 
 test('one file is a workload, a missing peer is listed, and the page has a chart over size', () => {
