@@ -6,7 +6,7 @@ export const libraries = [
   'sparse',
   'fft',
   'geometry',
-  'autodiff',
+  'transforms',
   'formula',
   'io',
   'plot',

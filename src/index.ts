@@ -45,7 +45,7 @@ export * as plot from './plot/index.ts';
 /** Meshes, ray casting, nearest points and rotations. */
 export * as geometry from './geometry/index.ts';
 export * from './tensor/functions/networks.ts';
-export * from './autodiff/index.ts';
+export * from './transforms/index.ts';
 export { type Formula, type FormulaValues, formula, math } from './formula/formula.ts';
 export * from './io/index.ts';
 export { type TuneOptions, type TuneProgress, tune } from './tuner/tune.ts';

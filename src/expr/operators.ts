@@ -60,7 +60,7 @@ export interface Operator {
   /**
    * Its partial derivative by each operand, as a formula in the operands a, b, c and the result y. An operator that never
    * gives a real float has none, nor has one through which no gradient ever flows. Those that are not analytic on complex
-   * numbers have further rules in `autodiff/complex.ts`.
+   * numbers have further rules in `transforms/complex.ts`.
    */
   readonly derivative: readonly string[];
   /** The same for complex operands, where the formulas above hold only for real ones. */

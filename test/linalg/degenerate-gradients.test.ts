@@ -1,7 +1,7 @@
 // Derivatives at singular matrices, repeated values and extreme scales: the right value, or an error.
 import * as assert from 'uvu/assert';
 import * as lf from '../support/float32.ts';
-import { checkDerivatives, drawn } from '../autodiff/differences.ts';
+import { checkDerivatives, drawn } from '../transforms/differences.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { suiteOnCpu } from '../tensor/on-cpu.ts';
 import { type Matrix, assertNear, assertRaises, identity, random, tabulated } from './elimination-cases.ts';
