@@ -46,6 +46,12 @@ export interface Primitive {
     cotangents: readonly (Node | undefined)[],
     wanted: readonly boolean[],
   ) => (Node | undefined)[];
+  /** Forward mode, where the transpose of `backward` would not do. Undefined stands for a tangent of zero. */
+  readonly forward?: (
+    inputs: readonly Node[],
+    outputs: readonly Node[],
+    tangents: readonly (Node | undefined)[],
+  ) => (Node | undefined)[];
 }
 
 /** What a node does with its inputs. */
@@ -93,8 +99,8 @@ export type Operation =
   | { readonly kind: 'call'; readonly primitive: Primitive }
   /** (call): one of its outputs. */
   | { readonly kind: 'result'; readonly output: number }
-  /** Equal to its input. It is what remains of a node whose memory was taken over by an update. */
-  | { readonly kind: 'alias' };
+  /** Equal to its input, as is what remains of a node whose memory an update took over. No derivative passes one that `detaches`. */
+  | { readonly kind: 'alias'; readonly detaches?: true };
 
 /** A computed value, as far as nodes know it. */
 export interface StoredValue {
@@ -163,12 +169,16 @@ export function bytesOf(node: Pick<Node, 'size' | 'dtype'>): number {
   return node.size * bytesPerElement(node.dtype);
 }
 
-/** Makes a node with no checks. The builders beside this file are the checked way. */
+export function nextSerial(): number {
+  return nodesMade;
+}
+
 /** A float stays weak through any operation that brings in no float with a type of its own. */
 export function inheritsWeakness(dtype: DType, inputs: readonly Node[]): boolean {
   return dtype === defaultFloat && inputs.every((input) => input.weak || !isInexact(input.dtype));
 }
 
+/** Makes a node with no checks. The builders beside this file are the checked way. */
 export function createNode(operation: Operation, shape: Shape, dtype: DType, inputs: readonly Node[] = noInputs): Node {
   const size = sizeOf(shape);
   let traced = operation.kind === 'parameter';

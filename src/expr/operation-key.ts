@@ -29,6 +29,8 @@ export function operationKey(operation: Operation): string {
       return `result${operation.output}`;
     case 'convert':
       return operation.bits ? 'bitcast' : 'convert';
+    case 'alias':
+      return operation.detaches ? 'detached' : 'alias';
     default:
       return operation.kind;
   }

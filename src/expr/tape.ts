@@ -11,6 +11,11 @@ export interface Entry {
 }
 
 const alias: Operation = { kind: 'alias' };
+const detaching: Operation = { kind: 'alias', detaches: true };
+
+export function isDetaching(operation: Operation): boolean {
+  return operation.kind === 'alias' && operation.detaches === true;
+}
 
 export class Tape {
   /** In the order in which they were made. The tape holds each node and its inputs. */
@@ -21,9 +26,13 @@ export class Tape {
 
   /** A new node equal to `node`, to differentiate by. Other uses of `node` are constants to this tape. */
   variable(node: Node): Node {
-    const variable = this.hold(createNode(alias, node.shape, node.dtype, [node]));
-    this.followed.add(variable);
-    return variable;
+    return this.follow(createNode(alias, node.shape, node.dtype, [node]));
+  }
+
+  /** Notes what is made from a node from now on. */
+  follow(node: Node): Node {
+    this.followed.add(this.hold(node));
+    return node;
   }
 
   /** Keeps a node usable until the tape is closed. */
@@ -46,7 +55,8 @@ export class Tape {
     const { operation, inputs, dtype } = node;
     if (operation.kind === 'result') this.results.get(inputs[0])?.splice(operation.output, 1, this.hold(node));
     if (!(isInexact(dtype) || operation.kind === 'call') || !inputs.some((input) => this.followed.has(input))) return;
-    this.followed.add(this.hold(node));
+    if (isDetaching(operation)) return;
+    this.follow(node);
     this.entries.push({ node, operation, inputs: inputs.map((input) => this.hold(input)) });
     if (operation.kind !== 'call') return;
     // An empty output never gets a node of its own.
@@ -86,9 +96,9 @@ export function isTaped(node: Node): boolean {
 
 /** An equal node through which no gradient flows. */
 export function detached(node: Node): Node {
-  if (!isTaped(node)) return node;
-  const tapes = listeners.splice(0);
-  const equal = createNode(alias, node.shape, node.dtype, [node]);
-  listeners.push(...tapes);
-  return equal;
+  return isTaped(node) ? createNode(detaching, node.shape, node.dtype, [node]) : node;
+}
+
+export function followOnAllTapes(node: Node): void {
+  for (const tape of listeners) (tape as Tape).follow(node);
 }

@@ -4,8 +4,9 @@ let walks = 0;
 
 /**
  * Each node at or below the roots, once, after its inputs. Until the next walk, `node.place` is its position in the list.
+ * It does not go below a node that `isLeaf`.
  */
-export function postOrder(roots: readonly Node[]): Node[] {
+export function postOrder(roots: readonly Node[], isLeaf?: (node: Node) => boolean): Node[] {
   const walk = ++walks;
   const order: Node[] = [];
   const path: Node[] = [];
@@ -13,7 +14,7 @@ export function postOrder(roots: readonly Node[]): Node[] {
   const enter = (node: Node): void => {
     if (node.walk === walk) return;
     node.walk = walk;
-    node.place = 0;
+    node.place = isLeaf?.(node) ? node.inputs.length : 0;
     path.push(node);
   };
   for (const root of roots) {

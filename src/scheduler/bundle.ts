@@ -9,7 +9,7 @@ import type { Slot } from './terms/term.ts';
 /** What the executor needs of a step. */
 export type Stage = Pick<
   Step,
-  'device' | 'launches' | 'reads' | 'writes' | 'scratch' | 'base' | 'lastUses' | 'fallback'
+  'device' | 'launches' | 'control' | 'reads' | 'writes' | 'scratch' | 'base' | 'lastUses' | 'fallback'
 >;
 
 /** A bundle holds all its arrays at once, so it grows no further than this. */
@@ -22,8 +22,8 @@ function runsOf(steps: readonly Step[]): Step[][] {
   const runs: Step[][] = [];
   let room = 0;
   for (const step of steps) {
-    const { device, base, fallback, reads, writes, scratch } = step;
-    const bytes = base || fallback ? Infinity : totalBytes([...reads, ...writes, ...scratch]);
+    const { device, base, control, fallback, reads, writes, scratch } = step;
+    const bytes = base || control || fallback ? Infinity : totalBytes([...reads, ...writes, ...scratch]);
     const last = runs.at(-1);
     if (last?.[0].device === device && bytes <= room) {
       last.push(step);

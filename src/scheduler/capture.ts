@@ -8,10 +8,10 @@ import { databaseVersion } from '../database/lookup.ts';
 import { arrayParameter, constant, scalarParameter } from '../expr/leaves.ts';
 import { type Node, type Pin, createNode, isElementwise } from '../expr/node.ts';
 import { operationKey } from '../expr/operation-key.ts';
-import { costIn } from '../expr/operators.ts';
+import { workOfNode } from '../expr/work.ts';
 import { withGroupsThatFit } from './group-limits.ts';
 import { withMovingStarts } from './moving-starts.ts';
-import { type Graph, type Plan, buildPlan } from './plan.ts';
+import { type Source, type Plan, buildPlan } from './plan.ts';
 import { PassingStatistics } from './retention/statistics.ts';
 import { fuseSums } from './rounding/fused-sums.ts';
 import { pinOf } from './rounding/pins.ts';
@@ -22,12 +22,12 @@ import { shareSubexpressions } from './subexpressions.ts';
 
 /** A graph and its plans. It holds no data, so it can be kept. */
 export class Structure {
-  private readonly graph: Graph;
+  private readonly graph: Source;
   readonly work: Work;
   private readonly statistics: PassingStatistics;
   private readonly plans = new Map<Device, { plan: Plan; version: number; hasRun?: true }>();
 
-  constructor(graph: Graph, work: Work) {
+  constructor(graph: Source, work: Work) {
     this.graph = graph;
     this.work = work;
     this.statistics = new PassingStatistics(graph);
@@ -71,16 +71,6 @@ interface Capture {
 }
 
 const structures = new BoundedCache<string, Structure>(512);
-
-/** Rough work of a node alone, in additions. Reading or writing an element counts as two. */
-function workOfNode({ operation, size, inputs, dtype }: Node): number {
-  if ('operator' in operation) return size * costIn(operation.operator, dtype);
-  if (operation.kind === 'call') return operation.primitive.work;
-  if (operation.kind === 'matmul') return (size * inputs[1].shape[inputs[1].shape.length - 2]) / 2;
-  if (operation.kind === 'reduce') return inputs[0].size;
-  if (operation.kind === 'update' || operation.kind === 'scatter') return 2 * inputs[inputs.length - 1].size;
-  return operation.kind === 'gather' || operation.kind === 'concat' ? 2 * size : 0;
-}
 
 /** Several times as fast as `join`. */
 function shapeKey(shape: Shape): string {

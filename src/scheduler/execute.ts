@@ -4,16 +4,19 @@ import { LostWorker } from '../backends/cpu/threads.ts';
 import { type Device, isCpu } from '../backends/device.ts';
 import { createStorage } from '../core/dtype.ts';
 import { type Stage, stagesOf } from './bundle.ts';
+import { type Control, readsFlag } from './control/lower.ts';
+import { type Running, type Values, runControl } from './control/run.ts';
 import { heapOf, touch } from './memory/heap.ts';
 import { type Copy, Stored } from './memory/stored.ts';
 import { readPart, upload } from './memory/transfer.ts';
 import { holdWeakly } from './memory/weak-holds.ts';
 import { passOnHostWork } from './placement.ts';
-import type { Plan } from './plan.ts';
+import { type Plan, allSteps } from './plan.ts';
 import { programFor } from './programs.ts';
 import { smallBytes } from './small-runs.ts';
 import { startLaunch } from './start.ts';
 import { counters } from './stats.ts';
+import type { Step } from './steps.ts';
 import type { Launch } from './templates/launch.ts';
 import type { Slot } from './terms/term.ts';
 
@@ -25,41 +28,68 @@ export interface Run {
   readonly expendable?: Stored;
 }
 
+/** Whether a loop or a branch itself has to wait for a download, though all its inputs are at hand. */
+function waitsInside(control: Control, device: Device): boolean {
+  const waits = (step: Step): boolean => step.device !== device || (step.control !== undefined && readsFlag(step.control));
+  return device.asynchronous && (readsFlag(control) || control.plans.flatMap(allSteps).some(waits));
+}
+
 /** Whether a run would have to wait for a download. */
 export function needsWaiting({ plan, inputs }: Run): boolean {
   let remote: Map<number, Device> | undefined;
   const note = (id: number, device: Device): void => void (remote ??= new Map()).set(id, device);
   inputs.forEach((value, id) => value.readable || note(id, value.copies[0].device));
-  for (const { device, reads, writes } of stagesOf(plan)) {
+  for (const { device, control, reads, writes } of stagesOf(plan)) {
     if (remote && reads.some(({ id }) => (remote?.get(id) ?? device) !== device)) return true;
+    if (control && waitsInside(control, device)) return true;
     if (device.asynchronous) for (const { id } of writes) note(id, device);
   }
   return false;
 }
 
 /** Gives the plan's outputs, each with a hold that the caller must release. */
-export function* execute({ plan, inputs, numbers, expendable }: Run): Generator<Stored, Stored[], void> {
-  const values: (Stored | undefined)[] = [...inputs];
+export function* execute({ plan, inputs, numbers, expendable }: Run): Running<Stored[]> {
   for (const value of inputs) value.retain();
+  const outputs = yield* runPlan(plan, [...inputs], numbers, expendable);
+  passOnHostWork(inputs, outputs);
+  return outputs;
+}
+
+/** `values` starts as the inputs, each with a hold that this takes over. */
+function* runPlan(plan: Plan, values: Values, numbers: readonly number[], expendable?: Stored): Running<Stored[]> {
   try {
     for (const step of stagesOf(plan)) {
       for (const { id } of step.reads) {
         const value = values[id] as Stored;
         if (!value.readable && !value.copyOn(step.device)) yield value;
       }
-      runStep(step, values, numbers, expendable);
+      if (step.control) yield* runControlStep(step, step.control, values, numbers);
+      else runStep(step, values, numbers, expendable);
       for (const { id } of step.lastUses) letGo(values, id);
     }
     const outputs = plan.outputs.map(({ id, dtype }) => values[id] ?? new Stored(dtype, 0, createStorage(dtype, 0)));
     for (const value of outputs) value.retain();
-    passOnHostWork(inputs, outputs);
     return outputs;
   } finally {
     for (let id = 0; id < values.length; id++) letGo(values, id);
   }
 }
 
-function letGo(values: (Stored | undefined)[], id: number): void {
+function* runControlStep(step: Stage, control: Control, values: Values, numbers: readonly number[]): Running<void> {
+  const inputs = control.inputs.map((slot) => slot && values[slot.id]);
+  for (const value of inputs) value?.retain();
+  // A state that nothing else needs can then be updated in place from the first turn on.
+  for (const slot of step.lastUses) if (step.reads.includes(slot)) letGo(values, slot.id);
+  try {
+    const outputs = yield* runControl(control, step.device, inputs, numbers, runPlan);
+    control.outputs.forEach((slot, i) => (slot ? (values[slot.id] = outputs[i]) : letGo(outputs, i)));
+    if (step.fallback) counters.fallbacks++;
+  } finally {
+    for (let i = 0; i < inputs.length; i++) letGo(inputs, i);
+  }
+}
+
+function letGo(values: Values, id: number): void {
   const value = values[id];
   if (!value) return;
   values[id] = undefined;
@@ -87,7 +117,7 @@ function bringTo(device: Device, value: Stored): void {
   if (isCpu(device) && value.bytes > smallBytes) value.host = undefined;
 }
 
-function runStep(step: Stage, values: (Stored | undefined)[], numbers: readonly number[], expendable?: Stored): void {
+function runStep(step: Stage, values: Values, numbers: readonly number[], expendable?: Stored): void {
   const { device, launches, base } = step;
   const pinned: Stored[] = [];
   const pin = (value: Stored): Stored => (value.pins++, pinned.push(value), value);
@@ -131,7 +161,7 @@ function runStep(step: Stage, values: (Stored | undefined)[], numbers: readonly 
 function startAfresh(
   launches: readonly Launch[],
   device: Device,
-  values: readonly (Stored | undefined)[],
+  values: Values,
   numbers: readonly number[],
 ): void {
   let next = 0;
@@ -146,7 +176,7 @@ function startAfresh(
 function start(
   launch: Launch,
   device: Device,
-  values: readonly (Stored | undefined)[],
+  values: Values,
   numbers: readonly number[],
 ): void {
   const buffers = launch.buffers.map(({ id }) => ((values[id] as Stored).copyOn(device) as Copy).buffer);

@@ -6,8 +6,9 @@ import type { BackendName } from '../database/identity.ts';
 import type { Node } from '../expr/node.ts';
 import { postOrder } from '../expr/walk.ts';
 import { uses } from '../kernel/legalize/index.ts';
+import type { Control } from './control/lower.ts';
 import { pendingOf, prepareEvaluation } from './evaluate.ts';
-import { planHtml } from './plan-html.ts';
+import { bodiesOf, planHtml } from './plan-html.ts';
 import { sourceOf } from './programs.ts';
 import type { Step } from './steps.ts';
 import { type TreeRow, treeOf } from './tree.ts';
@@ -26,22 +27,28 @@ export interface PlannedKernel {
   /** The template's parameters, and the row of the database that gave them. */
   readonly parameters: Readonly<Record<string, number>>;
   readonly parametersFrom: string;
-  /** More than one where a reduction takes passes. */
+  /** More than one where a reduction takes passes, and 0 where it only runs its `bodies`. */
   readonly launches: number;
   /** The type and shape of each array that it stores. */
   readonly outputs: readonly string[];
   /** The generated code of all its launches. */
   readonly source: string;
+  /** Of a loop: its turns, or the most that it may take. */
+  readonly turns?: number;
+  /** Of a loop, the kernels of one turn. Of a `cond`, those of each branch. */
+  readonly bodies?: readonly (readonly PlannedKernel[])[];
 }
 
 function linesOf(kernel: PlannedKernel, place: number): string[] {
   const { template, backend, reason, emulation, library, parameters, parametersFrom, launches, outputs } = kernel;
   const values = Object.entries(parameters).map(([name, value]) => `${name} ${value}`);
+  const inner = bodiesOf(kernel).flatMap(([title, kernels]) => [`${title}:`, ...kernels.flatMap(linesOf).map((line) => `  ${line}`)]);
   return [
     `${place + 1}. ${template} on ${backend} -> ${outputs.join(', ')}${launches > 1 ? `, in ${launches} launches` : ''}`,
     ...(library ? [`   by ${library}`] : []),
     ...(values.length > 0 ? [`   ${values.join(', ')}`, `   from ${parametersFrom}`] : []),
     ...[reason, emulation].flatMap((text) => (text ? `   ${text}` : [])),
+    ...inner.map((line) => `   ${line}`),
   ];
 }
 
@@ -105,7 +112,27 @@ function emulationIn(launches: Step['launches'], { limits, description }: Step['
   );
 }
 
-function describe({ device, launches, results, reason, fallback }: Step): PlannedKernel {
+const outputsOf = (results: readonly Node[]): string[] => results.map(({ dtype, shape }) => `${dtype} ${formatShape(shape)}`);
+
+function describeControl({ name, body, plans }: Control, { device, results, fallback }: Step): PlannedKernel {
+  const bodies = plans.map(({ steps }) => steps.map(describe));
+  return {
+    template: name,
+    backend: device.description.backend,
+    ...(fallback && { reason: fallback }),
+    parameters: {},
+    parametersFrom: 'its own kernels',
+    launches: 0,
+    outputs: outputsOf(results),
+    source: bodies.flatMap((kernels) => kernels.map(({ source }) => source)).join('\n'),
+    ...(body.kind === 'loop' && { turns: body.length }),
+    bodies,
+  };
+}
+
+function describe(step: Step): PlannedKernel {
+  const { device, launches, control, results, reason, fallback } = step;
+  if (control) return describeControl(control, step);
   const main = launches.reduce((heaviest, launch) => (launch.work > heaviest.work ? launch : heaviest));
   const { tuning } = main;
   const distinct = new Map(launches.map((launch) => [launch.key, launch]));
@@ -120,7 +147,7 @@ function describe({ device, launches, results, reason, fallback }: Step): Planne
     parameters: { ...tuning.parameters },
     parametersFrom: tuning.from,
     launches: launches.length,
-    outputs: results.map(({ dtype, shape }) => `${dtype} ${formatShape(shape)}`),
+    outputs: outputsOf(results),
     source: [...distinct.values()].map((launch) => sourceOf(launch, device)).join('\n'),
   };
 }

@@ -2,13 +2,13 @@
 // registers. That is known only after compiling, so a plan is compiled before its first run, and made anew if need be.
 import { noteFailure } from '../backends/choice.ts';
 import { type Device, GroupTooLarge } from '../backends/device.ts';
-import type { Plan } from './plan.ts';
+import { type Plan, allSteps } from './plan.ts';
 import { programFor } from './programs.ts';
 
 /** The limit of the first kernel whose groups exceed it, if there is one. */
-function exceededLimit({ steps }: Plan, device: Device): number | undefined {
+function exceededLimit(plan: Plan, device: Device): number | undefined {
   try {
-    for (const step of steps)
+    for (const step of allSteps(plan))
       for (const launch of step.device === device ? step.launches : []) programFor(launch, device);
     return undefined;
   } catch (error) {

@@ -59,6 +59,13 @@ function more(count: number, what: string, property: string): string {
   return count > 0 ? `<div style="${faint}">… and ${counted(count, `more ${what}`)}, in plan.${property}</div>` : '';
 }
 
+/** The kernels inside a loop or a branch, each list under its title. */
+export function bodiesOf({ turns, bodies = [] }: PlannedKernel): [title: string, kernels: readonly PlannedKernel[]][] {
+  const ofLoop = turns === Infinity ? 'each turn' : `each of ${counted(turns ?? 0, 'turn')}`;
+  const titles = turns !== undefined ? [ofLoop] : bodies.length > 1 ? ['if true', 'if false'] : ['apart'];
+  return bodies.map((kernels, i) => [titles[i], kernels]);
+}
+
 function kernelHtml(kernel: PlannedKernel, index: number): string {
   const { template, backend, reason, emulation, library, parameters, parametersFrom, launches, outputs, source } =
     kernel;
@@ -67,6 +74,7 @@ function kernelHtml(kernel: PlannedKernel, index: number): string {
     ...(library ? [`by ${library}`] : []),
     ...(values.length > 0 ? [values.join(', '), `from ${parametersFrom}`] : []),
     ...[reason, emulation].filter((text) => text !== undefined),
+    ...bodiesOf(kernel).map(([title, kernels]) => `${title}: ${kernels.map((inner) => inner.template).join(', ') || 'nothing'}`),
   ];
   const summary = `on ${backend} → ${outputs.join(', ')}${launches > 1 ? `, in ${launches} launches` : ''}`;
   const listing =

@@ -11,13 +11,15 @@ import { partition } from './partition.ts';
 import { expandCalls } from './primitives/expand.ts';
 import { takeStoreMarks } from './primitives/store-marks.ts';
 import { orderProducts } from './product-chains.ts';
+import { fuseSums } from './rounding/fused-sums.ts';
 import { OneValue } from './rounding/one-value.ts';
 import type { Pinning } from './rounding/pins.ts';
 import { type Step, StepWriter } from './steps.ts';
+import { shareSubexpressions } from './subexpressions.ts';
 import type { Slot } from './terms/term.ts';
 
-/** A graph on parameters alone. */
-export interface Graph {
+/** What a plan is made from: nodes on parameters alone. */
+export interface Source {
   readonly roots: readonly Node[];
   readonly arrayCount: number;
   /** By their places in the user's graph, the nodes that are pending there and are no roots. A user may read these later. */
@@ -82,8 +84,18 @@ function noteLastUses(steps: readonly Step[], outputs: readonly Slot[]): void {
   }
 }
 
+/** The plan of a loop's turn or of a branch. Nothing can read its other nodes later. */
+function planInner(roots: readonly Node[], arrayCount: number, device: Device): Plan {
+  return buildPlan({ roots: fuseSums(shareSubexpressions(roots, [])), arrayCount, passing: [], written: [] }, device, []);
+}
+
+/** The steps of a plan, and those of the plans inside them. */
+export function allSteps({ steps }: Plan): Step[] {
+  return steps.flatMap((step) => [step, ...(step.control?.plans.flatMap(allSteps) ?? [])]);
+}
+
 /** `wanted` are places of passing nodes to store, besides those that must be. */
-export function buildPlan(graph: Graph, chosen: Device, wanted: readonly number[]): Plan {
+export function buildPlan(graph: Source, chosen: Device, wanted: readonly number[]): Plan {
   const { limits } = chosen;
   for (const { shape } of graph.roots) checkLimits('evaluate', shape);
   const passing = [...graph.passing];
@@ -105,7 +117,7 @@ export function buildPlan(graph: Graph, chosen: Device, wanted: readonly number[
       stored: new Map([...marked.map((node) => [node, cutReasons.marked] as const), ...oneValue.stored]),
       isApart: (node) => oneValue.homes.has(node),
     });
-    const writer = new StepWriter(roots, graph.arrayCount, oneValue.newOrders());
+    const writer = new StepWriter(roots, graph.arrayCount, oneValue.newOrders(), planInner);
     const steps = groups.map((group) => writer.write(group, oneValue.deviceOf(group)));
     if (!oneValue.holdsIn(steps)) continue;
     const kept = oneValue.keptPlaces();

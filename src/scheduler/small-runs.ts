@@ -20,7 +20,7 @@ const arrays = new WeakMap<Plan, Slot[] | null>();
 function arraysIfSmall({ steps, outputs }: Plan): Slot[] | null {
   const slots = [...new Set(steps.flatMap(({ reads, writes, scratch }) => [...reads, ...writes, ...scratch]))];
   const written = new Set(steps.flatMap(({ writes }) => writes));
-  const plain = steps.length > 0 && steps.every(({ device, base, fallback }) => isCpu(device) && !base && !fallback);
+  const plain = steps.length > 0 && steps.every(({ device, base, control, fallback }) => isCpu(device) && !base && !control && !fallback);
   const small = slots.every((slot) => slot.size > 0 && bytesOf(slot) <= smallBytes);
   return plain && small && outputs.every((slot) => written.has(slot)) ? slots : null;
 }

@@ -5,12 +5,15 @@ import type { DType } from '../core/dtype.ts';
 import { checkLimits } from '../core/shape.ts';
 import type { Node } from '../expr/node.ts';
 import { exceededByEmulation, iterationsAllowed } from './emulation-limits.ts';
+import { type Control, lowerControl } from './control/lower.ts';
 import { exceeded, unsupported } from './fallback.ts';
 import { lowerCopy, lowerGroup } from './lower-group.ts';
 import { type Group, underReshapes } from './partition.ts';
+import type { Plan } from './plan.ts';
 import { bodyOf } from './primitives/body.ts';
 import { lowerCall } from './primitives/lower-call.ts';
 import type { Orders } from './rounding/orders.ts';
+import { pinOf } from './rounding/pins.ts';
 import type { Launch } from './templates/launch.ts';
 import { Lowering } from './templates/lower.ts';
 import { type Slot, Terms } from './terms/term.ts';
@@ -20,6 +23,8 @@ export interface Step {
   readonly device: Device;
   readonly group: Group;
   readonly launches: readonly Launch[];
+  /** A loop or a branch has this, and no launches of its own. */
+  readonly control?: Control;
   /** Arrays from before the step, arrays that it makes for later, and arrays that it needs only while it runs. */
   readonly reads: readonly Slot[];
   readonly writes: readonly Slot[];
@@ -35,6 +40,8 @@ export interface Step {
   readonly fallback?: string;
 }
 
+type InnerPlanner = (roots: readonly Node[], arrayCount: number, device: Device) => Plan;
+
 /** Writes the steps of one plan, in the order in which they run. */
 export class StepWriter {
   /** The first slots are the inputs. */
@@ -42,8 +49,10 @@ export class StepWriter {
   private readonly slots = new Map<Node, Slot>();
   private readonly asked: ReadonlyMap<Node, Node>;
   private readonly orders: Orders;
+  private readonly planInner: InnerPlanner;
 
-  constructor(roots: readonly Node[], inputCount: number, orders: Orders) {
+  constructor(roots: readonly Node[], inputCount: number, orders: Orders, planInner: InnerPlanner) {
+    this.planInner = planInner;
     this.slotCount = inputCount;
     this.asked = new Map(roots.map((root) => [underReshapes(root), root]));
     this.orders = orders;
@@ -62,6 +71,7 @@ export class StepWriter {
   write(group: Group, wanted: Device): Step {
     for (const node of group.outputs) this.slots.set(node, this.newSlot(node.dtype, node.size));
     const body = group.call && bodyOf(group.call);
+    if (body?.kind === 'loop' || body?.kind === 'branch') return this.writeControl(group, wanted);
     const own = body?.kind === 'host' ? cpuDevice() : body?.kind === 'kernels' ? body.device : undefined;
     let fallback = own ? undefined : unsupported(group, wanted);
     let lowering = this.lower(group, own ?? (fallback ? cpuDevice() : wanted));
@@ -93,6 +103,25 @@ export class StepWriter {
       lastUses: [],
       results: group.outputs.map((node) => this.asked.get(node) ?? node),
       reason: group.reason,
+      fallback,
+    };
+  }
+
+  private writeControl(group: Group, wanted: Device): Step {
+    const call = group.call as Node;
+    const fallback = pinOf(call)?.refusal;
+    const device = fallback ? cpuDevice() : wanted;
+    const control = lowerControl(call, group.outputs, this.slotOf, (roots, count) => this.planInner(roots, count, device));
+    return {
+      device,
+      group,
+      launches: [],
+      control,
+      reads: [...new Set(control.inputs)].filter((slot) => slot !== undefined),
+      writes: group.outputs.map(this.slotOf),
+      scratch: [],
+      lastUses: [],
+      results: group.outputs.map((node) => this.asked.get(node) ?? node),
       fallback,
     };
   }

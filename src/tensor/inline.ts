@@ -4,15 +4,15 @@ import { instantiate } from './effects/template.ts';
 import { Handle } from './operands/handle.ts';
 import { tentatively } from './operands/journal.ts';
 import { plainNumberNode } from './operands/operand.ts';
-import { type SlotValue, TracedNumber, activeTrace } from './operands/trace.ts';
+import { type SlotValue, TracedNumber, activeRecording } from './operands/trace.ts';
 import { markDraws } from './operations/random.ts';
 import type { Signature } from './signature.ts';
 import { Tensor } from './tensor.ts';
 
 function numberStandIn(value: number): Tensor {
-  if (!activeTrace) return new Tensor(plainNumberNode(value));
-  const slot = activeTrace.addSlot(() => value);
-  return new Tensor(activeTrace.untypedNode(new TracedNumber(slot, value)));
+  if (!activeRecording) return new Tensor(plainNumberNode(value));
+  const slot = activeRecording.addSlot(() => value);
+  return new Tensor(activeRecording.untypedNode(new TracedNumber(slot, value)));
 }
 
 function tensorOf(value: SlotValue): Handle {

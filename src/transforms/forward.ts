@@ -48,6 +48,10 @@ function addThroughCall(
   const tangents = inputs.map((input) => ledger.of(input));
   const floats = outputs.filter((output) => isInexact(output.dtype) && needed.has(output));
   if (floats.length === 0) return;
+  if (primitive.forward) {
+    const found = primitive.forward(inputs, outputs, tangents);
+    return found.forEach((tangent, i) => tangent && floats.includes(outputs[i]) && ledger.add(outputs[i], tangent));
+  }
   const tape = new Tape();
   try {
     const probes = floats.map((output) => tape.variable(zerosLike(output)));

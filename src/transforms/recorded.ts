@@ -5,12 +5,13 @@ import { formatShape, sameShape } from '../core/shape.ts';
 import { convert } from '../expr/elementwise.ts';
 import type { Node } from '../expr/node.ts';
 import { Tape } from '../expr/tape.ts';
-import { listOf, runSynchronously } from '../tensor/operands/checks.ts';
+import { listOf } from '../tensor/operands/checks.ts';
 import { nodeOf } from '../tensor/operands/handle.ts';
 import { commonType, isNode, nodeBeside, nodeFrom, nodeIn, operandOf, typed } from '../tensor/operands/operand.ts';
 import { handlesIn } from '../tensor/operands/structure.ts';
 import { Tensor } from '../tensor/tensor.ts';
 import { refusingCaptures } from './captures.ts';
+import { callSynchronously } from './traced.ts';
 import { type Flattened, flatten } from './trees.ts';
 
 export type AnyFunction = (...args: never[]) => unknown;
@@ -93,8 +94,7 @@ export function recordCall(
     const run = (): Side => {
       const replaced = each(variables);
       const passed = args.map((value, position) => replaced[positions.indexOf(position)] ?? value);
-      const result = runSynchronously(operation, fn, () => Reflect.apply(fn, receiver, passed));
-      if (result === undefined) throw new LinfuseError(`${operation}: the function returns nothing`);
+      const result = callSynchronously(operation, fn, passed, receiver);
       const { leaves, ...structure } = flatten(operation, result);
       return {
         ...structure,

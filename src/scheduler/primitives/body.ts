@@ -3,6 +3,7 @@ import type { Device, DeviceLimits } from '../../backends/device.ts';
 import type { RoutineCalls, RoutineName } from '../../backends/routines.ts';
 import type { DType, StorageArray } from '../../core/dtype.ts';
 import type { SizeClass, TemplateName } from '../../database/row.ts';
+import type { Graph } from '../../expr/graph.ts';
 import type { Node, Primitive } from '../../expr/node.ts';
 import type { Builder } from '../../kernel/builder.ts';
 import type { KernelArray, NamedKernel } from '../../kernel/named.ts';
@@ -102,7 +103,33 @@ interface StoredBody {
   readonly kind: 'stored';
 }
 
-export type Body = StoredBody | NodesBody | KernelsBody | ElementBody | HostBody;
+/**
+ * A graph that runs `length` times. The inputs are the first state, the arrays whose rows the turns take, and what all turns
+ * share. The graph takes the row's number and then those, and gives the next state and the turn's outputs, which are stacked.
+ */
+export interface LoopBody {
+  readonly kind: 'loop';
+  readonly graph: Graph;
+  /** The counts of the inputs that are state, that give rows, and, at the end, that are plain numbers. */
+  readonly state: number;
+  readonly rows: number;
+  readonly numbers: number;
+  /** At least 1. */
+  readonly length: number;
+  readonly reverse: boolean;
+  /** The first part of the state is a `bool`, and the loop ends once that is false. It has no rows and no stacked outputs. */
+  readonly conditional: boolean;
+}
+
+/** One graph of the inputs, or two: then the first input is a `bool`, and the first graph runs on the others if it is true. */
+export interface BranchBody {
+  readonly kind: 'branch';
+  readonly graphs: readonly Graph[];
+  /** So many of the last inputs are plain numbers. */
+  readonly numbers: number;
+}
+
+export type Body = StoredBody | NodesBody | KernelsBody | ElementBody | HostBody | LoopBody | BranchBody;
 
 /** Every primitive has a body. */
 export interface Implemented extends Primitive {
@@ -125,5 +152,5 @@ export function isWholeCall(node: Node): boolean {
 /** The inputs of a call that are arrays. */
 export function arraysOf(call: Node): readonly Node[] {
   const body = bodyOf(call);
-  return body?.kind === 'kernels' && body.numbers ? call.inputs.slice(0, -body.numbers) : call.inputs;
+  return body && 'numbers' in body && body.numbers ? call.inputs.slice(0, -body.numbers) : call.inputs;
 }

@@ -30,7 +30,7 @@ export function refusalOf(call: Node, device: Device): string | undefined {
   return device.limits.model === 'map' ? `unsupported kernel: ${backend} has no scattered writes` : undefined;
 }
 
-function numberOf({ operation, dtype }: Node): Argument {
+export function numberOf({ operation, dtype }: Node): Argument {
   if (operation.kind === 'constant') return operation.value;
   if (operation.kind === 'parameter' && operation.scalar) return { slot: operation.slot, dtype };
   throw new TypeError(`a ${operation.kind} node is passed as a plain number`);

@@ -2,7 +2,7 @@
 // it: the norm of each turn of a power iteration, say. A graph that keeps running on new arrays therefore stores them.
 import { type Node, bytesOf } from '../../expr/node.ts';
 import { postOrder } from '../../expr/walk.ts';
-import type { Graph } from '../plan.ts';
+import type { Source } from '../plan.ts';
 import { mostStranded, pinsTooMuch } from './worth.ts';
 
 /** The statistics of rows that are spread back over them, as in softmax. A kernel of their own would cost a pass. */
@@ -19,7 +19,7 @@ function spreadOverRows(order: readonly Node[]): Set<Node> {
 }
 
 /** The places of the passing statistics that rest on much more than their own size of the arrays in some slots. */
-function statisticsOn({ roots, passing }: Graph, changes: (slot: number) => boolean): number[] {
+function statisticsOn({ roots, passing }: Source, changes: (slot: number) => boolean): number[] {
   const order = postOrder(roots);
   const [visible, stored, fused] = [new Set(passing), new Set(roots), spreadOverRows(order)];
   const pinned = new Map<Node, number>();
@@ -39,13 +39,13 @@ function statisticsOn({ roots, passing }: Graph, changes: (slot: number) => bool
 export class PassingStatistics {
   /** The places to store. They are none until enough arrays have come and gone. */
   toStore: readonly number[] = [];
-  private readonly graph: Graph;
+  private readonly graph: Source;
   private watching: boolean;
   private readonly serials: number[] = [];
   private readonly changed = new Set<number>();
   private replacedBytes = 0;
 
-  constructor(graph: Graph) {
+  constructor(graph: Source) {
     this.graph = graph;
     this.watching = statisticsOn(graph, () => true).length > 0;
   }

@@ -4,7 +4,7 @@ import type { Node } from '../../expr/node.ts';
 import { postOrder } from '../../expr/walk.ts';
 import { cutReasons } from '../fusion-rules.ts';
 import { type Group, underReshapes } from '../partition.ts';
-import type { Graph } from '../plan.ts';
+import type { Source } from '../plan.ts';
 import { isWholeCall } from '../primitives/body.ts';
 import type { Step } from '../steps.ts';
 import { isBlownUp } from '../storable.ts';
@@ -19,14 +19,14 @@ export class OneValue {
   readonly homes = new Map<Node, Device>();
   /** The stored nodes whose values go to the user's nodes. */
   private readonly kept = new Set<Node>();
-  private readonly graph: Graph;
+  private readonly graph: Source;
   private readonly visible: ReadonlySet<Node | undefined>;
   /** The reductions that stand for reductions of the user's, whose pins can hold their orders. */
   private readonly pinnable: ReadonlySet<Node | undefined>;
   private readonly chosen: Device;
   private orders: Orders;
 
-  constructor(graph: Graph, chosen: Device) {
+  constructor(graph: Source, chosen: Device) {
     const { passing } = graph;
     this.graph = graph;
     this.visible = new Set(passing);
@@ -92,13 +92,13 @@ export class OneValue {
   }
 
   /**
-   * The visible nodes that no pin can make repeatable: those that a vendor's library computes, and those that rest on sums
+   * The visible nodes that no pin can make repeatable: those that a vendor's library, a loop or a branch computes, and those that rest on sums
    * which the user never wrote, as in a primitive or a reordered chain of products.
    */
   private unrepeatable(steps: readonly Step[]): Node[] {
     const open = new Set(this.orders.byLibrary);
-    for (const { group, launches, device } of steps) {
-      if (group.call && launches.some((launch) => 'library' in launch && launch.library)) open.add(group.call);
+    for (const { group, launches, control, device } of steps) {
+      if (group.call && (control || launches.some((launch) => 'library' in launch && launch.library))) open.add(group.call);
       for (const node of group.members) if (isOrdered(node, device.limits) && !this.pinnable.has(node)) open.add(node);
     }
     const found: Node[] = [];

@@ -15,7 +15,7 @@ import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/
 import { checkOptions } from '../../core/options.ts';
 import { type Shape, checkAxis, checkShape } from '../../core/shape.ts';
 import { Handle } from './handle.ts';
-import { activeTrace } from './trace.ts';
+import { activeRecording } from './trace.ts';
 
 /** One axis or several. A negative one counts from the end. */
 export type Axes = number | readonly number[];
@@ -28,7 +28,7 @@ export interface DTypeOptions<D extends DType = DType> {
 
 /** The way out for one who meant a number and, under `jit`, got a tensor. */
 export function staticHint(): string {
-  return activeTrace ? ' (under jit a number arrives as a tensor, unless { static: [position] } lists it)' : '';
+  return activeRecording ? ' (under jit a number arrives as a tensor, unless { static: [position] } lists it)' : '';
 }
 
 export function refuseTensor(operation: string, what: string, given: unknown): void {

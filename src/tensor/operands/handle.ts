@@ -5,7 +5,7 @@ import { type Node, release, retain } from '../../expr/node.ts';
 import { flushIfDue } from '../../scheduler/index.ts';
 import { viewOfContents } from './contents.ts';
 import { type Pointer, noteChange } from './journal.ts';
-import { type Binding, type Trace, activeTrace } from './trace.ts';
+import { type Binding, Subtrace, type Trace, activeRecording, activeTrace } from './trace.ts';
 import { noteShapeUse, noteValueUse, observers } from './usage.ts';
 
 /** The handles made so far in each open `scope`, innermost last. */
@@ -49,7 +49,7 @@ export class Handle<out D extends DType = DType> {
   }
 
   /** @internal The trace in which it was made. */
-  get madeIn(): Trace | undefined {
+  get madeIn(): Trace | Subtrace | undefined {
     return this.#madeIn;
   }
 
@@ -91,19 +91,21 @@ function checkUsable(operation: string, handle: Handle): void {
       `${operation}: the tensor was disposed, by dispose(), using or the end of a scope: a scope keeps what it returns`,
     );
   }
-  if (handle.node.traced && !(activeTrace && handle.madeIn === activeTrace)) {
+  const { madeIn } = handle;
+  if (handle.node.traced && !(madeIn?.isOpen && madeIn.recording === activeRecording)) {
+    const way = madeIn instanceof Subtrace ? '' : ', or assign it to a tensor made outside';
     throw new LinfuseError(
-      `${operation}: the tensor leaked from a jit function and has no value: return it, or assign it to a tensor made outside`,
+      `${operation}: the tensor leaked from a ${madeIn?.operation ?? 'jit'} function and has no value: return it${way}`,
     );
   }
 }
 
 /** While tracing, the state of a tensor from outside the trace. */
 function bindingOf(operation: string, handle: Handle): Binding | undefined {
-  const known = activeTrace?.bindings.get(handle);
+  const known = activeRecording?.bindings.get(handle);
   if (known) return known;
   checkUsable(operation, handle);
-  return activeTrace && handle.madeIn !== activeTrace ? activeTrace.capture(handle) : undefined;
+  return activeRecording && handle.madeIn?.recording !== activeRecording ? activeRecording.capture(handle) : undefined;
 }
 
 /** What holds a handle's node now. In a trace, an argument's stand-in and the argument itself have the same. */
@@ -127,9 +129,14 @@ export function checkAssignable(operation: string, handle: Handle): void {
         `write to the source with ${write ?? 'x.at(...).assign(value)'}, or take clone() for a tensor of your own`,
     );
   }
+  if (activeTrace instanceof Subtrace && handle.madeIn !== activeTrace) {
+    throw new LinfuseError(
+      `${operation}: a ${activeTrace.operation} function is only traced, and cannot change a tensor from outside: return the new value`,
+    );
+  }
   if (handle.madeIn && handle.madeIn !== activeTrace) {
     throw new LinfuseError(
-      `${operation}: the tensor was made inside a jit function, which would not see the change: make it outside`,
+      `${operation}: the tensor was made inside a ${handle.madeIn.operation} function, which would not see the change: make it outside`,
     );
   }
 }

@@ -19,13 +19,13 @@ import {
 } from '../../core/dtype.ts';
 import { DTypeError, describeValue } from '../../core/errors.ts';
 import { apply, convert, inPrecisionOf } from '../../expr/elementwise.ts';
-import { constant } from '../../expr/leaves.ts';
+import { constant, isUniform } from '../../expr/leaves.ts';
 import { type Node, copyOf, createNode } from '../../expr/node.ts';
 import { isTaped } from '../../expr/tape.ts';
 import { type Data, arrayNode, castData, doesNotFit, fits, isComplexRecord, readData } from './data.ts';
 import { Handle, nodeOf } from './handle.ts';
 import { narrowed } from './narrowing.ts';
-import { type HostNumber, TracedNumber, activeTrace, exampleOf, numberNode } from './trace.ts';
+import { type HostNumber, TracedNumber, activeRecording, exampleOf, numberNode } from './trace.ts';
 
 export type Untyped = HostNumber | Data;
 export type Operand = Node | Untyped;
@@ -54,7 +54,7 @@ export function operandOf(operation: string, given: unknown): Operand {
   if (given instanceof Handle) {
     const node = nodeOf(operation, given);
     return (
-      activeTrace?.numbers.get(node) ??
+      activeRecording?.numbers.get(node) ??
       (node.operation.kind === 'constant' ? plainNumbers.get(node) : undefined) ??
       node
     );
@@ -112,7 +112,7 @@ export function weakLike(result: Node, operands: readonly Operand[]): Node {
 export function typed(node: Node): Node {
   if (!node.weak) return node;
   const copy =
-    node.inputs.length === 0 && !node.value && !isTaped(node)
+    isUniform(node) && !isTaped(node)
       ? copyOf(node, [])
       : createNode({ kind: 'alias' }, node.shape, node.dtype, [node]);
   copy.weak = false;

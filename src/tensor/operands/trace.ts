@@ -44,7 +44,13 @@ export function isInBand(value: number, { whole, low, high }: Band): boolean {
   return whole ? Number.isInteger(value) && value >= low && value < high : !Number.isInteger(value);
 }
 
+/** The run of a function that is traced by itself: under `jit`, or as the body of a primitive. */
 export class Trace {
+  readonly operation = 'jit';
+  readonly recording: Trace = this;
+  readonly positions: readonly Node[] = [];
+  /** Whether its function is still running. */
+  isOpen = true;
   /** One for each slot after the arguments. */
   readonly suppliers: Supplier[] = [];
   readonly bindings = new Map<Handle, Binding>();
@@ -95,16 +101,36 @@ export class Trace {
   }
 }
 
-/** The trace being recorded. An inner `jit` is inlined, and only a primitive's body is traced inside another. */
-export let activeTrace: Trace | undefined;
+/**
+ * The run of the body of a loop, a branch or a batch. It sees the tensors around it as they are, and may not change them. Under
+ * `jit`, that trace takes what the body reaches outside both.
+ */
+export class Subtrace {
+  readonly operation: string;
+  readonly recording = activeRecording;
+  /** The number of the turn or the lane, for this body and for each around it that has one. */
+  readonly positions: readonly Node[];
+  isOpen = true;
 
-export function record<T>(trace: Trace, run: () => T): T {
+  constructor(operation: string, position: Node | undefined) {
+    this.operation = operation;
+    this.positions = [...(activeTrace?.positions ?? []), ...(position ? [position] : [])];
+  }
+}
+
+/** The innermost trace. While there is one, nothing is evaluated unasked, and an inner `jit` is inlined. */
+export let activeTrace: Trace | Subtrace | undefined;
+/** The trace that takes the numbers and the outside tensors of the innermost one, if any does. */
+export let activeRecording: Trace | undefined;
+
+export function record<T>(trace: Trace | Subtrace, run: () => T): T {
   const outer = activeTrace;
-  activeTrace = trace;
+  [activeTrace, activeRecording] = [trace, trace.recording];
   try {
     return run();
   } finally {
-    activeTrace = outer;
+    trace.isOpen = false;
+    [activeTrace, activeRecording] = [outer, outer?.recording];
   }
 }
 
@@ -115,8 +141,8 @@ function valuesIn(slots: readonly SlotValue[], numbers: readonly HostNumber[]): 
 /** A function of numbers, computed now, or at each call if one of them is traced. */
 export function derive(numbers: readonly HostNumber[], compute: (...values: number[]) => number): HostNumber {
   const value = compute(...numbers.map((number) => (typeof number === 'number' ? number : number.example)));
-  if (!activeTrace || numbers.every((number) => typeof number === 'number')) return value;
-  const slot = activeTrace.addSlot((earlier) => compute(...valuesIn(earlier, numbers)));
+  if (!activeRecording || numbers.every((number) => typeof number === 'number')) return value;
+  const slot = activeRecording.addSlot((earlier) => compute(...valuesIn(earlier, numbers)));
   return new TracedNumber(slot, value);
 }
 
@@ -127,8 +153,8 @@ export function deriveArray(
   dtype: DType,
   compute: (...values: number[]) => Node,
 ): Node {
-  if (!activeTrace || numbers.every((number) => typeof number === 'number')) return compute(...valuesIn([], numbers));
-  const slot = activeTrace.addSlot((earlier) => compute(...valuesIn(earlier, numbers)));
+  if (!activeRecording || numbers.every((number) => typeof number === 'number')) return compute(...valuesIn([], numbers));
+  const slot = activeRecording.addSlot((earlier) => compute(...valuesIn(earlier, numbers)));
   return arrayParameter(slot, shape, dtype);
 }
 
@@ -139,9 +165,9 @@ export function deriveArray(
 export function exampleOf(number: HostNumber, dtype?: DType): number {
   if (typeof number === 'number') return number;
   const { slot, example } = number;
-  const { low = -Infinity, high = Infinity } = activeTrace?.bands.get(slot) ?? {};
+  const { low = -Infinity, high = Infinity } = activeRecording?.bands.get(slot) ?? {};
   const edges = dtype ? [0, rangeOf(dtype)[0], rangeOf(dtype)[1] + 1] : [0];
-  activeTrace?.bands.set(slot, {
+  activeRecording?.bands.set(slot, {
     whole: Number.isInteger(example),
     low: Math.max(low, ...edges.filter((edge) => edge <= example)),
     high: Math.min(high, ...edges.filter((edge) => edge > example)),

@@ -35,7 +35,7 @@ import {
   typed,
   weakLike,
 } from '../operands/operand.ts';
-import { type HostNumber, activeTrace, derive, exampleOf, numberNode } from '../operands/trace.ts';
+import { type HostNumber, activeRecording, derive, exampleOf, numberNode } from '../operands/trace.ts';
 import { applyNotingRoots } from './squared-roots.ts';
 
 function flooredRemainder(a: number, b: number): number {
@@ -63,12 +63,12 @@ function onHost(name: OperatorName, numbers: readonly HostNumber[]): Node | unde
   if (!compute) return undefined;
   const result = derive(numbers, compute);
   if (operators[name].predicate) return numberNode(result, 'bool');
-  return typeof result === 'number' ? plainNumberNode(result) : activeTrace?.untypedNode(result);
+  return typeof result === 'number' ? plainNumberNode(result) : activeRecording?.untypedNode(result);
 }
 
 /** Under `jit`, the host also computes the two values of a mask's arithmetic with numbers, such as `mask.div(share)`. */
 function choiceOnHost(name: OperatorName, operands: readonly Operand[], dtype: DType): Node | undefined {
-  if (!activeTrace || dtype !== defaultFloat || operators[name].predicate || operators[name].conditional)
+  if (!activeRecording || dtype !== defaultFloat || operators[name].predicate || operators[name].conditional)
     return undefined;
   const [mask, ...others] = operands.filter((operand) => !isHostNumber(operand));
   const compute = mask && others.length === 0 && isNode(mask) && isBool(mask.dtype) && onNumbers(name);

@@ -9,7 +9,7 @@ import { evaluate, isReadable, read } from '../../scheduler/index.ts';
 import { roomUnasked } from '../../scheduler/storable.ts';
 import { arrayNode } from '../operands/data.ts';
 import { type Handle, nodeOf } from '../operands/handle.ts';
-import { activeTrace } from '../operands/trace.ts';
+import { activeRecording } from '../operands/trace.ts';
 import { gatherAxis } from './gathers.ts';
 import { checkHasValue } from './reading.ts';
 
@@ -73,7 +73,8 @@ export function inspect(x: Handle): string {
   const { node } = x;
   const without = (reason: string): string => describeArray(node.shape, node.dtype, `<${reason}>`);
   if (x.disposed) return without('disposed');
-  if (node.traced || (activeTrace && x.madeIn !== activeTrace)) return without('traced by jit');
+  if (node.traced || (activeRecording && x.madeIn?.recording !== activeRecording))
+    return without(`traced by ${(node.traced && x.madeIn?.operation) || 'jit'}`);
   try {
     return textOf(node, without('not readable yet: await toHost() first'));
   } catch (thrown) {

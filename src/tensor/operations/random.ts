@@ -21,10 +21,10 @@ import { threefry } from '../../expr/threefry.ts';
 import { reshape } from '../../expr/views.ts';
 import { allocate, arrayNode } from '../operands/data.ts';
 import { hostNumberArgument } from '../operands/operand.ts';
-import { type HostNumber, TracedNumber, activeTrace, derive, deriveArray, numberNode } from '../operands/trace.ts';
+import { type HostNumber, TracedNumber, activeRecording, activeTrace, derive, deriveArray, numberNode } from '../operands/trace.ts';
 
-/** What a draw is a function of. */
-export type Source = readonly [seed: HostNumber, stream: HostNumber];
+/** What a draw is a function of. One with no seed also depends on the turn of each loop around it, and on its lane in a batch. */
+export type Source = readonly [seed: HostNumber, stream: HostNumber, positions: readonly Node[]];
 
 let globalSeed: number | undefined;
 let drawsMade = 0;
@@ -43,7 +43,7 @@ function checkSeed(operation: string, what: string, value: unknown): number {
 export function setSeed(seed: unknown): void {
   if (activeTrace) {
     throw new LinfuseError(
-      'random.seed: inside jit it would run only once: call it outside, or give the draw a { seed }',
+      `random.seed: inside ${activeTrace.operation} it would run only once: call it outside, or give the draw a { seed }`,
     );
   }
   globalSeed = checkSeed('random.seed', 'the seed', seed);
@@ -56,7 +56,7 @@ export function skipDraws(count: number): void {
 
 /** Gives a function that takes back the draws with no seed that are made from now on. */
 export function markDraws(): () => void {
-  const [trace, traced, made] = [activeTrace, activeTrace?.draws ?? 0, drawsMade];
+  const [trace, traced, made] = [activeRecording, activeRecording?.draws ?? 0, drawsMade];
   return () => {
     if (trace) trace.draws = traced;
     else drawsMade = made;
@@ -84,10 +84,10 @@ function seedOfDraw(draw: number): number {
 }
 
 function freshSeed(): HostNumber {
-  if (!activeTrace) return seedOfDraw(drawsMade++);
-  const offset = activeTrace.draws++;
+  if (!activeRecording) return seedOfDraw(drawsMade++);
+  const offset = activeRecording.draws++;
   const seed = (): number => seedOfDraw(drawsMade + offset);
-  return new TracedNumber(activeTrace.addSlot(seed), seed());
+  return new TracedNumber(activeRecording.addSlot(seed), seed());
 }
 
 /** With no seed this uses up a draw, so it comes after the other checks. */
@@ -95,7 +95,8 @@ export function sourceOf(operation: string, seed: unknown, stream: unknown = 0):
   const checked = (what: string, given: unknown): HostNumber =>
     derive([hostNumberArgument(operation, what, given)], (value) => checkSeed(operation, what, value));
   const checkedStream = checked('stream', stream);
-  return [seed === undefined ? freshSeed() : checked('seed', seed), checkedStream];
+  if (seed !== undefined) return [checked('seed', seed), checkedStream, []];
+  return [freshSeed(), checkedStream, activeTrace?.positions ?? []];
 }
 
 /** An element may need several random words, and each has a key of its own. */
@@ -106,14 +107,18 @@ function keyOf(seed: number, stream: number, word: number): [number, number] {
 const uint = (value: number): Node => constant(value, 'uint32');
 
 /** The counter has 32 bits, so each further lap of it has a key of its own. */
-function keyNodes(source: Source, word: number, lap: number): Node[] {
+function keyNodes([ownSeed, ownStream, positions]: Source, word: number, lap: number): Node[] {
   const inLap = (key: [number, number]): [number, number] => (lap === 0 ? key : threefry(lap, 0, ...key));
-  return [0, 1].map((half) =>
+  const first = [0, 1].map((half) =>
     numberNode(
-      derive(source, (seed, stream) => inLap(keyOf(seed, stream, word))[half]),
+      derive([ownSeed, ownStream], (seed, stream) => inLap(keyOf(seed, stream, word))[half]),
       'uint32',
     ),
   );
+  return positions.reduce((key, position) => {
+    const counter = convert(position, 'uint32');
+    return [counter, apply('bitXor', counter, uint(2 ** 31))].map((own) => apply('randomBits', own, ...key));
+  }, first);
 }
 
 function randomWords(source: Source, shape: Shape, word: number): Node {
@@ -249,8 +254,13 @@ export function integers(shape: Shape, bounds: readonly HostNumber[], dtype: DTy
 }
 
 /** Fisher and Yates's shuffle, on the host. */
-export function permutation(length: number, source: Source): Node {
-  return deriveArray(source, [length], 'int32', (seed, stream) => {
+export function permutation(length: number, [ownSeed, ownStream, positions]: Source): Node {
+  if (positions.length > 0) {
+    throw new LinfuseError(
+      `random.permutation: the host would make it only once for all of a ${activeTrace?.operation}: use random.uniform([n]).argsort()`,
+    );
+  }
+  return deriveArray([ownSeed, ownStream], [length], 'int32', (seed, stream) => {
     const [key0, key1] = keyOf(seed, stream, 0);
     const data = allocate('random.permutation', 'int32', length);
     for (let i = 0; i < length; i++) {

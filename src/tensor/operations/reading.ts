@@ -13,6 +13,7 @@ import { isTypedArray } from '../operands/data.ts';
 import { type Handle, nodeOf } from '../operands/handle.ts';
 import { handlesIn, isRecord } from '../operands/structure.ts';
 import { narrowed } from '../operands/narrowing.ts';
+import { Subtrace, activeTrace } from '../operands/trace.ts';
 import type { Nested, TypedArray } from '../operands/types.ts';
 import { checkIndex } from './indexing.ts';
 
@@ -41,6 +42,12 @@ export function checkHasValue(operation: string, node: Node): Node {
 
 function checkNotTraced(operation: string, node: Node): Node {
   if (!node.traced) return node;
+  if (activeTrace instanceof Subtrace) {
+    throw new LinfuseError(
+      `${operation}: inside ${activeTrace.operation}, the arguments and whatever depends on them have no value yet: ` +
+        'return the tensor and read it outside, or choose with where or cond',
+    );
+  }
   throw new LinfuseError(
     `${operation}: inside jit, an argument, a tensor from outside and whatever depends on them have no value yet: ` +
       `return the tensor and read it outside, or choose with where${staticHint()}`,

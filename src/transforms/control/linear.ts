@@ -1,0 +1,61 @@
+// The derivatives of a graph, on given arguments.
+import { isInexact } from '../../core/dtype.ts';
+import { type Graph, instantiate } from '../../expr/graph.ts';
+import { type Node, retain } from '../../expr/node.ts';
+import { Tape, isDetaching } from '../../expr/tape.ts';
+import { forward } from '../forward.ts';
+import { reverse } from '../reverse.ts';
+
+/** Undefined stands for zero. */
+export type Changes = readonly (Node | undefined)[];
+
+export function passesDerivatives({ operation, dtype }: Node): boolean {
+  return (isInexact(dtype) || operation.kind === 'call') && !isDetaching(operation);
+}
+
+export function chosen<T>(items: readonly T[], flags: readonly unknown[]): T[] {
+  return items.filter((_, i) => flags[i]);
+}
+
+/** The inverse of `chosen`. */
+export function spread<T>(items: readonly T[], flags: readonly unknown[]): (T | undefined)[] {
+  let next = 0;
+  return flags.map((flag) => (flag ? items[next++] : undefined));
+}
+
+function onTape<T>(
+  graph: Graph,
+  args: readonly Node[],
+  varies: readonly unknown[],
+  use: (tape: Tape, variables: Node[], roots: Node[]) => T,
+): T {
+  const tape = new Tape();
+  try {
+    const given = args.map((argument, slot) => (varies[slot] ? tape.variable(argument) : argument));
+    const roots = tape.record(() => instantiate(graph, given)).map(retain);
+    return use(tape, chosen(given, varies), roots);
+  } finally {
+    tape.close();
+  }
+}
+
+/** A cotangent for each argument that is `wanted`. It computes the graph again. */
+export function pullBack(graph: Graph, args: readonly Node[], cotangents: Changes, wanted: readonly boolean[]): Node[] {
+  return onTape(graph, args, wanted, (tape, variables, roots) => {
+    const seeds = roots.flatMap((root, i) => (cotangents[i] ? [[root, cotangents[i]] as const] : []));
+    return reverse(tape, seeds, variables, retain);
+  });
+}
+
+/** The roots, and a tangent for each that is `wanted`. */
+export function pushForward(
+  graph: Graph,
+  args: readonly Node[],
+  tangents: Changes,
+  wanted: readonly boolean[],
+): [roots: Node[], tangents: Node[]] {
+  return onTape(graph, args, tangents, (tape, variables, roots) => {
+    const seeds = chosen(tangents, tangents).map((tangent, i) => [variables[i], tangent as Node] as const);
+    return [roots, forward(tape, seeds, chosen(roots, wanted), retain)];
+  });
+}

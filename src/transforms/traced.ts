@@ -1,0 +1,66 @@
+// A user's function as a graph, with the arrays and records of its result, and the checks of the indices that it uses.
+import { LinfuseError } from '../core/errors.ts';
+import { type Graph, instantiate } from '../expr/graph.ts';
+import { type IndexCheck, type IndexChecks, indexCheck, joinChecks, withChecks } from '../expr/index-checks.ts';
+import { type Node, nextSerial } from '../expr/node.ts';
+import { runSynchronously } from '../tensor/operands/checks.ts';
+import { type ParameterType, traceGraphs } from '../tensor/subgraph.ts';
+import { Tensor } from '../tensor/tensor.ts';
+
+export interface Traced {
+  /** Its roots are the results, and then the fault of each check. */
+  readonly graph: Graph;
+  readonly captured: readonly Node[];
+  readonly results: readonly ParameterType[];
+  /** Those that each run of the graph makes. */
+  readonly checks: readonly Omit<IndexCheck, 'fault'>[];
+  /** Those of the tensors that the function reached by itself. */
+  readonly inherited: IndexChecks | undefined;
+}
+
+/** Calls a function of the user's, which must give something, and at once. */
+export function callSynchronously(operation: string, fn: unknown, args: readonly unknown[], receiver?: unknown): unknown {
+  const callback = fn as (...given: unknown[]) => unknown;
+  const result = runSynchronously(operation, callback, () => Reflect.apply(callback, receiver, args));
+  if (result === undefined) throw new LinfuseError(`${operation}: the function returns nothing`);
+  return result;
+}
+
+/** `counted` is as for `traceGraphs`. */
+export function traceFunction(
+  operation: string,
+  types: readonly ParameterType[],
+  run: (parameters: Tensor[]) => readonly Node[],
+  counted: boolean = false,
+): Traced {
+  const start = nextSerial();
+  let [results, own, others]: [readonly Node[], IndexCheck[], IndexCheck[]] = [[], [], []];
+  const build = (parameters: readonly Node[]): Node[] => {
+    results = run(parameters.map((node) => new Tensor(node)));
+    const open = [...new Set(results.flatMap(({ checks = [] }) => checks))].filter(({ fault }) => fault);
+    own = open.filter(({ fault }) => (fault as Node).serial >= start);
+    others = open.filter((check) => !own.includes(check));
+    return [...results, ...own.map(({ fault }) => fault as Node)];
+  };
+  const { graphs, captured } = traceGraphs(operation, types, [build], counted);
+  return {
+    graph: graphs[0],
+    captured,
+    results: results.map(({ shape, dtype, weak }) => ({ shape, dtype, weak })),
+    checks: own.map((check) => ({ ...check, fault: undefined })),
+    inherited: others.length > 0 ? others : undefined,
+  };
+}
+
+/** The results and the faults of one run. */
+export function runOn({ graph, captured, results }: Traced, args: readonly Node[]): [results: Node[], faults: Node[]] {
+  const roots = instantiate(graph, [...args, ...captured]);
+  return [roots.slice(0, results.length), roots.slice(results.length)];
+}
+
+/** Tensors for some results, which raise if any of the `faults`, one for each check of the functions, is not 0. */
+export function checkedTensors(functions: readonly Traced[], results: readonly Node[], faults: readonly Node[]): Tensor[] {
+  const made = functions.flatMap(({ checks }) => checks).map((about, i) => indexCheck(about, withChecks(faults[i], [])));
+  const all = functions.reduce((list, { inherited }) => joinChecks(list, inherited), made.length > 0 ? made : undefined as IndexChecks | undefined);
+  return results.map((result) => new Tensor(withChecks(result, all)));
+}
