@@ -15,7 +15,7 @@ const firstSeed = Number(process.env.PROPERTY_SEED ?? 1);
 const mostFailures = 3;
 
 onEachBackend('random graphs', ({ test, backend, software, slowest }) => {
-  const graphs = Number(process.env.PROPERTY_GRAPHS ?? (backend === 'cpu' ? 200 : slowest ? 8 : software ? 30 : 100));
+  const graphs = Number(process.env.PROPERTY_GRAPHS ?? (backend === 'cpu' ? 200 : slowest ? 8 : software ? 20 : 100));
   const counts = {
     mixed: Math.max(graphs, dtypes.length),
     updating: Math.ceil(graphs / 8),

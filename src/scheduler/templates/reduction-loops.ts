@@ -1,4 +1,5 @@
 // The loops of reductions, wherever in a kernel they stand.
+import { type DeviceLimits, emulates } from '../../backends/device.ts';
 import { countUpTo } from '../../core/counts.ts';
 import { type DType, bytesPerRegister, isBool, isInexact, partOf } from '../../core/dtype.ts';
 import type { Value } from '../../kernel/value.ts';
@@ -131,7 +132,8 @@ export function innermostLoop(
 }
 
 /** Whether the loop of a group is light enough to be unrolled. */
-function isSimple(group: readonly ReduceTerm[]): boolean {
+function isSimple(group: readonly ReduceTerm[], limits: DeviceLimits): boolean {
+  if (limits.emulated && termsUnder(group).some(({ dtype }) => emulates(limits, dtype))) return false;
   const light = workOf(group.flatMap((term) => term.operands).filter((term) => term.height === 0)) <= 64;
   return light && group.every((term) => nestedReductions(term).length === 0);
 }
@@ -192,7 +194,7 @@ class ReductionLoops implements Totalling {
 
     const lanes = across && !abreast ? 1 : along.lanes;
     const threads = team?.size ?? 1;
-    const simple = isSimple(group);
+    const simple = isSimple(group, limits);
     const fits = form.share?.axis !== along.axis && along.axis.extent <= threads * lanes * style.writtenOut;
     this.loopless = !forced && !needed && fits && (simple || team !== undefined);
     const maySkip = limits.model === 'scatter' && !style.onElement && !abreast && !this.loopless;
