@@ -9,7 +9,9 @@ import { broadcast } from './views.ts';
 
 const overNothing: Partial<Record<Reducer, number>> = { sum: 0, prod: 1, any: 0, all: 1 };
 
-const shortestTiledSide = 4;
+/** Up to this side, or so many multiplications, taking complex factors apart costs more than real products save. */
+const longestThinSide = 8;
+const largestSmallProduct = 2 ** 15;
 
 export function findsPosition(reducer: Reducer): boolean {
   return reducer === 'argmin' || reducer === 'argmax';
@@ -79,9 +81,10 @@ export function matmul(a: Node, b: Node): Node {
   const shape = checkLimits('matmul', [...batch, rows, columns]);
   if (depth === 0 || sizeOf(shape) === 0) return constant(0, dtype, shape);
   if (depth === 1) return apply('mul', a, b);
-  // Tiles are tuned for real numbers, and vendors' routines are called for those. A thin product only reads memory.
-  const isThin = Math.min(rows, columns) < shortestTiledSide && isComplex(a.dtype) && isComplex(b.dtype);
-  if (isComplex(dtype) && !isThin) return bilinear(matmul, inPrecisionOf(a, dtype), inPrecisionOf(b, dtype));
+  // Tiles are tuned for real numbers, and vendors' routines are called for those.
+  const isLight = Math.min(rows, columns) <= longestThinSide || rows * columns * depth <= largestSmallProduct;
+  const staysWhole = isLight && isComplex(a.dtype) && isComplex(b.dtype);
+  if (isComplex(dtype) && !staysWhole) return bilinear(matmul, inPrecisionOf(a, dtype), inPrecisionOf(b, dtype));
   const left = broadcast('matmul', convert(a, dtype), [...batch, rows, depth]);
   const right = broadcast('matmul', convert(b, dtype), [...batch, depth, columns]);
   return createNode({ kind: 'matmul' }, shape, dtype, [left, right]);

@@ -1,8 +1,15 @@
 // Random programs. Every statement is valid by construction, so anything that one throws is a fault.
 import type { DType } from '../../src/core/dtype.ts';
 import { type Shape, sizeOf } from '../../src/core/shape.ts';
-import { endsOf, integerTypes, isComplexType, isFloatType, isInexactType } from '../support/reference-types.ts';
-import { isIntegerType, isSignedType, widthOf } from '../support/reference-types.ts';
+import {
+  complexTypes,
+  endsOf,
+  integerTypes,
+  isComplexType,
+  isFloatType,
+  isInexactType,
+} from '../support/reference-types.ts';
+import { isIntegerType, isSignedType, partTypeOf, widthOf } from '../support/reference-types.ts';
 import { Draft, type Operand, allTypes, converted, numeric } from './draft.ts';
 import { addPrimitive, addTraced } from './primitives.ts';
 
@@ -79,15 +86,16 @@ const bits: Recipe = (draft, x) => {
   return `${x}.${name}(${counts ? `${numeric(draft.operand(dtype, x.shape))}.mul(9).mod(70)` : partner(draft, x, dtype)})`;
 };
 
+function unaryCall(draft: Draft, x: Operand): string {
+  const isReal = !isComplexType(x.dtype);
+  return draft.chance(isReal ? 0.6 : 0.3)
+    ? `${numeric(x)}.${draft.pick(isReal ? [...plainUnary, ...realUnary] : plainUnary)}()`
+    : `${draft.inexact(x)}.${draft.pick(isReal ? [...functions, ...realFunctions] : functions)}()`;
+}
+
 const elementwise: Recipe[] = [
+  unaryCall,
   (draft, x) => {
-    const isReal = !isComplexType(x.dtype);
-    return draft.chance(isReal ? 0.6 : 0.4)
-      ? `${numeric(x)}.${draft.pick(isReal ? [...plainUnary, ...realUnary] : plainUnary)}()`
-      : `${draft.inexact(x)}.${draft.pick(isReal ? [...functions, ...realFunctions] : functions)}()`;
-  },
-  (draft, x) => {
-    if (isComplexType(x.dtype)) return `${x}.${draft.pick(functions)}()`;
     const y = draft.floating(x);
     return draft.dtypes.some(isComplexType) ? `lf.complex(${draft.shuffle([y, realPartner(draft, y)])})` : undefined;
   },
@@ -325,9 +333,11 @@ interface Outline {
   readonly to: number;
   /** The share of steps that are primitives. */
   readonly primitives?: number;
+  /** The share of steps that are functions of one operand. */
+  readonly unary?: number;
 }
 
-export type Style = 'mixed' | 'updating' | 'primitives' | 'integers' | 'long';
+export type Style = 'mixed' | 'updating' | 'primitives' | 'integers' | 'complex' | 'long';
 
 export const styles: Record<Style, (draft: Draft) => Outline> = {
   mixed: (draft: Draft) => {
@@ -347,6 +357,13 @@ export const styles: Record<Style, (draft: Draft) => Outline> = {
     draft.define(`${draft.source(dtype, shape)}.astype('${long}')`);
     return { dtype: long, shape, steps: draft.integer(5, 14), from: 0.26, to: 1 };
   },
+  /** Few elements, so that mostly none lies on a branch cut, and many functions. */
+  complex: (draft: Draft) => {
+    const dtype = draft.pick(complexTypes);
+    draft.dtypes = [dtype, dtype, dtype, draft.pick(complexTypes), partTypeOf(dtype), draft.pick(allTypes)];
+    const shape = draft.chance(0.8) ? smallShape(draft).slice(0, 2) : [draft.pick([9, 33, 40]), draft.pick([17, 36])];
+    return { shape, steps: draft.integer(4, 12), from: 0.05, to: 1, primitives: 0.15, unary: 0.3 };
+  },
   /** A third of the steps are primitives, and some are earlier steps again, under `jit` or `grad`. */
   primitives: (draft: Draft) => ({ ...styles.mixed(draft), primitives: 0.35 }),
   /** Nothing is evaluated by hand, so the pending graph grows until it is flushed. */
@@ -355,10 +372,11 @@ export const styles: Record<Style, (draft: Draft) => Outline> = {
 
 export function generate(seed: number, style: Style): Draft {
   const draft = new Draft(seed);
-  const { dtype, shape, steps, from, to, primitives } = styles[style](draft);
+  const { dtype, shape, steps, from, to, primitives, unary } = styles[style](draft);
   draft.operand(dtype ?? draft.dtypes[0], shape);
   for (let i = 0; i < steps; i++) {
-    if (primitives && draft.chance(primitives)) addPrimitive(draft);
+    if (unary && draft.chance(unary)) draft.define(unaryCall(draft, draft.recent()));
+    else if (primitives && draft.chance(primitives)) addPrimitive(draft);
     else step(draft, from + (to - from) * draft.random());
     if (primitives && draft.chance(primitives / 2)) addTraced(draft);
   }

@@ -1,6 +1,6 @@
 // Many random programs, shared among processes:
 //
-//   npm run graphs -- --backend cpu --count 100000 [--exact] [--from 1] [--jobs 16] [--seconds 550] [--log FILE]
+//   npm run graphs -- --backend cpu --count 100000 [--exact | --style complex] [--from 1] [--jobs 16] [--seconds 550] [--log FILE]
 //
 // The log gets a line for each seed, and a run with the same log skips the seeds that passed. A process that dies or
 // hangs fails its seed, and another takes its place. It runs as a bundle, which is twice as fast as under tsx.
@@ -14,7 +14,7 @@ import type { BackendName } from '../../src/database/identity.ts';
 import { useDevice } from '../../src/index.ts';
 import { checkSeed } from './check.ts';
 import { checkExactSeed } from './exact.ts';
-import type { Style } from './generate.ts';
+import { type Style, styles } from './generate.ts';
 
 interface Outcome {
   readonly seed: number;
@@ -23,9 +23,20 @@ interface Outcome {
 
 const text = { type: 'string' } as const;
 const { values } = parseArgs({
-  options: { backend: text, count: text, from: text, jobs: text, seconds: text, log: text, exact: { type: 'boolean' } },
+  options: {
+    backend: text,
+    count: text,
+    from: text,
+    jobs: text,
+    seconds: text,
+    log: text,
+    style: text,
+    exact: { type: 'boolean' },
+  },
 });
 const backend = (values.backend ?? 'cpu') as BackendName;
+if (values.style && !Object.hasOwn(styles, values.style))
+  throw new Error(`--style is one of ${Object.keys(styles).join(', ')}`);
 const mostMillisecondsOfASeed = 600_000;
 
 function wholeOption(name: Exclude<keyof typeof values, 'exact'>, usual: number): number {
@@ -36,15 +47,10 @@ function wholeOption(name: Exclude<keyof typeof values, 'exact'>, usual: number)
 
 function styleOf(seed: number): Style | 'exact' {
   if (values.exact) return 'exact';
-  return seed % 200 === 0
-    ? 'long'
-    : seed % 2 === 1
-      ? 'primitives'
-      : seed % 16 === 2
-        ? 'updating'
-        : seed % 8 === 4
-          ? 'integers'
-          : 'mixed';
+  if (values.style) return values.style as Style;
+  if (seed % 200 === 0) return 'long';
+  if (seed % 2 === 1) return 'primitives';
+  return seed % 16 === 2 ? 'updating' : seed % 16 === 6 ? 'complex' : seed % 8 === 4 ? 'integers' : 'mixed';
 }
 
 async function serve(send: (message: Outcome | 'ready') => void): Promise<void> {
@@ -76,7 +82,7 @@ async function runShare(next: () => number | undefined, report: (outcome: Outcom
   let child: ChildProcess | undefined;
   for (let seed = next(); seed !== undefined; seed = next()) {
     if (!child) {
-      child = fork(fileURLToPath(import.meta.url), ['--backend', backend, ...(values.exact ? ['--exact'] : [])]);
+      child = fork(fileURLToPath(import.meta.url), process.argv.slice(2));
       if ((await answerOf(child)).ending) throw new Error(`${backend} could not be opened`);
     }
     child.send(seed);

@@ -22,6 +22,25 @@ onEachBackend('complex tensors', ({ test, backend, slowest }) => {
     }
   });
 
+  test('a matrix product is exact on whole numbers, as one complex product and as four real ones', async () => {
+    const matrix = (rows: number, columns: number): lf.ComplexNumber[][] =>
+      Array.from({ length: rows }, (_, i) =>
+        Array.from({ length: columns }, (__, j) => ({ re: ((i * j) % 7) - 3, im: ((i + j * j) % 5) - 2 })),
+      );
+    for (const columns of slowest ? [33] : [1, 8, 17, 33]) {
+      const [a, b] = [matrix(36, 40), matrix(40, columns)];
+      const term = (z: lf.ComplexNumber, w: lf.ComplexNumber, sum: lf.ComplexNumber): lf.ComplexNumber => ({
+        re: sum.re + z.re * w.re - z.im * w.im,
+        im: sum.im + z.re * w.im + z.im * w.re,
+      });
+      const expected = a.map((row) =>
+        b[0].map((_, j) => row.reduce((sum, z, k) => term(z, b[k][j], sum), { re: 0, im: 0 })),
+      );
+      const product = await lf.tensor(a).matmul(lf.tensor(b)).toHost();
+      assert.equal([product.dtype, product.toArray()], ['complex64', expected]);
+    }
+  });
+
   test('division and abs do not overflow or vanish on the way', async () => {
     const sizes = [1e30, 1e-30, 6e37, 1, 1, 1, 1, 1];
     const scaled = (re: number, im: number) =>

@@ -145,7 +145,8 @@ export class Lowering {
   }
 
   tuning<Template extends TemplateName>(template: Template, nest: Nest): TuningOf<Template> {
-    const all = termsUnder(rootsOf(nest));
+    // A product's time goes into its sum, whatever type its epilogue has.
+    const all = termsUnder(template === 'matmul' ? outerReductions(rootsOf(nest)) : rootsOf(nest));
     const types = new Set(all.map(({ dtype }) => tunedTypeOf(dtype)));
     const dtype = (['float64', 'float32'] as const).find((float) => types.has(float));
     const longest = Math.max(1, ...outerReductions(rootsOf(nest)).map(({ form }) => lengthOf(form)));
