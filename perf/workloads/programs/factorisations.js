@@ -121,10 +121,10 @@ export const durbin = program({
   name: 'durbin',
   sizes: { gpu: 500, cpu: 4000, tiny: 8 },
   inputs: (n) => [[n]],
-  // The correlations fall fast enough to make a positive definite matrix.
+  // The correlations fall fast enough to make the matrix diagonally dominant.
   setup:
     (lf, { size }) =>
-    (noise) => [noise.div(lf.arange(size).add(5))],
+    (noise) => [noise.div(lf.arange(size).add(3).square())],
   linfuse:
     (lf, { size }) =>
     (r) => {
@@ -143,7 +143,7 @@ export const durbin = program({
     },
   python: `
     def setup(noise):
-        return [noise / (arange(size) + 5)]
+        return [noise / (arange(size) + 3) ** 2]
 
     def sliced(r):
         y = xp.zeros_like(r)

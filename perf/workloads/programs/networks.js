@@ -52,7 +52,7 @@ const [heads, headWidth] = [8, 64];
 export const attention = program({
   name: 'attention',
   dtype: 'float32',
-  sizes: { gpu: 4096, cpu: 900, tiny: 10 },
+  sizes: { gpu: 4096, cpu: 640, tiny: 10 },
   inputs: (length) => Array.from({ length: 3 }, () => input([2, heads, length, headWidth], -2, 4)),
   linfuse:
     (lf, { size }) =>
