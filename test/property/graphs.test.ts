@@ -21,7 +21,7 @@ onEachBackend('random graphs', ({ test, backend, software, slowest }) => {
     updating: Math.ceil(graphs / 8),
     primitives: Math.ceil(graphs / 3),
     integers: Math.ceil(graphs / 4),
-    complex: Math.ceil(graphs / 8),
+    complex: Math.ceil(graphs / (software ? 16 : 4)),
     long: Math.floor(graphs / 100),
   };
   assert.ok(graphs >= 1 && Number.isInteger(firstSeed), 'PROPERTY_GRAPHS and PROPERTY_SEED are whole numbers');

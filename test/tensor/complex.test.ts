@@ -173,6 +173,8 @@ test('bad arguments name the operation', () => {
   refuses(() => complex([1, 2]).div(complex([1, 2, 3])), lf.ShapeError, /^div: \[2\] and \[3\]/);
   refuses(() => complex(1).add('2' as never), lf.DTypeError, /^add: /);
   refuses(() => complex(1).astype('int32' as never), lf.DTypeError, /^astype: /);
+  const list = [{ re: 1, im: 2 }];
+  refuses(() => lf.jit((z: typeof list) => lf.sum(z))(list), lf.DTypeError, /^sum: under jit.*pass tensor\(array\)/);
   refuses(() => Number(complex(1)), lf.DTypeError, /not a number/);
   refuses(() => complex(1).astype('float64'), lf.DTypeError, /would drop the imaginary parts/);
   refuses(() => complex(1).re.assign(2), lf.LinfuseError, /\.re/);

@@ -95,6 +95,11 @@ function badElement(operation: string, value: unknown, path: readonly number[]):
       `${operation}: ${parts ? 'it takes real values' : 're and im are numbers'}, not ${describeValue(value)}${place}`,
     );
   }
+  if (isComplexRecord(value) && value.re instanceof Handle && path.length > 0) {
+    return new DTypeError(
+      `${operation}: under jit, an array of { re, im } arrives as records of tensors: pass tensor(array)`,
+    );
+  }
   if (hasOverloads(value)) {
     return new DTypeError(
       `${operation}: it is not supported on shards here: put the sharded operand first and call its method, ` +
