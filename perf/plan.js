@@ -2,7 +2,7 @@
 import { ceilingOf, ceilings } from './ceilings.js';
 import { sizeOf } from './inputs.js';
 import { isGpu, isNvidia, peersFor } from './peers.js';
-import { counts, targetsOn } from './targets.js';
+import { aCopy, counts, targetsOn } from './targets.js';
 
 export function sizeOn({ sizes }, device, tiny) {
   return tiny ? sizes.tiny : isGpu(device) ? (sizes[device.backend] ?? sizes.gpu) : sizes.cpu;
@@ -16,9 +16,11 @@ function sweptSizes(workload, usual, tiny) {
   return [...new Set(sizes.filter((size) => size >= workload.sizes.tiny))].reverse();
 }
 
-/** PyTorch is loaded anyway where it compiles, so it also runs eagerly there. */
+/** PyTorch is loaded anyway where it compiles or times the copy, so it also runs eagerly there. */
 const bearsOn = (targets, { name }) =>
-  targets.some((one) => counts(name, one) || (name === 'torch' && counts('torch-compile', one)));
+  targets.some(
+    (one) => counts(name, one) || (name === 'torch' && (counts('torch-compile', one) || one.over === aCopy)),
+  );
 
 function contestsOf(workload, device, options) {
   const targets = targetsOn(workload, device);
