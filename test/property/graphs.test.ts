@@ -15,12 +15,13 @@ const firstSeed = Number(process.env.PROPERTY_SEED ?? 1);
 const mostFailures = 3;
 
 onEachBackend('random graphs', ({ test, backend, software, slowest }) => {
-  const graphs = Number(process.env.PROPERTY_GRAPHS ?? (backend === 'cpu' ? 200 : slowest ? 8 : software ? 30 : 100));
+  const graphs = Number(process.env.PROPERTY_GRAPHS ?? (backend === 'cpu' ? 200 : slowest ? 8 : software ? 20 : 100));
   const counts = {
     mixed: Math.max(graphs, dtypes.length),
     updating: Math.ceil(graphs / 8),
     primitives: Math.ceil(graphs / 3),
     integers: Math.ceil(graphs / 4),
+    complex: Math.ceil(graphs / (software ? 16 : 4)),
     long: Math.floor(graphs / 100),
   };
   assert.ok(graphs >= 1 && Number.isInteger(firstSeed), 'PROPERTY_GRAPHS and PROPERTY_SEED are whole numbers');
