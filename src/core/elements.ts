@@ -14,6 +14,7 @@ import {
   precisionOf,
   roundTo,
 } from './dtype.ts';
+import { OutOfMemoryError } from './errors.ts';
 
 /** A real element, exactly. */
 export type Exact = number | bigint;
@@ -121,4 +122,13 @@ export function countOf(dtype: DType, storage: StorageArray): number {
 /** Elements from `start` up to but without `end`, in the same memory. */
 export function elementsOf(dtype: DType, storage: StorageArray, start: number, end: number): StorageArray {
   return storage.subarray(start * cellsPerElement(dtype), end * cellsPerElement(dtype));
+}
+
+/** As `createStorage`, with a typed error where there is no room. */
+export function hostStorage(dtype: DType, length: number): StorageArray {
+  try {
+    return createStorage(dtype, length);
+  } catch (cause) {
+    throw new OutOfMemoryError(`there is no room in JS memory for ${length} elements of ${dtype}`, { cause });
+  }
 }

@@ -2,7 +2,7 @@
 import { cpuDevice, pinOpening, pinnedDevice } from '../backends/choice.ts';
 import { emulates } from '../backends/device.ts';
 import type { StorageArray } from '../core/dtype.ts';
-import { countOf, fillStorage } from '../core/elements.ts';
+import { countOf, fillStorage, hostStorage } from '../core/elements.ts';
 import { LinfuseError } from '../core/errors.ts';
 import type { HostArray } from '../core/host-array.ts';
 import { checkLimits } from '../core/shape.ts';
@@ -14,7 +14,7 @@ import { flushWith } from './flush.ts';
 import { applyUpdates } from './in-place.ts';
 import { faultsOf, raiseFaults } from './index-faults.ts';
 import { Stored } from './memory/stored.ts';
-import { hostStorage, makeReadable, mustWait, readPart } from './memory/transfer.ts';
+import { makeReadable, mustWait, readPart } from './memory/transfer.ts';
 import { replayer } from './replay.ts';
 import { isWatching, takeCompanions, watch } from './retention/small-results.ts';
 import { counters } from './stats.ts';

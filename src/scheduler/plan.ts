@@ -6,7 +6,7 @@ import { type Node, type Operation, withInputs } from '../expr/node.ts';
 import { concat } from '../expr/views.ts';
 import { type Tracked, postOrder, rebuild } from '../expr/walk.ts';
 import { cutReasons } from './fusion-rules.ts';
-import { capacityOf } from './memory/heap.ts';
+import { capacityOf } from './settings.ts';
 import { partition } from './partition.ts';
 import { expandCalls } from './primitives/expand.ts';
 import { takeStoreMarks } from './primitives/store-marks.ts';

@@ -1,4 +1,5 @@
 import { setThreads, threadCount } from '../backends/cpu/threads.ts';
+import type { Device } from '../backends/device.ts';
 import { LinfuseError, describeValue } from '../core/errors.ts';
 import { checkOptions } from '../core/options.ts';
 import { refuseSurplus } from '../core/surplus.ts';
@@ -19,6 +20,11 @@ let version = 0;
 
 export function memoryLimit(): number {
   return limit;
+}
+
+/** The bytes that values may take on a device. A tenth is left to the driver and to other programs. */
+export function capacityOf({ limits }: Device): number {
+  return Math.min(memoryLimit(), limits.memoryBytes * 0.9);
 }
 
 export function usesLibraries(): boolean {

@@ -3,7 +3,7 @@ import { bytesPerElement } from '../core/dtype.ts';
 import { messageOf } from '../core/errors.ts';
 import { lookup } from '../database/lookup.ts';
 import { type SizeClass, classStarts } from '../database/row.ts';
-import { capacityOf } from '../scheduler/memory/heap.ts';
+import { capacityOf } from '../scheduler/settings.ts';
 import { objectionTo, tuningFor } from '../scheduler/templates/parameters.ts';
 import { Bench } from './bench.ts';
 import type { Case, Parameters } from './case.ts';

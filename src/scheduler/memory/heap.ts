@@ -3,7 +3,7 @@ import { type Device, bufferGranularity, isCpu } from '../../backends/device.ts'
 import { roundUp } from '../../core/counts.ts';
 import { OutOfMemoryError } from '../../core/errors.ts';
 import { inNode } from '../../core/platform.ts';
-import { memoryLimit } from '../settings.ts';
+import { capacityOf, memoryLimit } from '../settings.ts';
 import { counters } from '../stats.ts';
 import { collectGarbage, releaseWeakTargets } from './collector.ts';
 import { Copy, type Home, type Stored } from './stored.ts';
@@ -38,11 +38,6 @@ export function heapOf(device: Device): Heap {
   const heap = heaps.get(device) ?? new Heap(device);
   heaps.set(device, heap);
   return heap;
-}
-
-/** The bytes that values may take on a device. A tenth is left to the driver and to other programs. */
-export function capacityOf({ limits }: Device): number {
-  return Math.min(memoryLimit(), limits.memoryBytes * 0.9);
 }
 
 export function touch(copy: Copy): void {

@@ -1,18 +1,10 @@
 import { isCpu } from '../../backends/device.ts';
 import { noteFailure } from '../../backends/choice.ts';
-import { type StorageArray, bytesPerElement, createStorage, type DType } from '../../core/dtype.ts';
-import { elementsOf } from '../../core/elements.ts';
-import { DeviceError, OutOfMemoryError } from '../../core/errors.ts';
+import { type StorageArray, bytesPerElement } from '../../core/dtype.ts';
+import { elementsOf, hostStorage } from '../../core/elements.ts';
+import { DeviceError } from '../../core/errors.ts';
 import { counters } from '../stats.ts';
 import type { Copy, Stored } from './stored.ts';
-
-export function hostStorage(dtype: DType, length: number): StorageArray {
-  try {
-    return createStorage(dtype, length);
-  } catch (cause) {
-    throw new OutOfMemoryError(`there is no room in JS memory for ${length} elements of ${dtype}`, { cause });
-  }
-}
 
 function download({ device, buffer }: Copy, target: StorageArray, byteOffset: number): void | Promise<void> {
   if (!isCpu(device)) counters.bytesDownloaded += target.byteLength;

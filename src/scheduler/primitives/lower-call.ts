@@ -1,11 +1,11 @@
 // The launches of a call that is a step by itself.
 import type { Device } from '../../backends/device.ts';
+import { hostStorage } from '../../core/elements.ts';
 import { sizeOf } from '../../core/shape.ts';
 import { primitiveOf } from '../../expr/calls.ts';
 import type { ArrayType, Node, Primitive } from '../../expr/node.ts';
 import type { Kernel } from '../../kernel/ir.ts';
 import { kernelKey } from '../../kernel/key.ts';
-import { hostStorage } from '../memory/transfer.ts';
 import { pinOf } from '../rounding/pins.ts';
 import type { Argument, Launch } from '../templates/launch.ts';
 import type { Lowering } from '../templates/lower.ts';
