@@ -19,6 +19,7 @@ export const layers = [
   ['index.ts', 'cli', 'cluster'],
   libraries,
   ['tensor'],
+  ['runtime'],
   ['scheduler'],
   ['backends'],
   ['database'],

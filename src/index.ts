@@ -18,11 +18,11 @@ export { type DeviceChoice, type DeviceInfo, currentDevice, devices, useDevice }
 export type { BackendName } from './database/identity.ts';
 export type { DatabaseRow, SizeClass, TemplateName } from './database/row.ts';
 export { type LookupOptions, database } from './scheduler/database.ts';
-export type { Plan, PlannedKernel } from './scheduler/index.ts';
-export type { TreeRow } from './scheduler/tree.ts';
-export { type KernelTime, type Profile, profile, synchronize } from './scheduler/profile.ts';
+export type { Plan, PlannedKernel } from './runtime/index.ts';
+export type { TreeRow } from './runtime/tree.ts';
+export { type KernelTime, type Profile, profile, synchronize } from './runtime/profile.ts';
 export { type Settings, configure } from './scheduler/settings.ts';
-export { type Stats, stats } from './scheduler/stats.ts';
+export { type Stats, stats } from './runtime/stats.ts';
 
 export { Tensor } from './tensor/tensor.ts';
 export * from './tensor/functions/index.ts';

@@ -1,5 +1,5 @@
 import { pinOpening, pinnedDevice } from '../backends/choice.ts';
-import { isReadableOnCpu } from '../scheduler/index.ts';
+import { isReadableOnCpu } from '../runtime/index.ts';
 import { nodeOf } from '../tensor/operands/handle.ts';
 import { activeTrace } from '../tensor/operands/trace.ts';
 import type { Tensor } from '../tensor/tensor.ts';

@@ -13,7 +13,7 @@ import { DeviceError, LinfuseError, describeValue, messageOf } from '../core/err
 import { checkOptions } from '../core/options.ts';
 import { refuseSurplusInMethods } from '../core/surplus.ts';
 import { type Node, release, retain } from '../expr/node.ts';
-import { evaluate, fetchToHost, isReadable, read } from '../scheduler/index.ts';
+import { evaluate, fetchToHost, isReadable, read } from '../runtime/index.ts';
 import type { Drawing } from './drawing/frame.ts';
 import type { Reader, Values } from './series.ts';
 

@@ -1,7 +1,7 @@
 // How a library adds an operation: a name, its outputs' shapes and types, a body, and a derivative.
 import { type StorageArray, createStorage } from '../core/dtype.ts';
 import type { Node, Primitive } from '../expr/node.ts';
-import { evaluate } from '../scheduler/index.ts';
+import { evaluate } from '../runtime/index.ts';
 import type { Body, NodesBody, Target } from '../scheduler/primitives/body.ts';
 import { nodeOf, openScopes } from './operands/handle.ts';
 import { type NodePrimitive, callOnNodes } from './operands/primitive.ts';

@@ -3,7 +3,7 @@ import { LinfuseError, describeValue } from '../core/errors.ts';
 import { constant, parameterLike } from '../expr/leaves.ts';
 import { type Node, release, retain } from '../expr/node.ts';
 import { postOrder } from '../expr/walk.ts';
-import { flushIfDue, prepare } from '../scheduler/index.ts';
+import { flushIfDue, prepare } from '../runtime/index.ts';
 import { type Leaves, runCall, untilNumbersAreUsed } from './effects/call.ts';
 import { Hole, type Template, instantiate } from './effects/template.ts';
 import { Handle, checkAssignable, nodeOf, repoint } from './operands/handle.ts';

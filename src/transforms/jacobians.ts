@@ -8,7 +8,7 @@ import { apply, convert, partsOf } from '../expr/elementwise.ts';
 import { constant, indices } from '../expr/leaves.ts';
 import { type Node, release, retain } from '../expr/node.ts';
 import { concat, permute, reshape } from '../expr/views.ts';
-import { evaluate } from '../scheduler/index.ts';
+import { evaluate } from '../runtime/index.ts';
 import { checkFunction, optionsArgument } from '../tensor/operands/checks.ts';
 import { activeTrace } from '../tensor/operands/trace.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';

@@ -1,7 +1,7 @@
 import { apply } from '../expr/elementwise.ts';
 import { type Node, release, retain } from '../expr/node.ts';
 import { slice, update } from '../expr/views.ts';
-import { flushIfDue } from '../scheduler/index.ts';
+import { flushIfDue } from '../runtime/index.ts';
 import { activeTrace } from '../tensor/operands/trace.ts';
 import { type Patch, zerosLike } from './transposes.ts';
 

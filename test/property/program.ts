@@ -2,7 +2,7 @@
 import { type DType, createStorage } from '../../src/core/dtype.ts';
 import type { Node } from '../../src/expr/node.ts';
 import * as lf from '../../src/index.ts';
-import { bufferNode } from '../../src/scheduler/index.ts';
+import { bufferNode } from '../../src/runtime/index.ts';
 import { show } from '../support/expected.ts';
 import { type Bounded, exactOf } from '../support/reference-bounds.ts';
 import { interleaved } from '../support/reference-complex.ts';

@@ -4,7 +4,7 @@
 //
 // After each tenth it prints a line of JSON with what is then in use, in MiB, and it fails if that does not level off.
 import { cpuDevice } from '../../src/backends/choice.ts';
-import { heapOf } from '../../src/scheduler/memory/heap.ts';
+import { heapOf } from '../../src/runtime/memory/heap.ts';
 import * as lf from '../support/float32.ts';
 import { seeded } from '../support/seeded.ts';
 import { type Sample, leaksIn } from './levelling.ts';

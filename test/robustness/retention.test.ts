@@ -1,8 +1,8 @@
 // Cached plans and kernels keep none of the data that they were first made for.
 import { test } from 'uvu';
 import * as lf from '../support/float32.ts';
-import { collectGarbage } from '../../src/scheduler/memory/collector.ts';
-import { Stored } from '../../src/scheduler/memory/stored.ts';
+import { collectGarbage } from '../../src/runtime/memory/collector.ts';
+import { Stored } from '../../src/runtime/memory/stored.ts';
 import { assertNone } from '../support/expected.ts';
 import { type Operation, operandsOf, operations } from './operations.ts';
 

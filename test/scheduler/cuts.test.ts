@@ -6,7 +6,7 @@ import { constant } from '../../src/expr/leaves.ts';
 import { type Node, retain } from '../../src/expr/node.ts';
 import * as lf from '../support/float32.ts';
 import { cutReasons } from '../../src/scheduler/fusion-rules.ts';
-import { evaluate, explain } from '../../src/scheduler/index.ts';
+import { evaluate, explain } from '../../src/runtime/index.ts';
 import { stored } from '../../src/tensor/primitive.ts';
 import { testDevices } from '../support/backends.ts';
 import { onEachBackend } from '../support/each-backend.ts';

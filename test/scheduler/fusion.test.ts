@@ -2,7 +2,7 @@
 import * as assert from 'uvu/assert';
 import { postOrder } from '../../src/expr/walk.ts';
 import * as lf from '../support/float32.ts';
-import { prepareEvaluation } from '../../src/scheduler/evaluate.ts';
+import { prepareEvaluation } from '../../src/runtime/evaluate.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { atMost, costOf, holds, range, sample, total } from './support.ts';
 

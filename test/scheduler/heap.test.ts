@@ -1,8 +1,8 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { Heap } from '../../src/scheduler/memory/heap.ts';
-import { Stored } from '../../src/scheduler/memory/stored.ts';
-import { holdWeakly, nurseryIsDue } from '../../src/scheduler/memory/weak-holds.ts';
+import { Heap } from '../../src/runtime/memory/heap.ts';
+import { Stored } from '../../src/runtime/memory/stored.ts';
+import { holdWeakly, nurseryIsDue } from '../../src/runtime/memory/weak-holds.ts';
 
 /** A heap on a large GPU whose buffers take no memory, with counts of what is dear. */
 function watchedHeap() {

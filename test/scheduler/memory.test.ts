@@ -1,7 +1,7 @@
 import { test as plainTest } from 'uvu';
 import * as assert from 'uvu/assert';
 import * as lf from '../../src/index.ts';
-import { valueOf } from '../../src/scheduler/evaluate.ts';
+import { valueOf } from '../../src/runtime/evaluate.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import type { MemoryReport } from './programs/memory.ts';
 import type { NoCollectorReport } from './programs/no-collector.ts';

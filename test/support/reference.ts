@@ -2,7 +2,7 @@
 import type { DType } from '../../src/core/dtype.ts';
 import { type Shape, sizeOf } from '../../src/core/shape.ts';
 import type { Node } from '../../src/expr/node.ts';
-import { read } from '../../src/scheduler/index.ts';
+import { read } from '../../src/runtime/index.ts';
 import { type Bounded, exactly, reinterpret } from './reference-bounds.ts';
 import { convert, dot, joined, operate, reduce } from './reference-complex.ts';
 import { interpretCall } from './reference-primitives.ts';

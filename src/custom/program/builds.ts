@@ -2,7 +2,7 @@
 import type { Device } from '../../backends/device.ts';
 import type { BuiltProgram, Language, Parameter, ProgramKernel, ProgramSource } from '../../backends/program.ts';
 import { BoundedCache } from '../../core/bounded-cache.ts';
-import { counters } from '../../scheduler/stats.ts';
+import { counters } from '../../runtime/stats.ts';
 
 export interface Definition {
   /** Equal for programs of the same language, sources and options. */

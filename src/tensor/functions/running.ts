@@ -1,5 +1,5 @@
 // Running expressions without reading them, and seeing how they would run.
-import * as scheduler from '../../scheduler/index.ts';
+import * as scheduler from '../../runtime/index.ts';
 import type { Overloading } from '../operands/overloads.ts';
 import { activeTrace } from '../operands/trace.ts';
 import * as reading from '../operations/reading.ts';

@@ -21,7 +21,7 @@ import { type Shape, checkLimits, formatShape, maxRank, sizeOf } from '../../cor
 import { liesIn } from '../../expr/bounds.ts';
 import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
-import { bufferNode } from '../../scheduler/index.ts';
+import { bufferNode } from '../../runtime/index.ts';
 import { Handle } from './handle.ts';
 import { hasOverloads } from './overloads.ts';
 import { isRecord } from './structure.ts';

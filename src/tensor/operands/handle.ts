@@ -2,7 +2,7 @@
 import type { DType } from '../../core/dtype.ts';
 import { LinfuseError } from '../../core/errors.ts';
 import { type Node, release, retain } from '../../expr/node.ts';
-import { flushIfDue } from '../../scheduler/index.ts';
+import { flushIfDue } from '../../runtime/index.ts';
 import { viewOfContents } from './contents.ts';
 import { type Pointer, noteChange } from './journal.ts';
 import { type Binding, Subtrace, type Trace, activeRecording, activeTrace } from './trace.ts';

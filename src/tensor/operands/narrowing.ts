@@ -7,7 +7,7 @@ import { constant, constantOf } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { reduce } from '../../expr/reductions.ts';
 import { reshape } from '../../expr/views.ts';
-import { boundsOnHost } from '../../scheduler/index.ts';
+import { boundsOnHost } from '../../runtime/index.ts';
 import { doesNotFit } from './data.ts';
 
 /** Values in a type of their kind, or of a higher one. */

@@ -6,7 +6,7 @@ import { type Shape, sameShape } from '../../core/shape.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
 import type { Node } from '../../expr/node.ts';
 import { broadcast, reshape, scatter, slice, update } from '../../expr/views.ts';
-import { flushIfDue } from '../../scheduler/index.ts';
+import { flushIfDue } from '../../runtime/index.ts';
 import { type Handle, checkAssignable, nodeOf, repoint } from '../operands/handle.ts';
 import { storableNode } from '../operands/operand.ts';
 import { activeTrace } from '../operands/trace.ts';

@@ -6,7 +6,7 @@ import { type Scalar, scalarsOf } from '../../core/elements.ts';
 import { messageOf } from '../../core/errors.ts';
 import { describeArray, formatArray, shownIndices } from '../../core/format.ts';
 import { type Node, release, retain } from '../../expr/node.ts';
-import { fetchToHost, isReadable, read } from '../../scheduler/index.ts';
+import { fetchToHost, isReadable, read } from '../../runtime/index.ts';
 import { type Handle, nodeOf } from '../operands/handle.ts';
 import { type Shown, edgesOf, positionsOf, readRuns } from './printing.ts';
 import { checkHasValue } from './reading.ts';

@@ -10,7 +10,7 @@ import { constant } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { reduce } from '../../expr/reductions.ts';
 import { reshape } from '../../expr/views.ts';
-import { boundsOnHost } from '../../scheduler/index.ts';
+import { boundsOnHost } from '../../runtime/index.ts';
 import { wholeArgument } from '../operands/checks.ts';
 import { type Data, arrayNode, castData, readData } from '../operands/data.ts';
 import { Handle } from '../operands/handle.ts';

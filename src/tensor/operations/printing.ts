@@ -5,7 +5,7 @@ import { describeArray, formatArray, shownIndices } from '../../core/format.ts';
 import { type Shape, stridesOf } from '../../core/shape.ts';
 import { type Node, bytesOf, release, retain } from '../../expr/node.ts';
 import { postOrder } from '../../expr/walk.ts';
-import { evaluate, isReadable, read } from '../../scheduler/index.ts';
+import { evaluate, isReadable, read } from '../../runtime/index.ts';
 import { roomUnasked } from '../../scheduler/storable.ts';
 import { arrayNode } from '../operands/data.ts';
 import { type Handle, nodeOf } from '../operands/handle.ts';

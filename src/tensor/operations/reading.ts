@@ -7,7 +7,7 @@ import { convert } from '../../expr/elementwise.ts';
 import { constantOf } from '../../expr/leaves.ts';
 import { type Node, release, retain } from '../../expr/node.ts';
 import { isTaped } from '../../expr/tape.ts';
-import { convertOnHost, fetchToHost, read, readWithoutWaiting } from '../../scheduler/index.ts';
+import { convertOnHost, fetchToHost, read, readWithoutWaiting } from '../../runtime/index.ts';
 import { type DTypeOptions, flagArgument, optionalDType, optionsArgument, staticHint } from '../operands/checks.ts';
 import { isTypedArray } from '../operands/data.ts';
 import { type Handle, nodeOf } from '../operands/handle.ts';

@@ -19,7 +19,7 @@ import { constant, indices, int } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
 import { reduce, summable } from '../../../expr/reductions.ts';
 import { broadcast, concat, reshape } from '../../../expr/views.ts';
-import { evaluate } from '../../../scheduler/index.ts';
+import { evaluate } from '../../../runtime/index.ts';
 import { finiteArgument, flagArgument, optionsArgument, wholeArgument } from '../../operands/checks.ts';
 import { arrayNode, castData } from '../../operands/data.ts';
 import { type Operand, isHostNumber, isNode, nodeFrom, nodeIn, operandOf, someValue } from '../../operands/operand.ts';

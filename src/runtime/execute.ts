@@ -4,21 +4,21 @@ import { LostWorker } from '../backends/cpu/threads.ts';
 import { type Device, isCpu } from '../backends/device.ts';
 import { createStorage } from '../core/dtype.ts';
 import { type Stage, stagesOf } from './bundle.ts';
-import { type Control, readsFlag } from './control/lower.ts';
-import { type Running, type Values, runControl } from './control/run.ts';
+import { type Control, readsFlag } from '../scheduler/control/lower.ts';
+import { type Running, type Values, runControl } from './control.ts';
 import { heapOf, touch } from './memory/heap.ts';
 import { type Copy, Stored } from './memory/stored.ts';
 import { readPart, upload } from './memory/transfer.ts';
 import { holdWeakly } from './memory/weak-holds.ts';
 import { passOnHostWork } from './placement.ts';
-import { type Plan, allSteps } from './plan.ts';
+import { type Plan, allSteps } from '../scheduler/plan.ts';
 import { programFor } from './programs.ts';
 import { smallBytes } from './small-runs.ts';
 import { startLaunch } from './start.ts';
 import { counters } from './stats.ts';
-import type { Step } from './steps.ts';
-import type { Launch } from './templates/launch.ts';
-import type { Slot } from './terms/term.ts';
+import type { Step } from '../scheduler/steps.ts';
+import type { Launch } from '../scheduler/templates/launch.ts';
+import type { Slot } from '../scheduler/terms/term.ts';
 
 export interface Run {
   readonly plan: Plan;

@@ -2,7 +2,7 @@
 // it: the norm of each turn of a power iteration, say. A graph that keeps running on new arrays therefore stores them.
 import { type Node, bytesOf } from '../../expr/node.ts';
 import { postOrder } from '../../expr/walk.ts';
-import type { Source } from '../plan.ts';
+import type { Source } from '../../scheduler/plan.ts';
 import { mostStranded, pinsTooMuch } from './worth.ts';
 
 /** The statistics of rows that are spread back over them, as in softmax. A kernel of their own would cost a pass. */

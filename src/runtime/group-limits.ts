@@ -2,7 +2,7 @@
 // registers. That is known only after compiling, so a plan is compiled before its first run, and made anew if need be.
 import { noteFailure } from '../backends/choice.ts';
 import { type Device, GroupTooLarge } from '../backends/device.ts';
-import { type Plan, allSteps } from './plan.ts';
+import { type Plan, allSteps } from '../scheduler/plan.ts';
 import { programFor } from './programs.ts';
 
 /** The limit of the first kernel whose groups exceed it, if there is one. */

@@ -1,8 +1,8 @@
 // Keeps the pending graph of a long loop short, by evaluating its older half at points that repeat.
 import { type Node, bytesOf, release, retain } from '../expr/node.ts';
 import { postOrder } from '../expr/walk.ts';
-import { memoryLimit } from './settings.ts';
-import { mayStore } from './storable.ts';
+import { memoryLimit } from '../scheduler/settings.ts';
+import { mayStore } from '../scheduler/storable.ts';
 
 const mostOperations = 320;
 /** So many arrays are a loop's history, and no single expression's operands. */

@@ -1,10 +1,10 @@
 // Small steps cost the host more in placing and freeing their arrays than in launching. So a run of them is executed as
 // one, on a few temporaries that take turns.
 import { bytesOf } from '../expr/node.ts';
-import { capacityOf } from './settings.ts';
-import type { Plan } from './plan.ts';
-import type { Step } from './steps.ts';
-import type { Slot } from './terms/term.ts';
+import { capacityOf } from '../scheduler/settings.ts';
+import type { Plan } from '../scheduler/plan.ts';
+import type { Step } from '../scheduler/steps.ts';
+import type { Slot } from '../scheduler/terms/term.ts';
 
 /** What the executor needs of a step. */
 export type Stage = Pick<

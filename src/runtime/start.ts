@@ -3,7 +3,7 @@ import { roundTo } from '../core/dtype.ts';
 import { activeProfiler } from './profile.ts';
 import { dispatch, programFor } from './programs.ts';
 import { counters } from './stats.ts';
-import type { Launch } from './templates/launch.ts';
+import type { Launch } from '../scheduler/templates/launch.ts';
 
 /** Starts a launch on its buffers, with the numbers of this run. */
 export function startLaunch(

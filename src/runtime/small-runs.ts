@@ -7,9 +7,9 @@ import { bytesOf } from '../expr/node.ts';
 import type { Run } from './execute.ts';
 import { Stored } from './memory/stored.ts';
 import { passOnHostWork } from './placement.ts';
-import type { Plan } from './plan.ts';
+import type { Plan } from '../scheduler/plan.ts';
 import { startLaunch } from './start.ts';
-import type { Slot } from './terms/term.ts';
+import type { Slot } from '../scheduler/terms/term.ts';
 
 /** Up to this size a value rests in JS memory and not in the CPU's heap, where it would have to be swept. */
 export const smallBytes = 1024;

@@ -1,13 +1,13 @@
 // Runs a loop or a branch, by running its plans.
-import type { Device } from '../../backends/device.ts';
-import { roundTo } from '../../core/dtype.ts';
-import { heapOf } from '../memory/heap.ts';
-import { Stored } from '../memory/stored.ts';
-import { readPart } from '../memory/transfer.ts';
-import type { Plan } from '../plan.ts';
-import type { LoopBody } from '../primitives/body.ts';
-import type { Slot } from '../terms/term.ts';
-import { type Control, readsFlag } from './lower.ts';
+import type { Device } from '../backends/device.ts';
+import { roundTo } from '../core/dtype.ts';
+import { heapOf } from './memory/heap.ts';
+import { Stored } from './memory/stored.ts';
+import { readPart } from './memory/transfer.ts';
+import type { Plan } from '../scheduler/plan.ts';
+import type { LoopBody } from '../scheduler/primitives/body.ts';
+import type { Slot } from '../scheduler/terms/term.ts';
+import { type Control, readsFlag } from '../scheduler/control/lower.ts';
 
 export type Values = (Stored | undefined)[];
 

@@ -2,7 +2,7 @@
 import type { Device } from '../backends/device.ts';
 import { BoundedCache } from '../core/bounded-cache.ts';
 import { counters } from './stats.ts';
-import type { Launch } from './templates/launch.ts';
+import type { Launch } from '../scheduler/templates/launch.ts';
 
 interface Entry {
   readonly program: unknown;

@@ -6,11 +6,11 @@ import type { BackendName } from '../database/identity.ts';
 import type { Node } from '../expr/node.ts';
 import { postOrder } from '../expr/walk.ts';
 import { uses } from '../kernel/legalize/index.ts';
-import type { Control } from './control/lower.ts';
+import type { Control } from '../scheduler/control/lower.ts';
 import { pendingOf, prepareEvaluation } from './evaluate.ts';
 import { bodiesOf, planHtml } from './plan-html.ts';
 import { sourceOf } from './programs.ts';
-import type { Step } from './steps.ts';
+import type { Step } from '../scheduler/steps.ts';
 import { type TreeRow, treeOf } from './tree.ts';
 
 /** One fused step of a plan. */

@@ -7,7 +7,7 @@ import type { BackendName } from '../database/identity.ts';
 import { heapOf } from './memory/heap.ts';
 import { Stored } from './memory/stored.ts';
 import { dispatch, programFor, sourceOf } from './programs.ts';
-import type { Launch } from './templates/launch.ts';
+import type { Launch } from '../scheduler/templates/launch.ts';
 
 /** The time of one kernel, over all its launches. */
 export interface KernelTime {

@@ -6,7 +6,7 @@ import { gather, reshape, slice } from '../expr/views.ts';
 import { postOrder } from '../expr/walk.ts';
 import { complete, evaluateTogether, isSettled, prepareEvaluation, valueOf } from './evaluate.ts';
 import type { Stored } from './memory/stored.ts';
-import { updatesInPlace } from './plan.ts';
+import { updatesInPlace } from '../scheduler/plan.ts';
 import { counters } from './stats.ts';
 
 /** Below this size a copy is cheaper than an evaluation of its own. */

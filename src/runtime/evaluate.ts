@@ -11,9 +11,9 @@ import { dropPassed, faultsOf } from './index-faults.ts';
 import type { Stored } from './memory/stored.ts';
 import { makeReadable, mustWait } from './memory/transfer.ts';
 import { chooseDevice } from './placement.ts';
-import { applyPins } from './rounding/pins.ts';
+import { applyPins } from '../scheduler/rounding/pins.ts';
 import { runIfSmall } from './small-runs.ts';
-import { mayStore, roomUnasked } from './storable.ts';
+import { mayStore, roomUnasked } from '../scheduler/storable.ts';
 
 /** One run, with the nodes that it computes and those that it stores. */
 interface Evaluation extends Run {

@@ -4,7 +4,7 @@ import { formatNumber } from '../core/format.ts';
 import type { Shape } from '../core/shape.ts';
 import { isUniform } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
-import type { Plan } from './plan.ts';
+import type { Plan } from '../scheduler/plan.ts';
 
 /** One line of a statement tree, as it is after simplifying. Its operands follow it, one level deeper. */
 export interface TreeRow {

@@ -3,7 +3,7 @@ import { type Device, bufferGranularity, isCpu } from '../../backends/device.ts'
 import { roundUp } from '../../core/counts.ts';
 import { OutOfMemoryError } from '../../core/errors.ts';
 import { inNode } from '../../core/platform.ts';
-import { capacityOf, memoryLimit } from '../settings.ts';
+import { capacityOf, memoryLimit } from '../../scheduler/settings.ts';
 import { counters } from '../stats.ts';
 import { collectGarbage, releaseWeakTargets } from './collector.ts';
 import { Copy, type Home, type Stored } from './stored.ts';

@@ -11,14 +11,14 @@ import { operationKey } from '../expr/operation-key.ts';
 import { workOfNode } from '../expr/work.ts';
 import { withGroupsThatFit } from './group-limits.ts';
 import { withMovingStarts } from './moving-starts.ts';
-import { type Source, type Plan, buildPlan } from './plan.ts';
+import { type Source, type Plan, buildPlan } from '../scheduler/plan.ts';
 import { PassingStatistics } from './retention/statistics.ts';
-import { fuseSums } from './rounding/fused-sums.ts';
-import { pinOf } from './rounding/pins.ts';
-import { settingsVersion } from './settings.ts';
+import { fuseSums } from '../scheduler/rounding/fused-sums.ts';
+import { pinOf } from '../scheduler/rounding/pins.ts';
+import { settingsVersion } from '../scheduler/settings.ts';
 import type { Work } from './placement.ts';
 import { counters } from './stats.ts';
-import { shareSubexpressions } from './subexpressions.ts';
+import { shareSubexpressions } from '../scheduler/subexpressions.ts';
 
 /** A graph and its plans. It holds no data, so it can be kept. */
 export class Structure {
