@@ -6,13 +6,12 @@ import { pendingResults } from '../expr/calls.ts';
 import { constantOf } from '../expr/leaves.ts';
 import { postOrder } from '../expr/walk.ts';
 import { capture } from './capture.ts';
-import { type Run, execute, needsWaiting } from './execute.ts';
+import { type Run, execute, needsWaiting } from './execution/execute.ts';
 import { dropPassed, faultsOf } from './index-faults.ts';
 import type { Stored } from './memory/stored.ts';
 import { makeReadable, mustWait } from './memory/transfer.ts';
 import { chooseDevice } from './placement.ts';
 import { applyPins } from '../scheduler/rounding/pins.ts';
-import { runIfSmall } from './small-runs.ts';
 import { mayStore, roomUnasked } from '../scheduler/storable.ts';
 
 /** One run, with the nodes that it computes and those that it stores. */
@@ -79,8 +78,6 @@ export function prepareEvaluation(
 
 /** Gives the outputs of a run that needs no waiting. */
 export function runNow(run: Run): Stored[] {
-  const outputs = runIfSmall(run);
-  if (outputs) return outputs;
   const execution = execute(run);
   const next = execution.next();
   return next.done ? next.value : (execution.throw(mustWait()).value as never);

@@ -107,7 +107,8 @@ function overwrite(update: Overwrite): boolean {
 }
 
 function completeOver({ node, heir, standIn }: Overwrite, expendable: Stored): boolean {
-  if (!complete({ ...prepareEvaluation(postOrder([node]), [node], true, standIn), expendable })) return false;
+  if (!complete({ ...prepareEvaluation(postOrder([node]), [node], true, standIn), donated: [expendable] }))
+    return false;
   if (standIn) counters.fallbacks++;
   // Were the two left to share the value, the next update would have to copy it.
   if (heir !== node) settle(heir, valueOf(node));

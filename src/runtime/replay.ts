@@ -8,7 +8,7 @@ import { type Node, copyOf, retain, storedNode, withInputs } from '../expr/node.
 import { postOrder, rebuild } from '../expr/walk.ts';
 import { capture } from './capture.ts';
 import { runNow, valueOf } from './evaluate.ts';
-import { needsWaiting } from './execute.ts';
+import { needsWaiting } from './execution/execute.ts';
 import { dropPassed } from './index-faults.ts';
 import { Stored } from './memory/stored.ts';
 import { chooseDevice } from './placement.ts';
