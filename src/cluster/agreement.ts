@@ -65,7 +65,7 @@ export function together<T>(
 ): T {
   if (activeTrace) {
     throw new LinfuseError(
-      `${operation}: a collective cannot run inside jit: trace the local work, and call it outside`,
+      `${operation}: a collective cannot run inside ${activeTrace.operation}: trace the local work, and call it outside`,
     );
   }
   if (ranks.size === 1) return work();

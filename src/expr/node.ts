@@ -27,6 +27,19 @@ export interface ArrayType {
   readonly dtype: DType;
 }
 
+/** The lanes of a `vmap`, as a batch rule sees them. It holds no node, so a primitive may keep it. */
+export interface Lanes {
+  readonly count: number;
+  /** For each input, whether it has the lanes as a further, first axis. */
+  readonly mapped: readonly boolean[];
+  /** Runs a function of one lane's nodes in all lanes. Each result is mapped. */
+  readonly map: (
+    build: (inputs: readonly Node[]) => readonly Node[],
+    inputs: readonly Node[],
+    lanes: Pick<Lanes, 'count' | 'mapped'>,
+  ) => Node[];
+}
+
 /** An operation that a library adds. The scheduler knows the kinds of body that it may have. */
 export interface Primitive {
   /** As errors and `explain` show it. */
@@ -52,6 +65,11 @@ export interface Primitive {
     outputs: readonly Node[],
     tangents: readonly (Node | undefined)[],
   ) => (Node | undefined)[];
+  /**
+   * The outputs of all lanes, where at least one input is mapped. An output that the lanes share may lack their axis. With no
+   * rule, or where it gives undefined, a loop calls the primitive for each lane.
+   */
+  readonly batch?: (inputs: readonly Node[], lanes: Lanes) => Node[] | undefined;
 }
 
 /** What a node does with its inputs. */

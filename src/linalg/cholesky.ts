@@ -1,14 +1,14 @@
-import { epsilonOf } from '../core/dtype.ts';
+import { type FloatType, epsilonOf } from '../core/dtype.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { eye } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { flagArgument, optionsArgument } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
-import { type TensorPrimitive, call } from '../tensor/primitive.ts';
+import { type TensorPrimitive, call, overEntries } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
 import { squareBatchOf, transposed } from './arguments.ts';
 import { factorCholesky } from './elimination/cholesky.ts';
-import { type CheckOptions, callerOf, delivered, guarded } from './failures.ts';
+import { type Caller, type CheckOptions, callerOf, delivered, guarded, inLanes } from './failures.ts';
 import { nonFinite } from './status.ts';
 import { solveTriangular } from './triangular.ts';
 
@@ -25,10 +25,15 @@ export interface CholeskyOptions extends CheckOptions {
 export function cholesky<A extends TensorLike>(a: A, options?: CholeskyOptions): Tensor<Floating<KindOf<A>>>;
 export function cholesky(a: TensorLike, options?: CholeskyOptions): Tensor {
   refuseSurplus('cholesky', arguments, 2);
-  const { matrices, leading, rows, dtype } = squareBatchOf('cholesky', a);
+  const { matrices, leading } = squareBatchOf('cholesky', a);
   const { upper = false, check } = optionsArgument('cholesky', options, ['check', 'upper']);
   const oriented = flagArgument('cholesky', 'upper', upper) ? transposed : (batch: Tensor): Tensor => batch;
   const caller = callerOf('cholesky', leading, { check });
+  return delivered(caller, [oriented(lowerFactors(oriented(matrices), caller))])[0];
+}
+
+function lowerFactors(matrices: Tensor, caller: Caller): Tensor {
+  const [dtype, rows] = [matrices.dtype as FloatType, matrices.shape[1]];
   const primitive: TensorPrimitive = {
     name: 'cholesky',
     variant: JSON.stringify(caller),
@@ -53,9 +58,10 @@ export function cholesky(a: TensorLike, options?: CholeskyOptions): Tensor {
         return guarded(caller, failures, [transposed(columns).tril()]);
       },
     },
+    batch: overEntries(([a], lanes) => [lowerFactors(a, inLanes(caller, lanes))]),
     backward: (_, [l], [cotangent]) => [cotangentOfInput(l, cotangent as Tensor)],
   };
-  return delivered(caller, call(primitive, [oriented(matrices)]).map(oriented))[0];
+  return call(primitive, [matrices])[0];
 }
 
 /** The lower triangle, with half the diagonal. */

@@ -7,10 +7,10 @@ import { detached } from '../expr/tape.ts';
 import { broadcast, reshape } from '../expr/views.ts';
 import { nodeOf } from '../tensor/operands/handle.ts';
 import { finiteArgument } from '../tensor/operands/checks.ts';
-import { type Target, type TensorPrimitive, call } from '../tensor/primitive.ts';
+import { type Target, type TensorPrimitive, call, overEntries } from '../tensor/primitive.ts';
 import { Tensor } from '../tensor/tensor.ts';
-import type { Batch } from './arguments.ts';
-import { type Caller, guarded } from './failures.ts';
+import { type Batch, batchOf } from './arguments.ts';
+import { type Caller, guarded, inLanes } from './failures.ts';
 import { after, finiteCheck, nonFinite, statusCheck } from './status.ts';
 
 interface Decomposition extends Pick<TensorPrimitive, 'backward'> {
@@ -47,7 +47,10 @@ export function decompose(decomposition: Decomposition, batch: Batch, ...others:
   const variant = `${decomposition.variant} ${leading} ${check}`;
   const work = 8 * batch.matrices.size * Math.min(rows, columns);
   const body = { kind: 'tensors', expand } as const;
-  return call({ name: operation, variant, outputs, work, body, backward, refusesEmulation: true }, [
+  const again = overEntries(([all, ...rest], lanes) =>
+    decompose({ ...decomposition, caller: inLanes(caller, lanes) }, batchOf(operation, all), ...rest),
+  );
+  return call({ name: operation, variant, outputs, work, body, backward, batch: again, refusesEmulation: true }, [
     batch.matrices,
     ...others,
   ]);

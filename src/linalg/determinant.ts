@@ -4,14 +4,14 @@ import { full, zeros } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { optionsArgument } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
-import { type TensorPrimitive, call } from '../tensor/primitive.ts';
+import { type TensorPrimitive, call, overEntries } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
 import { squareBatchOf } from './arguments.ts';
 import { cofactors } from './elimination/cofactors.ts';
 import { determinantOf } from './elimination/determinant.ts';
 import { factorScaled, pivotsOf } from './elimination/scaled-lu.ts';
 import { substituteProbed } from './elimination/singularity.ts';
-import { type Caller, type CheckOptions, callerOf, delivered, derivativeOf, guarded } from './failures.ts';
+import { type Caller, type CheckOptions, callerOf, delivered, derivativeOf, guarded, inLanes } from './failures.ts';
 import { scaledUp } from './orthogonal/scaling.ts';
 import { inverseTransposed } from './solve.ts';
 
@@ -61,6 +61,7 @@ function determinants(matrices: Tensor, caller: Caller): Tensor {
         return guarded(caller, { nonFinite: lu.nonFinite }, [scaledUp(significand, exponent)]);
       },
     },
+    batch: overEntries(([a], lanes) => [determinants(a, inLanes(caller, lanes))]),
     backward: ([a], _, [cotangent]) => [spread(cotangent as Tensor).mul(cofactors(a))],
   };
   return call(primitive, [matrices])[0];
@@ -88,6 +89,7 @@ function logarithms(matrices: Tensor, caller: Caller): Tensor[] {
         return guarded(caller, { nonFinite: lu.nonFinite }, [kept.sign(), exponent.mad(Math.LN2, kept.abs().log())]);
       },
     },
+    batch: overEntries(([a], lanes) => logarithms(a, inLanes(caller, lanes))),
     backward: ([a], _, [, cotangent]) => [
       cotangent ? spread(cotangent).mul(inverseTransposed(a, derivativeOf(caller))) : zeros(a.shape, { dtype }),
     ],

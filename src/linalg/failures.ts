@@ -33,6 +33,11 @@ export function derivativeOf(caller: Caller): Caller {
   return { ...caller, operation: `the derivative of ${caller.operation}` };
 }
 
+/** For the matrices of so many lanes of a `vmap`. */
+export function inLanes(caller: Caller, count: number): Caller {
+  return { ...caller, leading: [count, ...caller.leading] };
+}
+
 export function callerOf(operation: string, leading: Shape, { check = true }: CheckOptions): Caller {
   return { operation, leading, check: flagArgument(operation, 'check', check) };
 }

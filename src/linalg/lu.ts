@@ -4,11 +4,20 @@ import { arange, eye, zeros } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { optionsArgument } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
-import { type TensorPrimitive, call, evaluateNow } from '../tensor/primitive.ts';
+import { type TensorPrimitive, call, evaluateNow, overEntries } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
 import { batchOf, transposed, unbatched } from './arguments.ts';
 import { factorLu, orderOf } from './elimination/lu.ts';
-import { type Caller, type CheckOptions, callerOf, delivered, derivativeOf, guarded, refusing } from './failures.ts';
+import {
+  type Caller,
+  type CheckOptions,
+  callerOf,
+  delivered,
+  derivativeOf,
+  guarded,
+  inLanes,
+  refusing,
+} from './failures.ts';
 import { middleExponent, scaledDown } from './orthogonal/scaling.ts';
 import { nonFinite } from './status.ts';
 import { solveTriangular } from './triangular.ts';
@@ -33,6 +42,17 @@ export function lu(a: TensorLike, options?: CheckOptions): Lu {
   const { matrices, leading, count, rows, columns, dtype } = batchOf('lu', a);
   const caller = callerOf('lu', leading, optionsArgument('lu', options, ['check']));
   const least = Math.min(rows, columns);
+  const [lower, upper, swapped] = factorsOf(matrices, caller);
+  const order = least > 0 ? swapped : arange(rows, { dtype: 'int32' }).broadcastTo([count, rows]);
+  if (caller.check) evaluateNow('lu', [lower, upper, order]);
+  const [l, u] = delivered(caller, [lower, upper]);
+  return { p: unbatched(caller, permutationOf(order, dtype)), l, u };
+}
+
+/** `l`, `u` and the order of the rows. */
+function factorsOf(matrices: Tensor, caller: Caller): Tensor[] {
+  const [{ dtype }, [count, rows, columns]] = [matrices, matrices.shape];
+  const least = Math.min(rows, columns);
   const primitive: TensorPrimitive = {
     name: 'lu',
     variant: JSON.stringify(caller),
@@ -56,13 +76,10 @@ export function lu(a: TensorLike, options?: CheckOptions): Lu {
         return [...guarded(caller, { nonFinite: nonFinite(input) }, [l, u]), orderOf(pivots, rows)];
       },
     },
+    batch: overEntries(([a], lanes) => factorsOf(a, inLanes(caller, lanes))),
     backward: (_, outputs, cotangents) => [cotangentOfInput(derivativeOf(caller), outputs, cotangents)],
   };
-  const [lower, upper, swapped] = call(primitive, [matrices]);
-  const order = least > 0 ? swapped : arange(rows, { dtype: 'int32' }).broadcastTo([count, rows]);
-  if (caller.check) evaluateNow('lu', [lower, upper, order]);
-  const [l, u] = delivered(caller, [lower, upper]);
-  return { p: unbatched(caller, permutationOf(order, dtype)), l, u };
+  return call(primitive, [matrices]);
 }
 
 function permutationOf(order: Tensor, dtype: DType): Tensor {

@@ -1,10 +1,10 @@
 // The two operands of a solve, brought to one batch.
 import { ShapeError } from '../core/errors.ts';
 import { type Shape, broadcastShapes, formatShape, sizeOf } from '../core/shape.ts';
-import { evaluateNow } from '../tensor/primitive.ts';
+import { type TensorPrimitive, evaluateNow, overEntries } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
 import { batchOf, floatOperands, squareBatchOf, transposed, unbatched } from './arguments.ts';
-import { type Caller, type CheckOptions, callerOf } from './failures.ts';
+import { type Caller, type CheckOptions, callerOf, inLanes } from './failures.ts';
 import { after, finiteCheck } from './status.ts';
 
 /** Takes matrices `[count, rows, rows]` and right sides `[count, sides, rows]`, and gives solutions of that shape. */
@@ -40,6 +40,17 @@ export function solveEach(
   const x = unbatched({ leading }, b.ndim === 1 ? solutions.squeeze(2) : solutions);
   if (caller.check) evaluateNow(operation, [x]);
   return x;
+}
+
+/** The batch rule of a solver. Matrices that the lanes share are factored once, with the right sides of all. */
+export function batchRuleOf(solver: Solver, caller: Caller): TensorPrimitive['batch'] {
+  const apart = overEntries(([matrices, sides], count) => [solver(matrices, sides, inLanes(caller, count))]);
+  return ([matrices, sides], lanes) => {
+    if (lanes.mapped[0]) return apart([matrices, sides], lanes);
+    const [count, entries, each, rows] = sides.shape;
+    const joined = sides.transpose([1, 0, 2, 3]).reshape([entries, count * each, rows]);
+    return [solver(matrices, joined, caller).reshape([entries, count, each, rows]).transpose([1, 0, 2, 3])];
+  };
 }
 
 export function checkRows(operation: string, a: Shape, b: Shape): void {

@@ -12,7 +12,7 @@ import { inexactOperands, squareBatchOf, transposed } from './arguments.ts';
 import { factorScaled, pivotsOf, scaledSides, substituteScaled } from './elimination/scaled-lu.ts';
 import { substituteProbed } from './elimination/singularity.ts';
 import { type Caller, type CheckOptions, callerOf, delivered, derivative, guarded } from './failures.ts';
-import { checkRows, solveEach } from './right-sides.ts';
+import { batchRuleOf, checkRows, solveEach } from './right-sides.ts';
 
 /**
  * The `x` with `a @ x = b`, by LU with partial pivoting. `b` is a vector, or a matrix with a right side in each column,
@@ -84,6 +84,7 @@ function solutions(matrices: Tensor, sides: Tensor, caller: Caller): Tensor {
         return guarded(caller, { nonFinite: lu.nonFinite, pivots, reliability: probed }, [x.mul(undo)]);
       },
     },
+    batch: batchRuleOf(solutions, caller),
     backward: ([a], [x], [cotangent], wanted) => {
       const ofSides = solutions(transposed(a), cotangent as Tensor, derivative);
       return [wanted[0] ? transposed(ofSides).matmul(x).neg() : undefined, ofSides];

@@ -3,7 +3,7 @@ import type { StorageArray } from '../core/dtype.ts';
 import { LinAlgError } from '../core/errors.ts';
 import { type Shape, formatShape, stridesOf } from '../core/shape.ts';
 import { where } from '../tensor/functions/ternary.ts';
-import { verified } from '../tensor/primitive.ts';
+import { type TensorPrimitive, verified } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
 import type { Batch } from './arguments.ts';
 
@@ -31,7 +31,10 @@ export function statusCheck(
     if (entry < 0) return;
     throw new Failure(`${operation}: ${describe(values[entry], (what) => entryName(what, leading, entry))}`);
   };
-  return verified(operation, status, raise, `${variant} ${formatShape(leading)}`);
+  const batch: TensorPrimitive['batch'] = ([all], { count }) => [
+    statusCheck(operation, { leading: [count, ...leading] }, all.flatten(), describe, variant, Failure),
+  ];
+  return verified(operation, status, raise, `${variant} ${formatShape(leading)}`, batch);
 }
 
 /** For each matrix of `[count, rows, columns]`, whether it holds NaN or an infinity. */

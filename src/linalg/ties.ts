@@ -3,9 +3,9 @@
 import { type FloatType, epsilonOf } from '../core/dtype.ts';
 import { eye } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
-import { type TensorPrimitive, call } from '../tensor/primitive.ts';
+import { type TensorPrimitive, call, overEntries } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
-import { type Caller, refusing } from './failures.ts';
+import { type Caller, inLanes, refusing } from './failures.ts';
 
 /** The gap that rounding leaves between equal values, as a fraction of their scale. */
 export const roundingGap = ({ dtype }: Tensor): number => 16 * epsilonOf(dtype as FloatType);
@@ -74,6 +74,7 @@ function vanishingAt(caller: Caller, terms: Tensor, ties: Tensor): Tensor {
       kind: 'tensors',
       expand: ([given, tied]) => [refusing(caller, tied.and(given.abs().gt(0)).any([1, 2]), undetermined, given)],
     },
+    batch: overEntries(([all, tied], lanes) => [vanishingAt(inLanes(caller, lanes), all, tied)]),
     backward: ([, tied], _, [cotangent]) => [vanishingAt(caller, cotangent as Tensor, tied)],
   };
   return call(primitive, [terms, ties])[0];

@@ -8,7 +8,7 @@ import { transposed } from './arguments.ts';
 import { byColumns, byRows } from './elimination/blocks.ts';
 import { substitute } from './elimination/substitution.ts';
 import { type Caller, type CheckOptions, derivative, guarded } from './failures.ts';
-import { solveEach } from './right-sides.ts';
+import { batchRuleOf, solveEach } from './right-sides.ts';
 import { nonFinite } from './status.ts';
 
 /** The options of `solveTriangular`. */
@@ -64,6 +64,7 @@ function solutions(matrices: Tensor, sides: Tensor, form: Form, caller: Caller):
         return guarded(caller, { nonFinite: nonFinite(triangleOf(a, form)), pivots }, [x.stored]);
       },
     },
+    batch: batchRuleOf((a, b, all) => solutions(a, b, form, all), caller),
     backward: ([a], [x], [cotangent], wanted) => {
       const ofSides = solutions(a, cotangent as Tensor, { ...form, transpose: !transpose }, derivative);
       const [left, right] = transpose ? [x, ofSides] : [ofSides, x];

@@ -1,6 +1,7 @@
 // How a library adds an operation: a name, its outputs' shapes and types, a body, and a derivative.
 import { type StorageArray, createStorage } from '../core/dtype.ts';
-import type { Node, Primitive } from '../expr/node.ts';
+import { inEveryLane, joinLanes, splitLanes } from '../expr/lanes.ts';
+import type { Lanes, Node, Primitive } from '../expr/node.ts';
 import { evaluate } from '../runtime/index.ts';
 import type { Body, NodesBody, Target } from '../scheduler/primitives/body.ts';
 import { nodeOf, openScopes } from './operands/handle.ts';
@@ -17,7 +18,7 @@ interface TensorsBody {
   expand(inputs: Tensor[], target: Target): Tensor[];
 }
 
-export interface TensorPrimitive extends Omit<NodePrimitive, 'body' | 'backward'> {
+export interface TensorPrimitive extends Omit<NodePrimitive, 'body' | 'backward' | 'batch'> {
   readonly body: Exclude<Body, NodesBody> | TensorsBody;
   /** As a primitive's `backward`, on tensors. It must itself be differentiable, for higher orders. */
   readonly backward?: (
@@ -26,6 +27,8 @@ export interface TensorPrimitive extends Omit<NodePrimitive, 'body' | 'backward'
     cotangents: (Tensor | undefined)[],
     wanted: readonly boolean[],
   ) => (Tensor | undefined)[];
+  /** As a primitive's `batch`, on tensors. */
+  readonly batch?: (inputs: Tensor[], lanes: Lanes) => Tensor[] | undefined;
 }
 
 const tensorsOf = (nodes: readonly Node[]): Tensor[] => nodes.map((node) => new Tensor(node));
@@ -56,20 +59,51 @@ function onNodes({ name, backward }: TensorPrimitive): Primitive['backward'] {
   };
 }
 
+function batchOnNodes({ name, batch }: TensorPrimitive): Primitive['batch'] {
+  return batch && ((inputs, lanes) => batch(tensorsOf(inputs), lanes)?.map((output) => nodeOf(name, output)));
+}
+
+/**
+ * The batch rule of a primitive whose inputs and outputs all have a first axis of independent entries. `again` calls it on the
+ * entries of all lanes.
+ */
+export function overEntries(
+  again: (inputs: Tensor[], count: number) => Tensor[],
+): NonNullable<TensorPrimitive['batch']> {
+  return (inputs, lanes) => {
+    const all = inEveryLane(
+      inputs.map((input) => nodeOf('vmap', input)),
+      lanes,
+    );
+    const outputs = again(tensorsOf(all.map((input) => joinLanes(input))), lanes.count);
+    return tensorsOf(outputs.map((output) => splitLanes(nodeOf('vmap', output), lanes.count)));
+  };
+}
+
 /** Lazy tensors for the outputs. */
 export function call(primitive: TensorPrimitive, inputs: readonly Tensor[]): Tensor[] {
   const { name, body } = primitive;
   const nodes = inputs.map((input) => nodeOf(name, input));
   const lowered = body.kind === 'tensors' ? traced(name, body) : body;
-  return tensorsOf(callOnNodes({ ...primitive, body: lowered, backward: onNodes(primitive) }, nodes));
+  return tensorsOf(
+    callOnNodes({ ...primitive, body: lowered, backward: onNodes(primitive), batch: batchOnNodes(primitive) }, nodes),
+  );
 }
 
 /** The same value, which is stored where it is computed: the state between the steps of a traced loop. */
 export function stored(value: Tensor): Tensor {
   const outputs = [{ shape: value.shape, dtype: value.dtype }];
-  return call({ name: 'stored', outputs, work: 0, body: { kind: 'stored' }, backward: (_, __, given) => given }, [
-    value,
-  ])[0];
+  return call(
+    {
+      name: 'stored',
+      outputs,
+      work: 0,
+      body: { kind: 'stored' },
+      backward: (_, __, given) => given,
+      batch: (all) => all.map(stored),
+    },
+    [value],
+  )[0];
 }
 
 /**
@@ -81,13 +115,14 @@ export function verified(
   status: Tensor,
   raise: (status: StorageArray) => void,
   variant: string = '',
+  batch?: TensorPrimitive['batch'],
 ): Tensor<'bool'> {
   const run = ([values]: readonly StorageArray[]): StorageArray[] => (
     raise(values),
     [createStorage('bool', 1).fill(1)]
   );
   const outputs = [{ shape: [], dtype: 'bool' }] as const;
-  return call({ name, variant, outputs, work: status.size, body: { kind: 'host', run } }, [
+  return call({ name, variant, outputs, work: status.size, body: { kind: 'host', run }, batch }, [
     status,
   ])[0] as Tensor<'bool'>;
 }

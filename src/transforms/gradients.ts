@@ -5,14 +5,13 @@ import { formatShape } from '../core/shape.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { constant } from '../expr/leaves.ts';
 import { detached } from '../expr/tape.ts';
-import type { JitArgument } from '../tensor/jit.ts';
 import { checkFunction, optionsArgument } from '../tensor/operands/checks.ts';
 import { nodeFrom } from '../tensor/operands/operand.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { forward } from './forward.ts';
 import { type AnyFunction, checkPositions, recordCall, seedsFor, tensorOf, valueOf } from './recorded.ts';
 import { reverse } from './reverse.ts';
-import { type AsTensors, flatten, leavesLike } from './trees.ts';
+import { type Arguments, type AsTensors, flatten, leavesLike } from './trees.ts';
 
 /** One argument's position, or several. */
 export type Positions = number | readonly number[];
@@ -22,11 +21,6 @@ export interface GradOptions<P extends Positions = Positions> {
   /** The argument to differentiate by, 0 by default. A list of positions gives a list of gradients. */
   argnums?: P;
 }
-
-/** The arguments of a function, with numbers and arrays allowed for its tensors. */
-export type Arguments<Args extends unknown[]> = {
-  [I in keyof Args]: Args[I] extends Tensor ? TensorLike : JitArgument<Args[I]>;
-};
 
 /** The gradient by the arguments at `P`, which mirrors them. */
 export type Gradient<Args extends unknown[], P extends Positions> = P extends number

@@ -1,4 +1,9 @@
-export { type ScanOptions, type WhileOptions, checkpoint, cond, scan, whileLoop } from './control/index.ts';
+export type { MappedAxes } from './batching/axes.ts';
+export { type VmapOptions, vmap } from './batching/vmap.ts';
+export { checkpoint } from './control/checkpoint.ts';
+export { cond } from './control/cond.ts';
+export { type ScanOptions, scan } from './control/scan.ts';
+export { type WhileOptions, whileLoop } from './control/while-loop.ts';
 export { type GradOptions, grad, jvp, stopGradient, valueAndGrad, vjp } from './gradients.ts';
 export { type JacobianOptions, hessian, jacobian } from './jacobians.ts';
 /** Optimisers that follow gradients, and nonlinear least squares. */

@@ -14,10 +14,10 @@ import { activeTrace } from '../tensor/operands/trace.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
 import { asPart } from './complex.ts';
 import { forward } from './forward.ts';
-import { type Arguments, type GradOptions, type Gradient, type Positions, grad } from './gradients.ts';
+import { type GradOptions, type Gradient, type Positions, grad } from './gradients.ts';
 import { type AnyFunction, type Recorded, checkPositions, recordCall, tensorOf } from './recorded.ts';
 import { reverse } from './reverse.ts';
-import type { AsTensors } from './trees.ts';
+import type { Arguments, AsTensors } from './trees.ts';
 
 /** The options of `jacobian`. */
 export interface JacobianOptions<P extends Positions = Positions> extends GradOptions<P> {

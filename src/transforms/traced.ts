@@ -2,10 +2,13 @@
 import { LinfuseError } from '../core/errors.ts';
 import { type Graph, instantiate } from '../expr/graph.ts';
 import { type IndexCheck, type IndexChecks, indexCheck, joinChecks, withChecks } from '../expr/index-checks.ts';
-import { type Node, nextSerial } from '../expr/node.ts';
+import { constant } from '../expr/leaves.ts';
+import { type Node, createNode, nextSerial } from '../expr/node.ts';
 import { runSynchronously } from '../tensor/operands/checks.ts';
+import { nodeFrom } from '../tensor/operands/operand.ts';
 import { type ParameterType, traceGraphs } from '../tensor/subgraph.ts';
 import { Tensor } from '../tensor/tensor.ts';
+import { type Flattened, flatten, leavesLike } from './trees.ts';
 
 export interface Traced {
   /** Its roots are the results, and then the fault of each check. */
@@ -18,8 +21,18 @@ export interface Traced {
   readonly inherited: IndexChecks | undefined;
 }
 
+/** Of the number of a turn or a lane. */
+export const counterType = { shape: [], dtype: 'int32' } as const;
+
+export const noFault = (): Node => constant(0, 'uint32');
+
 /** Calls a function of the user's, which must give something, and at once. */
-export function callSynchronously(operation: string, fn: unknown, args: readonly unknown[], receiver?: unknown): unknown {
+export function callSynchronously(
+  operation: string,
+  fn: unknown,
+  args: readonly unknown[],
+  receiver?: unknown,
+): unknown {
   const callback = fn as (...given: unknown[]) => unknown;
   const result = runSynchronously(operation, callback, () => Reflect.apply(callback, receiver, args));
   if (result === undefined) throw new LinfuseError(`${operation}: the function returns nothing`);
@@ -58,9 +71,37 @@ export function runOn({ graph, captured, results }: Traced, args: readonly Node[
   return [roots.slice(0, results.length), roots.slice(results.length)];
 }
 
+/** An equal node that is weak if the traced result was, since a graph does not record that. */
+export function asWeakAs(node: Node, { weak = false }: ParameterType): Node {
+  if (node.weak === weak) return node;
+  return Object.assign(createNode({ kind: 'alias' }, node.shape, node.dtype, [node]), { weak });
+}
+
 /** Tensors for some results, which raise if any of the `faults`, one for each check of the functions, is not 0. */
-export function checkedTensors(functions: readonly Traced[], results: readonly Node[], faults: readonly Node[]): Tensor[] {
-  const made = functions.flatMap(({ checks }) => checks).map((about, i) => indexCheck(about, withChecks(faults[i], [])));
-  const all = functions.reduce((list, { inherited }) => joinChecks(list, inherited), made.length > 0 ? made : undefined as IndexChecks | undefined);
+export function checkedTensors(
+  functions: readonly Traced[],
+  results: readonly Node[],
+  faults: readonly Node[],
+): Tensor[] {
+  const made = functions
+    .flatMap(({ checks }) => checks)
+    .map((about, i) => indexCheck(about, withChecks(faults[i], [])));
+  const all = functions.reduce(
+    (list, { inherited }) => joinChecks(list, inherited),
+    made.length > 0 ? made : (undefined as IndexChecks | undefined),
+  );
   return results.map((result) => new Tensor(withChecks(result, all)));
+}
+
+/** A function with no parameters of its own, and the arrays and records of its result, which mirror `model` if there is one. */
+export function traceCall(operation: string, call: () => unknown, model?: Flattened): [Traced, Flattened] {
+  let result = model as Flattened;
+  const traced = traceFunction(operation, [], () => {
+    const value = call();
+    const leaves = model
+      ? leavesLike(operation, 'the second result', value, model)
+      : (result = flatten(operation, value)).leaves;
+    return leaves.map((leaf) => nodeFrom(operation, leaf));
+  });
+  return [traced, result];
 }

@@ -1,9 +1,10 @@
 // Tensors in arrays and records, as gradients and optimisers take and give them.
 import { DTypeError, ShapeError, describeValue } from '../core/errors.ts';
+import type { JitArgument } from '../tensor/jit.ts';
 import { isComplexRecord, isTypedArray } from '../tensor/operands/data.ts';
 import { checkDepth, fieldsOf, isComposite, isRecord, mapLeaves } from '../tensor/operands/structure.ts';
 import type { TypedArray } from '../tensor/operands/types.ts';
-import { Tensor } from '../tensor/tensor.ts';
+import { Tensor, type TensorLike } from '../tensor/tensor.ts';
 
 /** The same arrays and records, with a tensor for each tensor, number or array of numbers. */
 export type AsTensors<T> = T extends Tensor
@@ -11,6 +12,18 @@ export type AsTensors<T> = T extends Tensor
   : T extends number | TypedArray | readonly number[] | readonly (readonly number[])[]
     ? Tensor
     : { -readonly [Key in keyof T]: AsTensors<T[Key]> };
+
+/** What a function may return for a `T`: plain numbers and arrays serve for its tensors. */
+export type Returned<T> = T extends Tensor ? TensorLike : { [Key in keyof T]: Returned<T[Key]> };
+
+/** `T` with tensors of any type. */
+export type Tensors<T> =
+  AsTensors<T> extends infer Own ? (Own extends Tensor ? Tensor : { [Key in keyof Own]: Tensors<Own[Key]> }) : never;
+
+/** The arguments of a function, with numbers and arrays allowed for its tensors. */
+export type Arguments<Args extends unknown[]> = {
+  [I in keyof Args]: Args[I] extends Tensor ? TensorLike : JitArgument<Args[I]>;
+};
 
 /** A value taken apart. */
 export interface Flattened {

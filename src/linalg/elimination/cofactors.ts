@@ -2,7 +2,7 @@
 // pivot of 0 or subtracts terms that grow with the condition number, so a singular matrix is like any other.
 import { arange, eye } from '../../tensor/functions/making.ts';
 import { where } from '../../tensor/functions/ternary.ts';
-import { type Target, type TensorPrimitive, call } from '../../tensor/primitive.ts';
+import { type Target, type TensorPrimitive, call, overEntries } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { scaledUp } from '../orthogonal/scaling.ts';
 import { byColumns } from './blocks.ts';
@@ -20,6 +20,7 @@ export function cofactors(matrices: Tensor, directions: readonly Tensor[] = []):
     work: 4 * size * shape[1] ** (1 + directions.length),
     refusesEmulation: true,
     body: { kind: 'tensors', expand: ([a, ...along], target) => [differentiated(a, along, target)] },
+    batch: overEntries(([a, ...along]) => [cofactors(a, along)]),
     // The derivatives of the determinant are symmetric in their directions, and a cotangent is one more of those.
     backward: ([a, ...along], _, [cotangent], wanted) => [
       wanted[0] ? cofactors(a, [...along, cotangent as Tensor]) : undefined,

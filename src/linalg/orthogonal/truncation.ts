@@ -2,7 +2,7 @@
 // the dropped ones. With R the dropped part of the matrix, a cotangent C becomes the X with X = C + Pᵀ Xᵀ R + R Xᵀ Pᵀ.
 import { arange } from '../../tensor/functions/making.ts';
 import { where } from '../../tensor/functions/ternary.ts';
-import { type Target, type TensorPrimitive, call } from '../../tensor/primitive.ts';
+import { type Target, type TensorPrimitive, call, overEntries } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { withoutGradient } from '../arguments.ts';
 import { swapped } from './reflectors.ts';
@@ -24,6 +24,7 @@ function coupled(inputs: readonly Tensor[]): Tensor {
     outputs: [{ shape, dtype }],
     work: 12 * size * Math.min(shape[1], shape[2]),
     body: { kind: 'tensors', expand: ([c, , , a, rank], target) => [solveCoupling(c, a, rank, target)] },
+    batch: overEntries((all) => [coupled(all)]),
     backward: (given, [x], [cotangent]) => {
       const [, p, r] = given;
       const y = coupled(given.with(0, cotangent as Tensor));

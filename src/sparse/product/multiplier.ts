@@ -4,6 +4,7 @@ import type { DeviceLimits } from '../../backends/device.ts';
 import { type FloatType, isFullFloat, promote, workingFloatOf } from '../../core/dtype.ts';
 import { checkLimits } from '../../core/shape.ts';
 import { convert } from '../../expr/elementwise.ts';
+import { asColumns } from '../../expr/lanes.ts';
 import { constant } from '../../expr/leaves.ts';
 import { type Node, type Primitive, release, retain } from '../../expr/node.ts';
 import { permute, reshape } from '../../expr/views.ts';
@@ -41,6 +42,9 @@ const backward: Primitive['backward'] = ([x, first], _, [cotangent]) => [
   cotangent && convert((owners.get(first) as Multiplier).transposed().times(cotangent), x.dtype),
 ];
 
+const batch: Primitive['batch'] = (inputs, lanes) =>
+  asColumns(inputs, lanes, (columns) => (owners.get(inputs[1]) as Multiplier).times(columns));
+
 export function processorOf({ model, dtypes }: DeviceLimits, dtype: FloatType): Processor {
   return model === 'scatter' || !dtypes.includes(dtype) ? 'host' : 'gpu';
 }
@@ -73,7 +77,15 @@ export class Multiplier {
     const { layout, variant, arrays } = this.layOut(processor ?? this.likelyProcessor(dtype));
     const work = (workPerEntry * csr.indices.length + rows) * (x.shape[1] ?? 1);
     return callOnNodes(
-      { name: 'sparse.matmul', variant, outputs: [{ shape, dtype }], work, backward, body: productBody(layout, dtype) },
+      {
+        name: 'sparse.matmul',
+        variant,
+        outputs: [{ shape, dtype }],
+        work,
+        backward,
+        batch,
+        body: productBody(layout, dtype),
+      },
       [isFullFloat(x.dtype) ? x : convert(x, dtype), ...arrays],
     )[0];
   }

@@ -56,7 +56,8 @@ export class Monitor {
     const demand = (holds: boolean, name: keyof IterationOptions, what: string): void => {
       if (!holds) throw new LinfuseError(`${operation}: ${name} is ${what}, not ${describeValue(options[name])}`);
     };
-    if (activeTrace) throw new LinfuseError(`${operation}: it reads values, and so cannot run inside jit`);
+    if (activeTrace)
+      throw new LinfuseError(`${operation}: it reads values, and so cannot run inside ${activeTrace.operation}`);
     demand(finiteArgument(operation, 'tolerance', tolerance) >= 0, 'tolerance', 'a number from 0 up');
     demand(onProgress === undefined || typeof onProgress === 'function', 'onProgress', 'a function');
     checkSignal(operation, signal);

@@ -1,5 +1,6 @@
 // A sparse triangle that is analysed once, and then solved with many times.
 import type { StorageArray } from '../../core/dtype.ts';
+import { asColumns } from '../../expr/lanes.ts';
 import { type Node, type Primitive, retain } from '../../expr/node.ts';
 import { arrayNode } from '../../tensor/operands/data.ts';
 import { type Target, callOnNodes } from '../../tensor/operands/primitive.ts';
@@ -13,6 +14,9 @@ const owners = new WeakMap<Node, Triangle>();
 const backward: Primitive['backward'] = ([, first], _, [cotangent]) => [
   cotangent && (owners.get(first) as Triangle).transpose().solve(cotangent),
 ];
+
+const batch: Primitive['batch'] = (inputs, lanes) =>
+  asColumns(inputs, lanes, (columns) => (owners.get(inputs[1]) as Triangle).solve(columns));
 
 export class Triangle {
   private readonly strict: Csr;
@@ -58,6 +62,7 @@ export class Triangle {
         outputs: [{ shape: b.shape, dtype: b.dtype }],
         work: 4 * (b.size + (this.strict.values.length * b.size) / b.shape[0]),
         backward,
+        batch,
         body: {
           kind: 'kernels',
           refuses,

@@ -123,6 +123,11 @@ export let activeTrace: Trace | Subtrace | undefined;
 /** The trace that takes the numbers and the outside tensors of the innermost one, if any does. */
 export let activeRecording: Trace | undefined;
 
+/** What traces the running function, as an error names it. */
+export function tracerName(): string {
+  return activeTrace?.operation ?? 'jit';
+}
+
 export function record<T>(trace: Trace | Subtrace, run: () => T): T {
   const outer = activeTrace;
   [activeTrace, activeRecording] = [trace, trace.recording];
@@ -153,7 +158,8 @@ export function deriveArray(
   dtype: DType,
   compute: (...values: number[]) => Node,
 ): Node {
-  if (!activeRecording || numbers.every((number) => typeof number === 'number')) return compute(...valuesIn([], numbers));
+  if (!activeRecording || numbers.every((number) => typeof number === 'number'))
+    return compute(...valuesIn([], numbers));
   const slot = activeRecording.addSlot((earlier) => compute(...valuesIn(earlier, numbers)));
   return arrayParameter(slot, shape, dtype);
 }

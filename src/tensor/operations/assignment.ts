@@ -10,6 +10,7 @@ import { flushIfDue } from '../../runtime/index.ts';
 import { type Handle, checkAssignable, nodeOf, repoint } from '../operands/handle.ts';
 import { storableNode } from '../operands/operand.ts';
 import { activeTrace } from '../operands/trace.ts';
+import { tracerName } from '../operands/trace.ts';
 import { gatherAxis } from './gathers.ts';
 import type { Selection } from './indexing.ts';
 import { type MergedPicks, mergePicks, pickedNodes } from './picks.ts';
@@ -80,7 +81,7 @@ function throughPicks(operation: Assignment, region: Node, selection: Selection,
   }
   if (picks.some((pick, i) => pick.isMask && nodes[i].traced)) {
     throw new LinfuseError(
-      `${operation}: under jit a mask cannot be counted: give a value that broadcasts, or one of the tensor's whole shape`,
+      `${operation}: under ${tracerName()} a mask cannot be counted: give a value that broadcasts, or one of the tensor's whole shape`,
     );
   }
   return scattered(operation, region, mergePicks(operation, region, selection, nodes), value);

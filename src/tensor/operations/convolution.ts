@@ -24,6 +24,8 @@ type Method = (typeof methods)[number];
 const fewestSpectralTerms = 2 ** 22;
 const fewestSpectralTaps = 128;
 
+const mostDimensions = 3;
+
 /** The options of `convolve`. */
 export interface ConvolveOptions {
   /**
@@ -66,7 +68,7 @@ function checkShapes(x: Shape, kernel: Shape, mode: Mode): void {
     throw new ShapeError(`convolve: ${formatShape(x)} and ${formatShape(kernel)}: ${cause}`);
   };
   if (x.length !== kernel.length) refuse('the two must have as many axes: add some with expandDims');
-  if (x.length > 3) refuse('it works in 1 to 3 dimensions');
+  if (x.length > mostDimensions) refuse(`it works in 1 to ${mostDimensions} dimensions`);
   if (x.includes(0) || kernel.includes(0)) refuse('neither may be empty');
   if (mode === 'valid' && x.some((size, axis) => size < kernel[axis]) && x.some((size, axis) => size > kernel[axis])) {
     refuse("in mode 'valid' one must be at least as large as the other on every axis");
@@ -172,6 +174,12 @@ export function convolveNodes(x: Node, kernel: Node, wanted: readonly Stretch[],
       inputs.map((input, i) =>
         needed[i] && results ? cotangentOf(input.shape, inputs[1 - i], results, wanted, method) : undefined,
       ),
+    // Along a further axis, the operand that the lanes share has one element, and so broadcasts.
+    batch: (inputs, { count, mapped }) => {
+      if (!mapped.includes(false) || shape.length === mostDimensions) return undefined;
+      const [a, b] = inputs.map((input, i) => (mapped[i] ? input : reshape(input, [1, ...input.shape])));
+      return [convolveNodes(a, b, [{ start: 0, count }, ...wanted], method)];
+    },
   };
   return callOnNodes(primitive, [x, kernel])[0];
 }

@@ -93,7 +93,7 @@ export function logSumExpOf(source: Node, reducing: Reducing): Node {
     const shift = finiteShift(values, reducing);
     return add(logOfSum(sub(values, shift), reducing), shift);
   };
-  return withDerivative('logSumExp', asFloat(source), logSumExp, logSumExpPullback(reducing));
+  return withDerivative(asFloat(source), logSumExp, { name: 'logSumExp', pullback: logSumExpPullback(reducing) });
 }
 
 export function softmaxOver(source: Node, reducing: Reducing): Node {
@@ -103,7 +103,7 @@ export function softmaxOver(source: Node, reducing: Reducing): Node {
     // The sum is at least 1, so its reciprocal is safe, and a product costs less than a quotient.
     return mul(weights, apply('reciprocal', reducing.sums(weights)[0]));
   };
-  return withDerivative('softmax', asFloat(source), softmax, softmaxPullback(reducing));
+  return withDerivative(asFloat(source), softmax, { name: 'softmax', pullback: softmaxPullback(reducing) });
 }
 
 export function logSoftmaxOver(source: Node, reducing: Reducing): Node {
@@ -112,5 +112,5 @@ export function logSoftmaxOver(source: Node, reducing: Reducing): Node {
     const shifted = sub(values, finiteShift(values, reducing));
     return sub(shifted, logOfSum(shifted, reducing));
   };
-  return withDerivative('logSoftmax', asFloat(source), logSoftmax, logSoftmaxPullback(reducing));
+  return withDerivative(asFloat(source), logSoftmax, { name: 'logSoftmax', pullback: logSoftmaxPullback(reducing) });
 }

@@ -6,7 +6,7 @@ import { otherAxes } from '../../core/shape.ts';
 import { conjugate } from '../../expr/complex.ts';
 import { apply, convert } from '../../expr/elementwise.ts';
 import { constant } from '../../expr/leaves.ts';
-import type { ArrayType, Node } from '../../expr/node.ts';
+import type { Node } from '../../expr/node.ts';
 import { reduce } from '../../expr/reductions.ts';
 import { detached } from '../../expr/tape.ts';
 import { concat, permute, reshape, slice, windows } from '../../expr/views.ts';
@@ -97,23 +97,31 @@ function productOfOthers(source: Node, axes: readonly number[]): Node {
   return withDerivativesOf(running, apply('where', apply('isFinite', all.significand), finite, detached(running)));
 }
 
-function primitiveFor(output: ArrayType, axes: readonly number[], size: number): NodePrimitive {
-  return {
+function productOver(source: Node, axes: readonly number[]): Node {
+  const { dtype, size } = source;
+  const shape = source.shape.map((length, axis) => (axes.includes(axis) ? 1 : length));
+  const primitive: NodePrimitive = {
     name: 'prod',
     variant: axes.join(),
-    outputs: [output],
+    outputs: [{ shape, dtype }],
     work: 8 * size,
     body: { kind: 'nodes', expand: ([values]) => [joined(splitProduct(values, axes))] },
     backward: ([values], _, [cotangent]) => [
       cotangent && apply('chain', cotangent, conjugate(productOfOthers(values, axes))),
     ],
+    batch: ([values]) => [
+      productOver(
+        values,
+        axes.map((axis) => axis + 1),
+      ),
+    ],
   };
+  return callOnNodes(primitive, [source])[0];
 }
 
 export function productOf(...given: unknown[]): Node {
   const { source, axes, finish } = reductionOf<TotalOptions>('prod', given, ['dtype']);
   const { dtype, size } = source;
   if (!isInexact(dtype) || size === 0 || countOver(source, axes) === 1) return finish(reduce('prod', source, axes));
-  const shape = source.shape.map((length, axis) => (axes.includes(axis) ? 1 : length));
-  return finish(callOnNodes(primitiveFor({ shape, dtype }, axes, size), [source])[0]);
+  return finish(productOver(source, axes));
 }

@@ -11,6 +11,7 @@ import { staticHint, offsetArgument, wholeArgument } from '../operands/checks.ts
 import { arrayNode, castData, isTypedArray, readData } from '../operands/data.ts';
 import { isHostNumber, isNode, nodeFrom, operandOf } from '../operands/operand.ts';
 import { type NodePrimitive, callOnNodes } from '../operands/primitive.ts';
+import { tracerName } from '../operands/trace.ts';
 import { optionsAfter } from './arguments.ts';
 import type { AxisOptions } from './axes.ts';
 import { gatherAxis } from './gathers.ts';
@@ -81,7 +82,7 @@ export function repeat(x: unknown, givenCounts: unknown, givenAxis: unknown): No
   if (typeof counts === 'number') return evenly(checkCount(counts));
   if (isHostNumber(counts) || (isNode(counts) && counts.traced)) {
     throw new LinfuseError(
-      `repeat: the shape depends on the counts, so jit needs them as plain numbers${staticHint()}`,
+      `repeat: the shape depends on the counts, so ${tracerName()} needs them as plain numbers${staticHint()}`,
     );
   }
   const [length = 1, ...others] = counts.shape;

@@ -42,7 +42,7 @@ export function meanOf(source: Node, { count, sums }: Reducing): Node {
     const [plain, scaled] = sums(values, times(values, scale));
     return apply('where', apply('isFinite', plain), over(plain, count), over(scaled, count * scale));
   };
-  return withDerivative('mean', source, mean, meanPullback(count));
+  return withDerivative(source, mean, { name: 'mean', numbers: [count], pullback: meanPullback(count) });
 }
 
 /** The sum of the squares, as `sum` times the square of `unit`, from the one of three accumulators that is in range. */
@@ -74,7 +74,11 @@ function rootPullback(reducing: Reducing, divisor: number): Pullback {
   return (cotangent, values) => {
     const { sum, unit } = sumOfSquares(detached(values), reducing);
     const scaled = apply('mul', values, apply('reciprocal', unit));
-    const root = attachDerivative('norm', scaled, apply('sqrt', over(sum, divisor)), inRange);
+    const root = attachDerivative(scaled, apply('sqrt', over(sum, divisor)), {
+      name: 'norm',
+      numbers: [divisor],
+      pullback: inRange,
+    });
     return inRange(cotangent, scaled, root);
   };
 }
@@ -85,7 +89,7 @@ export function rootOfSquares(values: Node, reducing: Reducing, divisor: number 
     const { sum, unit } = sumOfSquares(input, reducing);
     return apply('mul', apply('sqrt', over(sum, divisor)), unit);
   };
-  return withDerivative('norm', values, root, rootPullback(reducing, divisor));
+  return withDerivative(values, root, { name: 'norm', numbers: [divisor], pullback: rootPullback(reducing, divisor) });
 }
 
 const squaresPullback =
@@ -103,7 +107,7 @@ export function spreadOf(operation: 'variance' | 'std', source: Node, reducing: 
     const { sum, unit } = sumOfSquares(input, reducing);
     return apply('mul', apply('mul', over(sum, divisor), unit), unit);
   };
-  return withDerivative('variance', halves, variance, squaresPullback(divisor));
+  return withDerivative(halves, variance, { name: 'variance', numbers: [divisor], pullback: squaresPullback(divisor) });
 }
 
 /** The magnitudes in a `unit` at which their powers are in range. */
@@ -130,7 +134,11 @@ function powerNormPullback(reducing: Reducing, power: number): Pullback {
   const byRatios: Pullback = (cotangent, ratios, root) => apply('chain', cotangent, sizeOf(ratios, root));
   return (cotangent, values) => {
     const { ratios } = leadingRatios(values, reducing, power);
-    const root = withDerivative('norm', ratios, (input) => plainNorm(input, reducing, power), byRatios);
+    const root = withDerivative(ratios, (input) => plainNorm(input, reducing, power), {
+      name: 'norm',
+      numbers: [power],
+      pullback: byRatios,
+    });
     return apply('chain', cotangent, flatAtZero(root, apply('chain', apply('sign', values), sizeOf(ratios, root))));
   };
 }
@@ -144,5 +152,5 @@ export function powerNorm(values: Node, reducing: Reducing, power: number): Node
     const { ratios, unit } = leadingRatios(input, reducing, power);
     return apply('mul', plainNorm(ratios, reducing, power), unit);
   };
-  return withDerivative('norm', values, norm, powerNormPullback(reducing, power));
+  return withDerivative(values, norm, { name: 'norm', numbers: [power], pullback: powerNormPullback(reducing, power) });
 }

@@ -4,7 +4,8 @@ import type { Graph } from '../../expr/graph.ts';
 import type { Node, Primitive } from '../../expr/node.ts';
 import { callOnNodes } from '../../tensor/operands/primitive.ts';
 import { traceGraphs } from '../../tensor/subgraph.ts';
-import { pullBack, spread } from './linear.ts';
+import { pullBack } from './linear.ts';
+import { spread } from './lists.ts';
 
 /**
  * With a `flag`, a 0-d `bool`, the results of the first function where it is true and of the second where it is not. With none,

@@ -5,22 +5,13 @@ import { type Node, retain } from '../../expr/node.ts';
 import { Tape, isDetaching } from '../../expr/tape.ts';
 import { forward } from '../forward.ts';
 import { reverse } from '../reverse.ts';
+import { chosen } from './lists.ts';
 
 /** Undefined stands for zero. */
 export type Changes = readonly (Node | undefined)[];
 
 export function passesDerivatives({ operation, dtype }: Node): boolean {
   return (isInexact(dtype) || operation.kind === 'call') && !isDetaching(operation);
-}
-
-export function chosen<T>(items: readonly T[], flags: readonly unknown[]): T[] {
-  return items.filter((_, i) => flags[i]);
-}
-
-/** The inverse of `chosen`. */
-export function spread<T>(items: readonly T[], flags: readonly unknown[]): (T | undefined)[] {
-  let next = 0;
-  return flags.map((flag) => (flag ? items[next++] : undefined));
 }
 
 function onTape<T>(

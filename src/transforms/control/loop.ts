@@ -7,9 +7,11 @@ import type { ArrayType, Node } from '../../expr/node.ts';
 import type { LoopBody } from '../../scheduler/primitives/body.ts';
 import { type NodePrimitive, callOnNodes } from '../../tensor/operands/primitive.ts';
 import { traceGraphs } from '../../tensor/subgraph.ts';
+import { counterType } from '../traced.ts';
 import { zerosLike } from '../transposes.ts';
 import { branch } from './branch.ts';
-import { type Changes, chosen, passesDerivatives, pullBack, pushForward, spread } from './linear.ts';
+import { type Changes, passesDerivatives, pullBack, pushForward } from './linear.ts';
+import { chosen, pieces, spread } from './lists.ts';
 
 export interface Loop extends Pick<LoopBody, 'length' | 'reverse' | 'conditional'> {
   readonly name: string;
@@ -28,18 +30,15 @@ const mostTurnsCounted = 1000;
 
 export const rowTypeOf = ({ shape, dtype }: ArrayType): ArrayType => ({ shape: shape.slice(1), dtype });
 
-/** Cuts a list into pieces of these lengths, and the rest. */
-export function pieces<T>(items: readonly T[], ...lengths: number[]): T[][] {
-  let end = 0;
-  return [...lengths.map((length) => items.slice(end, (end += length))), items.slice(end)];
-}
-
 /** The last state, and then each output of all turns, stacked. */
 export function loop({ name, state, rows, length, reverse, conditional }: Loop, turn: Turn): Node[] {
-  const types = [{ shape: [], dtype: 'int32' } as const, ...state.map(({ shape, dtype }) => ({ shape, dtype })), ...rows.map(rowTypeOf)];
+  const types = [counterType, ...state.map(({ shape, dtype }) => ({ shape, dtype })), ...rows.map(rowTypeOf)];
   const build = ([number, ...rest]: readonly Node[]): readonly Node[] =>
     turn(number, rest.slice(0, state.length), rest.slice(state.length));
-  const { graphs: [graph], captured } = traceGraphs(name, types, [build]);
+  const {
+    graphs: [graph],
+    captured,
+  } = traceGraphs(name, types, [build]);
   const stacks = graph.roots.slice(state.length).map(({ shape, dtype }) => ({ shape: [length, ...shape], dtype }));
   if (length === 0) return [...state, ...stacks.map(({ shape, dtype }) => constant(0, dtype, shape))];
 
@@ -51,7 +50,16 @@ export function loop({ name, state, rows, length, reverse, conditional }: Loop, 
     });
   }
   const numbers = captured.filter(isUniform).length;
-  const body: LoopBody = { kind: 'loop', graph, state: state.length, rows: rows.length, numbers, length, reverse, conditional };
+  const body: LoopBody = {
+    kind: 'loop',
+    graph,
+    state: state.length,
+    rows: rows.length,
+    numbers,
+    length,
+    reverse,
+    conditional,
+  };
   const outputs = [...types.slice(1, 1 + state.length), ...stacks];
   return callOnNodes(primitiveOf(name, body, outputs), [...state, ...rows, ...captured]);
 }
@@ -78,7 +86,7 @@ export function marksIn(
   marked: readonly boolean[],
   passes?: (node: Node) => boolean,
 ): { inputs: boolean[]; outputs: boolean[] } {
-  for (let inputs = [...marked]; ; ) {
+  for (let inputs = [...marked]; ;) {
     const outputs = reachedRoots(graph, [false, ...inputs], passes);
     const next = inputs.map((mark, i) => mark || (i < state && outputs[i]));
     if (next.every((mark, i) => mark === inputs[i]))
@@ -93,7 +101,10 @@ function forward(name: string, body: LoopBody, inputs: readonly Node[], tangents
   const [state, rows, captured] = split(inputs);
   const [inState, inRows] = split(varying.inputs);
   const [ofState, ofRows, ofCaptured] = split(tangents);
-  const starts = chosen(state.map((part, i) => ofState[i] ?? zerosLike(part)), inState);
+  const starts = chosen(
+    state.map((part, i) => ofState[i] ?? zerosLike(part)),
+    inState,
+  );
   const both = { ...body, name, state: [...state, ...starts], rows: [...rows, ...(chosen(ofRows, inRows) as Node[])] };
   const results = loop(both, (turn, ownState, ownRows) => {
     const [[values, changes], [row, rowChanges]] = [pieces(ownState, state.length), pieces(ownRows, rows.length)];
@@ -116,7 +127,9 @@ function backward(
   const [state, rows, captured] = split(inputs);
   const fixed = { name, length: body.length, conditional: false };
   if (body.conditional && body.length === Infinity) {
-    throw new LinfuseError(`grad: reverse mode keeps the state of each turn of a ${name}: give it { maxIterations }, or use jvp`);
+    throw new LinfuseError(
+      `grad: reverse mode keeps the state of each turn of a ${name}: give it { maxIterations }, or use jvp`,
+    );
   }
   /** A conditional loop takes all its turns here, and the last of them do nothing. */
   const unlessEnded = (own: readonly Node[], work: () => readonly Node[], idle: readonly Node[]): readonly Node[] =>
@@ -130,20 +143,26 @@ function backward(
   const varying = marksIn(body, wanted, passesDerivatives).inputs;
   const [inState, inRows, inCaptured] = split(varying);
   const [ofState, ofOutputs] = pieces(cotangents, state.length);
-  const ends = chosen(state.map((part, i) => ofState[i] ?? zerosLike(part)), inState);
+  const ends = chosen(
+    state.map((part, i) => ofState[i] ?? zerosLike(part)),
+    inState,
+  );
   const totals = chosen(captured, inCaptured).map(zerosLike);
   const kept = [...history, ...rows, ...(chosen(ofOutputs, ofOutputs) as Node[])];
-  const results = loop({ ...fixed, state: [...ends, ...totals], rows: kept, reverse: !body.reverse }, (turn, carried, row) => {
-    const [later, sums] = pieces(carried, ends.length);
-    const [own, ownRows, ofTurn] = split(row);
-    const back = (): Node[] => {
-      const given = [...spread(later, inState), ...spread(ofTurn, ofOutputs)];
-      const found = pullBack(body.graph, [turn, ...own, ...ownRows, ...captured], given, [false, ...varying]);
-      const [earlier, byRows, byCaptured] = pieces(found, ends.length, chosen(rows, inRows).length);
-      return [...earlier, ...sums.map((sum, i) => apply('add', sum, byCaptured[i])), ...byRows];
-    };
-    return unlessEnded(own, back, carried);
-  });
+  const results = loop(
+    { ...fixed, state: [...ends, ...totals], rows: kept, reverse: !body.reverse },
+    (turn, carried, row) => {
+      const [later, sums] = pieces(carried, ends.length);
+      const [own, ownRows, ofTurn] = split(row);
+      const back = (): Node[] => {
+        const given = [...spread(later, inState), ...spread(ofTurn, ofOutputs)];
+        const found = pullBack(body.graph, [turn, ...own, ...ownRows, ...captured], given, [false, ...varying]);
+        const [earlier, byRows, byCaptured] = pieces(found, ends.length, chosen(rows, inRows).length);
+        return [...earlier, ...sums.map((sum, i) => apply('add', sum, byCaptured[i])), ...byRows];
+      };
+      return unlessEnded(own, back, carried);
+    },
+  );
   const [byState, byCaptured, byRows] = pieces(results, ends.length, totals.length);
   return spread([...byState, ...byRows, ...byCaptured], varying);
 }

@@ -80,6 +80,7 @@ export function transform(values: Node, axis: number, direction: Direction): Nod
     work: 5 * size * Math.log2(length) * (smallFactors(length) ? 1 : 6),
     body: bodyFor(part, extents, direction),
     backward: (_, __, [cotangent]) => [cotangent && transform(cotangent, axis, { scale, inverse: !inverse })],
+    batch: ([given]) => [transform(given, axis + 1, direction)],
   };
   return callOnNodes(primitive, [values])[0];
 }
@@ -101,6 +102,7 @@ export function halfTransform(real: Node, axis: number, scale: number): Node {
     backward: (_, __, [cotangent]) => [
       cotangent && transform(resized('rfft', cotangent, axis, length), axis, { scale, inverse: true }),
     ],
+    batch: ([given]) => [halfTransform(given, axis + 1, scale)],
   };
   const emit = (launcher: Launcher): void => launchRows(launcher, rows, endsOf(launcher, forward));
   const expand = ([whole]: readonly Node[], { limits }: Target): Node[] =>

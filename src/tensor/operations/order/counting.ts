@@ -25,7 +25,7 @@ import { arrayNode, castData } from '../../operands/data.ts';
 import { type Operand, isHostNumber, isNode, nodeFrom, nodeIn, operandOf, someValue } from '../../operands/operand.ts';
 import { type NodePrimitive, callOnNodes } from '../../operands/primitive.ts';
 import { isRecord } from '../../operands/structure.ts';
-import { activeTrace } from '../../operands/trace.ts';
+import { activeTrace, tracerName } from '../../operands/trace.ts';
 import type { TensorLike } from '../../operands/types.ts';
 import { gatherAxis } from '../gathers.ts';
 import { type IndexOptions, countRange, indicesFrom, modeArgument } from '../index-ranges.ts';
@@ -82,7 +82,8 @@ function labelsOf(x: unknown): Operand {
 
 function lengthFor(labels: Node): number {
   if (labels.size === 0) return 0;
-  if (labels.traced) throw new LinfuseError('bincount: under jit the largest value cannot be read: give { length }');
+  if (labels.traced)
+    throw new LinfuseError(`bincount: under ${tracerName()} the largest value cannot be read: give { length }`);
   const [least, greatest] = peekAt('bincount', extremesOf(labels));
   checkLeast(least);
   return greatest + 1;

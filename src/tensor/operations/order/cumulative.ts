@@ -46,7 +46,8 @@ export function cumulativeSum(source: Node, axis: number, exclusive = false): No
   const backward: ScanCall['backward'] = (_inputs, _outputs, [cotangent]) => [
     cotangent && reversed(cumulativeSum(reversed(cotangent, axis), axis, exclusive), axis),
   ];
-  return scanAlong({ name: 'cumsum', scan: 'sum', axis, exclusive, backward }, [summable(source)]);
+  const again: ScanCall['again'] = ([given], along) => cumulativeSum(given, along, exclusive);
+  return scanAlong({ name: 'cumsum', scan: 'sum', axis, exclusive, backward, again }, [summable(source)]);
 }
 
 /** y[i] = factors[i] * y[i - 1] + terms[i]. */
@@ -55,7 +56,8 @@ function recurrence(factors: Node, terms: Node, axis: number): Node {
     const adjoint = cotangent && recurrenceFromEnd(conjugate(given), cotangent, axis);
     return [adjoint && apply('mul', adjoint, delayed(conjugate(result), axis)), adjoint];
   };
-  return scanAlong({ name: 'cumprod', scan: 'recurrence', axis, exclusive: false, backward }, [factors, terms]);
+  const again: ScanCall['again'] = (given, along) => recurrence(given[0], given[1], along);
+  return scanAlong({ name: 'cumprod', scan: 'recurrence', axis, exclusive: false, backward, again }, [factors, terms]);
 }
 
 /** y[i] = factors[i + 1] * y[i + 1] + terms[i]. */
@@ -88,7 +90,8 @@ export function cumulativeProduct(source: Node, axis: number, exclusive: boolean
     const mended = apply('where', divides, apply('div', total, detached(factors)), detached(slopes));
     return [withDerivativesOf(slopes, mended)];
   };
-  return scanAlong({ name: 'cumprod', scan: 'product', axis, exclusive, backward }, [summable(source)]);
+  const again: ScanCall['again'] = ([given], along) => cumulativeProduct(given, along, exclusive);
+  return scanAlong({ name: 'cumprod', scan: 'product', axis, exclusive, backward, again }, [summable(source)]);
 }
 
 /** Reads the arguments `(x, axis?, options?)` or `(x, options)`. */

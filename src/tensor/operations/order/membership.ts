@@ -2,7 +2,8 @@
 import { powerOfTwoAbove } from '../../../core/counts.ts';
 import { type DType, isBool } from '../../../core/dtype.ts';
 import { apply, convert } from '../../../expr/elementwise.ts';
-import type { Node } from '../../../expr/node.ts';
+import { joinLanes, splitLanes } from '../../../expr/lanes.ts';
+import type { Node, Primitive } from '../../../expr/node.ts';
 import { reduce } from '../../../expr/reductions.ts';
 import { reshape } from '../../../expr/views.ts';
 import { type KernelArray, type NamedKernel, integers, writeKernel } from '../../../kernel/named.ts';
@@ -96,6 +97,9 @@ function expand(inputs: readonly Node[], { limits }: Target): Node[] {
   return [apply('eq', gatherAxis('isIn', sorted, searchIn(sorted, elements, 'left'), 0), elements)];
 }
 
+const batch: Primitive['batch'] = ([elements, values], { count, mapped }) =>
+  mapped[1] ? undefined : [splitLanes(areAmong(joinLanes(elements), values), count)];
+
 /** Both are vectors of one type. */
 export function areAmong(elements: Node, values: Node): Node {
   const { shape, size } = elements;
@@ -106,5 +110,5 @@ export function areAmong(elements: Node, values: Node): Node {
   if (isBool(values.dtype)) return areAmong(convert(elements, 'int32'), convert(values, 'int32'));
   const outputs = [{ shape, dtype: 'bool' as const }];
   const work = 40 * (size + values.size);
-  return callOnNodes({ name: 'isIn', outputs, work, body: { kind: 'nodes', expand } }, [elements, values])[0];
+  return callOnNodes({ name: 'isIn', outputs, work, body: { kind: 'nodes', expand }, batch }, [elements, values])[0];
 }

@@ -2,6 +2,7 @@
 import { emulates } from '../../../backends/device.ts';
 import { type DType, isNarrow } from '../../../core/dtype.ts';
 import { convert } from '../../../expr/elementwise.ts';
+import { inEveryLane } from '../../../expr/lanes.ts';
 import type { Node, Primitive } from '../../../expr/node.ts';
 import { inRegisters } from '../../../expr/reductions.ts';
 import { reshape } from '../../../expr/views.ts';
@@ -81,13 +82,15 @@ export interface ScanCall {
   readonly axis: number;
   readonly exclusive: boolean;
   readonly backward: Primitive['backward'];
+  /** The same scan of other inputs, along another axis. */
+  again(inputs: readonly Node[], axis: number): Node;
 }
 
 /** The inputs have one shape and one type, which is not `bool`. */
 export function scanAlong(call: ScanCall, inputs: readonly Node[]): Node {
   const { shape, dtype, size } = inputs[0];
   if (isNarrow(dtype)) return convert(scanAlong(call, inputs.map(inRegisters)), dtype);
-  const { name, scan, axis, exclusive, backward } = call;
+  const { name, scan, axis, exclusive, backward, again } = call;
   const lines = linesOf(shape, axis);
   const mode = exclusive ? 'exclusive' : 'inclusive';
   const common = { name, variant: `${scan} ${mode} ${axis}`, outputs: [{ shape, dtype }], work: 4 * size };
@@ -105,5 +108,6 @@ export function scanAlong(call: ScanCall, inputs: readonly Node[]): Node {
     const arranged = given.map((input) => reshape(input, [lines.outer, lines.length, lines.inner]));
     return mapScan(name, common.variant, monoidOn(target), mode, arranged).map((result) => reshape(result, shape));
   };
-  return callOnNodes({ ...common, backward, body: { kind: 'nodes', expand } }, inputs)[0];
+  const batch: Primitive['batch'] = (given, lanes) => [again(inEveryLane(given, lanes), axis + 1)];
+  return callOnNodes({ ...common, backward, batch, body: { kind: 'nodes', expand } }, inputs)[0];
 }

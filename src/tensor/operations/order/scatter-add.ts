@@ -5,6 +5,7 @@ import { ShapeError } from '../../../core/errors.ts';
 import { broadcastShapes, checkLimits, formatShape, sizeOf, stridesOf } from '../../../core/shape.ts';
 import { fromParts } from '../../../expr/complex.ts';
 import { apply, convert, partsOf } from '../../../expr/elementwise.ts';
+import { joinLanes, splitLanes } from '../../../expr/lanes.ts';
 import { constant, constantOf, indices, int, isUniform } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
 import { broadcast, reshape, view } from '../../../expr/views.ts';
@@ -36,6 +37,13 @@ export function targetsOf(positions: Node, length: number, fromEnd: boolean): No
   return convert(apply('minimum', convert(counted, 'uint32'), constant(length, 'uint32')), 'int32');
 }
 
+/** From `[lanes, count]` targets below `length` to one vector of them, for lanes that lie end to end. */
+export function targetsAcrossLanes(targets: Node, length: number): Node {
+  const [lanes] = targets.shape;
+  const shifted = apply('mad', alongAxis(indices(lanes), 0, 2), int(length), targets);
+  return joinLanes(apply('where', apply('lt', targets, int(length)), shifted, int(lanes * length)));
+}
+
 /**
  * The sums of the slices of `terms` along an axis, into `bins` slices. `targets` is a vector as `targetsOf` gives it, and
  * the terms are not `bool`.
@@ -60,6 +68,13 @@ export function sumsByTarget(name: string, targets: Node, terms: Node, axis: num
       const kept = alongAxis(apply('lt', places, int(bins)), axis, shape.length);
       const taken = apply('where', kept, gatherAxis(name, cotangent, places, axis), constant(0, dtype));
       return [undefined, uniform ? reshape(reduce('sum', taken, [...shape.keys()]), []) : taken];
+    },
+    batch: ([places, given], { count, mapped }) => {
+      const own = mapped[1] && uniform ? alongAxis(given, 0, shape.length + 1) : given;
+      const all = broadcast(name, own, [count, ...shape.with(axis, scattering.length)]);
+      if (!mapped[0]) return [sumsByTarget(name, places, all, axis + 1, bins, zero)];
+      const sums = sumsByTarget(name, targetsAcrossLanes(places, bins), joinLanes(all, axis), axis, count * bins, zero);
+      return [splitLanes(sums, count, axis)];
     },
   };
   const first = shape.map(() => ({ start: 0, step: 0, axis: 0 }));

@@ -3,6 +3,7 @@ import { LinfuseError, ShapeError, describeValue } from '../../../core/errors.ts
 import { formatShape, sameShape } from '../../../core/shape.ts';
 import { isFloat, operandTypeOf, promote } from '../../../core/dtype.ts';
 import { convert } from '../../../expr/elementwise.ts';
+import { inEveryLane } from '../../../expr/lanes.ts';
 import { constant } from '../../../expr/leaves.ts';
 import type { Node } from '../../../expr/node.ts';
 import { gather, reshape } from '../../../expr/views.ts';
@@ -63,6 +64,11 @@ export function searchIn(sorted: Node, values: Node, side: 'left' | 'right'): No
       outputs: [{ shape, dtype: 'int32' }],
       work: 10 * values.size * (halvings + 1),
       body: { kind: 'element', iterations: halvings, element },
+      batch: (inputs, lanes) => {
+        const [haystacks, needles] = inEveryLane(inputs, lanes);
+        const found = searchIn(rows === 1 && !lanes.mapped[0] ? inputs[0] : haystacks, needles, side);
+        return [reshape(found, [lanes.count, ...shape])];
+      },
     },
     [sorted, values],
   );

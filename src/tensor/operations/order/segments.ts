@@ -1,7 +1,8 @@
 // The segment between rising knots that holds each of many values.
 import { apply, convert } from '../../../expr/elementwise.ts';
+import { inEveryLane, joinLanes, splitLanes } from '../../../expr/lanes.ts';
 import { constant, indices, int } from '../../../expr/leaves.ts';
-import type { Node } from '../../../expr/node.ts';
+import type { Node, Primitive } from '../../../expr/node.ts';
 import type { Value } from '../../../kernel/value.ts';
 import { type ElementScope, type Target, callOnNodes } from '../../operands/primitive.ts';
 import { sliceAxis } from '../views.ts';
@@ -52,10 +53,16 @@ function expand([knots, values]: readonly Node[], { limits }: Target): Node[] {
   return callOnNodes({ name: 'stored', outputs, work: 0, body: { kind: 'stored' } }, [found]);
 }
 
+const batch: Primitive['batch'] = (inputs, lanes) => {
+  const [knots, values] = inEveryLane(inputs, lanes);
+  if (lanes.mapped[0]) return [searchIn(knots, values, 'right')];
+  return [splitLanes(segmentsOf(inputs[0], joinLanes(values)), lanes.count)];
+};
+
 /** How many knots are at most each value. Both are vectors of one float type. */
 export function segmentsOf(knots: Node, values: Node): Node {
   if (knots.size === 0) return constant(0, 'int32', values.shape);
   const outputs = [{ shape: values.shape, dtype: 'int32' as const }];
   const work = 40 * values.size;
-  return callOnNodes({ name: 'segments', outputs, work, body: { kind: 'nodes', expand } }, [knots, values])[0];
+  return callOnNodes({ name: 'segments', outputs, work, body: { kind: 'nodes', expand }, batch }, [knots, values])[0];
 }

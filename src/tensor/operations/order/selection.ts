@@ -9,6 +9,7 @@ import { reshape } from '../../../expr/views.ts';
 import { optionsArgument, shapeArgument } from '../../operands/checks.ts';
 import { arrayNode } from '../../operands/data.ts';
 import { nodeFrom, nodeIn, operandOf } from '../../operands/operand.ts';
+import { tracerName } from '../../operands/trace.ts';
 import { gatherAxis } from '../gathers.ts';
 import { type IndexMode, type IndexOptions, countRange, indicesArgument } from '../index-ranges.ts';
 import { peekAt } from '../reading.ts';
@@ -28,7 +29,7 @@ function positionsOnHost(operation: string, flags: Node): Node {
 export function truePositions(operation: string, mask: Node): Node {
   if (mask.traced) {
     throw new LinfuseError(
-      `${operation}: under jit a mask cannot be counted, since a shape would depend on it: choose with where, or call it outside`,
+      `${operation}: under ${tracerName()} a mask cannot be counted, since a shape would depend on it: choose with where, or call it outside`,
     );
   }
   return whileHeld(convert(reshape(mask, [mask.size]), 'bool'), (flags) =>

@@ -11,6 +11,7 @@ import { concat, reshape, scatter } from '../../../expr/views.ts';
 import { flagArgument, optionsArgument } from '../../operands/checks.ts';
 import { fits } from '../../operands/data.ts';
 import { type Operand, commonType, isHostNumber, isNode, nodeFrom, nodeIn, operandOf } from '../../operands/operand.ts';
+import { tracerName } from '../../operands/trace.ts';
 import type { AxisOptions } from '../axes.ts';
 import { elementwise } from '../elementwise.ts';
 import { gatherAxis } from '../gathers.ts';
@@ -71,7 +72,7 @@ export function distinct<Name extends Part>(
   const [source, axis] = alongOrFlat(operation, given, givenAxis);
   if (source.traced) {
     throw new LinfuseError(
-      `${operation}: under jit a shape cannot depend on values: call it outside, or use sort or bincount`,
+      `${operation}: under ${tracerName()} a shape cannot depend on values: call it outside, or use sort or bincount`,
     );
   }
   const count = source.shape[axis];

@@ -2,8 +2,9 @@
 import { powerOfTwoBelow } from '../../../core/counts.ts';
 import { isComplex, isFloat, isNarrow } from '../../../core/dtype.ts';
 import { apply, convert, partsOf } from '../../../expr/elementwise.ts';
+import { joinLanes, splitLanes } from '../../../expr/lanes.ts';
 import { constant, indices } from '../../../expr/leaves.ts';
-import type { Node, Reducer } from '../../../expr/node.ts';
+import type { Node, Primitive, Reducer } from '../../../expr/node.ts';
 import { inRegisters, reduce } from '../../../expr/reductions.ts';
 import { broadcast, concat, gather, reshape } from '../../../expr/views.ts';
 import { type Launcher, type Target, callOnNodes } from '../../operands/primitive.ts';
@@ -30,6 +31,7 @@ function sortNodes(
   source: Node,
   { rows, length, dtype, descending, tracked }: Sorting,
   emit: (launcher: Launcher, target: Tracked) => void,
+  batch?: Primitive['batch'],
 ): Node[] {
   const types = tracked ? [dtype, 'int32' as const] : [dtype];
   return callOnNodes(
@@ -42,6 +44,7 @@ function sortNodes(
         kind: 'kernels',
         emit: (launcher) => emit(launcher, { values: launcher.outputs[0], positions: launcher.outputs[1] }),
       },
+      batch,
     },
     [source],
   );
@@ -68,12 +71,21 @@ export function sortRows(name: string, source: Node, descending: boolean, tracke
   if (isComplex(source.dtype)) return sortComplexRows(name, source, descending);
   if (isNarrow(source.dtype)) return narrowedAgain(sortRows(name, inRegisters(source), descending, tracked), source);
   const sorting = sortingOf(source, descending, tracked);
-  return sortNodes(name, 'whole', source, sorting, (launcher, target) => {
-    const [from] = launcher.inputs;
-    if (launcher.limits.model === 'group') mergeSort(launcher, sorting, from, target);
-    else if (suitsNetwork(sorting)) networkSort(launcher, sorting, from, target.values);
-    else (sorting.length <= longestRanked ? rankSort : radixSort)(launcher, sorting, from, target);
-  });
+  const batch: Primitive['batch'] = ([rows], { count }) =>
+    sortRows(name, joinLanes(rows), descending, tracked).map((sorted) => splitLanes(sorted, count));
+  return sortNodes(
+    name,
+    'whole',
+    source,
+    sorting,
+    (launcher, target) => {
+      const [from] = launcher.inputs;
+      if (launcher.limits.model === 'group') mergeSort(launcher, sorting, from, target);
+      else if (suitsNetwork(sorting)) networkSort(launcher, sorting, from, target.values);
+      else (sorting.length <= longestRanked ? rankSort : radixSort)(launcher, sorting, from, target);
+    },
+    batch,
+  );
 }
 
 /** For each run of `span` in each row, the element that a sort puts first. */

@@ -46,6 +46,7 @@ export function sortAlong(source: Node, axis: number, descending = false): Node 
     backward: ([given], _, [cotangent]) => [
       cotangent && scatterAddAlong(constant(0, dtype, shape), argsortAlong(given, axis, descending), cotangent, axis),
     ],
+    batch: ([given]) => [sortAlong(given, axis + 1, descending)],
   };
   return callOnNodes(primitive, [source])[0];
 }
@@ -59,16 +60,8 @@ export function sorted(operation: 'sort' | 'argsort', x: unknown, second?: unkno
   return order(source, axis, flagArgument(operation, 'descending', descending));
 }
 
-export function topK(x: unknown, k: unknown, given?: TopKOptions): { values: Node; indices: Node } {
-  const source = nodeFrom('topK', x);
-  const count = wholeArgument('topK', 'k', k, 0);
-  const options = optionsArgument('topK', given, ['axis', 'largest']);
-  const axis = axisArgument('topK', options.axis ?? -1, source.shape.length);
-  const largest = flagArgument('topK', 'largest', options.largest ?? true);
+function topPositions(source: Node, axis: number, count: number, largest: boolean): Node {
   const { shape } = source;
-  if (count > shape[axis]) {
-    throw new ShapeError(`topK: k is ${count}, and axis ${axis} of ${formatShape(shape)} has only ${shape[axis]}`);
-  }
   const primitive: NodePrimitive = {
     name: 'topK',
     variant: `${axis} ${largest}`,
@@ -80,7 +73,21 @@ export function topK(x: unknown, k: unknown, given?: TopKOptions): { values: Nod
         fromRows(firstOfRows('topK', asRows(from, [axis]), largest, count, target)[1], shape, axis),
       ],
     },
+    batch: ([from]) => [topPositions(from, axis + 1, count, largest)],
   };
-  const [indices] = callOnNodes(primitive, [source]);
+  return callOnNodes(primitive, [source])[0];
+}
+
+export function topK(x: unknown, k: unknown, given?: TopKOptions): { values: Node; indices: Node } {
+  const source = nodeFrom('topK', x);
+  const count = wholeArgument('topK', 'k', k, 0);
+  const options = optionsArgument('topK', given, ['axis', 'largest']);
+  const axis = axisArgument('topK', options.axis ?? -1, source.shape.length);
+  const largest = flagArgument('topK', 'largest', options.largest ?? true);
+  const { shape } = source;
+  if (count > shape[axis]) {
+    throw new ShapeError(`topK: k is ${count}, and axis ${axis} of ${formatShape(shape)} has only ${shape[axis]}`);
+  }
+  const indices = topPositions(source, axis, count, largest);
   return { values: gather('topK', source, indices, axis), indices };
 }

@@ -1,0 +1,76 @@
+// A graph for all lanes at once, by one rule for each kind of node.
+import { maxRank } from '../../core/shape.ts';
+import { type Graph, instantiate } from '../../expr/graph.ts';
+import { inEveryLane } from '../../expr/lanes.ts';
+import { constant } from '../../expr/leaves.ts';
+import type { Lanes, Node } from '../../expr/node.ts';
+import { Subtrace, record } from '../../tensor/operands/trace.ts';
+import { traceGraphs } from '../../tensor/subgraph.ts';
+import { rowTypeOf } from '../control/loop.ts';
+import { chosen, spread } from '../control/lists.ts';
+import { batchCall, laneByLane } from './calls.ts';
+import { batchNode } from './rules.ts';
+
+/** The nodes that depend on a mapped parameter. */
+function reachedNodes({ parameters, nodes }: Graph, mapped: readonly boolean[]): Node[] {
+  const reached = new Set(chosen(parameters, mapped));
+  for (const node of nodes) if (node.inputs.some((input) => reached.has(input))) reached.add(node);
+  return [...reached];
+}
+
+function byRules({ parameters, nodes, roots }: Graph, args: readonly Node[], count: number): Node[] {
+  const made = new Map(parameters.map((parameter, slot) => [parameter, args[slot]]));
+  const results = new Map<Node, Node[]>();
+  const madeOf = (node: Node): Node => made.get(node) as Node;
+  for (const node of nodes) {
+    const { operation } = node;
+    if (operation.kind === 'result') {
+      made.set(node, (results.get(node.inputs[0]) as Node[])[operation.output]);
+      continue;
+    }
+    const inputs = node.inputs.map(madeOf);
+    const lanes = lanesOf(count, areMapped(inputs, node.inputs));
+    if (operation.kind === 'call') results.set(node, batchCall(operation.primitive, inputs, lanes));
+    else made.set(node, batchNode(node, operation, inputs, lanes));
+  }
+  return roots.map(madeOf);
+}
+
+const lanesOf = (count: number, mapped: readonly boolean[]): Lanes => ({ count, mapped, map: mapNodes });
+
+/** Which nodes have an axis more than those that they stand for in one lane. */
+export function areMapped(nodes: readonly Node[], inOneLane: readonly Node[]): boolean[] {
+  return nodes.map(({ shape }, i) => shape.length > inOneLane[i].shape.length);
+}
+
+/**
+ * The roots of a graph in `count` lanes. An argument is mapped if it has an axis more than its parameter, and so is a root. A
+ * graph that has no axis to spare runs lane by lane.
+ */
+export function batchGraph(graph: Graph, args: readonly Node[], count: number): Node[] {
+  if (count === 0) return graph.roots.map(({ shape, dtype }) => constant(0, dtype, [0, ...shape]));
+  const mapped = areMapped(args, graph.parameters);
+  if (reachedNodes(graph, mapped).some(({ shape }) => shape.length >= maxRank))
+    return laneByLane('vmap', args, { count, mapped }, (lane) => instantiate(graph, lane));
+  // Rules on tensors must evaluate nothing, since nothing holds the nodes that are made on the way.
+  return record(new Subtrace('vmap', undefined), () => byRules(graph, args, count));
+}
+
+/** The same, with an axis of lanes on every root. */
+export function batchAllRoots(graph: Graph, args: readonly Node[], count: number): Node[] {
+  const roots = batchGraph(graph, args, count);
+  return inEveryLane(roots, { count, mapped: areMapped(roots, graph.roots) });
+}
+
+/** `vmap` of a function on nodes. */
+export function mapNodes(
+  build: (inputs: readonly Node[]) => readonly Node[],
+  inputs: readonly Node[],
+  { count, mapped }: Pick<Lanes, 'count' | 'mapped'>,
+): Node[] {
+  const own = chosen(inputs, mapped);
+  const inOneLane = (lane: readonly Node[]): readonly Node[] =>
+    build(spread(lane, mapped).map((input, i) => input ?? inputs[i]));
+  const { graphs, captured } = traceGraphs('vmap', own.map(rowTypeOf), [inOneLane]);
+  return batchAllRoots(graphs[0], [...own, ...captured], count);
+}
