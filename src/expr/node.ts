@@ -291,3 +291,9 @@ export function release(node: Node): void {
     next.inputs = noInputs;
   }
 }
+
+/** Gives up a hold and frees nothing. A node with no other holder is then as a new one is, which the caller goes on to use. */
+export function handOver(node: Node): Node {
+  node.holders--;
+  return node;
+}

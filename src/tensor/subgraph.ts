@@ -4,7 +4,7 @@ import { isInexact } from '../core/dtype.ts';
 import { sizeOf } from '../core/shape.ts';
 import { type Graph, graphOf } from '../expr/graph.ts';
 import { arrayParameter, constant, isUniform } from '../expr/leaves.ts';
-import { type ArrayType, type Node, isElementwise, nextSerial, retain } from '../expr/node.ts';
+import { type ArrayType, type Node, handOver, isElementwise, nextSerial, release, retain } from '../expr/node.ts';
 import { followOnAllTapes } from '../expr/tape.ts';
 import { postOrder } from '../expr/walk.ts';
 import { Subtrace, record } from './operands/trace.ts';
@@ -56,5 +56,9 @@ export function traceGraphs(
     node.serial < start ? !isCheapToRepeat(node) : node.inputs.length === 0 && node.operation.kind !== 'index';
   const leaves = postOrder(results.flat(), isOutside).filter((node) => isOutside(node) && !own.has(node));
   const captured = [...leaves.filter((node) => !isUniform(node)), ...leaves.filter(isUniform)];
-  return { graphs: results.map((roots) => graphOf(roots, [...parameters, ...captured])), captured };
+  const graphs = results.map((roots) => graphOf(roots, [...parameters, ...captured]));
+  // The traced nodes must not keep what they captured from being freed.
+  captured.forEach(retain);
+  results.flat().forEach(release);
+  return { graphs, captured: captured.map(handOver) };
 }

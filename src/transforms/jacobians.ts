@@ -1,27 +1,33 @@
-// Whole Jacobians and Hessians, a row or a column at a time.
+// Whole Jacobians and Hessians: one pass of the tape, mapped over the rows or the columns of an identity.
 import { type ComplexType, isComplex, partOf } from '../core/dtype.ts';
 import { checkChoice } from '../core/options.ts';
 import { checkLimits } from '../core/shape.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { fromParts } from '../expr/complex.ts';
 import { apply, convert, partsOf } from '../expr/elementwise.ts';
-import { constant, indices } from '../expr/leaves.ts';
-import { type Node, release, retain } from '../expr/node.ts';
-import { concat, permute, reshape } from '../expr/views.ts';
-import { evaluate } from '../runtime/index.ts';
+import { indices } from '../expr/leaves.ts';
+import { type Node, handOver, retain } from '../expr/node.ts';
+import { permute, reshape } from '../expr/views.ts';
 import { checkFunction, optionsArgument } from '../tensor/operands/checks.ts';
-import { activeTrace } from '../tensor/operands/trace.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
+import { tabulate } from './batching/tabulate.ts';
 import { asPart } from './complex.ts';
 import { forward } from './forward.ts';
-import { type GradOptions, type Gradient, type Positions, grad } from './gradients.ts';
-import { type AnyFunction, type Recorded, checkPositions, recordCall, tensorOf } from './recorded.ts';
+import { type GradOptions, type Gradient, type Positions, type WithAux, type WithoutAux, grad } from './gradients.ts';
+import {
+  type AnyFunction,
+  type Differentiation,
+  type Recorded,
+  differentiationOf,
+  recordCall,
+  tensorOf,
+} from './recorded.ts';
 import { reverse } from './reverse.ts';
 import type { Arguments, AsTensors } from './trees.ts';
 
 /** The options of `jacobian`. */
 export interface JacobianOptions<P extends Positions = Positions> extends GradOptions<P> {
-  /** One pass for each input element, or one for each output element. By default, whichever takes fewer. */
+  /** One lane for each input element, or one for each output element. By default, whichever takes fewer. */
   mode?: 'forward' | 'reverse';
 }
 
@@ -41,16 +47,13 @@ type OfComplex<Inner> =
       ? Tensor<ComplexType>
       : { [Key in keyof Inner]: OfComplex<Inner[Key]> };
 
-/** More passes than this are evaluated one by one, so that they share their kernels. */
-const fusedPasses = 8;
-
 const elementsOf = (nodes: readonly Node[]): number => nodes.reduce((sum, { size }) => sum + size, 0);
 
 const placesOfParts = ({ dtype }: Node): number[] => (isComplex(dtype) ? [0, 1] : [0]);
 
 /** A change of 1 in one part of one element. */
-function unitOf({ size, shape, dtype }: Node, element: number, part: number): Node {
-  const unit = reshape(convert(apply('eq', indices(size), constant(element, 'int32')), partOf(dtype)), shape);
+function unitOf({ size, shape, dtype }: Node, element: Node, part: number): Node {
+  const unit = reshape(convert(apply('eq', indices(size), element), partOf(dtype)), shape);
   return isComplex(dtype) ? asPart(part, unit) : unit;
 }
 
@@ -59,25 +62,18 @@ function unitOf({ size, shape, dtype }: Node, element: number, part: number): No
  * target's size].
  */
 function blocksOf(
+  operation: string,
   sweep: typeof forward,
   { tape }: Recorded,
   sources: readonly Node[],
   targets: readonly Node[],
 ): Node[][][] {
-  const apart = elementsOf(sources) > fusedPasses && !activeTrace;
   const from = (source: Node, part: number): Node[] => {
-    const { size } = source;
-    const passes = Array.from({ length: size }, (_, element) => {
-      const found = sweep(tape, [[source, unitOf(source, element, part)]], targets, retain);
-      if (apart) evaluate(found);
-      return found;
-    });
-    const blocks = targets.map((target, i) => {
-      const rows = passes.map((found) => reshape(found[i], [1, target.size]));
-      return tape.hold(size === 0 ? constant(0, target.dtype, [0, target.size]) : concat('jacobian', rows, 0));
-    });
-    for (const found of passes) found.forEach(release);
-    return blocks;
+    const pass = (element: Node): Node[] =>
+      sweep(tape, [[source, unitOf(source, element, part)]], targets, retain).map((found) =>
+        reshape(handOver(found), [found.size]),
+      );
+    return tabulate(operation, source.size, pass).map((block) => tape.hold(block));
   };
   return sources.map((source) => placesOfParts(source).map((part) => from(source, part)));
 }
@@ -89,8 +85,8 @@ function jacobianOf(operation: string, recorded: Recorded, mode: JacobianOptions
   );
   const forwards = mode ? mode === 'forward' : elementsOf(input.nodes) < elementsOf(output.nodes);
   const blocks = forwards
-    ? blocksOf(forward, recorded, input.nodes, output.nodes)
-    : blocksOf(reverse, recorded, output.nodes, input.nodes);
+    ? blocksOf(operation, forward, recorded, input.nodes, output.nodes)
+    : blocksOf(operation, reverse, recorded, output.nodes, input.nodes);
   const block = (to: number, from: number): unknown => {
     const [result, argument] = [output.nodes[to], input.nodes[from]];
     const real = (ofResult: number, byArgument: number): Node => {
@@ -107,37 +103,58 @@ function jacobianOf(operation: string, recorded: Recorded, mode: JacobianOptions
   return output.rebuilt(output.nodes.map((_, to) => input.rebuilt(input.nodes.map((__, from) => block(to, from)))));
 }
 
-function differentiating(operation: string, fn: AnyFunction, { argnums = 0, mode }: JacobianOptions): AnyFunction {
-  checkPositions(operation, argnums);
+function differentiating(
+  operation: string,
+  fn: AnyFunction,
+  how: Differentiation,
+  mode: JacobianOptions['mode'],
+): AnyFunction {
   return function (this: unknown, ...args) {
-    const recorded = recordCall(operation, fn, this, args, argnums);
+    const recorded = recordCall(operation, fn, this, args, how);
     try {
-      return jacobianOf(operation, recorded, mode);
+      const found = jacobianOf(operation, recorded, mode);
+      return how.hasAux ? [found, recorded.aux] : found;
     } finally {
       recorded.tape.close();
     }
   };
 }
 
-/** The derivative of each element of the result of `fn` by each of its argument. Its shape is the result's, then the argument's. */
+/**
+ * The derivative of each element of the result of `fn` by each of its argument. Its shape is the result's, then the argument's.
+ * With `hasAux`, it gives `[jacobian, aux]`.
+ */
+export function jacobian<Args extends unknown[], Result, Aux, const P extends Positions = 0>(
+  fn: (...args: Args) => readonly [value: Result, aux: Aux],
+  options: JacobianOptions<P> & WithAux,
+): (...args: Arguments<Args>) => [jacobian: Nest<AsTensors<Result>, Gradient<Args, P>>, aux: Aux];
 export function jacobian<Args extends unknown[], Result, const P extends Positions = 0>(
   fn: (...args: Args) => Result,
-  options?: JacobianOptions<P>,
-): (...args: Arguments<Args>) => Nest<AsTensors<Result>, Gradient<Args, P>> {
+  options?: JacobianOptions<P> & WithoutAux,
+): (...args: Arguments<Args>) => Nest<AsTensors<Result>, Gradient<Args, P>>;
+export function jacobian(fn: AnyFunction, options?: JacobianOptions & (WithAux | WithoutAux)): AnyFunction {
   refuseSurplus('jacobian', arguments, 2);
   checkFunction('jacobian', fn);
-  const given = optionsArgument('jacobian', options, ['argnums', 'mode']);
+  const given = optionsArgument('jacobian', options, ['argnums', 'mode', 'hasAux']);
   if (given.mode !== undefined) checkChoice('jacobian', 'mode', given.mode, ['forward', 'reverse']);
-  return differentiating('jacobian', fn as AnyFunction, given) as never;
+  return differentiating('jacobian', fn, differentiationOf('jacobian', given), given.mode);
 }
 
-/** The second derivatives of `fn`, which must give one number. Its shape is the argument's, twice. */
+/**
+ * The second derivatives of `fn`, which must give one number. Its shape is the argument's, twice. With `hasAux`, it gives
+ * `[hessian, aux]`.
+ */
+export function hessian<Args extends unknown[], Aux, const P extends Positions = 0>(
+  fn: (...args: Args) => readonly [value: TensorLike, aux: Aux],
+  options: GradOptions<P> & WithAux,
+): (...args: Arguments<Args>) => [hessian: Nest<Gradient<Args, P>, Gradient<Args, P>>, aux: Aux];
 export function hessian<Args extends unknown[], const P extends Positions = 0>(
   fn: (...args: Args) => TensorLike,
-  options?: GradOptions<P>,
-): (...args: Arguments<Args>) => Nest<Gradient<Args, P>, Gradient<Args, P>> {
+  options?: GradOptions<P> & WithoutAux,
+): (...args: Arguments<Args>) => Nest<Gradient<Args, P>, Gradient<Args, P>>;
+export function hessian(fn: AnyFunction, options?: GradOptions & (WithAux | WithoutAux)): AnyFunction {
   refuseSurplus('hessian', arguments, 2);
   checkFunction('hessian', fn);
-  const given = optionsArgument('hessian', options, ['argnums']);
-  return differentiating('hessian', grad(fn, given) as AnyFunction, { ...given, mode: 'reverse' }) as never;
+  const how = differentiationOf('hessian', optionsArgument('hessian', options, ['argnums', 'hasAux']));
+  return differentiating('hessian', grad(fn as never, how as GradOptions), how, 'reverse');
 }

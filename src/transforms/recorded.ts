@@ -5,7 +5,7 @@ import { formatShape, sameShape } from '../core/shape.ts';
 import { convert } from '../expr/elementwise.ts';
 import type { Node } from '../expr/node.ts';
 import { Tape } from '../expr/tape.ts';
-import { listOf } from '../tensor/operands/checks.ts';
+import { flagArgument, listOf } from '../tensor/operands/checks.ts';
 import { nodeOf } from '../tensor/operands/handle.ts';
 import { commonType, isNode, nodeBeside, nodeFrom, nodeIn, operandOf, typed } from '../tensor/operands/operand.ts';
 import { handlesIn } from '../tensor/operands/structure.ts';
@@ -26,18 +26,43 @@ export interface Recorded {
   readonly tape: Tape;
   readonly input: Side;
   readonly output: Side;
+  /** With `hasAux`, the second part of the function's result. */
+  readonly aux: unknown;
 }
 
-export function checkPositions(operation: string, argnums: unknown): number[] {
+/** How a function is differentiated. */
+export interface Differentiation {
+  /** One position or a list of them. */
+  readonly argnums: number | readonly number[];
+  readonly hasAux: boolean;
+}
+
+function checkPositions(operation: string, argnums: unknown): void {
   const positions = listOf(argnums) as number[];
   if (
     positions.every((position, i) => Number.isInteger(position) && position >= 0 && positions.indexOf(position) === i)
   ) {
-    return positions;
+    return;
   }
   throw new LinfuseError(
     `${operation}: argnums is an argument's position, or a list of distinct ones, not ${describeValue(argnums)}`,
   );
+}
+
+export function auxArgument(operation: string, { hasAux = false }: { hasAux?: boolean }): boolean {
+  return flagArgument(operation, 'hasAux', hasAux);
+}
+
+/** The checked options. */
+export function differentiationOf(operation: string, options: Partial<Differentiation>): Differentiation {
+  const { argnums = 0 } = options;
+  checkPositions(operation, argnums);
+  return { argnums, hasAux: auxArgument(operation, options) };
+}
+
+function valueAndAux(operation: string, result: unknown): unknown[] {
+  if (Array.isArray(result) && result.length === 2) return result;
+  throw new LinfuseError(`${operation}: with hasAux the function returns [value, aux], not ${describeValue(result)}`);
 }
 
 function floatNode(operation: string, what: string, leaf: unknown, path: string): Node {
@@ -60,13 +85,13 @@ function besideTensors(operation: string, leaves: readonly unknown[], nodes: Nod
   );
 }
 
-/** Calls `fn` with variables in place of the arguments at `argnums`, which is one position or a list of them. */
+/** Calls `fn` with variables in place of the arguments at `argnums`. */
 export function recordCall(
   operation: string,
   fn: AnyFunction,
   receiver: unknown,
   args: readonly unknown[],
-  argnums: number | readonly number[],
+  { argnums, hasAux }: Differentiation,
 ): Recorded {
   const positions = listOf(argnums) as number[];
   const absent = positions.find((position) => position >= args.length);
@@ -91,10 +116,12 @@ export function recordCall(
     const nodes = besideTensors(operation, given, floats, args).map((node) => tape.variable(node));
     const variables = nodes.map(tensorOf);
     const constants = args.filter((_, position) => !positions.includes(position));
+    let aux: unknown;
     const run = (): Side => {
       const replaced = each(variables);
       const passed = args.map((value, position) => replaced[positions.indexOf(position)] ?? value);
-      const result = callSynchronously(operation, fn, passed, receiver);
+      let result = callSynchronously(operation, fn, passed, receiver);
+      if (hasAux) [result, aux] = valueAndAux(operation, result);
       const { leaves, ...structure } = flatten(operation, result);
       return {
         ...structure,
@@ -102,7 +129,12 @@ export function recordCall(
       };
     };
     const output = tape.record(() => refusingCaptures(operation, { given, variables, paths, constants }, run));
-    return { tape, input: { nodes, paths, rebuilt: (leaves) => (single ? each(leaves)[0] : each(leaves)) }, output };
+    return {
+      tape,
+      input: { nodes, paths, rebuilt: (leaves) => (single ? each(leaves)[0] : each(leaves)) },
+      output,
+      aux,
+    };
   } catch (error) {
     tape.close();
     throw error;

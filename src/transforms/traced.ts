@@ -4,6 +4,8 @@ import { type Graph, instantiate } from '../expr/graph.ts';
 import { type IndexCheck, type IndexChecks, indexCheck, joinChecks, withChecks } from '../expr/index-checks.ts';
 import { constant } from '../expr/leaves.ts';
 import { type Node, createNode, nextSerial } from '../expr/node.ts';
+import { reduce } from '../expr/reductions.ts';
+import { reshape } from '../expr/views.ts';
 import { runSynchronously } from '../tensor/operands/checks.ts';
 import { nodeFrom } from '../tensor/operands/operand.ts';
 import { type ParameterType, traceGraphs } from '../tensor/subgraph.ts';
@@ -77,12 +79,13 @@ export function asWeakAs(node: Node, { weak = false }: ParameterType): Node {
   return Object.assign(createNode({ kind: 'alias' }, node.shape, node.dtype, [node]), { weak });
 }
 
-/** Tensors for some results, which raise if any of the `faults`, one for each check of the functions, is not 0. */
-export function checkedTensors(
-  functions: readonly Traced[],
-  results: readonly Node[],
-  faults: readonly Node[],
-): Tensor[] {
+/** One fault for those of all lanes. */
+export function worstFault(faults: Node): Node {
+  return faults.size === 0 ? noFault() : reshape(reduce('max', faults, [...faults.shape.keys()]), []);
+}
+
+/** Nodes for some results, which raise if any of the `faults`, one for each check of the functions, is not 0. */
+export function checkedNodes(functions: readonly Traced[], results: readonly Node[], faults: readonly Node[]): Node[] {
   const made = functions
     .flatMap(({ checks }) => checks)
     .map((about, i) => indexCheck(about, withChecks(faults[i], [])));
@@ -90,7 +93,15 @@ export function checkedTensors(
     (list, { inherited }) => joinChecks(list, inherited),
     made.length > 0 ? made : (undefined as IndexChecks | undefined),
   );
-  return results.map((result) => new Tensor(withChecks(result, all)));
+  return results.map((result) => withChecks(result, all));
+}
+
+export function checkedTensors(
+  functions: readonly Traced[],
+  results: readonly Node[],
+  faults: readonly Node[],
+): Tensor[] {
+  return checkedNodes(functions, results, faults).map((node) => new Tensor(node));
 }
 
 /** A function with no parameters of its own, and the arrays and records of its result, which mirror `model` if there is one. */

@@ -2,6 +2,7 @@
 import { callPrimitive } from '../../expr/calls.ts';
 import type { Lanes, Node, Primitive } from '../../expr/node.ts';
 import type { Implemented } from '../../scheduler/primitives/body.ts';
+import { Subtrace, record } from '../../tensor/operands/trace.ts';
 import { chosen, spread } from '../control/lists.ts';
 import { loop } from '../control/loop.ts';
 import { batchBranch, batchLoop } from './control.ts';
@@ -24,7 +25,7 @@ export function batchCall(primitive: Primitive, inputs: readonly Node[], lanes: 
   const { name, body, batch } = primitive as Implemented;
   if (body.kind === 'loop') return batchLoop(name, body, inputs, lanes);
   if (body.kind === 'branch') return batchBranch(name, body, inputs, lanes);
-  return (
-    batch?.(inputs, lanes) ?? laneByLane(`vmap of ${name}`, inputs, lanes, (lane) => callPrimitive(primitive, lane))
-  );
+  // A rule on tensors must evaluate nothing, since nothing holds the nodes that it makes on the way.
+  const results = batch && record(new Subtrace('vmap', undefined), () => batch(inputs, lanes));
+  return results ?? laneByLane(`vmap of ${name}`, inputs, lanes, (lane) => callPrimitive(primitive, lane));
 }

@@ -3,8 +3,9 @@ import { maxRank } from '../../core/shape.ts';
 import { type Graph, instantiate } from '../../expr/graph.ts';
 import { inEveryLane } from '../../expr/lanes.ts';
 import { constant } from '../../expr/leaves.ts';
-import type { Lanes, Node } from '../../expr/node.ts';
-import { Subtrace, record } from '../../tensor/operands/trace.ts';
+import { type Lanes, type Node, handOver, release, retain } from '../../expr/node.ts';
+import { flushIfDue } from '../../runtime/index.ts';
+import { activeTrace } from '../../tensor/operands/trace.ts';
 import { traceGraphs } from '../../tensor/subgraph.ts';
 import { rowTypeOf } from '../control/loop.ts';
 import { chosen, spread } from '../control/lists.ts';
@@ -12,28 +13,38 @@ import { batchCall, laneByLane } from './calls.ts';
 import { batchNode } from './rules.ts';
 
 /** The nodes that depend on a mapped parameter. */
-function reachedNodes({ parameters, nodes }: Graph, mapped: readonly boolean[]): Node[] {
+export function reachedNodes({ parameters, nodes }: Graph, mapped: readonly boolean[]): Node[] {
   const reached = new Set(chosen(parameters, mapped));
   for (const node of nodes) if (node.inputs.some((input) => reached.has(input))) reached.add(node);
   return [...reached];
 }
 
+/** As in a plain loop, the older part of a long graph is evaluated on the way. So each node is held until the end. */
 function byRules({ parameters, nodes, roots }: Graph, args: readonly Node[], count: number): Node[] {
-  const made = new Map(parameters.map((parameter, slot) => [parameter, args[slot]]));
-  const results = new Map<Node, Node[]>();
-  const madeOf = (node: Node): Node => made.get(node) as Node;
-  for (const node of nodes) {
+  const made = new Map(parameters.map((parameter, slot) => [parameter, [retain(args[slot])]]));
+  const madeOf = (node: Node, output: number = 0): Node => (made.get(node) as Node[])[output];
+  const batched = (node: Node): Node[] => {
     const { operation } = node;
-    if (operation.kind === 'result') {
-      made.set(node, (results.get(node.inputs[0]) as Node[])[operation.output]);
-      continue;
-    }
-    const inputs = node.inputs.map(madeOf);
+    if (operation.kind === 'result') return [madeOf(node.inputs[0], operation.output)];
+    const inputs = node.inputs.map((input) => madeOf(input));
     const lanes = lanesOf(count, areMapped(inputs, node.inputs));
-    if (operation.kind === 'call') results.set(node, batchCall(operation.primitive, inputs, lanes));
-    else made.set(node, batchNode(node, operation, inputs, lanes));
+    return operation.kind === 'call'
+      ? batchCall(operation.primitive, inputs, lanes)
+      : [batchNode(node, operation, inputs, lanes)];
+  };
+  let kept = args;
+  try {
+    for (const node of nodes) {
+      made.set(node, batched(node).map(retain));
+      if (!activeTrace && !madeOf(node).traced) flushIfDue(madeOf(node));
+    }
+    const results = roots.map((root) => retain(madeOf(root)));
+    kept = [...args, ...results];
+    return results;
+  } finally {
+    for (const node of nodes) made.get(node)?.forEach(release);
+    kept.forEach(handOver);
   }
-  return roots.map(madeOf);
 }
 
 const lanesOf = (count: number, mapped: readonly boolean[]): Lanes => ({ count, mapped, map: mapNodes });
@@ -52,8 +63,7 @@ export function batchGraph(graph: Graph, args: readonly Node[], count: number): 
   const mapped = areMapped(args, graph.parameters);
   if (reachedNodes(graph, mapped).some(({ shape }) => shape.length >= maxRank))
     return laneByLane('vmap', args, { count, mapped }, (lane) => instantiate(graph, lane));
-  // Rules on tensors must evaluate nothing, since nothing holds the nodes that are made on the way.
-  return record(new Subtrace('vmap', undefined), () => byRules(graph, args, count));
+  return byRules(graph, args, count);
 }
 
 /** The same, with an axis of lanes on every root. */

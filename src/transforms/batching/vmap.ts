@@ -6,22 +6,12 @@ import { reachedRoots } from '../../expr/graph.ts';
 import { inEveryLane, moveAxis } from '../../expr/lanes.ts';
 import { indices } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
-import { reduce } from '../../expr/reductions.ts';
-import { reshape } from '../../expr/views.ts';
 import { checkFunction, optionsArgument } from '../../tensor/operands/checks.ts';
 import { nodeFrom } from '../../tensor/operands/operand.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { pieces } from '../control/lists.ts';
 import { rowTypeOf } from '../control/loop.ts';
-import {
-  type Traced,
-  asWeakAs,
-  callSynchronously,
-  checkedTensors,
-  counterType,
-  noFault,
-  traceFunction,
-} from '../traced.ts';
+import { asWeakAs, callSynchronously, checkedTensors, counterType, traceFunction, worstFault } from '../traced.ts';
 import { type Arguments, type Tensors } from '../trees.ts';
 import { type MappedAxes, type Selection, checkAxes, select } from './axes.ts';
 import { areMapped, batchGraph } from './graph.ts';
@@ -32,17 +22,6 @@ export interface VmapOptions {
   inAxes?: MappedAxes;
   /** Where the mapped axis goes in the result, 0 by default. `null` is for a result that depends on nothing mapped. */
   outAxes?: MappedAxes;
-}
-
-/** The results and the faults of a function whose parameters are the lane's number and the rows of `args`. */
-export function runInLanes(
-  { graph, captured, results }: Traced,
-  args: readonly Node[],
-): [results: Node[], faults: Node[]] {
-  const [found, faults] = pieces(batchGraph(graph, [...args, ...captured], args[0].shape[0]), results.length);
-  const worst = (fault: Node): Node =>
-    fault.size === 0 ? noFault() : reshape(reduce('max', fault, [...fault.shape.keys()]), []);
-  return [found, faults.map(worst)];
 }
 
 /** The mapped arguments, each with its lanes first. */
@@ -94,7 +73,10 @@ export function vmap<Args extends unknown[], Result>(
     };
     const types = nodes.map((node) => ({ ...rowTypeOf(node), weak: node.weak }));
     const traced = traceFunction('vmap', [counterType, ...types], inOneLane, true);
-    const [found, faults] = runInLanes(traced, [indices(count), ...nodes]);
+    const [found, faults] = pieces(
+      batchGraph(traced.graph, [indices(count), ...nodes, ...traced.captured], count),
+      traced.results.length,
+    );
     const varies = reachedRoots(traced.graph, [true, ...nodes.map(() => true)]);
     const stacks = inEveryLane(found, { count, mapped: areMapped(found, traced.graph.roots) });
     const results = output.leaves.map(({ axis, path }, i) => {
@@ -106,7 +88,7 @@ export function vmap<Args extends unknown[], Result>(
       checkedTensors(
         [traced],
         results.map((node, i) => asWeakAs(node, traced.results[i])),
-        faults,
+        faults.map(worstFault),
       ),
     ) as never;
   };
