@@ -151,8 +151,8 @@ export interface Node {
   holders: number;
   /** Whether it has ever been the input of a node. */
   hasReader: boolean;
-  /** Whether an evaluation has computed it without storing it. */
-  computedBefore: boolean;
+  /** How many evaluations have computed it without storing it. */
+  timesComputed: number;
   /** Whether it is a float computed only from plain numbers and `bool`. Like them, it takes the type of a float beside it. */
   weak: boolean;
   pin: Pin | undefined;
@@ -161,6 +161,11 @@ export interface Node {
   /** Upper bounds on the pending operations at and below it, and on the stored bytes that they keep alive. */
   pendingCount: number;
   pinnedBytes: number;
+  /**
+   * Those bounds count a shared node once for each path to it, but a graph grows no faster than nodes are made. This is
+   * the serial at which it would have been empty at that pace, or 0 if it holds a large array that has not been counted.
+   */
+  growingSince: number;
   /** Its size, had broadcasting repeated nothing. A node larger than this is never worth storing unasked. */
   readonly compactSize: number;
   /** The number of the last walk that came by, and this node's place in it. */
@@ -173,6 +178,7 @@ export const listeners: { note(node: Node): void }[] = [];
 
 const noInputs: readonly Node[] = [];
 const buffer: Operation = { kind: 'buffer' };
+const largeBytes = 2 ** 16;
 let nodesMade = 0;
 
 export function isElementwise({ kind }: Operation): boolean {
@@ -202,6 +208,7 @@ export function createNode(operation: Operation, shape: Shape, dtype: DType, inp
   let traced = operation.kind === 'parameter';
   let pendingCount = inputs.length > 0 ? 1 : 0;
   let pinnedBytes = 0;
+  let growingSince = nodesMade;
   let largestInput = 0;
   let hasWeakInput = false;
   let checks: IndexChecks | undefined;
@@ -213,14 +220,16 @@ export function createNode(operation: Operation, shape: Shape, dtype: DType, inp
     if (input.checks) checks = joinChecks(checks, input.checks);
     pendingCount += input.pendingCount;
     pinnedBytes += input.pinnedBytes;
+    if (input.pendingCount > 0 || input.pinnedBytes >= largeBytes)
+      growingSince = Math.min(growingSince, input.growingSince);
     largestInput = Math.max(largestInput, input.value ? input.size : input.compactSize);
   }
   const repeats = isElementwise(operation) || isView(operation);
   const compactSize = repeats ? Math.min(size, largestInput) : size;
   // prettier-ignore
   const node: Node = {
-    shape, dtype, size, traced, serial: nodesMade++, operation, inputs, value: undefined, holders: 0, hasReader: false, computedBefore: false,
-    weak: hasWeakInput && inheritsWeakness(dtype, inputs), pin: undefined, checks, pendingCount, pinnedBytes, compactSize, walk: 0, place: 0,
+    shape, dtype, size, traced, serial: nodesMade++, operation, inputs, value: undefined, holders: 0, hasReader: false, timesComputed: 0,
+    weak: hasWeakInput && inheritsWeakness(dtype, inputs), pin: undefined, checks, pendingCount, pinnedBytes, growingSince, compactSize, walk: 0, place: 0,
   };
   for (let i = 0; i < listeners.length; i++) listeners[i].note(node);
   return node;
@@ -261,8 +270,10 @@ export function settle(node: Node, value: StoredValue): void {
   node.operation = buffer;
   node.inputs = noInputs;
   node.pin = undefined;
+  node.timesComputed = 0;
   node.pendingCount = 0;
   node.pinnedBytes = bytesOf(node);
+  node.growingSince = 0;
   for (const input of inputs) release(input);
 }
 

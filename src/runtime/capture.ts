@@ -3,11 +3,9 @@ import { isLost } from '../backends/choice.ts';
 import type { Device } from '../backends/device.ts';
 import { type DType, bytesPerElement } from '../core/dtype.ts';
 import { BoundedCache } from '../core/bounded-cache.ts';
-import type { Shape } from '../core/shape.ts';
 import { databaseVersion } from '../database/lookup.ts';
-import { arrayParameter, constant, scalarParameter } from '../expr/leaves.ts';
-import { type Node, type Pin, createNode, isElementwise } from '../expr/node.ts';
-import { operationKey } from '../expr/operation-key.ts';
+import { arrayParameter, constantOf, scalarParameter } from '../expr/leaves.ts';
+import { type Node, type Operation, type Pin, createNode, isElementwise } from '../expr/node.ts';
 import { workOfNode } from '../expr/work.ts';
 import { withGroupsThatFit } from './group-limits.ts';
 import { withMovingStarts } from './moving-starts.ts';
@@ -19,6 +17,8 @@ import { settingsVersion } from '../scheduler/settings.ts';
 import type { Work } from './placement.ts';
 import { counters } from './stats.ts';
 import { shareSubexpressions } from '../scheduler/subexpressions.ts';
+import { StructureKey } from './structure-key.ts';
+import { isLargeUpdate } from './updates/versions.ts';
 
 /** A graph and its plans. It holds no data, so it can be kept. */
 export class Structure {
@@ -67,17 +67,18 @@ interface Capture {
   readonly structure: Structure;
   /** The leaves that give the structure's arrays and numbers, by slot. */
   readonly arrays: readonly Node[];
-  readonly numbers: readonly Node[];
+  /** The start of a slice is there as itself. */
+  readonly numbers: readonly (Node | number)[];
 }
+
+/** The value of one of a capture's numbers. */
+export function numberOf(leaf: Node | number): number {
+  return typeof leaf === 'number' ? leaf : (constantOf(leaf) as number);
+}
+
+const runOfUpdates = 4;
 
 const structures = new BoundedCache<string, Structure>(512);
-
-/** Several times as fast as `join`. */
-function shapeKey(shape: Shape): string {
-  let key = '';
-  for (let axis = 0; axis < shape.length; axis++) key += `,${shape[axis]}`;
-  return key;
-}
 
 /** A lost device holds no node to anything. */
 function pinInForce(node: Node): Pin | undefined {
@@ -102,26 +103,37 @@ function releasedWith(roots: readonly Node[], order: readonly Node[]): boolean[]
  * later, as they cannot be in a trace.
  */
 export function capture(order: readonly Node[], roots: readonly Node[], exposed: boolean = false): Capture {
+  let [updates, mayKeep] = [0, false];
+  for (let place = 0; exposed && place < order.length; place++) {
+    const { kind } = order[place].operation;
+    // Only products and calls must ever be stored for later readers, so only their graphs ask whether there can be any.
+    if (kind === 'matmul' || kind === 'call') mayKeep = true;
+    else if (isLargeUpdate(order[place])) updates++;
+  }
+  const released = mayKeep ? releasedWith(roots, order) : [];
+  // In a run of updates, places and values that happen to be equal would give each run a structure of its own.
+  const apart = updates >= runOfUpdates;
+
   const arrays: Node[] = [];
-  const numbers: Node[] = [];
+  const numbers: (Node | number)[] = [];
   // For each number, the first that equals it: equal ones let equal subexpressions be one, but are still two arguments.
   const equals: number[] = [];
-  const firstOf = new Map<number | string, number>();
+  let firstOf: Map<number | string, number> | undefined;
+  let starts: Map<number, number> | undefined;
   const slotOfStart = (start: number): number => {
-    const slot = firstOf.get(`start ${start}`) ?? numbers.push(constant(start, 'int32')) - 1;
-    firstOf.set(`start ${start}`, slot);
-    equals[slot] = slot;
+    let slot = starts?.get(start);
+    if (slot !== undefined) return slot;
+    equals.push((slot = numbers.push(start) - 1));
+    if (!apart) (starts ??= new Map()).set(start, slot);
     return slot;
   };
-  const operations = order.map((node) => withMovingStarts(node, slotOfStart));
-  const starts = numbers.length;
-  // Only products and calls must ever be stored for later readers, so only their graphs ask whether there can be any.
-  const mayKeep = exposed && order.some(({ operation: { kind } }) => kind === 'matmul' || kind === 'call');
-  const released = mayKeep ? releasedWith(roots, order) : [];
-  let key = exposed ? '' : 'traced';
-  for (const node of order) {
+  const operations = new Array<Operation>(order.length);
+  const key = new StructureKey();
+  key.integer(exposed ? order.length : -order.length);
+  for (let place = 0; place < order.length; place++) {
+    const node = order[place];
     const { inputs } = node;
-    const operation = operations[node.place];
+    const operation = (operations[place] = withMovingStarts(node, slotOfStart, apart));
     if (operation.kind === 'constant' || (operation.kind === 'parameter' && operation.scalar)) {
       const value =
         operation.kind === 'parameter'
@@ -129,30 +141,32 @@ export function capture(order: readonly Node[], roots: readonly Node[], exposed:
           : Object.is(operation.value, -0)
             ? '-0'
             : operation.value;
-      const first = firstOf.get(value) ?? numbers.length;
-      firstOf.set(value, first);
+      const first = firstOf?.get(value) ?? numbers.length;
+      if (!apart && first === numbers.length) (firstOf ??= new Map()).set(value, first);
       numbers.push(node);
       equals.push(first);
-      key += `;#${first}`;
+      key.integer(-2 - first);
     } else if (operation.kind === 'buffer' || operation.kind === 'parameter') {
       arrays.push(node);
-      key += ';@';
+      key.integer(-1);
     } else {
-      key += `;${operationKey(operation)}`;
-      for (let i = 0; i < inputs.length; i++) key += ` ${inputs[i].place}`;
-      if (mayKeep && released[node.place]) key += '!';
-      if (node.pin) key += `${pinInForce(node)?.key};`;
+      const pin = node.pin && pinInForce(node);
+      key.integer(4 * inputs.length + (pin ? 2 : 0) + (mayKeep && released[place] ? 1 : 0));
+      key.operation(operation);
+      for (let i = 0; i < inputs.length; i++) key.integer(inputs[i].place);
+      if (pin) key.name(pin.key);
     }
-    if (operation.kind === 'convert') key += node.dtype;
-    else if (!isElementwise(operation)) key += node.dtype + shapeKey(node.shape);
+    const elementwise = isElementwise(operation);
+    if (!elementwise || operation.kind === 'convert') key.name(node.dtype);
+    if (!elementwise) key.shape(node.shape);
   }
-  for (const root of roots) key += `>${root.place}`;
+  for (const root of roots) key.integer(root.place);
 
-  const structure = structures.obtain(key, () => {
+  const structure = structures.obtain(key.toString(), () => {
     const copies: Node[] = [];
     arrays.forEach(({ place, shape, dtype }, slot) => (copies[place] = arrayParameter(slot, shape, dtype)));
-    numbers.forEach(({ place, shape, dtype }, slot) => {
-      if (slot >= starts) copies[place] = scalarParameter(slot, dtype, shape);
+    numbers.forEach((leaf, slot) => {
+      if (typeof leaf !== 'number') copies[leaf.place] = scalarParameter(slot, leaf.dtype, leaf.shape);
     });
     for (const node of order) {
       const { place, shape, dtype } = node;

@@ -3,9 +3,8 @@ import { pinOpening } from '../backends/choice.ts';
 import type { Device } from '../backends/device.ts';
 import { type Node, bytesOf, isView, release, retain, settle } from '../expr/node.ts';
 import { pendingResults } from '../expr/calls.ts';
-import { constantOf } from '../expr/leaves.ts';
 import { postOrder } from '../expr/walk.ts';
-import { capture } from './capture.ts';
+import { capture, numberOf } from './capture.ts';
 import { type Run, execute, needsWaiting } from './execution/execute.ts';
 import { dropPassed, faultsOf } from './index-faults.ts';
 import type { Stored } from './memory/stored.ts';
@@ -13,9 +12,10 @@ import { makeReadable, mustWait } from './memory/transfer.ts';
 import { chooseDevice } from './placement.ts';
 import { applyPins } from '../scheduler/rounding/pins.ts';
 import { mayStore, roomUnasked } from '../scheduler/storable.ts';
+import { isLargeUpdate } from './updates/versions.ts';
 
 /** One run, with the nodes that it computes and those that it stores. */
-interface Evaluation extends Run {
+export interface Evaluation extends Run {
   readonly order: readonly Node[];
   readonly roots: readonly Node[];
 }
@@ -29,9 +29,6 @@ export function valueOf(node: Node): Stored {
   return node.value as Stored;
 }
 
-/** Pending nodes that two evaluations have computed in passing. */
-const computedTwice = new WeakSet<Node>();
-
 /**
  * The topmost nodes that an earlier evaluation computed in passing. This one stores them, so that no third must. What
  * lies under them is nearly always out of reach by now. If it is reached after all, as when a history is read backwards,
@@ -40,13 +37,22 @@ const computedTwice = new WeakSet<Node>();
 function reachedAgain(order: readonly Node[], roots: readonly Node[]): Node[] {
   const again: Node[] = [];
   let room = roomUnasked();
-  const reached = new Set(roots.filter((root) => !root.computedBefore || isView(root.operation)));
-  for (const node of order.toReversed()) {
+  // Each version of an array would take a copy of the whole.
+  const worthStoring = (node: Node): boolean => mayStore(node) && !isLargeUpdate(node);
+  const reached = order.map(() => false);
+  for (const root of roots) reached[root.place] = root.timesComputed === 0 || isView(root.operation);
+  for (let place = order.length - 1; place >= 0; place--) {
+    const node = order[place];
     if (node.inputs.length === 0) continue;
-    if (reached.has(node)) {
-      if (node.computedBefore && mayStore(node)) again.push(node);
-      else for (const input of node.inputs) reached.add(input);
-    } else if (computedTwice.has(node) && node.compactSize === node.size && mayStore(node) && bytesOf(node) <= room) {
+    if (reached[place]) {
+      if (node.timesComputed > 0 && worthStoring(node)) again.push(node);
+      else for (const input of node.inputs) reached[input.place] = true;
+    } else if (
+      node.timesComputed > 1 &&
+      node.compactSize === node.size &&
+      worthStoring(node) &&
+      bytesOf(node) <= room
+    ) {
       room -= bytesOf(node);
       again.push(node);
     }
@@ -66,14 +72,14 @@ export function prepareEvaluation(
     const all = new Set([...wanted, ...order.flatMap(pendingResults)]);
     if (all.size > wanted.length) return prepareEvaluation(postOrder([...all]), [...all], willRun, device);
   }
-  const repeats = order.some((node) => node.computedBefore && node.inputs.length > 0);
+  const repeats = order.some((node) => node.timesComputed > 0);
   const roots = repeats ? [...new Set([...wanted, ...reachedAgain(order, wanted)])] : wanted;
   const { structure, arrays, numbers } = capture(order, roots, true);
   if (willRun) structure.noteRun(arrays);
   const inputs = arrays.map(valueOf);
   const chosen = device ?? chooseDevice(structure.work, inputs, willRun);
   const plan = willRun ? structure.runnablePlanFor(chosen) : structure.planFor(chosen);
-  return { order, roots, plan, inputs, numbers: numbers.map(constantOf) as number[] };
+  return { order, roots, plan, inputs, numbers: numbers.map(numberOf) };
 }
 
 /** Gives the outputs of a run that needs no waiting. */
@@ -84,10 +90,7 @@ export function runNow(run: Run): Stored[] {
 }
 
 function finish({ order, roots, plan }: Evaluation, outputs: readonly Stored[]): void {
-  for (const node of order) {
-    if (node.computedBefore && node.inputs.length > 0) computedTwice.add(node);
-    node.computedBefore = true;
-  }
+  for (const node of order) if (node.inputs.length > 0) node.timesComputed++;
   // Storing one node can leave another with no holder, and another evaluation may have been quicker.
   const stored = plan.kept.length > 0 ? [...roots, ...plan.kept.map((place) => order[place])] : roots;
   stored.forEach((node, i) => node.holders > 0 && !node.value && settle(node, outputs[i]));

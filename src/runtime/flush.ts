@@ -1,12 +1,19 @@
 // Keeps the pending graph of a long loop short, by evaluating its older half at points that repeat.
-import { type Node, bytesOf, release, retain } from '../expr/node.ts';
+import { type Node, bytesOf, nextSerial, release, retain } from '../expr/node.ts';
 import { postOrder } from '../expr/walk.ts';
 import { memoryLimit } from '../scheduler/settings.ts';
 import { mayStore } from '../scheduler/storable.ts';
 
 const mostOperations = 320;
+/** A graph this long, such as a list of all the states of a loop, is cut many times. */
+const longHistory = 4 * mostOperations;
+/** A graph that was just measured is left alone for at least this many nodes. */
+const leastPause = 32;
 /** So many arrays are a loop's history, and no single expression's operands. */
 const manyArrays = 12;
+
+/** Gives false if the nodes cannot be evaluated now. */
+type Evaluator = (nodes: readonly Node[]) => boolean;
 
 function mostPinnedBytes(): number {
   return Math.min(2 ** 28, memoryLimit() / 4);
@@ -21,71 +28,140 @@ function motifOf({ operation, inputs, shape }: Node, depth: number): number {
   return hash >>> 0;
 }
 
-/**
- * The nodes to store in order to cut a history in two. Of all cuts through its middle, this takes the one that stores
- * least, which in a loop lies between two turns; among equals the motif decides, so that every flush cuts at the same
- * place in the loop's body and reuses the same kernels. The newest nodes are left out, since their readers are yet to come.
- */
-function cheapestCut(operations: readonly Node[]): Node[] {
-  const history = operations.toSorted((a, b) => a.serial - b.serial);
-  const times = new Map(history.map((node, time) => [node, time]));
-  const lastRead = history.map((_, time) => time);
-  for (let time = history.length - 1; time >= 0; time--) {
-    const node = history[time];
-    // A view or a blown-up broadcast is never stored: its inputs are, for as long as it is read.
-    const until = mayStore(node) ? time : lastRead[time];
-    for (const input of node.inputs) {
-      const made = times.get(input);
-      if (made !== undefined) lastRead[made] = Math.max(lastRead[made], until);
-    }
-  }
-  const weightOf = (node: Node): number => (mayStore(node) ? bytesOf(node) + 256 : 0);
-  const change = history.map(() => 0);
-  history.forEach((node, time) => {
-    if (lastRead[time] <= time) return;
-    change[time] += weightOf(node);
-    change[lastRead[time]] -= weightOf(node);
-  });
+/** A graph's operations in the order in which they were made, and the last time at which each is read. */
+class History {
+  readonly nodes: readonly Node[];
+  private readonly lastRead: Int32Array;
+  /** How the bytes to store change from one cut to the next. What is read only much later must be stored wherever the cut is. */
+  private readonly change: Float64Array;
 
-  let best = { time: 0, weight: Infinity, motif: 0 };
-  let weight = 0;
-  for (let time = 0; time < history.length * 0.8; time++) {
-    weight += change[time];
-    if (time < history.length * 0.4 || weight > best.weight) continue;
-    const motif = motifOf(history[time], 2);
-    if (weight < best.weight || motif <= best.motif) best = { time, weight, motif };
+  /** `order` is the post-order of `roots`, with its places still valid. */
+  constructor(order: readonly Node[], roots: readonly Node[]) {
+    // An old version that is restored from a newer one was made before its inputs.
+    const made = new Float64Array(order.length);
+    const nodes: Node[] = [];
+    for (const node of order) {
+      const { inputs, place } = node;
+      made[place] = node.serial;
+      for (let i = 0; i < inputs.length; i++) made[place] = Math.max(made[place], made[inputs[i].place]);
+      if (inputs.length > 0) nodes.push(node);
+    }
+    nodes.sort((a, b) => made[a.place] - made[b.place]);
+    const times = new Int32Array(order.length).fill(-1);
+    nodes.forEach(({ place }, time) => (times[place] = time));
+    const [lastRead, soonRead] = [new Int32Array(nodes.length), new Int32Array(nodes.length)];
+    const change = new Float64Array(nodes.length);
+    for (const { place } of roots) if (times[place] >= 0) lastRead[times[place]] = nodes.length;
+    for (let time = nodes.length - 1; time >= 0; time--) {
+      const node = nodes[time];
+      const storable = mayStore(node);
+      if (storable && soonRead[time] > time) {
+        change[time] += bytesOf(node) + 256;
+        change[soonRead[time]] -= bytesOf(node) + 256;
+      }
+      // A view or a blown-up broadcast is never stored: its inputs are, for as long as it is read.
+      const [until, soon] = storable ? [time, time] : [lastRead[time], soonRead[time]];
+      for (const input of node.inputs) {
+        const earlier = times[input.place];
+        if (earlier < 0) continue;
+        lastRead[earlier] = Math.max(lastRead[earlier], until);
+        if (soon - earlier < longHistory) soonRead[earlier] = Math.max(soonRead[earlier], soon);
+      }
+    }
+    [this.nodes, this.lastRead, this.change] = [nodes, lastRead, change];
   }
-  return history.filter((node, time) => time <= best.time && lastRead[time] > best.time && mayStore(node));
+
+  /**
+   * The time of the cut that stores least, of those from `first` up to `end`. In a loop that lies between two turns. Among
+   * equals the motif decides, so that every cut is at the same place in the loop's body and reuses the same kernels.
+   */
+  cheapestCut(first: number, end: number): number {
+    let best = { time: 0, weight: Infinity, motif: 0 };
+    let weight = 0;
+    for (let time = Math.ceil(first); time < end; time++) {
+      weight += this.change[time];
+      if (weight > best.weight) continue;
+      const motif = motifOf(this.nodes[time], 2);
+      if (weight < best.weight || motif <= best.motif) best = { time, weight, motif };
+    }
+    return best.time;
+  }
+
+  /** The nodes from `start` on that a cut has to store. */
+  storedAt(start: number, cut: number): Node[] {
+    return this.nodes.slice(start, cut + 1).filter((node, i) => this.lastRead[start + i] > cut && mayStore(node));
+  }
+
+  /** What to store, one list after another. The newest nodes are left out, since their readers are yet to come. */
+  cuts(): Node[][] {
+    const { length } = this.nodes;
+    if (length < longHistory) return [this.storedAt(0, this.cheapestCut(0.4 * length, 0.8 * length))];
+    const cuts: Node[][] = [];
+    for (let start = 0; length - start >= mostOperations;) {
+      const end = Math.min(start + 2 * mostOperations, length - 0.2 * mostOperations);
+      const cut = this.cheapestCut(start + 0.4 * mostOperations, end);
+      cuts.push(this.storedAt(start, cut));
+      start = cut + 1;
+    }
+    return cuts;
+  }
+}
+
+function evaluateCuts(history: History, evaluate: Evaluator): void {
+  const cuts = history.cuts();
+  for (const cut of cuts) cut.forEach(retain);
+  let next = 0;
+  try {
+    while (next < cuts.length && evaluate(cuts[next])) cuts[next++].forEach(release);
+  } finally {
+    for (const cut of cuts.slice(next)) cut.forEach(release);
+  }
+}
+
+const isOperation = ({ inputs }: Node): boolean => inputs.length > 0;
+
+/** Evaluates all but the end of a very long graph, in pieces whose plans repeat. Gives whether it was one. */
+export function evaluatePast(order: readonly Node[], evaluate: Evaluator, roots: readonly Node[]): boolean {
+  if (order.length < longHistory || order.filter(isOperation).length < longHistory) return false;
+  evaluateCuts(new History(order, roots), evaluate);
+  return true;
 }
 
 /** Replaces the upper bounds on what is pending at a node, which count shared nodes many times, by the truth. */
-function measure(node: Node): { operations: Node[]; arrays: number } {
+function measure(node: Node): { order: Node[]; operations: number; arrays: number } {
   const order = postOrder([node]);
-  const operations = order.filter(({ inputs }) => inputs.length > 0);
-  const arrays = order.filter(({ value }) => value);
-  const bytes = arrays.reduce((sum, array) => sum + bytesOf(array), 0);
-  for (const pending of operations) {
-    pending.pendingCount = Math.min(pending.pendingCount, operations.length);
-    pending.pinnedBytes = Math.min(pending.pinnedBytes, bytes);
+  let [operations, arrays, bytes] = [0, 0, 0];
+  for (const below of order) {
+    if (below.value) {
+      arrays++;
+      bytes += bytesOf(below);
+    } else if (isOperation(below)) {
+      operations++;
+    }
   }
-  return { operations, arrays: arrays.length };
+  const since = nextSerial() - Math.min(operations, mostOperations - leastPause);
+  for (const below of order) {
+    below.growingSince = since;
+    if (!isOperation(below)) continue;
+    below.pendingCount = Math.min(below.pendingCount, operations);
+    below.pinnedBytes = Math.min(below.pinnedBytes, bytes);
+  }
+  return { order, operations, arrays };
 }
+
+const pinsMuch = (node: Node, arrays: number): boolean => arrays >= manyArrays && node.pinnedBytes > mostPinnedBytes();
 
 let quietUntil = 0;
 
-/** Evaluates the past of a new node if that has grown heavy. `evaluate` may leave what cannot run now. */
-export function flushWith(node: Node, evaluate: (roots: readonly Node[]) => unknown): void {
-  const pinsMuch = (arrays: number): boolean => arrays >= manyArrays && node.pinnedBytes > mostPinnedBytes();
-  if ((node.pendingCount < mostOperations && !pinsMuch(node.pendingCount + 1)) || node.serial < quietUntil) return;
-  const { operations, arrays } = measure(node);
-  if (operations.length < mostOperations && !pinsMuch(arrays)) return;
-  const cut = cheapestCut(operations).map(retain);
-  try {
-    evaluate(cut);
-  } finally {
-    for (const held of cut) release(held);
-  }
+/** Evaluates the past of a new node if that has grown heavy. */
+export function flushWith(node: Node, evaluate: Evaluator): void {
+  if (node.growingSince !== 0 && node.serial - node.growingSince < mostOperations) return;
+  if ((node.pendingCount < mostOperations && !pinsMuch(node, node.pendingCount + 1)) || node.serial < quietUntil)
+    return;
+  const { order, operations, arrays } = measure(node);
+  if (operations < mostOperations && !pinsMuch(node, arrays)) return;
+  evaluateCuts(new History(order, []), evaluate);
   // Where little could be done, looking again at each new node would take quadratic time.
-  const left = measure(node).operations.length;
-  if (left > 0.9 * operations.length) quietUntil = node.serial + left;
+  const left = measure(node).operations;
+  if (left > 0.9 * operations) quietUntil = node.serial + left;
 }

@@ -10,14 +10,16 @@ import { constantOf } from '../expr/leaves.ts';
 import { type Node, release, retain, storedNode } from '../expr/node.ts';
 import { postOrder } from '../expr/walk.ts';
 import { complete, evaluateTogether, evaluateWaiting, pendingOf, prepareEvaluation, valueOf } from './evaluate.ts';
-import { flushWith } from './flush.ts';
-import { applyUpdates } from './in-place.ts';
+import { evaluatePast, flushWith } from './flush.ts';
 import { faultsOf, raiseFaults } from './index-faults.ts';
 import { Stored } from './memory/stored.ts';
 import { makeReadable, mustWait, readPart } from './memory/transfer.ts';
 import { replayer } from './replay.ts';
 import { isWatching, takeCompanions, watch } from './retention/small-results.ts';
 import { counters } from './stats.ts';
+import { evaluateInPlace } from './updates/in-place.ts';
+import { isLargeUpdate, storeIndices } from './updates/versions.ts';
+import { narrowJoins } from './wide-joins.ts';
 
 export { boundsOnHost } from './index-faults.ts';
 export { type Plan, type PlannedKernel, explain } from './explain.ts';
@@ -40,11 +42,22 @@ export function evaluate(nodes: readonly Node[]): boolean {
   return evaluatePending(nodes, companions.length > 0 ? pendingOf(nodes) : roots);
 }
 
-function evaluatePending(nodes: readonly Node[], roots: readonly Node[]): boolean {
-  if (roots.length === 0) return true;
-  const order = postOrder(roots);
-  // An update in place may take the value of a node that had one, so after any, all the nodes are looked at again.
-  return applyUpdates(order) ? evaluateTogether(nodes) : complete(prepareEvaluation(order, roots, true));
+/** Each may evaluate a part of a graph first, and gives whether it did. */
+const preparations = [evaluatePast, narrowJoins, storeIndices];
+
+function evaluatePending(nodes: readonly Node[], pending: readonly Node[]): boolean {
+  if (pending.length === 0) return true;
+  let [roots, order] = [pending, postOrder(pending)];
+  for (const preparation of preparations) {
+    if (!preparation(order, evaluate, roots)) continue;
+    // An update in place may take the value of a node that had one, so all the nodes are looked at again.
+    roots = pendingOf(nodes);
+    if (roots.length === 0) return true;
+    order = postOrder(roots);
+  }
+  return order.some(isLargeUpdate)
+    ? evaluateInPlace(order, roots, nodes)
+    : complete(prepareEvaluation(order, roots, true));
 }
 
 /** Gives false if that fails. An error belongs to whoever reads the node that causes it. */

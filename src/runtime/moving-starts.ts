@@ -6,15 +6,19 @@ const largestFixedStart = 8;
 /** The widest vector, in lanes. A start on the innermost axis keeps its alignment to this. */
 const alignment = 16;
 
-/** The node's operation with its starts moving where they might. `slotOf` gives the slot of a number. */
-export function withMovingStarts(node: Node, slotOf: (value: number) => number): Operation {
+/**
+ * The node's operation with its starts moving where they might. `slotOf` gives the slot of a number. With `anywhere`, a
+ * short slice has the same structure wherever it lies.
+ */
+export function withMovingStarts(node: Node, slotOf: (value: number) => number, anywhere: boolean): Operation {
   const { operation } = node;
   if (operation.kind !== 'view' && operation.kind !== 'update') return operation;
   const whole = node.inputs[0].shape;
   /** `reach` is how far past the start the last element lies. */
   const moving = (axis: number, start: number, reach: number): MovingStart | undefined => {
-    if (reach < 0 || whole[axis] === 1 || (reach > 0 && start <= largestFixedStart)) return undefined;
-    const scale = reach > 0 && axis === whole.length - 1 ? Math.min(start & -start, alignment) : 1;
+    const spans = reach > 0 && !(anywhere && 8 * reach < whole[axis]);
+    if (reach < 0 || whole[axis] === 1 || (spans && start <= largestFixedStart)) return undefined;
+    const scale = spans && axis === whole.length - 1 ? Math.min(start & -start, alignment) : 1;
     return { slot: slotOf(start / scale), scale, most: Math.floor((whole[axis] - 1 - reach) / scale) };
   };
 

@@ -6,7 +6,7 @@ import { withChecks } from '../expr/index-checks.ts';
 import { constant, constantOf } from '../expr/leaves.ts';
 import { type Node, copyOf, retain, storedNode, withInputs } from '../expr/node.ts';
 import { postOrder, rebuild } from '../expr/walk.ts';
-import { capture } from './capture.ts';
+import { capture, numberOf } from './capture.ts';
 import { runNow, valueOf } from './evaluate.ts';
 import { needsWaiting } from './execution/execute.ts';
 import { dropPassed } from './index-faults.ts';
@@ -45,7 +45,11 @@ export function replayer(
     if (pinOpening() || !(leaves.every((leaf) => leaf.value) || store(leaves))) return undefined;
     const inputs = leaves.map((leaf) => (leaf.value ? valueOf(leaf) : storedConstant(leaf)));
     const plan = structure.runnablePlanFor(chooseDevice(structure.work, inputs, true));
-    const prepared = { plan, inputs, numbers: numbers.map((leaf) => constantOf(bound(leaf, args)) as number) };
+    const prepared = {
+      plan,
+      inputs,
+      numbers: numbers.map((leaf) => numberOf(typeof leaf === 'number' ? leaf : bound(leaf, args))),
+    };
     if (needsWaiting(prepared)) return undefined;
     return runNow(prepared).map((value, i) => {
       const node = storedNode(roots[i].shape, roots[i].dtype, value);

@@ -24,6 +24,7 @@ export const cutReasons = {
   iterations: 'device limit: loop iterations in a kernel',
   overwrite: 'update: only a part of it is written',
   base: 'update: a part of it is overwritten next',
+  early: 'update: it is read from an array that is overwritten next',
   size: 'device limit: operations in a kernel',
   buffers: 'device limit: buffers in a kernel',
   scalars: 'device limit: scalars in a kernel',

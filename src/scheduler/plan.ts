@@ -1,4 +1,5 @@
 // From a simplified graph to the steps that run it on a device.
+import { cpuDevice } from '../backends/choice.ts';
 import type { Device, DeviceLimits } from '../backends/device.ts';
 import { checkLimits } from '../core/shape.ts';
 import { isUniform } from '../expr/leaves.ts';
@@ -7,7 +8,7 @@ import { concat } from '../expr/views.ts';
 import { type Tracked, postOrder, rebuild } from '../expr/walk.ts';
 import { cutReasons } from './fusion-rules.ts';
 import { capacityOf } from './settings.ts';
-import { partition } from './partition.ts';
+import { type Group, partition } from './partition.ts';
 import { expandCalls } from './primitives/expand.ts';
 import { takeStoreMarks } from './primitives/store-marks.ts';
 import { orderProducts } from './product-chains.ts';
@@ -17,6 +18,7 @@ import type { Pinning } from './rounding/pins.ts';
 import { type Step, StepWriter } from './steps.ts';
 import { shareSubexpressions } from './subexpressions.ts';
 import type { Slot } from './terms/term.ts';
+import { readersFirst } from './update-order.ts';
 
 /** What a plan is made from: nodes on parameters alone. */
 export interface Source {
@@ -45,7 +47,7 @@ export interface Plan {
 const longRunOfUpdates = 8;
 
 /** Whether an update is small enough that writing just its part beats computing the whole. */
-function isSmallUpdate({ operation, inputs, size }: Node): boolean {
+export function isSmallUpdate({ operation, inputs, size }: Node): boolean {
   return operation.kind === 'scatter' || (operation.kind === 'update' && 2 * inputs[1].size <= size);
 }
 
@@ -86,7 +88,11 @@ function noteLastUses(steps: readonly Step[], outputs: readonly Slot[]): void {
 
 /** The plan of a loop's turn or of a branch. Nothing can read its other nodes later. */
 function planInner(roots: readonly Node[], arrayCount: number, device: Device): Plan {
-  return buildPlan({ roots: fuseSums(shareSubexpressions(roots, [])), arrayCount, passing: [], written: [] }, device, []);
+  return buildPlan(
+    { roots: fuseSums(shareSubexpressions(roots, [])), arrayCount, passing: [], written: [] },
+    device,
+    [],
+  );
 }
 
 /** The steps of a plan, and those of the plans inside them. */
@@ -108,17 +114,33 @@ export function buildPlan(graph: Source, chosen: Device, wanted: readonly number
   const oneValue = new OneValue({ ...graph, roots, passing }, chosen);
   for (const place of wanted) oneValue.keep(passing[place], cutReasons.small);
 
+  // Parts of an array that are read before it is overwritten. A device that leaves updates to the CPU leaves it these too.
+  const early = new Set<Node>();
+  const leavesUpdates = limits.model === 'map';
+
   // Each round but the last finds more nodes to store.
   for (;;) {
-    const groups = partition(roots, {
+    const cut = partition(roots, {
       limits,
       capacity: capacityOf(chosen) * 0.9,
       overwrites: (node) => inPlace.has(node),
-      stored: new Map([...marked.map((node) => [node, cutReasons.marked] as const), ...oneValue.stored]),
-      isApart: (node) => oneValue.homes.has(node),
+      stored: new Map([
+        ...[...early].map((node) => [node, cutReasons.early] as const),
+        ...marked.map((node) => [node, cutReasons.marked] as const),
+        ...oneValue.stored,
+      ]),
+      isApart: (node) => oneValue.homes.has(node) || early.has(node),
     });
+    const { groups, late } = readersFirst(cut, leavesUpdates);
+    const known = early.size;
+    for (const node of late) early.add(node);
+    if (early.size > known) continue;
+    const followsUpdates = ({ outputs: [node] }: Group): boolean =>
+      leavesUpdates && early.has(node) && node.operation.kind === 'view';
     const writer = new StepWriter(roots, graph.arrayCount, oneValue.newOrders(), planInner);
-    const steps = groups.map((group) => writer.write(group, oneValue.deviceOf(group)));
+    const steps = groups.map((group) =>
+      writer.write(group, followsUpdates(group) ? cpuDevice() : oneValue.deviceOf(group)),
+    );
     if (!oneValue.holdsIn(steps)) continue;
     const kept = oneValue.keptPlaces();
     const outputs = [...roots, ...kept.map((place) => passing[place] as Node)].map(writer.slotOf);

@@ -5,9 +5,8 @@ import { DeviceError } from '../core/errors.ts';
 import { sizeOf } from '../core/shape.ts';
 import { currentUserRows, setUserRows } from '../database/lookup.ts';
 import type { DatabaseRow } from '../database/row.ts';
-import { constantOf } from '../expr/leaves.ts';
 import { postOrder } from '../expr/walk.ts';
-import { type Structure, capture } from '../runtime/capture.ts';
+import { type Structure, capture, numberOf } from '../runtime/capture.ts';
 import { runNow, valueOf } from '../runtime/evaluate.ts';
 import { bufferNode } from '../runtime/index.ts';
 import type { Copy, Stored } from '../runtime/memory/stored.ts';
@@ -63,7 +62,7 @@ function expressionOf({ shapes, build }: Workload, dtype: FloatType, data: reado
   const { structure, arrays, numbers } = capture(postOrder([root]), [root]);
   const inputs = arrays.map(valueOf);
   for (const input of inputs) input.retain();
-  const expression = { structure, numbers: numbers.map(constantOf) as number[], inputs, size: root.size };
+  const expression = { structure, numbers: numbers.map(numberOf), inputs, size: root.size };
   for (const tensor of [result, ...operands]) tensor.dispose();
   return expression;
 }

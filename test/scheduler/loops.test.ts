@@ -82,6 +82,26 @@ onEachBackend('natural loops', ({ test, backend, software }) => {
     atMost(cost.compiles, 24, 'compiles');
   });
 
+  test('a history that is stacked at the end takes a few plans, whatever its length', async () => {
+    let x = integers(0, 1);
+    const states = range(20_000).map(() => (x = x.mul(-1).add(3).neg()));
+    const cost = await costOf(() => holds(lf.stack(states), (i) => (i % 2) - 3 * ((i >> 1) + 1)));
+    atMost(cost.plans, 10, 'plans');
+    atMost(cost.compiles, 16, 'compiles');
+  });
+
+  test('a join of very many parts, along any axis, wherever they are', async () => {
+    const [x, X] = sample(1, 3, 1001);
+    const onHost = range(1001).map((k) => lf.tensor(Float32Array.of(x[k], x[1001 + k], x[2002 + k])));
+    const views = range(1001).map((k) => X.col(k));
+    const mixed = onHost.map((part, k) => (k < 500 ? part : views[k]));
+    for (const parts of [onHost, views, mixed, mixed.slice(0, 193)]) {
+      const { length } = parts;
+      await holds(lf.stack(parts, 1), (i) => x[Math.floor(i / length) * 1001 + (i % length)]);
+      await holds(lf.concat(parts), (i) => x[(i % 3) * 1001 + Math.floor(i / 3)]);
+    }
+  });
+
   test('k-means', async () => {
     const [noise] = sample(1, 200, 2);
     const points = noise.map((value, i) => value + 100 * ((i >> 1) % 4));

@@ -88,6 +88,25 @@ onEachBackend('updates', ({ test, backend, software }) => {
   );
 
   test(
+    'assignments at random places share their plans',
+    async () => {
+      const draw = seeded(1);
+      const [x, model] = [matrix(), new Float32Array(elements)];
+      const cost = await costOf(() => {
+        for (let step = 0; step < (software ? 50 : 2000); step++) {
+          const [row, column, added] = [8, 8, 3].map((count) => Math.floor(draw() * count));
+          x.at(row, column).addAssign(added);
+          model[row * columns + column] += added;
+        }
+        return holds(x, (i) => model[i]);
+      });
+      // What is saved of the array takes a few more.
+      atMost(cost.plans, 8, 'plans');
+    },
+    'scatter',
+  );
+
+  test(
     'a snapshot and its update may be asked for together',
     async () => {
       const twice = lf.jit((old: lf.Tensor, updated: lf.Tensor) => old.add(updated));

@@ -10,14 +10,13 @@ import { counters } from '../stats.ts';
 import { type Running, runControl } from './control.ts';
 import { type Executable, type Stage, executableOf } from './executable.ts';
 import { runStage } from './stage.ts';
-import { type Values, Workspace } from './workspace.ts';
+import { type Donation, type Values, Workspace } from './workspace.ts';
 
 export interface Run {
   readonly plan: Plan;
   readonly inputs: readonly Stored[];
   readonly numbers: readonly number[];
-  /** Inputs whose one node will not need them after this run, so that an update may overwrite them. */
-  readonly donated?: readonly Stored[];
+  readonly donations?: readonly Donation[];
 }
 
 /** Whether a loop or a branch itself has to wait for a download, though all its inputs are at hand. */
@@ -41,9 +40,9 @@ export function needsWaiting({ plan, inputs }: Run): boolean {
 }
 
 /** Gives the plan's outputs, each with a hold that the caller must release. */
-export function* execute({ plan, inputs, numbers, donated }: Run): Running<Stored[]> {
+export function* execute({ plan, inputs, numbers, donations }: Run): Running<Stored[]> {
   for (const value of inputs) value.retain();
-  const outputs = yield* run(executableOf(plan), inputs.slice(), numbers, new Workspace(donated));
+  const outputs = yield* run(executableOf(plan), inputs.slice(), numbers, new Workspace(donations));
   passOnHostWork(inputs, outputs);
   return outputs;
 }

@@ -62,7 +62,7 @@ export function runStage(stage: Stage, values: Values, numbers: readonly number[
       const original = base && (values[reads[base.read].id] as Stored);
       if (original && borrowed.includes(table[base.read])) {
         table[place] = table[base.read];
-      } else if (original && original.holders === (workspace.donated?.includes(original) ? 2 : 1)) {
+      } else if (original && workspace.take(original)) {
         table[place] = table[base.read];
         written[i] = original;
         original.retain();

@@ -49,14 +49,27 @@ interface Loop {
   readonly shared: Set<Stored>;
 }
 
+/** An input that an update may overwrite, though one node holds it. */
+export interface Donation {
+  readonly value: Stored;
+  /** Set before the first write. */
+  taken: boolean;
+}
+
 export class Workspace {
-  /** Inputs that an update may overwrite, though one node holds each. */
-  readonly donated: readonly Stored[] | undefined;
+  private readonly donations: readonly Donation[] | undefined;
   /** The outermost loop that is running. */
   private loop: Loop | undefined;
 
-  constructor(donated: readonly Stored[] | undefined) {
-    this.donated = donated;
+  constructor(donations: readonly Donation[] | undefined) {
+    this.donations = donations;
+  }
+
+  /** Whether a value may be overwritten at its last use. If so, the caller is about to do that. */
+  take(value: Stored): boolean {
+    if (value.holders !== 2) return value.holders === 1;
+    const donation = this.donations?.find((given) => given.value === value);
+    return donation !== undefined && (donation.taken = true);
   }
 
   get looping(): boolean {

@@ -1,0 +1,59 @@
+// A join of very many parts, such as the stacked history of a loop, is made in pieces. One plan for all of it would take
+// far longer to make than to run, and serve no other length.
+import { type StorageArray, cellsPerElement } from '../core/dtype.ts';
+import { hostStorage } from '../core/elements.ts';
+import { sizeOf } from '../core/shape.ts';
+import { type Node, release, retain, rewire, settle } from '../expr/node.ts';
+import { concat } from '../expr/views.ts';
+import { underReshapes } from '../scheduler/partition.ts';
+import { Stored } from './memory/stored.ts';
+
+const mostParts = 128;
+const partsInPiece = 64;
+
+const isWide = ({ operation, inputs }: Node): boolean => inputs.length > mostParts && operation.kind === 'concat';
+const onHost = (part: Node): StorageArray | undefined => (underReshapes(part).value as Stored | undefined)?.host;
+
+/** Parts that all lie in JS memory are joined there. Gives false if they do not. */
+function joinOnHost(node: Node, axis: number): boolean {
+  const { dtype, shape, size, inputs } = node;
+  if (!inputs.every(onHost)) return false;
+  const joined = hostStorage(dtype, size);
+  const rows = sizeOf(shape.slice(0, axis));
+  const rowLength = joined.length / rows;
+  let start = 0;
+  for (const part of inputs) {
+    const data = onHost(part) as StorageArray;
+    const length = (part.size * cellsPerElement(dtype)) / rows;
+    for (let row = 0; row < rows; row++)
+      joined.set(rows === 1 ? data : data.subarray(row * length, (row + 1) * length), row * rowLength + start);
+    start += length;
+  }
+  settle(node, new Stored(dtype, size, joined));
+  return true;
+}
+
+function narrow(node: Node, evaluate: (nodes: readonly Node[]) => boolean): void {
+  while (isWide(node) && node.operation.kind === 'concat') {
+    const { axis } = node.operation;
+    if (joinOnHost(node, axis)) return;
+    const pieces = Array.from({ length: Math.ceil(node.inputs.length / partsInPiece) }, (_, i) =>
+      concat('concat', node.inputs.slice(i * partsInPiece, (i + 1) * partsInPiece), axis),
+    );
+    const joins = pieces.filter((piece) => piece !== node.inputs.at(-1));
+    rewire(node, pieces);
+    if (!joins.every((piece) => joinOnHost(piece, axis) || evaluate([piece]))) return;
+  }
+}
+
+/** Evaluates the wide joins of a post-order, or pieces of them until they are narrow. Gives whether there were any. */
+export function narrowJoins(order: readonly Node[], evaluate: (nodes: readonly Node[]) => boolean): boolean {
+  if (!order.some(isWide)) return false;
+  const joins = order.filter(isWide).map(retain);
+  try {
+    for (const join of joins) narrow(join, evaluate);
+  } finally {
+    joins.forEach(release);
+  }
+  return true;
+}
