@@ -19,7 +19,10 @@ export function stridesOf(shape: Shape): number[] {
 }
 
 export function sameShape(a: Shape, b: Shape): boolean {
-  return a === b || (a.length === b.length && a.every((length, axis) => length === b[axis]));
+  if (a === b) return true;
+  if (a.length !== b.length) return false;
+  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false;
+  return true;
 }
 
 /** The lengths other than 1. Shapes that agree in these differ in no loop. */
@@ -44,7 +47,8 @@ export function checkLimits(operation: string, shape: Shape): Shape {
   if (shape.length > maxRank) {
     throw new ShapeError(`${operation}: ${shape.length} axes are past the limit of ${maxRank}`);
   }
-  if (sizeOf(shape) > maxSize || shape.some((length) => length > maxSize)) {
+  const size = sizeOf(shape);
+  if (size > maxSize || (size === 0 && shape.some((length) => length > maxSize))) {
     throw new ShapeError(`${operation}: ${formatShape(shape)} is past the limit of 2^31 - 1 elements a tensor`);
   }
   return shape;

@@ -2,8 +2,6 @@ import { checkLimits, sizeOf } from '../core/shape.ts';
 import { constant } from './leaves.ts';
 import { type Node, type Primitive, createNode, inheritsWeakness } from './node.ts';
 
-const siblings = new WeakMap<Node, readonly Node[]>();
-
 /** One output of a call. */
 function resultOf(call: Node, output: number): Node {
   const { shape, dtype } = (primitiveOf(call) as Primitive).outputs[output];
@@ -18,7 +16,7 @@ export function callPrimitive(primitive: Primitive, inputs: readonly Node[]): No
   for (const { shape } of primitive.outputs) checkLimits(primitive.name, shape);
   const call = createNode({ kind: 'call', primitive }, [], 'int32', inputs);
   const results = primitive.outputs.map((_, output) => resultOf(call, output));
-  if (results.length > 1) siblings.set(call, results);
+  if (results.length > 1) call.results = results;
   return results;
 }
 
@@ -28,5 +26,5 @@ export function primitiveOf({ operation }: Node): Primitive | undefined {
 
 /** The results of a call with several outputs that something holds and that have no value yet. */
 export function pendingResults(call: Node): Node[] {
-  return (siblings.get(call) ?? []).filter(({ holders, inputs }) => holders > 0 && inputs[0] === call);
+  return (call.results ?? []).filter(({ holders, inputs }) => holders > 0 && inputs[0] === call);
 }

@@ -147,6 +147,8 @@ export interface Node {
   operation: Operation;
   inputs: readonly Node[];
   value: StoredValue | undefined;
+  /** Of a call with several outputs. */
+  results: readonly Node[] | undefined;
   /** Handles and pending nodes that point here. Those that became garbage still count, so this errs upwards. */
   holders: number;
   /** Whether it has ever been the input of a node. */
@@ -178,6 +180,8 @@ export const listeners: { note(node: Node): void }[] = [];
 
 const noInputs: readonly Node[] = [];
 const buffer: Operation = { kind: 'buffer' };
+/** Bounds stop here. A larger number would take an object of its own in every node. */
+const mostCounted = 2 ** 30 - 1;
 const largeBytes = 2 ** 16;
 let nodesMade = 0;
 
@@ -228,8 +232,9 @@ export function createNode(operation: Operation, shape: Shape, dtype: DType, inp
   const compactSize = repeats ? Math.min(size, largestInput) : size;
   // prettier-ignore
   const node: Node = {
-    shape, dtype, size, traced, serial: nodesMade++, operation, inputs, value: undefined, holders: 0, hasReader: false, timesComputed: 0,
-    weak: hasWeakInput && inheritsWeakness(dtype, inputs), pin: undefined, checks, pendingCount, pinnedBytes, growingSince, compactSize, walk: 0, place: 0,
+    shape, dtype, size, traced, serial: nodesMade++, operation, inputs, value: undefined, results: undefined, holders: 0, hasReader: false, timesComputed: 0,
+    weak: hasWeakInput && inheritsWeakness(dtype, inputs), pin: undefined, checks, pendingCount: Math.min(pendingCount, mostCounted),
+    pinnedBytes: Math.min(pinnedBytes, mostCounted), growingSince, compactSize, walk: 0, place: 0,
   };
   for (let i = 0; i < listeners.length; i++) listeners[i].note(node);
   return node;
@@ -272,7 +277,7 @@ export function settle(node: Node, value: StoredValue): void {
   node.pin = undefined;
   node.timesComputed = 0;
   node.pendingCount = 0;
-  node.pinnedBytes = bytesOf(node);
+  node.pinnedBytes = Math.min(bytesOf(node), mostCounted);
   node.growingSince = 0;
   for (const input of inputs) release(input);
 }

@@ -39,7 +39,9 @@ export function reshape(source: Node, shape: Shape): Node {
 export function view(source: Node, shape: Shape, axes: readonly ViewAxis[]): Node {
   const fixed = constantPart(source, shape);
   if (fixed) return fixed;
-  const moving = axes.map((read) => (read.step === 0 || shape[read.axis] === 1 ? { ...read, step: 0, axis: 0 } : read));
+  const moving = axes.map((read) =>
+    read.step === 0 || shape[read.axis] === 1 ? { start: read.start, step: 0, axis: 0 } : read,
+  );
   if (source.operation.kind === 'view') {
     const stays = ({ start, step, axis }: ViewAxis, i: number): boolean =>
       shape[i] === 1 || (start === 0 && step === 1 && axis === i);

@@ -24,8 +24,31 @@ function motifOf({ operation, inputs, shape }: Node, depth: number): number {
   const name = 'operator' in operation ? operation.operator : operation.kind;
   let hash = shape.length;
   for (let i = 0; i < name.length; i++) hash = Math.imul(hash ^ name.charCodeAt(i), 0x01000193);
-  if (depth > 0) for (const input of inputs.slice(0, 3)) hash = Math.imul(hash ^ motifOf(input, depth - 1), 0x01000193);
-  return hash >>> 0;
+  for (let i = 0; depth > 0 && i < 3 && i < inputs.length; i++)
+    hash = Math.imul(hash ^ motifOf(inputs[i], depth - 1), 0x01000193);
+  return hash >>> 2;
+}
+
+/** Ages and places below this fit one number together, and numbers sort several times as fast as nodes. */
+const span = 2 ** 26;
+
+/** The operations of a post-order whose places are still valid, oldest first, and each after its inputs. */
+function operationsByAge(order: readonly Node[]): Node[] {
+  const [ages, keys] = [new Int32Array(order.length), new Float64Array(order.length)];
+  const now = nextSerial();
+  let count = 0;
+  for (let place = 0; place < order.length; place++) {
+    const { inputs, serial } = order[place];
+    let age = Math.min(now - serial, span);
+    // An old version that is restored from a newer one was made before its inputs.
+    for (let i = 0; i < inputs.length; i++) age = Math.min(age, ages[inputs[i].place]);
+    ages[place] = age;
+    if (inputs.length > 0) keys[count++] = (span - age) * span + place;
+  }
+  const sorted = keys.subarray(0, count).sort();
+  const nodes = new Array<Node>(count);
+  for (let i = 0; i < count; i++) nodes[i] = order[sorted[i] - Math.floor(sorted[i] / span) * span];
+  return nodes;
 }
 
 /** A graph's operations in the order in which they were made, and the last time at which each is read. */
@@ -37,16 +60,7 @@ class History {
 
   /** `order` is the post-order of `roots`, with its places still valid. */
   constructor(order: readonly Node[], roots: readonly Node[]) {
-    // An old version that is restored from a newer one was made before its inputs.
-    const made = new Float64Array(order.length);
-    const nodes: Node[] = [];
-    for (const node of order) {
-      const { inputs, place } = node;
-      made[place] = node.serial;
-      for (let i = 0; i < inputs.length; i++) made[place] = Math.max(made[place], made[inputs[i].place]);
-      if (inputs.length > 0) nodes.push(node);
-    }
-    nodes.sort((a, b) => made[a.place] - made[b.place]);
+    const nodes = operationsByAge(order);
     const times = new Int32Array(order.length).fill(-1);
     nodes.forEach(({ place }, time) => (times[place] = time));
     const [lastRead, soonRead] = [new Int32Array(nodes.length), new Int32Array(nodes.length)];
@@ -60,7 +74,8 @@ class History {
         change[soonRead[time]] -= bytesOf(node) + 256;
       }
       // A view or a blown-up broadcast is never stored: its inputs are, for as long as it is read.
-      const [until, soon] = storable ? [time, time] : [lastRead[time], soonRead[time]];
+      const until = storable ? time : lastRead[time];
+      const soon = storable ? time : soonRead[time];
       for (const input of node.inputs) {
         const earlier = times[input.place];
         if (earlier < 0) continue;

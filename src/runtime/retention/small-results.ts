@@ -68,8 +68,9 @@ export function watch(node: Node): readonly Node[] | undefined {
   // What the newest node rests on is likely to be in use anyway.
   const inUse = new Set(arraysUnder([node]));
   // `pinnedBytes` counts an array once for each path to it.
-  if (!pinsTooMuch(node, totalBytes([...inUse]))) return undefined;
-  const earlier = nodes.filter((other) => other !== node);
+  const bytes = totalBytes([...inUse]);
+  if (!pinsTooMuch(node, bytes)) return undefined;
+  const earlier = nodes.filter((other) => other !== node && pinsTooMuch(other, bytes));
   const stranded = arraysUnder(earlier).filter((array) => !inUse.has(array));
   if (stranded.length < (totalBytes(stranded) < mostStranded ? mostArrays : 3)) return undefined;
   forget(earlier, nodes);

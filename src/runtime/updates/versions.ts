@@ -7,7 +7,8 @@ const leastBytes = 2 ** 15;
 
 /** Whether a node changes a small part of a large array. */
 export function isLargeUpdate(node: Node): boolean {
-  return isSmallUpdate(node) && bytesOf(node) >= leastBytes;
+  // The length alone rules out most nodes, at the least cost.
+  return 16 * node.size >= leastBytes && isSmallUpdate(node) && bytesOf(node) >= leastBytes;
 }
 
 /** Whether a node is its input's elements, in their order. */
@@ -76,7 +77,7 @@ export function versionsIn(order: readonly Node[]): Versions[] {
 }
 
 export function hasPendingIndices({ operation, inputs }: Node): boolean {
-  return operation.kind === 'scatter' && sourceOf(inputs[1]).inputs.length > 0;
+  return inputs.length === 3 && operation.kind === 'scatter' && sourceOf(inputs[1]).inputs.length > 0;
 }
 
 /** Evaluates the indices of large scatters, which tell what those overwrite. Gives whether there were any. */

@@ -5,6 +5,7 @@ import { type Node, release, retain } from '../../expr/node.ts';
 import { flushIfDue } from '../../runtime/index.ts';
 import { viewOfContents } from './contents.ts';
 import { type Pointer, noteChange } from './journal.ts';
+import { overloads } from './overloads.ts';
 import { type Binding, Subtrace, type Trace, activeRecording, activeTrace } from './trace.ts';
 import { noteShapeUse, noteValueUse, observers } from './usage.ts';
 
@@ -22,8 +23,9 @@ export class Handle<out D extends DType = DType> {
   declare readonly contents: object;
 
   static {
-    // A store to a name that no prototype has would reach the proxy of `guardProperties`.
+    // A use of a name that no prototype has would reach the proxy of `guardProperties`.
     Object.defineProperty(this.prototype, 'contents', { writable: true });
+    Object.defineProperty(this.prototype, overloads, { value: undefined });
     // To show a difference, Jest would otherwise call every getter, and `mT` throws for a vector.
     Object.defineProperty(this.prototype, Symbol.for('@jest/serializableProperties'), { value: ['contents'] });
   }

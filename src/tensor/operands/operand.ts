@@ -69,6 +69,7 @@ export function operandOf(operation: string, given: unknown): Operand {
 /** Operands that stand beside each other. A bigint that no number holds is a node, which takes a 64-bit type beside it too. */
 export function operandsOf(operation: string, given: readonly unknown[]): Operand[] {
   const operands = given.map((value) => operandOf(operation, value));
+  if (!given.some((value) => typeof value === 'bigint')) return operands;
   return operands.map((operand, i) => {
     const value = given[i];
     if (typeof value !== 'bigint' || !isNode(operand)) return operand;

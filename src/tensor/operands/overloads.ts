@@ -8,7 +8,7 @@ export interface Overloading {
 }
 
 export function hasOverloads(value: unknown): value is Overloading {
-  return typeof value === 'object' && value !== null && overloads in value;
+  return typeof value === 'object' && value !== null && (value as Partial<Overloading>)[overloads] !== undefined;
 }
 
 /** The result of the first argument that serves the function, or undefined if none does. */

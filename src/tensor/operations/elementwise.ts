@@ -107,7 +107,7 @@ function comparedNode(name: OperatorName, operand: Operand, dtype: DType): Node 
 
 /** Integers compare exactly, with any number and with integers of any type. */
 function compareIntegers(name: OperatorName, operands: readonly Operand[]): Node | undefined {
-  const types = operands.flatMap((operand) => (isNode(operand) ? [operand.dtype] : []));
+  const types = operands.filter(isNode).map(({ dtype }) => dtype);
   if (operands.length !== 2 || types.length === 0 || !types.every(isInteger)) return undefined;
   if (types.length === 1) {
     const bounds = operands.map((operand, side) => wholeBound(name, operand, side));
