@@ -70,9 +70,7 @@ function blocksOf(
 ): Node[][][] {
   const from = (source: Node, part: number): Node[] => {
     const pass = (element: Node): Node[] =>
-      sweep(tape, [[source, unitOf(source, element, part)]], targets, retain).map((found) =>
-        reshape(handOver(found), [found.size]),
-      );
+      sweep(tape, [[source, unitOf(source, element, part)]], targets, retain).map(handOver);
     return tabulate(operation, source.size, pass).map((block) => tape.hold(block));
   };
   return sources.map((source) => placesOfParts(source).map((part) => from(source, part)));

@@ -34,10 +34,10 @@ function chunksOf({ graph }: Traced, count: number): number {
   return Math.ceil(count / Math.max(1, Math.floor(lanes)));
 }
 
-/** The results of `build` at 0 to `count` - 1, stacked. They are mapped, and where that takes much memory, a chunk at a time. */
+/** The results of `build` at 0 to `count` - 1, each as a row. They are mapped, and where that takes much memory, a chunk at a time. */
 export function tabulate(operation: string, count: number, build: (position: Node) => readonly Node[]): Node[] {
   if (count > 0 && count <= mostUnrolled) {
-    const rows = countUpTo(count).map((position) => build(int(position)).map((row) => reshape(row, [1, ...row.shape])));
+    const rows = countUpTo(count).map((position) => build(int(position)).map((row) => reshape(row, [1, row.size])));
     return rows[0].map((_, i) =>
       concat(
         operation,
@@ -46,7 +46,9 @@ export function tabulate(operation: string, count: number, build: (position: Nod
       ),
     );
   }
-  const traced = traceFunction(operation, [counterType], ([position]) => build(position.node));
+  const traced = traceFunction(operation, [counterType], ([position]) =>
+    build(position.node).map((row) => reshape(row, [row.size])),
+  );
   const at = (positions: Node): Node[] => batchAllRoots(traced.graph, [positions, ...traced.captured], positions.size);
   const inChunks = (length: number): Node[] => {
     const lanes = Math.ceil(count / length);
