@@ -313,3 +313,8 @@ export function handOver(node: Node): Node {
   node.holders--;
   return node;
 }
+
+/** Frees new nodes that turned out not to be needed, and which would otherwise hold their inputs until they are collected. */
+export function discard(nodes: readonly Node[]): void {
+  nodes.map(retain).forEach(release);
+}

@@ -3,14 +3,14 @@ import { LinfuseError } from '../core/errors.ts';
 import { type Graph, instantiate } from '../expr/graph.ts';
 import { type IndexCheck, type IndexChecks, indexCheck, joinChecks, withChecks } from '../expr/index-checks.ts';
 import { constant } from '../expr/leaves.ts';
-import { type Node, createNode, nextSerial } from '../expr/node.ts';
+import { type Node, createNode, nextSerial, release, retain } from '../expr/node.ts';
 import { reduce } from '../expr/reductions.ts';
 import { reshape } from '../expr/views.ts';
 import { runSynchronously } from '../tensor/operands/checks.ts';
 import { nodeFrom } from '../tensor/operands/operand.ts';
 import { type ParameterType, traceGraphs } from '../tensor/subgraph.ts';
 import { Tensor } from '../tensor/tensor.ts';
-import { type Flattened, flatten, leavesLike } from './trees.ts';
+import { type Flattened, flatten, leavesLike, withGaps } from './trees.ts';
 
 export interface Traced {
   /** Its roots are the results, and then the fault of each check. */
@@ -101,7 +101,13 @@ export function checkedTensors(
   results: readonly Node[],
   faults: readonly Node[],
 ): Tensor[] {
-  return checkedNodes(functions, results, faults).map((node) => new Tensor(node));
+  // A new tensor may evaluate what lies beneath it, which would free another result that nothing else holds.
+  const nodes = checkedNodes(functions, results, faults).map(retain);
+  try {
+    return nodes.map((node) => new Tensor(node));
+  } finally {
+    nodes.forEach(release);
+  }
 }
 
 /** A function with no parameters of its own, and the arrays and records of its result, which mirror `model` if there is one. */
@@ -111,7 +117,7 @@ export function traceCall(operation: string, call: () => unknown, model?: Flatte
     const value = call();
     const leaves = model
       ? leavesLike(operation, 'the second result', value, model)
-      : (result = flatten(operation, value)).leaves;
+      : (result = flatten(operation, value, withGaps)).leaves;
     return leaves.map((leaf) => nodeFrom(operation, leaf));
   });
   return [traced, result];

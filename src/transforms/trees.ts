@@ -6,10 +6,13 @@ import { checkDepth, fieldsOf, isComposite, isRecord, mapLeaves } from '../tenso
 import type { TypedArray } from '../tensor/operands/types.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
 
+type Plain = number | boolean | bigint;
+
 /** The same arrays and records, with a tensor for each tensor, number or array of numbers. */
 export type AsTensors<T> = T extends Tensor
   ? T
-  : T extends number | TypedArray | readonly number[] | readonly (readonly number[])[]
+  : T extends
+        Plain | TypedArray | readonly number[] | readonly (readonly number[])[] | readonly boolean[] | readonly bigint[]
     ? Tensor
     : { -readonly [Key in keyof T]: AsTensors<T[Key]> };
 
@@ -33,6 +36,8 @@ export interface Flattened {
   readonly paths: readonly string[];
   /** The value with other leaves. */
   rebuilt(leaves: readonly unknown[]): unknown;
+  /** Tells what holds no tensor and stays as it is. Any other such part is an error. */
+  readonly keeps?: (part: unknown) => boolean;
 }
 
 /** Stands in for a leaf, and is no array or record itself. */
@@ -50,26 +55,35 @@ function firstOf(value: unknown): unknown {
   return first;
 }
 
+/** A list that mixes kinds, such as `[0, false]`, is no array of numbers. */
 function holdsNumbers(value: unknown): boolean {
+  const kind = typeof firstOf(value);
   return (
-    typeof firstOf(value) === 'number' &&
-    (!Array.isArray(value) || value.every((item) => typeof item === 'number' || Array.isArray(item)))
+    ['number', 'boolean', 'bigint'].includes(kind) &&
+    (!Array.isArray(value) || value.every((item) => typeof item === kind || Array.isArray(item)))
   );
 }
 
-/** Where `model` has a leaf, `{ re, im }` and arrays of those are one too, and no records. */
-export function flatten(operation: string, value: unknown, model?: Pick<Flattened, 'paths'>): Flattened {
+/** How a value is taken apart. */
+type Reading = Partial<Pick<Flattened, 'paths' | 'keeps'>>;
+
+/** For the values of loops, branches and batches, where `null` stands for no tensor. */
+export const withGaps: Reading = { keeps: (part) => part === null || part === undefined };
+
+/** Where `paths` has a leaf, `{ re, im }` and arrays of those are one too, and no records. */
+export function flatten(operation: string, value: unknown, reading: Reading = {}): Flattened {
   const leaves: unknown[] = [];
   const paths: string[] = [];
   const outline = (part: unknown, path: readonly (string | number)[]): unknown => {
     checkDepth(operation, path.length);
-    const isComplex = isComplexRecord(firstOf(part)) && model?.paths.includes(path.join('.'));
+    const isComplex = isComplexRecord(firstOf(part)) && reading.paths?.includes(path.join('.'));
     if (part instanceof Tensor || isTypedArray(part) || holdsNumbers(part) || isComplex) {
       paths.push(path.join('.'));
       return new Place(leaves.push(part) - 1);
     }
     if (Array.isArray(part)) return Array.from(part, (item, i) => outline(item, [...path, i]));
     if (!isComposite(part) && !isRecord(part)) {
+      if (reading.keeps?.(part)) return part;
       const place = path.length > 0 ? ` at ${path.join('.')}` : '';
       throw new DTypeError(
         `${operation}: it takes tensors, or arrays and records of them, not ${describeValue(part)}${place}`,
@@ -83,7 +97,8 @@ export function flatten(operation: string, value: unknown, model?: Pick<Flattene
   return {
     leaves,
     paths,
-    rebuilt: (others) => mapLeaves(operation, skeleton, (place) => others[(place as Place).index]),
+    rebuilt: (others) => mapLeaves(operation, skeleton, (part) => (part instanceof Place ? others[part.index] : part)),
+    keeps: reading.keeps,
   };
 }
 
@@ -92,7 +107,7 @@ export function leavesLike(
   operation: string,
   what: string,
   value: unknown,
-  model: Pick<Flattened, 'paths'>,
+  model: Pick<Flattened, 'paths' | 'keeps'>,
 ): unknown[] {
   const { leaves, paths } = flatten(operation, value, model);
   if (paths.length === model.paths.length && paths.every((path, i) => path === model.paths[i])) return [...leaves];

@@ -11,7 +11,7 @@ import {
 } from '../support/reference-types.ts';
 import { isIntegerType, isSignedType, partTypeOf, widthOf } from '../support/reference-types.ts';
 import { Draft, type Operand, allTypes, converted, numeric } from './draft.ts';
-import { addPrimitive, addTraced } from './primitives.ts';
+import { addBody, addPrimitive, addTraced } from './primitives.ts';
 
 /** Code for an expression of `x`, or undefined where it does not apply. */
 type Recipe = (draft: Draft, x: Operand) => string | undefined;
@@ -335,9 +335,11 @@ interface Outline {
   readonly primitives?: number;
   /** The share of steps that are functions of one operand. */
   readonly unary?: number;
+  /** The share of steps that are followed by the last few again, as the body of a transform. */
+  readonly bodies?: number;
 }
 
-export type Style = 'mixed' | 'updating' | 'primitives' | 'integers' | 'complex' | 'long';
+export type Style = 'mixed' | 'updating' | 'primitives' | 'integers' | 'complex' | 'bodies' | 'long';
 
 export const styles: Record<Style, (draft: Draft) => Outline> = {
   mixed: (draft: Draft) => {
@@ -366,19 +368,28 @@ export const styles: Record<Style, (draft: Draft) => Outline> = {
   },
   /** A third of the steps are primitives, and some are earlier steps again, under `jit` or `grad`. */
   primitives: (draft: Draft) => ({ ...styles.mixed(draft), primitives: 0.35 }),
+  /** Steps are taken again under `vmap`, `scan`, `cond` and `whileLoop`. */
+  bodies: (draft: Draft) => ({
+    ...styles.mixed(draft),
+    steps: draft.integer(3, 7),
+    from: 0.2,
+    primitives: 0.25,
+    bodies: 0.5,
+  }),
   /** Nothing is evaluated by hand, so the pending graph grows until it is flushed. */
   long: (draft: Draft) => ({ shape: smallShape(draft), steps: 300, from: 0.19, to: 1, primitives: 0.05 }),
 };
 
 export function generate(seed: number, style: Style): Draft {
   const draft = new Draft(seed);
-  const { dtype, shape, steps, from, to, primitives, unary } = styles[style](draft);
+  const { dtype, shape, steps, from, to, primitives, unary, bodies } = styles[style](draft);
   draft.operand(dtype ?? draft.dtypes[0], shape);
   for (let i = 0; i < steps; i++) {
     if (unary && draft.chance(unary)) draft.define(unaryCall(draft, draft.recent()));
     else if (primitives && draft.chance(primitives)) addPrimitive(draft);
     else step(draft, from + (to - from) * draft.random());
     if (primitives && draft.chance(primitives / 2)) addTraced(draft);
+    if (bodies && draft.chance(bodies)) addBody(draft);
   }
   const any = (): string => String(draft.pick(draft.tensors));
   const others = draft.chance(0.3) ? [any()] : [];

@@ -22,6 +22,7 @@ onEachBackend('random graphs', ({ test, backend, software, slowest }) => {
     primitives: Math.ceil(graphs / 3),
     integers: Math.ceil(graphs / 4),
     complex: Math.ceil(graphs / (software ? 16 : 4)),
+    bodies: Math.floor(graphs / (backend === 'cpu' ? 5 : 10)),
     long: Math.floor(graphs / 100),
   };
   assert.ok(graphs >= 1 && Number.isInteger(firstSeed), 'PROPERTY_GRAPHS and PROPERTY_SEED are whole numbers');

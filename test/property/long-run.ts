@@ -49,6 +49,7 @@ function styleOf(seed: number): Style | 'exact' {
   if (values.exact) return 'exact';
   if (values.style) return values.style as Style;
   if (seed % 200 === 0) return 'long';
+  if (seed % 8 === 7) return 'bodies';
   if (seed % 2 === 1) return 'primitives';
   return seed % 16 === 2 ? 'updating' : seed % 16 === 6 ? 'complex' : seed % 8 === 4 ? 'integers' : 'mixed';
 }

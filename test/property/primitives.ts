@@ -147,6 +147,13 @@ function lastDefinitions({ program }: Draft, most: number): Definition[] {
   return tail.slice(tail.findLastIndex(({ kind }) => kind !== 'define') + 1) as Definition[];
 }
 
+/** The earlier tensors that the statements read. */
+function readBy({ tensors }: Draft, lines: readonly Definition[]): Operand[] {
+  const own = lines.flatMap(({ name, sibling }) => [name, sibling]);
+  const read = lines.flatMap(namesIn).filter((name) => !own.includes(name));
+  return tensors.filter((tensor) => read.includes(String(tensor)));
+}
+
 /** The statements as a function of one tensor that they read. Their own tensors become u0, u1 and so on. */
 function asFunction(
   lines: readonly Definition[],
@@ -167,9 +174,7 @@ function asFunction(
 /** The derivatives are the library's own, so under `grad` this checks how their graphs run, and not the rules. */
 export function addTraced(draft: Draft): void {
   const lines = lastDefinitions(draft, draft.integer(1, 4));
-  const own = lines.flatMap(({ name, sibling }) => [name, sibling]);
-  const read = lines.flatMap(namesIn).filter((name) => !own.includes(name));
-  const x = draft.pick(draft.tensors.filter((tensor) => read.includes(String(tensor))));
+  const x = draft.pick(readBy(draft, lines));
   if (!x) return;
   const last = draft.tensors.find((tensor) => String(tensor) === lines[lines.length - 1].name) as Operand;
   const hasGradient =
@@ -184,4 +189,26 @@ export function addTraced(draft: Draft): void {
   const jitted = `((f) => (f(${x}.flatten().flip(0).reshape([${x.shape}])), f))(lf.jit(${wrapped(code)}))`;
   const fn = differentiates && draft.chance(0.6) ? wrapped(code) : jitted;
   draft.define({ code: `${fn}(${x})`, plain: `${wrapped(plain)}(${x})` });
+}
+
+/** Code that takes two lanes `xs` through the function `f`, and gives the two results stacked. `flags` is true, false. */
+const bodies: readonly ((f: string, xs: string, flags: string) => string)[] = [
+  (f, xs) => `lf.vmap(${f})(${xs})`,
+  (f, xs) => `lf.vmap(lf.vmap(${f}), { inAxes: 1 })(lf.stack([${xs}.flip(0), ${xs}], 1)).slice(1)`,
+  (f, xs) => `lf.scan((none, row) => [none, (${f})(row)], null, ${xs}, { reverse: true })[1]`,
+  (f, xs, flags) => `lf.vmap((row, flag) => lf.cond(flag, ${f}, lf.checkpoint(${f}), row))(${xs}, ${flags})`,
+  (f, xs, flags) =>
+    `lf.vmap((row, flag) => lf.whileLoop(([i]) => i.lt(2), ([i]) => [i.add(1), (${f})(row)], ` +
+    `[flag.astype('int32'), (${f})(${xs}.slice(0))], { maxIterations: 3 })[1])(${xs}, ${flags})`,
+];
+
+/** The last definitions as a body, on two values of a tensor that they read. The reference calls them once for each. */
+export function addBody(draft: Draft): void {
+  const lines = lastDefinitions(draft, draft.integer(1, 4));
+  const x = draft.pick(readBy(draft, lines));
+  if (!x || draft.tensors.some(({ shape }) => shape.length > 6)) return;
+  const { code, plain } = asFunction(lines, String(x), (name) => name);
+  const xs = `lf.stack([${x}, ${x}.flatten().flip(0).reshape([${x.shape}])])`;
+  const looped = [0, 1].map((lane) => `(${plain})(${xs}.slice(${lane}))`);
+  draft.define({ code: draft.pick(bodies)(code, xs, 'lf.tensor([true, false])'), plain: `lf.stack([${looped}])` });
 }

@@ -1,7 +1,7 @@
 // `inAxes` and `outAxes`: arrays and records that mirror the top of a value, and give an axis to all that lies beneath.
 import { LinfuseError, describeValue } from '../../core/errors.ts';
 import { checkDepth, fieldsOf, isComposite, isRecord, shallowCopy } from '../../tensor/operands/structure.ts';
-import { flatten } from '../trees.ts';
+import { flatten, withGaps } from '../trees.ts';
 
 /** An axis, `null` for none, or arrays and records of them. */
 export type MappedAxes = number | null | readonly MappedAxes[] | { readonly [key: string]: MappedAxes };
@@ -62,8 +62,8 @@ export function select(option: Option, allAxes: MappedAxes, whole: unknown): Sel
       return (others) =>
         Object.assign(shallowCopy(value as object), Object.fromEntries(keys.map((key, i) => [key, parts[i](others)])));
     }
-    if (value === null || value === undefined || (axes === null && option === 'inAxes')) return () => value;
-    const flat = flatten(`vmap: ${nameOf(option, path)}`, value);
+    if (axes === null && option === 'inAxes') return () => value;
+    const flat = flatten(`vmap: ${nameOf(option, path)}`, value, withGaps);
     const first = leaves.length;
     flat.leaves.forEach((leaf, i) =>
       leaves.push({ value: leaf, axis: axes, path: nameOf(option, [...path, flat.paths[i]]) }),

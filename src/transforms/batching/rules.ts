@@ -63,7 +63,9 @@ const product: Rule<'matmul'> = ({ shape }, _, [left, right], { count, mapped })
   if (isSingle && !mapped[1])
     return reshape(matmul(joinLanes(asMatrices(left, count)), asMatrices(right)), [count, ...shape]);
   if (!isSingle || mapped[0] || columns >= rows) return matmul(left, right);
-  const flipped = matmul(joinLanes(permute(asMatrices(right, count), [0, 2, 1])), permute(asMatrices(left), [1, 0]));
+  const across = permute(asMatrices(left), [1, 0]);
+  if (columns === 1) return reshape(matmul(reshape(right, [count, across.shape[0]]), across), [count, ...shape]);
+  const flipped = matmul(joinLanes(permute(asMatrices(right, count), [0, 2, 1])), across);
   return reshape(permute(splitLanes(flipped, count), [0, 2, 1]), [count, ...shape]);
 };
 

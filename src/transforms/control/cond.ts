@@ -13,10 +13,10 @@ import { flagOf } from './arguments.ts';
 import { branch } from './branch.ts';
 import { pieces } from './lists.ts';
 
-/** The arguments as tensors of the function's own, which it may assign to. */
+/** The arguments as tensors of the function's own, which it may assign to. What is no tensor or number arrives as it is. */
 function copiesOf(operation: string, args: readonly unknown[]): unknown[] {
   return args.map((value) => {
-    const { leaves, rebuilt } = flatten(operation, value);
+    const { leaves, rebuilt } = flatten(operation, value, { keeps: () => true });
     return rebuilt(leaves.map((leaf) => new Tensor(nodeFrom(operation, leaf))));
   });
 }

@@ -1,7 +1,7 @@
 // The derivatives of a graph, on given arguments.
 import { isInexact } from '../../core/dtype.ts';
 import { type Graph, instantiate } from '../../expr/graph.ts';
-import { type Node, retain } from '../../expr/node.ts';
+import { type Node, handOver, retain } from '../../expr/node.ts';
 import { Tape, isDetaching } from '../../expr/tape.ts';
 import { forward } from '../forward.ts';
 import { reverse } from '../reverse.ts';
@@ -14,19 +14,24 @@ export function passesDerivatives({ operation, dtype }: Node): boolean {
   return (isInexact(dtype) || operation.kind === 'call') && !isDetaching(operation);
 }
 
-function onTape<T>(
+/** `use` gives nodes that it holds, and they are handed over once the tape is closed. */
+function onTape(
   graph: Graph,
   args: readonly Node[],
   varies: readonly unknown[],
-  use: (tape: Tape, variables: Node[], roots: Node[]) => T,
-): T {
+  use: (tape: Tape, variables: Node[], roots: Node[]) => Node[],
+): Node[] {
   const tape = new Tape();
+  const held = args.map(retain);
   try {
     const given = args.map((argument, slot) => (varies[slot] ? tape.variable(argument) : argument));
-    const roots = tape.record(() => instantiate(graph, given)).map(retain);
-    return use(tape, chosen(given, varies), roots);
+    const roots = tape.record(() => instantiate(graph, given)).map((root) => tape.hold(root));
+    const results = use(tape, chosen(given, varies), roots);
+    held.push(...results);
+    return results;
   } finally {
     tape.close();
+    held.forEach(handOver);
   }
 }
 
@@ -38,15 +43,15 @@ export function pullBack(graph: Graph, args: readonly Node[], cotangents: Change
   });
 }
 
-/** The roots, and a tangent for each that is `wanted`. */
+/** The roots, and then a tangent for each that is `wanted`. */
 export function pushForward(
   graph: Graph,
   args: readonly Node[],
   tangents: Changes,
   wanted: readonly boolean[],
-): [roots: Node[], tangents: Node[]] {
+): Node[] {
   return onTape(graph, args, tangents, (tape, variables, roots) => {
     const seeds = chosen(tangents, tangents).map((tangent, i) => [variables[i], tangent as Node] as const);
-    return [roots, forward(tape, seeds, chosen(roots, wanted), retain)];
+    return [...roots.map(retain), ...forward(tape, seeds, chosen(roots, wanted), retain)];
   });
 }

@@ -3,7 +3,7 @@ import { LinfuseError } from '../../core/errors.ts';
 import { apply } from '../../expr/elementwise.ts';
 import { instantiate, reachedRoots, usesParameter } from '../../expr/graph.ts';
 import { constant, isUniform } from '../../expr/leaves.ts';
-import type { ArrayType, Node } from '../../expr/node.ts';
+import { type ArrayType, type Node, discard } from '../../expr/node.ts';
 import type { LoopBody } from '../../scheduler/primitives/body.ts';
 import { type NodePrimitive, callOnNodes } from '../../tensor/operands/primitive.ts';
 import { traceGraphs } from '../../tensor/subgraph.ts';
@@ -11,7 +11,7 @@ import { counterType } from '../traced.ts';
 import { zerosLike } from '../transposes.ts';
 import { branch } from './branch.ts';
 import { type Changes, passesDerivatives, pullBack, pushForward } from './linear.ts';
-import { chosen, pieces, spread } from './lists.ts';
+import { chosen, pieces, spread, withoutRange } from './lists.ts';
 
 export interface Loop extends Pick<LoopBody, 'length' | 'reverse' | 'conditional'> {
   readonly name: string;
@@ -109,10 +109,10 @@ function forward(name: string, body: LoopBody, inputs: readonly Node[], tangents
   const results = loop(both, (turn, ownState, ownRows) => {
     const [[values, changes], [row, rowChanges]] = [pieces(ownState, state.length), pieces(ownRows, rows.length)];
     const given = [undefined, ...spread(changes, inState), ...spread(rowChanges, inRows), ...ofCaptured];
-    const [roots, found] = pushForward(body.graph, [turn, ...values, ...row, ...captured], given, varying.outputs);
-    return [...roots.slice(0, state.length), ...found];
+    const found = pushForward(body.graph, [turn, ...values, ...row, ...captured], given, varying.outputs);
+    return withoutRange(found, state.length, body.graph.roots.length);
   });
-  return spread(results.slice(state.length), varying.outputs);
+  return spread(withoutRange(results, 0, state.length), varying.outputs);
 }
 
 /** One loop stacks the state before each turn, and a second goes back through them, computing each turn again. */
@@ -135,10 +135,11 @@ function backward(
   const unlessEnded = (own: readonly Node[], work: () => readonly Node[], idle: readonly Node[]): readonly Node[] =>
     body.conditional ? branch(name, own[0], [work, () => idle]) : work();
 
-  const history = loop({ ...fixed, state, rows, reverse: body.reverse }, (turn, own, row) => {
-    const next = (): Node[] => instantiate(body.graph, [turn, ...own, ...row, ...captured]).slice(0, state.length);
+  const replayed = loop({ ...fixed, state, rows, reverse: body.reverse }, (turn, own, row) => {
+    const next = (): Node[] => withoutRange(instantiate(body.graph, [turn, ...own, ...row, ...captured]), state.length);
     return [...unlessEnded(own, next, own), ...own];
-  }).slice(state.length);
+  });
+  const history = withoutRange(replayed, 0, state.length);
 
   const varying = marksIn(body, wanted, passesDerivatives).inputs;
   const [inState, inRows, inCaptured] = split(varying);
@@ -164,5 +165,7 @@ function backward(
     },
   );
   const [byState, byCaptured, byRows] = pieces(results, ends.length, totals.length);
-  return spread([...byState, ...byRows, ...byCaptured], varying);
+  const found = spread([...byState, ...byRows, ...byCaptured], varying);
+  discard(found.flatMap((cotangent, i) => (cotangent && !wanted[i] ? [cotangent] : [])));
+  return found;
 }

@@ -8,7 +8,7 @@ import { checkFunction, flagArgument, optionsArgument } from '../../tensor/opera
 import { nodeFrom } from '../../tensor/operands/operand.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { callSynchronously, checkedTensors, counterType, noFault, runOn, traceFunction } from '../traced.ts';
-import { type Flattened, type Returned, type Tensors, flatten } from '../trees.ts';
+import { type Flattened, type Returned, type Tensors, flatten, withGaps } from '../trees.ts';
 import { countArgument } from './arguments.ts';
 import { pieces } from './lists.ts';
 import { loop, rowTypeOf } from './loop.ts';
@@ -21,11 +21,6 @@ export interface ScanOptions {
   /** Starts at the last row. Each output still has the place of its row. */
   reverse?: boolean;
 }
-
-const nothing: Flattened = { leaves: [], paths: [], rebuilt: () => null };
-
-const flattenAny = (operation: string, value: unknown): Flattened =>
-  value === null || value === undefined ? nothing : flatten(operation, value);
 
 function lengthOf(rows: readonly Node[], { paths }: Flattened, given: number | undefined): number {
   if (given === undefined && rows.length === 0) throw new LinfuseError('scan: with no rows it needs { length }');
@@ -56,19 +51,19 @@ export function scan<S, Rows, Output>(
   checkFunction('scan', step);
   const given = optionsArgument('scan', options, ['length', 'reverse']);
   const reverse = flagArgument('scan', 'reverse', given.reverse ?? false);
-  const [state, table] = [new State('scan', start), flattenAny('scan', rows)];
+  const [state, table] = [new State('scan', start), flatten('scan', rows, withGaps)];
   const columns = table.leaves.map((leaf) => nodeFrom('scan', leaf));
   const length = lengthOf(columns, table, given.length);
   const rowTypes = columns.map((column) => ({ ...rowTypeOf(column), weak: column.weak }));
   const count = state.types.length;
 
-  let output = nothing;
+  let output!: Flattened;
   const turn = ([, ...parameters]: Tensor[]): Node[] => {
     const [own, row] = pieces(parameters, count);
     const result = callSynchronously('scan', step, [state.of(own), table.rebuilt(row)]);
     if (!Array.isArray(result) || result.length < 1 || result.length > 2)
       throw new LinfuseError(`scan: the function returns [state, output] or [state], not ${describeValue(result)}`);
-    output = flattenAny('scan', result[1]);
+    output = flatten('scan', result[1] ?? null, withGaps);
     return [...state.nodesOf(result[0]), ...output.leaves.map((leaf) => nodeFrom('scan', leaf))];
   };
   const traced = state.settle(() => traceFunction('scan', [counterType, ...state.types, ...rowTypes], turn, true));

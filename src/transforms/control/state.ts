@@ -1,5 +1,5 @@
 // The state of a user's loop, which must come out of each turn with the shapes and types that it went in with.
-import { type DType, isInexact, promote } from '../../core/dtype.ts';
+import { type DType, defaultInteger, isInexact, promote } from '../../core/dtype.ts';
 import { DTypeError, ShapeError } from '../../core/errors.ts';
 import { type Shape, broadcastShapes, formatShape, sameShape } from '../../core/shape.ts';
 import { convert } from '../../expr/elementwise.ts';
@@ -9,7 +9,7 @@ import { isNode, nodeFrom, nodeIn, operandOf, storableNode, typed } from '../../
 import type { ParameterType } from '../../tensor/subgraph.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import type { Traced } from '../traced.ts';
-import { type Flattened, flatten, leavesLike } from '../trees.ts';
+import { type Flattened, flatten, leavesLike, withGaps } from '../trees.ts';
 
 export class State {
   /** A part that starts as a plain number or a weak float takes the type and the shape that the first turn gives it. */
@@ -20,8 +20,10 @@ export class State {
 
   constructor(operation: string, start: unknown) {
     this.operation = operation;
-    this.start = flatten(operation, start);
-    this.nodes = this.start.leaves.map((leaf) => nodeFrom(operation, leaf));
+    this.start = flatten(operation, start, withGaps);
+    this.nodes = this.start.leaves.map((leaf) =>
+      typeof leaf === 'bigint' ? storableNode(operation, leaf, defaultInteger) : nodeFrom(operation, leaf),
+    );
     this.types = this.nodes.map(({ shape, dtype, weak }) => ({ shape, dtype, weak }));
   }
 
@@ -68,16 +70,23 @@ export class State {
     const path = this.start.paths[part];
     const what = `${this.operation}: the state${path && ` at ${path}`}`;
     const grows = this.nodes[part].weak && before.shape.length === 0;
-    const shape: Shape = grows || after.shape.length === 0 ? broadcastShapes(this.operation, before.shape, after.shape) : after.shape;
+    const shape: Shape =
+      grows || after.shape.length === 0 ? broadcastShapes(this.operation, before.shape, after.shape) : after.shape;
     if (!grows && !sameShape(shape, before.shape)) {
-      throw new ShapeError(`${what} is ${formatShape(before.shape)} before a turn and ${formatShape(after.shape)} after it`);
+      throw new ShapeError(
+        `${what} is ${formatShape(before.shape)} before a turn and ${formatShape(after.shape)} after it`,
+      );
     }
     const dtype: DType = before.weak && !after.weak && isInexact(after.dtype) ? after.dtype : before.dtype;
     const isHeld = after.weak ? isInexact(dtype) : promote(dtype, after.dtype) === dtype;
     if (!isHeld) {
-      throw new DTypeError(`${what} is ${before.dtype} before a turn and ${after.dtype} after it: start it as that, or convert with astype`);
+      throw new DTypeError(
+        `${what} is ${before.dtype} before a turn and ${after.dtype} after it: start it as that, or convert with astype`,
+      );
     }
     const weak = before.weak && after.weak;
-    return dtype === before.dtype && weak === before.weak && sameShape(shape, before.shape) ? before : { shape, dtype, weak };
+    return dtype === before.dtype && weak === before.weak && sameShape(shape, before.shape)
+      ? before
+      : { shape, dtype, weak };
   }
 }

@@ -16,7 +16,7 @@ import {
 } from '../traced.ts';
 import type { Returned, Tensors } from '../trees.ts';
 import { countArgument, flagOf } from './arguments.ts';
-import { pieces } from './lists.ts';
+import { pieces, withoutRange } from './lists.ts';
 import { loop } from './loop.ts';
 import { State } from './state.ts';
 
@@ -62,13 +62,13 @@ export function whileLoop<S>(
   };
   const count = state.types.length;
   const first = carried(constant(-1, 'int32'), state.first(), turn.checks.map(noFault));
-  const [, ...results] = loop(
+  const results = loop(
     { name, state: first, rows: [], length, reverse: false, conditional: true },
     (number, [, ...own]) => {
       const [found, faults] = runOn(turn, [number, ...own.slice(0, count)]);
       return carried(number, state.conformed(found), faults);
     },
   );
-  const [last, faults] = pieces(results, count);
+  const [last, faults] = pieces(withoutRange(results, 0, 1), count);
   return state.of(checkedTensors([turn, test], last, faults)) as never;
 }
