@@ -4,15 +4,17 @@ import { full, zeros } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { optionsArgument } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
-import { type TensorPrimitive, call, overEntries } from '../tensor/primitive.ts';
+import { type Target, type TensorPrimitive, call, overEntries } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
 import { squareBatchOf } from './arguments.ts';
 import { cofactors } from './elimination/cofactors.ts';
-import { determinantOf } from './elimination/determinant.ts';
+import { type Determinant, determinantOf } from './elimination/determinant.ts';
 import { factorScaled, pivotsOf } from './elimination/scaled-lu.ts';
 import { substituteProbed } from './elimination/singularity.ts';
 import { type Caller, type CheckOptions, callerOf, delivered, derivativeOf, guarded, inLanes } from './failures.ts';
 import { scaledUp } from './orthogonal/scaling.ts';
+import { isSmallSystem } from './small/matrix.ts';
+import { smallDeterminant } from './small/solve.ts';
 import { inverseTransposed } from './solve.ts';
 
 /** A determinant as `sign * exp(logAbsDet)`. */
@@ -44,6 +46,16 @@ export function slogdet(a: TensorLike, options?: CheckOptions): SignedLogarithm 
 
 const spread = (numbers: Tensor): Tensor => numbers.reshape([numbers.size, 1, 1]);
 
+/** With `probed`, the significand is 0 for a matrix that is singular to working precision. */
+function inParts(a: Tensor, probed: boolean, target: Target): Determinant & { nonFinite: Tensor<'bool'> } {
+  if (isSmallSystem(a)) return smallDeterminant(a, probed);
+  const [{ dtype }, [count, rows]] = [a, a.shape];
+  const lu = factorScaled(a, target);
+  const { significand, exponent } = determinantOf(pivotsOf(lu), lu);
+  const singular = probed && substituteProbed(lu, zeros([count, 0, rows], { dtype }), target).singular;
+  return { significand: singular ? where(singular, 0, significand) : significand, exponent, nonFinite: lu.nonFinite };
+}
+
 function determinants(matrices: Tensor, caller: Caller): Tensor {
   const [{ dtype }, [count, rows]] = [matrices, matrices.shape];
   if (rows === 0) return full([count], 1, { dtype });
@@ -56,9 +68,8 @@ function determinants(matrices: Tensor, caller: Caller): Tensor {
     body: {
       kind: 'tensors',
       expand: ([a], target) => {
-        const lu = factorScaled(a, target);
-        const { significand, exponent } = determinantOf(pivotsOf(lu), lu);
-        return guarded(caller, { nonFinite: lu.nonFinite }, [scaledUp(significand, exponent)]);
+        const { significand, exponent, nonFinite } = inParts(a, false, target);
+        return guarded(caller, { nonFinite }, [scaledUp(significand, exponent)]);
       },
     },
     batch: overEntries(([a], lanes) => [determinants(a, inLanes(caller, lanes))]),
@@ -81,12 +92,8 @@ function logarithms(matrices: Tensor, caller: Caller): Tensor[] {
     body: {
       kind: 'tensors',
       expand: ([a], target) => {
-        const lu = factorScaled(a, target);
-        const { significand, exponent } = determinantOf(pivotsOf(lu), lu);
-        const kept = caller.check
-          ? where(substituteProbed(lu, zeros([count, 0, rows], { dtype }), target).singular, 0, significand)
-          : significand;
-        return guarded(caller, { nonFinite: lu.nonFinite }, [kept.sign(), exponent.mad(Math.LN2, kept.abs().log())]);
+        const { significand, exponent, nonFinite } = inParts(a, caller.check, target);
+        return guarded(caller, { nonFinite }, [significand.sign(), exponent.mad(Math.LN2, significand.abs().log())]);
       },
     },
     batch: overEntries(([a], lanes) => logarithms(a, inLanes(caller, lanes))),

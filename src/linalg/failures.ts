@@ -59,7 +59,7 @@ interface Failures {
 }
 
 /** A positive status is a pivot, counted from 1. One from `singular` down also holds the condition number's decimal exponent. */
-const statuses = { notFinite: -1, unstable: -2, singular: -3 } as const;
+export const statuses = { notFinite: -1, unstable: -2, singular: -3 } as const;
 
 function statusOf({ nonFinite, pivots, reliability }: Failures): Tensor {
   const pivot = pivots ? firstOf(pivots[0]) : nonFinite.astype('int32');
@@ -97,9 +97,17 @@ export function refusing(caller: Caller, refused: Tensor, describe: (name: strin
 
 /** Makes results, whose first axis counts the batch, fail with their matrices. */
 export function guarded(caller: Caller, failures: Failures, results: readonly Tensor[]): Tensor[] {
-  const status = statusOf(failures);
+  return guardedBy(caller, statusOf(failures), failures.pivots?.[1], results);
+}
+
+/** The same, given one of the `statuses` for each matrix, and what a pivot among them means. */
+export function guardedBy(
+  caller: Caller,
+  status: Tensor,
+  kind: keyof typeof pivotMessages | undefined,
+  results: readonly Tensor[],
+): Tensor[] {
   if (!caller.check) return results.map((result) => where(alongBatch(status.eq(0), result), result, NaN));
-  const kind = failures.pivots?.[1];
   const describe = (code: number, name: (what: string) => string): string =>
     describeStatus(code, name('the matrix'), kind);
   const check = statusCheck(caller.operation, caller, status, describe, kind);

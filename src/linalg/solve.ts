@@ -11,8 +11,10 @@ import type { Tensor } from '../tensor/tensor.ts';
 import { inexactOperands, squareBatchOf, transposed } from './arguments.ts';
 import { factorScaled, pivotsOf, scaledSides, substituteScaled } from './elimination/scaled-lu.ts';
 import { substituteProbed } from './elimination/singularity.ts';
-import { type Caller, type CheckOptions, callerOf, delivered, derivative, guarded } from './failures.ts';
+import { type Caller, type CheckOptions, callerOf, delivered, derivative, guarded, guardedBy } from './failures.ts';
 import { batchRuleOf, checkRows, solveEach } from './right-sides.ts';
+import { isSmallSystem } from './small/matrix.ts';
+import { solveSmall } from './small/solve.ts';
 
 /**
  * The `x` with `a @ x = b`, by LU with partial pivoting. `b` is a vector, or a matrix with a right side in each column,
@@ -76,6 +78,10 @@ function solutions(matrices: Tensor, sides: Tensor, caller: Caller): Tensor {
     body: {
       kind: 'tensors',
       expand: ([a, b], target) => {
+        if (isSmallSystem(a, b)) {
+          const { solutions: x, status } = solveSmall(a, b, caller.check);
+          return guardedBy(caller, status, 'singular', [x]);
+        }
         const lu = factorScaled(a, target);
         const { scaled, undo } = scaledSides(lu, b);
         const probed = caller.check ? substituteProbed(lu, scaled, target) : undefined;

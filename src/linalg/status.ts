@@ -1,9 +1,8 @@
 // How a status for each matrix of a batch becomes an error that names the matrix, without leaving the lazy graph.
-import type { StorageArray } from '../core/dtype.ts';
 import { LinAlgError } from '../core/errors.ts';
 import { type Shape, formatShape, stridesOf } from '../core/shape.ts';
 import { where } from '../tensor/functions/ternary.ts';
-import { type TensorPrimitive, verified } from '../tensor/primitive.ts';
+import { type TensorPrimitive, verifiedZero } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
 import type { Batch } from './arguments.ts';
 
@@ -26,15 +25,13 @@ export function statusCheck(
   variant: string = '',
   Failure: new (message: string) => LinAlgError = LinAlgError,
 ): Tensor<'bool'> {
-  const raise = (values: StorageArray): void => {
-    const entry = values.findIndex((value) => value !== 0);
-    if (entry < 0) return;
-    throw new Failure(`${operation}: ${describe(values[entry], (what) => entryName(what, leading, entry))}`);
+  const fail = (entry: number, code: number): never => {
+    throw new Failure(`${operation}: ${describe(code, (what) => entryName(what, leading, entry))}`);
   };
   const batch: TensorPrimitive['batch'] = ([all], { count }) => [
     statusCheck(operation, { leading: [count, ...leading] }, all.flatten(), describe, variant, Failure),
   ];
-  return verified(operation, status, raise, `${variant} ${formatShape(leading)}`, batch);
+  return verifiedZero(operation, status, fail, `${variant} ${formatShape(leading)}`, batch);
 }
 
 /** For each matrix of `[count, rows, columns]`, whether it holds NaN or an infinity. */

@@ -9,6 +9,8 @@ import { byColumns, byRows } from './elimination/blocks.ts';
 import { substitute } from './elimination/substitution.ts';
 import { type Caller, type CheckOptions, derivative, guarded } from './failures.ts';
 import { batchRuleOf, solveEach } from './right-sides.ts';
+import { isSmallSystem } from './small/matrix.ts';
+import { smallSubstitution } from './small/triangular.ts';
 import { nonFinite } from './status.ts';
 
 /** The options of `solveTriangular`. */
@@ -59,9 +61,11 @@ function solutions(matrices: Tensor, sides: Tensor, form: Form, caller: Caller):
       kind: 'tensors',
       expand: ([a, b], target) => {
         const triangle = { lower: lower !== transpose, unit: unitDiagonal };
-        const x = substitute(transpose ? byColumns(a) : byRows(a), byColumns(b), triangle, target);
+        const x = isSmallSystem(a, b)
+          ? smallSubstitution(transpose ? transposed(a) : a, b, triangle)
+          : substitute(transpose ? byColumns(a) : byRows(a), byColumns(b), triangle, target).stored;
         const pivots = unitDiagonal ? undefined : ([a.diagonal(0, 1, 2).eq(0), 'triangle'] as const);
-        return guarded(caller, { nonFinite: nonFinite(triangleOf(a, form)), pivots }, [x.stored]);
+        return guarded(caller, { nonFinite: nonFinite(triangleOf(a, form)), pivots }, [x]);
       },
     },
     batch: batchRuleOf((a, b, all) => solutions(a, b, form, all), caller),

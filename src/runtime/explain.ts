@@ -10,6 +10,7 @@ import type { Control } from '../scheduler/control/lower.ts';
 import { pendingOf, prepareEvaluation } from './evaluate.ts';
 import { bodiesOf, planHtml } from './plan-html.ts';
 import { sourceOf } from './programs.ts';
+import { bodyOf } from '../scheduler/primitives/body.ts';
 import type { Step } from '../scheduler/steps.ts';
 import { type TreeRow, treeOf } from './tree.ts';
 
@@ -35,14 +36,17 @@ export interface PlannedKernel {
   readonly source: string;
   /** Of a loop: its turns, or the most that it may take. */
   readonly turns?: number;
-  /** Of a loop, the kernels of one turn. Of a `cond`, those of each branch. */
+  /** Of a loop that is not one kernel, the kernels of one turn. Of a `cond`, those of each branch. */
   readonly bodies?: readonly (readonly PlannedKernel[])[];
 }
 
 function linesOf(kernel: PlannedKernel, place: number): string[] {
   const { template, backend, reason, emulation, library, parameters, parametersFrom, launches, outputs } = kernel;
   const values = Object.entries(parameters).map(([name, value]) => `${name} ${value}`);
-  const inner = bodiesOf(kernel).flatMap(([title, kernels]) => [`${title}:`, ...kernels.flatMap(linesOf).map((line) => `  ${line}`)]);
+  const inner = bodiesOf(kernel).flatMap(([title, kernels]) => [
+    `${title}:`,
+    ...kernels.flatMap(linesOf).map((line) => `  ${line}`),
+  ]);
   return [
     `${place + 1}. ${template} on ${backend} -> ${outputs.join(', ')}${launches > 1 ? `, in ${launches} launches` : ''}`,
     ...(library ? [`   by ${library}`] : []),
@@ -112,7 +116,8 @@ function emulationIn(launches: Step['launches'], { limits, description }: Step['
   );
 }
 
-const outputsOf = (results: readonly Node[]): string[] => results.map(({ dtype, shape }) => `${dtype} ${formatShape(shape)}`);
+const outputsOf = (results: readonly Node[]): string[] =>
+  results.map(({ dtype, shape }) => `${dtype} ${formatShape(shape)}`);
 
 function describeControl({ name, body, plans }: Control, { device, results, fallback }: Step): PlannedKernel {
   const bodies = plans.map(({ steps }) => steps.map(describe));
@@ -137,6 +142,7 @@ function describe(step: Step): PlannedKernel {
   const { tuning } = main;
   const distinct = new Map(launches.map((launch) => [launch.key, launch]));
   const reasons = [fallback, reason].filter((text) => text !== undefined);
+  const body = step.group.call && bodyOf(step.group.call);
   const emulation = emulationIn([...distinct.values()], device);
   return {
     template: tuning.template,
@@ -149,6 +155,7 @@ function describe(step: Step): PlannedKernel {
     launches: launches.length,
     outputs: outputsOf(results),
     source: [...distinct.values()].map((launch) => sourceOf(launch, device)).join('\n'),
+    ...(body?.kind === 'loop' && { turns: body.length }),
   };
 }
 

@@ -14,6 +14,7 @@ import {
   usesOfInput,
 } from './fusion-rules.ts';
 import { arraysOf, bodyOf, isWholeCall } from './primitives/body.ts';
+import type { Region } from './registers/regions.ts';
 
 /** The nodes of one fused step. */
 export interface Group {
@@ -29,6 +30,8 @@ export interface Group {
   readonly overwrites: boolean;
   /** The step is this one call, which has launches of its own, and its outputs are the results that are read. */
   readonly call?: Node;
+  /** It runs in registers, and not by the templates. */
+  readonly region?: Region;
   /** Steps run from the highest level down to 0. */
   readonly level: number;
   operations: number;
@@ -71,7 +74,7 @@ function levelAbove(groups: Iterable<Group>): number {
   return [...groups].reduce((level, group) => Math.max(level, group.level + 1), 0);
 }
 
-function emptyGroup(level: number, why: Pick<Group, 'reason' | 'overwrites' | 'call'>): Group {
+export function emptyGroup(level: number, why: Pick<Group, 'reason' | 'overwrites' | 'call'>): Group {
   const needs = { operations: 0, buffers: 0, scalars: 0, bytes: 0 };
   return { ...why, ...needs, outputs: [], members: new Set(), inputs: new Set(), level };
 }

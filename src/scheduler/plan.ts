@@ -2,6 +2,7 @@
 import { cpuDevice } from '../backends/choice.ts';
 import type { Device, DeviceLimits } from '../backends/device.ts';
 import { checkLimits } from '../core/shape.ts';
+import type { Graph } from '../expr/graph.ts';
 import { isUniform } from '../expr/leaves.ts';
 import { type Node, type Operation, withInputs } from '../expr/node.ts';
 import { concat } from '../expr/views.ts';
@@ -12,6 +13,7 @@ import { type Group, partition } from './partition.ts';
 import { expandCalls } from './primitives/expand.ts';
 import { takeStoreMarks } from './primitives/store-marks.ts';
 import { orderProducts } from './product-chains.ts';
+import { formRegions } from './registers/regions.ts';
 import { fuseSums } from './rounding/fused-sums.ts';
 import { OneValue } from './rounding/one-value.ts';
 import type { Pinning } from './rounding/pins.ts';
@@ -86,13 +88,20 @@ function noteLastUses(steps: readonly Step[], outputs: readonly Slot[]): void {
   }
 }
 
+function expanded(roots: readonly Node[], device: Device, tracked: Tracked): readonly Node[] {
+  return orderProducts(expandCalls(roots, device, tracked), tracked);
+}
+
+const simplified = (roots: readonly Node[]): Node[] => fuseSums(shareSubexpressions(roots, []));
+
+/** The roots of a loop's turn or of a branch that runs in registers, where nothing is stored. */
+function rootsInRegisters({ roots }: Graph, device: Device): Node[] {
+  return takeStoreMarks(expanded(simplified(roots), device, []), []).roots;
+}
+
 /** The plan of a loop's turn or of a branch. Nothing can read its other nodes later. */
 function planInner(roots: readonly Node[], arrayCount: number, device: Device): Plan {
-  return buildPlan(
-    { roots: fuseSums(shareSubexpressions(roots, [])), arrayCount, passing: [], written: [] },
-    device,
-    [],
-  );
+  return buildPlan({ roots: simplified(roots), arrayCount, passing: [], written: [] }, device, []);
 }
 
 /** The steps of a plan, and those of the plans inside them. */
@@ -105,7 +114,7 @@ export function buildPlan(graph: Source, chosen: Device, wanted: readonly number
   const { limits } = chosen;
   for (const { shape } of graph.roots) checkLimits('evaluate', shape);
   const passing = [...graph.passing];
-  const ordered = orderProducts(expandCalls(graph.roots, chosen, passing), passing);
+  const ordered = expanded(graph.roots, chosen, passing);
   const { roots, marked } = takeStoreMarks(
     narrowConcats(ordered, Math.min(8, limits.maxBuffers - 2), passing),
     passing,
@@ -117,6 +126,7 @@ export function buildPlan(graph: Source, chosen: Device, wanted: readonly number
   // Parts of an array that are read before it is overwritten. A device that leaves updates to the CPU leaves it these too.
   const early = new Set<Node>();
   const leavesUpdates = limits.model === 'map';
+  const isApart = (node: Node): boolean => oneValue.homes.has(node) || early.has(node);
 
   // Each round but the last finds more nodes to store.
   for (;;) {
@@ -129,7 +139,7 @@ export function buildPlan(graph: Source, chosen: Device, wanted: readonly number
         ...marked.map((node) => [node, cutReasons.marked] as const),
         ...oneValue.stored,
       ]),
-      isApart: (node) => oneValue.homes.has(node) || early.has(node),
+      isApart,
     });
     const { groups, late } = readersFirst(cut, leavesUpdates);
     const known = early.size;
@@ -137,9 +147,16 @@ export function buildPlan(graph: Source, chosen: Device, wanted: readonly number
     if (early.size > known) continue;
     const followsUpdates = ({ outputs: [node] }: Group): boolean =>
       leavesUpdates && early.has(node) && node.operation.kind === 'view';
+    const deviceOf = (group: Group): Device => (followsUpdates(group) ? cpuDevice() : oneValue.deviceOf(group));
     const writer = new StepWriter(roots, graph.arrayCount, oneValue.newOrders(), planInner);
-    const steps = groups.map((group) =>
-      writer.write(group, followsUpdates(group) ? cpuDevice() : oneValue.deviceOf(group)),
+    const leaving = oneValue.leaving();
+    const steps = formRegions(groups, {
+      deviceOf,
+      isWanted: (node) => leaving.has(node),
+      isApart,
+      rootsOf: rootsInRegisters,
+    }).flatMap((group) =>
+      group.region ? writer.writeRegion(group, group.region) : writer.write(group, deviceOf(group)),
     );
     if (!oneValue.holdsIn(steps)) continue;
     const kept = oneValue.keptPlaces();

@@ -16,6 +16,7 @@ export interface Settings {
 
 let limit = Infinity;
 let libraries = true;
+let registers = true;
 let version = 0;
 
 export function memoryLimit(): number {
@@ -29,6 +30,16 @@ export function capacityOf({ limits }: Device): number {
 
 export function usesLibraries(): boolean {
   return libraries;
+}
+
+export function usesRegisters(): boolean {
+  return registers;
+}
+
+/** For tests and timings: without registers, small work takes the kernels that large work does. */
+export function setUsesRegisters(wanted: boolean): void {
+  if (wanted !== registers) version++;
+  registers = wanted;
 }
 
 /** Changes whenever a setting that plans depend on does. */

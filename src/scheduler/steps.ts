@@ -8,11 +8,14 @@ import { exceededByEmulation, iterationsAllowed } from './emulation-limits.ts';
 import { type Control, lowerControl } from './control/lower.ts';
 import { exceeded, unsupported } from './fallback.ts';
 import { lowerCopy, lowerGroup } from './lower-group.ts';
-import { type Group, underReshapes } from './partition.ts';
+import { type Group, emptyGroup, underReshapes } from './partition.ts';
 import type { Plan } from './plan.ts';
 import { bodyOf } from './primitives/body.ts';
 import { lowerCall } from './primitives/lower-call.ts';
-import type { Orders } from './rounding/orders.ts';
+import { lowerRegion } from './registers/lower.ts';
+import { orderInRegisters } from './registers/operations.ts';
+import type { Region } from './registers/regions.ts';
+import { type Orders, isOrdered } from './rounding/orders.ts';
 import { pinOf } from './rounding/pins.ts';
 import type { Launch } from './templates/launch.ts';
 import { Lowering } from './templates/lower.ts';
@@ -107,11 +110,43 @@ export class StepWriter {
     };
   }
 
+  /** The step of a group that runs in registers, and then one on the host that raises the errors of its checks, if it has any. */
+  writeRegion(group: Group, region: Region): Step[] {
+    const { device, fallback } = region;
+    for (const node of group.outputs) this.slots.set(node, this.newSlot(node.dtype, node.size));
+    const lowering = new Lowering(new Terms(), device, this.newSlot);
+    const raising = lowerRegion(group, region, this.slotOf, (words) => this.newSlot('int32', words), lowering);
+    for (const node of group.members)
+      if (isOrdered(node, device.limits)) this.orders.chosen.set(node, orderInRegisters(node));
+    const { launches } = lowering;
+    const writes = [...group.outputs.map(this.slotOf), ...(raising?.buffers ?? [])];
+    const reads = [...new Set(launches.flatMap(({ buffers }) => buffers))].filter((slot) => !writes.includes(slot));
+    const results = group.outputs.map((node) => this.asked.get(node) ?? node);
+    const step = {
+      device,
+      group,
+      launches,
+      reads,
+      writes,
+      scratch: [],
+      lastUses: [],
+      results,
+      reason: group.reason,
+      fallback,
+    };
+    if (!raising) return [step];
+    const empty = emptyGroup(group.level, { reason: undefined, overwrites: false });
+    const nothing = { writes: [], scratch: [], lastUses: [], results: [] };
+    return [step, { device: cpuDevice(), group: empty, launches: [raising], reads: raising.buffers, ...nothing }];
+  }
+
   private writeControl(group: Group, wanted: Device): Step {
     const call = group.call as Node;
     const fallback = pinOf(call)?.refusal;
     const device = fallback ? cpuDevice() : wanted;
-    const control = lowerControl(call, group.outputs, this.slotOf, (roots, count) => this.planInner(roots, count, device));
+    const control = lowerControl(call, group.outputs, this.slotOf, (roots, count) =>
+      this.planInner(roots, count, device),
+    );
     return {
       device,
       group,

@@ -3,14 +3,21 @@ import { type StorageArray, createStorage } from '../core/dtype.ts';
 import { inEveryLane, joinLanes, splitLanes } from '../expr/lanes.ts';
 import type { Lanes, Node, Primitive } from '../expr/node.ts';
 import { evaluate } from '../runtime/index.ts';
-import type { Body, NodesBody, Target } from '../scheduler/primitives/body.ts';
+import type { Body, HostBody, NodesBody, Target } from '../scheduler/primitives/body.ts';
 import { nodeOf, openScopes } from './operands/handle.ts';
 import { type NodePrimitive, callOnNodes } from './operands/primitive.ts';
 import { Trace, activeTrace, record } from './operands/trace.ts';
 import { peekAt } from './operations/reading.ts';
 import { Tensor } from './tensor.ts';
 
-export { type ElementScope, type Launcher, type Slot, type Target, asRoutine } from './operands/primitive.ts';
+export {
+  type ElementScope,
+  type Launcher,
+  type RegistersScope,
+  type Slot,
+  type Target,
+  asRoutine,
+} from './operands/primitive.ts';
 
 /** Fluent code, traced once for each plan. It sees no tensor but its inputs, makes none from data, and reads none. */
 interface TensorsBody {
@@ -116,15 +123,31 @@ export function verified(
   raise: (status: StorageArray) => void,
   variant: string = '',
   batch?: TensorPrimitive['batch'],
+  fail?: HostBody['fail'],
 ): Tensor<'bool'> {
   const run = ([values]: readonly StorageArray[]): StorageArray[] => (
     raise(values),
     [createStorage('bool', 1).fill(1)]
   );
   const outputs = [{ shape: [], dtype: 'bool' }] as const;
-  return call({ name, variant, outputs, work: status.size, body: { kind: 'host', run }, batch }, [
+  return call({ name, variant, outputs, work: status.size, body: { kind: 'host', run, fail }, batch }, [
     status,
   ])[0] as Tensor<'bool'>;
+}
+
+/** As `verified`, where `fail` throws for the first element of an `int32` status that is not 0. It fuses with small work. */
+export function verifiedZero(
+  name: string,
+  status: Tensor,
+  fail: (place: number, status: number) => never,
+  variant: string,
+  batch: TensorPrimitive['batch'],
+): Tensor<'bool'> {
+  const raise = (values: StorageArray): void => {
+    const place = values.findIndex((value) => value !== 0);
+    if (place >= 0) fail(place, values[place]);
+  };
+  return verified(name, status, raise, variant, batch, fail);
 }
 
 /**

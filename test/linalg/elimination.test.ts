@@ -2,7 +2,7 @@
 import * as assert from 'uvu/assert';
 import type { FloatType } from '../../src/core/dtype.ts';
 import * as lf from '../support/float32.ts';
-import { onEachBackend } from '../support/each-backend.ts';
+import { onEachBackendAndPath } from '../support/each-backend.ts';
 import { withLibraries } from '../support/libraries.ts';
 import {
   type Matrix,
@@ -93,7 +93,7 @@ async function checkTriangles(side: number, sides: number, dtype: FloatType): Pr
   }
 }
 
-onEachBackend('elimination', ({ backend, software, slowest, lacks, test }) => {
+onEachBackendAndPath('elimination', ({ backend, software, slowest, lacks, test }) => {
   const own = (name: string, body: () => Promise<void>, dtype: FloatType = 'float32'): void =>
     test(name, () => withLibraries(false, body), dtype === 'float64' ? 'doubles' : dtype, 'scatter');
 

@@ -5,7 +5,7 @@ import * as lf from '../support/float32.ts';
 import { batchOf } from '../../src/linalg/arguments.ts';
 import { decompose } from '../../src/linalg/decomposition.ts';
 import { failureOf } from '../support/convergence.ts';
-import { onEachBackend } from '../support/each-backend.ts';
+import { onEachBackendAndPath } from '../support/each-backend.ts';
 import { withLibraries } from '../support/libraries.ts';
 import { seeded } from '../support/seeded.ts';
 import { type Matrix, assertNear, assertRaises, flipped, random, tabulated, times } from './elimination-cases.ts';
@@ -53,7 +53,7 @@ function drifting(n: number): Matrix {
   return rates.map((row, i) => row.with(i, -row.reduce((sum, rate) => sum + rate)));
 }
 
-onEachBackend('singular matrices', (backendSuite) => {
+onEachBackendAndPath('singular matrices', (backendSuite) => {
   const { backend, software, slowest, test } = backendSuite;
 
   test(

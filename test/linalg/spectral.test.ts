@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import * as lf from '../support/float32.ts';
-import { onEachBackend } from '../support/each-backend.ts';
+import { onEachBackendAndPath } from '../support/each-backend.ts';
 import { expect, expectAll, scalar, tabulate, vector } from '../support/expected.ts';
 import { withLibraries } from '../support/libraries.ts';
 import { seeded } from '../support/seeded.ts';
@@ -18,7 +18,7 @@ const example = [
   [4, 5],
 ];
 
-onEachBackend('singular values and eigenvalues', (backendSuite) => {
+onEachBackendAndPath('singular values and eigenvalues', (backendSuite) => {
   const { test, backend, software, slowest } = backendSuite;
 
   test(

@@ -5,6 +5,7 @@ import type { BackendName } from '../../src/database/identity.ts';
 import type { DatabaseRow } from '../../src/database/row.ts';
 import { database, stats } from '../../src/index.ts';
 import { randomParameters } from '../support/random-parameters.ts';
+import { faultEitherWay } from '../support/registers.ts';
 import { seeded } from '../support/seeded.ts';
 import { type Style, generate } from './generate.ts';
 import { faultOf, print } from './program.ts';
@@ -42,11 +43,13 @@ export async function checkSeed(seed: number, style: Style, backend: BackendName
   const rows = rowsFor(seed, backend);
   const removals = rows.map((row) => database.add(row));
   try {
-    const fault = await trial(program, states);
-    if (!fault) return undefined;
-    const smallest = await shrink({ program, states, fault }, trial);
-    const setup = rows.map((row) => `lf.database.add(${JSON.stringify(row)});`);
-    return `${smallest.fault}\n${print(smallest.program, backend, setup)}`;
+    return await faultEitherWay(seed, backend, async () => {
+      const fault = await trial(program, states);
+      if (!fault) return undefined;
+      const smallest = await shrink({ program, states, fault }, trial);
+      const setup = rows.map((row) => `lf.database.add(${JSON.stringify(row)});`);
+      return `${smallest.fault}\n${print(smallest.program, backend, setup)}`;
+    });
   } finally {
     for (const remove of removals) remove();
   }

@@ -8,6 +8,7 @@ import { type Bounded, exactOf, exactly } from '../support/reference-bounds.ts';
 import { interleaved, paired } from '../support/reference-complex.ts';
 import { isComplexType, isInexactType, partTypeOf, roundFloat } from '../support/reference-types.ts';
 import { interpret } from '../support/reference.ts';
+import { faultEitherWay } from '../support/registers.ts';
 import { runCode } from '../support/run-code.ts';
 import { type ExactLine, generateExact } from './exact-programs.ts';
 import { leafOf } from './program.ts';
@@ -99,8 +100,12 @@ function print(lines: readonly ExactLine[], backend: BackendName): string {
 }
 
 /** What is wrong with one seed's program, with the fewest lines found that show it. */
-export async function checkExactSeed(seed: number, backend: BackendName, trials = 80): Promise<string | undefined> {
-  let lines = generateExact(seed, backend);
+export function checkExactSeed(seed: number, backend: BackendName, trials = 80): Promise<string | undefined> {
+  return faultEitherWay(seed, backend, () => shortestFault(generateExact(seed, backend), backend, trials));
+}
+
+async function shortestFault(given: ExactLine[], backend: BackendName, trials: number): Promise<string | undefined> {
+  let lines = given;
   let fault = await exactFaultOf(lines, backend);
   for (let line = lines.length - 1; fault && line >= 0 && trials-- > 0; line = Math.min(line, lines.length) - 1) {
     const fewer = withoutOrphans(lines.toSpliced(line, 1));

@@ -44,9 +44,9 @@ const cases: Record<Exclude<keyof typeof cutReasons, 'size' | 'buffers' | 'scala
   secondProduct: () => [X.matmul(X).sub(X.T.matmul(X.T).T), () => 0],
   tiled: () => [X.matmul(X).sum(), () => total(256, square)],
   nested: () => {
-    let y = V.reshape([2, 2, 2, 2, 2, 2]);
+    let y = X.reshape([2, 2, 2, 2, 16]);
     while (y.ndim > 0) y = y.sum(-1).add(1);
-    return [y, () => total(64, (i) => v[i]) + 63];
+    return [y, () => total(256, (i) => x[i]) + 31];
   },
   overwrite: () => [X.clone().at(3).assign(7).add(1), (i) => (i >> 4 === 3 ? 7 : x[i]) + 1],
   marked: () => [stored(V.add(1)).sum(), () => total(64, (i) => v[i] + 1)],

@@ -5,6 +5,7 @@ import type { DType } from '../../src/core/dtype.ts';
 import type { BackendName } from '../../src/database/identity.ts';
 import * as lf from '../../src/index.ts';
 import { testDevices } from './backends.ts';
+import { withoutRegisters } from './registers.ts';
 
 /**
  * What a test asks of a device. Only these may send work to the CPU, and only where they are lacking. `doubles` is
@@ -25,6 +26,17 @@ export interface BackendSuite {
   lacks(need: Need): boolean;
   /** Adds a test, which also fails if work leaves the device without need. */
   test(name: string, body: () => void | Promise<void>, ...needs: Need[]): void;
+}
+
+/** As `onEachBackend`, and once more on `cpu` with the kernels of large matrices for small ones too. */
+export function onEachBackendAndPath(title: string, define: (backendSuite: BackendSuite) => void): void {
+  onEachBackend(title, (usual) => {
+    const test: BackendSuite['test'] = (name, body, ...needs) => {
+      usual.test(name, body, ...needs);
+      if (usual.backend === 'cpu') usual.test(`${name}, without registers`, () => withoutRegisters(body), ...needs);
+    };
+    define({ ...usual, test });
+  });
 }
 
 export function onEachBackend(title: string, define: (backendSuite: BackendSuite) => void): void {

@@ -136,7 +136,7 @@ test('a checkpoint keeps none of its intermediate values for the backward pass',
 });
 
 test('explain shows a loop as a loop', () => {
-  const plan = lf.explain(lf.scan((u) => [u.sin()], lf.random.uniform([5000]), null, { length: 1000 })[0]);
+  const plan = lf.explain(lf.scan((u) => [u.flip(0).sin()], lf.random.uniform([5000]), null, { length: 1000 })[0]);
   const { turns, bodies } = plan.kernels.at(-1)!;
   assert.equal([turns, bodies?.map((kernels) => kernels.length)], [1000, [1]]);
   assert.match(String(plan), /scan on cpu.*\n {3}each of 1,?000 turns:\n {5}1\. elementwise/);

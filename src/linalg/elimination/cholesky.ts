@@ -4,6 +4,8 @@ import { arange } from '../../tensor/functions/making.ts';
 import { where } from '../../tensor/functions/ternary.ts';
 import { type Target, asRoutine, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
+import { isSmallSystem } from '../small/matrix.ts';
+import { smallCholesky } from '../small/triangular.ts';
 import {
   type Block,
   assembled,
@@ -30,8 +32,9 @@ export function factorCholesky(matrices: Tensor, target: Target): CholeskyFactor
   const { dtype, shape } = matrices;
   const [batch, rows] = shape;
   const notPositive = (columns: Tensor): Tensor<'bool'> => columns.diagonal(0, 1, 2).gt(0).not();
-  if (!suitsLibrary(batch, rows, target.limits) || !target.hasRoutine('potrf', dtype)) {
-    const columns = factorByHalves(byRows(matrices), target.limits).stored;
+  const isSmall = isSmallSystem(matrices);
+  if (isSmall || !suitsLibrary(batch, rows, target.limits) || !target.hasRoutine('potrf', dtype)) {
+    const columns = isSmall ? smallCholesky(matrices) : factorByHalves(byRows(matrices), target.limits).stored;
     return { columns, failed: notPositive(columns) };
   }
   const outputs = [

@@ -31,7 +31,7 @@ interface Estimates {
 type Estimation = Task<keyof Factored | 'vectors' | 'estimates', 'n' | 'sides'>;
 
 /** The first round only finds the scales of the rows and columns. */
-const rounds = 2;
+export const rounds = 2;
 const vectorsHeld = 5;
 
 export function estimateCondition({ columns, factors, order, solutions, suspect }: Factored): Estimates {

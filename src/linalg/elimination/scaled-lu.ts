@@ -11,13 +11,13 @@ import { type Factorisation, factorLu, orderOf } from './lu.ts';
 import { substitute } from './substitution.ts';
 
 /** The binary exponent of a row's largest element is kept within this of 0. */
-const usualExponent = 20;
+export const usualExponent = 20;
 
 /**
  * Exponents for each type. Scaling down stops where an element would fall to 2^-`depth`, so columns of very different
  * sizes let rows stay as large as 2^`most`. No row is raised by more than 2^`lift`.
  */
-const ranges = {
+export const ranges = {
   float32: { depth: 100, most: 100, lift: 126 },
   float64: { depth: 980, most: 1000, lift: 1022 },
 } as const;
@@ -58,15 +58,21 @@ export function pivotsOf({ factors }: Factorisation): Tensor {
   return factors.stored.diagonal(0, 1, 2);
 }
 
+/** A right side below 1 / `lift` is multiplied by `lift`, and one above `greatest` is divided by `drop`. */
+export function rangeOfSides(dtype: FloatType): Record<'lift' | 'drop' | 'greatest', number> {
+  const reach = reachOf({ dtype });
+  const [lift, drop] = [0.6, 0.2].map((share) => 2 ** Math.round(share * reach));
+  return { lift, drop, greatest: 2 ** reach / drop };
+}
+
 /**
  * The right sides `[count, sides, rows]` of the scaled matrices. One that would come near an end of the type's range is
  * also multiplied by a power of two of its own, by which its solution must be divided.
  */
 export function scaledSides({ shifts }: ScaledLu, sides: Tensor): { scaled: Tensor; undo: Tensor } {
-  const [reach, scales] = [reachOf(sides), shifts.exp2().expandDims(1)];
-  const [lift, drop] = [0.6, 0.2].map((share) => 2 ** Math.round(share * reach));
+  const [{ lift, drop, greatest }, scales] = [rangeOfSides(sides.dtype as FloatType), shifts.exp2().expandDims(1)];
   const largest = sides.mul(scales).abs().max(2, { keepDims: true });
-  const [small, large] = [largest.lt(1 / lift), largest.gt(2 ** reach / drop)];
+  const [small, large] = [largest.lt(1 / lift), largest.gt(greatest)];
   const choose = (ifSmall: number, ifLarge: number): Tensor =>
     where(small, ifSmall, where(large, ifLarge, ones([], { dtype: sides.dtype })));
   return { scaled: sides.mul(choose(lift, 1 / drop)).mul(scales), undo: choose(1 / lift, drop) };

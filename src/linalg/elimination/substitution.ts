@@ -26,7 +26,7 @@ import {
 const loadsInFlight = 8;
 
 /** Which elements of a matrix are read. With `unit`, its diagonal is taken to be ones. */
-interface Triangle {
+export interface Triangle {
   readonly lower: boolean;
   readonly unit: boolean;
 }

@@ -4,7 +4,7 @@ import { where } from '../../tensor/functions/ternary.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 
 /** Two to this power and its reciprocal are both normal numbers of a tensor's type. */
-export const reachOf = ({ dtype }: Tensor): number => -Math.log2(leastNormalOf(dtype as FloatType));
+export const reachOf = ({ dtype }: Pick<Tensor, 'dtype'>): number => -Math.log2(leastNormalOf(dtype as FloatType));
 
 /** The power of two of the greatest magnitude over some axes, which keep length 1. Its `exp2` is well within range. */
 export function exponentOver(values: Tensor, axes: readonly number[]): Tensor {

@@ -92,10 +92,34 @@ export interface ElementBody {
   element(scope: ElementScope): Value;
 }
 
+/** What the code of one entry of a batch is written with. */
+export interface RegistersScope {
+  readonly k: Builder;
+  /** The entries that it works on at once. A value that is the same for all of them may be a scalar. */
+  readonly lanes: number;
+}
+
+/**
+ * Unrolled code for one entry of a batch, which the first axis of each input and output counts. An entry's elements are in
+ * row-major order. No lane's result may depend on another lane. It fuses with small work on both sides.
+ */
+export interface RegistersBody {
+  readonly kind: 'registers';
+  /** Rough counts for one entry: the instructions that are written, and the most loop iterations. */
+  readonly instructions: number;
+  readonly iterations: number;
+  compute(scope: RegistersScope, inputs: readonly (readonly Value[])[]): Value[][];
+}
+
 /** JavaScript, at each run, on copies of the inputs. It may throw, and so is how a value becomes an error. */
 export interface HostBody {
   readonly kind: 'host';
   run(inputs: readonly StorageArray[]): StorageArray[];
+  /**
+   * It is a check: it throws this for the first element of its one `int32` input that is not 0, and else gives `true`. A
+   * kernel in registers may so go on, and have the error raised when it has ended.
+   */
+  readonly fail?: (place: number, status: number) => never;
 }
 
 /** Its one input, which is then stored and not computed again by each kernel that reads it. It launches nothing. */
@@ -129,7 +153,8 @@ export interface BranchBody {
   readonly numbers: number;
 }
 
-export type Body = StoredBody | NodesBody | KernelsBody | ElementBody | HostBody | LoopBody | BranchBody;
+export type Body =
+  StoredBody | NodesBody | KernelsBody | ElementBody | RegistersBody | HostBody | LoopBody | BranchBody;
 
 /** Every primitive has a body. */
 export interface Implemented extends Primitive {

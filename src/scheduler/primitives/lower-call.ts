@@ -36,7 +36,11 @@ export function numberOf({ operation, dtype }: Node): Argument {
   throw new TypeError(`a ${operation.kind} node is passed as a plain number`);
 }
 
-const untuned = ({ name }: Primitive): Tuning => ({ template: name, parameters: {}, from: 'its own kernels' });
+const untuned = ({ name }: Pick<Primitive, 'name'>): Tuning => ({
+  template: name,
+  parameters: {},
+  from: 'its own kernels',
+});
 
 /** `results` are the outputs that something reads. The others, and empty arrays, get scratch. */
 export function lowerCall(
@@ -64,8 +68,8 @@ export function lowerCall(
     });
 }
 
-function launcherFor(
-  primitive: Primitive,
+export function launcherFor(
+  primitive: Pick<Primitive, 'name' | 'work'>,
   lowering: Lowering,
 ): Pick<Launcher, 'scratch' | 'launch' | 'direct' | 'routine'> {
   const { device, launches, scratch } = lowering;

@@ -5,7 +5,7 @@ import { postOrder } from '../../expr/walk.ts';
 import { cutReasons } from '../fusion-rules.ts';
 import { type Group, underReshapes } from '../partition.ts';
 import type { Source } from '../plan.ts';
-import { isWholeCall } from '../primitives/body.ts';
+import { bodyOf, isWholeCall } from '../primitives/body.ts';
 import type { Step } from '../steps.ts';
 import { isBlownUp } from '../storable.ts';
 import { rounds, straysOf } from './devices.ts';
@@ -44,6 +44,11 @@ export class OneValue {
     if (!node || underReshapes(node).inputs.length === 0) return;
     this.kept.add(node);
     if (!this.stored.has(node)) this.stored.set(node, reason);
+  }
+
+  /** The stored nodes whose values leave the plan. */
+  leaving(): Set<Node> {
+    return new Set([...this.graph.roots, ...this.kept].map(underReshapes));
   }
 
   deviceOf({ call, outputs }: Group): Device {
@@ -97,8 +102,10 @@ export class OneValue {
    */
   private unrepeatable(steps: readonly Step[]): Node[] {
     const open = new Set(this.orders.byLibrary);
-    for (const { group, launches, control, device } of steps) {
-      if (group.call && (control || launches.some((launch) => 'library' in launch && launch.library))) open.add(group.call);
+    for (const { group, launches, device } of steps) {
+      const isControl = ['loop', 'branch'].includes((group.call && bodyOf(group.call)?.kind) ?? '');
+      if (group.call && (isControl || launches.some((launch) => 'library' in launch && launch.library)))
+        open.add(group.call);
       for (const node of group.members) if (isOrdered(node, device.limits) && !this.pinnable.has(node)) open.add(node);
     }
     const found: Node[] = [];

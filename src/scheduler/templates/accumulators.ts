@@ -19,12 +19,18 @@ export interface Accumulator {
   merge(a: State, b: State): State;
 }
 
-const combining = { sum: 'add', prod: 'mul', min: 'minimum', max: 'maximum', any: 'or', all: 'and' } as const;
+export const combining = { sum: 'add', prod: 'mul', min: 'minimum', max: 'maximum', any: 'or', all: 'and' } as const;
 
-function identityOf(k: Builder, reducer: ReduceTerm['form']['reducer'], dtype: DType, lanes: number): Value {
+export function identityOf(k: Builder, reducer: ReduceTerm['form']['reducer'], dtype: DType, lanes: number): Value {
   if (reducer === 'sum' || reducer === 'any') return k.literal(dtype, 0, lanes);
   if (reducer === 'prod' || reducer === 'all') return k.literal(dtype, 1, lanes);
   return inEachPart(k, dtype, rangeOf(dtype)[reducer === 'min' || reducer === 'argmin' ? 1 : 0], lanes);
+}
+
+/** Whether `argmin` or `argmax` prefers `a`. NaN beats every number, as in NumPy. */
+export function beats(reducer: ReduceTerm['form']['reducer'], a: Value, b: Value): Value {
+  if (!isInexact(a.dtype)) return reducer === 'argmin' ? a.lt(b) : a.gt(b);
+  return (reducer === 'argmin' ? a.ge(b) : a.le(b)).or(b.isNaN()).not();
 }
 
 export function accumulatorFor(emitter: Emitter, { form: { reducer }, operands }: ReduceTerm): Accumulator {
@@ -49,21 +55,16 @@ export function accumulatorFor(emitter: Emitter, { form: { reducer }, operands }
     };
   }
 
-  // NaN beats every number, as in NumPy.
-  const beats = (a: Value, b: Value): Value => {
-    if (!isInexact(a.dtype)) return reducer === 'argmin' ? a.lt(b) : a.gt(b);
-    return (reducer === 'argmin' ? a.ge(b) : a.le(b)).or(b.isNaN()).not();
-  };
   const choose = (second: Value, a: State, b: State): State => a.map((value, i) => second.select(b[i], value));
   const merge = (a: State, b: State): State =>
-    choose(beats(b[0], a[0]).or(beats(a[0], b[0]).not().and(b[1].lt(a[1]))), a, b);
+    choose(beats(reducer, b[0], a[0]).or(beats(reducer, a[0], b[0]).not().and(b[1].lt(a[1]))), a, b);
   return {
     // Position 0 can win only if every element equals the identity, and then it is the answer.
     empty: (lanes) => [identity(lanes), k.literal('int32', 0, lanes)],
     take: (state, frame, valid) => {
       const place = emitter.value(position, frame);
       const value = element(frame, valid);
-      if (position.form.kind === 'affine') return choose(beats(value, state[0]), state, [value, place]);
+      if (position.form.kind === 'affine') return choose(beats(reducer, value, state[0]), state, [value, place]);
       return merge(state, [value, valid ? valid.select(place, 0) : place]);
     },
     merge,

@@ -1,4 +1,4 @@
-import { bytesPerElement, isSingle, isUnsigned } from '../../core/dtype.ts';
+import { type DType, bytesPerElement, isSingle, isUnsigned } from '../../core/dtype.ts';
 import type { DeviceLimits } from '../../backends/device.ts';
 import { countUpTo } from '../../core/counts.ts';
 import { convertSaturating, reinterpret } from '../../expr/arithmetic.ts';
@@ -114,12 +114,8 @@ export class Emitter {
         const quotient = dividend.quotient(divisor);
         return (form.kind === 'quotient' ? quotient : dividend.sub(quotient.mul(divisor))).bitcast('int32');
       }
-      case 'position': {
-        const [index] = operands();
-        const length = this.size(`length ${term.id}`, form.length);
-        if (isUnsigned(index.dtype)) return index.minimum(length.sub(1).bitcast('uint32')).bitcast('int32');
-        return index.lt(0).select(index.add(length), index).maximum(0).minimum(length.sub(1));
-      }
+      case 'position':
+        return positionAlong(operands()[0], this.size(`length ${term.id}`, form.length));
       case 'scalar':
         return this.number(term, { slot: form.slot, dtype });
       case 'constant':
@@ -130,12 +126,8 @@ export class Emitter {
         return this.load(form.slot, term.operands[0], frame);
       case 'apply':
         return lowerOperator(k, form.operator, operands(), dtype);
-      case 'convert': {
-        const [value] = operands();
-        if (form.bits) return reinterpret(k, value, term.operands[0].dtype, dtype);
-        const byItself = this.limits.saturates && isSingle(value.dtype) && bytesPerElement(dtype) === 4;
-        return byItself ? value.convert(dtype) : convertSaturating(k, value, dtype);
-      }
+      case 'convert':
+        return convertElement(operands()[0], term.operands[0].dtype, dtype, form.bits, this.limits);
       case 'reduce':
         throw new TypeError('a reduction is used before its loop was written');
     }
@@ -219,6 +211,25 @@ export class Emitter {
     const steps = this.laneNumbers(lanes).mul(this.size(`stride ${axis.id} ${stride}`, stride));
     return gather(first.add(steps), strays || ragged);
   }
+}
+
+/** An index from a tensor, counted from the end if negative, and clamped to an axis. */
+export function positionAlong(index: Value, length: Value): Value {
+  if (isUnsigned(index.dtype)) return index.minimum(length.sub(1).bitcast('uint32')).bitcast('int32');
+  return index.lt(0).select(index.add(length), index).maximum(0).minimum(length.sub(1));
+}
+
+/** One element of a `convert` node. */
+export function convertElement(
+  value: Value,
+  from: DType,
+  to: DType,
+  bits: true | undefined,
+  limits: DeviceLimits,
+): Value {
+  if (bits) return reinterpret(value.builder, value, from, to);
+  const byItself = limits.saturates && isSingle(value.dtype) && bytesPerElement(to) === 4;
+  return byItself ? value.convert(to) : convertSaturating(value.builder, value, to);
 }
 
 function reversed(vector: Value): Value {

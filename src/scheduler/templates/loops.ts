@@ -1,4 +1,5 @@
 // Pieces of loops that several templates use.
+import { type DType, bytesPerRegister, partOf } from '../../core/dtype.ts';
 import type { Builder } from '../../kernel/builder.ts';
 import type { Operand, Value } from '../../kernel/value.ts';
 import type { Axis, Reduction } from '../terms/term.ts';
@@ -23,6 +24,9 @@ export function carry(
   });
   return current();
 }
+
+/** A float sum adds at most about this many terms one after another, then starts afresh: its error grows as a logarithm. */
+export const blockLengthOf = (dtype: DType): number => 128 / bytesPerRegister(partOf(dtype));
 
 /** The block length that `inBlocks` would use for a loop of so many steps, or 0 if it would not cut it. */
 export function blockFor(steps: number, blockLength: number): number {

@@ -1,7 +1,7 @@
 // The loops of reductions, wherever in a kernel they stand.
 import { type DeviceLimits, emulates } from '../../backends/device.ts';
 import { countUpTo } from '../../core/counts.ts';
-import { type DType, bytesPerRegister, isBool, isInexact, partOf } from '../../core/dtype.ts';
+import { isBool, isInexact } from '../../core/dtype.ts';
 import type { Value } from '../../kernel/value.ts';
 import { workOf } from '../terms/nest.ts';
 import { type Guard, guardKey, guardsOf } from '../terms/guards.ts';
@@ -27,6 +27,7 @@ import {
   type Stretch,
   type Totalling,
   blockFor,
+  blockLengthOf,
   carry,
   inBlocks,
   lengthAlong,
@@ -49,9 +50,6 @@ export interface LoopStyle {
 
 /** One state for each reduction of a group, and that for each row that goes abreast. */
 type Totals = readonly State[];
-
-/** A float sum adds at most about this many terms one after another, then starts afresh: its error grows as a logarithm. */
-const blockLengthOf = (dtype: DType): number => 128 / bytesPerRegister(partOf(dtype));
 
 /** The reductions under some terms that can run before any loop of another. */
 function reachable(roots: readonly Term[]): ReduceTerm[] {

@@ -5,7 +5,7 @@ import { callPrimitive } from '../../expr/calls.ts';
 import type { Node } from '../../expr/node.ts';
 import type { Implemented, KernelsBody } from '../../scheduler/primitives/body.ts';
 
-export type { ElementScope, Launcher, Target } from '../../scheduler/primitives/body.ts';
+export type { ElementScope, Launcher, RegistersScope, Target } from '../../scheduler/primitives/body.ts';
 export type { Slot } from '../../scheduler/terms/term.ts';
 
 export interface NodePrimitive extends Omit<Implemented, 'key'> {

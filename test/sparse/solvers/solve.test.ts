@@ -180,10 +180,10 @@ onCpu('sparse solvers', (test) => {
       (
         await sparse.cg(
           matrixOf([
+            [0, 1],
             [1, 0],
-            [0, -1],
           ]),
-          [1, 1],
+          [1, 0],
           { check: false },
         )
       ).reason,

@@ -1,0 +1,81 @@
+// The scaling of `elimination/scaled-lu.ts`, in registers. A system that needs none only pays for the sums that show it.
+import { type FloatType, isDouble } from '../../core/dtype.ts';
+import { decompose, formatOf, isInfinite, powerOfTwo } from '../../kernel/maths/format.ts';
+import type { Value } from '../../kernel/value.ts';
+import type { RegistersScope } from '../../tensor/primitive.ts';
+import { rangeOfSides, ranges, usualExponent } from '../elimination/scaled-lu.ts';
+import { type Matrix, type Vector, allOf, anyOf, largestOf, magnitudes, rarely, sumOf } from './matrix.ts';
+
+export interface ScaledSystem {
+  readonly rows: Matrix;
+  readonly sides: Matrix;
+  /** For each row, the sum of its scaled magnitudes, and the `int32` power of 2 that it was multiplied by. */
+  readonly rowNorms: Vector;
+  readonly shifts: Vector;
+  /** For each side, the factor of its solution. */
+  readonly undo: Vector;
+  readonly nonFinite: Value;
+}
+
+const normOf = (vector: Vector): Value => sumOf(magnitudes(vector));
+
+function shiftsOf(rows: Matrix, largest: Vector, dtype: FloatType): Value[] {
+  const { depth, most, lift } = ranges[dtype];
+  const exponentOf = (size: Value): Value => decompose(formatOf(dtype, !isDouble(dtype)), size, 1).exponent;
+  const tops = largest.map((size) => size.gt(0).select(size, 1));
+  const spreads = rows.map((row, i) => {
+    const smallest = magnitudes(row).reduce(
+      (least, size) => size.gt(0).and(size.lt(least)).select(size, least),
+      tops[i],
+    );
+    return exponentOf(tops[i]).sub(exponentOf(smallest));
+  });
+  const ceiling = largestOf(spreads).sub(depth).maximum(usualExponent).minimum(most);
+  return tops
+    .map(exponentOf)
+    .map((exponent) => exponent.maximum(-usualExponent).minimum(ceiling).sub(exponent).minimum(lift));
+}
+
+export function scaledSystem(scope: RegistersScope, rows: Matrix, sides: Matrix): ScaledSystem {
+  const [{ k }, n, dtype] = [scope, rows.length, rows[0][0].dtype as FloatType];
+  const { lift, drop, greatest } = rangeOfSides(dtype);
+  const one = k.literal(dtype, 1);
+  const norms = rows.map(normOf);
+  const isUsual = allOf([
+    ...norms.map((norm) => norm.gt(n * 2 ** -usualExponent).and(norm.lt(2 ** usualExponent))),
+    ...sides.map(normOf).map((norm) =>
+      norm
+        .gt((2 * n) / lift)
+        .and(norm.lt(greatest))
+        .or(norm.eq(0)),
+    ),
+  ]);
+  const usual = [
+    norms,
+    rows.map(() => k.literal('int32', 0)),
+    sides.map(() => one),
+    [k.literal('bool', 0)],
+    ...rows,
+    ...sides,
+  ];
+  const [rowNorms, shifts, undo, [nonFinite], ...scaled] = rarely(scope, isUsual.not(), usual, () => {
+    const largest = rows.map((row) => largestOf(magnitudes(row)));
+    const powers = shiftsOf(rows, largest, dtype);
+    const scales = powers.map((power) => powerOfTwo(formatOf(dtype, !isDouble(dtype)), power));
+    const choices = sides.map((side) => {
+      const size = largestOf(magnitudes(side.map((value, i) => value.mul(scales[i]))));
+      return (ifSmall: number, ifLarge: number): Value =>
+        size.lt(1 / lift).select(ifSmall, size.gt(greatest).select(ifLarge, one));
+    });
+    const newRows = rows.map((row, i) => row.map((value) => value.mul(scales[i])));
+    return [
+      newRows.map(normOf),
+      powers,
+      choices.map((choose) => choose(1 / lift, drop)),
+      [anyOf(largest.map((size) => size.isNaN().or(isInfinite(size))))],
+      ...newRows,
+      ...sides.map((side, s) => side.map((value, i) => value.mul(choices[s](lift, 1 / drop)).mul(scales[i]))),
+    ];
+  });
+  return { rows: scaled.slice(0, n), sides: scaled.slice(n), rowNorms, shifts, undo, nonFinite };
+}

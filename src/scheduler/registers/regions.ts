@@ -1,0 +1,283 @@
+// Finds the groups of a partition that run in registers, and merges neighbours among them into one kernel.
+import { cpuDevice } from '../../backends/choice.ts';
+import { type Device, emulates } from '../../backends/device.ts';
+import { sizeOf } from '../../core/shape.ts';
+import type { Graph } from '../../expr/graph.ts';
+import { isUniform } from '../../expr/leaves.ts';
+import type { Node } from '../../expr/node.ts';
+import { lackedType, unsupported } from '../fallback.ts';
+import { type Group, underReshapes } from '../partition.ts';
+import { bodyOf } from '../primitives/body.ts';
+import { rounds } from '../rounding/devices.ts';
+import { isOrdered } from '../rounding/orders.ts';
+import { pinOf } from '../rounding/pins.ts';
+import { usesRegisters } from '../settings.ts';
+import { orderKey } from '../terms/order.ts';
+import { usualPlace } from './batch-axes.ts';
+import { type Bounds, inLoop, longestSmallAxis, mayRunLoop, straightLine } from './limits.ts';
+import { orderInRegisters } from './operations.ts';
+import { ThreadGraph } from './thread-graph.ts';
+
+/** How a group runs in registers. */
+export interface Region {
+  readonly graph: ThreadGraph;
+  readonly batch: number;
+  readonly device: Device;
+  /** Why that is not the device that was wanted. */
+  readonly fallback: string | undefined;
+}
+
+interface RegionRules {
+  deviceOf(group: Group): Device;
+  /** Whether a node is stored though no step reads it. */
+  isWanted(node: Node): boolean;
+  /** Whether a node must have a step of its own. */
+  isApart(node: Node): boolean;
+  /** The roots of a body, rewritten as for a plan on a device. */
+  rootsOf(graph: Graph, device: Device): readonly Node[];
+}
+
+/** A group of the partition. */
+interface Part {
+  readonly group: Group;
+  readonly device: Device;
+  readonly fallback: string | undefined;
+  /** The stored nodes that it reads. */
+  readonly inputs: ReadonlySet<Node>;
+  /** The parts that must run after it: its readers, and those that overwrite what it reads. */
+  readonly successors: Part[];
+  /** By the size of the batch. */
+  readonly graphs: Map<number, ThreadGraph>;
+  cluster: Cluster;
+}
+
+/** Parts that run as one step, where the last of them stood. */
+interface Cluster {
+  readonly parts: readonly Part[];
+  readonly position: number;
+  /** Undefined for a part that is left to the templates unless a neighbour takes it in. */
+  readonly batch: number | undefined;
+}
+
+/** From so many matrices on, a batch of small products takes a thread for each. */
+const fewestProducts = 64;
+
+/** The same steps, in an order in which they can run, with a `region` on those that run in registers. */
+export function formRegions(groups: readonly Group[], rules: RegionRules): Group[] {
+  return new RegionFinder(groups, rules).run();
+}
+
+const kindOf = ({ call }: Group): string | undefined => call && bodyOf(call)?.kind;
+
+class RegionFinder {
+  private readonly rules: RegionRules;
+  private readonly parts: Part[];
+  private readonly producers = new Map<Node, Part>();
+  private readonly readers = new Map<Node, Part[]>();
+  private readonly bodies = new Map<Graph, readonly Node[]>();
+
+  constructor(groups: readonly Group[], rules: RegionRules) {
+    this.rules = rules;
+    this.parts = groups.map((group, position) => {
+      const wanted = rules.deviceOf(group);
+      const kind = kindOf(group);
+      const isRefusable = kind === undefined || kind === 'registers';
+      const fallback = isRefusable
+        ? unsupported(group, wanted)
+        : kind === 'loop'
+          ? pinOf(group.call as Node)?.refusal
+          : undefined;
+      const isStored = (node: Node): boolean => this.producers.has(node);
+      const read = [...group.inputs].map((node) => (isStored(node) ? node : underReshapes(node)));
+      const inputs = new Set(read.filter((node) => isStored(node) || !isUniform(node)));
+      const parts: Part[] = [];
+      const cluster = { parts, position, batch: undefined };
+      const part = {
+        group,
+        device: fallback ? cpuDevice() : wanted,
+        fallback,
+        inputs,
+        successors: [],
+        graphs: new Map(),
+        cluster,
+      };
+      parts.push(part);
+      this.connect(part);
+      return part;
+    });
+  }
+
+  run(): Group[] {
+    let latestSingle: Part | undefined;
+    for (const part of this.parts) {
+      part.cluster = { ...part.cluster, batch: this.ownBatch(part) };
+      if (!this.isMergeable(part)) continue;
+      while (this.producersOf(part.cluster).some((producer) => this.merge(producer, part.cluster)));
+      if (part.cluster.batch !== undefined ? part.cluster.batch > 1 : !this.graphOf(part, 1).fits) continue;
+      if (latestSingle && latestSingle.cluster !== part.cluster) this.merge(latestSingle.cluster, part.cluster);
+      latestSingle = part;
+    }
+    const clusters = new Set(this.parts.map(({ cluster }) => cluster));
+    return [...clusters].sort((a, b) => a.position - b.position).map((cluster) => this.groupOf(cluster));
+  }
+
+  private connect(part: Part): void {
+    const { outputs, overwrites } = part.group;
+    const base = overwrites ? underReshapes(outputs[0].inputs[0]) : undefined;
+    for (const reader of (base && this.readers.get(base)) ?? []) reader.successors.push(part);
+    for (const node of part.inputs) {
+      this.producers.get(node)?.successors.push(part);
+      if (!this.readers.has(node)) this.readers.set(node, []);
+      this.readers.get(node)?.push(part);
+    }
+    for (const node of outputs) this.producers.set(node, part);
+  }
+
+  /** The batch of a part that runs in registers even by itself. */
+  private ownBatch(part: Part): number | undefined {
+    const { group, device } = part;
+    const { limits } = device;
+    if (kindOf(group) === 'registers') return (group.call as Node).inputs[0].shape[0];
+    if (!usesRegisters() || limits.model === 'map') return undefined;
+    if (kindOf(group) === 'loop') {
+      const body = bodyOf(group.call as Node);
+      const shapes = body?.kind === 'loop' ? body.graph.roots.map(({ shape }) => shape) : [];
+      const batches = new Set([
+        ...shapes.flatMap((shape) => shape.map((_, axis) => sizeOf(shape.slice(0, axis + 1)))),
+        1,
+      ]);
+      const runs = (batch: number): boolean => {
+        const graph = this.graphOf(part, batch);
+        return graph.fits && mayRunLoop(graph, batch, limits) && this.hasRoom([part], batch, inLoop);
+      };
+      return [...batches].sort((a, b) => b - a).find(runs);
+    }
+    const product = [...group.members].find(({ operation }) => operation.kind === 'matmul');
+    const batch = product ? sizeOf(product.shape.slice(0, -2)) : 0;
+    const isSmall = product?.shape.slice(-2).every((length) => length <= longestSmallAxis);
+    const suits = batch >= fewestProducts && isSmall && this.isMergeable(part) && this.graphOf(part, batch).fits;
+    return suits && this.hasRoom([part], batch, straightLine) ? batch : undefined;
+  }
+
+  private isMergeable({ group, device, fallback }: Part): boolean {
+    const kind = kindOf(group);
+    const isPlain = kind === undefined ? !(group.overwrites && fallback) : kind === 'registers' || kind === 'host';
+    const strays = (node: Node): boolean => rounds(node) && (pinOf(node)?.device ?? device) !== device;
+    return (
+      usesRegisters() &&
+      isPlain &&
+      device.limits.model !== 'map' &&
+      !group.outputs.some(this.rules.isApart) &&
+      !(group.call && strays(group.call))
+    );
+  }
+
+  /** The latest first. */
+  private producersOf(cluster: Cluster): Cluster[] {
+    const producers = cluster.parts.flatMap(({ inputs }) =>
+      [...inputs].flatMap((node) => this.producers.get(node)?.cluster ?? []),
+    );
+    return [...new Set(producers)].filter((other) => other !== cluster).sort((a, b) => b.position - a.position);
+  }
+
+  /** Moves an earlier cluster into a later one, if the two can be one kernel. */
+  private merge(earlier: Cluster, later: Cluster): boolean {
+    const parts = [...earlier.parts, ...later.parts];
+    const waits = ({ cluster }: Part): boolean => cluster === earlier || cluster.position >= later.position;
+    if (!this.isMergeable(parts[0]) || !earlier.parts.every(({ successors }) => successors.every(waits))) return false;
+    const computing = parts.filter(({ group }) => kindOf(group) !== 'host');
+    if (computing.length === 0 || computing.some(({ device }) => device !== computing[0].device)) return false;
+    const batches = new Set([later.batch, earlier.batch, 1].filter((batch) => batch !== undefined));
+    const batch = [...batches]
+      .sort((a, b) => b - a)
+      .find((some) => this.agree(parts, some) && this.hasRoom(parts, some, straightLine));
+    if (batch === undefined) return false;
+    const cluster = { parts, position: later.position, batch };
+    for (const part of parts) part.cluster = cluster;
+    return true;
+  }
+
+  /** Whether all parts fit, and each reads the outputs of the others with the batch where those have it. */
+  private agree(parts: readonly Part[], batch: number): boolean {
+    return parts.every((part) => {
+      const { fits, loads } = this.graphOf(part, batch);
+      const isInner = (node: Node): boolean => parts.includes(this.producers.get(node) as Part);
+      return fits && loads.every(({ node, outer }) => outer === usualPlace(node.shape, batch) || !isInner(node));
+    });
+  }
+
+  private hasRoom(parts: readonly Part[], batch: number, { budget }: Bounds): boolean {
+    const { limits } = leaderOf(parts).device;
+    const sum = (count: (graph: ThreadGraph) => number): number =>
+      parts.reduce((total, part) => total + count(this.graphOf(part, batch)), 0);
+    // One more buffer is for the records of checks.
+    const written = this.outputsOf(parts).length + 1;
+    return (
+      sum(({ instructions }) => instructions) <= budget &&
+      sum(({ iterations }) => iterations) <= limits.maxIterations &&
+      sum(({ numbers }) => numbers) <= limits.maxScalars / 2 &&
+      written <= limits.maxWrittenBuffers &&
+      written + this.inputsOf(parts).size <= limits.maxBuffers
+    );
+  }
+
+  private inputsOf(parts: readonly Part[]): Set<Node> {
+    const all = parts.flatMap(({ inputs }) => [...inputs]);
+    return new Set(all.filter((node) => !parts.includes(this.producers.get(node) as Part)));
+  }
+
+  private outputsOf(parts: readonly Part[]): Node[] {
+    const isNeeded = (node: Node): boolean =>
+      this.rules.isWanted(node) || (this.readers.get(node) ?? []).some((reader) => !parts.includes(reader));
+    return parts.flatMap(({ group }) => group.outputs).filter(isNeeded);
+  }
+
+  private graphOf(part: Part, batch: number): ThreadGraph {
+    const { group, graphs, inputs, device } = part;
+    const bounds = kindOf(group) === 'loop' ? inLoop : straightLine;
+    const graph = graphs.get(batch) ?? this.threadGraph(group.outputs, inputs, batch, device, bounds);
+    graphs.set(batch, graph);
+    return graph;
+  }
+
+  private threadGraph(
+    outputs: readonly Node[],
+    inputs: ReadonlySet<Node>,
+    batch: number,
+    device: Device,
+    bounds: Bounds,
+  ): ThreadGraph {
+    const { limits } = device;
+    const allows = (node: Node): boolean => {
+      if (lackedType([node.dtype], device) || emulates(limits, node.dtype)) return false;
+      const pin = inputs.has(node) ? undefined : pinOf(node);
+      if (!pin?.order || !isOrdered(node, limits)) return true;
+      return orderKey(pin.order) === orderKey(orderInRegisters(node));
+    };
+    const rootsOf = (graph: Graph): readonly Node[] => {
+      const roots = this.bodies.get(graph) ?? this.rules.rootsOf(graph, device);
+      this.bodies.set(graph, roots);
+      return roots;
+    };
+    return new ThreadGraph(outputs, { ...bounds, batch, inputs, allows, rootsOf });
+  }
+
+  private groupOf({ parts, batch }: Cluster): Group {
+    const { group, device, fallback } = leaderOf(parts);
+    if (batch === undefined) return group;
+    const [outputs, inputs] = [this.outputsOf(parts), this.inputsOf(parts)];
+    // The parts have been judged one by one, and a primitive in registers has no other way to run.
+    const graph = this.threadGraph(outputs, inputs, batch, device, { isSmall: () => true, budget: Infinity });
+    if (!graph.fits) throw new TypeError('the steps that were merged do not fit in registers');
+    const region = { graph, batch, device, fallback };
+    if (parts.length === 1) return { ...group, overwrites: false, region };
+    const members = new Set(parts.flatMap(({ group: { call, members: own } }) => (call ? [call, ...own] : [...own])));
+    const reason = parts.find((part) => part.group.outputs.includes(outputs[0]))?.group.reason;
+    return { ...group, call: undefined, overwrites: false, outputs, inputs, members, reason, region };
+  }
+}
+
+/** A check runs wherever the work around it does. */
+function leaderOf(parts: readonly Part[]): Part {
+  return parts.find(({ group }) => kindOf(group) !== 'host') ?? parts[0];
+}
