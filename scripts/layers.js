@@ -7,6 +7,7 @@ export const libraries = [
   'fft',
   'geometry',
   'transforms',
+  'optimize',
   'formula',
   'io',
   'plot',

@@ -46,6 +46,8 @@ export * as plot from './plot/index.ts';
 export * as geometry from './geometry/index.ts';
 export * from './tensor/functions/networks.ts';
 export * from './transforms/index.ts';
+/** Optimisers that follow gradients, and nonlinear least squares. */
+export * as optimize from './optimize/index.ts';
 export { type Formula, type FormulaValues, formula, math } from './formula/formula.ts';
 export * from './io/index.ts';
 export { type TuneOptions, type TuneProgress, tune } from './tuner/tune.ts';

@@ -2,10 +2,10 @@
 import type { Command } from 'commander';
 import { dtypes, isComplex, isLong } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, ParseError, describeValue } from '../core/errors.ts';
+import { parse } from '../expr/syntax/parse.ts';
+import { isOperator } from '../expr/syntax/partials.ts';
+import type { Tree } from '../expr/syntax/tree.ts';
 import { formula } from '../formula/formula.ts';
-import { parse } from '../formula/parse.ts';
-import { isOperator } from '../formula/partials.ts';
-import type { Tree } from '../formula/tree.ts';
 import { textBytes } from '../io/input/encoding.ts';
 import { SparseMatrix } from '../sparse/matrix.ts';
 import { tensor } from '../tensor/functions/making.ts';

@@ -1,9 +1,18 @@
 // The derivative of a formula by one name: how fast its value changes as every element of that name's value grows.
 import { LinfuseError } from '../core/errors.ts';
-import { isOperator, meaningOf, partialsOf, spellingOf } from './partials.ts';
+import { isOperator, meaningOf, partialsOf, spellingOf } from '../expr/syntax/partials.ts';
+import {
+  type Call,
+  type Tree,
+  callTree,
+  constants,
+  isNumber,
+  numberTree,
+  subtreesOf,
+  variablesOf,
+} from '../expr/syntax/tree.ts';
 import { print } from './print.ts';
 import { simplified } from './simplify.ts';
-import { type Call, type Tree, callTree, constants, isNumber, numberTree, subtreesOf, variablesOf } from './tree.ts';
 
 /** Functions that are linear in their first argument, and those that are so in each of their first two. */
 // prettier-ignore

@@ -2,16 +2,16 @@
 import { isBool } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, describeValue } from '../core/errors.ts';
 import { operators } from '../expr/operators.ts';
+import { caretAt } from '../expr/syntax/messages.ts';
+import { isOperator } from '../expr/syntax/partials.ts';
+import { type Call, type Tree, constants } from '../expr/syntax/tree.ts';
 import { tensor } from '../tensor/functions/making.ts';
 import { nodeFrom } from '../tensor/operands/operand.ts';
 import { onNumbers } from '../tensor/operations/elementwise.ts';
 import { holdsTensors } from '../tensor/operations/stacking.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
 import { type FormulaFunction, functions } from './functions.ts';
-import { caretAt } from './messages.ts';
-import { isOperator } from './partials.ts';
 import { longQuotientOf, quotientInRange } from './quotients.ts';
-import { type Call, type Tree, constants } from './tree.ts';
 
 const isTruth = (value: unknown): boolean =>
   typeof value === 'boolean' || (value instanceof Tensor && isBool(value.dtype));

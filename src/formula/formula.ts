@@ -2,15 +2,15 @@
 import { type DType, isComplex } from '../core/dtype.ts';
 import { DTypeError, LinfuseError, describeValue } from '../core/errors.ts';
 import { refuseSurplus } from '../core/surplus.ts';
+import { caretAt, suggestion } from '../expr/syntax/messages.ts';
+import { parse } from '../expr/syntax/parse.ts';
+import { type Tree, constants, subtreesOf, variablesOf } from '../expr/syntax/tree.ts';
 import { isComplexRecord } from '../tensor/operands/data.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
 import { differentiate, notAnalyticIn } from './derivative.ts';
 import { evaluateTree } from './evaluate.ts';
 import { checkCalls } from './functions.ts';
-import { caretAt, suggestion } from './messages.ts';
-import { parse } from './parse.ts';
 import { print } from './print.ts';
-import { type Tree, constants, subtreesOf, variablesOf } from './tree.ts';
 
 /** What a name may stand for: a tensor, a number, an array, or on the left of `@` a sparse or structured matrix. */
 type Operand = TensorLike | { readonly shape: readonly number[]; matmul(x: never): unknown };

@@ -1,18 +1,18 @@
 // The functions that a formula may call.
 import { isInexact } from '../core/dtype.ts';
+import { broadcastShapes } from '../core/shape.ts';
 import { convert } from '../expr/elementwise.ts';
 import { operators } from '../expr/operators.ts';
-import { broadcastShapes } from '../core/shape.ts';
+import { suggestion } from '../expr/syntax/messages.ts';
+import { isOperator } from '../expr/syntax/partials.ts';
+import { syntaxError } from '../expr/syntax/tokens.ts';
+import { type Tree, subtreesOf } from '../expr/syntax/tree.ts';
 import { det } from '../linalg/determinant.ts';
 import { inv, solve } from '../linalg/solve.ts';
 import * as onTensors from '../tensor/functions/index.ts';
 import { nodeFrom, typed } from '../tensor/operands/operand.ts';
 import { elementwise } from '../tensor/operations/elementwise.ts';
 import { Tensor, type TensorLike } from '../tensor/tensor.ts';
-import { suggestion } from './messages.ts';
-import { isOperator } from './partials.ts';
-import { syntaxError } from './tokens.ts';
-import { type Tree, subtreesOf } from './tree.ts';
 
 export type FormulaFunction = (...args: unknown[]) => unknown;
 

@@ -1,6 +1,6 @@
 // From a tree to text that parses back to it, with no brackets that it does not need.
 import { LinfuseError } from '../core/errors.ts';
-import { type Call, type Tree, binding, infixOperators, maxLength } from './tree.ts';
+import { type Call, type Tree, binding, infixOperators, maxLength } from '../expr/syntax/tree.ts';
 
 interface Printed {
   readonly text: string;

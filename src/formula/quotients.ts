@@ -1,11 +1,11 @@
 // A simplified derivative gathers its factors above and below one line, where either side alone may leave the range.
 import { apply } from '../expr/elementwise.ts';
 import { constant } from '../expr/leaves.ts';
+import type { Tree } from '../expr/syntax/tree.ts';
 import { inexactNodes, operandOf, weakLike } from '../tensor/operands/operand.ts';
 import { type Split, joined, split } from '../tensor/operations/powers-of-two.ts';
 import { Tensor } from '../tensor/tensor.ts';
 import { productOf } from './simplify.ts';
-import type { Tree } from './tree.ts';
 
 /** More significands than this may have a product out of range. */
 const mostFactors = 200;

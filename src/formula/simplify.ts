@@ -1,6 +1,6 @@
 // Builds trees in a tidy form: like terms and like factors are collected, and zeros and ones are gone.
+import { type Tree, callTree, isNumber, numberTree } from '../expr/syntax/tree.ts';
 import { print } from './print.ts';
-import { type Tree, callTree, isNumber, numberTree } from './tree.ts';
 
 /** above / below times each factor to its exponent. The factors are keyed by their text. */
 interface Product {

@@ -4,7 +4,5 @@ export { checkpoint } from './control/checkpoint.ts';
 export { cond } from './control/cond.ts';
 export { type ScanOptions, scan } from './control/scan.ts';
 export { type WhileOptions, whileLoop } from './control/while-loop.ts';
-export { type GradOptions, type WithAux, grad, jvp, stopGradient, valueAndGrad, vjp } from './gradients.ts';
-export { type JacobianOptions, hessian, jacobian } from './jacobians.ts';
-/** Optimisers that follow gradients, and nonlinear least squares. */
-export * as optimize from './optimize/index.ts';
+export { type GradOptions, type WithAux, grad, jvp, stopGradient, valueAndGrad, vjp } from './derivatives/gradients.ts';
+export { type JacobianOptions, hessian, jacobian } from './derivatives/jacobians.ts';

@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert';
 import { operators } from '../../src/expr/operators.ts';
+import { parse } from '../../src/expr/syntax/parse.ts';
 import { functions } from '../../src/formula/functions.ts';
-import { parse } from '../../src/formula/parse.ts';
 import { print } from '../../src/formula/print.ts';
 import * as lf from '../support/float32.ts';
 import { seeded } from '../support/seeded.ts';

@@ -1,9 +1,9 @@
 // Derivatives at singular matrices, repeated values and extreme scales: the right value, or an error.
 import * as assert from 'uvu/assert';
-import * as lf from '../support/float32.ts';
-import { checkDerivatives, drawn } from '../transforms/differences.ts';
 import { onEachBackend } from '../support/each-backend.ts';
+import * as lf from '../support/float32.ts';
 import { suiteOnCpu } from '../tensor/on-cpu.ts';
+import { checkDerivatives, drawn } from '../transforms/derivatives/differences.ts';
 import { type Matrix, assertNear, assertRaises, identity, random, tabulated } from './elimination-cases.ts';
 
 const { det, eig, eigh, eigvals, eigvalsh, expm, lstsq, lu, pinv, qr, slogdet, svd, svdvals } = lf.linalg;

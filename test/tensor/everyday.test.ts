@@ -2,7 +2,7 @@
 import * as assert from 'uvu/assert';
 import { dtypes, isComplex } from '../../src/core/dtype.ts';
 import * as lf from '../../src/index.ts';
-import { checkDerivatives, drawn } from '../transforms/differences.ts';
+import { checkDerivatives, drawn } from '../transforms/derivatives/differences.ts';
 import { float64, holds, int32, refuses, suiteOnCpu, wrong } from './on-cpu.ts';
 
 const test = suiteOnCpu('everyday functions');

@@ -3,8 +3,8 @@ import { isInexact } from '../../core/dtype.ts';
 import { type Graph, instantiate } from '../../expr/graph.ts';
 import { type Node, handOver, retain } from '../../expr/node.ts';
 import { Tape, isDetaching } from '../../expr/tape.ts';
-import { forward } from '../forward.ts';
-import { reverse } from '../reverse.ts';
+import { forward } from '../derivatives/forward.ts';
+import { reverse } from '../derivatives/reverse.ts';
 import { chosen } from './lists.ts';
 
 /** Undefined stands for zero. */

@@ -1,5 +1,5 @@
 // The parts of an error that help to mend a formula.
-import { countUpTo } from '../core/counts.ts';
+import { countUpTo } from '../../core/counts.ts';
 
 const shownAround = 40;
 

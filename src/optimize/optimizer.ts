@@ -1,17 +1,17 @@
 // What all first-order optimisers share: their parameters, their state, and a step that is one evaluation.
-import { computeTypeOf, isFloat } from '../../core/dtype.ts';
-import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
-import { formatShape, sameShape } from '../../core/shape.ts';
-import { refuseSurplusInMethods } from '../../core/surplus.ts';
-import { tensor, zeros } from '../../tensor/functions/making.ts';
-import { type Tensors, evaluate } from '../../tensor/functions/running.ts';
-import { astype } from '../../tensor/functions/unary.ts';
-import { optionsArgument } from '../../tensor/operands/checks.ts';
-import { checkAssignable } from '../../tensor/operands/handle.ts';
-import { isRecord, opaque } from '../../tensor/operands/structure.ts';
-import { scope } from '../../tensor/scope.ts';
-import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
-import { type Flattened, flatten, leavesLike } from '../trees.ts';
+import { computeTypeOf, isFloat } from '../core/dtype.ts';
+import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
+import { formatShape, sameShape } from '../core/shape.ts';
+import { refuseSurplusInMethods } from '../core/surplus.ts';
+import { tensor, zeros } from '../tensor/functions/making.ts';
+import { type Tensors, evaluate } from '../tensor/functions/running.ts';
+import { astype } from '../tensor/functions/unary.ts';
+import { optionsArgument } from '../tensor/operands/checks.ts';
+import { checkAssignable } from '../tensor/operands/handle.ts';
+import { isRecord, opaque } from '../tensor/operands/structure.ts';
+import { scope } from '../tensor/scope.ts';
+import { Tensor, type TensorLike } from '../tensor/tensor.ts';
+import { type Flattened, flatten, leavesLike } from '../transforms/trees.ts';
 
 /** The options that every optimiser has. */
 export interface OptimizerOptions {

@@ -1,8 +1,8 @@
-import { apply } from '../expr/elementwise.ts';
-import { type Node, release, retain } from '../expr/node.ts';
-import { slice, update } from '../expr/views.ts';
-import { flushIfDue } from '../runtime/index.ts';
-import { activeTrace } from '../tensor/operands/trace.ts';
+import { apply } from '../../expr/elementwise.ts';
+import { type Node, release, retain } from '../../expr/node.ts';
+import { slice, update } from '../../expr/views.ts';
+import { flushIfDue } from '../../runtime/index.ts';
+import { activeTrace } from '../../tensor/operands/trace.ts';
 import { type Patch, zerosLike } from './transposes.ts';
 
 /** The tangent or cotangent of each node so far. A node that has none has zero. */

@@ -1,5 +1,5 @@
 // The derivatives of the operator table, as trees.
-import { type OperatorName, operators } from '../expr/operators.ts';
+import { type OperatorName, operators } from '../operators.ts';
 import { parse } from './parse.ts';
 import type { Tree } from './tree.ts';
 

@@ -1,7 +1,7 @@
 // Derivatives against central differences in float64, and each mode against the other.
 import * as assert from 'uvu/assert';
-import * as lf from '../support/float32.ts';
-import { seeded } from '../support/seeded.ts';
+import * as lf from '../../support/float32.ts';
+import { seeded } from '../../support/seeded.ts';
 
 export function drawn(shape: readonly number[], seed: number, low = -1, high = 1) {
   const next = seeded(seed);

@@ -1,8 +1,8 @@
 // Derivatives at singular, badly scaled and repeated input, in both modes and to the second order, against closed forms.
-import * as lf from '../support/float32.ts';
-import { onEachBackend } from '../support/each-backend.ts';
-import { type Check, expectAll } from '../support/expected.ts';
-import { floatTypes, near, scaledRows, scalesOf } from '../support/scales.ts';
+import { onEachBackend } from '../../support/each-backend.ts';
+import { type Check, expectAll } from '../../support/expected.ts';
+import * as lf from '../../support/float32.ts';
+import { floatTypes, near, scaledRows, scalesOf } from '../../support/scales.ts';
 
 type Fn = (x: lf.Tensor) => lf.Tensor;
 

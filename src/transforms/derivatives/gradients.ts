@@ -1,14 +1,15 @@
 // Gradients, and products with the Jacobian.
-import { isComplex } from '../core/dtype.ts';
-import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
-import { formatShape } from '../core/shape.ts';
-import { refuseSurplus } from '../core/surplus.ts';
-import { constant } from '../expr/leaves.ts';
-import { detached } from '../expr/tape.ts';
-import { checkFunction, optionsArgument } from '../tensor/operands/checks.ts';
-import { nodeFrom } from '../tensor/operands/operand.ts';
-import { isRecord } from '../tensor/operands/structure.ts';
-import type { Tensor, TensorLike } from '../tensor/tensor.ts';
+import { isComplex } from '../../core/dtype.ts';
+import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
+import { formatShape } from '../../core/shape.ts';
+import { refuseSurplus } from '../../core/surplus.ts';
+import { constant } from '../../expr/leaves.ts';
+import { detached } from '../../expr/tape.ts';
+import { checkFunction, optionsArgument } from '../../tensor/operands/checks.ts';
+import { nodeFrom } from '../../tensor/operands/operand.ts';
+import { isRecord } from '../../tensor/operands/structure.ts';
+import type { Tensor, TensorLike } from '../../tensor/tensor.ts';
+import { type Arguments, type AsTensors, flatten, leavesLike } from '../trees.ts';
 import { forward } from './forward.ts';
 import {
   type AnyFunction,
@@ -20,7 +21,6 @@ import {
   valueOf,
 } from './recorded.ts';
 import { reverse } from './reverse.ts';
-import { type Arguments, type AsTensors, flatten, leavesLike } from './trees.ts';
 
 /** One argument's position, or several. */
 export type Positions = number | readonly number[];

@@ -1,11 +1,11 @@
 // A tensor that a function reaches by itself is a constant. In `grad(() => w.sum())(w)` that would give 0 with no sign.
-import { LinfuseError } from '../core/errors.ts';
-import type { Node } from '../expr/node.ts';
-import { postOrder } from '../expr/walk.ts';
-import { Handle, pointerOf } from '../tensor/operands/handle.ts';
-import type { Pointer } from '../tensor/operands/journal.ts';
-import { handlesIn } from '../tensor/operands/structure.ts';
-import { observe } from '../tensor/operands/usage.ts';
+import { LinfuseError } from '../../core/errors.ts';
+import type { Node } from '../../expr/node.ts';
+import { postOrder } from '../../expr/walk.ts';
+import { Handle, pointerOf } from '../../tensor/operands/handle.ts';
+import type { Pointer } from '../../tensor/operands/journal.ts';
+import { handlesIn } from '../../tensor/operands/structure.ts';
+import { observe } from '../../tensor/operands/usage.ts';
 
 export interface Substitution {
   /** The leaves that were passed, the variables that the function gets for them, and the way to each. */

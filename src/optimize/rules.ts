@@ -1,11 +1,11 @@
 // The first-order optimisers, each as it was published.
-import { refuseSurplus } from '../../core/surplus.ts';
-import { type FloatType, epsilonOf, leastNormalOf } from '../../core/dtype.ts';
-import { squareScalesOf } from '../../expr/magnitudes.ts';
-import { ones } from '../../tensor/functions/making.ts';
-import type { TensorsIn } from '../../tensor/functions/running.ts';
-import { flagArgument, optionsArgument } from '../../tensor/operands/checks.ts';
-import type { Tensor } from '../../tensor/tensor.ts';
+import { type FloatType, epsilonOf, leastNormalOf } from '../core/dtype.ts';
+import { refuseSurplus } from '../core/surplus.ts';
+import { squareScalesOf } from '../expr/magnitudes.ts';
+import { ones } from '../tensor/functions/making.ts';
+import type { TensorsIn } from '../tensor/functions/running.ts';
+import { flagArgument, optionsArgument } from '../tensor/operands/checks.ts';
+import type { Tensor } from '../tensor/tensor.ts';
 import { Optimizer, type OptimizerOptions, type Rule, checkRange } from './optimizer.ts';
 
 /** The options of `momentum`. */

@@ -1,9 +1,9 @@
 // Jacobians that are mapped or taken in chunks, and hasAux. Expected values are closed forms.
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { onEachBackend } from '../support/each-backend.ts';
-import * as lf from '../support/float32.ts';
-import { assertAlike, assertHolds, assertRaises, int32 } from './lanes.ts';
+import { onEachBackend } from '../../support/each-backend.ts';
+import * as lf from '../../support/float32.ts';
+import { assertAlike, assertHolds, assertRaises, int32 } from '../lanes.ts';
 
 type T = lf.Tensor;
 

@@ -1,4 +1,4 @@
-import { ParseError, describeValue } from '../core/errors.ts';
+import { ParseError, describeValue } from '../../core/errors.ts';
 import { caretAt } from './messages.ts';
 
 export interface Token {

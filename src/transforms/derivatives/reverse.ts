@@ -1,13 +1,13 @@
 // Reverse mode: from the outputs of a tape back to its variables. What it makes are ordinary nodes.
-import { LinfuseError } from '../core/errors.ts';
-import { formatShape, sameShape } from '../core/shape.ts';
-import { conjugate, projected } from '../expr/complex.ts';
-import { apply } from '../expr/elementwise.ts';
-import { constant } from '../expr/leaves.ts';
-import type { Node, Primitive } from '../expr/node.ts';
-import { matmul, reduce } from '../expr/reductions.ts';
-import type { Entry, Tape } from '../expr/tape.ts';
-import { type Range, broadcast, permute, reshape, scatter, slice, update } from '../expr/views.ts';
+import { LinfuseError } from '../../core/errors.ts';
+import { formatShape, sameShape } from '../../core/shape.ts';
+import { conjugate, projected } from '../../expr/complex.ts';
+import { apply } from '../../expr/elementwise.ts';
+import { constant } from '../../expr/leaves.ts';
+import type { Node, Primitive } from '../../expr/node.ts';
+import { matmul, reduce } from '../../expr/reductions.ts';
+import type { Entry, Tape } from '../../expr/tape.ts';
+import { type Range, broadcast, permute, reshape, scatter, slice, update } from '../../expr/views.ts';
 import { throughOperator } from './complex.ts';
 import { Ledger } from './ledger.ts';
 import { timesWeights } from './reductions.ts';

@@ -1,13 +1,13 @@
 // The chain rule at one operator, from its row in the table. Both modes use it.
-import { conjugate } from '../expr/complex.ts';
-import { isComplex, partOf } from '../core/dtype.ts';
-import { apply } from '../expr/elementwise.ts';
-import { constant } from '../expr/leaves.ts';
-import type { Node } from '../expr/node.ts';
-import type { OperatorName } from '../expr/operators.ts';
-import type { Entry } from '../expr/tape.ts';
-import { meaningOf, partialsOf } from '../formula/partials.ts';
-import { type Tree, constants } from '../formula/tree.ts';
+import { isComplex, partOf } from '../../core/dtype.ts';
+import { conjugate } from '../../expr/complex.ts';
+import { apply } from '../../expr/elementwise.ts';
+import { constant } from '../../expr/leaves.ts';
+import type { Node } from '../../expr/node.ts';
+import type { OperatorName } from '../../expr/operators.ts';
+import { meaningOf, partialsOf } from '../../expr/syntax/partials.ts';
+import { type Tree, constants } from '../../expr/syntax/tree.ts';
+import type { Entry } from '../../expr/tape.ts';
 
 function nodeOf(tree: Tree, entry: Entry): Node {
   const { node, inputs } = entry;

@@ -1,11 +1,11 @@
 import * as assert from 'uvu/assert';
-import { apply } from '../../src/expr/elementwise.ts';
-import { constant } from '../../src/expr/leaves.ts';
-import { type OperatorName, operators } from '../../src/expr/operators.ts';
-import * as lf from '../support/float32.ts';
-import { nodeOf } from '../../src/tensor/operands/handle.ts';
-import { seeded } from '../support/seeded.ts';
-import { suiteOnCpu } from '../tensor/on-cpu.ts';
+import { apply } from '../../../src/expr/elementwise.ts';
+import { constant } from '../../../src/expr/leaves.ts';
+import { type OperatorName, operators } from '../../../src/expr/operators.ts';
+import { nodeOf } from '../../../src/tensor/operands/handle.ts';
+import * as lf from '../../support/float32.ts';
+import { seeded } from '../../support/seeded.ts';
+import { suiteOnCpu } from '../../tensor/on-cpu.ts';
 import { checkDerivatives, drawn } from './differences.ts';
 
 const test = suiteOnCpu('derivatives');

@@ -1,31 +1,31 @@
 // Levenberg-Marquardt, with Moré's scaling of the columns and Nielsen's rule for the damping.
-import { notConverged } from '../../core/convergence.ts';
-import { type FloatType, defaultFloat, epsilonOf, isDouble, isInexact } from '../../core/dtype.ts';
-import { LinfuseError, ShapeError } from '../../core/errors.ts';
-import { checkSignal } from '../../core/options.ts';
-import { nextTurn } from '../../core/platform.ts';
-import { refuseSurplus } from '../../core/surplus.ts';
-import { convert } from '../../expr/elementwise.ts';
-import { floatOperands } from '../../linalg/arguments.ts';
-import { qr } from '../../linalg/qr.ts';
-import { solveTriangular } from '../../linalg/triangular.ts';
-import { diag, zeros } from '../../tensor/functions/making.ts';
-import { toHost } from '../../tensor/functions/running.ts';
-import { where } from '../../tensor/functions/ternary.ts';
-import { concat } from '../../tensor/functions/views.ts';
+import { notConverged } from '../core/convergence.ts';
+import { type FloatType, defaultFloat, epsilonOf, isDouble, isInexact } from '../core/dtype.ts';
+import { LinfuseError, ShapeError } from '../core/errors.ts';
+import { checkSignal } from '../core/options.ts';
+import { nextTurn } from '../core/platform.ts';
+import { refuseSurplus } from '../core/surplus.ts';
+import { convert } from '../expr/elementwise.ts';
+import { floatOperands } from '../linalg/arguments.ts';
+import { qr } from '../linalg/qr.ts';
+import { solveTriangular } from '../linalg/triangular.ts';
+import { diag, zeros } from '../tensor/functions/making.ts';
+import { toHost } from '../tensor/functions/running.ts';
+import { where } from '../tensor/functions/ternary.ts';
+import { concat } from '../tensor/functions/views.ts';
 import {
   checkFunction,
   flagArgument,
   optionsArgument,
   runSynchronously,
   wholeArgument,
-} from '../../tensor/operands/checks.ts';
-import { nodeOf } from '../../tensor/operands/handle.ts';
-import { nodeFrom, weakLike } from '../../tensor/operands/operand.ts';
-import { Tensor } from '../../tensor/tensor.ts';
-import { refusingCaptures } from '../captures.ts';
-import { jacobian } from '../jacobians.ts';
-import { type AsTensors, flatten } from '../trees.ts';
+} from '../tensor/operands/checks.ts';
+import { nodeOf } from '../tensor/operands/handle.ts';
+import { nodeFrom, weakLike } from '../tensor/operands/operand.ts';
+import { Tensor } from '../tensor/tensor.ts';
+import { refusingCaptures } from '../transforms/derivatives/captures.ts';
+import { jacobian } from '../transforms/derivatives/jacobians.ts';
+import { type AsTensors, flatten } from '../transforms/trees.ts';
 import { checkRange } from './optimizer.ts';
 
 /** The options of `leastSquares`. */

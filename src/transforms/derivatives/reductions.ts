@@ -1,10 +1,10 @@
 // The partial derivatives of sums and extremes. Both modes use them. A product of floats is a primitive, with its own rule.
-import { partOf } from '../core/dtype.ts';
-import { apply, convert } from '../expr/elementwise.ts';
-import { constant } from '../expr/leaves.ts';
-import type { Node, Reducer } from '../expr/node.ts';
-import { reduce } from '../expr/reductions.ts';
-import type { Entry } from '../expr/tape.ts';
+import { partOf } from '../../core/dtype.ts';
+import { apply, convert } from '../../expr/elementwise.ts';
+import { constant } from '../../expr/leaves.ts';
+import type { Node, Reducer } from '../../expr/node.ts';
+import { reduce } from '../../expr/reductions.ts';
+import type { Entry } from '../../expr/tape.ts';
 
 /** `change`, which broadcasts to the input, times the result's partial derivative by each element. Ties share equally. */
 export function timesWeights(

@@ -1,10 +1,10 @@
 // Forward mode: from the variables of a tape on to its outputs.
-import { isInexact } from '../core/dtype.ts';
-import { apply, convert } from '../expr/elementwise.ts';
-import { type Node, type Primitive, createNode, release, retain } from '../expr/node.ts';
-import { matmul, reduce } from '../expr/reductions.ts';
-import { type Entry, Tape } from '../expr/tape.ts';
-import { broadcast } from '../expr/views.ts';
+import { isInexact } from '../../core/dtype.ts';
+import { apply, convert } from '../../expr/elementwise.ts';
+import { type Node, type Primitive, createNode, release, retain } from '../../expr/node.ts';
+import { matmul, reduce } from '../../expr/reductions.ts';
+import { type Entry, Tape } from '../../expr/tape.ts';
+import { broadcast } from '../../expr/views.ts';
 import { throughOperator } from './complex.ts';
 import { Ledger } from './ledger.ts';
 import { timesWeights } from './reductions.ts';

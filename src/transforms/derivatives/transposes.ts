@@ -1,14 +1,14 @@
 // The transposes of the operations that only move elements: each sends a cotangent back to where its elements came from.
-import { kindOf } from '../core/dtype.ts';
-import { type Shape, sameShape } from '../core/shape.ts';
-import { apply, convert } from '../expr/elementwise.ts';
-import { constant, indices, int } from '../expr/leaves.ts';
-import type { Node, ViewAxis } from '../expr/node.ts';
-import { reduce } from '../expr/reductions.ts';
-import { type Range, broadcast, gather, reshape, scatter, view } from '../expr/views.ts';
-import { gatherAxis } from '../tensor/operations/gathers.ts';
-import { scatterAddAlong } from '../tensor/operations/order/scatter-add.ts';
-import { alongAxis } from '../tensor/operations/views.ts';
+import { kindOf } from '../../core/dtype.ts';
+import { type Shape, sameShape } from '../../core/shape.ts';
+import { apply, convert } from '../../expr/elementwise.ts';
+import { constant, indices, int } from '../../expr/leaves.ts';
+import type { Node, ViewAxis } from '../../expr/node.ts';
+import { reduce } from '../../expr/reductions.ts';
+import { type Range, broadcast, gather, reshape, scatter, view } from '../../expr/views.ts';
+import { gatherAxis } from '../../tensor/operations/gathers.ts';
+import { scatterAddAlong } from '../../tensor/operations/order/scatter-add.ts';
+import { alongAxis } from '../../tensor/operations/views.ts';
 
 /** A cotangent that is zero outside some ranges. */
 export interface Patch {

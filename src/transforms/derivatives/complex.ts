@@ -1,12 +1,12 @@
 // The chain rule at the operators that are not analytic on complex numbers. The cotangent of a complex node holds the
 // derivatives by its real and its imaginary part, so reverse mode is the transpose of forward mode as a map of the plane.
-import { isComplex } from '../core/dtype.ts';
-import { conjugate, fromParts } from '../expr/complex.ts';
-import { apply, partsOf } from '../expr/elementwise.ts';
-import { constant } from '../expr/leaves.ts';
-import type { Node } from '../expr/node.ts';
-import type { OperatorName } from '../expr/operators.ts';
-import type { Entry } from '../expr/tape.ts';
+import { isComplex } from '../../core/dtype.ts';
+import { conjugate, fromParts } from '../../expr/complex.ts';
+import { apply, partsOf } from '../../expr/elementwise.ts';
+import { constant } from '../../expr/leaves.ts';
+import type { Node } from '../../expr/node.ts';
+import type { OperatorName } from '../../expr/operators.ts';
+import type { Entry } from '../../expr/tape.ts';
 import { timesPartial } from './elementwise.ts';
 
 /** From a change at one end of an operator to that at the other, for the operand at `position`. Undefined is 0. */

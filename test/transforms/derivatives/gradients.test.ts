@@ -1,8 +1,8 @@
 import * as assert from 'uvu/assert';
-import * as lf from '../support/float32.ts';
-import { call } from '../../src/tensor/primitive.ts';
-import { onEachBackend } from '../support/each-backend.ts';
-import { refuses, suiteOnCpu } from '../tensor/on-cpu.ts';
+import { call } from '../../../src/tensor/primitive.ts';
+import { onEachBackend } from '../../support/each-backend.ts';
+import * as lf from '../../support/float32.ts';
+import { refuses, suiteOnCpu } from '../../tensor/on-cpu.ts';
 
 const slopeOf = (fn, x) => lf.grad((v) => fn(v).sum())(x);
 

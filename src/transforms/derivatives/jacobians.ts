@@ -1,16 +1,17 @@
 // Whole Jacobians and Hessians: one pass of the tape, mapped over the rows or the columns of an identity.
-import { type ComplexType, isComplex, partOf } from '../core/dtype.ts';
-import { checkChoice } from '../core/options.ts';
-import { checkLimits } from '../core/shape.ts';
-import { refuseSurplus } from '../core/surplus.ts';
-import { fromParts } from '../expr/complex.ts';
-import { apply, convert, partsOf } from '../expr/elementwise.ts';
-import { indices } from '../expr/leaves.ts';
-import { type Node, handOver, retain } from '../expr/node.ts';
-import { permute, reshape } from '../expr/views.ts';
-import { checkFunction, optionsArgument } from '../tensor/operands/checks.ts';
-import type { Tensor, TensorLike } from '../tensor/tensor.ts';
-import { tabulate } from './batching/tabulate.ts';
+import { type ComplexType, isComplex, partOf } from '../../core/dtype.ts';
+import { checkChoice } from '../../core/options.ts';
+import { checkLimits } from '../../core/shape.ts';
+import { refuseSurplus } from '../../core/surplus.ts';
+import { fromParts } from '../../expr/complex.ts';
+import { apply, convert, partsOf } from '../../expr/elementwise.ts';
+import { indices } from '../../expr/leaves.ts';
+import { type Node, handOver, retain } from '../../expr/node.ts';
+import { permute, reshape } from '../../expr/views.ts';
+import { checkFunction, optionsArgument } from '../../tensor/operands/checks.ts';
+import type { Tensor, TensorLike } from '../../tensor/tensor.ts';
+import { tabulate } from '../batching/tabulate.ts';
+import type { Arguments, AsTensors } from '../trees.ts';
 import { asPart } from './complex.ts';
 import { forward } from './forward.ts';
 import { type GradOptions, type Gradient, type Positions, type WithAux, type WithoutAux, grad } from './gradients.ts';
@@ -23,7 +24,6 @@ import {
   tensorOf,
 } from './recorded.ts';
 import { reverse } from './reverse.ts';
-import type { Arguments, AsTensors } from './trees.ts';
 
 /** The options of `jacobian`. */
 export interface JacobianOptions<P extends Positions = Positions> extends GradOptions<P> {

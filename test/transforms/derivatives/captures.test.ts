@@ -1,8 +1,8 @@
 // A function that reaches by itself the tensor that it is differentiated by.
 import * as assert from 'uvu/assert';
-import * as lf from '../support/float32.ts';
-import type { Tensor } from '../../src/index.ts';
-import { holds, refuses, suiteOnCpu } from '../tensor/on-cpu.ts';
+import type { Tensor } from '../../../src/index.ts';
+import * as lf from '../../support/float32.ts';
+import { holds, refuses, suiteOnCpu } from '../../tensor/on-cpu.ts';
 
 const test = suiteOnCpu('captured arguments');
 const { LinfuseError, grad, jit, tensor } = lf;

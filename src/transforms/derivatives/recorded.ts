@@ -1,18 +1,18 @@
 // One call of a user's function, on a tape.
-import { checkReal, isComplex, isFloat, isInexact } from '../core/dtype.ts';
-import { DTypeError, LinfuseError, ShapeError, describeValue } from '../core/errors.ts';
-import { formatShape, sameShape } from '../core/shape.ts';
-import { convert } from '../expr/elementwise.ts';
-import type { Node } from '../expr/node.ts';
-import { Tape } from '../expr/tape.ts';
-import { flagArgument, listOf } from '../tensor/operands/checks.ts';
-import { nodeOf } from '../tensor/operands/handle.ts';
-import { commonType, isNode, nodeBeside, nodeFrom, nodeIn, operandOf, typed } from '../tensor/operands/operand.ts';
-import { handlesIn } from '../tensor/operands/structure.ts';
-import { Tensor } from '../tensor/tensor.ts';
+import { checkReal, isComplex, isFloat, isInexact } from '../../core/dtype.ts';
+import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
+import { formatShape, sameShape } from '../../core/shape.ts';
+import { convert } from '../../expr/elementwise.ts';
+import type { Node } from '../../expr/node.ts';
+import { Tape } from '../../expr/tape.ts';
+import { flagArgument, listOf } from '../../tensor/operands/checks.ts';
+import { nodeOf } from '../../tensor/operands/handle.ts';
+import { commonType, isNode, nodeBeside, nodeFrom, nodeIn, operandOf, typed } from '../../tensor/operands/operand.ts';
+import { handlesIn } from '../../tensor/operands/structure.ts';
+import { Tensor } from '../../tensor/tensor.ts';
+import { callSynchronously } from '../traced.ts';
+import { type Flattened, flatten } from '../trees.ts';
 import { refusingCaptures } from './captures.ts';
-import { callSynchronously } from './traced.ts';
-import { type Flattened, flatten } from './trees.ts';
 
 export type AnyFunction = (...args: never[]) => unknown;
 

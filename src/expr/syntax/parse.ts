@@ -1,5 +1,5 @@
 // From text to a tree, by precedence climbing.
-import { ParseError, describeValue } from '../core/errors.ts';
+import { ParseError, describeValue } from '../../core/errors.ts';
 import { type Token, syntaxError, tokenize } from './tokens.ts';
 import { type Tree, binding, callTree, depthOver, infixOperators, maxDepth, maxLength, numberTree } from './tree.ts';
 
