@@ -17,5 +17,8 @@ export function roundUp(value: number, step: number): number {
 
 /** 0 to `count` - 1. */
 export function countUpTo(count: number): number[] {
-  return Array.from({ length: count }, (_, i) => i);
+  // Several times as fast as `Array.from`, which shows in a short call.
+  const numbers: number[] = [];
+  for (let i = 0; i < count; i++) numbers.push(i);
+  return numbers;
 }

@@ -151,7 +151,7 @@ export interface Node {
   results: readonly Node[] | undefined;
   /** Handles and pending nodes that point here. Those that became garbage still count, so this errs upwards. */
   holders: number;
-  /** Whether it has ever been the input of a node. */
+  /** Whether it has ever been the input of a node, or of a view that merged with it. */
   hasReader: boolean;
   /** How many evaluations have computed it without storing it. */
   timesComputed: number;
@@ -223,7 +223,9 @@ export function createNode(operation: Operation, shape: Shape, dtype: DType, inp
     hasWeakInput ||= input.weak;
     if (input.checks) checks = joinChecks(checks, input.checks);
     pendingCount += input.pendingCount;
-    pinnedBytes += input.pinnedBytes;
+    // Inputs that grew from one graph rest on the same arrays.
+    const overlaps = growingSince > 0 && input.growingSince === growingSince;
+    pinnedBytes = overlaps ? Math.max(pinnedBytes, input.pinnedBytes) : pinnedBytes + input.pinnedBytes;
     if (input.pendingCount > 0 || input.pinnedBytes >= largeBytes)
       growingSince = Math.min(growingSince, input.growingSince);
     largestInput = Math.max(largestInput, input.value ? input.size : input.compactSize);

@@ -30,6 +30,7 @@ export function reshape(source: Node, shape: Shape): Node {
     );
   }
   checkLimits('reshape', shape);
+  source.hasReader = true;
   const input = source.operation.kind === 'reshape' ? source.inputs[0] : source;
   if (sameShape(input.shape, shape)) return input;
   return constantPart(input, shape) ?? createNode({ kind: 'reshape' }, shape, input.dtype, [input]);
@@ -46,6 +47,7 @@ export function view(source: Node, shape: Shape, axes: readonly ViewAxis[]): Nod
     const stays = ({ start, step, axis }: ViewAxis, i: number): boolean =>
       shape[i] === 1 || (start === 0 && step === 1 && axis === i);
     if (sameShape(source.shape, shape) && moving.every(stays)) return source;
+    source.hasReader = true;
     const composed = source.operation.axes.map((inner) => {
       if (inner.step === 0) return inner;
       const outer = moving[inner.axis];

@@ -30,6 +30,8 @@ export function mustWait(): DeviceError {
 
 /** Part of a value, in a new array, from the nearest place that has it. */
 export function readPart(value: Stored, start: number, count: number): StorageArray {
+  // A subarray of a short array would first have to give it a buffer of its own.
+  if (value.host && count === value.size) return value.host.slice();
   if (value.host) return elementsOf(value.dtype, value.host, start, start + count).slice();
   const copy =
     value.copies.find(({ device }) => isCpu(device)) ?? value.copies.find(({ device }) => !device.asynchronous);

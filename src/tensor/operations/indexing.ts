@@ -1,5 +1,4 @@
 // NumPy's indices: their text, and what they select.
-import { BoundedCache } from '../../core/bounded-cache.ts';
 import { isBool } from '../../core/dtype.ts';
 import { ParseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { checkOptions } from '../../core/options.ts';
@@ -55,26 +54,37 @@ export interface Selection {
 type ArrayEntry = { readonly source: Handle | Data; readonly isMask: boolean; readonly shape: Shape };
 type Entry = number | Span | ArrayEntry | '...' | null;
 
-const parsedTexts = new BoundedCache<string, Entry[]>(256);
+/** A loop may make a new text at each turn. Forgetting them all at once spares each of those a search for the oldest. */
+const parsedTexts = new Map<string, readonly Entry[]>();
+const mostTexts = 1024;
+
+const wholeNumber = /^[+-]?\d+$/;
+const spanText = /^([+-]?\d+)?\s*:\s*([+-]?\d+)?(?:\s*:\s*([+-]?\d+)?)?$/;
+const optionalNumber = (field: string | undefined): number | undefined => (field === undefined ? field : Number(field));
 
 function parseEntry(operation: string, part: string, text: string): Entry {
   if (part === '...') return part;
   if (part === 'None' || part === 'newaxis') return null;
-  const fields = part.split(':').map((field) => field.trim());
-  if (part === '' || fields.length > 3 || !fields.every((field) => /^([+-]?\d+)?$/.test(field))) {
+  if (wholeNumber.test(part)) return Number(part);
+  const fields = spanText.exec(part);
+  if (!fields) {
     throw new ParseError(
       `${operation}: ${describeValue(part)} in ${describeValue(text)} is not an index: ` +
         'write a whole number, start:stop:step, ... or None',
     );
   }
-  const [start, stop, step] = fields.map((field) => (field === '' ? undefined : Number(field)));
-  return fields.length === 1 ? Number(part) : { start, stop, step };
+  return { start: optionalNumber(fields[1]), stop: optionalNumber(fields[2]), step: optionalNumber(fields[3]) };
 }
 
-function parseText(operation: string, text: string): Entry[] {
+function parseText(operation: string, text: string): readonly Entry[] {
+  const known = parsedTexts.get(text);
+  if (known) return known;
   const parts = text.split(',').map((part) => part.trim());
   if (parts.length > 1 && parts.at(-1) === '') parts.pop();
-  return parts.map((part) => parseEntry(operation, part, text));
+  const entries = parts.map((part) => parseEntry(operation, part, text));
+  if (parsedTexts.size === mostTexts) parsedTexts.clear();
+  parsedTexts.set(text, entries);
+  return entries;
 }
 
 function entryOf(operation: string, given: unknown, takesArrays: boolean): Entry {
@@ -149,7 +159,7 @@ export function selectUnlimited(
   const mode = modeArgument(operation, options?.mode);
   const entries: Entry[] = [];
   for (const given of options ? index.slice(0, -1) : index) {
-    if (typeof given === 'string') entries.push(...parsedTexts.obtain(given, () => parseText(operation, given)));
+    if (typeof given === 'string') entries.push(...parseText(operation, given));
     else entries.push(entryOf(operation, given, takesArrays));
   }
   const indexed = entries.reduce<number>((sum, entry) => sum + rankOf(entry), 0);
