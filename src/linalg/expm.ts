@@ -3,17 +3,20 @@
 // until its element has decayed.
 import { type FloatType, epsilonOf, leastNormalOf } from '../core/dtype.ts';
 import { refuseSurplus } from '../core/surplus.ts';
+import { isTaped } from '../expr/tape.ts';
 import { eye, ones, zeros } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
+import { nodeOf } from '../tensor/operands/handle.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import { evaluateNow, peek } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
+import { whileLoop } from '../transforms/control/while-loop.ts';
 import { squareBatchOf, transposed, unbatched, withoutGradient } from './arguments.ts';
 import { reachOf, scaledUp } from './orthogonal/scaling.ts';
 import { after, finiteCheck, statusCheck } from './status.ts';
 import { canPeek } from './steps.ts';
 
-/** How many squarings stand ready where their number cannot be read. */
+/** How many squarings a derivative is taken through where their number cannot be read. It keeps the values of each. */
 const blindSquarings = 35;
 /** The balancing looks at products of up to so many elements. */
 const longestPath = 6;
@@ -23,7 +26,7 @@ const causes: Readonly<Record<number, string>> = {
   [statuses.tooWide]: 'has elements that are too far apart in size for its type',
   [statuses.illConditioned]: 'is so large that the rounding of its elements decides its exponential: use a wider type',
   [statuses.tooManySquarings]:
-    `needs more than ${blindSquarings} squarings, the most under jit or on a device that is read asynchronously: ` +
+    `needs more than ${blindSquarings} squarings, the most for a derivative that is traced or on a device that is read asynchronously: ` +
     'scale it down, or take its exponential elsewhere',
 };
 
@@ -41,7 +44,8 @@ export function expm(a: TensorLike): Tensor {
   const { shifts, squarings } = scalingOf(sizes);
   const scaled = scaledUp(matrices, shifts.sub(squarings));
   const needed = squarings.max();
-  const most = canPeek(needed) ? peek('expm', needed)[0] : blindSquarings;
+  const unread = isTaped(nodeOf('expm', scaled)) ? blindSquarings : Infinity;
+  const most = canPeek(needed) ? peek('expm', needed)[0] : unread;
   const { result, illConditioned } = squared(scaled, squarings, most);
 
   const tooWide = losesToUnderflow(sizes, scaled, shifts, result);
@@ -109,27 +113,48 @@ function taylor(x: Tensor): Tensor {
   return from(0);
 }
 
-/** exp(x), squared as often as `squarings` says, which is at most `most`. */
+/** The exponential so far is `rest` plus a diagonal of `units`, each 1 or 0. */
+interface Squaring {
+  readonly rest: Tensor;
+  readonly units: Tensor;
+  readonly illConditioned: Tensor;
+}
+
+function plusDiagonal(matrices: Tensor, diagonal: Tensor): Tensor {
+  return where(eye(matrices.shape[1], { dtype: 'bool' }), matrices.add(diagonal), matrices);
+}
+
+/** exp(x), squared as often as `squarings` says, which is at most `most`. With no such bound, the device counts the turns. */
 function squared(x: Tensor, squarings: Tensor, most: number): { result: Tensor; illConditioned: Tensor } {
   const [{ dtype }, [count, n]] = [x, x.shape];
   const epsilon = epsilonOf(dtype as FloatType);
-  const plusDiagonal = (matrices: Tensor, diagonal: Tensor): Tensor =>
-    where(eye(n, { dtype: 'bool' }), matrices.add(diagonal), matrices);
-  // The exponential so far is `rest` plus a diagonal of `units`, each 1 or 0.
-  let rest = taylor(x);
-  let units: Tensor = ones([count, 1, n], { dtype });
-  let illConditioned: Tensor = zeros([count], { dtype: 'bool' });
-  for (let done = 1; done <= most; done++) {
-    const decayed = where(rest.diagonal(0, 1, 2).expandDims(1).lt(-0.5), units, 0);
-    [rest, units] = [plusDiagonal(rest, decayed), units.sub(decayed)];
+  /** Before this squaring, rounding is too small to spoil anything. */
+  const firstDoubtful = Math.ceil(Math.log2(1 / (8 * n * epsilon)));
+  const once = (before: Squaring, done: number | Tensor): Squaring => {
+    const decayed = where(before.rest.diagonal(0, 1, 2).expandDims(1).lt(-0.5), before.units, 0);
+    const [moved, units] = [plusDiagonal(before.rest, decayed), before.units.sub(decayed)];
     const active = squarings.ge(done);
-    rest = where(active, rest.matmul(rest).add(rest.mul(units.add(transposed(units)))), rest);
-    const rounding = epsilon * 2 ** done;
-    if (rounding * n < 1 / 8) continue;
+    const rest = where(active, moved.matmul(moved).add(moved.mul(units.add(transposed(units)))), moved);
+    if (typeof done === 'number' && done < firstDoubtful) return { ...before, rest, units };
+    const rounding = typeof done === 'number' ? epsilon * 2 ** done : done.add(Math.log2(epsilon)).exp2();
     const spoilt = isSpoilt(x.mul(rounding), plusDiagonal(rest, units), squarings.flatten().eq(done));
-    illConditioned = illConditioned.or(active.flatten().and(spoilt));
-  }
-  return { result: plusDiagonal(rest, units), illConditioned };
+    const counts = active.flatten().and(typeof done === 'number' || done.ge(firstDoubtful));
+    return { rest, units, illConditioned: before.illConditioned.or(counts.and(spoilt)) };
+  };
+  let state: Squaring = {
+    rest: taylor(x),
+    units: ones([count, 1, n], { dtype }),
+    illConditioned: zeros([count], { dtype: 'bool' }),
+  };
+  if (most === Infinity) {
+    const needed = squarings.max();
+    state = whileLoop(
+      ({ done }) => done.le(needed),
+      ({ done, before }) => ({ done: done.add(1), before: once(before, done) }),
+      { done: ones([], { dtype }), before: state },
+    ).before;
+  } else for (let done = 1; done <= most; done++) state = once(state, done);
+  return { result: plusDiagonal(state.rest, state.units), illConditioned: state.illConditioned };
 }
 
 /**

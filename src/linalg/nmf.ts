@@ -4,23 +4,25 @@ import { type DType, type StorageArray, createStorage } from '../core/dtype.ts';
 import { LinfuseError } from '../core/errors.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { integers, writeKernel } from '../kernel/named.ts';
-import { zeros } from '../tensor/functions/making.ts';
+import { full, zeros } from '../tensor/functions/making.ts';
 import { uniform } from '../tensor/functions/random.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { fromHostArray } from '../tensor/host.ts';
 import { finiteArgument, flagArgument, optionsArgument, wholeArgument } from '../tensor/operands/checks.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
-import { type Launcher, call, evaluateNow, peek } from '../tensor/primitive.ts';
+import { type Launcher, call, evaluateNow } from '../tensor/primitive.ts';
 import { scope } from '../tensor/scope.ts';
 import type { Tensor } from '../tensor/tensor.ts';
+import { cond } from '../transforms/control/cond.ts';
+import { scan } from '../transforms/control/scan.ts';
+import { whileLoop } from '../transforms/control/while-loop.ts';
 import { type Batch, batchOf, transposed, unbatched } from './arguments.ts';
 import { after, nonFinite, notFiniteMessage, statusCheck } from './status.ts';
-import { canPeek } from './steps.ts';
 import { Sweep, refusesLoops } from './teams.ts';
 
 /** The options of `nmf`. */
 export interface NmfOptions {
-  /** The most updates of both factors: by default 5000, or 200 under `jit` and on `webgpu`, where all of them run. */
+  /** The most updates of both factors: 5000 by default. */
   maxIterations?: number;
   /** It stops once an update changes `h` by no more than this fraction of its norm. The default is 1e-4. */
   tolerance?: number;
@@ -38,6 +40,11 @@ export interface Nmf<D extends DType = DType> {
   h: Tensor<D>;
 }
 
+interface Progress extends Nmf {
+  /** That of `h` in the last update, over its norm: the greatest in the batch. */
+  change: Tensor;
+}
+
 const iterationsPerCheck = 10;
 
 /**
@@ -49,7 +56,7 @@ export function nmf(v: TensorLike, rank: number, options?: NmfOptions): Nmf {
   refuseSurplus('nmf', arguments, 3);
   const batch = batchOf('nmf', v);
   const {
-    maxIterations = canPeek() ? 5000 : 200,
+    maxIterations = 5000,
     tolerance = 1e-4,
     seed = 0,
     check = true,
@@ -112,12 +119,7 @@ function nonNegativeCheck(batch: Batch): Tensor<'bool'> {
   return statusCheck('nmf', batch, status, describe);
 }
 
-/** `change` is that of `h` in the last update, over its norm: the greatest in the batch. */
-function alternate(
-  batch: Batch,
-  rank: number,
-  { maxIterations, tolerance, seed }: Required<NmfOptions>,
-): Nmf & { change: Tensor } {
+function alternate(batch: Batch, rank: number, { maxIterations, tolerance, seed }: Required<NmfOptions>): Progress {
   const { matrices, rows, columns, dtype } = batch;
   // Only the results depend on the check, so that a device that is read asynchronously need not wait for it.
   const check = nonNegativeCheck(batch);
@@ -131,21 +133,31 @@ function alternate(
   const [w, h] = [rows, columns].map((length, stream) => uniform([rank, length], { seed, stream, dtype }).mul(high));
   evaluateNow('nmf', [v, w, h]);
 
-  const update = (): Tensor => {
-    const before = h.clone();
-    w.assign(improved(w, h.matmul(transposed(v)), h.matmul(transposed(h))));
-    h.assign(improved(h, w.matmul(v), w.matmul(transposed(w))));
-    evaluateNow('nmf', [w, h]);
-    const [moved, size] = [h.sub(before), h].map((values) => values.square().sum([1, 2]));
-    return where(moved.eq(0), 0, moved.div(size).sqrt()).max();
+  const goesOn = ({ change }: Progress): Tensor => change.gt(tolerance);
+  const [rounds, rest] = [Math.floor(maxIterations / iterationsPerCheck), maxIterations % iterationsPerCheck];
+  let found: Progress = { w, h, change: full([], Infinity, { dtype }) };
+  if (rounds > 0)
+    found = whileLoop(goesOn, (state) => updated(v, state, iterationsPerCheck), found, { maxIterations: rounds });
+  if (rest > 0)
+    found = cond(
+      goesOn(found),
+      (state) => updated(v, state, rest),
+      (state) => state,
+      found,
+    );
+  const [left, right] = [transposed(found.w), found.h].map((factor) => after(check, factor.mul(root)));
+  return { w: left, h: right, change: found.change };
+}
+
+/** The factors after `length` more updates of both. */
+function updated(v: Tensor, start: Nmf, length: number): Progress {
+  const update = ({ w, h }: Nmf): [Nmf & { before: Tensor }] => {
+    const next = improved(w, h.matmul(transposed(v)), h.matmul(transposed(h)));
+    return [{ w: next, h: improved(h, next.matmul(v), next.matmul(transposed(next))), before: h }];
   };
-  const change = zeros([], { dtype });
-  for (let iteration = 1; iteration <= maxIterations; iteration++) {
-    scope(() => void change.assign(update()));
-    if (iteration % iterationsPerCheck === 0 && canPeek() && peek('nmf', change)[0] <= tolerance) break;
-  }
-  const [left, right] = [transposed(w), h].map((factor) => after(check, factor.mul(root)));
-  return { w: left, h: right, change };
+  const [{ w, h, before }] = scan(update, { w: start.w, h: start.h, before: start.h }, null, { length });
+  const [moved, size] = [h.sub(before), h].map((values) => values.square().sum([1, 2]));
+  return { w, h, change: where(moved.eq(0), 0, moved.div(size).sqrt()).max() };
 }
 
 /**

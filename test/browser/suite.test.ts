@@ -12,8 +12,7 @@ import { inChromium, pageBackends, root, withPage } from './chromium.ts';
 
 const folders = /^test\/(conformance|transforms|custom|fft|formula|geometry|linalg|property|sparse|tensor)\//;
 /** These start processes, write files or test Node's own printing, streams and realms. */
-const needNode =
-  /\/(optimize\/optimize|custom\/program|tensor\/(complex|jit-arguments|printing|promotion|typings))\.test/;
+const needNode = /\/(custom\/program|tensor\/(complex|jit-arguments|printing|promotion|typings))\.test/;
 /** What a GPU runs by default, since SwiftShader is slow to compile each kernel. The CPU runs all of conformance/. */
 const gpuShare = ['products', 'random', 'types'].map((name) => `conformance/${name}.`);
 

@@ -216,11 +216,24 @@ onEachBackend('matrix functions', ({ backend, software, slowest, lacks, test }) 
   });
 
   test(
-    'expm under jit has a bound, and says so',
+    'expm under jit squares as often as it must, and only its derivative has a bound',
     async () => {
       const traced = lf.jit((a: lf.Tensor) => expm(a));
       assertResidual('jit', traced(lf.tensor(generator(30))).toArray<Matrix>(), rotation(30), 30, 'float32');
-      await assertRaises(() => traced(lf.tensor(generator(1e20))), 'LinAlgError', /more than 35 squarings/);
+      const stiff = lf.diag(lf.tensor([-1e15, -1]));
+      assertResidual(
+        'stiff',
+        traced(stiff).toArray<Matrix>(),
+        [
+          [0, 0],
+          [0, Math.exp(-1)],
+        ],
+        1,
+        'float32',
+      );
+      await assertRaises(() => traced(lf.tensor(generator(1e20))), 'LinAlgError', /rounding of its elements decides/);
+      const slopes = lf.jit(lf.grad((a: lf.Tensor) => expm(a).sum()));
+      await assertRaises(() => slopes(stiff), 'LinAlgError', /more than 35 squarings/);
     },
     'scatter',
   );
