@@ -3,6 +3,7 @@ import type { ComplexType, FloatType } from '../core/dtype.ts';
 import { refuseSurplus } from '../core/surplus.ts';
 import { conjugate } from '../expr/complex.ts';
 import { apply, convert } from '../expr/elementwise.ts';
+import { joinLanes, splitLanes } from '../expr/lanes.ts';
 import { constant, indices } from '../expr/leaves.ts';
 import type { Node } from '../expr/node.ts';
 import { reduce } from '../expr/reductions.ts';
@@ -82,6 +83,8 @@ function polynomialsAt(points: Node, coefficients: Node, increasing: boolean): N
     work: 2 * count * points.size * width * terms,
     body: { kind: 'element', iterations: terms, element },
     backward,
+    batch: ([x, all], lanes) =>
+      lanes.mapped[0] ? undefined : [splitLanes(polynomialsAt(x, joinLanes(all), increasing), lanes.count)],
   };
   return callOnNodes(primitive, [points, coefficients])[0];
 }

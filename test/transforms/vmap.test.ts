@@ -198,12 +198,22 @@ test('reads, writes and sums at indices', async () => {
 test('products and windows', async () => {
   await assertMaps((a, b) => a.matmul(b), normal(2, 5, 3), normal(2, 3, 2));
   await assertMaps((a, b) => a.matmul(b), normal(2, 3, 2, 4), normal(2, 4, 5));
+  await assertMaps((x, c) => lf.linalg.vandermonde(x).matmul(c), normal(2, 3), normal(2, 3));
   await assertMaps((a, b) => lf.convolve(a, b, { method: 'fft' }), normal(2, 9), normal(2, 4));
   await assertMaps(
     (x, w) => lf.grad((v: T) => lf.conv2d(x, v, { padding: 1 }).square().sum())(w),
     normal(2, 2, 4, 4),
     normal(2, 1, 2, 3, 3),
   );
+});
+
+test('inner products of all pairs are one product of matrices', async () => {
+  const [xs, ys] = [normal(40, 30), normal(50, 30)];
+  lf.evaluate(xs, ys);
+  const pairs = lf.vmap((x: T) => lf.vmap((y: T) => x.dot(y))(ys))(xs);
+  assert.match(String(lf.explain(pairs)), /^1 kernel\n1. matmul/);
+  await assertAlike(pairs, xs.matmul(ys.T), 2e-5);
+  await assertMaps((a, b) => a.mul(b).sum(-1), normal(2, 3, 2, 4), normal(2, 1, 4));
 });
 
 test('a function with no axis to spare runs lane by lane', async () => {

@@ -1,4 +1,5 @@
 // The batch rule of each kind of node that computes from other nodes.
+import { isFullFloat } from '../../core/dtype.ts';
 import { type Shape, sizeOf } from '../../core/shape.ts';
 import { inEveryLane, joinLanes, splitLanes } from '../../expr/lanes.ts';
 import { type Lanes, type Node, type Operation, createNode } from '../../expr/node.ts';
@@ -69,6 +70,28 @@ const product: Rule<'matmul'> = ({ shape }, _, [left, right], { count, mapped })
   return reshape(permute(splitLanes(flipped, count), [0, 2, 1]), [count, ...shape]);
 };
 
+/** A product of matrices adds its terms in longer runs than a sum does, and so is less accurate where there are very many. */
+const longestProductSum = 4096;
+
+/** The inner products of each lane's vector with many shared ones, as in `vmap` of `vmap` of `dot`, are a product of matrices. */
+function innerProducts({ operation, inputs, shape, dtype }: Node, count: number): Node | undefined {
+  const depth = shape[shape.length - 1];
+  if (!('operator' in operation) || operation.operator !== 'mul' || !isFullFloat(dtype) || depth > longestProductSum)
+    return undefined;
+  if (!inputs.every((factor) => factor.dtype === dtype && factor.shape.at(-1) === depth)) return undefined;
+  const own = inputs.find((factor) => factor.shape.length === shape.length && factor.size === count * depth);
+  const shared = inputs.find((factor) => factor.shape.length < shape.length && factor.size > depth);
+  if (own?.shape[0] !== count || !shared) return undefined;
+  return matmul(reshape(own, [count, depth]), permute(reshape(shared, [shared.size / depth, depth]), [1, 0]));
+}
+
+const reduction: Rule<'reduce'> = (node, operation, inputs, lanes) => {
+  const { reducer, axes } = operation;
+  const products = reducer === 'sum' && axes[0] === node.shape.length - 1 && innerProducts(inputs[0], lanes.count);
+  if (products) return reshape(products, [lanes.count, ...node.shape]);
+  return withLanes(node, { ...operation, axes: axes.map((axis) => axis + 1) }, inputs, lanes);
+};
+
 const rules: { [Kind in keyof Kinds]: Rule<Kind> } = {
   constant: leaf,
   buffer: leaf,
@@ -96,8 +119,7 @@ const rules: { [Kind in keyof Kinds]: Rule<Kind> } = {
   scatter: scattered,
   concat: (node, { kind, axis }, inputs, lanes) =>
     withLanes(node, { kind, axis: axis + 1 }, inEveryLane(inputs, lanes), lanes),
-  reduce: (node, operation, inputs, lanes) =>
-    withLanes(node, { ...operation, axes: operation.axes.map((axis) => axis + 1) }, inputs, lanes),
+  reduce: reduction,
   matmul: product,
 };
 

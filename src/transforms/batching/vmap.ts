@@ -48,7 +48,7 @@ function mappedNodes({ leaves }: Selection): Node[] {
  * @example
  * const gradients = vmap(grad(loss), { inAxes: [null, 0, 0] })(weights, examples, labels);
  */
-export function vmap<Args extends unknown[], Result>(
+export function vmap<Args extends unknown[] = Tensor[], Result = unknown>(
   fn: (...args: Args) => Result,
   options?: VmapOptions,
 ): (...args: Arguments<Args>) => Tensors<Result> {
