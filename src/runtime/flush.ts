@@ -2,10 +2,10 @@
 import { type Node, bytesOf, nextSerial, release, retain } from '../expr/node.ts';
 import { postOrder } from '../expr/walk.ts';
 import { memoryLimit } from '../scheduler/settings.ts';
-import { History, longHistory, mostOperations } from './history.ts';
+import { History, fewestOperations, longHistory, mostOperations } from './history.ts';
 
-/** A graph that was just measured is left alone for at least this many nodes. */
-const leastPause = 32;
+/** The nodes that are made between two measurements, unless large arrays come in. */
+const leastPause = mostOperations - fewestOperations;
 /** So many arrays are a loop's history, and no single expression's operands. */
 const manyArrays = 12;
 
@@ -36,6 +36,8 @@ export function evaluatePast(order: readonly Node[], evaluate: Evaluator, roots:
   return true;
 }
 
+let measuredAt = 0;
+
 /** Replaces the upper bounds on what is pending at a node, which count shared nodes many times, by the truth. */
 function measure(node: Node): { order: Node[]; operations: number; arrays: number } {
   const order = postOrder([node]);
@@ -48,7 +50,8 @@ function measure(node: Node): { order: Node[]; operations: number; arrays: numbe
       operations++;
     }
   }
-  const since = nextSerial() - Math.min(operations, mostOperations - leastPause);
+  const since = nextSerial() - operations;
+  measuredAt = nextSerial();
   for (const below of order) {
     below.growingSince = since;
     if (!isOperation(below)) continue;
@@ -64,11 +67,13 @@ let quietUntil = 0;
 
 /** Evaluates the past of a new node if that has grown heavy. */
 export function flushWith(node: Node, evaluate: Evaluator): void {
-  if (node.growingSince !== 0 && node.serial - node.growingSince < mostOperations) return;
+  const { serial, growingSince } = node;
+  if (growingSince !== 0 && (serial - growingSince < mostOperations || Math.abs(serial - measuredAt) < leastPause))
+    return;
   if ((node.pendingCount < mostOperations && !pinsMuch(node, node.pendingCount + 1)) || node.serial < quietUntil)
     return;
   const { order, operations, arrays } = measure(node);
-  if (operations < mostOperations && !pinsMuch(node, arrays)) return;
+  if (operations < fewestOperations && !pinsMuch(node, arrays)) return;
   evaluateCuts(new History(order, []), evaluate);
   // Where little could be done, looking again at each new node would take quadratic time.
   const left = measure(node).operations;

@@ -4,10 +4,11 @@ import { isCpu } from '../backends/device.ts';
 import { type Node, type Operation, bytesOf, isView, nextSerial } from '../expr/node.ts';
 import { mayStore } from '../scheduler/storable.ts';
 
-/** A graph of this many operations is cut. */
-export const mostOperations = 320;
+/** A graph is measured before it may have the first number of operations, and is cut if it has the second. */
+export const mostOperations = 352;
+export const fewestOperations = 320;
 /** A graph this long, such as a list of all the states of a loop, is cut many times. */
-export const longHistory = 4 * mostOperations;
+export const longHistory = 4 * fewestOperations;
 /** The state of each turn is stored if it is no larger than this, and the turn has so many operations for each of its arrays. */
 const mostStateBytes = 256;
 const operationsPerState = 6;
@@ -128,7 +129,9 @@ export class History {
   cuts(): Node[][] {
     const { length } = this.nodes;
     if (length < longHistory) {
-      const cut = this.cheapestCut(0.4 * length, 0.8 * length);
+      // When a graph is found too long varies by some nodes. Were the cut to vary with it, so would all later plans.
+      const usual = length < 1.5 * mostOperations ? Math.min(length, fewestOperations) : length;
+      const cut = this.cheapestCut(0.4 * usual, 0.8 * usual);
       const state = this.storedAt(0, cut);
       return [[...new Set([...state, ...earlierStates(this.nodes.slice(0, cut + 1), state)])]];
     }

@@ -47,6 +47,13 @@ export class Copy {
   }
 }
 
+let bytesMade = 0;
+
+/** The bytes of all the values that there have ever been. */
+export function bytesEverStored(): number {
+  return bytesMade;
+}
+
 /** A computed value, and the places where it is. It belongs to no device. */
 export class Stored implements StoredValue {
   readonly dtype: DType;
@@ -69,6 +76,7 @@ export class Stored implements StoredValue {
     this.dtype = dtype;
     this.size = size;
     this.host = host;
+    bytesMade += this.bytes;
   }
 
   get bytes(): number {

@@ -3,12 +3,14 @@
 // shares its operands, or else once a backlog of them holds too much.
 import { type Node, bytesOf } from '../../expr/node.ts';
 import { postOrder } from '../../expr/walk.ts';
+import { bytesEverStored } from '../memory/stored.ts';
 import { mostStranded, pinsTooMuch } from './worth.ts';
 
 /** The oldest are forgotten beyond this number. */
 const mostWatched = 256;
 /** A backlog that alone keeps this many arrays alive is computed, however small they are. */
 const mostArrays = 64;
+const leastNewBytes = 2 ** 16;
 /** A node is held strongly for so many evaluations, or milliseconds, so that the collector's timing decides no plan. */
 const strongEvaluations = 4;
 const strongMilliseconds = 1000;
@@ -21,6 +23,8 @@ interface Watch {
 let watches: Watch[] = [];
 /** The nodes that were watched since the backlog was last looked at, and the bytes that they rest on. */
 let added = { count: 0, bytes: 0 };
+/** When the backlog's graphs were last walked: the bytes stored by then, and the least that the backlog has been since. */
+let walked = { bytes: 0, count: 0 };
 let timer: ReturnType<typeof setTimeout> | undefined;
 
 function weaken(watch: Watch): void {
@@ -64,7 +68,11 @@ export function watch(node: Node): readonly Node[] | undefined {
   added = { count: 0, bytes: 0 };
 
   const nodes = unread();
-  if (nodes.length < 4) return undefined;
+  walked.count = Math.min(walked.count, nodes.length);
+  // A walk takes as long as building the graph did. It can find more only if there are new arrays, or many more results.
+  const hasGrown = bytesEverStored() - walked.bytes >= leastNewBytes || nodes.length >= 4 * walked.count + mostArrays;
+  if (nodes.length < 4 || !hasGrown) return undefined;
+  walked = { bytes: bytesEverStored(), count: nodes.length };
   // What the newest node rests on is likely to be in use anyway.
   const inUse = new Set(arraysUnder([node]));
   // `pinnedBytes` counts an array once for each path to it.
