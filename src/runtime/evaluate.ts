@@ -12,7 +12,7 @@ import { makeReadable, mustWait } from './memory/transfer.ts';
 import { chooseDevice } from './placement.ts';
 import { applyPins } from '../scheduler/rounding/pins.ts';
 import { mayStore, roomUnasked } from '../scheduler/storable.ts';
-import { isLargeUpdate } from './updates/versions.ts';
+import { isLargeUpdate, olderVersionOf } from './updates/versions.ts';
 
 /** One run, with the nodes that it computes and those that it stores. */
 export interface Evaluation extends Run {
@@ -37,8 +37,9 @@ export function valueOf(node: Node): Stored {
 function reachedAgain(order: readonly Node[], roots: readonly Node[]): Node[] {
   const again: Node[] = [];
   let room = roomUnasked();
-  // Each version of an array would take a copy of the whole.
-  const worthStoring = (node: Node): boolean => mayStore(node) && !isLargeUpdate(node);
+  // To keep a version of an array that is updated again would take a copy of the whole.
+  const superseded = new Set(order.filter(isLargeUpdate).map(olderVersionOf));
+  const worthStoring = (node: Node): boolean => mayStore(node) && !(superseded.has(node) && isLargeUpdate(node));
   const reached = order.map(() => false);
   for (const root of roots) reached[root.place] = root.timesComputed === 0 || isView(root.operation);
   for (let place = order.length - 1; place >= 0; place--) {

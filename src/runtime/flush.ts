@@ -16,12 +16,14 @@ function mostPinnedBytes(): number {
   return Math.min(2 ** 28, memoryLimit() / 4);
 }
 
-function evaluateCuts(history: History, evaluate: Evaluator): void {
+/** Gives false if one could not be evaluated now. */
+function evaluateCuts(history: History, evaluate: Evaluator): boolean {
   const cuts = history.cuts();
   for (const cut of cuts) cut.forEach(retain);
   let next = 0;
   try {
     while (next < cuts.length && evaluate(cuts[next])) cuts[next++].forEach(release);
+    return next === cuts.length;
   } finally {
     for (const cut of cuts.slice(next)) cut.forEach(release);
   }
@@ -50,7 +52,8 @@ function measure(node: Node): { order: Node[]; operations: number; arrays: numbe
       operations++;
     }
   }
-  const since = nextSerial() - operations;
+  // One that stays long after a cut gets a full pause.
+  const since = nextSerial() - (operations < fewestOperations ? operations : 0);
   measuredAt = nextSerial();
   for (const below of order) {
     below.growingSince = since;
@@ -74,8 +77,8 @@ export function flushWith(node: Node, evaluate: Evaluator): void {
     return;
   const { order, operations, arrays } = measure(node);
   if (operations < fewestOperations && !pinsMuch(node, arrays)) return;
-  evaluateCuts(new History(order, []), evaluate);
-  // Where little could be done, looking again at each new node would take quadratic time.
+  const done = evaluateCuts(new History(order, []), evaluate);
   const left = measure(node).operations;
-  if (left > 0.9 * operations) quietUntil = node.serial + left;
+  // Where nothing can run, looking again so soon would take quadratic time.
+  if (!done) quietUntil = node.serial + left;
 }

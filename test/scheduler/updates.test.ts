@@ -88,6 +88,31 @@ onEachBackend('updates', ({ test, backend, software }) => {
   );
 
   test(
+    'also when each row is read at once, and the matrix began as a view',
+    () =>
+      assertLinear(async () => {
+        const x = matrix().flip(0).clone();
+        for (const row of range(software ? 20 : rows)) await holds(x.at(row).assign(row).slice(row, 0), () => row);
+      }),
+    'scatter',
+  );
+
+  test(
+    'a loop that sets a boundary in each turn keeps no turn',
+    async () => {
+      const turns = software ? 8 : 60;
+      let x = matrix();
+      await x.add(1).toHost();
+      const cost = await costOf(() => {
+        for (let turn = 0; turn < turns; turn++) x = x.add(1).at(0).assign(0);
+        return holds(x, (i) => (i < columns ? 0 : turns));
+      });
+      atMost(cost.liveBytes / (4 * elements), 3, 'matrices kept');
+    },
+    'scatter',
+  );
+
+  test(
     'assignments at random places share their plans',
     async () => {
       const draw = seeded(1);

@@ -67,11 +67,18 @@ function undoLazily({ versions: { base, newest }, value, regions, saved, savedBy
   unsettle(base, reshape(undone(heir, regions, saved), base.shape));
 }
 
+/**
+ * Whether to keep the newest versions of an array, which spares the next evaluation its updates. One that the plan makes and
+ * updates, as a loop does with its boundary in each turn, is dropped unless it has been updated since an earlier evaluation.
+ */
+function outlivesPlan({ base, updates }: Versions): boolean {
+  return base.value !== undefined || (updates[0].timesComputed > 0 && updates[updates.length - 1].timesComputed === 0);
+}
+
 /** Evaluates roots whose post-order has large updates. The `asked` nodes keep the values that they have. */
 export function evaluateInPlace(order: readonly Node[], roots: readonly Node[], asked: readonly Node[]): boolean {
   const arrays = versionsIn(order);
-  // The plan stores the newest versions anyway. Kept, they spare the next evaluation these updates.
-  const wanted = [...new Set([...roots, ...arrays.flatMap(({ newest }) => newest)])];
+  const wanted = [...new Set([...roots, ...arrays.filter(outlivesPlan).flatMap(({ newest }) => newest)])];
   const evaluation = prepareEvaluation(order, wanted, true);
   if (needsWaiting(evaluation)) return false;
   const device = evaluation.plan.steps.find(({ base }) => base)?.device;

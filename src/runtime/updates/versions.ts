@@ -16,6 +16,12 @@ function renames({ operation: { kind } }: Node): boolean {
   return kind === 'alias' || kind === 'reshape';
 }
 
+export function olderVersionOf(update: Node): Node {
+  let [older] = update.inputs;
+  while (renames(older)) [older] = older.inputs;
+  return older;
+}
+
 function sourceOf(node: Node): Node {
   let source = node;
   while (isView(source.operation)) [source] = source.inputs;
@@ -44,9 +50,9 @@ export function versionsIn(order: readonly Node[]): Versions[] {
   for (const node of order) {
     if (renames(node)) renamed.set(node.inputs[0], node);
     if (!isLargeUpdate(node)) continue;
-    let [older] = node.inputs;
+    const older = olderVersionOf(node);
     let unshared = older.holders === 1;
-    for (; renames(older); unshared &&= older.holders === 1) [older] = older.inputs;
+    for (let [between] = node.inputs; between !== older; [between] = between.inputs) unshared &&= between.holders === 1;
     const versions = arrays[older.place] ?? { base: older, updates: [], newest: [], unshared, opaque: false };
     byBase.set(versions.base, versions);
     arrays[older.place] = arrays[node.place] = versions;
