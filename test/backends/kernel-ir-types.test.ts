@@ -234,8 +234,8 @@ for (const { backend, device } of testDevices) {
 
   for (const dtype of dtypes.filter((type) => isComplex(type) && has(type))) {
     test(`${backend}: instructions, functions and conversions of ${dtype}`, async () => {
-      // Its functions are long once emulated. The tests of complex tensors reach them.
-      const isSlow = device.description.software && emulates(device.limits, dtype);
+      // Emulated, the functions take llvmpipe ten seconds to compile, so they are left to the other shader.
+      const isSlow = backend === 'webgl' && device.description.software && emulates(device.limits, dtype);
       await check(device, [dtype, dtype], complexEdges, complexRules(dtype));
       await check<Complex>(device, [dtype, dtype], [[3, 4]], roundingRules().slice(0, isSlow ? 2 : 4));
     });

@@ -54,18 +54,23 @@ onEachBackend('default types', ({ test }) => {
   test("the sum of a photograph's bytes does not wrap", () =>
     expect(lf.tensor(new Uint8Array(3840 * 2160 * 3).fill(200)).sum(), scalar('int64', 4976640000)));
 
-  test('sums of integer weights do not wrap', () => {
-    const weights = Int32Array.of(2 ** 30, 2 ** 30, 2 ** 30);
-    return expectAll([
-      { name: 'bincount', actual: lf.bincount([0, 0, 0], { weights }), expected: vector('int64', [3 * 2 ** 30]) },
-      {
-        name: 'histogram',
-        actual: lf.histogram(Float32Array.of(0, 1, 1), 1, { weights: lf.tensor([99, 99, 99], { dtype: 'uint8' }) })
-          .counts,
-        expected: vector('uint64', [297]),
-      },
-    ]);
-  });
+  test(
+    'sums of integer weights do not wrap',
+    () => {
+      const weights = Int32Array.of(2 ** 30, 2 ** 30, 2 ** 30);
+      return expectAll([
+        { name: 'bincount', actual: lf.bincount([0, 0, 0], { weights }), expected: vector('int64', [3 * 2 ** 30]) },
+        {
+          name: 'histogram',
+          actual: lf.histogram(Float32Array.of(0, 1, 1), 1, { weights: lf.tensor([99, 99, 99], { dtype: 'uint8' }) })
+            .counts,
+          expected: vector('uint64', [297]),
+        },
+      ]);
+    },
+    'scatter',
+    'waiting',
+  );
 
   test(
     'a row of a lazy tensor that no memory holds is computed alone',

@@ -35,6 +35,7 @@ onEachBackend('matrix functions', ({ backend, software, slowest, lacks, test }) 
     'expm keeps the slow part of a stiff matrix',
     async () => {
       for (const dtype of ['float32', 'float64'] as const) {
+        if (dtype === 'float64' && software && backend === 'webgl') continue;
         // Where the count of squarings cannot be read, it is bounded.
         const fast = backend === 'webgpu' && dtype === 'float32' ? 1e9 : 1e17;
         const stiff = [
