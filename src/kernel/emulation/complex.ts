@@ -101,18 +101,28 @@ export function rescale(z: ComplexParts): Rescaled {
   };
 }
 
-/** Smith's method (1962), which squares nothing. Division by zero divides each part by +0. */
-export function div(dividend: ComplexParts, divisor: ComplexParts): ComplexParts {
-  const [top, bottom] = [rescale(dividend), rescale(divisor)];
+/** A quotient as a fraction with a real denominator, by Smith's method (1962), which squares nothing. */
+function overReal(dividend: ComplexParts, divisor: ComplexParts): [numerator: ComplexParts, denominator: Value] {
   // Multiplying both by -i puts the divisor's larger part first.
   const turns = divisor.re.abs().lt(divisor.im.abs());
-  const [a, b] = [top, bottom].map(({ scaled }) => select(turns, { re: scaled.im, im: scaled.re.neg() }, scaled));
+  const [a, b] = [dividend, divisor].map((z) => select(turns, { re: z.im, im: z.re.neg() }, z));
   const ratio = b.im.div(b.re);
+  return [{ re: a.re.add(a.im.mul(ratio)), im: a.im.sub(a.re.mul(ratio)) }, b.re.add(b.im.mul(ratio))];
+}
+
+/** `div` in fewer instructions, for operands that are far from the ends of the range and a divisor that is not 0. */
+export function divInRange(dividend: ComplexParts, divisor: ComplexParts): ComplexParts {
+  const [numerator, denominator] = overReal(dividend, divisor);
+  return mapParts(numerator, (part) => part.div(denominator));
+}
+
+/** Division by zero divides each part by +0. */
+export function div(dividend: ComplexParts, divisor: ComplexParts): ComplexParts {
+  const [top, bottom] = [rescale(dividend), rescale(divisor)];
+  const [numerator, denominator] = overReal(top.scaled, bottom.scaled);
   const byZero = oneNorm(divisor).eq(0);
-  const numerator = select(byZero, dividend, { re: a.re.add(a.im.mul(ratio)), im: a.im.sub(a.re.mul(ratio)) });
-  const denominator = byZero.select(0, b.re.add(b.im.mul(ratio)));
   const factor = top.ofExponent((n) => 2 ** n).mul(bottom.ofExponent((n) => 2 ** -n));
-  return mapParts(numerator, (part) => part.div(denominator).mul(factor));
+  return mapParts(select(byZero, dividend, numerator), (part) => part.div(byZero.select(0, denominator)).mul(factor));
 }
 
 export function abs({ re, im }: ComplexParts): Value {

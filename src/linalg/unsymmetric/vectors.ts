@@ -1,6 +1,6 @@
 // Eigenvectors from the real Schur form, by back substitution in complex numbers.
 import type { Builder } from '../../kernel/builder.ts';
-import { type ComplexParts, div, fusedMul, oneNorm, select, sub } from '../../kernel/emulation/complex.ts';
+import { type ComplexParts, divInRange, fusedMul, oneNorm, select, sub } from '../../kernel/emulation/complex.ts';
 import { divide } from '../../kernel/indices.ts';
 import { type NamedKernel, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
@@ -19,9 +19,9 @@ function solveTwo(
   const ordered = [0, 1].map((i) => rows[i].map((value, j) => select(lower, rows[1 - i][j], value)));
   const right = oneNorm(ordered[0][1]).gt(oneNorm(ordered[0][0]));
   const [[a, b, e], [c, d, f]] = ordered.map(([p, q, side]) => [select(right, q, p), select(right, p, q), side]);
-  const multiplier = div(c, pivot(a));
-  const second = div(sub(f, fusedMul(multiplier, e)), pivot(sub(d, fusedMul(multiplier, b))));
-  const first = sub(div(e, pivot(a)), fusedMul(div(b, pivot(a)), second));
+  const multiplier = divInRange(c, pivot(a));
+  const second = divInRange(sub(f, fusedMul(multiplier, e)), pivot(sub(d, fusedMul(multiplier, b))));
+  const first = sub(divInRange(e, pivot(a)), fusedMul(divInRange(b, pivot(a)), second));
   return [select(right, second, first), select(right, first, second)];
 }
 
@@ -112,7 +112,7 @@ function substitute(
       k.if(
         paired,
         () => accept(first, solveTwo(twoRows(), pivot), 1),
-        () => accept(last, [div(side(last), pivot(shifted(last)))], 1),
+        () => accept(last, [divInRange(side(last), pivot(shifted(last)))], 1),
       );
       unsolved.set(first);
     },
