@@ -16,7 +16,7 @@ onEachBackend('emulated float64', ({ test, backend, lacks }) => {
     assert.ok(places.length >= 8 && places.every((place) => place === backend), String(places));
   });
 
-  // Each sum is a loop of its own, and llvmpipe's compile time once doubled with each.
+  // Each sum is a loop of its own, and llvmpipe's compile time doubles with each loop in a row unless they are nested.
   test('thirty sums with other work between them compile as one kernel', async () => {
     const start = [0.1, -7, 2 ** -1070, 1e300, 29.3, -0, 3, 4];
     const folded = range(30).reduce((x) => x.sub(0.3).abs(), lf.tensor(start));

@@ -6,7 +6,9 @@ import { type Api, openApi, statuses } from '../../../src/backends/opencl/api.ts
 import { OpenclDevice } from '../../../src/backends/opencl/device.ts';
 import { type Traits, surveyDevices } from '../../../src/backends/opencl/survey.ts';
 import { DeviceError, OutOfMemoryError } from '../../../src/core/errors.ts';
+import { Builder } from '../../../src/kernel/builder.ts';
 import { testDevices } from '../../support/backends.ts';
+import { runKernel } from '../../support/run-kernel.ts';
 import { addScalar, checkWorks } from '../native/probe.ts';
 import { cachedFiles, inSandbox } from '../native/sandbox.ts';
 
