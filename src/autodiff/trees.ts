@@ -1,5 +1,7 @@
 // Tensors in arrays and records, as gradients and optimisers take and give them.
+import { isComplex } from '../core/dtype.ts';
 import { DTypeError, ShapeError, describeValue } from '../core/errors.ts';
+import { complex } from '../tensor/functions/complex.ts';
 import { isComplexRecord, isTypedArray } from '../tensor/operands/data.ts';
 import { checkDepth, fieldsOf, isComposite, isRecord, mapLeaves } from '../tensor/operands/structure.ts';
 import type { TypedArray } from '../tensor/operands/types.ts';
@@ -50,8 +52,8 @@ export function flatten(operation: string, value: unknown, model?: Pick<Flattene
   const paths: string[] = [];
   const outline = (part: unknown, path: readonly (string | number)[]): unknown => {
     checkDepth(operation, path.length);
-    const isComplex = isComplexRecord(firstOf(part)) && model?.paths.includes(path.join('.'));
-    if (part instanceof Tensor || isTypedArray(part) || holdsNumbers(part) || isComplex) {
+    const holdsComplex = isComplexRecord(firstOf(part)) && model?.paths.includes(path.join('.'));
+    if (part instanceof Tensor || isTypedArray(part) || holdsNumbers(part) || holdsComplex) {
       paths.push(path.join('.'));
       return new Place(leaves.push(part) - 1);
     }
@@ -72,6 +74,16 @@ export function flatten(operation: string, value: unknown, model?: Pick<Flattene
     paths,
     rebuilt: (others) => mapLeaves(operation, skeleton, (place) => others[(place as Place).index]),
   };
+}
+
+/** A real tensor alone, or the two parts of a complex one, which optimisers take as unknowns of their own. */
+export function realsOf(values: Tensor): Tensor[] {
+  return isComplex(values.dtype) ? [values.re, values.im] : [values];
+}
+
+/** The inverse of `realsOf`. */
+export function fromReals([re, im]: readonly Tensor[]): Tensor {
+  return im ? complex(re, im) : re;
 }
 
 /** The leaves of a value that mirrors another, in that one's order. */

@@ -21,6 +21,31 @@ const published = [
   ['adam', { beta1: 0, beta2: 0 }, (g) => g / (Math.abs(g) + 1e-8)],
 ] as const;
 
+test('a complex parameter moves as its two parts do, and has their state', () => {
+  for (const [name, options] of published) {
+    const parts = { re: lf.tensor([1, -2]), im: lf.tensor([3, 0.5]) };
+    const z = lf.complex(parts.re, parts.im);
+    const [whole, apart] = [lf.optimize[name]({ z }, options), lf.optimize[name]({ z: parts }, options)];
+    for (let step = 0; step < 2; step++) {
+      const slope = z.square();
+      whole.step({ z: slope });
+      apart.step({ z: { re: slope.re, im: slope.im } });
+    }
+    assert.equal([z.re.toArray(), z.im.toArray()], [parts.re.toArray(), parts.im.toArray()], name);
+    assert.is(JSON.stringify(whole.state()), JSON.stringify(apart.state()), name);
+  }
+});
+
+test('leastSquares takes complex unknowns and residuals', async () => {
+  const start = { z: lf.complex([1], [1]), shift: 1 };
+  const { x } = await lf.optimize.leastSquares(
+    ({ z, shift }) => [z.square().sub({ re: 3, im: 4 }), shift.sub(5)],
+    start,
+  );
+  assert.is(x.z.dtype, 'complex128');
+  assert.ok(x.z.sub({ re: 2, im: 1 }).abs().item() < 1e-9 && Math.abs(x.shift.item() - 5) < 1e-9);
+});
+
 for (const [name, options, direction] of published) {
   test(`${name} ${JSON.stringify(options)} takes the published steps, also under jit`, () => {
     for (const wrap of [(fn) => fn, lf.jit]) {

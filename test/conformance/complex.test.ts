@@ -124,7 +124,7 @@ test('what has no complex form is refused, and no imaginary part is dropped', as
     "lf.formula('abs(complex(a, 1))').derivative('a')",
     'lf.linalg.norm(A, { ord: 2 })',
     'lf.geometry.boundingBox(z.T)',
-    'lf.optimize.adam(z.clone())',
+    'lf.optimize.adam(x.clone()).step(z)',
     'lf.grad((u) => u.sum())(z)',
     'lf.fft.rfft(z)',
     'z.quantile(0.25)',

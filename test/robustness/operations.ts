@@ -128,6 +128,7 @@ export const heavyOperations: Record<string, Operation> = {
     return w;
   },
   irfft: ({ x, n }) => fft.irfft(fft.rfft(x), { n }),
+  'complex solve': ({ A, x }) => linalg.solve(lf.complex(A, x), x).sin().cumsum().abs(),
   fft2: ({ A }) => fft.fft2(A).re,
   convolve: ({ A }) => lf.convolve(A.flatten(), A.flatten()),
   'gradient of convolve': ({ A, x }) => lf.grad((y: lf.Tensor) => lf.convolve(A.flatten(), y).square().sum())(x),

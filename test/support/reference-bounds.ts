@@ -40,7 +40,9 @@ const isShort = ({ value, error }: Bounded): boolean => error === 0 && Math.frou
 const additionsOfATerm = 256;
 
 const unrounded = new Set(
-  'neg positive abs sign floor ceil round trunc relu minimum maximum copySign nextAfter where clamp'.split(' '),
+  'neg positive re im conj abs sign floor ceil round trunc relu minimum maximum copySign nextAfter where clamp'.split(
+    ' ',
+  ),
 );
 const roundedOnce = new Set(['add', 'sub', 'mul', 'square', 'mod']);
 /** The loosest that OpenCL allows any of the functions; shading languages divide to 2.5. */

@@ -25,7 +25,7 @@ import { nodeFrom, weakLike } from '../../tensor/operands/operand.ts';
 import { Tensor } from '../../tensor/tensor.ts';
 import { refusingCaptures } from '../captures.ts';
 import { jacobian } from '../jacobians.ts';
-import { type AsTensors, flatten } from '../trees.ts';
+import { type AsTensors, flatten, fromReals, realsOf } from '../trees.ts';
 import { checkRange } from './optimizer.ts';
 
 /** The options of `leastSquares`. */
@@ -74,16 +74,11 @@ function problemOf(fn: (x: never) => unknown, x0: unknown): Problem {
   const { leaves, paths, rebuilt } = flatten(operation, x0);
   const parts = leaves.map((leaf) => new Tensor(nodeFrom(operation, leaf)));
   if (parts.every(({ size }) => size === 0)) throw new ShapeError(`${operation}: the start has no unknowns`);
+  const reals = parts.map(realsOf);
   const unpack = (x: Tensor): unknown => {
     let stop = 0;
-    return rebuilt(
-      parts.map(({ size, shape }) =>
-        x
-          .slice({ start: stop, stop: (stop += size) })
-          .reshape(shape)
-          .clone(),
-      ),
-    );
+    const next = ({ size, shape }: Tensor): Tensor => x.slice({ start: stop, stop: (stop += size) }).reshape(shape);
+    return rebuilt(reals.map((own) => fromReals(own.map(next)).clone()));
   };
   const residualsAt = (point: unknown): Tensor[] => {
     const variables = flatten(operation, point).leaves as Tensor[];
@@ -94,10 +89,11 @@ function problemOf(fn: (x: never) => unknown, x0: unknown): Problem {
       ).leaves;
       if (found.length === 0) throw new ShapeError(`${operation}: the function gives no residuals`);
       return { nodes: found.map((leaf) => nodeFrom(operation, leaf)) };
-    }).nodes.map((node) => new Tensor(node));
+    }).nodes.flatMap((node) => realsOf(new Tensor(node)));
   };
   const probe = parts.map((part) => (isInexact(part.dtype) ? part.clone() : weakened(part)));
-  const start = joined(floatOperands(operation, ...leaves, ...residualsAt(rebuilt(probe))).slice(0, parts.length));
+  const unknowns = leaves.flatMap((leaf, i) => (reals[i].length > 1 ? reals[i] : [leaf]));
+  const start = joined(floatOperands(operation, ...unknowns, ...residualsAt(rebuilt(probe))).slice(0, unknowns.length));
   return { start, unpack, residuals: (x) => joined(residualsAt(unpack(x)).map((part) => part.astype(start.dtype))) };
 }
 

@@ -1,5 +1,5 @@
 // What all first-order optimisers share: their parameters, their state, and a step that is one evaluation.
-import { computeTypeOf, isFloat } from '../../core/dtype.ts';
+import { computeTypeOf, isInexact, partOf } from '../../core/dtype.ts';
 import { DTypeError, LinfuseError, ShapeError, describeValue } from '../../core/errors.ts';
 import { formatShape, sameShape } from '../../core/shape.ts';
 import { refuseSurplusInMethods } from '../../core/surplus.ts';
@@ -11,7 +11,7 @@ import { checkAssignable } from '../../tensor/operands/handle.ts';
 import { isRecord, opaque } from '../../tensor/operands/structure.ts';
 import { scope } from '../../tensor/scope.ts';
 import { Tensor, type TensorLike } from '../../tensor/tensor.ts';
-import { type Flattened, flatten, leavesLike } from '../trees.ts';
+import { type Flattened, flatten, fromReals, leavesLike, realsOf } from '../trees.ts';
 
 /** The options that every optimiser has. */
 export interface OptimizerOptions {
@@ -49,7 +49,7 @@ function fitting(operation: string, what: string, value: unknown, model: Tensor)
 
 /**
  * Moves parameters down their gradient. It works inside `jit` too, if it was made outside. Its state has each parameter's
- * type, and is `float32` for a half float.
+ * type, and is `float32` for a half float. The two parts of a complex parameter move as two real ones.
  */
 export class Optimizer<Parameters extends object = Tensors> {
   static {
@@ -65,7 +65,8 @@ export class Optimizer<Parameters extends object = Tensors> {
   private readonly rate: number;
   private readonly structure: Flattened;
   private readonly parameters: readonly Tensor[];
-  private readonly moments: readonly (readonly Tensor[])[];
+  /** For each parameter, and each of its real parts. */
+  private readonly moments: readonly (readonly (readonly Tensor[])[])[];
   /** On the device, so that a step under `jit` counts too. */
   private readonly count = zeros([], { dtype: 'int32' });
 
@@ -75,7 +76,7 @@ export class Optimizer<Parameters extends object = Tensors> {
     this.rate = checkRange(rule.name, 'rate', rate);
     this.structure = flatten(rule.name, parameters);
     this.parameters = this.structure.leaves.map((leaf, i, all) => {
-      if (!(leaf instanceof Tensor) || !isFloat(leaf.dtype)) {
+      if (!(leaf instanceof Tensor) || !isInexact(leaf.dtype)) {
         const got = leaf instanceof Tensor ? `one of ${leaf.dtype}` : describeValue(leaf);
         throw new DTypeError(`${rule.name}: it assigns to its parameters, so each is a float tensor, not ${got}`);
       }
@@ -84,8 +85,10 @@ export class Optimizer<Parameters extends object = Tensors> {
       checkAssignable(rule.name, leaf);
       return leaf;
     });
-    this.moments = this.parameters.map(({ shape, dtype }) =>
-      rule.moments.map(() => zeros(shape, { dtype: computeTypeOf(dtype) })),
+    this.moments = this.parameters.map((parameter) =>
+      realsOf(parameter).map(({ shape, dtype }) =>
+        rule.moments.map(() => zeros(shape, { dtype: computeTypeOf(dtype) })),
+      ),
     );
   }
 
@@ -106,14 +109,16 @@ export class Optimizer<Parameters extends object = Tensors> {
           leaf,
           parameter,
         );
-        const [direction, ...remembered] = rule.update(slope, moments[i], next.astype(slope.dtype));
-        const change = direction.mul(astype(rate, slope.dtype));
-        return [parameter.sub(change).astype(parameter.dtype), ...remembered];
+        const parts = realsOf(slope).map((part, j) => rule.update(part, moments[i][j], next.astype(part.dtype)));
+        const change = fromReals(parts.map(([direction]) => direction)).mul(astype(rate, partOf(slope.dtype)));
+        return [parameter.sub(change).astype(parameter.dtype), ...parts.flatMap(([, ...remembered]) => remembered)];
       });
-      updates.forEach((values, i) => [parameters[i], ...moments[i]].forEach((target, j) => target.assign(values[j])));
+      updates.forEach((values, i) =>
+        [parameters[i], ...moments[i].flat()].forEach((target, j) => target.assign(values[j])),
+      );
       count.assign(next);
     });
-    evaluate(parameters, moments.flat(), count);
+    evaluate(parameters, moments.flat(2), count);
   }
 
   /** A snapshot of all that it remembers, as a flat record that `saveNpz` takes. The parameters are not in it. */
@@ -143,8 +148,11 @@ export class Optimizer<Parameters extends object = Tensors> {
       throw new LinfuseError(`${operation}: two parameters would share the key ${describeValue(shared)}: rename one`);
     }
     const keyOf = (...steps: string[]): string => [rule.name, ...steps].filter(Boolean).join('.');
-    const remembered = moments.flatMap((own, i) =>
-      own.map((value, j): [string, Tensor] => [keyOf(rule.moments[j], structure.paths[i]), value]),
+    const remembered = moments.flatMap((parts, i) =>
+      parts.flatMap((own, part) => {
+        const path = [structure.paths[i], parts.length > 1 ? ['re', 'im'][part] : ''];
+        return own.map((value, j): [string, Tensor] => [keyOf(rule.moments[j], ...path), value]);
+      }),
     );
     return [[keyOf('steps'), count], ...remembered];
   }
