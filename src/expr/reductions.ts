@@ -10,7 +10,7 @@ import { broadcast } from './views.ts';
 const overNothing: Partial<Record<Reducer, number>> = { sum: 0, prod: 1, any: 0, all: 1 };
 
 /** Up to this side, or so many multiplications, taking complex factors apart costs more than real products save. */
-const longestThinSide = 8;
+const longestThinSide = 4;
 const largestSmallProduct = 2 ** 15;
 
 export function findsPosition(reducer: Reducer): boolean {
