@@ -1,17 +1,28 @@
 // Builds dist/commonjs, which Node runs, and dist/node, its entries for `import`. Node takes longer to parse the whole
-// library than to start, so the GPU back ends and the libraries are parts that load at their first use.
+// library than to start, so the rarer operations, the GPU back ends and the libraries are parts that load at their first use.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { build, transform } from 'esbuild';
+import { splitByNeed } from './deferred.js';
 import { entries, root } from './entries.js';
 import { libraries } from './layers.js';
 
 const src = join(root, 'src');
+const registry = join(src, 'backends/registry.ts');
 
 /** Stands for backends/registry.ts. */
 const deferredRegistry = `
   import { cpuBackend } from './backends/cpu/backend.ts';
   export const backends = new Proxy({ cpu: cpuBackend }, { get: (own, name) => own[name] ?? loadPart('./gpu.js').all[name] });`;
+
+/** Stands for a deferred file, whose functions the part `rest` exports with the file's number. */
+function deferredFile({ names }, number) {
+  const standIns = names.map(
+    (name) => `let ${name}$;
+      export function ${name}(...args) { return (${name}$ ??= loadPart('./rest.js').${name}$${number})(...args); }`,
+  );
+  return standIns.join('\n');
+}
 
 /** Each part takes in the one before it. That makes one shared file of each, and not one for each set of importers. */
 async function sourcesOfParts() {
@@ -21,25 +32,38 @@ async function sourcesOfParts() {
     statements.flatMap(([text, folder]) => (libraries.includes(folder) === deferred ? text : [])).join('\n');
   const others = entries.filter(({ name }) => name !== 'index');
   const after = (part, text) => `export * as before from 'part:${part}';\n${text}`;
-  return {
+  const split = splitByNeed(exportsOf(false) + deferredRegistry, registry);
+  const rest = split.deferred.map(
+    ({ path, names }, i) =>
+      `export { ${names.map((name) => `${name} as ${name}$${i}`)} } from ${JSON.stringify(path)};`,
+  );
+  const sources = {
     core: exportsOf(false),
-    gpu: after('core', `export { backends as all } from './backends/registry.ts';`),
+    rest: after('core', rest.join('\n')),
+    gpu: after('rest', `export { backends as all } from './backends/registry.ts';`),
     libraries: after('gpu', exportsOf(true)),
     ...Object.fromEntries(others.map(({ name }) => [name, after('libraries', `export * from './${name}/index.ts';`)])),
   };
+  return { sources, split };
 }
 
-function partsPlugin(sources) {
+function partsPlugin(parts, { eager, deferred }) {
+  const sources = { ...parts, ...deferred.map(deferredFile), registry: deferredRegistry };
+  const standIns = new Map([[registry, 'registry'], ...deferred.map(({ path }, number) => [path, String(number)])]);
   return {
     name: 'parts',
     setup(builder) {
       builder.onResolve({ filter: /^part:/ }, ({ path }) => ({ path: path.slice('part:'.length), namespace: 'part' }));
-      builder.onResolve({ filter: /registry\.ts$/, namespace: 'file' }, ({ path, resolveDir }) =>
-        join(resolveDir, path) === join(src, 'backends/registry.ts')
-          ? { path: 'registry', namespace: 'part' }
-          : undefined,
-      );
+      builder.onResolve({ filter: /\.ts$/ }, ({ path, resolveDir, importer, namespace }) => {
+        const file = join(resolveDir, path);
+        const waits = file === registry ? namespace === 'file' : importer === 'core' || eager.has(importer);
+        return waits && standIns.has(file) ? { path: standIns.get(file), namespace: 'part' } : undefined;
+      });
       builder.onResolve({ filter: /^\.\/gpu-js\.js$/ }, () => ({ path: '../../gpu-js.js', external: true }));
+      // V8 reads JSON several times as fast as it compiles the same literal.
+      builder.onLoad({ filter: /\.json$/ }, ({ path }) => ({
+        contents: `export default JSON.parse(${JSON.stringify(JSON.stringify(JSON.parse(readFileSync(path, 'utf8'))))});`,
+      }));
       builder.onLoad({ filter: /./, namespace: 'part' }, ({ path }) => ({ contents: sources[path], resolveDir: src }));
     },
   };
@@ -59,9 +83,18 @@ module.exports = function load(file) {
 `;
 }
 
+/** Exports as plain properties, since a getter for each is slow to define and to call. Only a variable needs one. */
+function withPlainExports(text, variables) {
+  const member = (entry) => {
+    const [local, name = local] = entry.trim().split(' as ');
+    return variables.includes(local.replace(/\d+$/, '')) ? `get ${name}() { return ${local}; }` : `${name}: ${local}`;
+  };
+  return text.replace(/^export \{([^}]*)\};$/m, (_, list) => `exported = { ${list.split(',').map(member)} };`);
+}
+
 /** Gives the names that the core exports. esbuild splits only ES modules, so it does that and then converts each file. */
 async function buildParts(bundling, folder) {
-  const sources = await sourcesOfParts();
+  const { sources, split } = await sourcesOfParts();
   const { outputFiles, metafile } = await build({
     ...bundling,
     external: [],
@@ -69,19 +102,23 @@ async function buildParts(bundling, folder) {
     outdir: 'parts',
     splitting: true,
     define: { 'import.meta.url': 'libraryPath' },
-    plugins: [partsPlugin({ ...sources, registry: deferredRegistry })],
+    plugins: [partsPlugin(sources, split)],
     metafile: true,
     write: false,
   });
   mkdirSync(folder, { recursive: true });
+  const variables = Object.keys(metafile.inputs)
+    .filter((path) => path.startsWith('src/'))
+    .flatMap((path) => readFileSync(join(root, path), 'utf8').match(/(?<=^export let )\w+/gm) ?? []);
   for (const { path, text } of outputFiles) {
-    const { code } = await transform(text, {
+    const { code } = await transform(withPlainExports(text, variables), {
       format: 'cjs',
       // The parentheses make V8 compile the function at once, and so parse it only once.
-      banner: `'use strict';\nmodule.exports = (function (module, require, libraryPath) {\nconst loadPart = require;`,
-      footer: 'return module.exports;\n});',
+      banner: `'use strict';\nmodule.exports = (function (exported, require, libraryPath) {\nconst loadPart = require;`,
+      footer: 'return exported;\n});',
       // Names stay, for stack traces, and lines are short, since Node prints the one that threw.
       minifyWhitespace: true,
+      minifySyntax: true,
       lineLimit: 120,
     });
     writeFileSync(join(folder, basename(path)), code);

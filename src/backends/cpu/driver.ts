@@ -47,6 +47,9 @@ function viewsOf({ buffer }: WebAssembly.Memory): Record<StorageArray[typeof Sym
   };
 }
 
+const legalHere = (kernel: Kernel): LegalKernel =>
+  legalize(kernel.groupSize === 1 ? kernel : serialized(kernel), hardware);
+
 export class CpuDevice implements Device<Extent, Program> {
   readonly description: DeviceDescription;
   readonly asynchronous = false;
@@ -106,7 +109,7 @@ export class CpuDevice implements Device<Extent, Program> {
   }
 
   render(kernel: Kernel): string {
-    return listing(legalize(serialized(kernel), hardware));
+    return listing(legalHere(kernel));
   }
 
   compile(kernel: Kernel): Program {
@@ -179,7 +182,7 @@ export class CpuDevice implements Device<Extent, Program> {
       throw new DeviceError(`cpu: a kernel takes at most ${maxBuffers} buffers and ${maxScalars} scalars`);
     }
     try {
-      const legal = legalize(serialized(kernel), hardware);
+      const legal = legalHere(kernel);
       const { code, ...needs } = assemble(legal, inNode);
       const module = new WebAssembly.Module(code);
       const { exports } = new WebAssembly.Instance(module, { host: { memory: this.memory } });

@@ -20,7 +20,7 @@ import { type Group, RegionCopier, countUses, definedBy, state } from './region.
 
 /** The kernel with groups of one item, each of which does the work of a group of `kernel`, in vectors where it can. */
 export function serialized(kernel: Kernel): Kernel {
-  return kernel.groupSize === 1 ? kernel : new Serializer(kernel).finish();
+  return new Serializer(kernel).finish();
 }
 
 function groupOf(kernel: Kernel): Group {
