@@ -13,7 +13,7 @@ const seldomNeeded = [
   /^tensor\/(effects|inline|jit|recording|signature)/,
   /^(scheduler|runtime)\/(explain|plan-html|replay|tree|primitives\/lower-call|templates\/(product\/(?!product)|stencil|transpose))/,
   /^backends\/(native\/|cpu\/(blas|fortran|lapack|listing|recursive-lu))/,
-  /^kernel\/(emulation|legalize\/(?!index|narrow|native|words)|maths|passes)/,
+  /^kernel\/(emulation|legalize\/(?!index|narrow|native|word-)|maths|passes)/,
   /^core\/(display|format|whole-file)/,
 ];
 
@@ -26,7 +26,7 @@ function outline(path, source) {
   const namesOf = (keyword, clause) => {
     const namespace = keyword === 'import' && clause.match(/^\* as (\w+)$/)?.[1];
     if (!namespace) return namesIn(clause, /([\w$*]+)(?: as [\w$]+)?/g);
-    const uses = code.replace(statement, '').matchAll(new RegExp(`(?<![\\w.])${namespace}\\b(?:\\.(\\w+))?`, 'g'));
+    const uses = code.replace(statement, '').matchAll(new RegExp(`\\b${namespace}\\b(?:\\.(\\w+))?`, 'g'));
     return Array.from(uses, ([, member = '*']) => member);
   };
   return {

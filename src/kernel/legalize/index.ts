@@ -6,7 +6,8 @@ import { hasNarrowWork, withoutNarrowTypes } from './narrow.ts';
 import type { Hardware, LegalKernel } from './native.ts';
 import { splitInPairs } from './pairs.ts';
 import { rolled } from './rolling.ts';
-import { needsWords, scalarsInWords, wordSplitting } from './words.ts';
+import { needsWords, scalarsInWords } from './word-scalars.ts';
+import { wordSplitting } from './words.ts';
 
 export function legalize(kernel: Kernel, hardware: Hardware): LegalKernel {
   const real = uses(kernel, isComplex) ? splitInPairs(kernel, complexSplitting, hardware) : kernel;

@@ -10,43 +10,11 @@ import { called } from './functions.ts';
 import type { Hardware } from './native.ts';
 import { rolledFunction } from './rolling.ts';
 import { type Parts, type Splitting, splitBody } from './pairs.ts';
-
-export function needsWords(dtype: DType, hardware: Hardware): boolean {
-  return isLong(dtype) || (dtype === 'float64' && !hardware.float64);
-}
+import { needsWords, split } from './word-scalars.ts';
 
 const wordTypeOf = (dtype: DType): WordType => (kindOf(dtype) === 'signed' ? 'int32' : 'uint32');
 const wordsOf = ([low, high]: Parts): Words => ({ high, low });
 const partsOf = (value: Words | Value): Parts => ('high' in value ? [value.low, value.high] : [value]);
-
-const float = new Float64Array(1);
-const floatWords = new Uint32Array(float.buffer);
-
-/** The low word and the high one. A number beyond an integer's range is clamped. */
-function split(dtype: DType, value: number): [number, number] {
-  if (isFloat(dtype)) return ((float[0] = value), [floatWords[0], floatWords[1]]);
-  const top = kindOf(dtype) === 'signed' ? 2 ** 31 : 2 ** 32;
-  const high = Math.floor(Math.trunc(value) / 2 ** 32);
-  if (high >= top) return [2 ** 32 - 1, top - 1];
-  return high < top - 2 ** 32 ? [0, top - 2 ** 32] : [value >>> 0, high || 0];
-}
-
-/** What makes the values of a kernel's scalars, once these are split. */
-export function scalarsInWords(
-  types: readonly DType[],
-  hardware: Hardware,
-): (given: readonly number[]) => readonly number[] {
-  const splits = types.map((dtype) => needsWords(dtype, hardware));
-  if (!splits.includes(true)) return (given) => given;
-  return (given) => {
-    const values: number[] = [];
-    for (let i = 0; i < types.length; i++) {
-      if (splits[i]) values.push(...split(types[i], given[i]));
-      else values.push(given[i]);
-    }
-    return values;
-  };
-}
 
 export function wordSplitting(hardware: Hardware): Splitting {
   return {
