@@ -2,7 +2,7 @@
 import type { DeviceLimits } from '../backends/device.ts';
 import { sameShape, squeezed } from '../core/shape.ts';
 import { isArrayParameter, isUniform } from '../expr/leaves.ts';
-import { type Node, bytesOf } from '../expr/node.ts';
+import { type Node, bytesOf, isElementwise, isView } from '../expr/node.ts';
 import { postOrder } from '../expr/walk.ts';
 import {
   type Use,
@@ -76,10 +76,24 @@ function emptyGroup(level: number, why: Pick<Group, 'reason' | 'overwrites' | 'c
   return { ...why, ...needs, outputs: [], members: new Set(), inputs: new Set(), level };
 }
 
+/** What a step must hold in memory to use each node: the node itself, or what it is computed from if that is less. */
+function leastBytes(order: readonly Node[]): Map<Node, number> {
+  const least = new Map<Node, number>();
+  for (const node of order) {
+    const { operation, inputs, compactSize, size } = node;
+    const own = size && (bytesOf(node) * compactSize) / size;
+    const fuses = isElementwise(operation) || isView(operation) || operation.kind === 'index';
+    const below = inputs.reduce((sum, input) => sum + (least.get(input) as number), 0);
+    least.set(node, fuses ? Math.min(own, below) : own);
+  }
+  return least;
+}
+
 class Partitioner {
   private readonly rules: PartitionRules;
   private readonly order: readonly Node[];
   private readonly costs: ReadonlyMap<Node, number>;
+  private readonly leastBytes: ReadonlyMap<Node, number>;
   private readonly groups: Group[] = [];
   /** Nodes that must be stored, with the reason; a root has none. */
   private readonly required = new Map<Node, string | undefined>();
@@ -92,6 +106,7 @@ class Partitioner {
     this.rules = rules;
     this.order = postOrder(roots);
     this.costs = inlineCosts(this.order);
+    this.leastBytes = leastBytes(this.order);
     for (const root of roots) this.required.set(underReshapes(root), undefined);
     for (const [node, reason] of rules.stored) {
       if (!this.required.has(underReshapes(node)) || rules.isApart(node))
@@ -184,7 +199,7 @@ class Partitioner {
     const added = [...new Set(node.inputs)].filter((input) => !group.inputs.has(input));
     const arrays = added.filter((input) => !isUniform(input));
     const read = group.inputs.has(node) && !isUniform(node);
-    const bytes = (some: Node): number => (bytesOf(some) * some.compactSize) / some.size;
+    const bytes = (some: Node): number => this.leastBytes.get(some) as number;
     return {
       buffers: group.buffers - Number(read) + arrays.length + (kind === 'reduce' || kind === 'matmul' ? 1 : 0),
       scalars: group.scalars + added.length - arrays.length,
@@ -199,7 +214,7 @@ class Partitioner {
     if (buffers + outputs > Math.max(limits.maxBuffers, group.buffers)) return cutReasons.buffers;
     if (scalars > limits.maxScalars / 2) return cutReasons.scalars;
     // A node that could not be stored gains nothing by a cut, and what it is computed from may be smaller.
-    if (outputs === 0 && bytesOf(node) > capacity) return undefined;
+    if (outputs === 0 && bytesOf(node) > Math.min(capacity, limits.maxBufferBytes)) return undefined;
     return bytes + outputs * bytesOf(node) > Math.max(capacity, group.bytes) ? cutReasons.memory : undefined;
   }
 
