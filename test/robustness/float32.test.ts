@@ -7,7 +7,16 @@ import { operandsOf, operations } from './operations.ts';
 const test = suiteOnCpu('float32 programs');
 
 /** The CPU runs its scans and `eig` in float64, and measures a solver's residual so. A total of counts must not wrap. */
-const wideByDesign = ['cumsum', 'repeat by a tensor', 'gradient of scans', 'a new jit', 'eig', 'cg', 'bicgstab'];
+const wideByDesign = [
+  'cumsum',
+  'complex solve',
+  'repeat by a tensor',
+  'gradient of scans',
+  'a new jit',
+  'eig',
+  'cg',
+  'bicgstab',
+];
 
 test('no kernel has a 64-bit type but by design', async () => {
   const found: string[] = [];

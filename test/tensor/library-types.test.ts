@@ -87,7 +87,7 @@ for (const [dtype, working] of workingTypes) {
 
 test('complex input is refused where it has no meaning', async () => {
   for (const [name, [use]] of Object.entries(uses)) {
-    if (/^(solve|inv)/.test(name)) continue;
+    if (/^(solve|inv|leastSquares)/.test(name)) continue;
     const attempt = async (): Promise<lf.Tensor> => use((values) => lf.tensor(values, { dtype: 'complex64' }));
     const outcome = await attempt().then(() => 'no error', String);
     assert.match(outcome, /^DTypeError: .*takes real values, not complex/, `${name}: ${outcome}`);

@@ -116,9 +116,12 @@ for (const { backend, device } of testDevices.filter((open) => ['cuda', 'opencl'
   test(`${backend}: a failed compile gives the log, and the device works after it`, () => {
     const k = new Builder();
     const output = k.buffer('int32', true);
-    k.store({ ...output, index: 77 }, k.id('global'), k.id('global'));
-    const hasLog = (error: Error) => error instanceof DeviceError && /does not compile[^]*b77/.test(error.message);
-    assert.throws(() => device.compile(k.finish(1)), hasLog);
+    k.store(output, k.id('global'), k.load(output, k.id('global')).add(1));
+    const kernel = k.finish(1);
+    const body = [...kernel.body, ...kernel.body];
+    const hasLog = (error: Error) =>
+      error instanceof DeviceError && /does not compile[^]*(redefinition|already been declared)/.test(error.message);
+    assert.throws(() => device.compile({ ...kernel, body }), hasLog);
     checkWorks(device);
   });
 

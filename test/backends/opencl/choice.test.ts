@@ -60,22 +60,23 @@ if (device?.description.name.startsWith('pthread')) {
 }
 
 if (device?.limits.kernelsLimitGroups) {
-  for (const [limit, n] of [
-    [12, 43],
-    [1, 47],
-  ]) {
+  const n = 43;
+  for (const [limit, rounded] of [
+    [12, lf.floor],
+    [1, lf.round],
+  ] as const) {
     test(`kernels that the compiler holds to groups of ${limit} run in smaller groups`, () =>
       withKernelLimit(limit, async () => {
         const [a, A] = sample(1, n, n);
         const { fallbacks } = lf.stats();
         const { maxGroupSize } = device.limits;
         // No other test has these operators together, so the kernels are new.
-        const squared = A.abs().neg().floor().matmul(A);
+        const squared = rounded(A.abs().neg()).matmul(A);
         await holds(squared, (i) => total(n, (k) => -Math.abs(a[i - (i % n) + k]) * a[k * n + (i % n)]));
-        const { kernels } = lf.explain(A.abs().neg().floor().matmul(A));
+        const { kernels } = lf.explain(rounded(A.abs().neg()).matmul(A));
         const groups = kernels.flatMap(({ source }) => [...source.matchAll(/reqd_work_group_size\((\d+)/g)]);
         assert.ok(groups.length > 0 && groups.every(([, size]) => Number(size) <= limit), String(groups));
-        const sums = lf.jit((x: lf.Tensor) => x.ceil().abs().neg().sum(1));
+        const sums = lf.jit((x: lf.Tensor) => rounded(x.ceil().abs()).neg().sum(1));
         await holds(sums(A), (row) => total(n, (k) => -Math.abs(a[row * n + k])));
         assert.equal([lf.stats().fallbacks, device.limits.maxGroupSize], [fallbacks, maxGroupSize]);
       }));

@@ -107,6 +107,6 @@ onEachBackend('sparse solvers', ({ test, backend, shader, software, slowest }) =
       const right = times(A, new Float64Array(A.shape[0]).fill(1));
       await assertSolves(A, right, await solve(A, right), 1e-8);
     };
-    test(`${name} is solved to 1e-8 in float64`, solves, 'float64');
+    test(`${name} is solved to 1e-8 in float64`, solves, 'float64', 'scatter');
   }
 });
