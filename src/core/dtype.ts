@@ -63,6 +63,15 @@ const table: Readonly<Record<DType, Row>> = {
   complex128: { kind: 'complex',  bytes: 16, storage: Float64Array, computesIn: 'complex128', accumulatesIn: 'complex128', part: 'float64' },
 };
 
+let lastType: DType = 'bool';
+let lastRow = table.bool;
+
+/** Making a node asks much of one type, and a look-up by a key that varies would be a large part of its cost. */
+function rowOf(dtype: DType): Row {
+  if (dtype !== lastType) lastRow = table[(lastType = dtype)];
+  return lastRow;
+}
+
 export const dtypes = Object.keys(table) as readonly DType[];
 
 /** The types that a back end's renderer may have registers of. */
@@ -76,63 +85,63 @@ export const defaultFloat: DefaultFloat = 'float64';
 export const defaultInteger: DefaultInteger = 'int64';
 
 export function kindOf(dtype: DType): TypeKind {
-  return table[dtype].kind;
+  return rowOf(dtype).kind;
 }
 
 export function bytesPerElement(dtype: DType): number {
-  return table[dtype].bytes;
+  return rowOf(dtype).bytes;
 }
 
 /** In a register, and in a kernel's local and private arrays. */
 export function bytesPerRegister(dtype: DType): number {
-  return Math.max(table[dtype].bytes, 4);
+  return Math.max(rowOf(dtype).bytes, 4);
 }
 
 export function cellsPerElement(dtype: DType): number {
-  return table[dtype].bytes / table[dtype].storage.BYTES_PER_ELEMENT;
+  return rowOf(dtype).bytes / rowOf(dtype).storage.BYTES_PER_ELEMENT;
 }
 
 /** A zeroed array for `length` elements. */
 export function createStorage(dtype: DType, length: number): StorageArray {
-  return new table[dtype].storage(length * cellsPerElement(dtype));
+  return new (rowOf(dtype).storage)(length * cellsPerElement(dtype));
 }
 
 /** `length` elements of memory that exists. */
 export function storageOver(dtype: DType, buffer: ArrayBufferLike, byteOffset: number, length: number): StorageArray {
-  return new table[dtype].storage(buffer, byteOffset, length * cellsPerElement(dtype));
+  return new (rowOf(dtype).storage)(buffer, byteOffset, length * cellsPerElement(dtype));
 }
 
 export function computeTypeOf(dtype: AnyFloat): FloatType;
 export function computeTypeOf(dtype: DType): DType;
 export function computeTypeOf(dtype: DType): DType {
-  return table[dtype].computesIn;
+  return rowOf(dtype).computesIn;
 }
 
 export function accumulatorOf(dtype: DType): DType {
-  return table[dtype].accumulatesIn;
+  return rowOf(dtype).accumulatesIn;
 }
 
 /** Whether a type is stored in fewer bits than it is computed in. */
 export function isNarrow(dtype: DType): boolean {
-  return table[dtype].computesIn !== dtype;
+  return rowOf(dtype).computesIn !== dtype;
 }
 
 export function isBool(dtype: DType): dtype is 'bool' {
-  return table[dtype].kind === 'bool';
+  return dtype === 'bool';
 }
 
 export function isInteger(dtype: DType): dtype is IntegerType {
-  const { kind } = table[dtype];
+  const { kind } = rowOf(dtype);
   return kind === 'signed' || kind === 'unsigned';
 }
 
 /** Whether it is an integer with values that no JavaScript number holds. */
 export function isLong(dtype: DType): boolean {
-  return isInteger(dtype) && table[dtype].bytes === 8;
+  return isInteger(dtype) && rowOf(dtype).bytes === 8;
 }
 
 export function isFloat(dtype: DType): dtype is AnyFloat {
-  return table[dtype].kind === 'float';
+  return rowOf(dtype).kind === 'float';
 }
 
 export function isFullFloat(dtype: DType): dtype is FloatType {
@@ -144,7 +153,7 @@ export function isHalf(dtype: DType): dtype is HalfType {
 }
 
 export function isComplex(dtype: DType): dtype is ComplexType {
-  return table[dtype].kind === 'complex';
+  return rowOf(dtype).kind === 'complex';
 }
 
 /** Whether its arithmetic rounds. */
@@ -156,7 +165,7 @@ export function isInexact(dtype: DType): dtype is AnyFloat | ComplexType {
 export function partOf(dtype: ComplexType): FloatType;
 export function partOf(dtype: DType): DType;
 export function partOf(dtype: DType): DType {
-  return table[dtype].part ?? dtype;
+  return rowOf(dtype).part ?? dtype;
 }
 
 /** The least complex type that holds a float. A complex type is its own. */
@@ -166,12 +175,12 @@ export function complexOf(dtype: AnyFloat | ComplexType): ComplexType {
 
 /** The integer type of a kind and size, if there is one. */
 export function integerOf(kind: TypeKind, bytes: number): IntegerType | undefined {
-  return dtypes.filter(isInteger).find((dtype) => table[dtype].kind === kind && table[dtype].bytes === bytes);
+  return dtypes.filter(isInteger).find((dtype) => rowOf(dtype).kind === kind && rowOf(dtype).bytes === bytes);
 }
 
 /** The least and the greatest value of a type. The greatest 64-bit integers round up, to 2^63 and 2^64. */
 export function rangeOf(dtype: DType): readonly [number, number] {
-  const { kind, bytes } = table[dtype];
+  const { kind, bytes } = rowOf(dtype);
   if (kind === 'signed') return [-(2 ** (8 * bytes - 1)), 2 ** (8 * bytes - 1) - 1];
   if (kind === 'unsigned') return [0, 2 ** (8 * bytes) - 1];
   return kind === 'bool' ? [0, 1] : [-Infinity, Infinity];
@@ -179,12 +188,12 @@ export function rangeOf(dtype: DType): readonly [number, number] {
 
 /** The bits of a significand, with its leading 1. */
 export function precisionOf(dtype: AnyFloat): number {
-  return (table[dtype].format as readonly number[])[0];
+  return (rowOf(dtype).format as readonly number[])[0];
 }
 
 /** Powers of two are normal from this exponent down to its negative. */
 export function normalRangeOf(dtype: AnyFloat): number {
-  return (table[dtype].format as readonly number[])[1] - 1;
+  return (rowOf(dtype).format as readonly number[])[1] - 1;
 }
 
 /** The distance from 1 to the next float. */
@@ -241,7 +250,7 @@ export function roundTo(dtype: DType, value: number): number {
       return value === 0 ? 0 : 1;
   }
   if (isHalf(dtype)) return roundToHalf(dtype, value);
-  const { kind, bytes } = table[dtype];
+  const { kind, bytes } = rowOf(dtype);
   const spare = 32 - 8 * bytes;
   if (spare > 0) return kind === 'signed' ? (value << spare) >> spare : (value << spare) >>> spare;
   const [low, high] = rangeOf(dtype);
@@ -259,7 +268,7 @@ const kindOrder: readonly TypeKind[] = ['bool', 'unsigned', 'signed', 'float', '
 
 /** The type in which two tensors meet: NumPy's, except that an integer takes any float or complex type that it meets. */
 export function promote(one: DType, other: DType): DType {
-  if (one === other) return one;
+  if (one === other || isBool(one)) return other;
   const [a, b] = kindOrder.indexOf(kindOf(one)) <= kindOrder.indexOf(kindOf(other)) ? [one, other] : [other, one];
   if (isBool(a) || (isInteger(a) && isInexact(b))) return b;
   if (isComplex(b)) return complexOf(promote(partOf(a), partOf(b)) as AnyFloat);
@@ -290,16 +299,16 @@ export function workingFloatOf(operation: string, dtype: DType): FloatType {
 }
 
 export function isSingle(dtype: DType): boolean {
-  return isFloat(dtype) && table[dtype].bytes === 4;
+  return isFloat(dtype) && rowOf(dtype).bytes === 4;
 }
 
 export function isUnsigned(dtype: DType): boolean {
-  return table[dtype].kind === 'unsigned';
+  return rowOf(dtype).kind === 'unsigned';
 }
 
 /** Whether a type is the widest real float, so that none is left to refine a result in. */
 export function isDouble(dtype: DType): boolean {
-  return isFloat(dtype) && table[dtype].bytes === 8;
+  return isFloat(dtype) && rowOf(dtype).bytes === 8;
 }
 
 export function checkDType(operation: string, dtype: unknown): DType {

@@ -40,19 +40,18 @@ export function needsWaiting({ plan, inputs }: Run): boolean {
 }
 
 /** Gives the plan's outputs, each with a hold that the caller must release. */
-export function* execute({ plan, inputs, numbers, donations }: Run): Running<Stored[]> {
+export function execute({ plan, inputs, numbers, donations }: Run): Running<Stored[]> {
   for (const value of inputs) value.retain();
-  const outputs = yield* run(executableOf(plan), inputs.slice(), numbers, new Workspace(donations));
-  passOnHostWork(inputs, outputs);
-  return outputs;
+  return run(executableOf(plan), inputs.slice(), numbers, new Workspace(donations), inputs);
 }
 
-/** `values` starts as the inputs, each with a hold that this takes over. */
+/** `values` starts as the inputs, each with a hold that this takes over. `given` has them too, but not inside a loop or a branch. */
 function* run(
   { stages, outputs }: Executable,
   values: Values,
   numbers: readonly number[],
   workspace: Workspace,
+  given?: readonly Stored[],
 ): Running<Stored[]> {
   try {
     for (let next = 0; next < stages.length; next++) {
@@ -66,11 +65,13 @@ function* run(
       else runStage(stage, values, numbers, workspace);
       for (let i = 0; i < lastUses.length; i++) workspace.letGo(values, lastUses[i].id);
     }
-    return outputs.map(({ id, dtype }) => {
+    const results = outputs.map(({ id, dtype }) => {
       const value = values[id] ?? new Stored(dtype, 0, createStorage(dtype, 0));
       value.retain();
       return value;
     });
+    if (given) passOnHostWork(given, results);
+    return results;
   } finally {
     workspace.letGoOfAll(values);
   }

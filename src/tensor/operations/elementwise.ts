@@ -138,9 +138,15 @@ function checkIntegerPower(exponent: Operand): void {
   }
 }
 
+/** No rule for numbers or integers bears on such an operand. */
+function isTypedInexact(operand: Operand): operand is Node {
+  return isNode(operand) && !operand.weak && isInexact(operand.dtype);
+}
+
 /** An operator of the table, on whatever a user passed. */
 export function elementwise(name: OperatorName, ...given: unknown[]): Node {
   const operands = operandsOf(name, given);
+  if (operands.every(isTypedInexact)) return applyNotingRoots(name, operands);
   const { conditional, predicate } = operators[name];
   const computed =
     (operands.every(isHostNumber) && given.some((value) => value instanceof Handle) && onHost(name, operands)) ||
