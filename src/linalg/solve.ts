@@ -63,15 +63,15 @@ function solveInParts(operation: string, givenA: TensorLike, givenB: TensorLike,
 
 export function inverseTransposed(matrices: Tensor, caller: Caller): Tensor {
   const identity = eye(matrices.shape[1], { dtype: matrices.dtype }).broadcastTo(matrices.shape);
-  return solutions(matrices, identity, caller);
+  return solutions(matrices, identity, caller, true);
 }
 
-/** Each right side and each solution is a row. */
-function solutions(matrices: Tensor, sides: Tensor, caller: Caller): Tensor {
+/** Each right side and each solution is a row. `inverts` tells that the sides are the identity. */
+function solutions(matrices: Tensor, sides: Tensor, caller: Caller, inverts: boolean = false): Tensor {
   const rows = matrices.shape[1];
   const primitive: TensorPrimitive = {
     name: 'solve',
-    variant: JSON.stringify(caller),
+    variant: JSON.stringify([caller, inverts]),
     outputs: [{ shape: sides.shape, dtype: sides.dtype }],
     work: (matrices.size / 1.5 + 2 * sides.size) * rows,
     refusesEmulation: true,
@@ -79,7 +79,7 @@ function solutions(matrices: Tensor, sides: Tensor, caller: Caller): Tensor {
       kind: 'tensors',
       expand: ([a, b], target) => {
         if (isSmallSystem(a, b)) {
-          const { solutions: x, status } = solveSmall(a, b, caller.check);
+          const { solutions: x, status } = solveSmall(a, b, { probed: caller.check, inverts });
           return guardedBy(caller, status, 'singular', [x]);
         }
         const lu = factorScaled(a, target);

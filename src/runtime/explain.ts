@@ -48,7 +48,7 @@ function linesOf(kernel: PlannedKernel, place: number): string[] {
     ...kernels.flatMap(linesOf).map((line) => `  ${line}`),
   ]);
   return [
-    `${place + 1}. ${template} on ${backend} -> ${outputs.join(', ')}${launches > 1 ? `, in ${launches} launches` : ''}`,
+    `${place + 1}. ${template} on ${backend}${outputs.length > 0 ? ` -> ${outputs.join(', ')}` : ''}${launches > 1 ? `, in ${launches} launches` : ''}`,
     ...(library ? [`   by ${library}`] : []),
     ...(values.length > 0 ? [`   ${values.join(', ')}`, `   from ${parametersFrom}`] : []),
     ...[reason, emulation].flatMap((text) => (text ? `   ${text}` : [])),

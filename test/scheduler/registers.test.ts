@@ -30,11 +30,13 @@ onEachBackend('registers', ({ test, backend, lacks }) => {
 
   test('a batch of small products takes a thread for each, also past the last whole vector', async () => {
     const [[a, A], [b, B]] = [sample(3, 131, 2, 4), sample(4, 131, 4, 3)];
-    const y = A.matmul(B).abs();
+    const y = A.matmul(B).abs().swapAxes(1, 2).matmul(A).sum(2);
     count([y], ['registers']);
     await holds(y, (i) => {
-      const [entry, row, column] = [Math.floor(i / 6), Math.floor(i / 3) % 2, i % 3];
-      return Math.abs(total(4, (j) => a[8 * entry + 4 * row + j] * b[12 * entry + 3 * j + column]));
+      const [entry, column] = [Math.floor(i / 3), i % 3];
+      const inRow = (row: number, j: number): number => a[8 * entry + 4 * row + j];
+      const size = (row: number): number => Math.abs(total(4, (j) => inRow(row, j) * b[12 * entry + 3 * j + column]));
+      return total(2, (row) => size(row) * total(4, (j) => inRow(row, j)));
     });
   });
 
@@ -48,6 +50,20 @@ onEachBackend('registers', ({ test, backend, lacks }) => {
     for (let t = 199; t >= 0; t--) states.unshift([states[0][1] + z[2 * t], z[2 * t + 1] - states[0][0]]);
     await holds(track, (i) => states[(i >> 1) + 1][i & 1]);
     await holds(last, (i) => states[0][i]);
+  });
+
+  test('under vmap, each entry of a whileLoop has a thread, and ends by itself', async () => {
+    const starts = lf.tensor(Int32Array.from(range(203), (i) => i + 1));
+    const next = ([n, steps]: T[]): T[] => [
+      lf.where(n.bitAnd(1).eq(0), n.shiftRight(1), n.mul(3).add(1)),
+      steps.add(1),
+    ];
+    const lengths = lf.vmap((n: T) => lf.whileLoop(([m]) => m.gt(1), next, [n, n.mul(0)], { maxIterations: 100 })[1])(
+      starts,
+    );
+    if (!lacks('scatter')) assert.equal(lf.explain(lengths).kernels.at(-1)?.launches, 1);
+    const length = (n: number): number => (n === 1 ? 0 : 1 + length(n % 2 ? 3 * n + 1 : n / 2));
+    await holds(lengths, (i) => Math.min(length(i + 1), 100));
   });
 
   test(
@@ -105,6 +121,13 @@ test('a Kalman filter is one kernel for a step, and one for all steps', async ()
     });
   });
   await holds(track, (i) => expected[i % 3][Math.floor(i / 6)][Math.floor(i / 3) % 2], 1e-12);
+});
+
+test('work that a large batch shares is done once, and not by each thread', () => {
+  const [[, many], [, one]] = [sample(7, 5000, 2, 2), sample(8, 8, 8)];
+  const shared = lf.linalg.inv(one.add(lf.eye(8).mul(40)), { check: false }).max();
+  assert.equal(kernelsOf(lf.linalg.det(many.add(shared), { check: false })).at(-1), 'registers');
+  assert.ok(kernelsOf(lf.linalg.det(many.add(shared), { check: false })).length > 1);
 });
 
 test('loops and branches nest in one kernel', async () => {

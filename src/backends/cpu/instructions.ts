@@ -1,10 +1,10 @@
 // The IR's instructions, on scalars and on vectors. Operands are in locals, so their code may be repeated.
 import { isFloat } from '../../core/dtype.ts';
 import type { Instruction } from '../../kernel/ir.ts';
-import { type Code, integer } from './assembler.ts';
+import { type Assembler, type Code, integer } from './assembler.ts';
 import { bitcast, convert } from './conversions.ts';
 import { fusedScalar, fusedVector, hasFusedMultiplyAdd, hasLaneSelect, laneSelect } from './fused.ts';
-import { type Lanes, fromParts, laneOf, literal, maskAs, pack, splat } from './lanes.ts';
+import { type Lanes, fromParts, keep, laneOf, literal, maskAs, pack, splat } from './lanes.ts';
 import { op, opcodeOf, simd, vectorOp } from './opcodes.ts';
 
 export function instruction(name: Instruction, ...operands: Lanes[]): Lanes {
@@ -51,6 +51,24 @@ export function instruction(name: Instruction, ...operands: Lanes[]): Lanes {
     default:
       return direct(name, operands);
   }
+}
+
+/** A scalar `mad`, if it is fused. That takes a vector, in which a sum of products then stays from one term to the next. */
+export function fusedChain(assembler: Assembler, operands: readonly Lanes[]): Lanes | undefined {
+  const [{ dtype }] = operands;
+  if (!isFloat(dtype) || !hasFusedMultiplyAdd()) return undefined;
+  const vectors = operands.map((operand) => operand.inVector ?? splat(dtype, 2, operand.parts[0]).parts[0]);
+  const vector = keep(
+    assembler,
+    fromParts(dtype, 2, () => fusedVector(dtype, vectors)),
+  );
+  return {
+    ...keep(
+      assembler,
+      fromParts(dtype, 1, () => laneOf(vector, 0)),
+    ),
+    inVector: vector.parts[0],
+  };
 }
 
 /** One opcode for each part. */

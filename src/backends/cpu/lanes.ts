@@ -18,6 +18,8 @@ export interface Lanes {
   /** Where all lanes are known to be equal, the code of that scalar. */
   readonly uniform?: Code;
   readonly literal?: number;
+  /** For a scalar that was computed in all lanes of a vector, the code of that vector. */
+  readonly inVector?: Code;
 }
 
 export function typeOf(dtype: NativeType, lanes: number): ValueType {

@@ -6,7 +6,7 @@ import { mathsFunction } from '../../kernel/maths/index.ts';
 import { type ElementType, type Place, atomic, load, loadSplat, store } from './access.ts';
 import { type Assembler, type Code, get, integer, set } from './assembler.ts';
 import { bitcast, convert, fromWords, word } from './conversions.ts';
-import { instruction } from './instructions.ts';
+import { fusedChain, instruction } from './instructions.ts';
 import {
   type LanePick,
   type Lanes,
@@ -199,6 +199,13 @@ export class BodyWriter {
     if (expression.kind === 'instruction' && expression.name === 'add' && result.dtype === 'int32') {
       this.noteSum(result, expression.operands);
       this.noteSpread(result, expression.operands);
+    }
+    if (expression.kind === 'instruction' && expression.name === 'mad' && result.lanes * this.width === 1) {
+      const fused = fusedChain(
+        this.assembler,
+        expression.operands.map((operand) => this.value(operand)),
+      );
+      if (fused) return fused;
     }
     const value = this.expression(result, expression);
     const isCheap = ['literal', 'scalar', 'id', 'maths', 'call', 'result'].includes(expression.kind);

@@ -4,7 +4,8 @@ import { type FloatType, isDouble } from '../../core/dtype.ts';
 import { eye } from '../../tensor/functions/making.ts';
 import { type Target, asRoutine, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
-import { jacobiEigen, suitsJacobi } from '../small/jacobi.ts';
+import { jacobiEigen } from '../small/jacobi.ts';
+import { isSmallSystem } from '../small/matrix.ts';
 import { bidiagonalise, tridiagonalise } from './condense.ts';
 import { type Diagonalised, diagonalise } from './diagonalise.ts';
 import { bidiagonalIteration, symmetricIteration } from './qr-sweep.ts';
@@ -18,7 +19,7 @@ export type SingularVectors = 'none' | 'thin' | 'full';
 export function symmetricEigen(matrices: Tensor, wantsVectors: boolean, target: Target): Diagonalised {
   const [count, n] = matrices.shape;
   const dtype = matrices.dtype as FloatType;
-  if (suitsJacobi(matrices)) return jacobiEigen(matrices, wantsVectors);
+  if (isSmallSystem(matrices)) return jacobiEigen(matrices, wantsVectors);
   if (forBatch(target, matrices).hasRoutine('syevd', dtype)) {
     // In float32, cuSOLVER's vectors of a graded matrix are hundreds of roundings from orthogonal.
     if (!isDouble(dtype) && wantsVectors && target.limits.model === 'group') {

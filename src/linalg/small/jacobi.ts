@@ -6,15 +6,10 @@ import { carry } from '../../scheduler/templates/loops.ts';
 import { type RegistersScope, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import type { Diagonalised } from '../orthogonal/diagonalise.ts';
-import { type Matrix, allOf, isSmallSystem, rowsOf } from './matrix.ts';
+import { type Matrix, allOf, identityOf, rowsOf } from './matrix.ts';
 
-const largestOrder = 8;
 /** Convergence is quadratic, and takes about 6. */
 const mostSweeps = 30;
-
-export function suitsJacobi(matrices: Tensor): boolean {
-  return isSmallSystem(matrices) && matrices.shape[1] <= largestOrder;
-}
 
 /** A symmetric matrix as the rows of its lower triangle, and then the vectors as rows. */
 type State = Value[][];
@@ -69,11 +64,10 @@ function sorted(given: Matrix): Matrix {
 /** For finite, moderately scaled matrices. */
 export function jacobiEigen(matrices: Tensor, wantsVectors: boolean): Diagonalised {
   const [{ dtype, shape }, [count, n]] = [matrices, matrices.shape];
-  const compute = ({ k, lanes }: RegistersScope, [elements]: Matrix): Value[][] => {
+  const compute = (scope: RegistersScope, [elements]: Matrix): Value[][] => {
+    const { k, lanes } = scope;
     const triangle = rowsOf(elements, n).map((row, i) => row.slice(0, i + 1).map((value) => value.splat(lanes)));
-    const identity = countUpTo(wantsVectors ? n : 0).map((i) =>
-      countUpTo(n).map((j) => k.literal(dtype, Number(i === j), lanes)),
-    );
+    const identity = identityOf(scope, dtype, wantsVectors ? n : 0);
     const last = carry(k, [0, mostSweeps, 1], [...triangle, ...identity], (_, before) => {
       const isDone = isDiagonal(before, n);
       k.if(isDone.not().any().not(), () => k.break());

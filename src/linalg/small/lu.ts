@@ -1,7 +1,7 @@
 // LU with partial pivoting in registers, where a swap of rows is a choice between values.
 import { countUpTo } from '../../core/counts.ts';
 import type { Value } from '../../kernel/value.ts';
-import { type Matrix, type Vector, rowsOf, transposeOf } from './matrix.ts';
+import { type Matrix, type Vector, transposeOf } from './matrix.ts';
 import { substituted } from './triangular.ts';
 
 export interface Factors {
@@ -34,8 +34,8 @@ function eliminated(given: Vector, j: number, flags: Vector, multipliers: Vector
 }
 
 /** A pivot of 0 does not stop it, and stays on the diagonal. */
-export function factor(elements: Vector, n: number): Factors {
-  const columns = transposeOf(rowsOf(elements, n));
+export function factor(rows: Matrix): Factors {
+  const [columns, n] = [transposeOf(rows), rows.length];
   const swaps = countUpTo(n).map((j) => {
     const flags = pivotFlags(columns[j].slice(j));
     const column = swapped(columns[j], j, flags);

@@ -1,5 +1,6 @@
 // Small matrices as values of a kernel, for algorithms that are unrolled into registers.
 import { countUpTo } from '../../core/counts.ts';
+import type { DType } from '../../core/dtype.ts';
 import type { Value } from '../../kernel/value.ts';
 import { longestSmallAxis } from '../../scheduler/registers/limits.ts';
 import { usesRegisters } from '../../scheduler/settings.ts';
@@ -18,6 +19,10 @@ export function isSmallSystem(...batches: readonly Tensor[]): boolean {
 
 export function rowsOf(elements: Vector, columns: number): Value[][] {
   return countUpTo(elements.length / columns).map((row) => elements.slice(row * columns, (row + 1) * columns));
+}
+
+export function identityOf({ k, lanes }: RegistersScope, dtype: DType, n: number): Value[][] {
+  return countUpTo(n).map((i) => countUpTo(n).map((j) => k.literal(dtype, Number(i === j), lanes)));
 }
 
 export function transposeOf(matrix: Matrix): Value[][] {

@@ -17,7 +17,7 @@ export interface ScaledSystem {
   readonly nonFinite: Value;
 }
 
-const normOf = (vector: Vector): Value => sumOf(magnitudes(vector));
+export const normOf = (vector: Vector): Value => sumOf(magnitudes(vector));
 
 function shiftsOf(rows: Matrix, largest: Vector, dtype: FloatType): Value[] {
   const { depth, most, lift } = ranges[dtype];
@@ -36,20 +36,21 @@ function shiftsOf(rows: Matrix, largest: Vector, dtype: FloatType): Value[] {
     .map((exponent) => exponent.maximum(-usualExponent).minimum(ceiling).sub(exponent).minimum(lift));
 }
 
+/** True only if scaling would change nothing, which also rules out a matrix that is not finite. */
+export function needsNoScaling(rows: Matrix, sides: Matrix): Value {
+  const [n, { lift, greatest }] = [rows.length, rangeOfSides(rows[0][0].dtype as FloatType)];
+  const isWithin = (norm: Value, least: number, most: number): Value => norm.gt(2 * n * least).and(norm.lt(most));
+  return allOf([
+    ...rows.map(normOf).map((norm) => isWithin(norm, 2 ** -usualExponent, 2 ** usualExponent)),
+    ...sides.map(normOf).map((norm) => isWithin(norm, 1 / lift, greatest).or(norm.eq(0))),
+  ]);
+}
+
 export function scaledSystem(scope: RegistersScope, rows: Matrix, sides: Matrix): ScaledSystem {
   const [{ k }, n, dtype] = [scope, rows.length, rows[0][0].dtype as FloatType];
   const { lift, drop, greatest } = rangeOfSides(dtype);
   const one = k.literal(dtype, 1);
   const norms = rows.map(normOf);
-  const isUsual = allOf([
-    ...norms.map((norm) => norm.gt(n * 2 ** -usualExponent).and(norm.lt(2 ** usualExponent))),
-    ...sides.map(normOf).map((norm) =>
-      norm
-        .gt((2 * n) / lift)
-        .and(norm.lt(greatest))
-        .or(norm.eq(0)),
-    ),
-  ]);
   const usual = [
     norms,
     rows.map(() => k.literal('int32', 0)),
@@ -58,24 +59,29 @@ export function scaledSystem(scope: RegistersScope, rows: Matrix, sides: Matrix)
     ...rows,
     ...sides,
   ];
-  const [rowNorms, shifts, undo, [nonFinite], ...scaled] = rarely(scope, isUsual.not(), usual, () => {
-    const largest = rows.map((row) => largestOf(magnitudes(row)));
-    const powers = shiftsOf(rows, largest, dtype);
-    const scales = powers.map((power) => powerOfTwo(formatOf(dtype, !isDouble(dtype)), power));
-    const choices = sides.map((side) => {
-      const size = largestOf(magnitudes(side.map((value, i) => value.mul(scales[i]))));
-      return (ifSmall: number, ifLarge: number): Value =>
-        size.lt(1 / lift).select(ifSmall, size.gt(greatest).select(ifLarge, one));
-    });
-    const newRows = rows.map((row, i) => row.map((value) => value.mul(scales[i])));
-    return [
-      newRows.map(normOf),
-      powers,
-      choices.map((choose) => choose(1 / lift, drop)),
-      [anyOf(largest.map((size) => size.isNaN().or(isInfinite(size))))],
-      ...newRows,
-      ...sides.map((side, s) => side.map((value, i) => value.mul(choices[s](lift, 1 / drop)).mul(scales[i]))),
-    ];
-  });
+  const [rowNorms, shifts, undo, [nonFinite], ...scaled] = rarely(
+    scope,
+    needsNoScaling(rows, sides).not(),
+    usual,
+    () => {
+      const largest = rows.map((row) => largestOf(magnitudes(row)));
+      const powers = shiftsOf(rows, largest, dtype);
+      const scales = powers.map((power) => powerOfTwo(formatOf(dtype, !isDouble(dtype)), power));
+      const choices = sides.map((side) => {
+        const size = largestOf(magnitudes(side.map((value, i) => value.mul(scales[i]))));
+        return (ifSmall: number, ifLarge: number): Value =>
+          size.lt(1 / lift).select(ifSmall, size.gt(greatest).select(ifLarge, one));
+      });
+      const newRows = rows.map((row, i) => row.map((value) => value.mul(scales[i])));
+      return [
+        newRows.map(normOf),
+        powers,
+        choices.map((choose) => choose(1 / lift, drop)),
+        [anyOf(largest.map((size) => size.isNaN().or(isInfinite(size))))],
+        ...newRows,
+        ...sides.map((side, s) => side.map((value, i) => value.mul(choices[s](lift, 1 / drop)).mul(scales[i]))),
+      ];
+    },
+  );
   return { rows: scaled.slice(0, n), sides: scaled.slice(n), rowNorms, shifts, undo, nonFinite };
 }

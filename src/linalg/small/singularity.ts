@@ -9,8 +9,8 @@ import { rounds } from '../elimination/condition.ts';
 import { boundsOf, scatteredAt } from '../elimination/singularity.ts';
 import { statuses } from '../failures.ts';
 import { type Factors, solved, solvedTransposed } from './lu.ts';
-import { type Matrix, type Vector, allOf, dot, magnitudes, rarely, sumOf, transposeOf } from './matrix.ts';
-import type { ScaledSystem } from './scaling.ts';
+import { type Matrix, type Vector, allOf, dot, magnitudes, rarely, transposeOf } from './matrix.ts';
+import { type ScaledSystem, normOf } from './scaling.ts';
 
 const weighted = (a: Vector, b: Vector): Value => dot(magnitudes(a), magnitudes(b));
 
@@ -23,7 +23,7 @@ function estimate(
 ): Record<'condition' | 'error', Value> {
   const columns = transposeOf(rows);
   const ones = rows.map(() => k.literal(signs[0].dtype, 1, lanes));
-  const start = columns.map((column, j) => ones[0].div(sumOf(magnitudes(column))).copySign(signs[j]));
+  const start = columns.map((column, j) => ones[0].div(normOf(column)).copySign(signs[j]));
   // `v` and `u` tend to the right and left vectors that A shrinks most. `w` is |A| |v|, and `z` is |A|ᵀ |u|.
   const [worst, , weights, [condition]] = carry(k, [0, rounds, 1], [start, ones, ones, [ones[0]]], (_, [v, u]) => {
     const w = rows.map((row) => weighted(row, v));
@@ -52,6 +52,26 @@ function estimate(
   };
 }
 
+/** Whether random right sides have large solutions, and one of those. */
+export function probe(rowNorms: Vector, factors: Factors): { isSuspect: Value; signs: Vector } {
+  const [n, dtype] = [rowNorms.length, rowNorms[0].dtype as FloatType];
+  const { probes, amplified } = boundsOf(dtype, n);
+  const sideOf = (side: number): Value[] =>
+    rowNorms.map((norm, i) => norm.mul(epsilonOf(dtype) * scatteredAt(side * n + i)));
+  const solutions = countUpTo(probes).map((side) => solved(factors, sideOf(side)));
+  const isSuspect = allOf(magnitudes(solutions.flat()).map((size) => size.lt(amplified))).not();
+  return { isSuspect, signs: solutions[probes - 1] };
+}
+
+/** False only if `probe` would find nothing, as the columns of the inverse show for less work. */
+export function mayBeSuspect(rowNorms: Vector, columns: Matrix): Value {
+  const dtype = rowNorms[0].dtype as FloatType;
+  const limit = boundsOf(dtype, rowNorms.length).amplified / epsilonOf(dtype);
+  return dot(columns.map(normOf), rowNorms)
+    .lt(limit / 2)
+    .not();
+}
+
 /**
  * 0, or the status of a matrix that is singular to working precision. None is unstable: factors grow at most by
  * 2^(n - 1), which is far from half the digits.
@@ -59,16 +79,10 @@ function estimate(
 export function doubtOf(scope: RegistersScope, { rows, rowNorms }: ScaledSystem, factors: Factors): Value {
   const [{ k }, n, dtype] = [scope, rows.length, rowNorms[0].dtype as FloatType];
   const [bounds, epsilon] = [boundsOf(dtype, n), epsilonOf(dtype)];
-  const probed = countUpTo(bounds.probes).map((probe) =>
-    solved(
-      factors,
-      rowNorms.map((norm, i) => norm.mul(epsilon * scatteredAt(probe * n + i))),
-    ),
-  );
-  const isSuspect = allOf(magnitudes(probed.flat()).map((size) => size.lt(bounds.amplified))).not();
+  const { isSuspect, signs } = probe(rowNorms, factors);
   const none = k.literal('int32', 0);
   const [[doubt]] = rarely(scope, isSuspect, [[none]], () => {
-    const { condition, error } = estimate(scope, rows, factors, probed[probed.length - 1]);
+    const { condition, error } = estimate(scope, rows, factors, signs);
     const isSound = error.lt(bounds.error).select(condition.lt(bounds.condition), condition.lt(bounds.roughCondition));
     const finite = condition
       .isNaN()

@@ -209,7 +209,11 @@ class KernelWriter implements Context {
     return variables.map(current);
   }
 
-  private loop({ ports }: Entry, { state, rows, length, reverse, conditional }: LoopBody, outside: Frame): Elements[] {
+  private loop(
+    { inputs: [first], ports }: Entry,
+    { state, rows, length, reverse, conditional }: LoopBody,
+    outside: Frame,
+  ): Elements[] {
     const { k, faults } = this;
     const variables = ports.map((port) =>
       port.initial
@@ -218,7 +222,11 @@ class KernelWriter implements Context {
     );
     this.eachTurn(length, reverse, (turn) => {
       const carried = variables.map(current);
-      if (conditional) k.if(carried[0].at(0).not(), () => k.break());
+      if (conditional) {
+        const flag = carried[0].at(0);
+        const goesOn = ports[0].output === 0 ? flag : flag.any().and(this.elements(first, outside).at(0));
+        k.if(goesOn.not(), () => k.break());
+      }
       const bind = (parameter: Entry): Elements => {
         const { inputs, outer, shape } = parameter;
         const position = slotOfParameter(parameter) - 1;

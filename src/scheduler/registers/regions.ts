@@ -1,6 +1,6 @@
 // Finds the groups of a partition that run in registers, and merges neighbours among them into one kernel.
 import { cpuDevice } from '../../backends/choice.ts';
-import { type Device, emulates } from '../../backends/device.ts';
+import type { Device } from '../../backends/device.ts';
 import { sizeOf } from '../../core/shape.ts';
 import type { Graph } from '../../expr/graph.ts';
 import { isUniform } from '../../expr/leaves.ts';
@@ -14,7 +14,16 @@ import { pinOf } from '../rounding/pins.ts';
 import { usesRegisters } from '../settings.ts';
 import { orderKey } from '../terms/order.ts';
 import { usualPlace } from './batch-axes.ts';
-import { type Bounds, inLoop, longestSmallAxis, mayRunLoop, straightLine } from './limits.ts';
+import {
+  type Bounds,
+  batchOfProducts,
+  isTooLong,
+  longestMergedStep,
+  loopBounds,
+  mayRunLoop,
+  repeatsLittle,
+  straightLine,
+} from './limits.ts';
 import { orderInRegisters } from './operations.ts';
 import { ThreadGraph } from './thread-graph.ts';
 
@@ -58,9 +67,6 @@ interface Cluster {
   /** Undefined for a part that is left to the templates unless a neighbour takes it in. */
   readonly batch: number | undefined;
 }
-
-/** From so many matrices on, a batch of small products takes a thread for each. */
-const fewestProducts = 64;
 
 /** The same steps, in an order in which they can run, with a `region` on those that run in registers. */
 export function formRegions(groups: readonly Group[], rules: RegionRules): Group[] {
@@ -133,30 +139,30 @@ class RegionFinder {
     for (const node of outputs) this.producers.set(node, part);
   }
 
-  /** The batch of a part that runs in registers even by itself. */
+  /** The batch of a part that suits registers even by itself. */
   private ownBatch(part: Part): number | undefined {
     const { group, device } = part;
-    const { limits } = device;
-    if (kindOf(group) === 'registers') return (group.call as Node).inputs[0].shape[0];
-    if (!usesRegisters() || limits.model === 'map') return undefined;
-    if (kindOf(group) === 'loop') {
-      const body = bodyOf(group.call as Node);
-      const shapes = body?.kind === 'loop' ? body.graph.roots.map(({ shape }) => shape) : [];
-      const batches = new Set([
-        ...shapes.flatMap((shape) => shape.map((_, axis) => sizeOf(shape.slice(0, axis + 1)))),
-        1,
-      ]);
-      const runs = (batch: number): boolean => {
-        const graph = this.graphOf(part, batch);
-        return graph.fits && mayRunLoop(graph, batch, limits) && this.hasRoom([part], batch, inLoop);
-      };
-      return [...batches].sort((a, b) => b - a).find(runs);
-    }
+    const body = group.call && bodyOf(group.call);
+    if (body?.kind === 'registers') return (group.call as Node).inputs[0].shape[0];
+    if (!usesRegisters() || device.limits.model === 'map') return undefined;
+    if (body?.kind === 'loop') return this.batchOfLoop(part, body.graph);
     const product = [...group.members].find(({ operation }) => operation.kind === 'matmul');
-    const batch = product ? sizeOf(product.shape.slice(0, -2)) : 0;
-    const isSmall = product?.shape.slice(-2).every((length) => length <= longestSmallAxis);
-    const suits = batch >= fewestProducts && isSmall && this.isMergeable(part) && this.graphOf(part, batch).fits;
+    const batch = product && batchOfProducts(product, [product, ...part.inputs, ...group.outputs]);
+    const suits = batch && this.isMergeable(part) && this.graphOf(part, batch).fits;
     return suits && this.hasRoom([part], batch, straightLine) ? batch : undefined;
+  }
+
+  /** Any leading axes of a turn's results may be the batch. */
+  private batchOfLoop(part: Part, { roots }: Graph): number | undefined {
+    const { limits } = part.device;
+    const leading = roots.flatMap(({ shape }) => shape.map((_, axis) => sizeOf(shape.slice(0, axis + 1))));
+    const runs = (batch: number): boolean => {
+      const graph = this.graphOf(part, batch);
+      return graph.fits && mayRunLoop(graph, batch, limits) && this.hasRoom([part], batch, loopBounds(batch));
+    };
+    const timeOf = (batch: number): number =>
+      this.graphOf(part, batch).work * (limits.model === 'scatter' ? Math.ceil(batch / 4) : 1);
+    return [...new Set([1, ...leading])].filter(runs).sort((a, b) => timeOf(a) - timeOf(b))[0];
   }
 
   private isMergeable({ group, device, fallback }: Part): boolean {
@@ -200,7 +206,8 @@ class RegionFinder {
   /** Whether all parts fit, and each reads the outputs of the others with the batch where those have it. */
   private agree(parts: readonly Part[], batch: number): boolean {
     return parts.every((part) => {
-      const { fits, loads } = this.graphOf(part, batch);
+      const { fits, loads, instructions } = this.graphOf(part, batch);
+      if (batch === 1 && !part.group.call && instructions > longestMergedStep) return false;
       const isInner = (node: Node): boolean => parts.includes(this.producers.get(node) as Part);
       return fits && loads.every(({ node, outer }) => outer === usualPlace(node.shape, batch) || !isInner(node));
     });
@@ -210,11 +217,19 @@ class RegionFinder {
     const { limits } = leaderOf(parts).device;
     const sum = (count: (graph: ThreadGraph) => number): number =>
       parts.reduce((total, part) => total + count(this.graphOf(part, batch)), 0);
+    const iterations = sum((graph) => graph.iterations);
+    const turns = kindOf(parts[0].group) === 'loop' ? iterations : 1;
     // One more buffer is for the records of checks.
     const written = this.outputsOf(parts).length + 1;
     return (
       sum(({ instructions }) => instructions) <= budget &&
-      sum(({ iterations }) => iterations) <= limits.maxIterations &&
+      iterations <= limits.maxIterations &&
+      repeatsLittle(
+        sum(({ sharedWork }) => sharedWork),
+        sum(({ work }) => work),
+        turns,
+        batch,
+      ) &&
       sum(({ numbers }) => numbers) <= limits.maxScalars / 2 &&
       written <= limits.maxWrittenBuffers &&
       written + this.inputsOf(parts).size <= limits.maxBuffers
@@ -234,7 +249,7 @@ class RegionFinder {
 
   private graphOf(part: Part, batch: number): ThreadGraph {
     const { group, graphs, inputs, device } = part;
-    const bounds = kindOf(group) === 'loop' ? inLoop : straightLine;
+    const bounds = kindOf(group) === 'loop' ? loopBounds(batch) : straightLine;
     const graph = graphs.get(batch) ?? this.threadGraph(group.outputs, inputs, batch, device, bounds);
     graphs.set(batch, graph);
     return graph;
@@ -249,7 +264,7 @@ class RegionFinder {
   ): ThreadGraph {
     const { limits } = device;
     const allows = (node: Node): boolean => {
-      if (lackedType([node.dtype], device) || emulates(limits, node.dtype)) return false;
+      if (lackedType([node.dtype], device) || isTooLong(node, limits)) return false;
       const pin = inputs.has(node) ? undefined : pinOf(node);
       if (!pin?.order || !isOrdered(node, limits)) return true;
       return orderKey(pin.order) === orderKey(orderInRegisters(node));
@@ -264,7 +279,8 @@ class RegionFinder {
 
   private groupOf({ parts, batch }: Cluster): Group {
     const { group, device, fallback } = leaderOf(parts);
-    if (batch === undefined) return group;
+    // On a GPU, a lone product is better off with the template's thread for each element, whose loads are coalesced.
+    if (batch === undefined || (parts.length === 1 && !group.call && device.limits.model === 'group')) return group;
     const [outputs, inputs] = [this.outputsOf(parts), this.inputsOf(parts)];
     // The parts have been judged one by one, and a primitive in registers has no other way to run.
     const graph = this.threadGraph(outputs, inputs, batch, device, { isSmall: () => true, budget: Infinity });

@@ -1,11 +1,13 @@
 // Nodes as one thread sees them: without their batch, and with the bodies of loops and branches opened. Building this graph
 // decides whether some nodes fit in registers, and what they cost there.
+import { isLong } from '../../core/dtype.ts';
 import { type Shape, maxSize, sizeOf } from '../../core/shape.ts';
 import type { Graph } from '../../expr/graph.ts';
 import { isUniform } from '../../expr/leaves.ts';
 import { type Node, isView } from '../../expr/node.ts';
-import { costIn } from '../../expr/operators.ts';
+import { type OperatorName, costIn } from '../../expr/operators.ts';
 import { type LoopBody, bodyOf } from '../primitives/body.ts';
+import { runsWhileAny } from './entry-flags.ts';
 import { type BatchPlace, batchAxesOf, placeInInput, shared, usualPlace } from './batch-axes.ts';
 
 /** One entry of a node. */
@@ -18,7 +20,7 @@ export interface Entry {
   readonly source: 'memory' | 'number' | 'parameter' | 'computed';
   /** Those of a parameter: the value outside that it starts as, or takes a row of. A result has its call's entry. */
   readonly inputs: Entry[];
-  /** Of a loop or a branch: the outputs that are needed. */
+  /** Of a loop or a branch: the outputs that are needed. The first of a conditional loop is the flag that ends it. */
   readonly ports: Port[];
   /** Of a result: its place among the values that its call gives. */
   readonly port?: number;
@@ -71,6 +73,8 @@ export class ThreadGraph {
   instructions = 0;
   work = 0;
   iterations = 0;
+  /** The part of the work that is the same for all entries, and that each thread repeats. */
+  sharedWork = 0;
   /** The entries that are read from memory, and the count of those that are numbers. */
   readonly loads: Entry[] = [];
   numbers = 0;
@@ -89,7 +93,8 @@ export class ThreadGraph {
     // A part of a state that nothing reads may still raise.
     for (const [call] of this.bodies) {
       const body = bodyOf(call.node);
-      for (let output = 0; body?.kind === 'loop' && output < body.state; output++) {
+      if (body?.kind !== 'loop') continue;
+      for (let output = Number(body.conditional); output < body.state; output++) {
         if (call.ports.some((port) => port.output === output)) continue;
         this.port(call, output, usualPlace(call.node.inputs[output].shape, rules.batch));
         this.finishPorts();
@@ -136,23 +141,24 @@ export class ThreadGraph {
     return entry;
   }
 
-  private charge({ runs }: Scope, instructions: number): void {
+  private charge(runs: number, outer: BatchPlace, instructions: number): void {
     this.instructions += instructions;
     this.work += instructions * runs;
+    if (outer === shared) this.sharedWork += instructions * runs;
   }
 
   private compute(scope: Scope, entry: Entry, batchAxes: readonly number[]): void {
     const { node, shape } = entry;
     const { operation, inputs } = node;
     if (operation.kind === 'call') return this.call(scope, entry);
-    this.charge(scope, costOfNode);
+    this.instructions += costOfNode;
     if (isRenaming(node)) return void entry.inputs.push(this.entry(scope, inputs[0], entry.outer));
     this.fits &&= this.rules.isSmall(shape);
     if (operation.kind === 'result') return this.result(scope, entry);
     entry.inputs.push(...inputs.map((input, i) => this.entry(scope, input, placeInInput(node, i, batchAxes))));
     if (operation.kind === 'reduce' || operation.kind === 'matmul')
       this.fits &&= entry.inputs.every((input) => this.rules.isSmall(input.shape));
-    if (this.fits) this.charge(scope, instructionsOf(entry));
+    if (this.fits) this.charge(scope.runs, entry.outer, instructionsOf(entry));
   }
 
   private result(scope: Scope, entry: Entry): void {
@@ -170,7 +176,7 @@ export class ThreadGraph {
     if (!isControl) return void Object.assign(entry, { port: outputOf(node) });
     const rows = isStack(node) ? node.shape[0] : 1;
     this.fits &&= outer % rows === 0;
-    if (rows > 1) this.charge({ ...scope, runs: scope.runs * rows }, sizeOf(entry.shape));
+    if (rows > 1) this.charge(scope.runs * rows, outer, sizeOf(entry.shape));
     if (this.fits) Object.assign(entry, { port: this.port(call, outputOf(node), outer / rows) });
   }
 
@@ -190,12 +196,12 @@ export class ThreadGraph {
         const copies = outer ? 1 : inputs[0].shape[0];
         inputs.forEach((_, position) => outside(position, outer));
         this.iterations += scope.runs * copies * body.iterations;
-        return this.charge(scope, copies * body.instructions);
+        return this.charge(scope.runs, outer, copies * body.instructions);
       }
       case 'host': {
         const status = body.fail && outside(0, usualPlace(inputs[0].shape, batch));
         this.fits &&= status !== undefined && status.outer <= 1 && isSmall(status.shape);
-        return this.charge(scope, status ? 6 * sizeOf(status.shape) : 0);
+        return this.charge(scope.runs, status?.outer ?? shared, status ? 6 * sizeOf(status.shape) : 0);
       }
       case 'loop': {
         const turn = open(Math.min(scope.runs * body.length, Number.MAX_SAFE_INTEGER), (slot, outer) => {
@@ -204,13 +210,18 @@ export class ThreadGraph {
           const isTable = position < body.state + body.rows;
           const table = outside(position, isTable ? outer * body.length : outer);
           if (isTable) this.fits &&= isSmall(table.shape.slice(1)) && (isInMemory(table) || isSmall(table.shape));
-          if (isTable && this.fits) this.charge(turn, sizeOf(table.shape) / (isInMemory(table) ? body.length : 1));
+          if (isTable && this.fits)
+            this.charge(turn.runs, outer, sizeOf(table.shape) / (isInMemory(table) ? body.length : 1));
           return table;
         });
         this.fits &&= body.length <= maxSize || body.length === Infinity;
         this.iterations += turn.runs;
         this.bodies.set(call, [turn, scope]);
-        return void (body.conditional && this.port(call, 0, shared));
+        if (!body.conditional) return;
+        const endsByEntry =
+          usualPlace(inputs[1]?.shape ?? [], batch) === 1 && runsWhileAny(body, this.rules.rootsOf(body.graph));
+        if (endsByEntry) outside(0, shared);
+        return void (endsByEntry ? this.port(call, 1, 1) : this.port(call, 0, shared));
       }
       case 'branch': {
         const skipped = body.graphs.length - 1;
@@ -250,7 +261,7 @@ export class ThreadGraph {
       (body?.kind === 'branch' ? body.graphs : [(body as LoopBody).graph]).forEach((graph, i) => {
         const root = this.entry(scopes[i], this.rules.rootsOf(graph)[output], outer);
         this.fits &&= this.rules.isSmall(root.shape);
-        this.charge(scopes[i], sizeOf(root.shape));
+        this.charge(scopes[i].runs, outer, sizeOf(root.shape));
         port.roots.push(root);
       });
     }
@@ -284,9 +295,10 @@ function instructionsOf({ node: { operation, dtype }, shape, inputs }: Entry): n
   const [first] = inputs;
   const choices = (axes: readonly number[]): number =>
     isInMemory(first) ? 1 : sizeOf(axes.map((axis) => first.shape[axis]));
-  if ('operator' in operation) return size * costIn(operation.operator, dtype);
-  if (operation.kind === 'reduce') return sizeOf(first.shape);
-  if (operation.kind === 'matmul') return size * first.shape[first.shape.length - 1];
+  const costOf = (operator: OperatorName): number => costIn(operator, dtype) * (isLong(dtype) ? 4 : 1);
+  if ('operator' in operation) return size * costOf(operation.operator);
+  if (operation.kind === 'reduce') return sizeOf(first.shape) * costOf('add');
+  if (operation.kind === 'matmul') return size * first.shape[first.shape.length - 1] * costOf('mul');
   if (operation.kind === 'gather') return size * (4 + choices([operation.axis]));
   if (operation.kind === 'view')
     return size * choices(operation.axes.flatMap(({ moving }, axis) => (moving ? axis : []))) - size;
