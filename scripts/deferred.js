@@ -11,7 +11,8 @@ const src = join(root, 'src');
 const seldomNeeded = [
   /^tensor\/operations\/(?!arguments|axes|elementwise|generators|making|missing|reading|reductions|squared|stacking|views)/,
   /^tensor\/(effects|inline|jit|recording|signature)/,
-  /^(scheduler|runtime)\/(explain|plan-html|replay|tree|primitives\/lower-call|templates\/(product\/(?!product)|stencil|transpose))/,
+  /^runtime\/(explain|plan-html|replay|tree|execution\/control|updates\/)/,
+  /^scheduler\/(primitives\/lower-call|registers\/(?!limits|regions)|templates\/(product\/(?!product)|stencil|transpose))/,
   /^backends\/(native\/|cpu\/(blas|fortran|lapack|listing|recursive-lu))/,
   /^kernel\/(emulation|legalize\/(?!index|narrow|native|word-)|maths|passes)/,
   /^core\/(display|format|whole-file)/,
