@@ -43,7 +43,8 @@ export function graphOf(roots: readonly Node[], args: readonly Node[]): Graph {
   return graphs.obtain(key, () => {
     const copies = args.map(parameterFor);
     const copyOf = (node: Node): Node => copies[placeOf(node)];
-    for (const { operation, shape, dtype, inputs } of order) copies.push(createNode(operation, shape, dtype, inputs.map(copyOf)));
+    for (const { operation, shape, dtype, inputs } of order)
+      copies.push(createNode(operation, shape, dtype, inputs.map(copyOf)));
     return {
       id: graphsMade++,
       parameters: copies.slice(0, args.length),

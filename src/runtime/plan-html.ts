@@ -74,7 +74,9 @@ function kernelHtml(kernel: PlannedKernel, index: number): string {
     ...(library ? [`by ${library}`] : []),
     ...(values.length > 0 ? [values.join(', '), `from ${parametersFrom}`] : []),
     ...[reason, emulation].filter((text) => text !== undefined),
-    ...bodiesOf(kernel).map(([title, kernels]) => `${title}: ${kernels.map((inner) => inner.template).join(', ') || 'nothing'}`),
+    ...bodiesOf(kernel).map(
+      ([title, kernels]) => `${title}: ${kernels.map((inner) => inner.template).join(', ') || 'nothing'}`,
+    ),
   ];
   const summary = `on ${backend} → ${outputs.join(', ')}${launches > 1 ? `, in ${launches} launches` : ''}`;
   const listing =

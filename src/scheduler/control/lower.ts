@@ -35,17 +35,26 @@ const arrayAt = (slot: number, { shape, dtype }: ArrayType): Node =>
 function numbersFrom(first: number, { parameters }: Graph, count: number): Node[] {
   return parameters
     .slice(parameters.length - count)
-    .map(({ shape, dtype, size }, i) => (size === 0 ? constant(0, dtype, shape) : scalarParameter(first + i, dtype, shape)));
+    .map(({ shape, dtype, size }, i) =>
+      size === 0 ? constant(0, dtype, shape) : scalarParameter(first + i, dtype, shape),
+    );
 }
 
 /** One turn on whole arrays: it reads a row of some and writes a row of others, at the place that its first number gives. */
-function turnOf({ graph, state, rows, numbers, length }: LoopBody, arrays: readonly Node[], stacked: readonly number[]): Node[] {
+function turnOf(
+  { graph, state, rows, numbers, length }: LoopBody,
+  arrays: readonly Node[],
+  stacked: readonly number[],
+): Node[] {
   const moving = { slot: 0, scale: 1, most: length - 1 };
   const given = arrays.map((array, i) => arrayAt(i < state ? i : i + stacked.length, array));
   const rowOf = (table: Node): Node => {
     const shape = table.shape.slice(1);
     if (length === 1 || table.size === 0) return reshape(table, shape);
-    const axes = [{ start: 0, moving, step: 0, axis: 0 }, ...shape.map((count, axis) => ({ start: 0, step: Number(count > 1), axis }))];
+    const axes = [
+      { start: 0, moving, step: 0, axis: 0 },
+      ...shape.map((count, axis) => ({ start: 0, step: Number(count > 1), axis })),
+    ];
     return createNode({ kind: 'view', axes }, shape, table.dtype, [table]);
   };
   const args = given.map((array, i) => (i >= state && i < state + rows ? rowOf(array) : array));
@@ -53,14 +62,25 @@ function turnOf({ graph, state, rows, numbers, length }: LoopBody, arrays: reado
   const stacks = stacked.map((output, i) => {
     const { dtype, shape: own } = roots[output];
     const [row, shape] = [reshape(roots[output], [1, ...own]), [length, ...own]];
-    const place = { start: shape.map(() => 0), step: shape.map(() => 1), moving: shape.map((_, axis) => (axis === 0 ? moving : undefined)) };
-    return length === 1 ? row : createNode({ kind: 'update', ...place }, shape, dtype, [arrayAt(state + i, { shape, dtype }), row]);
+    const place = {
+      start: shape.map(() => 0),
+      step: shape.map(() => 1),
+      moving: shape.map((_, axis) => (axis === 0 ? moving : undefined)),
+    };
+    return length === 1
+      ? row
+      : createNode({ kind: 'update', ...place }, shape, dtype, [arrayAt(state + i, { shape, dtype }), row]);
   });
   return [...roots.slice(0, state), ...stacks];
 }
 
 /** `results` are the outputs that something reads. */
-export function lowerControl(call: Node, results: readonly Node[], slotOf: (node: Node) => Slot, plan: Planner): Control {
+export function lowerControl(
+  call: Node,
+  results: readonly Node[],
+  slotOf: (node: Node) => Slot,
+  plan: Planner,
+): Control {
   const { name, outputs } = primitiveOf(call) as Primitive;
   const body = bodyOf(call) as LoopBody | BranchBody;
   const arrays = arraysOf(call);
@@ -70,9 +90,14 @@ export function lowerControl(call: Node, results: readonly Node[], slotOf: (node
   });
   const computed = [...slots.keys()].filter((i) => slots[i] || (body.kind === 'loop' && i < body.state));
   const planOfBranch = (graph: Graph): Plan => {
-    const given = arrays.slice(arrays.length + body.numbers - graph.parameters.length).map((array, i) => arrayAt(i, array));
+    const given = arrays
+      .slice(arrays.length + body.numbers - graph.parameters.length)
+      .map((array, i) => arrayAt(i, array));
     const roots = instantiate(graph, [...given, ...numbersFrom(0, graph, body.numbers)]);
-    return plan(computed.map((i) => roots[i]), given.length);
+    return plan(
+      computed.map((i) => roots[i]),
+      given.length,
+    );
   };
   const planOfTurn = (loop: LoopBody): Plan => {
     const stacked = computed.slice(loop.state);

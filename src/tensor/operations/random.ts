@@ -21,7 +21,15 @@ import { threefry } from '../../expr/threefry.ts';
 import { reshape } from '../../expr/views.ts';
 import { allocate, arrayNode } from '../operands/data.ts';
 import { hostNumberArgument } from '../operands/operand.ts';
-import { type HostNumber, TracedNumber, activeRecording, activeTrace, derive, deriveArray, numberNode } from '../operands/trace.ts';
+import {
+  type HostNumber,
+  TracedNumber,
+  activeRecording,
+  activeTrace,
+  derive,
+  deriveArray,
+  numberNode,
+} from '../operands/trace.ts';
 
 /** What a draw is a function of. One with no seed also depends on the turn of each loop around it, and on its lane in a batch. */
 export type Source = readonly [seed: HostNumber, stream: HostNumber, positions: readonly Node[]];
