@@ -12,6 +12,9 @@ export const longHistory = 4 * fewestOperations;
 /** The state of each turn is stored if it is no larger than this, and the turn has so many operations for each of its arrays. */
 const mostStateBytes = 256;
 const operationsPerState = 6;
+/** A piece has at least so many operations. A loop with so many turns in one piece has at most as many in a turn. */
+const shortestPiece = 32;
+const shortLoopTurns = 8;
 
 const nameOf = (operation: Operation): string => ('operator' in operation ? operation.operator : operation.kind);
 
@@ -120,6 +123,24 @@ export class History {
     return best.time;
   }
 
+  /**
+   * A long turn may hold a short loop, through which the cuts would drift. If `cut` is in one, this gives a place before it
+   * that stores no more, and that each turn has once.
+   */
+  private landmarkBefore(cut: number): number {
+    const weights = this.change.slice(0, cut + 1);
+    for (let time = 1; time <= cut; time++) weights[time] += weights[time - 1];
+    const timesOf = new Map<number, number[]>();
+    for (let time = cut; time >= shortestPiece; time--) {
+      if (weights[time] > weights[cut]) continue;
+      const motif = motifOf(this.nodes[time], 2);
+      (timesOf.get(motif) ?? (timesOf.set(motif, []).get(motif) as number[])).push(time);
+    }
+    const [repeats] = timesOf.values();
+    const unique = [...timesOf].filter(([, times]) => times.length === 1).sort(([a], [b]) => a - b);
+    return repeats?.length >= shortLoopTurns && unique.length > 0 ? unique[0][1][0] : cut;
+  }
+
   /** The nodes from `start` on that a cut has to store. */
   storedAt(start: number, cut: number): Node[] {
     return this.nodes.slice(start, cut + 1).filter((node, i) => this.lastRead[start + i] > cut && mayStore(node));
@@ -131,7 +152,7 @@ export class History {
     if (length < longHistory) {
       // When a graph is found too long varies by some nodes. Were the cut to vary with it, so would all later plans.
       const usual = length < 1.5 * mostOperations ? Math.min(length, fewestOperations) : length;
-      const cut = this.cheapestCut(0.4 * usual, 0.8 * usual);
+      const cut = this.landmarkBefore(this.cheapestCut(0.4 * usual, 0.8 * usual));
       const state = this.storedAt(0, cut);
       return [[...new Set([...state, ...earlierStates(this.nodes.slice(0, cut + 1), state)])]];
     }
