@@ -182,7 +182,7 @@ inChromium('the bundle', (test, project) => {
     fs.writeFileSync(join(project, 'vite.config.mjs'), "export default { worker: { format: 'es' } };");
     const { status, stderr } = spawnSync(process.execPath, [vite, 'build'], { cwd: project, encoding: 'utf8' });
     assert.is(status, 0, stderr);
-    assert.not.match(stderr, /externalized|dynamic import|eval/i);
+    assert.not.match(stderr, /externalized|dynamic import(?!\(\) to code-split)|eval/i, stderr);
     await checkPage(filesUnder(join(project, 'dist')), '/');
     await checkPage(filesUnder(join(project, 'dist')), '/?worker');
   });

@@ -11,7 +11,7 @@ const elements = rows * columns;
 const rowOf = (i: number): number => Math.floor(i / columns);
 const matrix = (): lf.Tensor => lf.tensor(new Float32Array(elements), { shape: [rows, columns] });
 
-onEachBackend('updates', ({ test, backend, software }) => {
+onEachBackend('updates', ({ test, backend, software, lacks }) => {
   /** Fails unless the work, on all devices and between them, is that of a few passes over the matrix. */
   async function assertLinear(work: () => Promise<void>): Promise<void> {
     let operations = 0;
@@ -87,15 +87,14 @@ onEachBackend('updates', ({ test, backend, software }) => {
     'scatter',
   );
 
-  test(
-    'also when each row is read at once, and the matrix began as a view',
-    () =>
+  // A device without scattered writes stores a lone update by writing the whole array.
+  if (!lacks('scatter')) {
+    test('also when each row is read at once, and the matrix began as a view', () =>
       assertLinear(async () => {
         const x = matrix().flip(0).clone();
         for (const row of range(software ? 20 : rows)) await holds(x.at(row).assign(row).slice(row, 0), () => row);
-      }),
-    'scatter',
-  );
+      }));
+  }
 
   test(
     'a loop that sets a boundary in each turn keeps no turn',

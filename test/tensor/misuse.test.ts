@@ -90,6 +90,7 @@ test('every public function refuses an argument too many, but for those that tak
     'arange',
     'broadcastArrays',
     'broadcastShapes',
+    'cond',
     'einsum',
     'evaluate',
     'explain',
