@@ -29,6 +29,23 @@ import { type Operator, type OperatorName, operators, resultTypeOf } from './ope
 const kinds = ['unary', 'binary', 'ternary'] as const;
 const conversion: Operation = { kind: 'convert' };
 
+/** What making a node needs of an operator's row, and the operation that all its nodes share. */
+type Rule = Pick<Operator, 'typing' | 'predicate' | 'conditional' | 'complex' | 'gives' | 'scales'> & {
+  operation: Operation;
+};
+
+const rules = new Map<OperatorName, Rule>();
+
+/** Rules all have one layout, and so are several times as quick to read as the rows. */
+export function ruleOf(name: OperatorName): Rule {
+  let rule = rules.get(name);
+  if (rule) return rule;
+  const { arity, typing, predicate, conditional, complex, gives, scales } = operators[name];
+  const operation: Operation = { kind: kinds[arity - 1], operator: name };
+  rules.set(name, (rule = { typing, predicate, conditional, complex, gives, scales, operation }));
+  return rule;
+}
+
 /** Whether a number holds a 64-bit integer's value, and the type does too. */
 const isPlainLong = (value: number, dtype: DType): boolean => Number.isSafeInteger(value) && value >= rangeOf(dtype)[0];
 
@@ -122,7 +139,7 @@ function asChoice(node: Node, dtype: DType): Node | undefined {
   return apply('where', mask, ...[1, 0].map((truth) => convert(valueIf(truth, node), dtype)));
 }
 
-function workingType(name: OperatorName, { typing, predicate, complex, gives }: Operator, common: DType): DType {
+function workingType(name: OperatorName, { typing, predicate, complex, gives }: Rule, common: DType): DType {
   if (!complex) checkReal(name, common);
   if (gives === 'complex') return computeTypeOf(inexactOf(common));
   if ((typing === 'bits' || typing === 'integer') && isInexact(common)) {
@@ -186,32 +203,45 @@ function partByPart(name: OperatorName, operands: readonly Node[], working: DTyp
   return apply('complex', apply(name, a[0], b[0]), apply(name, a[1] ?? a[0], b[1] ?? b[0]));
 }
 
+const isConstant = ({ operation }: Node): boolean => operation.kind === 'constant';
+
 /** An elementwise operator: it broadcasts and promotes its operands, and folds them if all are constants. */
 export function apply(name: OperatorName, ...operands: Node[]): Node {
-  const operator = operators[name];
-  const { typing, conditional, scales } = operator;
+  return applyTo(name, operands);
+}
+
+/** As `apply`. The new node may keep the list. */
+export function applyTo(name: OperatorName, operands: readonly Node[]): Node {
+  const rule = ruleOf(name);
+  const { typing, conditional, scales } = rule;
   let { shape } = operands[0];
   let common: DType = 'bool';
+  let alike = !conditional;
   for (let i = 0; i < operands.length; i++) {
-    shape = broadcastShapes(name, shape, operands[i].shape);
-    if (typing !== 'logical' && !(conditional && i === 0)) common = promote(common, operands[i].dtype);
+    const { shape: own, dtype } = operands[i];
+    if (own !== shape) shape = broadcastShapes(name, shape, own);
+    if (typing !== 'logical' && !(conditional && i === 0)) common = i === 0 ? dtype : promote(common, dtype);
+    alike &&= dtype === operands[0].dtype;
   }
-  const working = workingType(name, operator, common);
-  const dtype = resultTypeOf(operator, working);
+  const working = workingType(name, rule, common);
+  const dtype = resultTypeOf(rule, working);
   if (sizeOf(shape) === 0) return constant(0, dtype, shape);
-  if (isComplex(working) && scales?.some((i) => !isComplex(operands[i].dtype)))
-    return partByPart(name, operands, working);
 
-  const taken = name === 'nextAfter' ? working : operandTypeOf(working, operands);
-  const inputs = operands.map((operand, i) => convert(operand, conditional && i === 0 ? 'bool' : taken));
-  if (taken !== working) return convert(apply(name, ...inputs), dtype);
-  if (inputs.every((input) => input.operation.kind === 'constant')) {
-    const value = folded(operator, working, inputs);
+  let inputs = operands;
+  if (!alike || working !== operands[0].dtype) {
+    if (isComplex(working) && scales?.some((i) => !isComplex(operands[i].dtype)))
+      return partByPart(name, operands, working);
+    const taken = name === 'nextAfter' ? working : operandTypeOf(working, operands);
+    inputs = operands.map((operand, i) => convert(operand, conditional && i === 0 ? 'bool' : taken));
+    if (taken !== working) return convert(applyTo(name, inputs), dtype);
+  }
+  if (inputs.every(isConstant)) {
+    const value = folded(operators[name], working, inputs);
     if (value !== undefined) return constant(value, dtype, shape);
   }
   return (
     (name === 'pow' && inputs[0].shape === shape && constantPower(inputs[0], constantOf(inputs[1]))) ||
     (isLong(working) && inOneWord(name, inputs)) ||
-    createNode({ kind: kinds[inputs.length - 1], operator: name }, shape, dtype, inputs)
+    createNode(rule.operation, shape, dtype, inputs)
   );
 }

@@ -257,7 +257,7 @@ export function lowerOperator(k: Builder, name: OperatorName, [a, b, c]: readonl
 }
 
 /** The type of an operator's result, given the type in which it works. */
-export function resultTypeOf({ predicate, gives }: Operator, working: DType): DType {
+export function resultTypeOf({ predicate, gives }: Pick<Operator, 'predicate' | 'gives'>, working: DType): DType {
   if (!gives) return predicate ? 'bool' : working;
   return gives === 'real' ? partOf(working) : complexOf(working as AnyFloat);
 }

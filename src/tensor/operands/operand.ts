@@ -68,8 +68,13 @@ export function operandOf(operation: string, given: unknown): Operand {
 
 /** Operands that stand beside each other. A bigint that no number holds is a node, which takes a 64-bit type beside it too. */
 export function operandsOf(operation: string, given: readonly unknown[]): Operand[] {
-  const operands = given.map((value) => operandOf(operation, value));
-  if (!given.some((value) => typeof value === 'bigint')) return operands;
+  const operands = given.slice() as Operand[];
+  let hasBigint = false;
+  for (let i = 0; i < given.length; i++) {
+    hasBigint ||= typeof given[i] === 'bigint';
+    operands[i] = operandOf(operation, given[i]);
+  }
+  if (!hasBigint) return operands;
   return operands.map((operand, i) => {
     const value = given[i];
     if (typeof value !== 'bigint' || !isNode(operand)) return operand;

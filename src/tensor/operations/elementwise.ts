@@ -6,13 +6,14 @@ import {
   inexactOf,
   isBool,
   isComplex,
+  isFloat,
   isInexact,
   isInteger,
   kindOf,
   promote,
 } from '../../core/dtype.ts';
 import { DTypeError } from '../../core/errors.ts';
-import { apply, bitcast, convert } from '../../expr/elementwise.ts';
+import { apply, bitcast, convert, ruleOf } from '../../expr/elementwise.ts';
 import { constant, constantOf } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import { type Operator, type OperatorName, operators } from '../../expr/operators.ts';
@@ -125,7 +126,7 @@ function compareIntegers(name: OperatorName, operands: readonly Operand[]): Node
 }
 
 function typeForNumbers(name: OperatorName, operands: readonly Operand[]): DType {
-  const { typing, conditional } = operators[name];
+  const { typing, conditional } = ruleOf(name);
   if (typing === 'logical') return 'bool';
   if (typing === 'float') return inexactOf(commonType(operands.filter(isNode)));
   const beside = typing === 'bits' || typing === 'integer' ? 'bool' : undefined;
@@ -138,16 +139,28 @@ function checkIntegerPower(exponent: Operand): void {
   }
 }
 
-/** No rule for numbers or integers bears on such an operand. */
-function isTypedInexact(operand: Operand): operand is Node {
-  return isNode(operand) && !operand.weak && isInexact(operand.dtype);
+/** The real float type of all the tensors among the operands, if they have one and the others are plain numbers. */
+function soleFloatOf(operands: readonly Operand[]): DType | undefined {
+  let dtype: DType | undefined;
+  for (let i = 0; i < operands.length; i++) {
+    const operand = operands[i];
+    if (typeof operand === 'number') continue;
+    if (!isNode(operand) || operand.weak || operand.dtype !== (dtype ??= operand.dtype)) return undefined;
+  }
+  return dtype && isFloat(dtype) ? dtype : undefined;
 }
 
 /** An operator of the table, on whatever a user passed. */
 export function elementwise(name: OperatorName, ...given: unknown[]): Node {
   const operands = operandsOf(name, given);
-  if (operands.every(isTypedInexact)) return applyNotingRoots(name, operands);
-  const { conditional, predicate } = operators[name];
+  const { conditional, predicate, typing } = ruleOf(name);
+  // The usual case, on which no rule for weak floats or integers bears.
+  const float = !conditional && typing !== 'logical' && soleFloatOf(operands);
+  if (float) {
+    for (let i = 0; i < operands.length; i++)
+      if (typeof operands[i] === 'number') operands[i] = constant(operands[i] as number, float);
+    return applyNotingRoots(name, operands as Node[]);
+  }
   const computed =
     (operands.every(isHostNumber) && given.some((value) => value instanceof Handle) && onHost(name, operands)) ||
     (predicate && compareIntegers(name, operands));

@@ -2,7 +2,7 @@
 // Hessian of 0 there. So the square of a root takes its derivatives from what is under the root.
 import { isComplex } from '../../core/dtype.ts';
 import { squaredMagnitude } from '../../expr/complex.ts';
-import { apply, convert } from '../../expr/elementwise.ts';
+import { apply, applyTo, convert } from '../../expr/elementwise.ts';
 import { constantOf } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import type { OperatorName } from '../../expr/operators.ts';
@@ -27,7 +27,7 @@ export function asRootOf(root: Node, radicand: () => Node): Node {
 
 /** As `apply`, for an operator that a user calls. */
 export function applyNotingRoots(name: OperatorName, operands: readonly Node[]): Node {
-  const result = apply(name, ...operands);
+  const result = applyTo(name, operands);
   if (!isTaped(result)) return result;
   const [a, b] = operands;
   const under = underRoot[name];
