@@ -53,8 +53,9 @@ export class Heap implements Home {
   readonly device: Device;
   /** The CPU's allocator merges free blocks itself, and gains nothing from a pool. */
   private readonly pools: boolean;
-  private readonly live = new Set<Copy>();
-  private readonly pool = new Map<number, unknown[]>();
+  /** Each knows its `place` here. */
+  private readonly live: Copy[] = [];
+  private readonly pool = new Map<number, { buffers: unknown[]; lastFree: number }>();
   private liveBytes = 0;
   private pooledBytes = 0;
   /** The least that has been in use since the last sweep, and when that ended. */
@@ -85,7 +86,10 @@ export class Heap implements Home {
     if (bytes > this.largest[0]) this.largest[0] = bytes;
     const crowded = (): boolean => this.load - this.survivors > this.roomForGarbage();
     const urgent = (): boolean => this.growthDebt > 0 || crowded();
-    if (nurseryIsDue(this.device, this.roomForYoung(bytes), urgent) && (!this.pool.get(bytes)?.length || crowded())) {
+    if (
+      nurseryIsDue(this.device, this.roomForYoung(bytes), urgent) &&
+      (!this.pool.get(bytes)?.buffers.length || crowded())
+    ) {
       const start = performance.now();
       sweepNursery();
       this.growthDebt -= performance.now() - start;
@@ -98,15 +102,15 @@ export class Heap implements Home {
     }
     const copy = new Copy(this, this.obtain(bytes), bytes, value);
     touch(copy);
-    this.live.add(copy);
+    copy.place = this.live.push(copy) - 1;
     this.liveBytes += bytes;
     counters.liveBytes += bytes;
-    value.copies = [...value.copies, copy];
+    value.copies = value.copies.length === 0 ? [copy] : [...value.copies, copy];
     return copy;
   }
 
   private get load(): number {
-    return this.liveBytes + this.live.size * bookkeepingBytes;
+    return this.liveBytes + this.live.length * bookkeepingBytes;
   }
 
   /** A step's small scratch must not make the large result beside it look like a heap of garbage. */
@@ -116,7 +120,7 @@ export class Heap implements Home {
 
   /** Sizes within a sixteenth of each other share a class, so that a pooled buffer serves a changing length. */
   private sizeClass(bytes: number): number {
-    const step = Math.max(bufferGranularity, this.pools ? 2 ** (Math.floor(Math.log2(bytes)) - 4) : 0);
+    const step = Math.max(bufferGranularity, this.pools ? 1 << (31 - Math.clz32(bytes / 16)) : 0);
     const rounded = roundUp(bytes, step);
     return Math.min(rounded, Math.max(this.device.limits.maxBufferBytes, roundUp(bytes, bufferGranularity)));
   }
@@ -149,7 +153,9 @@ export class Heap implements Home {
   }
 
   free(copy: Copy): void {
-    if (!this.live.delete(copy)) return;
+    if (this.live[copy.place] !== copy) return;
+    const last = this.live.pop() as Copy;
+    if (last !== copy) this.live[(last.place = copy.place)] = last;
     const buffer = copy.detach();
     forget(copy);
     this.liveBytes -= copy.bytes;
@@ -157,16 +163,17 @@ export class Heap implements Home {
     this.survivors = Math.min(this.survivors, this.load);
     if (!this.pools) return this.device.free(buffer);
     this.device.discard?.(buffer);
-    const buffers = this.pool.get(copy.bytes) ?? [];
-    buffers.push(buffer);
-    // The sizes that were freed last come last, and are trimmed last.
-    this.pool.delete(copy.bytes);
-    this.pool.set(copy.bytes, buffers);
+    let shelf = this.pool.get(copy.bytes);
+    if (!shelf) this.pool.set(copy.bytes, (shelf = { buffers: [], lastFree: 0 }));
+    shelf.buffers.push(buffer);
+    shelf.lastFree = ++clock;
     this.pooledBytes += copy.bytes;
   }
 
+  /** The sizes that were freed last are trimmed last. */
   private trimPool(keep: number): void {
-    for (const [bytes, buffers] of this.pool) {
+    if (this.pooledBytes <= keep) return;
+    for (const [bytes, { buffers }] of [...this.pool].sort(([, a], [, b]) => a.lastFree - b.lastFree)) {
       while (this.pooledBytes > keep && buffers.length > 0) {
         this.pooledBytes -= bytes;
         this.device.free(buffers.pop());
@@ -200,7 +207,7 @@ export class Heap implements Home {
         `${backend}: ${bytes} bytes are needed beside ${this.liveBytes} in use, and ${cause} ${Math.floor(capacity)}`,
       );
     }
-    const pooled = this.pool.get(bytes);
+    const pooled = this.pool.get(bytes)?.buffers;
     if (pooled?.length) {
       this.pooledBytes -= bytes;
       return pooled.pop();
@@ -234,7 +241,7 @@ export class Heap implements Home {
     const start = performance.now();
     const collected = collectGarbage();
     for (const heap of heaps.values()) {
-      for (const copy of heap.live) if (!ownerOf(copy)) heap.free(copy);
+      for (const copy of heap.live.slice()) if (!ownerOf(copy)) heap.free(copy);
       heap.survivors = heap.load;
     }
     releaseWeakTargets();
@@ -248,7 +255,7 @@ export class Heap implements Home {
     if (bytes <= 0) return;
     const goal = this.liveBytes - bytes;
     sweepNursery(true);
-    for (const copy of [...this.live].sort((a, b) => a.lastUse - b.lastUse)) {
+    for (const copy of this.live.toSorted((a, b) => a.lastUse - b.lastUse)) {
       if (this.liveBytes <= goal) break;
       const value = ownerOf(copy);
       if (!value) {

@@ -21,6 +21,8 @@ export class Copy {
   owner: Stored | 'nursery' | WeakRef<Stored>;
   /** When it was last used, on a clock that counts uses. */
   lastUse = 0;
+  /** In its heap's list. */
+  place = 0;
   private held: unknown;
 
   constructor(home: Home, buffer: unknown, bytes: number, owner: Stored) {

@@ -23,6 +23,7 @@ import { stepsOf } from './staging.ts';
 import { stencilAxis, straddling } from './stencil.ts';
 import { canStream, streamedColumns, streamedRows } from './streaming.ts';
 import type { Layout } from './sweep.ts';
+import { stateBytes } from './team.ts';
 import type { Walk } from './walks.ts';
 
 /** What a layout depends on besides its parameters. */
@@ -157,7 +158,7 @@ export function rowsLayout(parameters: ParametersOf<'rows'>, situation: Situatio
     4 * parameters.groupSize,
     limits.maxGroupSize,
     512,
-    powerOfTwoBelow(limits.localBytes / 24),
+    powerOfTwoBelow(limits.localBytes / stateBytes),
   );
   const stretched = Math.max(usual, powerOfTwoAbove(vectors / largestTeam));
   const steps = limits.model === 'group' && stretched * walk.lanes <= 32 ? stretched : usual;

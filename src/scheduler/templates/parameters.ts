@@ -3,6 +3,7 @@ import type { Device, DeviceLimits } from '../../backends/device.ts';
 import { type DType, bytesPerRegister } from '../../core/dtype.ts';
 import { type Found, lookup } from '../../database/lookup.ts';
 import type { ParametersOf, SizeClass, TemplateName } from '../../database/row.ts';
+import { stateBytes } from './team.ts';
 
 /** Says why parameters do not suit, if they do not. Without limits it judges what holds on every device. */
 type Check<Template extends TemplateName> = (
@@ -45,7 +46,12 @@ const reduce: Check<'reduce'> = ({ vectorWidth, groupSize, itemsPerThread, unrol
   within('itemsPerThread', itemsPerThread, 1, 2 ** 16) ??
   powerOfTwo('unroll', unroll, 1, 16) ??
   within('threads', threads, 1, 2 ** 24) ??
-  within('the local bytes of a group', groupSize * 24, 0, limits?.model === 'group' ? limits.localBytes : Infinity);
+  within(
+    'the local bytes of a group',
+    groupSize * stateBytes,
+    0,
+    limits?.model === 'group' ? limits.localBytes : Infinity,
+  );
 
 const rows: Check<'rows'> = (parameters, dtype, limits) =>
   reduce(parameters, dtype, limits) ??

@@ -226,19 +226,15 @@ class ReductionLoops implements Totalling {
         return mergeRows(ofEachRow, this.accumulators[i].merge).at(-1) as Value;
       });
     }
-    return totals.map((vector, i) => {
+    const own = totals.map((vector, i) => {
       const accumulator = this.accumulators[i];
       const { lanes } = this.order;
       const eachLane = Array.from({ length: lanes }, (_, lane) => vector.map((value) => value.lane(lane)));
       const inVectors = this.emitter.limits.model === 'scatter' && !isBool(vector[0].dtype);
-      const own =
-        lanes === 1
-          ? vector
-          : inVectors
-            ? mergeLanes(vector, accumulator.merge)
-            : mergeAll<State>(eachLane, accumulator.merge);
-      return (this.team?.total(accumulator, own) ?? own).at(-1) as Value;
+      if (lanes === 1) return vector;
+      return inVectors ? mergeLanes(vector, accumulator.merge) : mergeAll<State>(eachLane, accumulator.merge);
     });
+    return (this.team?.totals(this.accumulators, own) ?? own).map((state) => state.at(-1) as Value);
   }
 
   empty(): Totals {

@@ -43,7 +43,7 @@ export function sweepKernel(
 ): Emitted {
   const emitter = new Emitter(limits);
   const { k } = emitter;
-  const team = new Team(k, teamSize, groupSize);
+  const team = new Team(k, teamSize, groupSize, limits.localBytes);
   const span = walk && spanOf(walk, teamSize);
   const others = nest.axes.filter((axis) => axis !== walk?.axis);
   const pointsPerTeam = (axis: Axis): number => (axis === walk?.axis && span) || 1;

@@ -1,7 +1,13 @@
+import { bytesPerRegister } from '../../core/dtype.ts';
 import type { Builder } from '../../kernel/builder.ts';
 import type { Memory } from '../../kernel/ir.ts';
 import type { Value } from '../../kernel/value.ts';
 import { type Accumulator, type State, mergeAll } from './accumulators.ts';
+
+/** Local memory for each item that any one state fits. */
+export const stateBytes = 24;
+/** More local memory than this would leave room for fewer groups at a time. */
+const modestLocalBytes = 2 ** 14;
 
 /** Neighbouring items of a group that share one piece of work. Its size is a power of two, and may be 1. */
 export class Team {
@@ -13,9 +19,12 @@ export class Team {
   private readonly k: Builder;
   private readonly groupSize: number;
   private readonly locals = new Map<string, Memory>();
+  /** The bytes of local memory for each item that may still go to merging states together. */
+  private spareBytes: number;
 
-  constructor(k: Builder, size: number, groupSize: number) {
+  constructor(k: Builder, size: number, groupSize: number, localBytes: number) {
     this.k = k;
+    this.spareBytes = Math.min(localBytes, modestLocalBytes) / groupSize - stateBytes;
     this.size = size;
     this.groupSize = groupSize;
     if (size === 1) {
@@ -27,10 +36,29 @@ export class Team {
     }
   }
 
-  /** Merges the members' states through local memory, and gives each the total. Every item of the group must come here. */
-  total(accumulator: Accumulator, own: State): State {
-    const { k, member } = this;
+  /**
+   * Merges the members' states through local memory, and gives each the totals. Every item of the group must come here.
+   * Where there is room the states go together, and so share their barriers.
+   */
+  totals(accumulators: readonly Accumulator[], own: readonly State[]): readonly State[] {
     if (this.size === 1) return own;
+    const bytes = own.flat().reduce((sum, { dtype }) => sum + bytesPerRegister(dtype), 0);
+    if (own.length === 1 || bytes > this.spareBytes)
+      return own.map((state, i) => this.total(accumulators[i].merge, state));
+    this.spareBytes -= bytes;
+    const apart = (all: State): State[] => {
+      const rest = [...all];
+      return own.map(({ length }) => rest.splice(0, length));
+    };
+    const merge = (a: State, b: State): State => {
+      const others = apart(b);
+      return apart(a).flatMap((state, i) => accumulators[i].merge(state, others[i]));
+    };
+    return apart(this.total(merge, own.flat()));
+  }
+
+  private total(merge: Accumulator['merge'], own: State): State {
+    const { k, member } = this;
     const names = own.map((value, i) => value.dtype + i);
     if (names.some((name) => this.locals.has(name))) k.barrier();
     const arrays = names.map((name, i) => {
@@ -43,7 +71,7 @@ export class Team {
       const states = Array.from({ length: count }, (_, i) =>
         arrays.map((array) => k.load(array, first.add(i * stride))),
       );
-      return mergeAll<State>(states, accumulator.merge);
+      return mergeAll<State>(states, merge);
     };
 
     write(own);

@@ -10,7 +10,7 @@ import { isTaped } from '../../expr/tape.ts';
 import { convertOnHost, fetchToHost, read, readWithoutWaiting } from '../../runtime/index.ts';
 import { type DTypeOptions, flagArgument, optionalDType, optionsArgument, staticHint } from '../operands/checks.ts';
 import { isTypedArray } from '../operands/data.ts';
-import { type Handle, nodeOf } from '../operands/handle.ts';
+import { Handle, nodeOf } from '../operands/handle.ts';
 import { handlesIn, isRecord } from '../operands/structure.ts';
 import { narrowed } from '../operands/narrowing.ts';
 import { Subtrace, activeTrace } from '../operands/trace.ts';
@@ -173,6 +173,7 @@ export function toArray(operation: string, x: Handle, options?: ReadOptions): Ne
 
 /** The nodes of tensors that are given one by one, or in arrays and records. */
 export function rootsOf(operation: string, given: readonly unknown[]): Node[] {
+  if (given.length === 1 && given[0] instanceof Handle) return [nodeOf(operation, given[0])];
   const roots = new Set<Node>();
   for (const value of given) {
     const handles = handlesIn(value);
