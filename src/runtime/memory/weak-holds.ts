@@ -17,6 +17,8 @@ const waiting = new Set<Copy>();
 const young = new Set<Copy>();
 const youngLoads = new Map<Device, number>();
 let youngUntil = 0;
+/** The load that the last sweep left, if that could force no collection. It may be all garbage. */
+const doubtfulLoads = new Map<Device, number>();
 /** An error in a finaliser would end the process. A device that has failed says so at its next use. */
 const finalisers = new FinalizationRegistry<Copy>((copy) => quietly(() => copy.home.free(copy)));
 
@@ -42,8 +44,8 @@ function weakenLater(copy: Copy): void {
   });
 }
 
-function addToLoad({ device, bytes }: Copy, sign: number): void {
-  youngLoads.set(device, Math.max((youngLoads.get(device) ?? 0) + sign * (bytes + bookkeepingBytes), 0));
+function addToLoad({ device, bytes }: Copy, sign: number, loads: Map<Device, number> = youngLoads): void {
+  loads.set(device, Math.max((loads.get(device) ?? 0) + sign * (bytes + bookkeepingBytes), 0));
 }
 
 /** Lets a value that outlives its evaluation die like any other object. */
@@ -75,6 +77,7 @@ export function sweepNursery(emptying: boolean = false): void {
   let load = 0;
   for (const bytes of youngLoads.values()) load += bytes;
   youngLoads.clear();
+  doubtfulLoads.clear();
   if (young.size === 0) return;
   const start = performance.now();
   const forcing = mayForce('minor');
@@ -89,7 +92,8 @@ export function sweepNursery(emptying: boolean = false): void {
     }
   }
   for (const copy of dead) copy.home.free(copy);
-  if (forcing && alive.some(({ leaving }) => leaving)) releaseWeakTargets();
+  if (!forcing) for (const copy of young) addToLoad(copy, 1, doubtfulLoads);
+  else if (alive.some(({ leaving }) => leaving)) releaseWeakTargets();
   const end = performance.now();
   youngUntil = end + 3 * (end - start);
 }
@@ -104,7 +108,8 @@ export function ownerOf({ owner }: Copy): Stored | 'nursery' | undefined {
  * sweeps in quick succession would make the values that are in use old.
  */
 export function nurseryIsDue(device: Device, bytes: number, urgent: () => boolean): boolean {
-  return (youngLoads.get(device) ?? 0) > bytes && (performance.now() > youngUntil || urgent());
+  const doubtful = (doubtfulLoads.size > 0 && mayForce('minor') && doubtfulLoads.get(device)) || 0;
+  return (youngLoads.get(device) ?? 0) + doubtful > bytes && (performance.now() > youngUntil || urgent());
 }
 
 /** To be called when a copy is freed. */
