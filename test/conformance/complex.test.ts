@@ -53,13 +53,18 @@ async function checkEach(cases: readonly Case[], check: (item: Case) => void | P
   assertNone(faults);
 }
 
+/** The QR iteration of `eig` runs on the CPU. */
+const takesEig = ({ code }: Case): boolean => code.includes('.eig(');
+
 onEachBackend('complex operands', ({ test, backend, software, slowest }) => {
   // A software GPU takes long to compile, so it gets a sample.
   const stride = slowest ? 24 : software ? 8 : 1;
   for (const [topic, all] of Object.entries(fixture.topics)) {
     const cases = all.filter((_, i) => i % stride === 0);
-    const single = (): Promise<void> => checkEach(cases, (item) => expectAll(checksOf(item, 'single')));
-    test(`${topic}: ${cases.length} of ${all.length} cases in complex64`, single, 'scatter');
+    const single = (some: readonly Case[]) => () => checkEach(some, (item) => expectAll(checksOf(item, 'single')));
+    const usual = cases.filter((item) => !takesEig(item));
+    test(`${topic}: ${usual.length} of ${all.length} cases in complex64`, single(usual), 'scatter');
+    if (all.some(takesEig)) test(`${topic}: eig in complex64`, single(all.filter(takesEig)), 'serial');
     if (backend !== 'cpu') continue;
     test(`${topic} in complex128, under jit`, () =>
       checkEach(all, (item) => expectAll(checksOf(item, 'double', !item.reads))));
