@@ -9,6 +9,19 @@ import { bufferOf, invalidKernel, mapKernel, read, runMap, runScript, thrownBy }
 
 const shared = testDevices.find(({ backend }) => backend === 'webgpu')?.device;
 const doubling = () => mapKernel('float32', 1, (_, x) => x.mul(2));
+const gpuNamed = (name: string) => ({ backend: 'webgpu', name, vendor: '', type: 'gpu', software: false }) as const;
+
+test('a value is hidden from the compiler by a product only where integers multiply fast', () => {
+  const operatorOn = (name: string) =>
+    /fn opaque[^]*?\(x\) (.)/.exec(
+      renderWgsl(
+        mapKernel('float32', 1, (_, x) => x.mul(x).add(x)),
+        true,
+        gpuNamed(name),
+      ),
+    )?.[1];
+  assert.equal(['NVIDIA H100', 'NVIDIA GeForce GTX 1080', 'AMD Radeon RX 6800'].map(operatorOn), ['*', '^', '^']);
+});
 
 test('aligned accesses make an array of vectors, unless a store to one lane could race', () => {
   const k = new Builder();
@@ -17,7 +30,10 @@ test('aligned accesses make an array of vectors, unless a store to one lane coul
   k.store(mixed, index, k.load(vectors, index, 4, true), true);
   k.store(mixed, index.add(4), k.load(scalars, index).add(k.load(vectors, index)));
   const elements = (laneStores: boolean) =>
-    Array.from(renderWgsl(k.finish(1), laneStores).matchAll(/buffer\d: array<(.*)>;/g), (match) => match[1]);
+    Array.from(
+      renderWgsl(k.finish(1), laneStores, gpuNamed('AMD Radeon RX 6800')).matchAll(/buffer\d: array<(.*)>;/g),
+      (match) => match[1],
+    );
   assert.equal(elements(true), ['vec4<f32>', 'f32', 'vec4<f32>']);
   assert.equal(elements(false), ['vec4<f32>', 'f32', 'f32']);
 });

@@ -1,17 +1,22 @@
 // The few functions that `shaderArithmetic` calls, written once for GLSL and WGSL.
+import { identify } from '../../database/architectures.ts';
+import type { DeviceDescription } from '../../database/identity.ts';
 import type { NativeType } from '../../kernel/legalize/native.ts';
 import type { ShaderSyntax } from './arithmetic.ts';
 
+/** These multiply integers in their float units, which have twice the throughput of those for bits. Other GPUs multiply slowly. */
+const multiplyIntegersFast = ['volta', 'turing', 'ampere', 'ada', 'hopper', 'blackwell'];
+
 /** The definitions that `source` needs, each after those that it calls. */
-export function supportFunctions(syntax: ShaderSyntax, source: string): string[] {
+export function supportFunctions(syntax: ShaderSyntax, source: string, device: DeviceDescription): string[] {
   const needed: string[] = [];
-  for (const [name, text] of definitionsOf(syntax).toReversed()) {
+  for (const [name, text] of definitionsOf(syntax, device).toReversed()) {
     if ([source, ...needed].some((caller) => caller.includes(`${name}(`))) needed.unshift(text);
   }
   return needed;
 }
 
-function definitionsOf(syntax: ShaderSyntax): (readonly [name: string, text: string])[] {
+function definitionsOf(syntax: ShaderSyntax, device: DeviceDescription): (readonly [name: string, text: string])[] {
   const { multiplyAdd, select } = syntax;
   const bits = (x: string): string => syntax.bitcast('float32', 'uint32', x);
   const define = (
@@ -30,8 +35,11 @@ function definitionsOf(syntax: ShaderSyntax): (readonly [name: string, text: str
   // As integers, the negative floats lie below all others, NaNs of either sign included.
   const change = syntax.bitcast('float32', 'int32', 'abs(refinedResidual) - abs(residual)');
   const better = select(`${change} < -0x800000`, 'refined', 'estimate');
+  const unchanged = multiplyIntegersFast.includes(identify(device).architecture ?? '')
+    ? `* (${syntax.zero} + 1u)`
+    : `^ ${syntax.zero}`;
   return [
-    define('opaque', ['x'], 'float32', {}, syntax.bitcast('uint32', 'float32', `${bits('x')} ^ ${syntax.zero}`)),
+    define('opaque', ['x'], 'float32', {}, syntax.bitcast('uint32', 'float32', `${bits('x')} ${unchanged}`)),
     // A sum of magnitudes is NaN just if one of them is. A GPU adds floats faster than it masks bits.
     define('isNotANumber', ['x'], 'bool', {}, `${bits('abs(x) + abs(x)')} > 0x7f800000u`),
     define('unordered', ['a', 'b'], 'bool', {}, `${bits('abs(a) + abs(b)')} > 0x7f800000u`),

@@ -63,7 +63,7 @@ export class WebGlDevice implements Device<Texture, Program> {
     const longestSide = Math.min(gl.getParameter(gl.MAX_TEXTURE_SIZE), ...gl.getParameter(gl.MAX_VIEWPORT_DIMS));
     this.maxSide = powerOfTwoBelow(longestSide);
     const placeholder = new Texture(gl, bufferGranularity / bytesPerTexel, this.maxSide);
-    this.host = { gl, WebGL2Kernel, placeholder, framebuffer: gl.createFramebuffer(), canvas: {} };
+    this.host = { description, gl, WebGL2Kernel, placeholder, framebuffer: gl.createFramebuffer(), canvas: {} };
     gl.bindFramebuffer(gl.FRAMEBUFFER, this.host.framebuffer);
 
     // Every attachment stays enabled: one that holds no texture takes no output. Some GPUs hold only 32 or 64 bytes a
@@ -117,7 +117,7 @@ export class WebGlDevice implements Device<Texture, Program> {
 
   render(kernel: Kernel): string {
     const { legal, draws, staged } = this.drawsOf(kernel);
-    return draws.map((planes) => renderGlsl(legal, planes, staged !== undefined)).join('\n');
+    return draws.map((planes) => renderGlsl(legal, planes, staged !== undefined, this.description)).join('\n');
   }
 
   compile(kernel: Kernel): Program {

@@ -1,5 +1,6 @@
 // Renders a map kernel as GLSL ES 3.00: the native function `item`, which a one-line gpu.js kernel calls for each texel.
 import { DeviceError } from '../../core/errors.ts';
+import type { DeviceDescription } from '../../database/identity.ts';
 import { type Memory, contains } from '../../kernel/ir.ts';
 import type { LegalKernel, NativeType, StoredType } from '../../kernel/legalize/native.ts';
 import { bitsLiteral, fromBits, shaderArithmetic, type ShaderSyntax, type ShaderType } from '../shader/arithmetic.ts';
@@ -63,7 +64,12 @@ const outputName = ({ buffer, part }: Plane): string => `buffer${buffer}${part >
  * gpu.js declares the argument `buffer0` as the sampler `user_buffer0`, and stores what `item` returns. The shader writes
  * only `planes`, which are the written buffers themselves unless it draws `inBands`.
  */
-export function renderGlsl(kernel: LegalKernel, planes: readonly Plane[], inBands: boolean): string {
+export function renderGlsl(
+  kernel: LegalKernel,
+  planes: readonly Plane[],
+  inBands: boolean,
+  device: DeviceDescription,
+): string {
   const [first, ...others] = planes.map(outputName);
   const { tables, functions, body } = printKernel(kernel, dialectFor(kernel, planes));
   const texel = `(int(gl_FragCoord.y) << ${wordAt(rowShiftWord(kernel, planes[0].buffer))}) + int(gl_FragCoord.x)`;
@@ -86,7 +92,7 @@ export function renderGlsl(kernel: LegalKernel, planes: readonly Plane[], inBand
     ...others.map((name, index) => `layout(location = ${index + 1}) out vec4 ${name};`),
     ...tables,
     ...readBuffers(kernel).map((buffer) => fetchFunction(buffer, wordAt(rowShiftWord(kernel, buffer)))),
-    ...supportFunctions(syntax, code),
+    ...supportFunctions(syntax, code, device),
     code,
   ].join('\n');
 }

@@ -1,5 +1,6 @@
 // A compiled shader: a gpu.js kernel of one line, which calls the rendered GLSL as a native function.
 import { DeviceError, messageOf } from '../../core/errors.ts';
+import type { DeviceDescription } from '../../database/identity.ts';
 import type { LegalKernel } from '../../kernel/legalize/native.ts';
 import { Uniforms } from '../shader/uniforms.ts';
 import { firstThreadWord, readBuffers, renderGlsl, rowShiftWord, uniformVectors } from './glsl.ts';
@@ -9,6 +10,7 @@ import type { Texture } from './texture.ts';
 
 /** What the programs of a device share. */
 export interface ShaderHost {
+  readonly description: DeviceDescription;
   readonly gl: WebGL2RenderingContext;
   readonly WebGL2Kernel: GpuJsKernelClass;
   /** Programs draw into whatever the device attached to this, and not into a texture of their own. */
@@ -39,7 +41,7 @@ export class Shader {
     this.read = readBuffers(kernel);
     this.planes = planes;
     this.uniforms = new Uniforms(4 * uniformVectors(kernel));
-    this.shader = createShader(host, this.read, renderGlsl(kernel, planes, inBands));
+    this.shader = createShader(host, this.read, renderGlsl(kernel, planes, inBands, host.description));
     this.vertexArray = gl.createVertexArray();
     gl.bindVertexArray(this.vertexArray);
     try {

@@ -128,13 +128,13 @@ export class WebGpuDevice implements Device<StorageBuffer, Program> {
   }
 
   render(kernel: Kernel): string {
-    return renderWgsl(legalize(kernel, shaderHardware), this.laneStores);
+    return renderWgsl(legalize(kernel, shaderHardware), this.laneStores, this.description);
   }
 
   compile(kernel: Kernel): Program {
     this.checkNotLost();
     const legal = legalize(kernel, shaderHardware);
-    return createProgram(this.device, this.outcomes, legal, renderWgsl(legal, this.laneStores));
+    return createProgram(this.device, this.outcomes, legal, renderWgsl(legal, this.laneStores, this.description));
   }
 
   /** WebGPU has no call that frees a pipeline: it goes when it is collected. */

@@ -1,4 +1,5 @@
 // Renders a kernel as a WGSL compute shader. Buffer `i` is binding `i`, and the uniforms follow the last of them.
+import type { DeviceDescription } from '../../database/identity.ts';
 import type { Fence, Memory } from '../../kernel/ir.ts';
 import type { LegalKernel, NativeType, StoredType } from '../../kernel/legalize/native.ts';
 import { bitsLiteral, fromBits, shaderArithmetic, type ShaderSyntax, type ShaderType } from '../shader/arithmetic.ts';
@@ -39,7 +40,7 @@ export function uniformVectors(kernel: LegalKernel): number {
 }
 
 /** `laneStores` says that a store to one lane of a vector in memory leaves the others alone. */
-export function renderWgsl(kernel: LegalKernel, laneStores: boolean): string {
+export function renderWgsl(kernel: LegalKernel, laneStores: boolean, device: DeviceDescription): string {
   const shapes = arrayShapes(kernel, laneStores);
   const shapeOf = (memory: Memory): ArrayShape => shapes.get(arrayName(memory)) ?? { width: 1, atomic: false };
   const { tables, functions, body } = printKernel(kernel, dialectFor(kernel, shapeOf));
@@ -67,7 +68,7 @@ export function renderWgsl(kernel: LegalKernel, laneStores: boolean): string {
     }),
     ...(code.includes('&agreed') ? ['var<workgroup> agreed: i32;'] : []),
     ...tables,
-    ...supportFunctions(syntax, code),
+    ...supportFunctions(syntax, code, device),
     code,
   ].join('\n');
 }

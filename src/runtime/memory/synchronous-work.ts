@@ -12,16 +12,23 @@ const leastCharge = 64 * 2 ** 10;
 
 let inTask = 0;
 let inTurn = 0;
+/** Whether this task, and the last one that allocated, went on allocating once a minor collection could be forced. */
+let [goesOn, wentOn] = [false, false];
 /** Taken once, before a test's fake timers can replace them. */
 const nextTick = globalThis.process?.nextTick;
 const setImmediate = inNode ? nodeModule('timers').setImmediate : undefined;
+
+function endTask(): void {
+  [inTask, wentOn, goesOn] = [0, goesOn, false];
+}
 
 /** Counts memory that outlives its evaluation. */
 export function noteAllocation(bytes: number): void {
   if (!setImmediate) return;
   // A tick that a microtask queues runs only once no microtask is left.
-  if (inTask === 0) void Promise.resolve().then(() => nextTick(() => (inTask = 0)));
+  if (inTask === 0) void Promise.resolve().then(() => nextTick(endTask));
   if (inTurn === 0) setImmediate(() => (inTurn = 0)).unref();
+  goesOn = inTask > taskLimits.minor;
   inTask += Math.max(bytes, leastCharge);
   inTurn += Math.max(bytes, leastCharge);
 }
@@ -29,4 +36,9 @@ export function noteAllocation(bytes: number): void {
 /** Whether the program has allocated enough without yielding for a collection of this kind, or will have with `more`. */
 export function mayForce(kind: keyof typeof taskLimits, more: number = 0): boolean {
   return inTask + more > taskLimits[kind] || inTurn + more > turnLimit;
+}
+
+/** Whether no minor collection may be forced yet, but one will be allowed soon if this task is like the last. */
+export function willSoonForce(): boolean {
+  return wentOn && !mayForce('minor');
 }

@@ -5,7 +5,7 @@ import { canReleaseWeakTargets, collectYoungGarbage, releaseWeakTargets } from '
 import { enrol, survivors } from './nursery.ts';
 import { reportOld, reportYoung } from './pressure.ts';
 import type { Copy, Stored } from './stored.ts';
-import { mayForce, noteAllocation } from './synchronous-work.ts';
+import { mayForce, noteAllocation, willSoonForce } from './synchronous-work.ts';
 
 /** However small its buffer, a value costs about this much in objects and in the driver. */
 export const bookkeepingBytes = 4096;
@@ -17,8 +17,6 @@ const waiting = new Set<Copy>();
 const young = new Set<Copy>();
 const youngLoads = new Map<Device, number>();
 let youngUntil = 0;
-/** The load that the last sweep left, if that could force no collection. It may be all garbage. */
-const doubtfulLoads = new Map<Device, number>();
 /** An error in a finaliser would end the process. A device that has failed says so at its next use. */
 const finalisers = new FinalizationRegistry<Copy>((copy) => quietly(() => copy.home.free(copy)));
 
@@ -44,8 +42,8 @@ function weakenLater(copy: Copy): void {
   });
 }
 
-function addToLoad({ device, bytes }: Copy, sign: number, loads: Map<Device, number> = youngLoads): void {
-  loads.set(device, Math.max((loads.get(device) ?? 0) + sign * (bytes + bookkeepingBytes), 0));
+function addToLoad({ device, bytes }: Copy, sign: number): void {
+  youngLoads.set(device, Math.max((youngLoads.get(device) ?? 0) + sign * (bytes + bookkeepingBytes), 0));
 }
 
 /** Lets a value that outlives its evaluation die like any other object. */
@@ -77,7 +75,6 @@ export function sweepNursery(emptying: boolean = false): void {
   let load = 0;
   for (const bytes of youngLoads.values()) load += bytes;
   youngLoads.clear();
-  doubtfulLoads.clear();
   if (young.size === 0) return;
   const start = performance.now();
   const forcing = mayForce('minor');
@@ -92,8 +89,7 @@ export function sweepNursery(emptying: boolean = false): void {
     }
   }
   for (const copy of dead) copy.home.free(copy);
-  if (!forcing) for (const copy of young) addToLoad(copy, 1, doubtfulLoads);
-  else if (alive.some(({ leaving }) => leaving)) releaseWeakTargets();
+  if (forcing && alive.some(({ leaving }) => leaving)) releaseWeakTargets();
   const end = performance.now();
   youngUntil = end + 3 * (end - start);
 }
@@ -105,11 +101,11 @@ export function ownerOf({ owner }: Copy): Stored | 'nursery' | undefined {
 
 /**
  * Whether the nursery holds over `bytes` of a device, and sweeping it is affordable or `urgent`. Other devices do not count:
- * sweeps in quick succession would make the values that are in use old.
+ * sweeps in quick succession would make the values that are in use old. A forced sweep is worth waiting for: any other may
+ * list dead values while the engine marks, which makes those old too.
  */
 export function nurseryIsDue(device: Device, bytes: number, urgent: () => boolean): boolean {
-  const doubtful = (doubtfulLoads.size > 0 && mayForce('minor') && doubtfulLoads.get(device)) || 0;
-  return (youngLoads.get(device) ?? 0) + doubtful > bytes && (performance.now() > youngUntil || urgent());
+  return (youngLoads.get(device) ?? 0) > bytes && !willSoonForce() && (performance.now() > youngUntil || urgent());
 }
 
 /** To be called when a copy is freed. */
