@@ -13,8 +13,15 @@ import { inChromium, pageBackends, root, withPage } from './chromium.ts';
 const folders = /^test\/(conformance|transforms|custom|fft|formula|geometry|linalg|property|sparse|tensor)\//;
 /** These start processes, write files or test Node's own printing, streams and realms. */
 const needNode = /\/(custom\/program|tensor\/(complex|jit-arguments|printing|promotion|typings))\.test/;
-/** What a GPU runs by default, since SwiftShader is slow to compile each kernel. The CPU runs all of conformance/. */
+/** What a GPU runs by default, since SwiftShader is slow to compile each kernel. */
 const gpuShare = ['products', 'random', 'types'].map((name) => `conformance/${name}.`);
+/** The CPU runs the same kernels as in Node, so it leaves out the tests of long arrays and of single functions. */
+const cpuShare = [
+  ...gpuShare,
+  ...['arrays', 'defaults', 'halves', 'index', 'index-errors', 'one-value', 'order', 'pitfalls'].map(
+    (name) => `conformance/${name}.`,
+  ),
+];
 
 const inTests = readdirSync(join(root, 'test'), { recursive: true, encoding: 'utf8' })
   .map((path) => `test/${path.replaceAll(sep, '/')}`)
@@ -23,7 +30,7 @@ const portable = inTests.filter((path) => path.endsWith('.test.ts') && folders.t
 
 function filesFor(backend: string): string[] {
   const asked = process.env.BROWSER_TESTS;
-  const words = asked ? asked.split(',') : backend === 'cpu' ? ['conformance/'] : gpuShare;
+  const words = asked ? asked.split(',') : backend === 'cpu' ? cpuShare : gpuShare;
   // On SwiftShader's WebGL, though not on llvmpipe, a kernel in each of these stalls Chromium's GPU process for minutes.
   const able = portable.filter((path) => backend !== 'webgl' || !/\/(geometry\/|sparse\/product\.)/.test(path));
   return able.filter((path) => asked === 'all' || words.some((word) => path.includes(word)));

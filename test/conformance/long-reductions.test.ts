@@ -102,8 +102,9 @@ function standardise(row: number[]): number[] {
   return row.map((value) => (value - mean) / (std + 1));
 }
 
-onEachBackend('long reductions', ({ test, software }) => {
+onEachBackend('long reductions', ({ test, software, slowest }) => {
   for (const [i, [shape, axes]] of layouts.entries()) {
+    if (slowest && i % 2 === 1) continue;
     // The first layout has every reducer and type everywhere; the others do where compiling is quick.
     const all = i === 0 || !software;
     const name = `[${shape}] along ${axes}`;

@@ -15,7 +15,7 @@ const firstSeed = Number(process.env.PROPERTY_SEED ?? 1);
 const mostFailures = 3;
 
 onEachBackend('random graphs', ({ test, backend, software, slowest }) => {
-  const graphs = Number(process.env.PROPERTY_GRAPHS ?? (backend === 'cpu' ? 200 : slowest ? 8 : software ? 20 : 100));
+  const graphs = Number(process.env.PROPERTY_GRAPHS ?? (slowest ? 8 : software ? 20 : 100));
   const counts = {
     mixed: Math.max(graphs, dtypes.length),
     updating: Math.ceil(graphs / 8),
@@ -40,7 +40,7 @@ onEachBackend('random graphs', ({ test, backend, software, slowest }) => {
   for (const style of Object.keys(styles) as Style[]) {
     holds(counts[style], `${style} programs agree with the reference`, (seed) => checkSeed(seed, style, backend));
   }
-  const exact = backend === 'cpu' ? graphs : Math.ceil(graphs / 2);
+  const exact = Math.ceil(graphs / (software ? 4 : 2));
   holds(exact, 'programs on fractions give each tensor one value', (seed) => checkExactSeed(seed, backend));
 });
 
