@@ -47,6 +47,13 @@ for (const launcher of launchers) {
   test(`three ranks of ${name} do, with an empty shard and short messages`, () =>
     runChecks(launcher, 3, 1000, onThree));
 
+  if (process.platform === 'linux') {
+    test(`${name} takes nothing from a heap that cannot grow`, () => {
+      const { status, stdout, stderr } = launch(launcher, 1, ['ranks/walled-heap.js']);
+      assert.equal([status, stdout], [0, 'filled\n'], stderr);
+    });
+  }
+
   test(`under ${name}, a rank that fails or leaves ends the job`, () => {
     assertStops(launch(launcher, 3, ['ranks/ending.js', 'throws']), /rank 2 of 3 ends the job: ShapeError: add/);
     assertStops(launch(launcher, 2, ['ranks/ending.js', 'returns']), /rank 1 has ended without a collective/);

@@ -136,6 +136,9 @@ export function loadMpi({ evidence, families }: Launch): Mpi {
   const reasons: string[] = [];
   // UCX, which both families may load, would take SIGSEGV from V8, whose WebAssembly needs it.
   process.env.UCX_ERROR_SIGNALS ??= '';
+  // It tries its memory hooks by growing the C heap and shrinking it again. Where V8's code lies right above the heap,
+  // only the second works, and takes a page from under `malloc`.
+  process.env.UCX_MEM_EVENTS ??= 'no';
   try {
     for (const name of named ? [named] : [...families.flatMap((family) => fileNames[family]), standardFileName]) {
       const library = tryLibrary(name);
