@@ -2,7 +2,8 @@
 
 /** The greatest power of two that is at most `value`, and at least 1. */
 export function powerOfTwoBelow(value: number): number {
-  return 2 ** Math.floor(Math.log2(Math.max(value, 1)));
+  // Each allocation on a GPU asks this, and counting bits is quicker than a logarithm.
+  return value < 2 ** 31 ? 1 << (31 - Math.clz32(Math.max(value, 1))) : 2 ** Math.floor(Math.log2(value));
 }
 
 /** The least power of two that is at least `value`, and at least 1. */

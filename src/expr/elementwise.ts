@@ -36,7 +36,7 @@ type Rule = Pick<Operator, 'typing' | 'predicate' | 'conditional' | 'complex' | 
 
 const rules = new Map<OperatorName, Rule>();
 
-/** Rules all have one layout, and so are several times as quick to read as the rows. */
+/** Rules all have one layout, and so are quicker to read than the rows. */
 export function ruleOf(name: OperatorName): Rule {
   let rule = rules.get(name);
   if (rule) return rule;
@@ -219,8 +219,8 @@ export function applyTo(name: OperatorName, operands: readonly Node[]): Node {
   let alike = !conditional;
   for (let i = 0; i < operands.length; i++) {
     const { shape: own, dtype } = operands[i];
-    if (own !== shape) shape = broadcastShapes(name, shape, own);
-    if (typing !== 'logical' && !(conditional && i === 0)) common = i === 0 ? dtype : promote(common, dtype);
+    shape = broadcastShapes(name, shape, own);
+    if (typing !== 'logical' && !(conditional && i === 0)) common = promote(common, dtype);
     alike &&= dtype === operands[0].dtype;
   }
   const working = workingType(name, rule, common);

@@ -91,7 +91,7 @@ export function isTaping(): boolean {
 
 /** Whether a gradient that is being taken flows through a node. */
 export function isTaped(node: Node): boolean {
-  return listeners.length > 0 && listeners.some((tape) => (tape as Tape).follows(node));
+  return isTaping() && listeners.some((tape) => (tape as Tape).follows(node));
 }
 
 /** An equal node through which no gradient flows. */

@@ -4,7 +4,7 @@ import type { DeviceDescription } from '../../database/identity.ts';
 import type { NativeType } from '../../kernel/legalize/native.ts';
 import type { ShaderSyntax } from './arithmetic.ts';
 
-/** These multiply integers in their float units, which have twice the throughput of those for bits. Other GPUs multiply slowly. */
+/** On Hopper `opaque` is quicker as a product than as an xor. The others are its near relatives, and are not measured. */
 const multiplyIntegersFast = ['volta', 'turing', 'ampere', 'ada', 'hopper', 'blackwell'];
 
 /** The definitions that `source` needs, each after those that it calls. */

@@ -1,6 +1,6 @@
 // One device's memory: a pool of free buffers, sweeps that find dead values, and spilling when that is not enough.
 import { type Device, bufferGranularity, isCpu } from '../../backends/device.ts';
-import { roundUp } from '../../core/counts.ts';
+import { powerOfTwoBelow, roundUp } from '../../core/counts.ts';
 import { OutOfMemoryError } from '../../core/errors.ts';
 import { inNode } from '../../core/platform.ts';
 import { capacityOf, memoryLimit } from '../../scheduler/settings.ts';
@@ -120,7 +120,7 @@ export class Heap implements Home {
 
   /** Sizes within a sixteenth of each other share a class, so that a pooled buffer serves a changing length. */
   private sizeClass(bytes: number): number {
-    const step = Math.max(bufferGranularity, this.pools ? 1 << (31 - Math.clz32(bytes / 16)) : 0);
+    const step = Math.max(bufferGranularity, this.pools ? powerOfTwoBelow(bytes / 16) : 0);
     const rounded = roundUp(bytes, step);
     return Math.min(rounded, Math.max(this.device.limits.maxBufferBytes, roundUp(bytes, bufferGranularity)));
   }
