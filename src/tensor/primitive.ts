@@ -1,9 +1,9 @@
 // How a library adds an operation: a name, its outputs' shapes and types, a body, and a derivative.
-import { BoundedCache } from '../core/bounded-cache.ts';
 import { type StorageArray, createStorage } from '../core/dtype.ts';
+import { sameShape } from '../core/shape.ts';
 import { callPrimitive } from '../expr/calls.ts';
 import { inEveryLane, joinLanes, splitLanes } from '../expr/lanes.ts';
-import type { Lanes, Node, Primitive } from '../expr/node.ts';
+import type { ArrayType, Lanes, Node, Primitive } from '../expr/node.ts';
 import { isTaping } from '../expr/tape.ts';
 import { type NodePrimitive, callOnNodes, withKey } from '../primitives/call.ts';
 import { evaluate } from '../runtime/index.ts';
@@ -105,7 +105,22 @@ export interface Composite extends Pick<NodePrimitive, 'outputs' | 'work' | 'ref
   readonly build: (inputs: Tensor[]) => Tensor[];
 }
 
-const composites = new BoundedCache<string, Primitive>(256);
+interface Defined {
+  readonly variant: string;
+  readonly inputs: readonly ArrayType[];
+  readonly primitive: Primitive;
+}
+
+/** By name, the newest first. To compare a few shapes is faster than to write them as a key. */
+const composites = new Map<string, Defined[]>();
+const compositesPerName = 16;
+
+function haveTypes(nodes: readonly Node[], types: readonly ArrayType[]): boolean {
+  return (
+    nodes.length === types.length &&
+    types.every(({ dtype, shape }, i) => nodes[i].dtype === dtype && sameShape(nodes[i].shape, shape))
+  );
+}
 
 /**
  * Lazy tensors for the outputs of code that would make dozens of nodes at each call, and so runs once for each plan instead.
@@ -118,10 +133,14 @@ export function callComposite(
   define: () => Composite,
 ): Tensor[] {
   if (activeTrace || isTaping()) return define().build(tensorsOf(inputs));
-  let key = name + variant;
-  for (const { dtype, shape } of inputs) key += dtype + shape.join();
-  const primitive = composites.obtain(key, () => compositePrimitive(name, variant, define()));
-  return tensorsOf(callPrimitive(primitive, inputs));
+  const known = composites.get(name) ?? [];
+  let found = known.find((defined) => defined.variant === variant && haveTypes(inputs, defined.inputs));
+  if (!found) {
+    const types = inputs.map(({ shape, dtype }) => ({ shape, dtype }));
+    found = { variant, inputs: types, primitive: compositePrimitive(name, variant, define()) };
+    composites.set(name, [found, ...known].slice(0, compositesPerName));
+  }
+  return tensorsOf(callPrimitive(found.primitive, inputs));
 }
 
 function compositePrimitive(name: string, variant: string, { build, ...rest }: Composite): Primitive {
