@@ -3,12 +3,14 @@ import { refuseSurplus } from '../core/surplus.ts';
 import { eye } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { flagArgument, optionsArgument } from '../tensor/operands/checks.ts';
+import { realNodes } from '../tensor/operands/operand.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import { type TensorPrimitive, call, overEntries } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
-import { squareBatchOf, transposed } from './arguments.ts';
+import { transposed } from './arguments.ts';
 import { factorCholesky } from './elimination/cholesky.ts';
-import { type Caller, type CheckOptions, callerOf, delivered, guarded, inLanes } from './failures.ts';
+import { type Caller, type CheckOptions, guarded, inLanes } from './failures.ts';
+import { type SquareFunction, applySquare } from './square-functions.ts';
 import { nonFinite } from './status.ts';
 import { solveTriangular } from './triangular.ts';
 
@@ -25,12 +27,24 @@ export interface CholeskyOptions extends CheckOptions {
 export function cholesky<A extends TensorLike>(a: A, options?: CholeskyOptions): Tensor<Floating<KindOf<A>>>;
 export function cholesky(a: TensorLike, options?: CholeskyOptions): Tensor {
   refuseSurplus('cholesky', arguments, 2);
-  const { matrices, leading } = squareBatchOf('cholesky', a);
+  const [matrices] = realNodes('cholesky', [a]);
   const { upper = false, check } = optionsArgument('cholesky', options, ['check', 'upper']);
-  const oriented = flagArgument('cholesky', 'upper', upper) ? transposed : (batch: Tensor): Tensor => batch;
-  const caller = callerOf('cholesky', leading, { check });
-  return delivered(caller, [oriented(lowerFactors(oriented(matrices), caller))])[0];
+  const factor = flagArgument('cholesky', 'upper', upper) ? upperFactor : lowerFactor;
+  return applySquare('cholesky', factor, matrices, { check })[0];
 }
+
+const lowerFactor: SquareFunction = {
+  variant: 'lower',
+  ranks: [2],
+  cost: 1 / 3,
+  compute: ({ matrices }, caller) => [lowerFactors(matrices, caller)],
+};
+
+const upperFactor: SquareFunction = {
+  ...lowerFactor,
+  variant: 'upper',
+  compute: ({ matrices }, caller) => [transposed(lowerFactors(transposed(matrices), caller))],
+};
 
 function lowerFactors(matrices: Tensor, caller: Caller): Tensor {
   const [dtype, rows] = [matrices.dtype as FloatType, matrices.shape[1]];

@@ -3,19 +3,20 @@ import { refuseSurplus } from '../core/surplus.ts';
 import { full, zeros } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { optionsArgument } from '../tensor/operands/checks.ts';
+import { realNodes } from '../tensor/operands/operand.ts';
 import type { Floating, KindOf, TensorLike } from '../tensor/operands/types.ts';
 import { type Target, type TensorPrimitive, call, overEntries } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
-import { squareBatchOf } from './arguments.ts';
 import { cofactors } from './elimination/cofactors.ts';
 import { type Determinant, determinantOf } from './elimination/determinant.ts';
 import { factorScaled, pivotsOf } from './elimination/scaled-lu.ts';
 import { substituteProbed } from './elimination/singularity.ts';
-import { type Caller, type CheckOptions, callerOf, delivered, derivativeOf, guarded, inLanes } from './failures.ts';
+import { type Caller, type CheckOptions, derivativeOf, guarded, inLanes } from './failures.ts';
 import { scaledUp } from './orthogonal/scaling.ts';
 import { isSmallSystem } from './small/matrix.ts';
 import { smallDeterminant } from './small/solve.ts';
 import { inverseTransposed } from './solve.ts';
+import { type SquareFunction, applySquare } from './square-functions.ts';
 
 /** A determinant as `sign * exp(logAbsDet)`. */
 export interface SignedLogarithm<D extends DType = DType> {
@@ -29,20 +30,31 @@ export interface SignedLogarithm<D extends DType = DType> {
 export function det<A extends TensorLike>(a: A, options?: CheckOptions): Tensor<Floating<KindOf<A>>>;
 export function det(a: TensorLike, options?: CheckOptions): Tensor {
   refuseSurplus('det', arguments, 2);
-  const { matrices, leading } = squareBatchOf('det', a);
-  const caller = callerOf('det', leading, optionsArgument('det', options, ['check']));
-  return delivered(caller, [determinants(matrices, caller)])[0];
+  const [matrices] = realNodes('det', [a]);
+  return applySquare('det', determinant, matrices, optionsArgument('det', options, ['check']))[0];
 }
 
 /** The sign and the logarithm of the determinant, which fit the type where the determinant itself does not. */
 export function slogdet<A extends TensorLike>(a: A, options?: CheckOptions): SignedLogarithm<Floating<KindOf<A>>>;
 export function slogdet(a: TensorLike, options?: CheckOptions): SignedLogarithm {
   refuseSurplus('slogdet', arguments, 2);
-  const { matrices, leading } = squareBatchOf('slogdet', a);
-  const caller = callerOf('slogdet', leading, optionsArgument('slogdet', options, ['check']));
-  const [sign, logAbsDet] = delivered(caller, logarithms(matrices, caller));
+  const [[matrices], given] = [realNodes('slogdet', [a]), optionsArgument('slogdet', options, ['check'])];
+  const [sign, logAbsDet] = applySquare('slogdet', signedLogarithm, matrices, given);
   return { sign, logAbsDet };
 }
+
+const determinant: SquareFunction = {
+  variant: '',
+  ranks: [0],
+  cost: 2 / 3,
+  compute: ({ matrices }, caller) => [determinants(matrices, caller)],
+};
+
+const signedLogarithm: SquareFunction = {
+  ...determinant,
+  ranks: [0, 0],
+  compute: ({ matrices }, caller) => logarithms(matrices, caller),
+};
 
 const spread = (numbers: Tensor): Tensor => numbers.reshape([numbers.size, 1, 1]);
 

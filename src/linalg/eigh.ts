@@ -4,14 +4,16 @@ import { refuseSurplus } from '../core/surplus.ts';
 import { arange, eye, zeros } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { flagArgument, optionsArgument } from '../tensor/operands/checks.ts';
+import { realNodes } from '../tensor/operands/operand.ts';
 import type { Floating, KindOf } from '../tensor/operands/types.ts';
 import type { TensorPrimitive } from '../tensor/primitive.ts';
 import type { Tensor, TensorLike } from '../tensor/tensor.ts';
-import { type Batch, batchOf, squareBatchOf, transposed } from './arguments.ts';
+import { type Batch, batchOf, transposed } from './arguments.ts';
 import { decompose, sumOfTerms } from './decomposition.ts';
-import { type Caller, type CheckOptions, callerOf, delivered, derivativeOf } from './failures.ts';
+import { type Caller, type CheckOptions, derivativeOf } from './failures.ts';
 import { moderatingExponent, scaledDown } from './orthogonal/scaling.ts';
 import { symmetricEigen } from './orthogonal/spectral.ts';
+import { type SquareFunction, applySquare } from './square-functions.ts';
 import { gapsOf, overGaps, pairsInUse, sharedAmongEqual, tiesOf, withoutTies } from './ties.ts';
 
 /** The options of `eigh` and `eigvalsh`. */
@@ -73,14 +75,24 @@ function eigenpairs(caller: Caller, batch: Batch, wantsVectors: boolean): Tensor
   );
 }
 
+function spectrum(lower: boolean, wantsVectors: boolean): SquareFunction {
+  return {
+    variant: lower ? 'lower' : 'upper',
+    instead: 'svd takes any shape',
+    ranks: wantsVectors ? [1, 2] : [1],
+    cost: 8,
+    compute(batch, caller) {
+      const [row, column] = [1, 0].map((axis) => arange(batch.rows, { dtype: 'int32' }).expandDims(axis));
+      const matrices = where(lower ? row.ge(column) : row.le(column), batch.matrices, transposed(batch.matrices));
+      return eigenpairs(caller, { ...batch, matrices }, wantsVectors);
+    },
+  };
+}
+
 function solved(operation: string, a: unknown, options: EighOptions | undefined, wantsVectors: boolean): Tensor[] {
   const { lower = true, check } = optionsArgument(operation, options, ['lower', 'check']);
-  const batch = squareBatchOf(operation, a, 'svd takes any shape');
-  const [row, column] = [1, 0].map((axis) => arange(batch.rows, { dtype: 'int32' }).expandDims(axis));
-  const isRead = flagArgument(operation, 'lower', lower) ? row.ge(column) : row.le(column);
-  const matrices = where(isRead, batch.matrices, transposed(batch.matrices));
-  const caller = callerOf(operation, batch.leading, { check });
-  return delivered(caller, eigenpairs(caller, { ...batch, matrices }, wantsVectors));
+  const [matrices] = realNodes(operation, [a]);
+  return applySquare(operation, spectrum(flagArgument(operation, 'lower', lower), wantsVectors), matrices, { check });
 }
 
 /** The eigenvalues, in rising order, and eigenvectors of a symmetric matrix, of which one triangle is read. */

@@ -1,9 +1,10 @@
 // What becomes of a matrix that a function or its derivative cannot take: an error, or on request NaN.
 import type { Shape } from '../core/shape.ts';
+import type { Node } from '../expr/node.ts';
 import { arange, ones } from '../tensor/functions/making.ts';
 import { where } from '../tensor/functions/ternary.ts';
 import { flagArgument } from '../tensor/operands/checks.ts';
-import { evaluateNow } from '../tensor/primitive.ts';
+import { type Composite, callComposite, evaluateNow } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
 import { unbatched } from './arguments.ts';
 import type { Reliability } from './elimination/singularity.ts';
@@ -40,6 +41,20 @@ export function inLanes(caller: Caller, count: number): Caller {
 
 export function callerOf(operation: string, leading: Shape, { check = true }: CheckOptions): Caller {
   return { operation, leading, check: flagArgument(operation, 'check', check) };
+}
+
+/** The results of a composite, which are computed now if they can raise. */
+export function callChecked(
+  operation: string,
+  variant: string,
+  operands: readonly Node[],
+  { check = true }: CheckOptions,
+  define: (check: boolean) => Composite,
+): Tensor[] {
+  const form = flagArgument(operation, 'check', check) ? variant : `unchecked ${variant}`;
+  const results = callComposite(operation, form, operands, () => define(check));
+  if (check) evaluateNow(operation, results);
+  return results;
 }
 
 const pivotMessages = {

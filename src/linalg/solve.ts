@@ -1,24 +1,22 @@
 // Square systems and inverses, by LU.
 import { isComplex } from '../core/dtype.ts';
-import { describeValue } from '../core/errors.ts';
-import { sizeOf } from '../core/shape.ts';
 import { refuseSurplus } from '../core/surplus.ts';
-import type { Node } from '../expr/node.ts';
 import { complex } from '../tensor/functions/complex.ts';
 import { eye } from '../tensor/functions/making.ts';
 import { concat } from '../tensor/functions/views.ts';
-import { flagArgument, optionsArgument } from '../tensor/operands/checks.ts';
+import { optionsArgument } from '../tensor/operands/checks.ts';
 import { inexactNodes, realNodes } from '../tensor/operands/operand.ts';
 import type { Common, Field, KindOf, TensorLike } from '../tensor/operands/types.ts';
-import { type Composite, type TensorPrimitive, call, callComposite, evaluateNow } from '../tensor/primitive.ts';
+import { type TensorPrimitive, call } from '../tensor/primitive.ts';
 import { Tensor } from '../tensor/tensor.ts';
-import { inexactOperands, squareBatchOf, transposed } from './arguments.ts';
+import { squareBatchOf, transposed } from './arguments.ts';
 import { factorScaled, pivotsOf, scaledSides, substituteScaled } from './elimination/scaled-lu.ts';
 import { substituteProbed } from './elimination/singularity.ts';
-import { type Caller, type CheckOptions, callerOf, delivered, derivative, guarded, guardedBy } from './failures.ts';
-import { batchRuleOf, batchesOf, checkRows, solveEach } from './right-sides.ts';
+import { type Caller, type CheckOptions, derivative, guarded, guardedBy } from './failures.ts';
+import { type Method, batchRuleOf, checkRows, solveEach } from './right-sides.ts';
 import { isSmallSystem } from './small/matrix.ts';
 import { solveSmall } from './small/solve.ts';
+import { type SquareFunction, applySquare } from './square-functions.ts';
 
 /**
  * The `x` with `a @ x = b`, by LU with partial pivoting. `b` is a vector, or a matrix with a right side in each column,
@@ -42,20 +40,31 @@ export function inv(a: TensorLike, options?: CheckOptions): Tensor {
   return inverse('inv', a, optionsArgument('inv', options, ['check']));
 }
 
+const inversion: SquareFunction = {
+  variant: '',
+  instead: 'use pinv',
+  ranks: [2],
+  cost: 8 / 3,
+  compute: ({ matrices }, caller) => [transposed(inverseTransposed(matrices, caller))],
+};
+
+const elimination: Method = { variant: '', costs: [2 / 3, 2], solver: solutions };
+
 export function inverse(operation: string, given: TensorLike, options: CheckOptions): Tensor {
-  const [a] = inexactOperands(operation, given);
-  const { matrices, leading, rows, dtype } = squareBatchOf(operation, isComplex(a.dtype) ? a.re : a, 'use pinv');
-  if (isComplex(a.dtype)) return solveInParts(operation, a, eye(rows, { dtype }), options);
-  const caller = callerOf(operation, leading, options);
-  return delivered(caller, [transposed(inverseTransposed(matrices, caller))])[0];
+  const [node] = inexactNodes(operation, [given]);
+  if (!isComplex(node.dtype)) return applySquare(operation, inversion, node, options)[0];
+  const a = new Tensor(node);
+  const { rows, dtype } = squareBatchOf(operation, a.re, inversion.instead);
+  return solveInParts(operation, a, eye(rows, { dtype }), options);
 }
 
 /** A complex system is the real one of twice the order: [[re, -im], [im, re]] times the parts of x gives those of b. */
 function solveInParts(operation: string, givenA: TensorLike, givenB: TensorLike, options: CheckOptions): Tensor {
   const nodes = inexactNodes(operation, [givenA, givenB]);
-  if (!nodes.some(({ dtype }) => isComplex(dtype))) return solveReal(operation, nodes, options);
+  if (!nodes.some(({ dtype }) => isComplex(dtype))) return solveEach(operation, elimination, nodes, options);
   const [a, b] = nodes.map((node) => new Tensor(node));
-  const solvePart = (...parts: Tensor[]): Tensor => solveReal(operation, realNodes(operation, parts), options);
+  const solvePart = (...parts: Tensor[]): Tensor =>
+    solveEach(operation, elimination, realNodes(operation, parts), options);
   if (!isComplex(a.dtype)) return complex(solvePart(a, b.re), solvePart(a, b.im));
   const { re, im } = a;
   const { rows } = squareBatchOf(operation, re, 'use lstsq');
@@ -64,28 +73,6 @@ function solveInParts(operation: string, givenA: TensorLike, givenB: TensorLike,
   const x = solvePart(concat([concat([re, im.neg()], -1), concat([im, re], -1)], -2), concat([b.re, b.im], axis));
   const [upper, lower] = x.split([rows], axis);
   return complex(upper, lower);
-}
-
-function solveReal(operation: string, nodes: readonly Node[], { check = true }: CheckOptions): Tensor {
-  const variant = check === true ? 'checked' : describeValue(check);
-  const x = callComposite(operation, variant, nodes, () => system(operation, nodes, check));
-  if (check) evaluateNow(operation, x);
-  return x[0];
-}
-
-/** The whole solve of operands with these shapes, with the checks of both. */
-function system(operation: string, nodes: readonly Node[], check: boolean): Composite {
-  const [a, b] = nodes.map((node) => new Tensor(node));
-  const { own, right, leading } = batchesOf(operation, a, b);
-  const { rows, dtype } = own;
-  const shape = b.ndim === 1 ? [...leading, rows] : [...leading, rows, right.columns];
-  const options = { check: flagArgument(operation, 'check', check) };
-  return {
-    outputs: [{ shape, dtype }],
-    work: (a.size / 1.5 + 2 * sizeOf(shape)) * rows,
-    refusesEmulation: true,
-    build: ([matrices, sides]) => [solveEach(operation, matrices, sides, options, solutions)],
-  };
 }
 
 export function inverseTransposed(matrices: Tensor, caller: Caller): Tensor {

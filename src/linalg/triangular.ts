@@ -1,6 +1,7 @@
 // Triangular systems.
 import { refuseSurplus } from '../core/surplus.ts';
 import { flagArgument, optionsArgument } from '../tensor/operands/checks.ts';
+import { realNodes } from '../tensor/operands/operand.ts';
 import type { Common, Floating, TensorLike } from '../tensor/operands/types.ts';
 import { type TensorPrimitive, call } from '../tensor/primitive.ts';
 import type { Tensor } from '../tensor/tensor.ts';
@@ -8,7 +9,7 @@ import { transposed } from './arguments.ts';
 import { byColumns, byRows } from './elimination/blocks.ts';
 import { substitute } from './elimination/substitution.ts';
 import { type Caller, type CheckOptions, derivative, guarded } from './failures.ts';
-import { batchRuleOf, solveEach } from './right-sides.ts';
+import { type Method, batchRuleOf, solveEach } from './right-sides.ts';
 import { isSmallSystem } from './small/matrix.ts';
 import { smallSubstitution } from './small/triangular.ts';
 import { nonFinite } from './status.ts';
@@ -40,7 +41,15 @@ export function solveTriangular(a: TensorLike, b: TensorLike, options?: Triangul
   const given = optionsArgument(operation, options, ['lower', 'unitDiagonal', 'transpose', 'check']);
   const flag = (name: keyof Form): boolean => given[name] !== undefined && flagArgument(operation, name, given[name]);
   const form = { lower: flag('lower'), unitDiagonal: flag('unitDiagonal'), transpose: flag('transpose') };
-  return solveEach(operation, a, b, given, (matrices, sides, caller) => solutions(matrices, sides, form, caller));
+  return solveEach(operation, substitution(form), realNodes(operation, [a, b]), given);
+}
+
+function substitution(form: Form): Method {
+  return {
+    variant: `${form.lower} ${form.unitDiagonal} ${form.transpose}`,
+    costs: [0, 1],
+    solver: (matrices, sides, caller) => solutions(matrices, sides, form, caller),
+  };
 }
 
 /** The elements that are read, with zeros for the others. */
