@@ -27,10 +27,22 @@ export const slotLength = 4;
 /** A worker holds some megabytes, so it ends when it has had no call for this long. */
 const idleMilliseconds = 10_000;
 
+/** The text of a function for a worker, which loads koffi from what `koffiSetup` gave. */
+export function koffiLoaderSource(): string {
+  return `
+function loadKoffi({ koffiPath, stackBytes }) {
+  const koffi = process.getBuiltinModule('module').createRequire(koffiPath)(koffiPath);
+  koffi.config({ ...koffi.config(), sync_stack_size: stackBytes });
+  // koffi makes its stack only when it loads a library, and a call crashes without one.
+  koffi.load(null);
+  return koffi;
+}`;
+}
+
 /** Text, not a function, so that no bundler or minifier can change it. */
 export function workerSource(): string {
   return `
-const { words, slots, koffiPath, stackBytes } = process.getBuiltinModule('worker_threads').workerData;
+const { words, slots, ...setup } = process.getBuiltinModule('worker_threads').workerData;
 let koffi, signature;
 
 function unlessClosed(action) {
@@ -43,11 +55,10 @@ function unlessClosed(action) {
   }
 }
 
+${koffiLoaderSource()}
+
 function load() {
-  koffi = process.getBuiltinModule('module').createRequire(koffiPath)(koffiPath);
-  koffi.config({ ...koffi.config(), sync_stack_size: stackBytes });
-  // koffi makes its stack only when it loads a library, and a call crashes without one.
-  koffi.load(null);
+  koffi = loadKoffi(setup);
   return (signature = koffi.proto('int Call(uint64_t, uint64_t, uint64_t)'));
 }
 
