@@ -1,5 +1,6 @@
 // Vendor libraries, at the level of a device. REQUIRE_LIBRARIES lists the back ends on which an absent one fails.
 import { spawnSync } from 'node:child_process';
+import workerThreads, { type WorkerOptions } from 'node:worker_threads';
 import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import { cpuBackend } from '../../src/backends/cpu/backend.ts';
@@ -181,8 +182,11 @@ if (testDevices.some(({ backend, device }) => backend === 'cpu' && device.routin
       try {
         for (const count of [1, 3]) {
           setThreads(count);
-          // A smaller product would keep to one thread.
-          assertExact(device, 'float32', [1, 223, 204, 186], [{}, {}, {}]);
+          // The library's own threads take only a long product.
+          const at = { offset: 0, rowStride: 700, columnStride: 1, batchStride: 0 };
+          const buffers = [0, 1, 2].map(() => device.allocate(4 * 700 * 700));
+          const call = { batch: 1, rows: 700, columns: 700, depth: 700, a: at, b: at, c: at };
+          device.routine!('gemm', 'float32')!.run(buffers, call);
           assert.is(threads(), count);
         }
       } finally {
@@ -190,6 +194,42 @@ if (testDevices.some(({ backend, device }) => backend === 'cpu' && device.routin
       }
     });
   }
+
+  test("the kernels' workers take pieces of short products, and matrices of a batch", async () => {
+    const device = await newCpuDevice();
+    if (device.routine!('gemm', 'float32')!.library !== 'OpenBLAS') return;
+    const [original, before] = [workerThreads.Worker, threadCount()];
+    const calls = new Int32Array(new SharedArrayBuffer(4));
+    // A worker takes the arguments of each call as a subarray.
+    const prelude = `{
+      const { calls } = require('worker_threads').workerData, { subarray } = Float64Array.prototype;
+      Float64Array.prototype.subarray = function (...range) { Atomics.add(calls, 0, 1); return subarray.apply(this, range); };
+    }`;
+    workerThreads.Worker = class extends original {
+      constructor(source: string | URL, options?: WorkerOptions) {
+        super(prelude + source, { ...options, workerData: { ...options?.workerData, calls } });
+      }
+    };
+    try {
+      setThreads(3);
+      // prettier-ignore
+      const shapes: Sizes[] = [[1, 203, 90, 170], [1, 70, 301, 150], [2, 131, 130, 127], [13, 60, 50, 70]];
+      const deadline = Date.now() + 60_000;
+      for (const dtype of reals) {
+        Atomics.store(calls, 0, 0);
+        while (Atomics.load(calls, 0) === 0) {
+          assert.ok(Date.now() < deadline, 'no worker took part');
+          for (const sizes of shapes)
+            for (const transposed of [false, true])
+              assertExact(device, dtype, sizes, [{ transposed, gaps: true }, { transposed }, { gaps: true }]);
+        }
+      }
+    } finally {
+      workerThreads.Worker = original;
+      setThreads(1);
+      setThreads(before);
+    }
+  });
 
   test('a LINFUSE_BLAS that cannot serve is an error, and the device works after it', async () => {
     const device = await newCpuDevice();
@@ -201,15 +241,16 @@ if (testDevices.some(({ backend, device }) => backend === 'cpu' && device.routin
     assertExact(device, 'float32', [1, 3, 4, 5], [{}, {}, {}]);
   });
 
-  test('a process that has used the threads of the library prints nothing and exits by itself', () => {
+  test('a process that has used the threads of the library, and called it from its own, prints nothing and exits by itself', () => {
     const source = (file: string): string => JSON.stringify(new URL(`../../src/backends/cpu/${file}`, import.meta.url));
     const script = `
       const { cpuBackend } = await import(${source('backend.ts')});
       (await import(${source('threads.ts')})).setThreads(3);
       const device = cpuBackend.adapters()[0].open();
-      const at = { offset: 0, rowStride: 512, columnStride: 1, batchStride: 0 };
-      const buffers = [0, 1, 2].map(() => device.allocate(2 ** 20));
-      device.routine('gemm', 'float32').run(buffers, { batch: 1, rows: 512, columns: 512, depth: 512, a: at, b: at, c: at });`;
+      const at = { offset: 0, rowStride: 700, columnStride: 1, batchStride: 0 };
+      const buffers = [0, 1, 2].map(() => device.allocate(2 ** 21));
+      for (const side of [700, ...Array(100).fill(400)])
+        device.routine('gemm', 'float32').run(buffers, { batch: 1, rows: side, columns: side, depth: side, a: at, b: at, c: at });`;
     const flags = ['--import', 'tsx', '--input-type=module', '--eval', script];
     const { status, stdout, stderr } = spawnSync(process.execPath, flags, { encoding: 'utf8', timeout: 60_000 });
     assert.equal({ status, stdout, stderr }, { status: 0, stdout: '', stderr: '' });

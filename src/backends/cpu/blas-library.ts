@@ -27,6 +27,10 @@ export interface Blas {
   readonly name: 'OpenBLAS' | 'Accelerate';
   /** `cblas_sgemm` and `cblas_dgemm`. */
   readonly gemm: Bound<Record<'float32' | 'float64', 'void'>>;
+  /** Their C prototypes, in which a matrix is a number: its address. */
+  readonly gemmPrototypes: Record<'float32' | 'float64', string>;
+  /** Whether several threads may call it at once, and each call then keeps to the number of threads that was set. */
+  readonly reentrant: boolean;
   /** Whether its integers have 64 bits. */
   readonly wide: boolean;
   subroutine(name: SubroutineName, dtype: 'float32' | 'float64'): Subroutine | undefined;
@@ -105,9 +109,11 @@ function bindOpenBlas(library: Library): Blas | undefined {
     // Debian's 64-bit build has the plain names.
     const wide = suffix !== '' || String(configuration()).includes('USE64BITINT');
     const { setThreads } = bind(library, { setThreads: `void ${symbol('openblas_set_num_threads')}(int count)` });
+    // A serial build may have no locks, and OpenMP keeps a number of threads for each caller.
+    const reentrant = !/SINGLE_THREADED|USE_OPENMP/.test(String(configuration()));
     const gemm = bindGemm(library, symbol, wide ? 'int64_t' : 'int32_t');
     const subroutine = subroutinesOf(library, (name) => [symbol(`${name}_`)], wide);
-    return { name: 'OpenBLAS', gemm, wide, subroutine, setThreads };
+    return { name: 'OpenBLAS', ...gemm, reentrant, wide, subroutine, setThreads };
   }
   return undefined;
 }
@@ -120,18 +126,24 @@ function bindAccelerate(library: Library): Blas {
   const subroutine = subroutinesOf(library, (name) => [`${name}$NEWLAPACK`, `${name}_`], false);
   return {
     name: 'Accelerate',
-    gemm,
+    ...gemm,
+    reentrant: false,
     wide: false,
     subroutine,
     setThreads: (count) => setThreading?.(Number(count === 1)),
   };
 }
 
-function bindGemm(library: Library, symbol: (name: string) => string, integer: string): Blas['gemm'] {
+function bindGemm(
+  library: Library,
+  symbol: (name: string) => string,
+  integer: string,
+): Pick<Blas, 'gemm' | 'gemmPrototypes'> {
   const prototype = (name: string, real: string): string =>
     `void ${symbol(name)}(int order, int transposeA, int transposeB, ${integer} m, ${integer} n, ${integer} k, ` +
-    `${real} alpha, const void *a, ${integer} lda, const void *b, ${integer} ldb, ${real} beta, void *c, ${integer} ldc)`;
-  return bind(library, { float32: prototype('cblas_sgemm', 'float'), float64: prototype('cblas_dgemm', 'double') });
+    `${real} alpha, uint64_t a, ${integer} lda, uint64_t b, ${integer} ldb, ${real} beta, uint64_t c, ${integer} ldc)`;
+  const gemmPrototypes = { float32: prototype('cblas_sgemm', 'float'), float64: prototype('cblas_dgemm', 'double') };
+  return { gemm: bind(library, gemmPrototypes), gemmPrototypes };
 }
 
 function subroutinesOf(library: Library, symbols: (name: string) => string[], wide: boolean): Blas['subroutine'] {

@@ -18,9 +18,20 @@ export function libraryProductIsFaster(blas: Blas): boolean {
   return !keepsToOneThread(blas) || threadCount() <= threadsThatMatchLibrary;
 }
 
-/** A few threads gain little on a small product, and lose much whenever one of them must wait for a core. */
-export function productNeedsThreads({ batch, rows, columns, depth }: GemmCall): boolean {
-  return batch * rows * columns * depth >= 2 ** 23 || threadCount() > threadsThatMatchLibrary;
+/** From so many multiplications on, a product is long enough to wake the library's threads. */
+const longProduct = 2 ** 28;
+
+/**
+ * Whose threads share a product. The library's must be woken, and spin against those of the kernels before and after it. So
+ * the kernels' `team` takes a short product, unless that would cut it into many thin pieces. A few of the library's threads
+ * gain little on a small one, and lose much whenever one of them must wait for a core.
+ */
+export function threadsOfProduct(blas: Blas, { batch, rows, columns, depth }: GemmCall): 'team' | 'library' | 'none' {
+  const [each, few] = [rows * columns * depth, threadCount() <= threadsThatMatchLibrary];
+  // koffi aborts the process if a worker is terminated while it loads, which only Node's main thread can rule out.
+  const shares = blas.reentrant && isMainThread() && !process.versions.deno && !process.versions.bun;
+  if (shares && each < longProduct && (few || batch >= threadCount())) return 'team';
+  return batch * each >= 2 ** 23 || !few ? 'library' : 'none';
 }
 
 /** Runs calls of the library with its threads set. `action` gets their number, which it may lower. */

@@ -1,37 +1,92 @@
 // Matrix products by the system's BLAS, which works on the wasm memory in place.
-import type { GemmCall, Routine } from '../routines.ts';
+import { roundUp } from '../../core/counts.ts';
+import { bytesPerElement } from '../../core/dtype.ts';
+import type { GemmCall, Routine, StridedMatrices } from '../routines.ts';
 import { layoutsOf } from '../native/blas-layout.ts';
-import { addressOf } from '../native/library.ts';
+import { addressOf, addressOfFunction, koffiSetup } from '../native/library.ts';
 import type { Blas } from './blas-library.ts';
+import { threadsOfProduct, withBlasThreads } from './blas-threads.ts';
 import type { Extent } from './heap.ts';
-import { productNeedsThreads, withBlasThreads } from './blas-threads.ts';
+import type { SharedProgram } from './pool.ts';
+import { type Team, leastSharedWork, threadCount } from './threads.ts';
 
 const cblas = { rowMajor: 101, plain: 111, transposed: 112 } as const;
+/** The arguments of `cblas_sgemm`. */
+const arity = 14;
+const callsPerLaunch = 1024;
+/** A piece of a product holds whole vectors of the library's. */
+const pieceGranule = 16;
+/** The library multiplies so many bytes in the time of one operation of a kernel. */
+const bytesPerOperation = 16;
+
+/** The sides of the pieces when each matrix of results is cut along its longer side. */
+function pieceOf({ rows, columns }: GemmCall, pieces: number): [height: number, width: number] {
+  const cut = (side: number): number => roundUp(Math.ceil(side / pieces), pieceGranule);
+  return rows >= columns ? [cut(rows), columns] : [rows, cut(columns)];
+}
 
 /** `memory` is shared, and so stays where it is when it grows. */
 export function blasGemm(
   blas: Blas,
   dtype: 'float32' | 'float64',
   memory: WebAssembly.Memory,
+  team: Team,
 ): Routine<'gemm', Extent> {
-  const base = addressOf(new Uint8Array(memory.buffer, 0, 1));
-  const bytes = dtype === 'float32' ? 4 : 8;
+  const base = Number(addressOf(new Uint8Array(memory.buffer, 0, 1)));
+  const bytes = bytesPerElement(dtype);
   const gemm = blas.gemm[dtype];
-  const multiply = (buffers: readonly Extent[], call: GemmCall): void => {
+  const table = new Float64Array(new SharedArrayBuffer(8 * arity * callsPerLaunch));
+  const address = addressOfFunction(gemm) as bigint;
+  const program: SharedProgram = {
+    id: team.nextId(),
+    code: { calls: { address, prototype: blas.gemmPrototypes[dtype], table, arity, ...koffiSetup() } },
+    run: (first, end) => {
+      for (let i = first; i < end; i++) gemm(...table.subarray(i * arity, (i + 1) * arity));
+    },
+    repeatable: true,
+  };
+
+  const multiply = (buffers: readonly Extent[], call: GemmCall, shared: boolean): void => {
     const { batch, rows, columns, depth } = call;
-    const layouts = layoutsOf(call);
-    const [opA, opB] = layouts.map(({ transposed }) => (transposed ? cblas.transposed : cblas.plain));
-    const [lda, ldb, ldc] = layouts.map(({ leading }) => leading);
-    const matrices = [call.a, call.b, call.c];
+    const [a, b, c] = layoutsOf(call);
+    const [opA, opB] = [a, b].map(({ transposed }) => (transposed ? cblas.transposed : cblas.plain));
+    const workOf = (results: number): number => (results * depth * bytes) / bytesPerOperation;
+    const worthwhile = Math.max(1, Math.floor((2 * workOf(rows * columns)) / leastSharedWork));
+    const dividesEvenly = batch % threadCount() === 0 || batch >= 4 * threadCount();
+    const [height, width] = pieceOf(call, shared && !dividesEvenly ? Math.min(threadCount(), worthwhile) : 1);
+    const at = (buffer: number, of: StridedMatrices, item: number, row: number, column: number): number =>
+      base +
+      buffers[buffer].address +
+      bytes * (of.offset + item * of.batchStride + row * of.rowStride + column * of.columnStride);
+    let count = 0;
+    const launch = (): void => {
+      team.run(program, count, shared ? count * workOf(height * width) : 0);
+      count = 0;
+    };
     for (let item = 0; item < batch; item++) {
-      const [a, b, c] = matrices.map(
-        ({ offset, batchStride }, i) => base + BigInt(buffers[i].address + bytes * (offset + item * batchStride)),
-      );
-      gemm(cblas.rowMajor, opA, opB, rows, columns, depth, 1, a, lda, b, ldb, 0, c, ldc);
+      for (let row = 0; row < rows; row += height) {
+        for (let column = 0; column < columns; column += width) {
+          const [m, n] = [Math.min(height, rows - row), Math.min(width, columns - column)];
+          const [left, right, result] = [
+            at(0, call.a, item, row, 0),
+            at(1, call.b, item, 0, column),
+            at(2, call.c, item, row, column),
+          ];
+          table.set(
+            [cblas.rowMajor, opA, opB, m, n, depth, 1, left, a.leading, right, b.leading, 0, result, c.leading],
+            arity * count,
+          );
+          if (++count === callsPerLaunch) launch();
+        }
+      }
     }
+    if (count > 0) launch();
   };
   return {
     library: blas.name,
-    run: (buffers, call) => withBlasThreads(blas, productNeedsThreads(call), () => multiply(buffers, call)),
+    run: (buffers, call) => {
+      const threads = threadsOfProduct(blas, call);
+      withBlasThreads(blas, threads === 'library', () => multiply(buffers, call, threads === 'team'));
+    },
   };
 }

@@ -75,11 +75,11 @@ export class CpuDevice implements Device<Extent, Program> {
     this.team.pool?.memoryGrew();
   });
   private views = viewsOf(this.memory);
-  private programs = 0;
   /** The private and local arrays of all threads. */
   private scratch: Extent | undefined;
   /** Null once it has been sought in vain. */
   private blas: Blas | null | undefined;
+  private readonly gemms = new Map<DType, Routine<'gemm', Extent>>();
   private readonly lapack = new Map<DType, LapackRoutines | undefined>();
 
   constructor(description: DeviceDescription) {
@@ -117,7 +117,7 @@ export class CpuDevice implements Device<Extent, Program> {
     const extent = tables.length > 0 ? this.heap.allocate(tables.length) : undefined;
     if (extent) new Uint8Array(this.memory.buffer, extent.address, tables.length).set(tables);
     const repeatable = isRepeatable(kernel);
-    return { id: this.programs++, repeatable, tables: extent, ...program };
+    return { id: this.team.nextId(), repeatable, tables: extent, ...program };
   }
 
   release(program: Program): void {
@@ -153,7 +153,10 @@ export class CpuDevice implements Device<Extent, Program> {
     if (dtype !== 'float32' && dtype !== 'float64') return undefined;
     if (this.blas === undefined) this.blas = findBlas() ?? null;
     if (!this.blas) return undefined;
-    if (name === 'gemm') return libraryProductIsFaster(this.blas) ? blasGemm(this.blas, dtype, this.memory) : undefined;
+    if (name === 'gemm') {
+      if (!this.gemms.has(dtype)) this.gemms.set(dtype, blasGemm(this.blas, dtype, this.memory, this.team));
+      return libraryProductIsFaster(this.blas) ? this.gemms.get(dtype) : undefined;
+    }
     if (!this.lapack.has(dtype)) this.lapack.set(dtype, lapackRoutines(this.blas, dtype, this.memory));
     return this.lapack.get(dtype)?.(name);
   }
@@ -175,9 +178,7 @@ export class CpuDevice implements Device<Extent, Program> {
     return this.views[array[Symbol.toStringTag]];
   }
 
-  private instantiate(
-    kernel: Kernel,
-  ): Pick<Program, 'module' | 'run' | 'scalars' | 'scalarsOf'> & Omit<Binary, 'code'> {
+  private instantiate(kernel: Kernel): Pick<Program, 'code' | 'run' | 'scalars' | 'scalarsOf'> & Omit<Binary, 'code'> {
     if (kernel.buffers.length > maxBuffers || kernel.scalars.length > maxScalars) {
       throw new DeviceError(`cpu: a kernel takes at most ${maxBuffers} buffers and ${maxScalars} scalars`);
     }
@@ -187,7 +188,7 @@ export class CpuDevice implements Device<Extent, Program> {
       const module = new WebAssembly.Module(code);
       const { exports } = new WebAssembly.Instance(module, { host: { memory: this.memory } });
       return {
-        module,
+        code: { module },
         run: exports.run as SharedProgram['run'],
         scalars: legal.scalars,
         scalarsOf: legal.scalarsOf,

@@ -1,11 +1,11 @@
 // Worker threads that help with a launch. The calling thread claims chunks too, and needs none of them.
 import type { MessagePort } from 'node:worker_threads';
 import { nodeModule } from '../../core/platform.ts';
-import { type Message, control, workerSource } from './worker.ts';
+import { type Message, type ProgramCode, control, lineWords, workerSource } from './worker.ts';
 
 export interface SharedProgram {
   readonly id: number;
-  readonly module: WebAssembly.Module;
+  readonly code: ProgramCode;
   /** `thread` picks the scratch memory, and is 0 for the calling thread. */
   readonly run: (first: number, end: number, thread: number) => void;
   /** Whether a launch that a worker left unfinished may be run again. */
@@ -28,6 +28,8 @@ type Ending = 'done' | 'failed' | 'lost';
 
 const spinsBeforeSleep = 20_000;
 const checkMilliseconds = 20;
+/** Times a number of items, this is still an exact float. */
+const maxChunks = 2 ** 20;
 
 function sharedWords(length: number): Int32Array {
   return new Int32Array(new SharedArrayBuffer(4 * length));
@@ -44,6 +46,7 @@ export class Pool {
   private members: Member[] = [];
   /** Workers that were started and not told to stop. One that failed or died is not replaced. */
   private started = 0;
+  private backward = false;
 
   constructor(memory: WebAssembly.Memory) {
     this.memory = memory;
@@ -73,29 +76,39 @@ export class Pool {
     if (holders.length > 0) this.signal();
   }
 
-  /** However it ends, no worker is still at it. */
-  run({ id, module, run }: SharedProgram, items: number, itemsPerChunk: number): Ending {
+  /**
+   * Runs about `chunks` chunks. A thread starts with the same share of each launch, at the end where it stopped in the last
+   * one, since its cache holds that. It then helps with the other shares. However it ends, no worker is still at it.
+   */
+  run({ id, code, run }: SharedProgram, items: number, chunks: number): Ending {
     const { words, members } = this;
     for (const member of this.members) {
       if (member.loaded.has(id)) continue;
       member.loaded.add(id);
-      this.send(member, { kind: 'load', id, module });
+      this.send(member, { kind: 'load', id, code });
     }
-    const chunks = Math.ceil(items / itemsPerChunk);
+    const shares = Math.min(this.started + 1, chunks);
+    const each = Math.min(Math.ceil(chunks / shares), Math.floor(Math.min(items, maxChunks) / shares));
+    const backward = (this.backward = !this.backward);
+    const startOf = (chunk: number): number => Math.floor((chunk * items) / (shares * each));
     words[control.failed] = 0;
     words[control.program] = id;
     words[control.items] = items;
-    words[control.itemsPerChunk] = itemsPerChunk;
-    words[control.chunks] = chunks;
-    Atomics.store(words, control.unclaimed, chunks);
+    words[control.shares] = shares;
+    words[control.chunksPerShare] = each;
+    words[control.backward] = Number(backward);
+    for (let share = 0; share < shares; share++) words[control.unclaimed + lineWords * share] = each;
+    Atomics.store(words, control.open, 1);
     try {
       this.signal();
-      for (let left; (left = Atomics.sub(words, control.unclaimed, 1)) > 0;) {
-        const first = (chunks - left) * itemsPerChunk;
-        run(first, Math.min(first + itemsPerChunk, items), 0);
+      for (let share = 0; share < shares; share++) {
+        for (let left; (left = Atomics.sub(words, control.unclaimed + lineWords * share, 1)) > 0;) {
+          const chunk = share * each + (backward ? left - 1 : each - left);
+          run(startOf(chunk), startOf(chunk + 1), 0);
+        }
       }
     } finally {
-      Atomics.store(words, control.unclaimed, 0);
+      Atomics.store(words, control.open, 0);
       for (const member of this.members) this.waitFor(member);
     }
     if (this.members.length < members.length) return 'lost';

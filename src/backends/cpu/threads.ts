@@ -3,6 +3,7 @@ import { DeviceError, LinfuseError, describeValue } from '../../core/errors.ts';
 import { inNode } from '../../core/platform.ts';
 import { Pool, type SharedProgram } from './pool.ts';
 import { usableProcessors } from './processor.ts';
+import { maxThreads } from './worker.ts';
 
 /**
  * The operations in one call of a kernel: some tens of microseconds. V8 swaps in optimised code only between calls, so
@@ -13,7 +14,6 @@ const chunkWork = 2 ** 17;
 export const leastSharedWork = 2 * chunkWork;
 /** Starting a worker costs the caller about as much as this many operations, so each must be earned first. */
 const workPerStart = 2 ** 24;
-const maxThreads = 1024;
 
 let count: number | undefined;
 const teams = new Set<Team>();
@@ -43,17 +43,24 @@ export class Team {
   pool: Pool | undefined;
   private readonly memory: WebAssembly.Memory;
   private sharableWork = 0;
+  private programs = 0;
 
   constructor(memory: WebAssembly.Memory) {
     this.memory = memory;
   }
 
+  /** The `id` for a new program. */
+  nextId(): number {
+    return this.programs++;
+  }
+
   run(program: SharedProgram, items: number, work: number): void {
     if (items === 1 || !(work >= leastSharedWork)) return program.run(0, items, 0);
     const itemsPerChunk = Math.max(1, Math.ceil((items * chunkWork) / work));
-    this.recruit(Math.ceil(items / itemsPerChunk), work);
+    const chunks = Math.max(2, Math.ceil(items / itemsPerChunk));
+    this.recruit(chunks, work);
     if (this.pool) {
-      const ending = this.pool.run(program, items, itemsPerChunk);
+      const ending = this.pool.run(program, items, chunks);
       if (ending === 'done') return;
       if (ending === 'lost' && !program.repeatable)
         throw new LostWorker('cpu: a worker thread died in a kernel that writes in place');

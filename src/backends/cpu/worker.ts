@@ -1,4 +1,9 @@
 // The program of a worker thread, and the words of shared memory through which it is told what to do.
+import { koffiLoaderSource } from '../native/call-worker.ts';
+
+export const maxThreads = 1024;
+/** The words of a cache line. */
+export const lineWords = 16;
 
 /** Indices into the control array. Words that different threads write often are a cache line apart. */
 export const control = {
@@ -11,16 +16,34 @@ export const control = {
   failed: 3,
   program: 4,
   items: 5,
-  itemsPerChunk: 6,
-  chunks: 7,
-  /** Chunks that nobody has claimed yet. */
-  unclaimed: 16,
-  length: 32,
+  /** A launch is cut into one share for each thread, and each share into chunks. */
+  shares: 6,
+  chunksPerShare: 7,
+  /** Whether the chunks of a share are taken from its end. */
+  backward: 8,
+  /** 1 while a launch may have chunks that nobody has claimed. */
+  open: 9,
+  /** The unclaimed chunks of each share, a line apart. */
+  unclaimed: 2 * lineWords,
+  length: (2 + maxThreads) * lineWords,
 } as const;
+
+/** A C function, of which each item of a launch is one call. */
+export interface NativeCalls {
+  readonly address: bigint;
+  readonly prototype: string;
+  /** In shared memory, a row of `arity` numbers for each item. */
+  readonly table: Float64Array;
+  readonly arity: number;
+  readonly koffiPath: string;
+  readonly stackBytes: number;
+}
+
+export type ProgramCode = { readonly module: WebAssembly.Module } | { readonly calls: NativeCalls };
 
 /** What a worker is sent: a program, the end of one, word that the memory grew, or the order to stop. */
 export type Message =
-  | { readonly kind: 'load'; readonly id: number; readonly module: WebAssembly.Module }
+  | { readonly kind: 'load'; readonly id: number; readonly code: ProgramCode }
   | { readonly kind: 'drop'; readonly id: number }
   | { readonly kind: 'grown' | 'stop' | 'ping' };
 
@@ -36,13 +59,29 @@ export function workerSource(): string {
 const { workerData, receiveMessageOnPort } = process.getBuiltinModule('worker_threads');
 const { memory, words, busy, port, thread } = workerData;
 const programs = new Map();
-let messages = -1;
+let messages = -1, koffi;
+${koffiLoaderSource()}
+
+function bind({ address, prototype, table, arity, ...setup }) {
+  const signature = (koffi ??= loadKoffi(setup)).proto(prototype);
+  return (first, end) => {
+    for (let i = first; i < end; i++) koffi.call(address, signature, ...table.subarray(i * arity, (i + 1) * arity));
+  };
+}
+
+// koffi aborts the process if that exits while it loads. So it loads in a launch, which the calling thread waits for.
+function programOf(id) {
+  const program = programs.get(id);
+  if (typeof program !== 'object') return program;
+  programs.delete(id);
+  return programs.set(id, bind(program)).get(id);
+}
 
 function receive() {
   messages = Atomics.load(words, ${control.messages});
   for (let received; (received = receiveMessageOnPort(port)); ) {
-    const { kind, id, module } = received.message;
-    if (kind === 'load') programs.set(id, new WebAssembly.Instance(module, { host: { memory } }).exports.run);
+    const { kind, id, code } = received.message;
+    if (kind === 'load') programs.set(id, code.calls ?? new WebAssembly.Instance(code.module, { host: { memory } }).exports.run);
     if (kind === 'drop') programs.delete(id);
     if (kind === 'grown') memory.grow(0);
     if (kind === 'stop') process.exit();
@@ -50,13 +89,18 @@ function receive() {
 }
 
 function help() {
-  if (Atomics.load(words, ${control.unclaimed}) <= 0) return;
+  if (Atomics.load(words, ${control.open}) === 0) return;
   if (Atomics.load(words, ${control.messages}) !== messages) return;
-  const run = programs.get(words[${control.program}]);
-  const items = words[${control.items}], size = words[${control.itemsPerChunk}], chunks = words[${control.chunks}];
-  for (let left; (left = Atomics.sub(words, ${control.unclaimed}, 1)) > 0; ) {
-    const first = (chunks - left) * size;
-    run(first, Math.min(first + size, items), thread);
+  const run = programOf(words[${control.program}]);
+  if (!run) return;
+  const items = words[${control.items}], shares = words[${control.shares}], each = words[${control.chunksPerShare}];
+  const backward = words[${control.backward}], startOf = (chunk) => Math.floor((chunk * items) / (shares * each));
+  for (let i = 0; i < shares; i++) {
+    const share = (thread + i) % shares, counter = ${control.unclaimed} + ${lineWords} * share;
+    for (let left; Atomics.load(words, counter) > 0 && (left = Atomics.sub(words, counter, 1)) > 0; ) {
+      const chunk = share * each + (backward ? left - 1 : each - left);
+      run(startOf(chunk), startOf(chunk + 1), thread);
+    }
   }
 }
 
@@ -72,7 +116,7 @@ function idle(signal) {
 for (;;) {
   const signal = Atomics.load(words, ${control.signal});
   if (Atomics.load(words, ${control.messages}) !== messages) receive();
-  if (Atomics.load(words, ${control.unclaimed}) > 0) {
+  if (Atomics.load(words, ${control.open}) === 1) {
     Atomics.store(busy, 0, 1);
     try {
       help();
