@@ -32,7 +32,7 @@ export interface Step {
   readonly reads: readonly Slot[];
   readonly writes: readonly Slot[];
   readonly scratch: readonly Slot[];
-  /** Its one output starts as this array: the same memory if nothing else needs that, and otherwise a copy. */
+  /** Its first output starts as this array: the same memory if nothing else needs that, and otherwise a copy. */
   readonly base?: { readonly slot: Slot; readonly copy: () => readonly Launch[] };
   /** The arrays that no later step needs. */
   readonly lastUses: Slot[];
@@ -120,7 +120,9 @@ export class StepWriter {
       if (isOrdered(node, device.limits)) this.orders.chosen.set(node, orderInRegisters(node));
     const { launches } = lowering;
     const writes = [...group.outputs.map(this.slotOf), ...(raising?.buffers ?? [])];
-    const reads = [...new Set(launches.flatMap(({ buffers }) => buffers))].filter((slot) => !writes.includes(slot));
+    const base = region.base && this.slotOf(region.base);
+    const used = new Set([...launches.flatMap(({ buffers }) => buffers), ...(base ? [base] : [])]);
+    const reads = [...used].filter((slot) => !writes.includes(slot));
     const results = group.outputs.map((node) => this.asked.get(node) ?? node);
     const step = {
       device,
@@ -129,6 +131,7 @@ export class StepWriter {
       reads,
       writes,
       scratch: [],
+      base: base && { slot: base, copy: copier(base, writes[0], device) },
       lastUses: [],
       results,
       reason: group.reason,

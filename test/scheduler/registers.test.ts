@@ -28,6 +28,41 @@ onEachBackend('registers', ({ test, backend, lacks }) => {
     await holds(y, (column) => total(9, (i) => square(i) * a[3 * (i % 3) + column]));
   });
 
+  test('small work writes its results into a large table from the same kernel, and an older version stays', async () => {
+    const [[a, A], [t, table]] = [sample(7, 3, 3), sample(8, 400, 3)];
+    const before = table.clone();
+    const product = (x: number[]): number[] => range(3).map((i) => total(3, (j) => a[3 * i + j] * x[j]));
+    const first = A.matmul(table.row(20));
+    const second = A.matmul(first);
+    table.at(20).assign(first);
+    table.at({ start: 300, stop: 306, step: 2 }, 1).assign(second);
+    table.at(302, { step: -1 }).assign(first.add(second));
+    count([table, second], ['registers']);
+    lf.evaluate(table, second);
+
+    const [expected, once] = [[...t], product(t.slice(60, 63))];
+    const twice = product(once);
+    for (const i of range(3)) [expected[60 + i], expected[901 + 6 * i]] = [once[i], twice[i]];
+    for (const i of range(3)) expected[908 - i] = once[i] + twice[i];
+    await holds(table, (i) => expected[i]);
+    await holds(second, (i) => twice[i]);
+    await holds(before, (i) => t[i]);
+  });
+
+  test('a loop that reads the rows that it wrote, and fills two tables, gives each its values', async () => {
+    const turn = lf.tensor([0, 1, -1, 0], { shape: [2, 2] });
+    const [points, sums] = [lf.zeros([300, 2]), lf.zeros([300])];
+    points.at(0).assign([1, 2]);
+    for (let i = 1; i < 300; i++) {
+      const next = turn.matmul(points.row(i - 1));
+      points.at(i).assign(next);
+      sums.at(i).assign(next.sum().add(points.row(i).max()));
+    }
+    const cycle = [1, 2, 2, -1, -1, -2, -2, 1];
+    await holds(sums, (i) => (i === 0 ? 0 : [5, 3, -4, 0][i % 4]));
+    await holds(points, (i) => cycle[i % 8]);
+  });
+
   test('a batch of small products takes a thread for each, also past the last whole vector', async () => {
     const [[a, A], [b, B]] = [sample(3, 131, 2, 4), sample(4, 131, 4, 3)];
     const y = A.matmul(B).abs().swapAxes(1, 2).matmul(A).sum(2);

@@ -48,7 +48,7 @@ function inStages(steps: readonly Step[]): Step[][] {
   let room = 0;
   for (const step of steps) {
     const { device, control, reads, writes, scratch, base, lastUses } = step;
-    const slots = [...reads, ...scratch, ...(base && lastUses.includes(base.slot) ? [] : writes)];
+    const slots = [...reads, ...scratch, ...writes.slice(base && lastUses.includes(base.slot) ? 1 : 0)];
     const needed = (): number =>
       control ? Infinity : slots.reduce((sum, slot) => sum + (held.has(slot.id) ? 0 : bytesOf(slot)), 0);
     if (stages.at(-1)?.[0].device !== device || needed() > room) {
@@ -88,7 +88,7 @@ function stageOf(steps: readonly Step[]): Stage {
       const target = { slot: writes[0], base: { read, copy: () => (copy ??= commandsOf(base.copy())) } };
       places.set(writes[0].id, read < reads.length ? add(target) : read);
     }
-    for (const slot of overwrites ? scratch : [...writes, ...scratch])
+    for (const slot of [...writes.slice(overwrites ? 1 : 0), ...scratch])
       places.set(slot.id, idleLike(slot).pop() ?? add({ slot }));
     for (const slot of writes) if (!ending.has(slot.id)) targets[placeOf(slot) - reads.length].result = slot;
     for (const slot of [...lastUses, ...scratch]) {

@@ -16,7 +16,7 @@ import type { Slot } from '../terms/term.ts';
 import { type BatchPlace, shared } from './batch-axes.ts';
 import { type Elements, InMemory, type Thread, inRegisters, repeated, valuesOf } from './elements.ts';
 import { type Check, Faults } from './faults.ts';
-import { type Context, computeEntry } from './operations.ts';
+import { type Context, computeEntry, placesOf } from './operations.ts';
 import type { Entry, Port, ThreadGraph } from './thread-graph.ts';
 
 export interface Layout {
@@ -75,15 +75,20 @@ class KernelWriter implements Context {
     this.faults = new Faults(k, lanes);
   }
 
-  write({ outputs, iterations }: ThreadGraph): RegisterKernel {
+  write({ outputs, updates, iterations }: ThreadGraph): RegisterKernel {
     const { k, faults, groupSize } = this;
     const { batch, lanes, newRecords } = this.layout;
     const frame: Frame = { known: new Map() };
+    const target = updates.length > 0 && this.array(this.layout.slotOf(updates[updates.length - 1].node), true);
     for (const entry of outputs) {
       const { node, outer } = entry;
       if (node.operation.kind === 'call') this.results(entry, frame);
       else this.store(this.memory(node, outer, true), outer, this.values(entry, frame));
     }
+    // The kernel may read the array that it overwrites, so these stores follow all loads.
+    const parts = updates.map(({ part }) => this.values(part, frame));
+    if (target)
+      updates.forEach(({ node }, i) => placesOf(node, this).forEach((place, j) => target.set(place, parts[i][j])));
     const records = faults.checks.length > 0 ? newRecords(faults.wordsFor(batch)) : undefined;
     if (records) faults.store(this.array(records, true), this.entry, batch === 1);
     return {

@@ -37,18 +37,21 @@ function lanesFor(outputs: readonly Node[], { graph, batch, device }: Region): n
 export function lowerRegion(
   { call, members, outputs }: Group,
   region: Region,
-  slotOf: (node: Node) => Slot,
+  ownSlotOf: (node: Node) => Slot,
   newRecords: (words: number) => Slot,
   lowering: Lowering,
 ): Launch | undefined {
-  const { graph, batch } = region;
+  const { graph, batch, base } = region;
+  // The first output starts as the base, and may be the same memory.
+  const slotOf = (node: Node): Slot => ownSlotOf(base && ownSlotOf(node) === ownSlotOf(base) ? outputs[0] : node);
   const [{ limits }, lanes] = [region.device, lanesFor(outputs, region)];
   const { faults, ...invocation } = registerKernel(graph, { batch, lanes, limits, slotOf, newRecords });
   const template = call && bodyOf(call)?.kind === 'loop' ? primitiveOf(call)?.name : undefined;
   const tuning = { template: template ?? 'registers', parameters: {}, from: 'its own kernels' };
   if (faults && batch > 1)
     clearRecords(launcherFor({ name: tuning.template, work: 0 }, lowering).launch, faults.records, limits);
-  const work = batch * (graph.work + members.size) + 2 * outputs.reduce((sum, { size }) => sum + size, 0);
+  const stored = outputs.slice(base ? 1 : 0).reduce((sum, { size }) => sum + size, 0);
+  const work = batch * (graph.work + members.size) + 2 * stored;
   lowering.launches.push({ ...invocation, key: kernelKey(invocation.kernel), tuning, work });
   return faults && raisingLaunch(faults.checks, faults.records);
 }

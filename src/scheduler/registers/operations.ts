@@ -163,6 +163,19 @@ function update(
     );
 }
 
+/** Where an update puts each element of its part, as an index into the whole array. */
+export function placesOf({ operation, shape, inputs }: Node, { k, movement }: Context): Value[] {
+  const { start, step, moving = [] } = operation as Of<'update'>;
+  const strides = stridesOf(shape);
+  const moved = moving.reduce(
+    (sum, some, axis) => (some ? movement(some).mad(some.scale * strides[axis], sum) : sum),
+    k.literal('int32', 0),
+  );
+  return pointsOf(inputs[1].shape).map((point) =>
+    moved.add(point.reduce((sum, index, axis) => sum + (start[axis] + step[axis] * index) * strides[axis], 0)),
+  );
+}
+
 /** An index that is out of range writes nothing. */
 function scatter({ axis }: Of<'scatter'>, [base, indices, part]: readonly Operand[], point: Point): Value {
   return countUpTo(sizeOf(indices.shape)).reduce(

@@ -35,6 +35,8 @@ export interface Region {
   readonly device: Device;
   /** Why that is not the device that was wanted. */
   readonly fallback: string | undefined;
+  /** The array that its first output starts as, and of which it overwrites parts. */
+  readonly base: Node | undefined;
 }
 
 interface RegionRules {
@@ -54,6 +56,8 @@ interface Part {
   readonly fallback: string | undefined;
   /** The stored nodes that it reads. */
   readonly inputs: ReadonlySet<Node>;
+  /** The array of which it overwrites a part. */
+  readonly base: Node | undefined;
   /** The parts that must run after it: its readers, and those that overwrite what it reads. */
   readonly successors: Part[];
   /** By the size of the batch. */
@@ -76,6 +80,12 @@ export function formRegions(groups: readonly Group[], rules: RegionRules): Group
 
 const kindOf = ({ call }: Group): string | undefined => call && bodyOf(call)?.kind;
 
+/** A small array is updated in registers, and stored whole. */
+const writesInPlace = ({ group: { overwrites, outputs } }: Part): boolean =>
+  overwrites && outputs[0].kind === 'update' && !straightLine.isSmall(outputs[0].shape);
+
+const updatesIn = (parts: readonly Part[]): Node[] => parts.filter(writesInPlace).map(({ group }) => group.outputs[0]);
+
 class RegionFinder {
   private readonly rules: RegionRules;
   private readonly parts: Part[];
@@ -95,7 +105,8 @@ class RegionFinder {
           ? pinOf(group.call as Node)?.refusal
           : undefined;
       const isStored = (node: Node): boolean => this.producers.has(node);
-      const read = [...group.inputs].map((node) => (isStored(node) ? node : underReshapes(node)));
+      const arrayOf = (node: Node): Node => (isStored(node) ? node : underReshapes(node));
+      const read = [...group.inputs].map(arrayOf);
       const inputs = new Set(read.filter((node) => isStored(node) || !isUniform(node)));
       const parts: Part[] = [];
       const cluster = { parts, position, batch: undefined };
@@ -104,6 +115,7 @@ class RegionFinder {
         device: fallback ? cpuDevice() : wanted,
         fallback,
         inputs,
+        base: group.overwrites ? arrayOf(group.outputs[0].inputs[0]) : undefined,
         successors: [],
         graphs: new Map(),
         cluster,
@@ -129,15 +141,14 @@ class RegionFinder {
   }
 
   private connect(part: Part): void {
-    const { outputs, overwrites } = part.group;
-    const base = overwrites ? underReshapes(outputs[0].inputs[0]) : undefined;
+    const { group, base } = part;
     for (const reader of (base && this.readers.get(base)) ?? []) reader.successors.push(part);
     for (const node of part.inputs) {
       this.producers.get(node)?.successors.push(part);
       if (!this.readers.has(node)) this.readers.set(node, []);
       this.readers.get(node)?.push(part);
     }
-    for (const node of outputs) this.producers.set(node, part);
+    for (const node of group.outputs) this.producers.set(node, part);
   }
 
   /** The batch of a part that suits registers even by itself. */
@@ -198,7 +209,7 @@ class RegionFinder {
     const batch = [...batches]
       .sort((a, b) => b - a)
       .find((some) => this.agree(parts, some) && this.hasRoom(parts, some, straightLine));
-    if (batch === undefined) return false;
+    if (batch === undefined || !this.updatesOneArray(parts)) return false;
     const cluster = { parts, position: later.position, batch };
     for (const part of parts) part.cluster = cluster;
     return true;
@@ -212,6 +223,20 @@ class RegionFinder {
       const isInner = (node: Node): boolean => parts.includes(this.producers.get(node) as Part);
       return fits && loads.every(({ node, outer }) => outer === usualPlace(node.shape, batch) || !isInner(node));
     });
+  }
+
+  /** Whether the updates in place are a chain on an array from outside, of which only the last is read, and only later. */
+  private updatesOneArray(parts: readonly Part[]): boolean {
+    const chain = parts.filter(writesInPlace);
+    if (chain.length === 0) return true;
+    const versions = updatesIn(parts);
+    const isOld = (node: Node): boolean => versions.slice(0, -1).includes(node);
+    return (
+      !parts.includes(this.producers.get(chain[0].base as Node) as Part) &&
+      chain.slice(1).every(({ base }, i) => base === versions[i]) &&
+      !this.outputsOf(parts).some(isOld) &&
+      !parts.some((part) => this.graphOf(part, 1).loads.some(({ node }) => versions.includes(node)))
+    );
   }
 
   private hasRoom(parts: readonly Part[], batch: number, { budget }: Bounds): boolean {
@@ -249,20 +274,21 @@ class RegionFinder {
   }
 
   private graphOf(part: Part, batch: number): ThreadGraph {
-    const { group, graphs, inputs, device } = part;
+    const { group, graphs, inputs } = part;
     const bounds = kindOf(group) === 'loop' ? loopBounds(batch) : straightLine;
-    const graph = graphs.get(batch) ?? this.threadGraph(group.outputs, inputs, batch, device, bounds);
+    const graph = graphs.get(batch) ?? this.threadGraph([part], group.outputs, inputs, batch, bounds);
     graphs.set(batch, graph);
     return graph;
   }
 
   private threadGraph(
+    parts: readonly Part[],
     outputs: readonly Node[],
     inputs: ReadonlySet<Node>,
     batch: number,
-    device: Device,
     bounds: Bounds,
   ): ThreadGraph {
+    const { device } = leaderOf(parts);
     const { limits } = device;
     const allows = (node: Node): boolean => {
       if (lackedType([node.dtype], device) || isTooLong(node, limits) || (!inputs.has(node) && isPadded(node)))
@@ -276,18 +302,19 @@ class RegionFinder {
       this.bodies.set(graph, roots);
       return roots;
     };
-    return new ThreadGraph(outputs, { ...bounds, batch, inputs, allows, rootsOf });
+    return new ThreadGraph(outputs, { ...bounds, batch, inputs, updates: updatesIn(parts), allows, rootsOf });
   }
 
   private groupOf({ parts, batch }: Cluster): Group {
     const { group, device, fallback } = leaderOf(parts);
     // On a GPU, a lone product is better off with the template's thread for each element, whose loads are coalesced.
     if (batch === undefined || (parts.length === 1 && !group.call && device.limits.model === 'group')) return group;
-    const [outputs, inputs] = [this.outputsOf(parts), this.inputsOf(parts)];
+    const updated = updatesIn(parts).slice(-1);
+    const [outputs, inputs] = [[...new Set([...updated, ...this.outputsOf(parts)])], this.inputsOf(parts)];
     // The parts have been judged one by one, and a primitive in registers has no other way to run.
-    const graph = this.threadGraph(outputs, inputs, batch, device, { isSmall: () => true, budget: Infinity });
+    const graph = this.threadGraph(parts, outputs, inputs, batch, { isSmall: () => true, budget: Infinity });
     if (!graph.fits) throw new TypeError('the steps that were merged do not fit in registers');
-    const region = { graph, batch, device, fallback };
+    const region = { graph, batch, device, fallback, base: parts.find(writesInPlace)?.base };
     if (parts.length === 1) return { ...group, overwrites: false, region };
     const members = new Set(parts.flatMap(({ group: { call, members: own } }) => (call ? [call, ...own] : [...own])));
     const reason = parts.find((part) => part.group.outputs.includes(outputs[0]))?.group.reason;

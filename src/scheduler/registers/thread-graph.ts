@@ -42,6 +42,8 @@ export interface Rules {
   readonly batch: number;
   /** The nodes that are read from memory. */
   readonly inputs: ReadonlySet<Node>;
+  /** Updates of one large array, each of the one before. Only their parts are computed, and then written over it. */
+  readonly updates: readonly Node[];
   /** Whether an entry of this shape may be held in registers. */
   isSmall(shape: Shape): boolean;
   /** Whether the device can compute a node there. */
@@ -65,8 +67,9 @@ interface Scope {
 const costOfNode = 4;
 
 export class ThreadGraph {
-  /** One for each output but those that a loop streams, where it is the loop's. */
+  /** One for each output but those that a loop streams, where it is the loop's, and the one that is updated in place. */
   readonly outputs: Entry[];
+  readonly updates: { readonly node: Node; readonly part: Entry }[];
   /** False if some node is too large, mixes the entries of the batch, or has kernels of its own. */
   fits = true;
   /** Rough counts of the instructions that are written, and of the instructions and loop iterations that a thread runs. */
@@ -86,9 +89,12 @@ export class ThreadGraph {
   constructor(outputs: readonly Node[], rules: Rules) {
     this.rules = rules;
     const scope: Scope = { entries: new Map(), runs: 1 };
-    this.outputs = outputs.map((node) =>
-      isStack(node) ? this.streamed(scope, node) : this.entry(scope, node, usualPlace(node.shape, rules.batch)),
-    );
+    this.updates = rules.updates.map((node) => ({ node, part: this.partOf(scope, node) }));
+    this.outputs = outputs
+      .filter((node) => !rules.updates.includes(node))
+      .map((node) =>
+        isStack(node) ? this.streamed(scope, node) : this.entry(scope, node, usualPlace(node.shape, rules.batch)),
+      );
     this.finishPorts();
     // A part of a state that nothing reads may still raise.
     for (const [call] of this.bodies) {
@@ -100,6 +106,14 @@ export class ThreadGraph {
         this.finishPorts();
       }
     }
+  }
+
+  private partOf(scope: Scope, update: Node): Entry {
+    const { batch, allows, isSmall } = this.rules;
+    const [, part] = update.inputs;
+    this.fits &&= batch === 1 && allows(update) && isSmall(part.shape);
+    this.charge(1, shared, part.size);
+    return this.entry(scope, part, shared);
   }
 
   private streamed(scope: Scope, result: Node): Entry {
