@@ -1,5 +1,6 @@
 // What the tensor layer sees of the scheduler. Every node passed here must be retained by the caller.
 import { cpuDevice, pinOpening, pinnedDevice } from '../backends/choice.ts';
+import { LostWorker } from '../backends/cpu/threads.ts';
 import { emulates } from '../backends/device.ts';
 import type { StorageArray } from '../core/dtype.ts';
 import { countOf, fillStorage, hostStorage } from '../core/elements.ts';
@@ -42,7 +43,20 @@ export function evaluate(nodes: readonly Node[]): boolean {
   if (pinOpening()) return false;
   const companions = isWatching() ? takeCompanions(roots) : [];
   if (companions.length > 0 && evaluateUnasked([...nodes, ...companions])) return true;
-  return evaluatePending(nodes, companions.length > 0 ? pendingOf(nodes) : roots);
+  try {
+    return evaluatePending(nodes, companions.length > 0 ? pendingOf(nodes) : roots);
+  } catch (error) {
+    throwUnlessRepeatable(error, nodes);
+    return evaluate(nodes);
+  }
+}
+
+/**
+ * A worker that dies while it writes in place fails the run, and the nodes stay pending. They can be evaluated again, unless a
+ * call among them may be an exchange between processes.
+ */
+function throwUnlessRepeatable(error: unknown, nodes: readonly Node[]): void {
+  if (!(error instanceof LostWorker) || postOrder(nodes).some(({ kind }) => kind === 'call')) throw error;
 }
 
 function evaluatePending(nodes: readonly Node[], pending: readonly Node[]): boolean {
@@ -148,7 +162,11 @@ export async function fetchToHost(nodes: readonly Node[]): Promise<void> {
 
 /** To be called with each new node that a handle takes, outside tracing. It evaluates a graph that has grown heavy. */
 export function flushIfDue(node: Node): void {
-  flushWith(node, evaluate);
+  try {
+    flushWith(node, evaluate);
+  } catch (error) {
+    throwUnlessRepeatable(error, [node]);
+  }
   const backlog = watch(node);
   if (backlog && !pinOpening()) evaluateUnasked(backlog);
 }

@@ -9,7 +9,7 @@ import { affine, flatten, indexAlong } from './terms/indexing.ts';
 import { denseNest } from './terms/nest.ts';
 import { readsNoOtherPoint } from './terms/overlap.ts';
 import { rewrite } from './terms/rewrite.ts';
-import { type Axis, type Slot, type Term, slotsUnder } from './terms/term.ts';
+import { type Axis, type Slot, type Term, extentOf, inlinedUnder, slotsUnder, termsUnder } from './terms/term.ts';
 
 type SlotOf = (node: Node) => Slot;
 
@@ -37,6 +37,15 @@ export function lowerCopy(source: Slot, target: Slot, lowering: Lowering): void 
   lowering.lower(denseNest(terms, axes, [[target, terms.load(source, address)]]));
 }
 
+/** A launch costs a CPU about as much as a pass over this many elements. */
+const launchElements = 2 ** 12;
+
+/** Whether to copy what some loads read before an update, with a launch for each, and not to compute its whole part first. */
+function areWorthSaving(loads: readonly Term[], axes: readonly Axis[], { device }: Lowering): boolean {
+  const spareLaunches = device.limits.model === 'scatter' ? extentOf(axes) / launchElements : 0;
+  return loads.length <= 1 + spareLaunches && loads.every(({ free }) => free.length < axes.length);
+}
+
 /** Writes the part of an `update` or a `scatter` into an array that already holds its base. */
 function lowerOverwrite(node: Node, slotOf: SlotOf, translator: Translator, lowering: Lowering): void {
   const { terms } = lowering;
@@ -46,10 +55,6 @@ function lowerOverwrite(node: Node, slotOf: SlotOf, translator: Translator, lowe
   /** The target may be the base's own memory, so what is read from the base is read before anything is written. */
   const apartFromBase = (value: Term, axes: readonly Axis[]): Term =>
     slotsUnder([value]).has(base) ? lowering.store(axes, [value])[0] : value;
-  const fromTarget = (value: Term): Term =>
-    rewrite(terms, [value], ({ form }, [address]) =>
-      form.kind === 'load' && form.slot === base ? terms.load(target, address) : undefined,
-    )(value);
   const part = inputs[inputs.length - 1];
   const { axes, element } = translator.sweep(part.shape);
   const coordinates = element.coordinates as readonly Term[];
@@ -65,10 +70,23 @@ function lowerOverwrite(node: Node, slotOf: SlotOf, translator: Translator, lowe
     });
     const when = inside.length > 0 ? inside.reduce((all, test) => terms.apply('and', all, test)) : undefined;
     const address = flatten(terms, written, shape);
-    const value = readsNoOtherPoint(terms, axes, computed, base, address)
-      ? fromTarget(computed)
-      : apartFromBase(computed, axes);
-    return lowering.lower({ axes, stores: [{ target, address, value, when }] });
+    const box = operation.start.map((start, axis) => ({
+      first: translator.stepped(start, operation.moving?.[axis], 0, undefined),
+      step: operation.step[axis],
+      count: part.shape[axis],
+    }));
+    const isFromBase = ({ form }: Term): boolean => form.kind === 'load' && form.slot === base;
+    const hazards = termsUnder([computed])
+      .filter(isFromBase)
+      .filter((load) => !readsNoOtherPoint(terms, { axes, address, box }, load, translator.placesOf(load, shape)));
+    const storeOf = (value: Term): void => lowering.lower({ axes, stores: [{ target, address, value, when }] });
+    if (computed.height > 0 || inlinedUnder([computed]).length > 0 || !areWorthSaving(hazards, axes, lowering))
+      return storeOf(apartFromBase(computed, axes));
+    const inPlace = rewrite(terms, [computed], (term, [place]) => {
+      if (hazards.includes(term)) return lowering.store(term.free, [term])[0];
+      return isFromBase(term) ? terms.load(target, place) : undefined;
+    });
+    return storeOf(inPlace(computed));
   }
   if (operation.kind !== 'scatter') throw new TypeError(`a ${operation.kind} node overwrites nothing`);
 

@@ -8,7 +8,6 @@ import { type Node, type Operation, withInputs } from '../expr/node.ts';
 import { concat } from '../expr/views.ts';
 import { type Tracked, postOrder, rebuild } from '../expr/walk.ts';
 import { hoistUnread } from './control/hoist.ts';
-import { updatesOfState } from './control/state-updates.ts';
 import { cutReasons } from './fusion-rules.ts';
 import { capacityOf } from './settings.ts';
 import { type Group, partition } from './partition.ts';
@@ -19,6 +18,7 @@ import { formRegions } from './registers/regions.ts';
 import { fuseSums } from './rounding/fused-sums.ts';
 import { OneValue } from './rounding/one-value.ts';
 import type { Pinning } from './rounding/pins.ts';
+import { type Turn, gainsInPlace, updatesOfState } from './state-updates.ts';
 import { type Step, StepWriter } from './steps.ts';
 import { shareSubexpressions } from './subexpressions.ts';
 import type { Slot } from './terms/term.ts';
@@ -36,6 +36,8 @@ export interface Source {
   readonly paddings?: ReadonlyMap<number, readonly number[]>;
   /** It is the body of a loop or of a branch. */
   readonly inner?: boolean;
+  /** It is a piece of a long graph, and so mostly the last holder of what earlier pieces hand it. */
+  readonly piece?: boolean;
 }
 
 export interface Plan {
@@ -67,6 +69,11 @@ export function updatesInPlace(order: readonly Node[], limits: DeviceLimits): Se
   const worthMoving = ({ size, operation }: Node): boolean =>
     operation.kind === 'scatter' || (updates.length >= longRunOfUpdates && size >= 2 ** 14);
   return new Set(limits.model === 'map' ? updates.filter(worthMoving) : updates);
+}
+
+function turnOf({ inner, piece }: Source, { model }: DeviceLimits): Turn | undefined {
+  if (inner) return model === 'map' ? undefined : 'node';
+  return piece && model === 'scatter' ? 'plain' : undefined;
 }
 
 /** A fused `concat` reads every part for every element, so a wide one becomes a tree of narrow ones. */
@@ -134,7 +141,9 @@ export function buildPlan(graph: Source, chosen: Device, wanted: readonly number
     passing,
   );
   const inPlace = updatesInPlace(postOrder(roots), limits);
-  if (graph.inner && limits.model !== 'map') for (const update of updatesOfState(roots)) inPlace.add(update);
+  const turn = turnOf(graph, limits);
+  // Large updates of a turn's state are tried in place.
+  const tried = new Set((turn ? updatesOfState(roots, turn) : []).filter((update) => !isSmallUpdate(update)));
   const oneValue = new OneValue({ ...graph, roots, passing }, chosen);
   for (const place of wanted) oneValue.keep(passing[place], cutReasons.small);
 
@@ -143,12 +152,12 @@ export function buildPlan(graph: Source, chosen: Device, wanted: readonly number
   const leavesUpdates = limits.model === 'map';
   const isApart = (node: Node): boolean => oneValue.homes.has(node) || early.has(node);
 
-  // Each round but the last finds more nodes to store.
+  // Each round but the last finds more nodes to store, or updates to fuse.
   for (;;) {
     const rules = { limits, capacity: capacityOf(chosen) * 0.9, isApart };
     const cut = partition(roots, {
       ...rules,
-      overwrites: (node) => inPlace.has(node),
+      overwrites: (node) => inPlace.has(node) || tried.has(node),
       stored: new Map([
         ...[...early].map((node) => [node, cutReasons.early] as const),
         ...marked.map((node) => [node, cutReasons.marked] as const),
@@ -156,6 +165,10 @@ export function buildPlan(graph: Source, chosen: Device, wanted: readonly number
       ]),
     });
     const { groups, late } = readersFirst(graph.inner ? hoistUnread(cut, rules) : cut, leavesUpdates);
+    const leaving = oneValue.leaving();
+    const losing = [...tried].filter((update) => !gainsInPlace(update, groups, leaving, limits));
+    for (const update of losing) tried.delete(update);
+    if (losing.length > 0) continue;
     const known = early.size;
     for (const node of late) early.add(node);
     if (early.size > known) continue;
@@ -165,7 +178,6 @@ export function buildPlan(graph: Source, chosen: Device, wanted: readonly number
     const writer = new StepWriter(roots, graph.arrayCount, oneValue.newOrders(), (...inner) =>
       planInner(...inner, observe),
     );
-    const leaving = oneValue.leaving();
     const steps = formRegions(groups, {
       deviceOf,
       isWanted: (node) => leaving.has(node),

@@ -22,7 +22,7 @@ for (const { backend, device } of testDevices) {
 }
 
 test('a worker that dies halfway through a chunk changes no value, in kernels with atomics too', () => {
-  assert.equal(runProgram(program('dead-workers'), 'cpu'), { faults: [], deaths: 5 });
+  assert.equal(runProgram(program('dead-workers'), 'cpu'), { faults: [], deaths: 6 });
 });
 
 test('a full disk is a FileError that leaves the old file, and saving works once there is room', () => {

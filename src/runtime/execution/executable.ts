@@ -3,7 +3,7 @@
 import type { Device } from '../../backends/device.ts';
 import { bytesOf } from '../../expr/node.ts';
 import type { Control } from '../../scheduler/control/lower.ts';
-import type { Plan } from '../../scheduler/plan.ts';
+import { type Plan, isSmallUpdate } from '../../scheduler/plan.ts';
 import { capacityOf } from '../../scheduler/settings.ts';
 import type { Step } from '../../scheduler/steps.ts';
 import type { Launch } from '../../scheduler/templates/launch.ts';
@@ -18,6 +18,8 @@ export interface Target {
   result?: Slot;
   /** It starts as one of the stage's `reads`: in the same memory if nothing else needs that, and otherwise as a copy. */
   readonly base?: { readonly read: number; readonly copy: () => readonly Command[] };
+  /** Most of that is overwritten, which the saved parts of a donation would not restore. */
+  replaces?: boolean;
 }
 
 /** Steps on one device, or one loop or branch. Its commands number their buffers through `reads` and then `targets`. */
@@ -80,13 +82,14 @@ function stageOf(steps: readonly Step[]): Stage {
   const idleLike = ({ dtype, size }: Slot): number[] =>
     idle.get(dtype + size) ?? (idle.set(dtype + size, []).get(dtype + size) as number[]);
 
-  const commands = steps.map(({ launches, writes, scratch, base, lastUses }) => {
+  const commands = steps.map(({ group, launches, writes, scratch, base, lastUses }) => {
     const overwrites = base && lastUses.includes(base.slot);
     if (overwrites) {
       const read = placeOf(base.slot);
       let copy: Command[] | undefined;
       const target = { slot: writes[0], base: { read, copy: () => (copy ??= commandsOf(base.copy())) } };
       places.set(writes[0].id, read < reads.length ? add(target) : read);
+      targets[placeOf(writes[0]) - reads.length].replaces ||= !isSmallUpdate(group.outputs[0]);
     }
     for (const slot of [...writes.slice(overwrites ? 1 : 0), ...scratch])
       places.set(slot.id, idleLike(slot).pop() ?? add({ slot }));

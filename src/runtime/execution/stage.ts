@@ -26,16 +26,16 @@ function borrow(device: Device, bytes: number, borrowed: unknown[]): unknown {
 }
 
 /**
- * A step writes nothing that it reads, but in the last kernels of an update, which the CPU repeats by itself. So it can
- * begin again when a worker dies in it. That worker is gone, so this ends. A direct launch, such as an exchange between
- * processes, may not be made twice.
+ * A step can begin again when a worker dies in it, unless it has replaced what it reads. That worker is gone, so this ends. A
+ * direct launch, such as an exchange between processes, may not be made twice.
  */
 function runStep(commands: readonly Command[], table: readonly unknown[], numbers: readonly number[]): void {
   let next = 0;
   try {
     for (; next < commands.length; next++) commands[next].start(table, numbers);
   } catch (error) {
-    if (!(error instanceof LostWorker) || commands.slice(0, next).some(({ launch }) => 'run' in launch)) throw error;
+    const isFinal = ({ launch }: Command): boolean => 'run' in launch || launch.overwrites === true;
+    if (!(error instanceof LostWorker) || commands.slice(0, next + 1).some(isFinal)) throw error;
     runStep(commands, table, numbers);
   }
 }
@@ -57,12 +57,12 @@ export function runStage(stage: Stage, values: Values, numbers: readonly number[
       table[i] = buffer || bringTo(device, value).buffer;
     }
     for (let i = 0; i < targets.length; i++) {
-      const { slot, base } = targets[i];
+      const { slot, base, replaces } = targets[i];
       const place = reads.length + i;
       const original = base && (values[reads[base.read].id] as Stored);
       if (original && borrowed.includes(table[base.read])) {
         table[place] = table[base.read];
-      } else if (original && workspace.take(original)) {
+      } else if (original && workspace.take(original, !replaces)) {
         table[place] = table[base.read];
         written[i] = original;
         original.retain();

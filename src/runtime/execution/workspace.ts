@@ -66,8 +66,8 @@ export class Workspace {
   }
 
   /** Whether a value may be overwritten at its last use. If so, the caller is about to do that. */
-  take(value: Stored): boolean {
-    if (value.holders !== 2) return value.holders === 1;
+  take(value: Stored, mayBeDonated: boolean): boolean {
+    if (value.holders !== 2 || !mayBeDonated) return value.holders === 1;
     const donation = this.donations?.find((given) => given.value === value);
     return donation !== undefined && (donation.taken = true);
   }

@@ -47,7 +47,14 @@ function exactStructure(subject: Subject, found: Outline): Structure {
   }
   const copiesOf = (some: readonly Node[]): Node[] => some.map(({ place }) => nodes[place]);
   const visible = visibleIn(subject, found);
-  return new Structure({ nodes, roots: copiesOf(roots), arrays: copiesOf(arrays), equals, visible });
+  return new Structure({
+    nodes,
+    roots: copiesOf(roots),
+    arrays: copiesOf(arrays),
+    equals,
+    visible,
+    piece: subject.given !== undefined,
+  });
 }
 
 export function capture(subject: Subject): Capture {

@@ -24,6 +24,8 @@ import { type Copy, pinInForce } from './structure.ts';
 export interface Measure {
   readonly most: number;
   readonly slot?: number;
+  /** What a start adds to that number. */
+  readonly offset?: number;
   /** The true length of a padded axis, where the plan fixes that. */
   readonly length?: number;
 }
@@ -132,14 +134,14 @@ function groupsOf(axes: Axes): string {
 
 /** `count` is the length of the axis that walks from the start. */
 function startOf(
-  { most, slot }: Measure,
+  { most, slot, offset = 0 }: Measure,
   whole: number,
   step: number,
   count: Measure | undefined,
 ): [number, MovingStart?] {
   if (slot === undefined) return [most];
   const reach = count && step > 0 && !varies(count) ? step * (count.most - 1) : 0;
-  return [0, { slot, scale: 1, most: whole - 1 - reach }];
+  return [offset, { slot, scale: 1, most: whole - 1 - reach - offset }];
 }
 
 function view({ axes: reads }: Of<'view'>, source: Node, axes: Axes, starts: Axes): Node {
@@ -279,7 +281,7 @@ export function padded(
   { arrays, constants }: Outline,
   measures: Axes,
   isRoomy: (array: Node) => boolean,
-): Omit<Copy, 'equals' | 'visible'> | undefined {
+): Omit<Copy, 'equals' | 'visible' | 'piece'> | undefined {
   const copies: Padded[] = [];
   const parameters: Node[] = [];
   const paddings = new Map<number, number[]>();

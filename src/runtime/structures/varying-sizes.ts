@@ -10,14 +10,17 @@ import { type Outline, type Subject, isGiven, keys, visibleIn } from './outline.
 import { type Measure, padded } from './padding.ts';
 import { Structure } from './structure.ts';
 
-/** What some graphs of one skeleton have in common. Measures that vary, and are always equal, are one variable. */
+/**
+ * What some graphs of one skeleton have in common. Lengths that vary, and are always equal, are one variable. So are starts that
+ * keep their distance, which lets the scheduler see that two slices never meet.
+ */
 interface Pattern {
   readonly id: number;
   readonly sample: Int32Array;
   /** For each measure its variable, or -1 if it is always the sample's. */
   readonly variables: Int32Array;
-  /** For each variable its first measure, and whether it is ever the length of an axis. */
-  readonly firsts: readonly number[];
+  /** For each variable its least measure, and whether that is the length of an axis. */
+  readonly leaders: readonly number[];
   readonly isLength: readonly boolean[];
 }
 
@@ -60,22 +63,27 @@ function lengthsAmong({ order, given }: Subject): boolean[] {
 function patternOf(samples: readonly Int32Array[], subject: Subject): Pattern | undefined {
   const [sample] = samples;
   const numbers = new Map<string, number>();
-  const [firsts, isLength]: [number[], boolean[]] = [[], []];
+  const [leaders, isLength]: [number[], boolean[]] = [[], []];
   const variables = Int32Array.from(lengthsAmong(subject), (length, measure) => {
     const values = samples.map((other) => other[measure]);
     if (values.every((value) => value === values[0])) return -1;
-    const variable = numbers.get(values.join()) ?? firsts.push(measure) - 1;
-    numbers.set(values.join(), variable);
-    isLength[variable] ||= length;
+    const name = length ? values.join() : `+${values.map((value) => value - values[0])}`;
+    const variable = numbers.get(name) ?? leaders.push(measure) - 1;
+    numbers.set(name, variable);
+    if (sample[measure] < sample[leaders[variable]]) leaders[variable] = measure;
+    isLength[variable] = length;
     return variable;
   });
-  return isLength.includes(true) ? { id: patternsMade++, sample, variables, firsts, isLength } : undefined;
+  return isLength.includes(true) ? { id: patternsMade++, sample, variables, leaders, isLength } : undefined;
 }
 
-function fits({ sample, variables, firsts }: Pattern): boolean {
+function fits({ sample, variables, leaders }: Pattern): boolean {
   const { units } = keys.measures;
-  for (let i = 0; i < sample.length; i++)
-    if (units[i] !== (variables[i] < 0 ? sample[i] : units[firsts[variables[i]]])) return false;
+  for (let i = 0; i < sample.length; i++) {
+    const variable = variables[i];
+    if (units[i] - sample[i] !== (variable < 0 ? 0 : units[leaders[variable]] - sample[leaders[variable]]))
+      return false;
+  }
   return true;
 }
 
@@ -119,14 +127,14 @@ export function capturePadded(family: Family, subject: Subject, found: Outline):
   }
 
   const { arrays, constants, equals } = found;
-  const { variables, firsts, isLength } = pattern;
+  const { variables, leaders, isLength } = pattern;
   const { units } = keys.measures;
   const numbers: (Node | number)[] = constants.slice();
   key.length = 0;
   key.add(pattern.id);
-  for (let variable = 0; variable < firsts.length; variable++) {
-    numbers.push(units[firsts[variable]]);
-    if (isLength[variable]) key.add(roundedUp(units[firsts[variable]]));
+  for (let variable = 0; variable < leaders.length; variable++) {
+    numbers.push(units[leaders[variable]]);
+    if (isLength[variable]) key.add(roundedUp(units[leaders[variable]]));
   }
   for (const array of arrays) key.add(isRoomy(array, given) ? 1 : 0);
 
@@ -134,11 +142,15 @@ export function capturePadded(family: Family, subject: Subject, found: Outline):
   if (structure === undefined) {
     const measures = Array.from(variables, (variable, i): Measure => {
       const value = units[i];
-      return variable < 0 ? { most: value } : { most: roundedUp(value), slot: constants.length + variable };
+      if (variable < 0) return { most: value };
+      return { most: roundedUp(value), slot: constants.length + variable, offset: value - units[leaders[variable]] };
     });
     const copy = padded(subject, found, measures, (array) => isRoomy(array, given));
     const visible = visibleIn(subject, found);
-    structure = structures.add(key, copy ? new Structure({ ...copy, equals, visible }) : null);
+    structure = structures.add(
+      key,
+      copy ? new Structure({ ...copy, equals, visible, piece: given !== undefined }) : null,
+    );
   }
   return structure ? { structure, arrays, numbers } : undefined;
 }

@@ -8,6 +8,7 @@ import type { Memory } from '../../kernel/ir.ts';
 import { KernelArray } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { isAligned, misalignment, partsOf, strideAlong } from '../terms/indexing.ts';
+import { maskOf } from '../terms/limits.ts';
 import type { Store } from '../terms/nest.ts';
 import type { LoopOrder } from '../terms/order.ts';
 import type { Axis, Inlined, Reduction, Slot, Term } from '../terms/term.ts';
@@ -33,7 +34,8 @@ export class Emitter {
 
   finish(groupSize: number, groups: number): Emitted {
     const kernel = { ...this.k.finish(groupSize), ...(!this.overwrites && ({ readsOwnStores: true } as const)) };
-    return { kernel, buffers: [...this.memories.keys()], scalars: this.scalars, groups, orders: this.orders };
+    const { scalars, orders, overwrites } = this;
+    return { kernel, buffers: [...this.memories.keys()], scalars, groups, orders, overwrites };
   }
 
   /** A size as an argument, so that the kernel serves other sizes too. Sizes of one name are one argument. */
@@ -141,8 +143,12 @@ export class Emitter {
         return this.inlined(term, form, frame);
       case 'load':
         return this.load(form.slot, term.operands[0], frame);
-      case 'apply':
+      case 'apply': {
+        const mask = maskOf(term);
+        const binding = mask && frame.bindingOf(mask.axis);
+        if (mask && binding?.below === mask.length) return widened(this.value(term.operands[1], frame), binding.lanes);
         return lowerOperator(k, form.operator, operands(), dtype);
+      }
       case 'convert':
         return convertElement(operands()[0], term.operands[0].dtype, dtype, form.bits, this.limits);
       case 'reduce':
@@ -220,9 +226,10 @@ export class Emitter {
       let vector: Value | undefined;
       if (!strays && (whole || !ragged || this.limits.model === 'scatter'))
         vector = k.load(memory, start, lanes, whole);
-      else if (whole) vector = alignedAt(start);
-      else if (this.limits.model === 'scatter')
-        vector = k.load(memory, start.maximum(1 - lanes).minimum(last()), lanes);
+      else if (this.limits.model === 'scatter') {
+        const raised = address.low < 0 ? start.maximum(1 - lanes) : start;
+        vector = k.load(memory, address.high < slot.size ? raised : raised.minimum(last()), lanes);
+      } else if (whole) vector = alignedAt(start);
       if (vector) return stride === 1 ? vector : reversed(vector);
     }
     const steps = this.laneNumbers(lanes).mul(this.size(`stride ${axis.id} ${stride}`, stride));
@@ -248,6 +255,8 @@ export function convertElement(
   const byItself = limits.saturates && isSingle(value.dtype) && bytesPerElement(to) === 4;
   return byItself ? value.convert(to) : convertSaturating(value.builder, value, to);
 }
+
+const widened = (value: Value, lanes: number): Value => (value.lanes < lanes ? value.splat(lanes) : value);
 
 function reversed(vector: Value): Value {
   const { builder, lanes } = vector;

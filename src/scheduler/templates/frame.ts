@@ -11,6 +11,8 @@ export interface Binding {
   readonly ragged: boolean;
   /** A load takes its lanes out of the aligned vectors that hold them, which other loads may share. */
   readonly straddles?: boolean;
+  /** The length of a `Limit` that holds in all lanes. */
+  readonly below?: Term;
 }
 
 export function onePoint(base: Value): Binding {

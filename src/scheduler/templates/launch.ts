@@ -15,6 +15,8 @@ export interface Invocation {
   readonly groups: number;
   /** The most loop iterations of one thread, where that is known to be less than the device allows. */
   readonly iterations?: number;
+  /** It replaces elements that it reads, so it cannot be started again. */
+  readonly overwrites?: boolean;
 }
 
 /** What a template gives. */

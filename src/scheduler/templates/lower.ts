@@ -1,5 +1,4 @@
 // Turns a nest into launches: it stages what would be repeated, splits what would run too long, and picks a template.
-import { leastSharedWork } from '../../backends/cpu/threads.ts';
 import type { Device } from '../../backends/device.ts';
 import { type DType, bytesPerElement } from '../../core/dtype.ts';
 import { tunedTypeOf } from '../../database/lookup.ts';
@@ -230,10 +229,10 @@ export class Lowering {
     );
   }
 
-  /** On a GPU, narrow elements may share a word. The CPU may start a shared launch again, and borders overlap an interior. */
+  /** On a GPU, narrow elements may share a word. On a CPU, borders overlap an interior. */
   private canReadTarget(nest: Nest): boolean {
     if (this.device.limits.model !== 'scatter') return bytesPerElement(nest.stores[0].target.dtype) >= 4;
-    return totalWork(nest) < leastSharedWork && !(this.peelsBorders(nest) && interiorOf(this.terms, nest));
+    return !(this.peelsBorders(nest) && interiorOf(this.terms, nest));
   }
 
   private lowerElementwise(nest: Nest): void {

@@ -5,6 +5,7 @@ import { isBool, isInexact } from '../../core/dtype.ts';
 import type { Value } from '../../kernel/value.ts';
 import { workOf } from '../terms/nest.ts';
 import { type Guard, guardKey, guardsOf } from '../terms/guards.ts';
+import { summedLength } from '../terms/limits.ts';
 import type { LoopOrder } from '../terms/order.ts';
 import { type Axis, type ReduceTerm, type Term, forcedPass, isReduction, loopKey, termsUnder } from '../terms/term.ts';
 import { eachRow, goesAbreast, mergeRows, rowsAbreast } from './abreast.ts';
@@ -307,22 +308,32 @@ class ReductionLoops implements Totalling {
       ? decisiveBlock(emitter, searched, frame, { axis, lanes }, stretch)
       : stretch;
     const own = (team?.member ?? k.literal('int32', 0)).mul(lanes);
-    const at = (offset: Value, ragged: boolean): Frame =>
-      frame.bind(axis, { base: start.add(offset), lanes, aligned: !searched, ragged });
+    const at = (offset: Value, ragged: boolean, below?: Term): Frame =>
+      frame.bind(axis, { base: start.add(offset), lanes, aligned: !searched, ragged, below });
     const chunk = stride * unroll;
     const whole = chunk === 1 ? count : count.bitAnd(-chunk);
-    const range = { from: k.literal('int32', 0), to: whole, stride: chunk, steps: Math.floor(longest / chunk) };
+    // A CPU stops at the chunk in which a mask ends, and masks no other.
+    const length =
+      emitter.limits.model === 'scatter' && !this.style.onElement ? summedLength(this.group, axis) : undefined;
+    const live = length && emitter.value(length, frame).maximum(start).sub(start).minimum(whole);
+    const end = live ? live.add(chunk - 1).bitAnd(-chunk) : whole;
+    const range = { from: k.literal('int32', 0), to: end, stride: chunk, steps: Math.floor(longest / chunk) };
     const main = inBlocks(this, range, this.blockAlong(axis), (from, to) => {
       const copies = countUpTo(unroll);
-      const { length } = this.accumulators;
-      const copyOf = (all: Totals, copy: number): Totals => all.slice(copy * length, (copy + 1) * length);
-      const ends = carry(
-        k,
-        [from, to, chunk],
+      const each = this.accumulators.length;
+      const copyOf = (all: Totals, copy: number): Totals => all.slice(copy * each, (copy + 1) * each);
+      const run = (first: Value, last: Value, initial: Totals, below?: Term): Totals =>
+        carry(k, [first, last, chunk], initial, (offset, all) =>
+          copies.flatMap((copy) => this.take(copyOf(all, copy), at(offset.add(own.add(copy * stride)), false, below))),
+        );
+      const middle = live ? live.bitAnd(-chunk).minimum(to) : to;
+      const unmasked = run(
+        from,
+        middle,
         copies.flatMap(() => this.empty()),
-        (offset, all) =>
-          copies.flatMap((copy) => this.take(copyOf(all, copy), at(offset.add(own.add(copy * stride)), false))),
+        length,
       );
+      const ends = live && chunk > 1 ? run(middle, to, unmasked) : unmasked;
       return mergeAll(
         copies.map((copy) => copyOf(ends, copy)),
         this.merge,

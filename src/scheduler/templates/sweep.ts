@@ -2,6 +2,7 @@
 import type { DeviceLimits } from '../../backends/device.ts';
 import type { Value } from '../../kernel/value.ts';
 import type { Interior } from '../terms/joins.ts';
+import { limitsOf } from '../terms/limits.ts';
 import { type Nest, readsTarget, rootsOf } from '../terms/nest.ts';
 import type { Axis, Term } from '../terms/term.ts';
 import { loadsUnder, outerReductions } from './access.ts';
@@ -74,7 +75,7 @@ export function sweepKernel(
   const pieces = locate(emitter, last ? team.id.minimum(last) : team.id, directions);
   const outer = frameAt(pieces, others);
   const roots = rootsOf(nest);
-  const [{ target, address }] = nest.stores;
+  const [{ target, address, when }] = nest.stores;
   const onElement =
     parking &&
     ((value: Term, frame: Frame): void => {
@@ -82,12 +83,21 @@ export function sweepKernel(
     });
   emitReductions(emitter, roots, outer, { ...style, onElement }, span || teamSize === 1 ? undefined : team);
 
+  // On a CPU, the loop of a masked store ends where its mask does.
+  const isPlain = limits.model === 'scatter' && span && nest.stores.length === 1 && outerReductions(roots).length === 0;
+  const bounds = isPlain && when ? limitsOf(when) : undefined;
+  const stores = bounds ? [{ ...nest.stores[0], when: undefined }] : nest.stores;
+
+  // The builder moves no load from a written array out of a loop.
+  if (inPlace && walk)
+    for (const load of loadsUnder(roots)) if (!load.free.includes(walk.axis)) emitter.value(load, outer);
+
   const early = limits.model === 'group' && outerReductions(roots).length === 0 ? earlyLoads(roots) : [];
   const prepare = (frame: Frame, valid?: Value): (() => void) => {
     for (const load of early) emitter.value(load, frame);
     emitReductions(emitter, roots, frame, walk?.steps ? style : { ...style, writtenOut: 0 });
     if (parking) frame.valuesFor(parking.needed).set(parking.needed, emitter.load(target, address, frame));
-    const writes = nest.stores.map((store) => emitter.prepareStore(store, frame));
+    const writes = stores.map((store) => emitter.prepareStore(store, frame));
     const writeAll = (): void => writes.forEach((write) => write());
     const condition = valid && active ? valid.and(active) : (valid ?? active);
     return condition ? () => k.if(condition, writeAll) : writeAll;
@@ -96,6 +106,8 @@ export function sweepKernel(
   const sweep: Sweep = { emitter, team, pieces, outer, prepare };
   if (!walk) {
     storeOnePoint(sweep);
+  } else if (bounds) {
+    walkEachOnce(sweep, walk, bounds);
   } else if (interior) {
     walkByRegion(sweep, walk, nest.axes, interior);
   } else if (!span && teamSize > 1 && walk.axis.extent <= teamSize * walk.lanes * style.writtenOut) {

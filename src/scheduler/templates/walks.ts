@@ -1,6 +1,7 @@
 // The ways in which a team goes through its part of a nest.
 import { countUpTo } from '../../core/counts.ts';
 import type { Value } from '../../kernel/value.ts';
+import type { Limit } from '../terms/limits.ts';
 import type { Axis, Term } from '../terms/term.ts';
 import { outerReductions } from './access.ts';
 import type { Emitter } from './emitter.ts';
@@ -108,15 +109,22 @@ export function walkInLoop(sweep: Sweep, walk: Walk, streamed?: readonly Term[])
   });
 }
 
-/** A piece on a CPU, in whole vectors and then in single elements, so that none is computed twice. */
-export function walkEachOnce(sweep: Sweep, walk: Walk): void {
+/** A piece on a CPU, in whole vectors and then in single elements, so that none is computed twice, nor any past `bounds`. */
+export function walkEachOnce(sweep: Sweep, walk: Walk, bounds: readonly Limit[] = []): void {
   const { emitter, outer, prepare } = sweep;
   const { axis, lanes } = walk;
   const { start, remaining } = shareOf(sweep, walk);
-  const length = remaining.minimum(spanOf(walk, 1) as number);
+  const length = bounds.reduce(
+    (longest, limit) => {
+      const end = emitter.value(limit.length, outer);
+      if (limit.axis === axis) return longest.minimum(end.maximum(start).sub(start));
+      return (outer.bindingOf(limit.axis) as Binding).base.lt(end).select(longest, 0);
+    },
+    remaining.minimum(spanOf(walk, 1) as number),
+  );
   const rest = start.add(length.bitAnd(-lanes));
   emitter.k.for(start, rest, lanes, (base) =>
     prepare(outer.bind(axis, { base, lanes, aligned: true, ragged: false }))(),
   );
-  emitter.k.for(rest, start.add(length), 1, (base) => prepare(outer.bind(axis, onePoint(base)))());
+  if (lanes > 1) emitter.k.for(rest, start.add(length), 1, (base) => prepare(outer.bind(axis, onePoint(base)))());
 }

@@ -32,6 +32,7 @@ export class Translator {
   private readonly nodes: StepNodes;
   private readonly translated = new Map<Node, Map<string, Term>>();
   private readonly reductionAxes = new Map<string, Axis[][]>();
+  private readonly reads: { load: Term; shape: Shape; coordinates: Element['coordinates'] }[] = [];
 
   constructor(terms: Terms, nodes: StepNodes) {
     this.terms = terms;
@@ -60,13 +61,24 @@ export class Translator {
   }
 
   term(node: Node, element: Element): Term {
-    if (this.nodes.isRead(node)) return this.terms.load(this.nodes.slotOf(node), element.address);
+    if (this.nodes.isRead(node)) {
+      const load = this.terms.load(this.nodes.slotOf(node), element.address);
+      this.reads.push({ load, shape: node.shape, coordinates: element.coordinates });
+      return load;
+    }
     const key = element.coordinates?.map((index) => index.id).join() ?? `@${element.address.id}`;
     const known = this.translated.get(node) ?? new Map<string, Term>();
     this.translated.set(node, known);
     const term = known.get(key) ?? this.translate(node, element);
     known.set(key, term);
     return term;
+  }
+
+  /** For each time that a load was made, its coordinates in a shape, if it was made by those. */
+  placesOf(load: Term, shape: Shape): Element['coordinates'][] {
+    return this.reads
+      .filter((read) => read.load === load)
+      .map((read) => (sameShape(read.shape, shape) ? read.coordinates : undefined));
   }
 
   /** `start`, with what moves it, plus `step` times an index. */

@@ -1,6 +1,6 @@
 // Whether the points of a nest that writes in place are independent, though it reads the array that it writes.
-import { affine, partsOf, strideAlong } from './indexing.ts';
-import { type Axis, type Slot, type Term, type Terms, inlinedUnder, termsUnder } from './term.ts';
+import { type Scaled, affine, partsOf, strideAlong } from './indexing.ts';
+import type { Axis, Term, Terms } from './term.ts';
 
 const gcd = (a: number, b: number): number => (b === 0 ? Math.abs(a) : gcd(b, a % b));
 
@@ -27,17 +27,44 @@ function isOwnOrOutside(terms: Terms, axes: readonly Axis[], read: Term, written
   return reach < unit && (outerUnit === 0 || Math.max(-distance.low, distance.high) + reach < outerUnit);
 }
 
-/** Whether each point may compute `value` from an array and store it there at once, at an address with positive strides. */
+/** The coordinates that a nest writes along one axis of an array: `count` of them, `step` apart. */
+export interface Written {
+  readonly first: Term;
+  readonly step: number;
+  readonly count: number;
+}
+
+/** Whether a coordinate lies before, after or between those that are written. */
+function misses(terms: Terms, read: Term, { first, step, count }: Written): boolean {
+  // One number of the plan is several terms where its readers know different bounds on it.
+  const slotOf = ({ form }: Term): number | undefined => (form.kind === 'scalar' ? form.slot : undefined);
+  const asRead = (atom: Term): Term => read.operands.find((other) => slotOf(other) === slotOf(atom)) ?? atom;
+  const start = partsOf(first);
+  const distance = affine(terms, -start.offset, [
+    [read, 1],
+    ...start.parts.map(([atom, scale]): Scaled => [asRead(atom), -scale]),
+  ]);
+  const { offset, parts } = partsOf(distance);
+  const isBetween = offset % step !== 0 && parts.every(([, scale]) => scale % step === 0);
+  return distance.high < 0 || distance.low > step * (count - 1) || isBetween;
+}
+
+/** A store to a box of an array, at an address with positive strides. */
+export interface Overwrite {
+  readonly axes: readonly Axis[];
+  readonly address: Term;
+  readonly box: readonly Written[];
+}
+
+/** Whether a load from that array reads nothing that another point writes. `places` are all the coordinates that it stands for. */
 export function readsNoOtherPoint(
   terms: Terms,
-  axes: readonly Axis[],
-  value: Term,
-  array: Slot,
-  written: Term,
+  { axes, address, box }: Overwrite,
+  load: Term,
+  places: readonly (readonly Term[] | undefined)[],
 ): boolean {
-  if (value.height > 0 || inlinedUnder([value]).length > 0) return false;
-  return termsUnder([value]).every(
-    ({ form, operands }) =>
-      form.kind !== 'load' || form.slot !== array || isOwnOrOutside(terms, axes, operands[0], written),
+  return (
+    isOwnOrOutside(terms, axes, load.operands[0], address) ||
+    places.every((place) => place?.some((coordinate, axis) => misses(terms, coordinate, box[axis])))
   );
 }

@@ -27,6 +27,11 @@ const operations: Record<string, () => lf.Tensor> = {
   bincount: () => x.abs().astype('int32').bincount({ length: 505 }),
   fft: () => lf.fft.fft(x).re,
   'sparse product': () => S.matmul(x),
+  'update in place': () =>
+    x
+      .clone()
+      .at(`:${size / 2}`)
+      .addAssign(1),
 };
 
 const faults: string[] = [];
