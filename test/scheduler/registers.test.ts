@@ -63,6 +63,16 @@ onEachBackend('registers', ({ test, backend, lacks }) => {
     await holds(points, (i) => cycle[i % 8]);
   });
 
+  test('on a GPU, plans that differ in the products around a solve share its kernel', () => {
+    if (backend === 'cpu' || lacks('scatter')) return;
+    const [A, B] = [1, 2].map((seed) => sample(seed, 4, 4)[1]);
+    const longestOf = (matrix: T, sides: T): string => {
+      const { kernels } = lf.explain(lf.linalg.solve(matrix, sides, { check: false }));
+      return kernels.map(({ source }) => source).sort((a, b) => b.length - a.length)[0];
+    };
+    assert.is(longestOf(A.matmul(B), B.matmul(A)), longestOf(A.matmul(B).matmul(A).add(B), B.matmul(A)));
+  });
+
   test('a batch of small products takes a thread for each, also past the last whole vector', async () => {
     const [[a, A], [b, B]] = [sample(3, 131, 2, 4), sample(4, 131, 4, 3)];
     const y = A.matmul(B).abs().swapAxes(1, 2).matmul(A).sum(2);

@@ -25,6 +25,12 @@ export const straightLine: Bounds = {
 /** A step of more instructions takes longer to compile unrolled than its template does, and gains little from one launch less. */
 export const longestMergedStep = 320;
 
+/**
+ * The most instructions that are merged for a lone thread of a GPU, besides one long call. It runs so many in about the time
+ * of a launch. They take a tenth of a second to compile, and a plan's kernels compile in parallel.
+ */
+export const longestOnLoneThread = 640;
+
 /** From so many entries on, the templates fill their vectors and threads, and launches matter less. */
 const largeBatch = 64;
 

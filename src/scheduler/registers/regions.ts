@@ -20,6 +20,7 @@ import {
   batchOfProducts,
   isTooLong,
   longestMergedStep,
+  longestOnLoneThread,
   loopBounds,
   mayRunLoop,
   repeatsLittle,
@@ -80,6 +81,13 @@ export function formRegions(groups: readonly Group[], rules: RegionRules): Group
 
 const kindOf = ({ call }: Group): string | undefined => call && bodyOf(call)?.kind;
 
+const productOf = ({ group }: Part): Node | undefined => [...group.members].find(({ kind }) => kind === 'matmul');
+
+function isLongCall({ group: { call } }: Part): boolean {
+  const body = call && bodyOf(call);
+  return body?.kind === 'registers' && body.instructions > longestMergedStep;
+}
+
 /** A small array is updated in registers, and stored whole. */
 const writesInPlace = ({ group: { overwrites, outputs } }: Part): boolean =>
   overwrites && outputs[0].kind === 'update' && !straightLine.isSmall(outputs[0].shape);
@@ -89,6 +97,7 @@ const updatesIn = (parts: readonly Part[]): Node[] => parts.filter(writesInPlace
 class RegionFinder {
   private readonly rules: RegionRules;
   private readonly parts: Part[];
+  private readonly hasLongCall: boolean;
   private readonly producers = new Map<Node, Part>();
   private readonly readers = new Map<Node, Part[]>();
   private readonly bodies = new Map<Graph, readonly Node[]>();
@@ -124,6 +133,7 @@ class RegionFinder {
       this.connect(part);
       return part;
     });
+    this.hasLongCall = this.parts.some(isLongCall);
   }
 
   run(): Group[] {
@@ -158,7 +168,7 @@ class RegionFinder {
     if (body?.kind === 'registers') return (group.call as Node).inputs[0].shape[0];
     if (!usesRegisters() || device.limits.model === 'map') return undefined;
     if (body?.kind === 'loop') return this.batchOfLoop(part, body.graph);
-    const product = [...group.members].find(({ operation }) => operation.kind === 'matmul');
+    const product = productOf(part);
     const batch = product && batchOfProducts(product, [product, ...part.inputs, ...group.outputs]);
     const suits = batch && this.isMergeable(part) && this.graphOf(part, batch).fits;
     return suits && this.hasRoom([part], batch, straightLine) ? batch : undefined;
@@ -210,6 +220,7 @@ class RegionFinder {
       .sort((a, b) => b - a)
       .find((some) => this.agree(parts, some) && this.hasRoom(parts, some, straightLine));
     if (batch === undefined || !this.updatesOneArray(parts)) return false;
+    if (batch === 1 && computing[0].device.limits.model === 'group' && !this.compilesQuickly(parts)) return false;
     const cluster = { parts, position: later.position, batch };
     for (const part of parts) part.cluster = cluster;
     return true;
@@ -237,6 +248,17 @@ class RegionFinder {
       !this.outputsOf(parts).some(isOld) &&
       !parts.some((part) => this.graphOf(part, 1).loads.some(({ node }) => versions.includes(node)))
     );
+  }
+
+  /**
+   * A loop that checks a value in each turn has several plans, and waits for a GPU's compiler at each. A long call is kept
+   * apart from the products around it, so that all those plans share its kernel.
+   */
+  private compilesQuickly(parts: readonly Part[]): boolean {
+    const others = parts.filter((part) => !isLongCall(part));
+    const instructions = others.reduce((sum, part) => sum + this.graphOf(part, 1).instructions, 0);
+    const mixes = this.hasLongCall && parts.some(productOf) && !parts.every(productOf);
+    return !mixes && parts.length - others.length <= 1 && instructions <= longestOnLoneThread;
   }
 
   private hasRoom(parts: readonly Part[], batch: number, { budget }: Bounds): boolean {
