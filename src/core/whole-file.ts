@@ -49,13 +49,19 @@ export function readWhole(path: string, prepare?: (bytes: Uint8Array) => void): 
   }
 }
 
+interface WriteOptions {
+  readonly mode?: number;
+  /** With `false` it does not wait for the disk, so a loss of power may leave the file torn. */
+  readonly durable?: boolean;
+}
+
 /**
  * Replaces a file in one step, through a temporary file beside it. An existing file keeps its mode unless one is
  * given, a symbolic link is followed, and a failure leaves things as they were. Throws a `FileError`, or
  * whatever the iterable throws.
  */
-export function writeWhole(path: string, bytes: Uint8Array | Iterable<Uint8Array>, mode?: number): void {
-  const steps = writeInSteps(path, bytes, mode);
+export function writeWhole(path: string, bytes: Uint8Array | Iterable<Uint8Array>, options?: WriteOptions): void {
+  const steps = writeInSteps(path, bytes, options);
   while (!steps.next().done);
 }
 
@@ -63,7 +69,7 @@ export function writeWhole(path: string, bytes: Uint8Array | Iterable<Uint8Array
 export function* writeInSteps(
   path: string,
   bytes: Uint8Array | Iterable<Uint8Array>,
-  mode?: number,
+  { mode, durable = true }: WriteOptions = {},
 ): Generator<void, void> {
   if (!inNode) throw new FileError(`cannot write ${path}: files need Node`, path);
   const fs = nodeModule('fs');
@@ -104,7 +110,7 @@ export function* writeInSteps(
     try {
       yield* fill(file);
       if (finalMode !== undefined) attempt(() => fs.fchmodSync(file, finalMode));
-      attempt(() => fs.fsyncSync(file));
+      if (durable) attempt(() => fs.fsyncSync(file));
     } finally {
       attempt(() => fs.closeSync(file));
     }

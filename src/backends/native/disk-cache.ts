@@ -81,7 +81,8 @@ export class CacheEntry {
       nodeModule('fs').mkdirSync(shard, { recursive: true, mode: 0o700 });
       if (!isPrivate(nodeModule('fs').lstatSync(shard))) return;
       evict(shard, room);
-      writeWhole(path, [this.checksum(binary), binary], 0o600);
+      // A torn file fails its checksum, so a first call need not wait for the disk.
+      writeWhole(path, [this.checksum(binary), binary], { mode: 0o600, durable: false });
     });
   }
 
