@@ -24,6 +24,15 @@ export function refusesLoops(iterations: number): (target: Target) => string | u
   };
 }
 
+const written = new WeakMap<DeviceLimits, Map<string, unknown>>();
+
+/** A large elimination launches a few kernels hundreds of times. `key` must hold all that one depends on besides the device. */
+export function writtenOnce<Kernel>(limits: DeviceLimits, key: readonly unknown[], write: () => Kernel): Kernel {
+  const [kernels, name] = [written.get(limits) ?? new Map<string, unknown>(), key.join()];
+  if (!kernels.has(name)) written.set(limits, kernels.set(name, write()));
+  return kernels.get(name) as Kernel;
+}
+
 /** The items that do one task together: a whole group, or one item alone. */
 export class Team {
   /** A power of two. */

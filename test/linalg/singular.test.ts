@@ -115,6 +115,23 @@ onEachBackendAndPath('singular matrices', (backendSuite) => {
   if (slowest || software) return;
 
   test(
+    'the condition of a large matrix is estimated in several launches',
+    async () => {
+      // The condition number is 4 / gap, and the solution is the first unit vector.
+      const withGap = (gap: number): lf.Tensor =>
+        wide(tabulated(520, 520, (i, j) => (i === 1 && j === 1 ? 1 + gap : Number(i === j || i + j === 1))));
+      const b = wide(tabulated(520, 1, (i) => Number(i < 2)));
+      await assertRaises(() => solve(withGap(2 ** -52), b), 'LinAlgError', /its condition number is about 1e16/);
+      await assertNear(
+        solve(withGap(2 ** -48), b),
+        tabulated(520, 1, (i) => Number(i === 0)),
+        1e-12,
+      );
+    },
+    'float64',
+  );
+
+  test(
     'singular matrices of many kinds and sizes raise, however they are scaled',
     async () => {
       const check = async (n: number, dtype: FloatType): Promise<void> => {

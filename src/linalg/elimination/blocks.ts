@@ -6,7 +6,7 @@ import { divide } from '../../kernel/indices.ts';
 import { integers, writeKernel } from '../../kernel/named.ts';
 import { type Launcher, type Slot, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
-import { Sweep } from '../teams.ts';
+import { Sweep, writtenOnce } from '../teams.ts';
 
 /** The same rectangle of each matrix of a batch. */
 export interface Block {
@@ -143,16 +143,18 @@ export function copyBlock(
     'targetRows',
     'targetSize',
   );
-  const kernel = writeKernel({ reads, writes: { target: dtype }, scalars, groupSize: sweep.groupSize }, (k, named) =>
-    sweep.each(k, named.lines, named.rows, (line) => {
-      const [matrix, column] = divide(line, named.columns);
-      const from = matrix.mad(named.batchStride, column.mad(named.columnStride, named.offset));
-      const to = matrix.mad(named.targetSize, column.mad(named.targetRows, named.targetOffset));
-      return (row, lanes) => {
-        const taken = order ? named.order.get(matrix.mad(named.rows, row), lanes) : row;
-        named.target.set(to.add(row), named.source.get(from.add(taken), lanes));
-      };
-    }),
+  const kernel = writtenOnce(launcher.limits, ['copy', dtype, order !== undefined], () =>
+    writeKernel({ reads, writes: { target: dtype }, scalars, groupSize: sweep.groupSize }, (k, named) =>
+      sweep.each(k, named.lines, named.rows, (line) => {
+        const [matrix, column] = divide(line, named.columns);
+        const from = matrix.mad(named.batchStride, column.mad(named.columnStride, named.offset));
+        const to = matrix.mad(named.targetSize, column.mad(named.targetRows, named.targetOffset));
+        return (row, lanes) => {
+          const taken = order ? named.order.get(matrix.mad(named.rows, row), lanes) : row;
+          named.target.set(to.add(row), named.source.get(from.add(taken), lanes));
+        };
+      }),
+    ),
   );
   const lines = extent.count * extent.columns;
   launcher.launch(

@@ -1,11 +1,12 @@
 // How near a factored matrix is to a singular one, in a measure that no scaling of its rows or columns changes: the
 // spectral radius of |A⁻¹| |A| (Bauer, 1963; Rump, 1999). It is estimated by power iteration, with the signs chosen as
 // in Hager's estimator. One workgroup takes a matrix, and returns at once unless that is marked as suspect.
+import { countUpTo } from '../../core/counts.ts';
 import type { FloatType } from '../../core/dtype.ts';
 import type { Value } from '../../kernel/value.ts';
 import { type Launcher, type Target, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
-import { type Task, launchPhases, threadsPerTask } from '../orthogonal/phases.ts';
+import { type Phase, type Task, launchPhases, threadsPerTask } from '../orthogonal/phases.ts';
 import { type Vector, rowOf } from '../orthogonal/vector.ts';
 import { refusesLoops } from '../teams.ts';
 
@@ -28,11 +29,19 @@ interface Estimates {
   readonly error: Tensor;
 }
 
-type Estimation = Task<keyof Factored | 'vectors' | 'estimates', 'n' | 'sides'>;
+type ArrayName = keyof Factored | 'vectors' | 'estimates';
+type Estimation = Task<ArrayName, 'n' | 'sides'>;
+type EstimationPhase = Phase<ArrayName, 'n' | 'sides'>;
+
+/** `v` and `u` tend to the right and left vectors that A shrinks most. `w` is |A| |v|, and `z` is |A|ᵀ |u|. */
+type Vectors = Record<'v' | 'u' | 'w' | 'z' | 'spare' | 'results', Vector>;
+type Part = (task: Estimation, vectors: Vectors) => void;
 
 /** The first round only finds the scales of the rows and columns. */
 export const rounds = 2;
 const vectorsHeld = 5;
+/** Beyond this order a few more launches do not show, and the phases compile in parallel, in a third of the time. */
+const longestInOneKernel = 512;
 
 export function estimateCondition({ columns, factors, order, solutions, suspect }: Factored): Estimates {
   const [count, n] = order.shape;
@@ -47,8 +56,7 @@ export function estimateCondition({ columns, factors, order, solutions, suspect 
       reads: { columns: a, factors: lu, order: rows, solutions: solved, suspect: marks },
       writes: { vectors: launcher.scratch(dtype, count * vectorsHeld * n), estimates: launcher.outputs[0] },
       sizes: { n, sides },
-      steps: 0,
-      first: { work: n, run: estimate },
+      ...(n > longestInOneKernel ? inPhases(n) : { steps: 0, first: ifSuspect(n, estimate, clearResults) }),
     });
   };
   const passes = 6 * rounds + 4;
@@ -60,51 +68,90 @@ export function estimateCondition({ columns, factors, order, solutions, suspect 
   return { condition: estimates.slice(':', 0), error: estimates.slice(':', 1) };
 }
 
-function estimate(task: Estimation): void {
-  const { k, team, matrix, n } = task;
-  const results = rowOf(task.estimates, matrix, 2);
+function vectorsOf({ vectors, estimates, matrix, n }: Estimation): Vectors {
+  const [v, u, w, z, spare] = countUpTo(vectorsHeld).map((i) => rowOf(vectors, matrix.mad(vectorsHeld, i), n));
+  return { v, u, w, z, spare, results: rowOf(estimates, matrix, 2) };
+}
+
+/** A phase that runs `always`, and then `part` for a matrix that is suspect. */
+function ifSuspect(work: number, part: Part, always?: Part): EstimationPhase {
+  const run = (task: Estimation): void => {
+    const vectors = vectorsOf(task);
+    always?.(task, vectors);
+    task.k.if(task.suspect.get(task.matrix), () => part(task, vectors));
+  };
+  return { work, run };
+}
+
+const round: readonly Part[] = [weigh, (task, { spare, u }) => solveTransposed(task, spare, u), advance];
+
+function inPhases(work: number): {
+  steps: number;
+  first: EstimationPhase;
+  eachStep: EstimationPhase[];
+  last: EstimationPhase;
+} {
+  const eachStep = round.map((part) => ifSuspect(work, part));
+  return { steps: rounds, first: ifSuspect(work, start, clearResults), eachStep, last: ifSuspect(work, findError) };
+}
+
+function estimate(task: Estimation, vectors: Vectors): void {
+  start(task, vectors);
+  task.k.for(0, rounds, 1, () => round.forEach((part) => part(task, vectors)));
+  findError(task, vectors);
+}
+
+function clearResults({ team }: Estimation, { results }: Vectors): void {
   team.once(() => [0, 1].forEach((i) => results.set(i, 0)));
-  k.if(task.suspect.get(matrix), () => {
-    // `v` and `u` tend to the right and left vectors that A shrinks most. `w` is |A| |v|, and `z` is |A|ᵀ |u|.
-    const [v, u, w, z, spare] = Array.from({ length: vectorsHeld }, (_, i) =>
-      rowOf(task.vectors, matrix.mad(vectorsHeld, i), n),
-    );
-    const probed = rowOf(task.solutions, matrix.add(1).mul(task.sides).sub(1), n);
-    const one = k.literal(task.factors.dtype, 1);
-    const weighted = (a: Vector, b: Vector): Value =>
-      team.sum(0, n, (i, lanes) => a.get(i, lanes).mul(b.get(i, lanes)).abs());
-    team.each(0, n, (i, lanes) => u.set(i, one.splat(lanes)));
-    k.for(0, n, 1, (j) => {
-      const size = weighted(columnOf(task, 'columns', j), u);
-      team.once(() => v.set(j, one.div(size).copySign(probed.get(j))));
-    });
-    team.meet();
+}
 
-    const condition = k.variable(one);
-    k.for(0, rounds, 1, () => {
-      multiply(task, v, w, (value) => value.abs());
-      k.for(0, n, 1, (j) => {
-        const size = weighted(columnOf(task, 'columns', j), u);
-        team.once(() => (z.set(j, size), spare.set(j, size.copySign(v.get(j)))));
-      });
-      const before = weighted(u, w);
-      solveTransposed(task, spare, u);
-      const growth = weighted(u, w).div(before);
-      condition.set(growth);
-      team.each(0, n, (i, lanes) => {
-        w.set(i, w.get(i, lanes).div(growth).copySign(u.get(i, lanes)));
-        u.set(i, u.get(i, lanes).div(growth));
-      });
-      team.meet();
-      solve(task, w, spare, v);
-    });
+function weighted({ team, n }: Estimation, a: Vector, b: Vector): Value {
+  return team.sum(0, n, (i, lanes) => a.get(i, lanes).mul(b.get(i, lanes)).abs());
+}
 
-    multiply(task, v, w, (value) => value);
-    solve(task, w, spare, u);
-    team.each(0, n, (i, lanes) => u.set(i, u.get(i, lanes).sub(v.get(i, lanes))));
-    const error = weighted(z, u).div(weighted(z, v));
-    team.once(() => (results.set(0, condition.get()), results.set(1, error)));
+function start(task: Estimation, { v, u }: Vectors): void {
+  const { k, team, matrix, n } = task;
+  const probed = rowOf(task.solutions, matrix.add(1).mul(task.sides).sub(1), n);
+  const one = k.literal(task.factors.dtype, 1);
+  team.each(0, n, (i, lanes) => u.set(i, one.splat(lanes)));
+  k.for(0, n, 1, (j) => {
+    const size = weighted(task, columnOf(task, 'columns', j), u);
+    team.once(() => v.set(j, one.div(size).copySign(probed.get(j))));
   });
+  team.meet();
+}
+
+/** Leaves the right side of the transposed system in `spare`, and |u|ᵀ w in the place of the error. */
+function weigh(task: Estimation, { v, u, w, z, spare, results }: Vectors): void {
+  const { k, team, n } = task;
+  multiply(task, v, w, (value) => value.abs());
+  k.for(0, n, 1, (j) => {
+    const size = weighted(task, columnOf(task, 'columns', j), u);
+    team.once(() => (z.set(j, size), spare.set(j, size.copySign(v.get(j)))));
+  });
+  const before = weighted(task, u, w);
+  team.once(() => results.set(1, before));
+}
+
+function advance(task: Estimation, { v, u, w, spare, results }: Vectors): void {
+  const { team, n } = task;
+  const growth = weighted(task, u, w).div(results.get(1));
+  team.once(() => results.set(0, growth));
+  team.each(0, n, (i, lanes) => {
+    w.set(i, w.get(i, lanes).div(growth).copySign(u.get(i, lanes)));
+    u.set(i, u.get(i, lanes).div(growth));
+  });
+  team.meet();
+  solve(task, w, spare, v);
+}
+
+function findError(task: Estimation, { v, u, w, z, spare, results }: Vectors): void {
+  const { team, n } = task;
+  multiply(task, v, w, (value) => value);
+  solve(task, w, spare, u);
+  team.each(0, n, (i, lanes) => u.set(i, u.get(i, lanes).sub(v.get(i, lanes))));
+  const error = weighted(task, z, u).div(weighted(task, z, v));
+  team.once(() => results.set(1, error));
 }
 
 function columnOf(task: Estimation, array: 'columns' | 'factors', column: Value): Vector {

@@ -8,7 +8,7 @@ import { type KernelArray, type NamedKernel, integers, writeKernel } from '../..
 import type { Value } from '../../kernel/value.ts';
 import { type Launcher, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
-import { Sweep, Team, refusesLoops, tinySide } from '../teams.ts';
+import { Sweep, Team, refusesLoops, tinySide, writtenOnce } from '../teams.ts';
 import { type Block, type Extent, byColumns, copyBlock, extentOf, panelWidth } from './blocks.ts';
 
 const stripWidth = 16;
@@ -44,8 +44,10 @@ export function factorPanel(panel: Block, firstRow: number, limits: DeviceLimits
 function launchStrips(launcher: Launcher, extent: Extent, firstRow: number): void {
   const { count, rows, columns } = extent;
   const [a, pivots] = launcher.outputs;
-  const [team, sweep] = [teamFor(extent, launcher.limits), new Sweep(launcher.limits)];
-  const [strip, update] = [stripKernel(team, a.dtype), updateKernel(sweep, a.dtype)];
+  const { limits } = launcher;
+  const [team, sweep] = [teamFor(extent, limits), new Sweep(limits)];
+  const strip = writtenOnce(limits, ['strip', team.size, a.dtype], () => stripKernel(team, a.dtype));
+  const update = writtenOnce(limits, ['update', a.dtype], () => updateKernel(sweep, a.dtype));
   copyBlock(launcher, { source: launcher.inputs[0], target: a }, { ...extent, targetOffset: 0 }, [columns, rows]);
   for (let start = 0; start < Math.min(rows, columns); start += stripWidth) {
     const end = Math.min(start + stripWidth, rows, columns);

@@ -4,7 +4,7 @@ import { countUpTo } from '../../core/counts.ts';
 import { integers, writeKernel } from '../../kernel/named.ts';
 import { type Launcher, type Target, asRoutine, call } from '../../tensor/primitive.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
-import { Sweep, refusesLoops } from '../teams.ts';
+import { Sweep, refusesLoops, writtenOnce } from '../teams.ts';
 import {
   type Block,
   assembled,
@@ -76,18 +76,20 @@ export function orderOf(pivots: Tensor, rows: number, firstRow: number = 1): Ten
       scalars,
       groupSize: sweep.groupSize,
     } as const;
-    const kernel = writeKernel(signature, (k, named) =>
-      sweep.each(k, named.count, named.rows, (entry) => (first, lanes) => {
-        const place = k.variable(k.pack(countUpTo(lanes).map((lane) => first.add(lane))));
-        // No swap touches the rows above its own.
-        const turns = first.add(lanes).minimum(named.swaps);
-        k.for(0, turns, 1, (turn) => {
-          const row = turns.sub(1).sub(turn);
-          const [other, now] = [named.pivots.get(entry.mad(named.swaps, row)).sub(named.firstRow), place.get()];
-          place.set(now.eq(row).select(other, now.eq(other).select(row, now)));
-        });
-        named.order.set(entry.mad(named.rows, first), place.get());
-      }),
+    const kernel = writtenOnce(launcher.limits, ['pivot order'], () =>
+      writeKernel(signature, (k, named) =>
+        sweep.each(k, named.count, named.rows, (entry) => (first, lanes) => {
+          const place = k.variable(k.pack(countUpTo(lanes).map((lane) => first.add(lane))));
+          // No swap touches the rows above its own.
+          const turns = first.add(lanes).minimum(named.swaps);
+          k.for(0, turns, 1, (turn) => {
+            const row = turns.sub(1).sub(turn);
+            const [other, now] = [named.pivots.get(entry.mad(named.swaps, row)).sub(named.firstRow), place.get()];
+            place.set(now.eq(row).select(other, now.eq(other).select(row, now)));
+          });
+          named.order.set(entry.mad(named.rows, first), place.get());
+        }),
+      ),
     );
     const args = { pivots: launcher.inputs[0], order: launcher.outputs[0], count, rows, swaps, firstRow };
     launcher.launch(kernel, args, { groups: sweep.groupsFor(count, rows), work });

@@ -2,12 +2,12 @@
 import type { DeviceLimits } from '../../backends/device.ts';
 import { hasGroups } from '../../backends/groups.ts';
 import { countUpTo } from '../../core/counts.ts';
-import { bytesPerElement } from '../../core/dtype.ts';
+import { type DType, bytesPerElement } from '../../core/dtype.ts';
 import { divide } from '../../kernel/indices.ts';
-import { integers, writeKernel } from '../../kernel/named.ts';
+import { type NamedKernel, integers, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { type Launcher, type Target, asRoutine, call } from '../../tensor/primitive.ts';
-import { Team, tinySide } from '../teams.ts';
+import { Team, tinySide, writtenOnce } from '../teams.ts';
 import {
   type Block,
   type Extent,
@@ -24,6 +24,11 @@ import {
 } from './blocks.ts';
 
 const loadsInFlight = 8;
+
+const sizes = [
+  ...(['tasks', 'bundles', 'rows', 'columns', 'firstRow', 'step', 'unit'] as const),
+  ...(['aOffset', 'aRow', 'aColumn', 'aBatch', 'bOffset', 'bColumn', 'bBatch'] as const),
+];
 
 /** Which elements of a matrix are read. With `unit`, its diagonal is taken to be ones. */
 export interface Triangle {
@@ -86,14 +91,47 @@ function launchSubstitution(
   const capacity = rows <= tinySide ? tinySide : panelWidth(limits);
   const team = new Team(limits, rows <= tinySide ? 1 : capacity);
   const lanes = columns <= 2 ? columns : columns <= 4 || hasGroups(limits) ? 4 : 8;
+  const kernel = writtenOnce(limits, ['substitute', dtype, capacity, lanes], () =>
+    substitutionKernel(limits, dtype, team, capacity, lanes),
+  );
+  const [firstRow, step] = lower ? [0, 1] : [rows - 1, -1];
+  const bundles = Math.ceil(columns / lanes);
+  const tasks = count * bundles;
+  const { offset, rowStride, columnStride, batchStride } = matrix;
+  const args = {
+    a: inputs[0],
+    b: inputs[1],
+    x: outputs[0],
+    tasks,
+    bundles,
+    rows,
+    columns,
+    firstRow,
+    step,
+    unit: Number(unit),
+    aOffset: offset + firstRow * (rowStride + columnStride),
+    aRow: step * rowStride,
+    aColumn: step * columnStride,
+    aBatch: batchStride,
+    bOffset: sides.offset,
+    bColumn: sides.columnStride,
+    bBatch: sides.batchStride,
+  };
+  launcher.launch(kernel, args, { groups: team.groupsFor(tasks), work });
+}
+
+function substitutionKernel(
+  limits: DeviceLimits,
+  dtype: DType,
+  team: Team,
+  capacity: number,
+  lanes: number,
+): NamedKernel<'a' | 'b' | 'x', (typeof sizes)[number]> {
   // Each step waits for the one before, so it should not wait for a load from the device's memory too.
   const stages = team.size > 1 && capacity * (capacity + lanes) * bytesPerElement(dtype) <= limits.localBytes;
-  const scalars = {
-    ...integers('tasks', 'bundles', 'rows', 'columns', 'firstRow', 'step', 'unit'),
-    ...integers('aOffset', 'aRow', 'aColumn', 'aBatch', 'bOffset', 'bColumn', 'bBatch'),
-  };
+  const scalars = integers(...sizes);
   const signature = { reads: { a: dtype, b: dtype }, writes: { x: dtype }, scalars, groupSize: team.groupSize };
-  const kernel = writeKernel(signature, (k, named) => {
+  return writeKernel(signature, (k, named) => {
     // What is left of each right side. An unknown is its row of this over the diagonal.
     const remainders = team.array(k, dtype, capacity * lanes);
     const tile = stages ? team.array(k, dtype, capacity * capacity) : undefined;
@@ -137,29 +175,4 @@ function launchSubstitution(
       });
     });
   });
-
-  const [firstRow, step] = lower ? [0, 1] : [rows - 1, -1];
-  const bundles = Math.ceil(columns / lanes);
-  const tasks = count * bundles;
-  const { offset, rowStride, columnStride, batchStride } = matrix;
-  const args = {
-    a: inputs[0],
-    b: inputs[1],
-    x: outputs[0],
-    tasks,
-    bundles,
-    rows,
-    columns,
-    firstRow,
-    step,
-    unit: Number(unit),
-    aOffset: offset + firstRow * (rowStride + columnStride),
-    aRow: step * rowStride,
-    aColumn: step * columnStride,
-    aBatch: batchStride,
-    bOffset: sides.offset,
-    bColumn: sides.columnStride,
-    bBatch: sides.batchStride,
-  };
-  launcher.launch(kernel, args, { groups: team.groupsFor(tasks), work });
 }
