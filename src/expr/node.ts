@@ -122,6 +122,8 @@ export type Operation =
   /** Equal to its input, as is what remains of a node whose memory an update took over. No derivative passes one that `detaches`. */
   | { readonly kind: 'alias'; readonly detaches?: true };
 
+export type OperationOf<Kind extends Operation['kind']> = Extract<Operation, { kind: Kind }>;
+
 /** A computed value, as far as nodes know it. */
 export interface StoredValue {
   retain(): void;

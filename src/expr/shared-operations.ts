@@ -1,12 +1,10 @@
 // The turns of a loop mostly share their operations, which are then quick to compare and cost the collector nothing. Only
 // speed may depend on that: each table is indexed by a hash, and an operation replaces any other in its slot.
 import { sameShape } from '../core/shape.ts';
-import type { Operation, Reducer, ViewAxis } from './node.ts';
-
-type Of<Kind extends Operation['kind']> = Extract<Operation, { kind: Kind }>;
+import type { Operation, OperationOf, Reducer, ViewAxis } from './node.ts';
 
 const slotBits = 8;
-const tableOf = <Kind extends Operation['kind']>(): (Of<Kind> | undefined)[] => Array(2 ** slotBits).fill(undefined);
+const tableOf = <Kind extends Operation['kind']>(): (OperationOf<Kind> | undefined)[] => Array(2 ** slotBits).fill(undefined);
 const [views, updates, reductions] = [tableOf<'view'>(), tableOf<'update'>(), tableOf<'reduce'>()];
 const concats: Operation[] = [];
 

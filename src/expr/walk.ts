@@ -2,12 +2,17 @@ import type { Node } from './node.ts';
 
 let walks = 0;
 
+/** A number with which no node is marked yet. */
+export function nextWalk(): number {
+  return ++walks;
+}
+
 /**
  * Each node at or below the roots, once, after its inputs. Until the next walk, `node.place` is its position in the list.
  * It does not go below a node that `isLeaf`.
  */
 export function postOrder(roots: readonly Node[], isLeaf?: (node: Node) => boolean): Node[] {
-  const walk = ++walks;
+  const walk = nextWalk();
   const order: Node[] = [];
   const path: Node[] = [];
   for (let next = 0; next < roots.length; next++) {

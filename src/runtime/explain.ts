@@ -8,6 +8,7 @@ import { postOrder } from '../expr/walk.ts';
 import { uses } from '../kernel/legalize/index.ts';
 import type { Plan as Schedule } from '../scheduler/plan.ts';
 import { pendingOf, prepareEvaluation } from './evaluate.ts';
+import { Census } from './pieces/census.ts';
 import { isLong } from './pieces/lengths.ts';
 import { courseFor } from './pieces/long-graphs.ts';
 import { deviceFor } from './pieces/relay.ts';
@@ -185,7 +186,7 @@ interface Repeat {
 function repeatsOf(roots: readonly Node[]): Repeat[] {
   const order = postOrder(roots);
   const inPieces = isLong(order) && !roots.some(({ traced }) => traced);
-  const course = inPieces ? courseFor({ roots, order, sideResults: [], part: 'whole' }) : undefined;
+  const course = inPieces ? courseFor({ roots, census: new Census(order), sideResults: [], part: 'whole' }) : undefined;
   if (!course) return [{ ...prepareEvaluation(order, roots, false), turns: 1 }];
   const device = deviceFor(course, false);
   const repeats: Repeat[] = [];

@@ -3,7 +3,7 @@ import { type Node, bytesOf } from '../../expr/node.ts';
 import { postOrder } from '../../expr/walk.ts';
 import { roomUnasked } from '../../scheduler/storable.ts';
 import { capture, numberOf } from '../structures/capture.ts';
-import { type Subject, isGiven } from '../structures/outline.ts';
+import { type Form, type Subject, formOf, isGiven } from '../structures/form.ts';
 import type { Structure } from '../structures/structure.ts';
 import { isLargeUpdate } from '../updates/versions.ts';
 import type { Span } from './cuts.ts';
@@ -15,19 +15,25 @@ import type { Timeline } from './timeline.ts';
  */
 export class Piece {
   readonly span: Span;
+  readonly form: Form;
   readonly structure: Structure;
   readonly order: readonly Node[];
   readonly roots: readonly Node[];
   readonly arrays: readonly Node[];
   readonly numbers: readonly number[];
 
-  constructor(span: Span, subject: Subject) {
-    const { structure, arrays, numbers } = capture(subject);
+  /** `likely` is the form to try first. */
+  constructor(span: Span, roots: readonly Node[], given: Int32Array, likely: Form | undefined) {
+    const matched = likely?.match(roots, given);
+    const order = matched ?? postOrder(roots, (node) => isGiven(node, given)).slice();
+    const subject: Subject = { order, roots, exposed: true, given, steady: span.steady };
+    this.form = matched ? (likely as Form) : formOf(subject);
+    const { structure, arrays, numbers } = capture(subject, this.form);
     this.span = span;
     this.structure = structure;
-    this.order = subject.order.slice();
-    this.roots = subject.roots.slice();
-    this.arrays = arrays.slice();
+    this.order = order;
+    this.roots = roots.slice();
+    this.arrays = arrays;
     this.numbers = numbers.map(numberOf);
   }
 }
@@ -85,7 +91,6 @@ export function courseOf(timeline: Timeline, spans: readonly Span[], wanted: rea
   if (lead) for (const { time } of newestUpdates(timeline, lead)) keeps[time] ||= unasked;
 
   const given = new Int32Array(nodes.length);
-  const isLeaf = (node: Node): boolean => isGiven(node, given);
   const pieces: Piece[] = [];
   let room = roomUnasked();
   for (const span of spans) {
@@ -96,18 +101,12 @@ export function courseOf(timeline: Timeline, spans: readonly Span[], wanted: rea
       if (keeps[time] || (storable[time] && lastRead[time] >= span.end)) roots.push(nodes[time]);
     }
     if (roots.length === 0) continue;
-    const piece = new Piece(span, {
-      order: postOrder(roots, isLeaf),
-      roots,
-      exposed: true,
-      given,
-      steady: span.steady,
-    });
+    const piece: Piece = new Piece(span, roots, given, span.period ? pieces.at(-1)?.form : undefined);
     const { structure, arrays } = piece;
     pieces.push(piece);
     if (span === lead)
-      for (const array of arrays) if (isLeaf(array) && !isLargeUpdate(array)) keeps[array.time] ||= unasked;
-    const isDear = structure.work.total >= dearState.workPerElement * structure.sizes.reduce((sum, size) => sum + size);
+      for (const array of arrays) if (isGiven(array, given) && !isLargeUpdate(array)) keeps[array.time] ||= unasked;
+    const isDear = structure.work.total >= dearState.workPerElement * structure.size;
     for (let i = 0; i < roots.length; i++) {
       const root = roots[i];
       given[root.time] = structure.sizes[i];

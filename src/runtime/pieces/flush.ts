@@ -1,8 +1,9 @@
 // Keeps the pending graph of a long loop short, by evaluating its past.
 import { pinOpening } from '../../backends/choice.ts';
-import { type Node, bytesOf, nextSerial } from '../../expr/node.ts';
+import { type Node, nextSerial } from '../../expr/node.ts';
 import { memoryLimit } from '../../scheduler/settings.ts';
 import { narrowJoins } from '../wide-joins.ts';
+import type { Census } from './census.ts';
 import { fewestToRun, mostPending } from './lengths.ts';
 import { evaluateLong } from './long-graphs.ts';
 import { growthOf, noteResult } from './side-results.ts';
@@ -19,17 +20,10 @@ function mostPinnedBytes(): number {
 /** Gives false if the nodes cannot be evaluated now. */
 type Evaluator = (nodes: readonly Node[]) => boolean;
 
-interface Counts {
-  readonly operations: number;
-  /** The stored arrays that they rest on, and their bytes. */
-  readonly arrays: number;
-  readonly bytes: number;
-}
-
 let measuredAt = 0;
 
 /** Replaces the upper bounds on what is pending at a node, which count shared nodes many times, by the truth. */
-function measure(order: readonly Node[], { operations, bytes }: Counts): void {
+function measure({ order, operations, bytes }: Census): void {
   // One that stays long after a cut gets a full pause.
   const since = nextSerial() - (operations < fewestToRun ? operations : 0);
   measuredAt = nextSerial();
@@ -39,19 +33,6 @@ function measure(order: readonly Node[], { operations, bytes }: Counts): void {
     node.pendingCount = Math.min(node.pendingCount, operations);
     node.pinnedBytes = Math.min(node.pinnedBytes, bytes);
   }
-}
-
-function countsIn(order: readonly Node[]): Counts {
-  let [operations, arrays, bytes] = [0, 0, 0];
-  for (const node of order) {
-    if (node.inputs.length > 0) {
-      operations++;
-    } else if (node.value) {
-      arrays++;
-      bytes += bytesOf(node);
-    }
-  }
-  return { operations, arrays, bytes };
 }
 
 const pinsMuch = (bytes: number, arrays: number): boolean => arrays >= manyArrays && bytes > mostPinnedBytes();
@@ -67,17 +48,16 @@ function mayBeHeavy({ serial, growingSince, pendingCount, pinnedBytes }: Node): 
 
 function flush(node: Node, evaluate: Evaluator): void {
   for (let growth = growthOf([node]); ; growth = growthOf([node])) {
-    const counts = countsIn(growth.order);
-    const urgent = pinsMuch(counts.bytes, counts.arrays);
-    if (counts.operations < fewestToRun && !urgent) return measure(growth.order, counts);
-    if (
-      !pinOpening() &&
-      (narrowJoins(growth.order, evaluate) || evaluateLong({ ...growth, part: urgent ? 'urgent' : 'past' }, []))
-    )
-      continue;
+    const { census } = growth;
+    const urgent = pinsMuch(census.bytes, census.arrays.length);
+    if (census.operations < fewestToRun && !urgent) return measure(census);
+    if (!pinOpening()) {
+      if (census.hasWideJoin && narrowJoins(census.order, evaluate)) continue;
+      if (evaluateLong({ ...growth, part: urgent ? 'urgent' : 'past' }, [])) continue;
+    }
     // Where nothing can run, looking again so soon would take quadratic time.
-    quietUntil = node.serial + counts.operations;
-    return measure(growth.order, counts);
+    quietUntil = node.serial + census.operations;
+    return measure(census);
   }
 }
 

@@ -1,13 +1,13 @@
 // Evaluates a graph that is too long for one plan: all of it when it is asked for, and its past while it is still growing.
 import { DeviceError, LinfuseError } from '../../core/errors.ts';
-import { pendingResults } from '../../expr/calls.ts';
 import { type Node, bytesOf, whileHeld } from '../../expr/node.ts';
 import { postOrder } from '../../expr/walk.ts';
 import { workOfNode } from '../../expr/work.ts';
 import { capacityOf } from '../../scheduler/settings.ts';
 import type { Donation } from '../execution/workspace.ts';
 import { withLoans } from '../updates/in-place.ts';
-import { isLargeUpdate, versionsIn } from '../updates/versions.ts';
+import { versionsIn } from '../updates/versions.ts';
+import { Census } from './census.ts';
 import { type Course, courseOf } from './course.ts';
 import { type Span, olderPart, piecesOf } from './cuts.ts';
 import { hoistInvariants } from './invariants.ts';
@@ -44,15 +44,19 @@ function spansOf(timeline: Timeline, part: Request['part']): Span[] {
   return spans.length === 0 && part === 'urgent' ? [olderPart(timeline)] : spans;
 }
 
+/** A call runs once for all its results, so those that the graph lacks join it. */
+function withAllResults(census: Census): Census {
+  const { order, results } = census;
+  return results.every((result) => order[result.place] === result) ? census : new Census(postOrder([...order, ...results]));
+}
+
 export function courseFor(request: Request, hoists: boolean = true): Course | undefined {
-  const { roots, order, sideResults, part } = request;
-  // A call runs once for all its results.
-  const results = order.filter((node) => node.results !== undefined).flatMap(pendingResults);
-  const wanted = [...(part === 'whole' ? roots : []), ...sideResults, ...results];
-  const timeline = new Timeline(results.length > 0 ? postOrder([...order, ...results]) : order, wanted);
+  const { roots, census, sideResults, part } = request;
+  const wanted = [...(part === 'whole' ? roots : []), ...sideResults, ...census.results];
+  const timeline = new Timeline(withAllResults(census), wanted);
   const spans = spansOf(timeline, part);
   if (hoists && hoistInvariants(timeline, spans))
-    return courseFor({ ...request, order: postOrder([...roots, ...sideResults]) }, false);
+    return courseFor({ ...request, census: new Census(postOrder([...roots, ...sideResults])) }, false);
   return spans.length > 0 ? courseOf(timeline, spans, wanted) : undefined;
 }
 
@@ -65,7 +69,7 @@ function evaluateRequest(request: Request, asked: readonly Node[]): boolean {
   const plans = plansFor(course, device);
   const past = timeline.nodes.slice(0, pieces[pieces.length - 1].span.end);
   const writer =
-    past.some(isLargeUpdate) &&
+    timeline.hasLargeUpdate &&
     !isCheapToCopy(timeline.arrays, past) &&
     plans.flatMap(({ steps }) => steps).find(({ base }) => base);
   const arrays = writer ? versionsIn(postOrder(past)) : [];

@@ -6,6 +6,7 @@ import { mayStore } from '../../scheduler/storable.ts';
 import { faultsOf } from '../index-faults.ts';
 import { bytesEverStored } from '../memory/stored.ts';
 import { isWide } from '../wide-joins.ts';
+import { Census } from './census.ts';
 import { mostPending } from './lengths.ts';
 import { motifOf } from './timeline.ts';
 
@@ -42,38 +43,47 @@ export function noteResult(node: Node): void {
   if (bytesEverStored() - bytesBefore > held.bytes) noted = [];
 }
 
-/** A growing graph: the post-order of its roots and their side results, with its places still valid. */
+/** A growing graph: some roots and their side results. */
 export interface Growth {
   readonly roots: readonly Node[];
-  readonly order: readonly Node[];
   readonly sideResults: readonly Node[];
+  readonly census: Census;
 }
 
-/**
- * The side results of some roots are the unread nodes that rest on their pending work: all the small ones, and the last of each kind
- * of the others, which may be a state of the loop.
- */
+/** The noted nodes that rest on the pending work of some roots, which takes up the first `own` places of a post-order. */
+function relatedIn(order: readonly Node[], own: number): Node[] {
+  const shares = new Uint8Array(order.length);
+  const sharesOf = ({ place, inputs }: Node): number =>
+    place < own ? (inputs.length > 0 ? sharesWork : 0) : shares[place];
+  for (let place = own; place < order.length; place++) {
+    const { inputs } = order[place];
+    if (isWide(order[place])) shares[place] = joins;
+    else for (let i = 0; i < inputs.length; i++) shares[place] |= sharesOf(inputs[i]);
+  }
+  return noted.filter((node) => sharesOf(node) === sharesWork);
+}
+
+/** All the small ones, and the last of each kind of the others, which may be a state of the loop. */
+function worthComputing(related: Node[], order: readonly Node[]): Node[] {
+  if (related.every((node) => bytesOf(node) <= small.bytes)) return related;
+  let largest = 0;
+  for (const { inputs, compactSize } of order) if (inputs.length > 0 && compactSize > largest) largest = compactSize;
+  const isSmall = (node: Node): boolean => bytesOf(node) <= small.bytes || node.size <= small.share * largest;
+  const large = related.filter((node) => !isSmall(node) && mayStore(node));
+  const latest = new Map(large.map((node) => [`${motifOf(node)} ${node.size}`, node]));
+  return [...related.filter(isSmall), ...latest.values()];
+}
+
+/** The side results of some roots are unread nodes that rest on their pending work. */
 export function growthOf(roots: readonly Node[]): Growth {
   bytesBefore = bytesEverStored();
   // No handle points at the fault of an index, and nothing but a read would compute it.
   noted = [...new Set([...noted, ...faultsOf(roots)].filter(isUnread))];
   const order = postOrder(roots.concat(noted));
   const own = roots.reduce((count, { place }) => Math.max(count, place + 1), 0);
-  if (order.length === own) return { roots, order, sideResults: [] };
-  const shares = new Uint8Array(order.length);
-  let largest = 0;
-  for (let place = 0; place < order.length; place++) {
-    const { inputs, compactSize } = order[place];
-    if (inputs.length > 0 && compactSize > largest) largest = compactSize;
-    if (place < own) shares[place] = inputs.length > 0 ? sharesWork : 0;
-    else if (isWide(order[place])) shares[place] = joins;
-    else for (let i = 0; i < inputs.length; i++) shares[place] |= shares[inputs[i].place];
-  }
-  const related = noted.filter(({ place }) => shares[place] === sharesWork);
-  const isSmall = (node: Node): boolean => bytesOf(node) <= small.bytes || node.size <= small.share * largest;
-  const large = related.filter((node) => !isSmall(node) && mayStore(node));
-  const latest = new Map(large.map((node) => [`${motifOf(node)} ${node.size}`, node]));
+  if (order.length === own) return { roots, sideResults: [], census: new Census(order) };
+  const related = relatedIn(order, own);
   const isWhole = related.length === noted.length;
-  noted = [...related.filter(isSmall), ...latest.values()];
-  return { roots, order: isWhole ? order : postOrder(roots.concat(noted)), sideResults: noted.slice() };
+  noted = worthComputing(related, order);
+  return { roots, sideResults: noted.slice(), census: new Census(isWhole ? order : postOrder(roots.concat(noted))) };
 }

@@ -1,6 +1,7 @@
 // Separates a graph's structure, which keys the cache of plans, from its arrays and numbers.
 import { arrayParameter, constantOf, scalarParameter } from '../../expr/leaves.ts';
 import { type Node, createNode } from '../../expr/node.ts';
+import { type Form, formOf } from './form.ts';
 import { KeyedCache } from './key.ts';
 import { type Outline, type Subject, keys, outline, visibleIn } from './outline.ts';
 import { paddedAgain } from './padding.ts';
@@ -57,8 +58,8 @@ function exactStructure(subject: Subject, found: Outline): Structure {
   });
 }
 
-export function capture(subject: Subject): Capture {
-  const found = outline(subject);
+export function capture(subject: Subject, form: Form = formOf(subject)): Capture {
+  const found = outline(subject, form);
   const { skeleton, details } = keys;
   const family = families.find(skeleton) ?? families.add(skeleton, { id: familiesMade++, samples: [], patterns: [] });
   details.units[0] = family.id;

@@ -15,7 +15,6 @@ export class MovingStarts {
   private readonly anywhere: boolean;
   /** Equal starts are still two numbers. */
   private readonly apart: boolean;
-  private slots: Map<number, number> | undefined;
 
   constructor(anywhere: boolean, apart: boolean) {
     this.anywhere = anywhere;
@@ -58,9 +57,8 @@ export class MovingStarts {
   }
 
   private slotOf(value: number): number {
-    const slot = this.slots?.get(value);
-    if (slot !== undefined) return slot;
-    if (!this.apart) (this.slots ??= new Map()).set(value, this.values.length);
-    return this.values.push(value) - 1;
+    const { values } = this;
+    for (let slot = 0; !this.apart && slot < values.length; slot++) if (values[slot] === value) return slot;
+    return values.push(value) - 1;
   }
 }

@@ -1,36 +1,19 @@
-// One pass over a graph that finds all that its structure depends on, and sets its arrays and numbers apart.
-import { isUniform } from '../../expr/leaves.ts';
-import type { Node, Operation } from '../../expr/node.ts';
-import { operationKey } from '../../expr/operation-key.ts';
+// Finds all that a graph's structure depends on besides its form, and sets its arrays and numbers apart.
+import type { Node, OperationOf } from '../../expr/node.ts';
 import { isLargeUpdate } from '../updates/versions.ts';
+import { type Form, type Subject, isGiven } from './form.ts';
 import { Key } from './key.ts';
 import { MovingStarts } from './moving-starts.ts';
-import { pinInForce } from './structure.ts';
 
-/** A graph to be run. */
-export interface Subject {
-  /** The post-order of the roots, with its places still valid. */
-  readonly order: readonly Node[];
-  readonly roots: readonly Node[];
-  /** Whether its other nodes may be read later, as they cannot be in a trace. */
-  readonly exposed: boolean;
-  /**
-   * For a piece of a long graph: by `time`, the elements of the value that an earlier piece gives a node, or 0. A piece's
-   * roots may stay pending too.
-   */
-  readonly given?: Int32Array;
-  /** It is a turn of a loop whose sizes stay the same. */
-  readonly steady?: boolean;
-}
+export { type Subject, isGiven };
 
 export interface Outline {
+  readonly form: Form;
   readonly arrays: readonly Node[];
   readonly constants: readonly Node[];
   /** For each of those, the first that equals it: equal ones let equal subexpressions be one, but are still two arguments. */
   readonly equals: readonly number[];
   readonly starts: MovingStarts;
-  /** By place, whether nothing can reach a node once the roots are stored, as is so inside an `einsum`. */
-  readonly released: readonly boolean[] | undefined;
 }
 
 /** What `outline` wrote last. */
@@ -46,31 +29,49 @@ export const keys = {
 /** In a run of updates, places and values that happen to be equal would give each run a structure of its own. */
 const runOfUpdates = 4;
 
-export function isGiven(node: Node, given: Int32Array | undefined): boolean {
-  return given !== undefined && node.inputs.length > 0 && given[node.time] > 0;
-}
-
-function releasedWith({ order, roots, given }: Subject): boolean[] {
-  const lost = new Array<number>(order.length).fill(0);
-  const released = new Array<boolean>(order.length).fill(false);
-  for (const { place } of roots) released[place] = true;
+/**
+ * By place, -1 for each node that nothing can reach once the roots are stored, as is so inside an `einsum`. Only products and calls
+ * must ever be stored for later readers, so only their graphs ask whether there can be any.
+ */
+function releasedWith({ order, roots, given, exposed }: Subject, form: Form): number[] | undefined {
+  if (!exposed || !form.hasProductOrCall) return undefined;
+  // Until a node's turn, its entry counts the holders that it loses.
+  const lost = new Array<number>(order.length);
+  for (let place = 0; place < order.length; place++) lost[place] = 0;
+  for (let i = 0; i < roots.length; i++) lost[roots[i].place] = roots[i].holders;
   for (let place = order.length - 1; place >= 0; place--) {
-    const { holders, inputs } = order[place];
-    released[place] ||= holders <= lost[place];
-    if (!released[place] || isGiven(order[place], given)) continue;
-    for (let i = 0; i < inputs.length; i++) lost[inputs[i].place]++;
+    const node = order[place];
+    const { holders, inputs } = node;
+    lost[place] = holders <= lost[place] && inputs.length > 0 && !isGiven(node, given) ? -1 : 0;
+    if (lost[place] < 0) for (let i = 0; i < inputs.length; i++) lost[inputs[i].place]++;
   }
-  return released;
+  return lost;
 }
-
-type Of<Kind extends Operation['kind']> = Extract<Operation, { kind: Kind }>;
 
 /** Equal for numbers that are equal in each run. */
-function nameOfNumber(operation: Of<'constant' | 'parameter'>): number | string {
-  return 'slot' in operation ? `slot ${operation.slot}` : Object.is(operation.value, -0) ? '-0' : operation.value;
+function nameOfNumber({ kind, operation }: Node): number | string {
+  if (kind === 'parameter') return `slot ${(operation as OperationOf<'parameter'>).slot}`;
+  const { value } = operation as OperationOf<'constant'>;
+  return Object.is(value, -0) ? '-0' : value;
 }
 
-function writeShape({ shape, dtype }: Node): void {
+/** Up to so many numbers, a search is quicker than a map. */
+const fewNumbers = 24;
+
+function equalsAmong(constants: readonly Node[], apart: boolean): number[] {
+  const equals = new Array<number>(constants.length);
+  const firstOf = !apart && constants.length > fewNumbers ? new Map<number | string, number>() : undefined;
+  for (let i = 0; i < constants.length; i++) {
+    equals[i] = i;
+    if (apart) continue;
+    const name = nameOfNumber(constants[i]);
+    if (firstOf) firstOf.set(name, (equals[i] = firstOf.get(name) ?? i));
+    else for (let j = 0; j < i && equals[i] === i; j++) if (Object.is(nameOfNumber(constants[j]), name)) equals[i] = j;
+  }
+  return equals;
+}
+
+function writeShape({ shape }: Node): void {
   const { skeleton, details, measures } = keys;
   let pattern = 1;
   for (let axis = 0; axis < shape.length; axis++) {
@@ -79,15 +80,13 @@ function writeShape({ shape, dtype }: Node): void {
     measures.add(shape[axis]);
   }
   skeleton.add(pattern);
-  skeleton.name(dtype);
 }
 
-/** Equal where `operationKey` is. */
+/** The whole numbers of an operation, which its form leaves out. */
 function writeOperation({ operation, kind, inputs, shape }: Node, starts: MovingStarts): void {
   const { skeleton, details, measures } = keys;
-  skeleton.name(kind);
   if (kind === 'view') {
-    const { axes } = operation as Of<'view'>;
+    const { axes } = operation as OperationOf<'view'>;
     for (let i = 0; i < axes.length; i++) {
       const { start, step, axis } = axes[i];
       skeleton.add(step);
@@ -96,87 +95,62 @@ function writeOperation({ operation, kind, inputs, shape }: Node, starts: Moving
       starts.write(details, inputs[0].shape, i, start, step && step * (shape[axis] - 1));
     }
   } else if (kind === 'update') {
-    const { start, step } = operation as Of<'update'>;
+    const { start, step } = operation as OperationOf<'update'>;
     for (let axis = 0; axis < start.length; axis++) {
       skeleton.add(step[axis]);
       measures.add(start[axis]);
       starts.write(details, shape, axis, start[axis], step[axis] * (inputs[1].shape[axis] - 1));
     }
   } else if (kind === 'concat') {
-    const { axis } = operation as Of<'concat'>;
+    const { axis } = operation as OperationOf<'concat'>;
     skeleton.add(axis);
     for (let i = 0, start = 0; i < inputs.length; start += inputs[i++].shape[axis]) measures.add(start);
   } else if (kind === 'reduce') {
-    const { reducer, axes } = operation as Of<'reduce'>;
-    skeleton.name(reducer);
-    skeleton.add(axes.reduce((bits, axis) => bits | (1 << axis), 0));
-  } else if (kind !== 'reshape' && kind !== 'matmul') {
-    skeleton.name(operation.kind === 'call' ? operation.primitive.key : operationKey(operation));
+    const { axes } = operation as OperationOf<'reduce'>;
+    let bits = 0;
+    for (let i = 0; i < axes.length; i++) bits |= 1 << axes[i];
+    skeleton.add(bits);
+  } else if (kind === 'result') {
+    skeleton.add((operation as OperationOf<'result'>).output);
   }
 }
 
-export function outline(subject: Subject): Outline {
-  const { order, roots, exposed, given } = subject;
+function nodesAt(order: readonly Node[], places: readonly number[]): Node[] {
+  const nodes = new Array<Node>(places.length);
+  for (let i = 0; i < places.length; i++) nodes[i] = order[places[i]];
+  return nodes;
+}
+
+export function outline(subject: Subject, form: Form): Outline {
+  const { order, exposed, given } = subject;
   const { skeleton, details, measures } = keys;
-  let [updates, mayKeep] = [0, false];
-  for (let place = 0; exposed && place < order.length; place++) {
-    const node = order[place];
-    const { kind } = node;
-    // Only products and calls must ever be stored for later readers, so only their graphs ask whether there can be any.
-    if (kind === 'matmul' || kind === 'call') mayKeep ||= !isGiven(node, given);
-    else if (isLargeUpdate(node) && !isGiven(node, given)) updates++;
-  }
-  const released = mayKeep ? releasedWith(subject) : undefined;
+  const { writes, measured } = form;
+  let updates = 0;
+  for (let i = 0; exposed && i < writes.length; i++) if (isLargeUpdate(order[writes[i]])) updates++;
   const apart = updates >= runOfUpdates;
   const starts = new MovingStarts(apart || given !== undefined, apart);
-  const arrays: Node[] = [];
-  const constants: Node[] = [];
-  const equals: number[] = [];
-  let firstOf: Map<number | string, number> | undefined;
+  const constants = nodesAt(order, form.constants);
+  const equals = equalsAmong(constants, apart);
+  const released = releasedWith(subject, form);
 
   skeleton.length = measures.length = 0;
   details.length = 1;
-  skeleton.add(8 * order.length + (exposed ? 4 : 0) + (given ? 2 : 0) + (apart ? 1 : 0));
-  for (let place = 0; place < order.length; place++) {
-    const node = order[place];
-    const { inputs, kind } = node;
-    if (kind === 'constant' || (kind === 'parameter' && isUniform(node))) {
-      const value = nameOfNumber(node.operation as Of<'constant' | 'parameter'>);
-      const first = firstOf?.get(value) ?? constants.length;
-      if (!apart && first === constants.length) (firstOf ??= new Map()).set(value, first);
-      constants.push(node);
-      equals.push(first);
-      skeleton.add(-2 - first);
-      writeShape(node);
-    } else if (kind === 'buffer' || kind === 'parameter' || isGiven(node, given)) {
-      arrays.push(node);
-      skeleton.add(-1);
-      writeShape(node);
-    } else {
-      const pin = node.pin && pinInForce(node);
-      skeleton.add(4 * inputs.length + (pin ? 2 : 0) + (released?.[place] ? 1 : 0));
-      for (let i = 0; i < inputs.length; i++) skeleton.add(inputs[i].place);
-      if (pin) skeleton.name(pin.key);
-      if (kind === 'unary' || kind === 'binary' || kind === 'ternary') {
-        skeleton.name((node.operation as Of<'unary' | 'binary' | 'ternary'>).operator);
-      } else if (kind === 'convert') {
-        skeleton.name(operationKey(node.operation));
-        skeleton.name(node.dtype);
-      } else {
-        skeleton.add(-1);
-        writeShape(node);
-        writeOperation(node, starts);
-      }
-    }
+  skeleton.add(8 * form.id + (exposed ? 4 : 0) + (given ? 2 : 0) + (apart ? 1 : 0));
+  for (let i = 0; i < equals.length; i++) skeleton.add(equals[i]);
+  for (let i = 0; i < measured.length; i++) {
+    const node = order[measured[i]];
+    writeShape(node);
+    if (node.inputs.length > 0 && !isGiven(node, given)) writeOperation(node, starts);
   }
-  for (const root of roots) skeleton.add(root.place);
-  return { arrays, constants, equals, starts, released };
+  for (let place = 0; released && place < order.length; place++) if (released[place] < 0) skeleton.add(place);
+  return { form, arrays: nodesAt(order, form.arrays), constants, equals, starts };
 }
 
 /** By place, the nodes that stay pending and that a user may read. */
-export function visibleIn({ order, roots, exposed, given }: Subject, { released }: Outline): boolean[] {
+export function visibleIn(subject: Subject, { form }: Outline): boolean[] {
+  const { order, roots, exposed, given } = subject;
   const visible = exposed ? order.map((node) => node.inputs.length > 0 && !isGiven(node, given)) : [];
-  released?.forEach((isReleased, place) => (visible[place] &&= !isReleased));
+  releasedWith(subject, form)?.forEach((state, place) => (visible[place] &&= state === 0));
   if (exposed) for (const { place } of roots) visible[place] = given !== undefined;
   return visible;
 }

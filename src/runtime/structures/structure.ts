@@ -56,6 +56,8 @@ export class Structure {
   readonly shapes: readonly Shape[];
   /** The elements of the value that it gives for each root. */
   readonly sizes: readonly number[];
+  /** Their sum. */
+  readonly size: number;
   readonly statistics: PassingStatistics;
   private readonly graph: Source;
   private readonly plans = new Map<Device, { plan: Plan; version: number; hasRun?: true }>();
@@ -69,6 +71,7 @@ export class Structure {
     this.work = workOf(copy);
     this.shapes = nodes.map(({ shape }) => shape);
     this.sizes = roots.map(({ size }) => size);
+    this.size = this.sizes.reduce((sum, size) => sum + size, 0);
     this.statistics = new PassingStatistics(this.graph);
   }
 

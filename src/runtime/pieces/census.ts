@@ -1,0 +1,75 @@
+// All that must be known of a long graph before it is cut, found in one pass. Each further pass would cost about as much again.
+import { pendingResults } from '../../expr/calls.ts';
+import { type Node, bytesOf, nextSerial } from '../../expr/node.ts';
+import { isLargeUpdate } from '../updates/versions.ts';
+import { isWide } from '../wide-joins.ts';
+
+/** Ages are sorted a digit at a time, and those past two digits count as equal. */
+const digitBits = 11;
+const oldest = 2 ** (2 * digitBits) - 1;
+const counts = new Int32Array(2 ** digitBits + 1);
+
+/** Sorts places by one digit of their keys, and keeps the order of equals. */
+function byDigit(places: Int32Array, keys: Int32Array, shift: number): Int32Array {
+  const mask = 2 ** digitBits - 1;
+  const sorted = new Int32Array(places.length);
+  counts.fill(0);
+  for (let i = 0; i < places.length; i++) counts[((keys[places[i]] >> shift) & mask) + 1]++;
+  for (let digit = 1; digit <= mask; digit++) counts[digit] += counts[digit - 1];
+  for (let i = 0; i < places.length; i++) sorted[counts[(keys[places[i]] >> shift) & mask]++] = places[i];
+  return sorted;
+}
+
+export class Census {
+  readonly order: readonly Node[];
+  readonly operations: number;
+  /** The stored arrays that they rest on, and their bytes. */
+  readonly arrays: Node[] = [];
+  readonly bytes: number;
+  /** The pending results of its calls that have several, whether they are in the graph or not. */
+  readonly results: Node[] = [];
+  readonly hasWideJoin: boolean = false;
+  readonly hasLargeUpdate: boolean = false;
+  /** By place, a key that rises with the time at which an operation was made, and the places of the operations. */
+  private readonly keys: Int32Array;
+  private readonly places: Int32Array;
+
+  /** `order` is a post-order whose places are still valid. */
+  constructor(order: readonly Node[]) {
+    const keys = new Int32Array(order.length);
+    const places = new Int32Array(order.length);
+    const now = nextSerial();
+    let count = 0;
+    for (let place = 0; place < order.length; place++) {
+      const node = order[place];
+      const { inputs, kind } = node;
+      if (inputs.length === 0) {
+        if (node.value) this.arrays.push(node);
+        continue;
+      }
+      let key = Math.max(oldest - (now - node.serial), 0);
+      // An old version that is restored from a newer one was made before its inputs.
+      for (let i = 0; i < inputs.length; i++) key = Math.max(key, keys[inputs[i].place]);
+      keys[place] = key;
+      places[count++] = place;
+      if (kind === 'call') this.results.push(...pendingResults(node));
+      else if (kind === 'concat') this.hasWideJoin ||= isWide(node);
+      else this.hasLargeUpdate ||= isLargeUpdate(node);
+    }
+    this.order = order;
+    this.operations = count;
+    this.bytes = this.arrays.reduce((sum, array) => sum + bytesOf(array), 0);
+    this.keys = keys;
+    this.places = places.subarray(0, count);
+  }
+
+  /** The operations, oldest first and each after its inputs. It sets the `time` of each, and numbers the arrays after them. */
+  inOrderOfMaking(): Node[] {
+    const { order, keys, arrays, operations } = this;
+    const sorted = byDigit(byDigit(this.places, keys, 0), keys, digitBits);
+    const nodes = new Array<Node>(operations);
+    for (let time = 0; time < operations; time++) (nodes[time] = order[sorted[time]]).time = time;
+    for (let i = 0; i < arrays.length; i++) arrays[i].time = operations + i;
+    return nodes;
+  }
+}

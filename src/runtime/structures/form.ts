@@ -1,0 +1,153 @@
+// How a graph's nodes are joined, and what each does, with no sizes and no numbers.
+import type { DType } from '../../core/dtype.ts';
+import { isUniform } from '../../expr/leaves.ts';
+import { type Node, type Operation, type OperationOf, isElementwise } from '../../expr/node.ts';
+import { operationKey } from '../../expr/operation-key.ts';
+import { nextWalk } from '../../expr/walk.ts';
+import { Key, KeyedCache } from './key.ts';
+import { pinInForce } from './structure.ts';
+
+/** A graph to be run. */
+export interface Subject {
+  /** The post-order of the roots, with its places still valid. */
+  readonly order: readonly Node[];
+  readonly roots: readonly Node[];
+  /** Whether its other nodes may be read later, as they cannot be in a trace. */
+  readonly exposed: boolean;
+  /**
+   * For a piece of a long graph: by `time`, the elements of the value that an earlier piece gives a node, or 0. A piece's
+   * roots may stay pending too.
+   */
+  readonly given?: Int32Array;
+  /** It is a turn of a loop whose sizes stay the same. */
+  readonly steady?: boolean;
+}
+
+export function isGiven(node: Node, given: Int32Array | undefined): boolean {
+  return given !== undefined && node.inputs.length > 0 && given[node.time] > 0;
+}
+
+/** In place of the count of a node's inputs. */
+const array = -1;
+const number = -2;
+
+function arityOf(node: Node, given: Int32Array | undefined): number {
+  const { kind, inputs } = node;
+  if (inputs.length > 0) return given !== undefined && given[node.time] > 0 ? array : inputs.length;
+  if (kind === 'constant' || (kind === 'parameter' && isUniform(node))) return number;
+  return kind === 'buffer' || kind === 'parameter' ? array : 0;
+}
+
+/** With the whole numbers that `outline` writes, it is equal where `operationKey` is. */
+function nameOf({ kind, operation }: Node): string {
+  if (kind === 'view' || kind === 'reshape' || kind === 'update' || kind === 'matmul') return kind;
+  if (kind === 'concat' || kind === 'result') return kind;
+  if (kind === 'unary' || kind === 'binary' || kind === 'ternary')
+    return (operation as OperationOf<'unary' | 'binary' | 'ternary'>).operator;
+  if (kind === 'reduce') return (operation as OperationOf<'reduce'>).reducer;
+  return kind === 'call' ? (operation as OperationOf<'call'>).primitive.key : operationKey(operation);
+}
+
+const pinKeyOf = (node: Node): string | undefined => node.pin && pinInForce(node)?.key;
+
+interface Entry {
+  readonly arity: number;
+  readonly dtype: DType;
+  /** The rest is that of an operation, and not of an array or a number. */
+  readonly operation: Operation | undefined;
+  readonly name: string | undefined;
+  readonly pin: string | undefined;
+  /** Where the places of its inputs begin in `links`. */
+  readonly link: number;
+}
+
+let formsMade = 0;
+
+/** Its lists hold places. */
+export class Form {
+  readonly id = formsMade++;
+  readonly arrays: number[] = [];
+  readonly constants: number[] = [];
+  /** The nodes whose shapes do not follow from those of their inputs. */
+  readonly measured: number[] = [];
+  readonly writes: number[] = [];
+  readonly hasProductOrCall: boolean = false;
+  private readonly entries: Entry[] = [];
+  private readonly links: number[] = [];
+  private readonly roots: number[];
+
+  constructor({ order, roots, given }: Subject) {
+    for (const node of order) {
+      const { kind, place, dtype, operation } = node;
+      const arity = arityOf(node, given);
+      const link = this.links.length;
+      if (arity < 0 || !isElementwise(node)) this.measured.push(place);
+      if (arity < 0) {
+        (arity === array ? this.arrays : this.constants).push(place);
+        this.entries.push({ arity, dtype, operation: undefined, name: undefined, pin: undefined, link });
+        continue;
+      }
+      this.entries.push({ arity, dtype, operation, name: nameOf(node), pin: pinKeyOf(node), link });
+      for (const input of node.inputs) this.links.push(input.place);
+      if (kind === 'update' || kind === 'scatter') this.writes.push(place);
+      this.hasProductOrCall ||= kind === 'matmul' || kind === 'call';
+    }
+    this.roots = roots.map(({ place }) => place);
+  }
+
+  /**
+   * The post-order of some roots, with its places valid, if their graph has this form. That takes a fraction of the time of
+   * a walk and `formOf`.
+   */
+  match(roots: readonly Node[], given: Int32Array | undefined): Node[] | undefined {
+    const { entries, links } = this;
+    if (roots.length !== this.roots.length) return undefined;
+    const order = new Array<Node>(entries.length);
+    const walk = nextWalk();
+    for (let i = 0; i < roots.length; i++) if (!bind(order, roots[i], this.roots[i], walk)) return undefined;
+    for (let place = entries.length - 1; place >= 0; place--) {
+      const node = order[place];
+      const entry = entries[place];
+      const { arity, link } = entry;
+      if (node.dtype !== entry.dtype || arityOf(node, given) !== arity) return undefined;
+      if (arity < 0) continue;
+      if ((node.operation !== entry.operation && nameOf(node) !== entry.name) || pinKeyOf(node) !== entry.pin)
+        return undefined;
+      for (let i = 0; i < arity; i++) if (!bind(order, node.inputs[i], links[link + i], walk)) return undefined;
+    }
+    return order;
+  }
+}
+
+/** Gives false if the node has another place, or the place another node. */
+function bind(order: Node[], node: Node, place: number, walk: number): boolean {
+  if (node.walk === walk) return node.place === place;
+  if (order[place] !== undefined) return false;
+  node.walk = walk;
+  node.place = place;
+  order[place] = node;
+  return true;
+}
+
+const forms = new KeyedCache<Form>(512);
+const key = new Key();
+
+export function formOf(subject: Subject): Form {
+  const { order, roots, given } = subject;
+  key.length = 0;
+  key.add(order.length);
+  for (let place = 0; place < order.length; place++) {
+    const node = order[place];
+    const { inputs, kind } = node;
+    const arity = arityOf(node, given);
+    const pin = arity < 0 ? undefined : pinKeyOf(node);
+    key.add(2 * arity + (pin ? 1 : 0));
+    if (pin) key.name(pin);
+    if (arity >= 0) key.name(nameOf(node));
+    for (let i = 0; i < arity; i++) key.add(inputs[i].place);
+    // The other types follow from these.
+    if (arity <= 0 || kind === 'convert' || kind === 'result') key.name(node.dtype);
+  }
+  for (let i = 0; i < roots.length; i++) key.add(roots[i].place);
+  return forms.find(key) ?? forms.add(key, new Form(subject));
+}
