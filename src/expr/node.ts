@@ -186,6 +186,9 @@ export interface Node {
 /** Whatever must hear of each new node: the tape of each gradient that is being taken, outermost first. */
 export const listeners: { note(node: Node): void }[] = [];
 
+/** Whatever waits for the node with one serial. */
+export const tap = { serial: -1, take: (_: Node): void => {} };
+
 const noInputs: readonly Node[] = [];
 const buffer: Operation = { kind: 'buffer' };
 /** Bounds stop here. A larger number would take an object of its own in every node. */
@@ -247,7 +250,7 @@ export function createNode(operation: Operation, shape: Shape, dtype: DType, inp
       growingSince = Math.min(growingSince, input.growingSince);
     largestInput = Math.max(largestInput, input.value ? input.size : input.compactSize);
   }
-  const compactSize = largestInput < size && (isElementwise(operation) || isView(operation)) ? largestInput : size;
+  const compactSize = largestInput < size && (isElementwise({ kind }) || isView({ kind })) ? largestInput : size;
   // prettier-ignore
   const node: Node = {
     shape, dtype, size, traced, serial: nodesMade++, operation, kind, inputs, value: undefined, results: undefined, holders: 0, hasReader: false, timesComputed: 0,
@@ -255,6 +258,7 @@ export function createNode(operation: Operation, shape: Shape, dtype: DType, inp
     pinnedBytes: Math.min(pinnedBytes, mostCounted), growingSince, compactSize, walk: 0, place: 0, time: 0,
   };
   for (let i = 0; i < listeners.length; i++) listeners[i].note(node);
+  if (node.serial === tap.serial) tap.take(node);
   return node;
 }
 

@@ -3,7 +3,7 @@ import { type Node, bytesOf } from '../../expr/node.ts';
 import { postOrder } from '../../expr/walk.ts';
 import { roomUnasked } from '../../scheduler/storable.ts';
 import { capture, numberOf } from '../structures/capture.ts';
-import { type Form, type Subject, formOf, isGiven } from '../structures/form.ts';
+import { type Form, type Given, type Subject, formOf, isGiven } from '../structures/form.ts';
 import type { Structure } from '../structures/structure.ts';
 import { isLargeUpdate } from '../updates/versions.ts';
 import type { Span } from './cuts.ts';
@@ -22,24 +22,22 @@ export class Piece {
   readonly arrays: readonly Node[];
   readonly numbers: readonly number[];
 
-  /** `likely` is the form to try first. */
-  constructor(span: Span, roots: readonly Node[], given: Int32Array, likely: Form | undefined) {
-    const matched = likely?.match(roots, given);
-    const order = matched ?? postOrder(roots, (node) => isGiven(node, given)).slice();
-    const subject: Subject = { order, roots, exposed: true, given, steady: span.steady };
-    this.form = matched ? (likely as Form) : formOf(subject);
-    const { structure, arrays, numbers } = capture(subject, this.form);
+  constructor(span: Span, subject: Subject, form: Form) {
+    const { structure, arrays, numbers } = capture(subject, form);
     this.span = span;
+    this.form = form;
     this.structure = structure;
-    this.order = order;
-    this.roots = roots.slice();
+    this.order = subject.order;
+    this.roots = subject.roots;
     this.arrays = arrays;
     this.numbers = numbers.map(numberOf);
   }
 }
 
 export interface Course {
-  readonly timeline: Timeline;
+  /** By time: the operations that its pieces give one another, among any others, and then the stored arrays. */
+  readonly nodes: readonly Node[];
+  readonly arrays: readonly Node[];
   readonly pieces: readonly Piece[];
   /** By time, whether a node is to keep its value. The others' values last until the last piece that reads them. */
   readonly keeps: Uint8Array;
@@ -80,6 +78,14 @@ function newestUpdates({ nodes }: Timeline, { start, end }: Span): Node[] {
     .filter((node) => node.operation.kind === 'update' && node.holders > readers[node.time]);
 }
 
+/** `likely` is the form to try first. */
+function pieceOf(span: Span, roots: readonly Node[], given: Given, likely: Form | undefined): Piece {
+  const matched = likely?.match(roots, given);
+  const order = matched ?? postOrder(roots, (node) => isGiven(node, given)).slice();
+  const subject = { order, roots, exposed: true, given, steady: span.steady };
+  return new Piece(span, subject, matched ? (likely as Form) : formOf(subject));
+}
+
 /** The spans start at 0 and follow one another. The `wanted` nodes among them keep their values, as does what later nodes read. */
 export function courseOf(timeline: Timeline, spans: readonly Span[], wanted: readonly Node[]): Course {
   const { nodes, storable, lastRead } = timeline;
@@ -90,7 +96,7 @@ export function courseOf(timeline: Timeline, spans: readonly Span[], wanted: rea
   const lead = last < nodes.length ? spans.findLast(({ period }) => period === undefined) : undefined;
   if (lead) for (const { time } of newestUpdates(timeline, lead)) keeps[time] ||= unasked;
 
-  const given = new Int32Array(nodes.length);
+  const given = { nodes, sizes: new Int32Array(nodes.length) };
   const pieces: Piece[] = [];
   let room = roomUnasked();
   for (const span of spans) {
@@ -101,7 +107,7 @@ export function courseOf(timeline: Timeline, spans: readonly Span[], wanted: rea
       if (keeps[time] || (storable[time] && lastRead[time] >= span.end)) roots.push(nodes[time]);
     }
     if (roots.length === 0) continue;
-    const piece: Piece = new Piece(span, roots, given, span.period ? pieces.at(-1)?.form : undefined);
+    const piece: Piece = pieceOf(span, roots.slice(), given, span.period ? pieces.at(-1)?.form : undefined);
     const { structure, arrays } = piece;
     pieces.push(piece);
     if (span === lead)
@@ -109,12 +115,12 @@ export function courseOf(timeline: Timeline, spans: readonly Span[], wanted: rea
     const isDear = structure.work.total >= dearState.workPerElement * structure.size;
     for (let i = 0; i < roots.length; i++) {
       const root = roots[i];
-      given[root.time] = structure.sizes[i];
+      given.sizes[root.time] = structure.sizes[i];
       if (keeps[root.time] || isLargeUpdate(root)) continue;
       // One that is computed a second time is being read from a list.
       const isListed = root.timesComputed > 0 && (room -= bytesOf(root)) >= 0;
       if (isListed || (isDear && bytesOf(root) <= dearState.bytes)) keeps[root.time] = unasked;
     }
   }
-  return { timeline, pieces, keeps };
+  return { nodes, arrays: timeline.arrays, pieces, keeps };
 }

@@ -119,7 +119,12 @@ function endOfChain({ lastRead }: Timeline, start: number, end: number, period: 
   return end;
 }
 
-/** A loop's pieces. Of one that `goesOn`, enough turns are left to know it again. */
+/** The operations that are left pending of a loop that goes on: enough to know it again. */
+export function turnsLeft(period: number): number {
+  return Math.max(fewestTurns * period, shortestLoop);
+}
+
+/** A loop's pieces. */
 function piecesOfLoop(timeline: Timeline, { start, end, period }: Loop, goesOn: boolean): Span[] {
   const first = firstCutOf(timeline, start, period);
   const { nodes } = timeline;
@@ -127,7 +132,7 @@ function piecesOfLoop(timeline: Timeline, { start, end, period }: Loop, goesOn: 
   const steady = turn.every(({ size }, i) => size === nodes[first + period + i].size);
   const turns = steady ? Math.floor(groupedOperations[turn.every(fuses) ? 'fused' : 'plain'] / period) : 1;
   const length = period * Math.max(turns, 1);
-  const last = goesOn ? end - Math.max(fewestTurns * period, shortestLoop) : end - ((end - first) % period);
+  const last = goesOn ? end - turnsLeft(period) : end - ((end - first) % period);
   const pieces: Span[] = [];
   for (let from = first; goesOn ? from + length <= last : from < last; from = pieces[pieces.length - 1].end)
     pieces.push({

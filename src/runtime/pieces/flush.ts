@@ -2,14 +2,18 @@
 import { pinOpening } from '../../backends/choice.ts';
 import { type Node, nextSerial } from '../../expr/node.ts';
 import { memoryLimit } from '../../scheduler/settings.ts';
+import { bytesEverStored } from '../memory/stored.ts';
 import { narrowJoins } from '../wide-joins.ts';
 import type { Census } from './census.ts';
 import { fewestToRun, mostPending } from './lengths.ts';
-import { evaluateLong } from './long-graphs.ts';
+import { evaluateLong, evaluateSequel } from './long-graphs.ts';
+import { betweenTurns, hasSequel, sequelIsDue } from './sequel.ts';
 import { growthOf, noteResult } from './side-results.ts';
 
 /** The nodes that are made between two measurements, unless large arrays come in. */
 const leastPause = mostPending - fewestToRun;
+/** The same while a sequel runs, which leaves its loop's bounds too high, unless so many bytes are made. */
+const pauseInSequel = { nodes: 16 * leastPause, bytes: 2 ** 26 };
 /** So many arrays are a loop's history, and no single expression's operands. */
 const manyArrays = 12;
 
@@ -21,12 +25,14 @@ function mostPinnedBytes(): number {
 type Evaluator = (nodes: readonly Node[]) => boolean;
 
 let measuredAt = 0;
+let bytesWhenMeasured = 0;
 
 /** Replaces the upper bounds on what is pending at a node, which count shared nodes many times, by the truth. */
 function measure({ order, operations, bytes }: Census): void {
   // One that stays long after a cut gets a full pause.
   const since = nextSerial() - (operations < fewestToRun ? operations : 0);
   measuredAt = nextSerial();
+  bytesWhenMeasured = bytesEverStored();
   for (const node of order) {
     node.growingSince = since;
     if (node.inputs.length === 0) continue;
@@ -42,6 +48,12 @@ let quietUntil = 0;
 /** Whether a new node's graph may have grown heavy. */
 function mayBeHeavy({ serial, growingSince, pendingCount, pinnedBytes }: Node): boolean {
   if (growingSince !== 0 && (serial - growingSince < mostPending || Math.abs(serial - measuredAt) < leastPause))
+    return false;
+  if (
+    hasSequel() &&
+    serial - measuredAt < pauseInSequel.nodes &&
+    bytesEverStored() - bytesWhenMeasured < pauseInSequel.bytes
+  )
     return false;
   return (pendingCount >= mostPending || pinsMuch(pinnedBytes, pendingCount + 1)) && serial >= quietUntil;
 }
@@ -61,8 +73,14 @@ function flush(node: Node, evaluate: Evaluator): void {
   }
 }
 
+// It is apart from `flushWith` because a closure there would cost each call an allocation.
+function flushBetweenTurns(node: Node, evaluate: Evaluator): void {
+  betweenTurns(() => flush(node, evaluate));
+}
+
 /** To be called with each new node that a handle takes. It evaluates the node's past if that has grown heavy. */
 export function flushWith(node: Node, evaluate: Evaluator): void {
-  if (mayBeHeavy(node)) flush(node, evaluate);
+  if (sequelIsDue()) betweenTurns(evaluateSequel);
+  else if (mayBeHeavy(node)) flushBetweenTurns(node, evaluate);
   noteResult(node);
 }

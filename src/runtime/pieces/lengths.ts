@@ -13,16 +13,19 @@ export const shortestLoop = 64;
 /** The serials of the graph that ran in pieces last. */
 const last = { from: 0, to: -1 };
 
-export function noteLongGraph(oldest: Node, newest: Node): void {
-  [last.from, last.to] = [oldest.serial, newest.serial];
+export function noteLongGraph(from: number, to: number): void {
+  last.from = from;
+  last.to = to;
 }
-
-const isLeftOver = ({ serial, inputs, timesComputed }: Node): boolean =>
-  serial >= last.from && serial <= last.to && inputs.length > 0 && timesComputed === 0;
 
 /** Whether a post-order is too long for one plan, or is the end of a graph that was, and so has the plans of that. */
 export function isLong(order: readonly Node[]): boolean {
   if (order.length < shortestLoop) return false;
-  const operations = order.filter(({ inputs }) => inputs.length > 0);
-  return operations.length > longestPiece || operations.filter(isLeftOver).length >= shortestLoop / 2;
+  let [operations, leftOver] = [0, 0];
+  for (const { inputs, serial, timesComputed } of order) {
+    if (inputs.length === 0) continue;
+    if (serial >= last.from && serial <= last.to && timesComputed === 0) leftOver++;
+    if (++operations > longestPiece || leftOver >= shortestLoop / 2) return true;
+  }
+  return false;
 }

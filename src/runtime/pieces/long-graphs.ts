@@ -3,7 +3,6 @@ import { DeviceError, LinfuseError } from '../../core/errors.ts';
 import { type Node, bytesOf, whileHeld } from '../../expr/node.ts';
 import { postOrder } from '../../expr/walk.ts';
 import { workOfNode } from '../../expr/work.ts';
-import { capacityOf } from '../../scheduler/settings.ts';
 import type { Donation } from '../execution/workspace.ts';
 import { withLoans } from '../updates/in-place.ts';
 import { versionsIn } from '../updates/versions.ts';
@@ -13,7 +12,8 @@ import { type Span, olderPart, piecesOf } from './cuts.ts';
 import { hoistInvariants } from './invariants.ts';
 import { noteLongGraph } from './lengths.ts';
 import { Relay, deviceFor, plansFor } from './relay.ts';
-import { type Growth, forgetSideResults, growthOf } from './side-results.ts';
+import { beginSequel, endSequel, nextCourse } from './sequel.ts';
+import { type Growth, dropComputedResults, forgetSideResults, growthOf } from './side-results.ts';
 import { Timeline } from './timeline.ts';
 
 /** What to run of a graph. */
@@ -50,44 +50,63 @@ function withAllResults(census: Census): Census {
   return results.every((result) => order[result.place] === result) ? census : new Census(postOrder([...order, ...results]));
 }
 
-export function courseFor(request: Request, hoists: boolean = true): Course | undefined {
+function cut(request: Request, hoists: boolean = true): [Course, Timeline] | undefined {
   const { roots, census, sideResults, part } = request;
   const wanted = [...(part === 'whole' ? roots : []), ...sideResults, ...census.results];
   const timeline = new Timeline(withAllResults(census), wanted);
   const spans = spansOf(timeline, part);
   if (hoists && hoistInvariants(timeline, spans))
-    return courseFor({ ...request, census: new Census(postOrder([...roots, ...sideResults])) }, false);
-  return spans.length > 0 ? courseOf(timeline, spans, wanted) : undefined;
+    return cut({ ...request, census: new Census(postOrder([...roots, ...sideResults])) }, false);
+  return spans.length > 0 ? [courseOf(timeline, spans, wanted), timeline] : undefined;
+}
+
+export function courseFor(request: Request): Course | undefined {
+  return cut(request)?.[0];
 }
 
 function evaluateRequest(request: Request, asked: readonly Node[]): boolean {
-  const course = courseFor(request);
-  if (!course || course.pieces.length === 0) return false;
-  const { timeline, pieces } = course;
-  noteLongGraph(timeline.nodes[0], timeline.nodes[timeline.nodes.length - 1]);
+  endSequel();
+  const [course, timeline] = cut(request) ?? [];
+  if (!course || !timeline || course.pieces.length === 0) return false;
+  const { nodes, pieces } = course;
+  noteLongGraph(nodes[0].serial, nodes[nodes.length - 1].serial);
+  if (request.part === 'past') beginSequel(course, timeline);
   const device = deviceFor(course, true);
   const plans = plansFor(course, device);
-  const past = timeline.nodes.slice(0, pieces[pieces.length - 1].span.end);
+  const past = nodes.slice(0, pieces[pieces.length - 1].span.end);
   const writer =
     timeline.hasLargeUpdate &&
-    !isCheapToCopy(timeline.arrays, past) &&
+    !isCheapToCopy(course.arrays, past) &&
     plans.flatMap(({ steps }) => steps).find(({ base }) => base);
   const arrays = writer ? versionsIn(postOrder(past)) : [];
-  const mostBytes = capacityOf(device) / 8;
-  const run = (donations: readonly Donation[]): boolean =>
-    new Relay(course, donations).run(plans, device, mostBytes) > 0;
+  const run = (donations: readonly Donation[]): boolean => new Relay(course, donations).run(plans, device) > 0;
   return whileHeld(request.sideResults, () => withLoans(arrays, asked, writer ? writer.device : undefined, run));
 }
+
+/** An error of a side result belongs to whoever reads that. A device that has failed would only fail again. */
+const mayBeOfSideResult = (error: unknown): boolean => error instanceof LinfuseError && !(error instanceof DeviceError);
 
 /** Gives whether anything ran. The `asked` nodes keep the values that they have. */
 export function evaluateLong(request: Request, asked: readonly Node[]): boolean {
   try {
     return evaluateRequest(request, asked);
   } catch (error) {
-    // An error of a side result belongs to whoever reads that. A device that has failed would only fail again.
-    if (!(error instanceof LinfuseError) || error instanceof DeviceError || request.sideResults.length === 0)
-      throw error;
+    if (!mayBeOfSideResult(error) || request.sideResults.length === 0) throw error;
     forgetSideResults();
     return evaluateLong({ ...request, ...growthOf(request.roots) }, asked);
+  }
+}
+
+/** Runs the turns that are due of a loop that goes on. What it cannot run is left to a timeline. */
+export function evaluateSequel(): void {
+  const course = nextCourse();
+  if (!course) return;
+  try {
+    const device = deviceFor(course, true);
+    if (new Relay(course, []).run(plansFor(course, device), device) < course.pieces.length) endSequel();
+    dropComputedResults();
+  } catch (error) {
+    endSequel();
+    if (!mayBeOfSideResult(error)) throw error;
   }
 }

@@ -1,9 +1,11 @@
 // Runs a course. Values go from piece to piece with no other holder, so their memory is used again at once, and updates are in place.
+import { pinnedDevice } from '../../backends/choice.ts';
 import type { Device } from '../../backends/device.ts';
 import type { DType } from '../../core/dtype.ts';
 import { type Node, bytesOf, settle } from '../../expr/node.ts';
 import type { Plan } from '../../scheduler/plan.ts';
 import { applyPins } from '../../scheduler/rounding/pins.ts';
+import { capacityOf } from '../../scheduler/settings.ts';
 import { leastWorkThatAddsUp } from '../../expr/work.ts';
 import { settleKept, runWithoutWaiting, valueOf } from '../evaluate.ts';
 import { executeIn, needsWaiting, submit } from '../execution/execute.ts';
@@ -16,14 +18,16 @@ import { fewestToRun } from './lengths.ts';
 import { type Course, type Piece, unasked } from './course.ts';
 
 /** One device for all pieces, so that a node that two of them compute has one value. */
-export function deviceFor({ pieces, timeline }: Course, willRun: boolean): Device {
+export function deviceFor({ pieces, arrays }: Course, willRun: boolean): Device {
+  const pinned = pinnedDevice();
+  if (pinned) return pinned;
   const work = { total: 0, byType: new Map<DType, number>() };
   const adds = pieces.filter(({ structure }) => structure.work.total >= leastWorkThatAddsUp);
   for (const { structure } of adds.length > 0 ? adds : pieces.slice(-1)) {
     work.total += structure.work.total;
     for (const [dtype, own] of structure.work.byType) work.byType.set(dtype, (work.byType.get(dtype) ?? 0) + own);
   }
-  return chooseDevice(work, timeline.arrays.map(valueOf), willRun);
+  return chooseDevice(work, arrays.map(valueOf), willRun);
 }
 
 /** All are made before any runs, so that their kernels compile together. */
@@ -52,7 +56,7 @@ export class Relay {
   private unaskedBytes = 0;
 
   constructor(course: Course, donations: readonly Donation[]) {
-    const { nodes, arrays } = course.timeline;
+    const { nodes, arrays } = course;
     this.course = course;
     this.workspace = new Workspace(donations);
     this.values = new Array<Stored | undefined>(nodes.length + arrays.length);
@@ -63,18 +67,19 @@ export class Relay {
   }
 
   /**
-   * Gives the number of pieces that ran. It stops before one that would have to wait, and once `mostBytes` are kept unasked,
+   * Gives the number of pieces that ran. It stops before one that would have to wait, and once much is kept unasked,
    * since no dead value can be freed until it ends.
    */
-  run(plans: readonly Plan[], device: Device, mostBytes: number): number {
-    const { pieces, timeline } = this.course;
+  run(plans: readonly Plan[], device: Device): number {
+    const mostBytes = capacityOf(device) / 8;
+    const { pieces, nodes } = this.course;
     const { workspace, values } = this;
     let done = 0;
     workspace.beginLoop(device);
     try {
       while (done < pieces.length && this.unaskedBytes <= mostBytes && this.runPiece(pieces[done], plans[done])) done++;
-      for (let time = 0; done < pieces.length && time < timeline.nodes.length; time++)
-        if (values[time]) this.keep(timeline.nodes[time], values[time] as Stored);
+      for (let time = 0; done < pieces.length && time < nodes.length; time++)
+        if (values[time]) this.keep(nodes[time], values[time] as Stored);
       submit(device);
       passOnHostWork(this.sources, this.kept);
       return done;

@@ -4,16 +4,14 @@ import { type Node, bytesOf } from '../../expr/node.ts';
 import { postOrder } from '../../expr/walk.ts';
 import { mayStore } from '../../scheduler/storable.ts';
 import { faultsOf } from '../index-faults.ts';
-import { bytesEverStored } from '../memory/stored.ts';
 import { isWide } from '../wide-joins.ts';
+import { BriefHold } from './brief-hold.ts';
 import { Census } from './census.ts';
 import { mostPending } from './lengths.ts';
 import { motifOf } from './timeline.ts';
 
 /** A shorter graph is no loop yet. */
 const fewestOperations = 32;
-/** The nodes are held strongly, and so only for this long, and while no more than these bytes are made. */
-const held = { milliseconds: 1000, bytes: 2 ** 28 };
 /** A result is small if it has at most so many bytes, or this share of the largest array of its loop. */
 const small = { bytes: 1024, share: 1 / 16 };
 
@@ -21,8 +19,7 @@ const small = { bytes: 1024, share: 1 / 16 };
 const [sharesWork, joins] = [1, 2];
 
 let noted: Node[] = [];
-let bytesBefore = 0;
-let timer: ReturnType<typeof setTimeout> | undefined;
+const hold = new BriefHold(forgetSideResults);
 
 const isUnread = ({ hasReader, holders, inputs }: Node): boolean => !hasReader && holders > 0 && inputs.length > 0;
 
@@ -30,17 +27,17 @@ export function forgetSideResults(): void {
   if (noted.length > 0) noted = [];
 }
 
+export function dropComputedResults(): void {
+  noted = noted.filter(isUnread);
+}
+
 /** To be called with each node that a handle takes. */
 export function noteResult(node: Node): void {
   if (node.pendingCount < fewestOperations) return;
-  if (noted.length === 0) {
-    bytesBefore = bytesEverStored();
-    timer ??= setTimeout(() => ([timer, noted] = [undefined, []]), held.milliseconds);
-    timer.unref?.();
-  }
+  if (noted.length === 0) hold.begin();
   while (noted.length > 0 && noted[noted.length - 1].hasReader) noted.pop();
   if (noted.push(node) > 2 * mostPending) noted = noted.slice(-mostPending);
-  if (bytesEverStored() - bytesBefore > held.bytes) noted = [];
+  if (hold.isOver()) noted = [];
 }
 
 /** A growing graph: some roots and their side results. */
@@ -76,7 +73,7 @@ function worthComputing(related: Node[], order: readonly Node[]): Node[] {
 
 /** The side results of some roots are unread nodes that rest on their pending work. */
 export function growthOf(roots: readonly Node[]): Growth {
-  bytesBefore = bytesEverStored();
+  hold.begin();
   // No handle points at the fault of an index, and nothing but a read would compute it.
   noted = [...new Set([...noted, ...faultsOf(roots)].filter(isUnread))];
   const order = postOrder(roots.concat(noted));

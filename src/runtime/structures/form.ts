@@ -7,6 +7,12 @@ import { nextWalk } from '../../expr/walk.ts';
 import { Key, KeyedCache } from './key.ts';
 import { pinInForce } from './structure.ts';
 
+/** Some nodes by their `time`, and for each the elements of the value that an earlier piece gives it, or 0. */
+export interface Given {
+  readonly nodes: readonly Node[];
+  readonly sizes: Int32Array;
+}
+
 /** A graph to be run. */
 export interface Subject {
   /** The post-order of the roots, with its places still valid. */
@@ -14,26 +20,24 @@ export interface Subject {
   readonly roots: readonly Node[];
   /** Whether its other nodes may be read later, as they cannot be in a trace. */
   readonly exposed: boolean;
-  /**
-   * For a piece of a long graph: by `time`, the elements of the value that an earlier piece gives a node, or 0. A piece's
-   * roots may stay pending too.
-   */
-  readonly given?: Int32Array;
+  /** For a piece of a long graph, whose roots may stay pending too. */
+  readonly given?: Given;
   /** It is a turn of a loop whose sizes stay the same. */
   readonly steady?: boolean;
 }
 
-export function isGiven(node: Node, given: Int32Array | undefined): boolean {
-  return given !== undefined && node.inputs.length > 0 && given[node.time] > 0;
+export function isGiven(node: Node, given: Given | undefined): boolean {
+  const { time } = node;
+  return given !== undefined && time < given.nodes.length && given.nodes[time] === node && given.sizes[time] > 0;
 }
 
 /** In place of the count of a node's inputs. */
 const array = -1;
 const number = -2;
 
-function arityOf(node: Node, given: Int32Array | undefined): number {
+function arityOf(node: Node, given: Given | undefined): number {
   const { kind, inputs } = node;
-  if (inputs.length > 0) return given !== undefined && given[node.time] > 0 ? array : inputs.length;
+  if (inputs.length > 0) return isGiven(node, given) ? array : inputs.length;
   if (kind === 'constant' || (kind === 'parameter' && isUniform(node))) return number;
   return kind === 'buffer' || kind === 'parameter' ? array : 0;
 }
@@ -99,7 +103,7 @@ export class Form {
    * The post-order of some roots, with its places valid, if their graph has this form. That takes a fraction of the time of
    * a walk and `formOf`.
    */
-  match(roots: readonly Node[], given: Int32Array | undefined): Node[] | undefined {
+  match(roots: readonly Node[], given: Given | undefined): Node[] | undefined {
     const { entries, links } = this;
     if (roots.length !== this.roots.length) return undefined;
     const order = new Array<Node>(entries.length);

@@ -5,6 +5,7 @@ import { powerOfTwoBelow, roundUp } from '../../core/counts.ts';
 import { type Node, isElementwise } from '../../expr/node.ts';
 import type { Stored } from '../memory/stored.ts';
 import type { Capture } from './capture.ts';
+import type { Given } from './form.ts';
 import { Key, KeyedCache } from './key.ts';
 import { type Outline, type Subject, isGiven, keys, visibleIn } from './outline.ts';
 import { type Measure, padded } from './padding.ts';
@@ -99,12 +100,12 @@ function patternFor({ samples, patterns }: Family, subject: Subject, wanted: num
 }
 
 /** The elements that a value has room for. */
-function roomOf(array: Node, given: Int32Array | undefined): number {
-  return array.value ? (array.value as Stored).size : (given as Int32Array)[array.time];
+function roomOf(array: Node, given: Given | undefined): number {
+  return array.value ? (array.value as Stored).size : (given as Given).sizes[array.time];
 }
 
 /** Whether an array's value is at least as long as the array would be with its first axis rounded up. */
-function isRoomy(array: Node, given: Int32Array | undefined): boolean {
+function isRoomy(array: Node, given: Given | undefined): boolean {
   const room = roomOf(array, given);
   if (room === array.size) return false;
   const length = array.shape.find((some) => some > 1) ?? 1;
