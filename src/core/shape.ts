@@ -30,13 +30,21 @@ export const scalarShape: Shape = [];
 /** Indexed by a hash. A shape replaces any other in its slot, so the table never grows. */
 const recentShapes = Array<Shape>(256).fill(scalarShape);
 
+export const mixed = (hash: number, value: number): number => Math.imul(hash + value, 0x9e3779b1);
+
 /** An equal shape, which is usually one object for all the turns of a loop. Only speed may depend on that. */
 export function sharedShape(shape: Shape): Shape {
   if (shape.length === 0) return scalarShape;
   let hash = shape.length;
-  for (let axis = 0; axis < shape.length; axis++) hash = Math.imul(hash + shape[axis], 0x9e3779b1);
+  for (let axis = 0; axis < shape.length; axis++) hash = mixed(hash, shape[axis]);
   const slot = hash >>> 24;
   return sameShape(recentShapes[slot], shape) ? recentShapes[slot] : (recentShapes[slot] = shape);
+}
+
+/** As `sharedShape`, and it makes no list where it has one. */
+export function matrixShape(rows: number, columns: number): Shape {
+  const known = recentShapes[mixed(mixed(2, rows), columns) >>> 24];
+  return known.length === 2 && known[0] === rows && known[1] === columns ? known : sharedShape([rows, columns]);
 }
 
 /** With a new axis. This and `withoutAxis` take a fraction of the time of `toSpliced`. */
@@ -76,13 +84,15 @@ export function formatShape(shape: Shape): string {
 /** An elementwise result that broadcasting has blown up may be this large, so that a reduction can take it in. */
 const maxUnstoredSize = 2 ** 44;
 
+const isTooLong = (length: number): boolean => length > maxSize;
+
 /** Refuses a shape past the limits of a tensor. */
 export function checkLimits(operation: string, shape: Shape): Shape {
   if (shape.length > maxRank) {
     throw new ShapeError(`${operation}: ${shape.length} axes are past the limit of ${maxRank}`);
   }
   const size = sizeOf(shape);
-  if (size > maxSize || (size === 0 && shape.some((length) => length > maxSize))) {
+  if (size > maxSize || (size === 0 && shape.some(isTooLong))) {
     throw new ShapeError(`${operation}: ${formatShape(shape)} is past the limit of 2^31 - 1 elements a tensor`);
   }
   return shape;

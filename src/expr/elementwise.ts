@@ -20,7 +20,7 @@ import {
   rangeOf,
 } from '../core/dtype.ts';
 import { DTypeError } from '../core/errors.ts';
-import { broadcastShapes, sameShape, sizeOf } from '../core/shape.ts';
+import { type Shape, broadcastShapes, sameShape, sizeOf } from '../core/shape.ts';
 import { boundsOf, boundsOfResult, liesIn } from './bounds.ts';
 import { constant, constantOf, isUniform, scalarParameter } from './leaves.ts';
 import { type Node, type Operation, createNode, isElementwise } from './node.ts';
@@ -30,8 +30,11 @@ const kinds = ['unary', 'binary', 'ternary'] as const;
 const conversion: Operation = { kind: 'convert' };
 
 /** What making a node needs of an operator's row, and the operation that all its nodes share. */
-type Rule = Pick<Operator, 'typing' | 'predicate' | 'conditional' | 'complex' | 'gives' | 'scales'> & {
+export type Rule = Pick<Operator, 'typing' | 'predicate' | 'conditional' | 'complex' | 'gives' | 'scales'> & {
   operation: Operation;
+  /** The last float type that it took with no conversion and no rewriting, and the type that it then gave. */
+  took: DType | undefined;
+  gave: DType;
 };
 
 const rules = new Map<OperatorName, Rule>();
@@ -42,7 +45,7 @@ export function ruleOf(name: OperatorName): Rule {
   if (rule) return rule;
   const { arity, typing, predicate, conditional, complex, gives, scales } = operators[name];
   const operation: Operation = { kind: kinds[arity - 1], operator: name };
-  rules.set(name, (rule = { typing, predicate, conditional, complex, gives, scales, operation }));
+  rules.set(name, (rule = { typing, predicate, conditional, complex, gives, scales, operation, took: undefined, gave: 'bool' }));
   return rule;
 }
 
@@ -220,7 +223,7 @@ function convertAll(operands: readonly Node[], dtype: DType, conditional: boolea
   return operands.map((operand, i) => convert(operand, conditional && i === 0 ? 'bool' : dtype));
 }
 
-const isConstant = ({ operation }: Node): boolean => operation.kind === 'constant';
+const isConstant = ({ kind }: Node): boolean => kind === 'constant';
 
 /** An elementwise operator: it broadcasts and promotes its operands, and folds them if all are constants. */
 export function apply(name: OperatorName, ...operands: Node[]): Node {
@@ -228,16 +231,26 @@ export function apply(name: OperatorName, ...operands: Node[]): Node {
 }
 
 /** As `apply`. The new node may keep the list. */
-export function applyTo(name: OperatorName, operands: readonly Node[]): Node {
-  const rule = ruleOf(name);
-  const { typing, conditional } = rule;
+export function applyTo(name: OperatorName, operands: readonly Node[], rule: Rule = ruleOf(name)): Node {
   let { shape } = operands[0];
+  let isUsual = true;
+  let varies = false;
+  for (let i = 0; i < operands.length; i++) {
+    const { shape: own, dtype, kind, size } = operands[i];
+    if (own !== shape) shape = broadcastShapes(name, shape, own);
+    isUsual &&= size > 0 && dtype === (rule.conditional && i === 0 ? 'bool' : rule.took);
+    varies ||= kind !== 'constant';
+  }
+  return isUsual && varies ? createNode(rule.operation, shape, rule.gave, operands) : inAnyTypes(name, operands, rule, shape);
+}
+
+function inAnyTypes(name: OperatorName, operands: readonly Node[], rule: Rule, shape: Shape): Node {
+  const { typing, conditional } = rule;
   let common: DType = 'bool';
   let alike = true;
   const last = operands[operands.length - 1].dtype;
   for (let i = 0; i < operands.length; i++) {
-    const { shape: own, dtype } = operands[i];
-    shape = broadcastShapes(name, shape, own);
+    const { dtype } = operands[i];
     if (typing !== 'logical' && !(conditional && i === 0)) common = promote(common, dtype);
     alike &&= conditional && i === 0 ? isBool(dtype) : dtype === last;
   }
@@ -251,6 +264,9 @@ export function applyTo(name: OperatorName, operands: readonly Node[]): Node {
     const taken = name === 'nextAfter' ? working : operandTypeOf(working, operands);
     inputs = convertAll(operands, taken, conditional);
     if (taken !== working) return convert(applyTo(name, inputs), dtype);
+  } else if (isFloat(working) && name !== 'pow') {
+    rule.took = working;
+    rule.gave = dtype;
   }
   if (inputs.every(isConstant)) {
     const value = folded(operators[name], working, inputs);

@@ -1,6 +1,6 @@
 import { type DType, roundTo } from '../core/dtype.ts';
 import { type Shape, scalarShape } from '../core/shape.ts';
-import { type Node, createNode } from './node.ts';
+import { type Node, type OperationOf, createNode } from './node.ts';
 
 export function constant(value: number, dtype: DType, shape: Shape = scalarShape): Node {
   return createNode({ kind: 'constant', value: roundTo(dtype, value) }, shape, dtype);
@@ -34,8 +34,8 @@ export function scalarParameter(slot: number, dtype: DType, shape: Shape = scala
 }
 
 /** The value of a constant node. */
-export function constantOf({ operation }: Node): number | undefined {
-  return operation.kind === 'constant' ? operation.value : undefined;
+export function constantOf({ kind, operation }: Node): number | undefined {
+  return kind === 'constant' ? (operation as OperationOf<'constant'>).value : undefined;
 }
 
 export function isArrayParameter({ operation }: Node): boolean {
@@ -43,6 +43,6 @@ export function isArrayParameter({ operation }: Node): boolean {
 }
 
 /** Whether a node is one number at every element: a constant, or a scalar parameter. */
-export function isUniform({ operation }: Node): boolean {
-  return operation.kind === 'constant' || (operation.kind === 'parameter' && operation.scalar);
+export function isUniform({ kind, operation }: Node): boolean {
+  return kind === 'constant' || (kind === 'parameter' && (operation as OperationOf<'parameter'>).scalar);
 }

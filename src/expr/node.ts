@@ -175,7 +175,7 @@ export interface Node {
    */
   growingSince: number;
   /** Its size, had broadcasting repeated nothing. A node larger than this is never worth storing unasked. */
-  readonly compactSize: number;
+  compactSize: number;
   /** The number of the last walk that came by, and this node's place in it. */
   walk: number;
   place: number;
@@ -189,7 +189,8 @@ export const listeners: { note(node: Node): void }[] = [];
 /** Whatever waits for the node with one serial. */
 export const tap = { serial: -1, take: (_: Node): void => {} };
 
-const noInputs: readonly Node[] = [];
+/** Cut from a list of objects, so that the engine finds one kind of array in all nodes. */
+const noInputs = [{}].slice(1) as readonly Node[];
 const buffer: Operation = { kind: 'buffer' };
 /** Bounds stop here. A larger number would take an object of its own in every node. */
 const mostCounted = 2 ** 30 - 1;
@@ -250,13 +251,13 @@ export function createNode(operation: Operation, shape: Shape, dtype: DType, inp
       growingSince = Math.min(growingSince, input.growingSince);
     largestInput = Math.max(largestInput, input.value ? input.size : input.compactSize);
   }
-  const compactSize = largestInput < size && (isElementwise({ kind }) || isView({ kind })) ? largestInput : size;
   // prettier-ignore
   const node: Node = {
     shape, dtype, size, traced, serial: nodesMade++, operation, kind, inputs, value: undefined, results: undefined, holders: 0, hasReader: false, timesComputed: 0,
     weak: hasWeakInput && inheritsWeakness(dtype, inputs), pin: undefined, checks, pendingCount: Math.min(pendingCount, mostCounted),
-    pinnedBytes: Math.min(pinnedBytes, mostCounted), growingSince, compactSize, walk: 0, place: 0, time: 0,
+    pinnedBytes: Math.min(pinnedBytes, mostCounted), growingSince, compactSize: size, walk: 0, place: 0, time: 0,
   };
+  if (largestInput < size && (isElementwise(node) || isView(node))) node.compactSize = largestInput;
   for (let i = 0; i < listeners.length; i++) listeners[i].note(node);
   if (node.serial === tap.serial) tap.take(node);
   return node;
@@ -333,9 +334,12 @@ export function retain(node: Node): Node {
 
 /** Lets go of a node. With its last holder go its value and its hold on its inputs, and it must not be used again. */
 export function release(node: Node): void {
-  if (--node.holders > 0) return;
-  const dead = [node];
-  for (let next = dead.pop(); next; next = dead.pop()) {
+  if (--node.holders === 0) free(node);
+}
+
+function free(node: Node): void {
+  const dead: Node[] = [];
+  for (let next: Node | undefined = node; next; next = dead.pop()) {
     next.value?.release();
     next.value = undefined;
     for (const input of next.inputs) if (--input.holders === 0) dead.push(input);

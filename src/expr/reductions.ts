@@ -1,10 +1,11 @@
-import { type DType, computeTypeOf, isBool, isComplex, isNarrow, promote } from '../core/dtype.ts';
+import { type DType, computeTypeOf, isBool, isComplex, isFullFloat, isNarrow, promote } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
 import {
   type Shape,
   broadcastShapes,
   checkLimits,
   formatShape,
+  matrixShape,
   maxSize,
   scalarShape,
   sharedShape,
@@ -45,8 +46,10 @@ export function inRegisters(values: Node): Node {
 
 /** Those of the axes that are longer than 1, in rising order. */
 function longAxes(shape: Shape, axes: readonly number[]): readonly number[] {
-  const areSo = axes.every((axis, i) => shape[axis] > 1 && (i === 0 || axes[i - 1] < axis));
-  return areSo ? axes.slice() : axes.filter((axis) => shape[axis] > 1).sort((a, b) => a - b);
+  const long = axes.slice();
+  let count = 0;
+  for (let axis = 0; axis < shape.length; axis++) if (shape[axis] > 1 && axes.includes(axis)) long[count++] = axis;
+  return count < long.length ? long.slice(0, count) : long;
 }
 
 /** Over distinct axes within range, which stay in the result with length 1. */
@@ -85,7 +88,7 @@ export function sumOfProducts(a: Node, b: Node, axes: readonly number[]): Node {
 const batchOf = ({ shape }: Node): Shape => (shape.length > 2 ? shape.slice(0, -2) : scalarShape);
 
 function stackOf(batch: Shape, rows: number, columns: number): Shape {
-  return batch.length > 0 ? [...batch, rows, columns] : [rows, columns];
+  return batch.length > 0 ? [...batch, rows, columns] : matrixShape(rows, columns);
 }
 
 /** Both have two axes or more, and their leading axes broadcast. A product of `bool` is `bool`, as in NumPy. */
@@ -100,6 +103,9 @@ export function matmul(a: Node, b: Node): Node {
     );
   }
   const dtype = promote(a.dtype, b.dtype);
+  const isUsual = a.dtype === b.dtype && a.shape.length + b.shape.length === 4 && depth > 1 && isFullFloat(dtype);
+  if (isUsual && rows * columns > 0)
+    return createNode(product, checkLimits('matmul', matrixShape(rows, columns)), dtype, [a, b]);
   if (isBool(dtype)) return convert(matmul(convert(a, 'int32'), b), 'bool');
   if (isNarrow(dtype))
     return convert(matmul(convert(a, computeTypeOf(dtype)), convert(b, computeTypeOf(dtype))), dtype);

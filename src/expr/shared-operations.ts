@@ -1,6 +1,6 @@
 // The turns of a loop mostly share their operations, which are then quick to compare and cost the collector nothing. Only
 // speed may depend on that: each table is indexed by a hash, and an operation replaces any other in its slot.
-import { sameShape } from '../core/shape.ts';
+import { mixed, sameShape } from '../core/shape.ts';
 import type { Operation, OperationOf, Reducer, ViewAxis } from './node.ts';
 
 const slotBits = 8;
@@ -8,7 +8,6 @@ const tableOf = <Kind extends Operation['kind']>(): (OperationOf<Kind> | undefin
 const [views, updates, reductions] = [tableOf<'view'>(), tableOf<'update'>(), tableOf<'reduce'>()];
 const concats: Operation[] = [];
 
-const mixed = (hash: number, value: number): number => Math.imul(hash + value, 0x9e3779b1);
 const slotOf = (hash: number): number => hash >>> (32 - slotBits);
 
 function hashOf(seed: number, values: readonly number[]): number {

@@ -1,10 +1,11 @@
 // Nodes that move elements without changing them. Callers pass axes and ranges that are already within bounds.
+import { countUpTo } from '../core/counts.ts';
 import { promote } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
-import { type Shape, checkLimits, formatShape, sameShape, sharedShape, sizeOf } from '../core/shape.ts';
+import { type Shape, checkLimits, formatShape, matrixShape, sameShape, sharedShape, sizeOf } from '../core/shape.ts';
 import { convert } from './elementwise.ts';
 import { constant, constantOf } from './leaves.ts';
-import { type Node, type Operation, type ViewAxis, createNode } from './node.ts';
+import { type Node, type Operation, type OperationOf, type ViewAxis, createNode } from './node.ts';
 import { concatOperation, updateOperation, viewOperation } from './shared-operations.ts';
 
 /** `count` elements of an axis, from `start` on, `step` apart. */
@@ -34,7 +35,7 @@ export function reshape(source: Node, shape: Shape): Node {
   }
   checkLimits('reshape', shape);
   source.hasReader = true;
-  const input = source.operation.kind === 'reshape' ? source.inputs[0] : source;
+  const input = source.kind === 'reshape' ? source.inputs[0] : source;
   if (sameShape(input.shape, shape)) return input;
   return constantPart(input, shape) ?? createNode(reshaping, sharedShape(shape), input.dtype, [input]);
 }
@@ -67,13 +68,15 @@ export function view(source: Node, shape: Shape, axes: readonly ViewAxis[]): Nod
   const fixed = constantPart(source, shape);
   if (fixed) return fixed;
   const reads = normalised(shape, axes);
-  if (source.operation.kind !== 'view') {
-    if (keepsOrder(source, shape, reads)) return reshape(source, shape);
-    return createNode(viewOperation(reads), sharedShape(shape), source.dtype, [source]);
-  }
+  if (source.kind === 'view') return viewOfView(source, shape, reads);
+  if (keepsOrder(source, shape, reads)) return reshape(source, shape);
+  return createNode(viewOperation(reads), sharedShape(shape), source.dtype, [source]);
+}
+
+function viewOfView(source: Node, shape: Shape, reads: readonly ViewAxis[]): Node {
   if (sameShape(source.shape, shape) && keepsOrder(source, shape, reads)) return source;
   source.hasReader = true;
-  const composed = source.operation.axes.map((inner) => {
+  const composed = (source.operation as OperationOf<'view'>).axes.map((inner) => {
     if (inner.step === 0) return inner;
     const outer = reads[inner.axis];
     return {
@@ -113,7 +116,7 @@ export function slice(source: Node, ranges: readonly Range[], shape: Shape = cou
 
 /** A reshape that only adds or drops axes of length 1. That of a view is one view. */
 export function withUnitAxes(source: Node, shape: Shape): Node {
-  return source.operation.kind === 'view' ? slice(source, source.shape.map(wholeAxis), shape) : reshape(source, shape);
+  return source.kind === 'view' && !sameShape(source.shape, shape) ? slice(source, source.shape.map(wholeAxis), shape) : reshape(source, shape);
 }
 
 /** Axis i of the result is axis `order[i]` of the source. */
@@ -125,6 +128,15 @@ export function permute(source: Node, order: readonly number[]): Node {
     axes[order[axis]] = { start: 0, step: 1, axis };
   }
   return view(source, shape, axes);
+}
+
+const exchanged: readonly ViewAxis[] = [1, 0].map((axis) => ({ start: 0, step: 1, axis }));
+
+/** With the axes in reverse order. */
+export function transposed(source: Node): Node {
+  const { shape } = source;
+  if (shape.length === 2) return view(source, matrixShape(shape[1], shape[0]), exchanged);
+  return permute(source, countUpTo(shape.length).reverse());
 }
 
 /** Windows of shape `offsets` at each of `places`, the first at `start`. The caller masks what lies outside the source. */
@@ -146,7 +158,10 @@ export function windows(source: Node, start: readonly number[], places: Shape, o
 export function broadcast(operation: string, source: Node, shape: Shape): Node {
   if (sameShape(source.shape, shape)) return source;
   const added = shape.length - source.shape.length;
-  if (added < 0 || source.shape.some((length, axis) => length !== 1 && length !== shape[axis + added])) {
+  let fits = added >= 0;
+  for (let axis = added; fits && axis < shape.length; axis++)
+    fits = source.shape[axis - added] === 1 || source.shape[axis - added] === shape[axis];
+  if (!fits) {
     throw new ShapeError(`${operation}: ${formatShape(source.shape)} does not broadcast to ${formatShape(shape)}`);
   }
   return view(source, checkLimits(operation, shape), broadcastAxes(source.shape, shape));
@@ -175,18 +190,22 @@ export function gather(operation: string, source: Node, indices: Node, axis: num
   return fixed ?? createNode({ kind: 'gather', axis }, shape, source.dtype, [source, indices]);
 }
 
+const inItsDirection = ({ step, count }: Range): Range => (step < 0 ? { start: count - 1, step: -1, count } : wholeAxis(count));
+
 /** The base with `part`, of the base's type and of the ranges' shape, written over those ranges. */
 export function update(base: Node, ranges: readonly Range[], part: Node): Node {
   if (part.size === 0) return base;
-  const forwards = ranges.every(({ step }) => step > 0)
-    ? part
-    : slice(
-        part,
-        ranges.map(({ step, count }) => (step < 0 ? { start: count - 1, step: -1, count } : wholeAxis(count))),
-      );
+  const start = Array<number>(ranges.length);
+  const step = Array<number>(ranges.length);
+  let runsBackwards = false;
+  for (let axis = 0; axis < ranges.length; axis++) {
+    const range = ranges[axis];
+    start[axis] = range.step < 0 ? range.start + range.step * (range.count - 1) : range.start;
+    step[axis] = range.count === 1 ? 1 : Math.abs(range.step);
+    runsBackwards ||= range.step <= 0;
+  }
+  const forwards = runsBackwards ? slice(part, ranges.map(inItsDirection)) : part;
   if (part.size === base.size) return forwards;
-  const start = ranges.map(({ start: first, step, count }) => (step < 0 ? first + step * (count - 1) : first));
-  const step = ranges.map((range) => (range.count === 1 ? 1 : Math.abs(range.step)));
   return createNode(updateOperation(start, step), base.shape, base.dtype, [base, forwards]);
 }
 
@@ -218,12 +237,9 @@ export function concat(operation: string, parts: readonly Node[], axis: number):
     dtype = promote(dtype, own);
     length += shape[axis];
   }
-  const shape = sharedShape(
-    checkLimits(
-      operation,
-      first.map((own, i) => (i === axis ? length : own)),
-    ),
-  );
+  const joined = first.slice();
+  joined[axis] = length;
+  const shape = sharedShape(checkLimits(operation, joined));
   const inputs = areReady ? parts.slice() : parts.filter((part) => part.size > 0).map((part) => convert(part, dtype));
   if (inputs.length <= 1) return inputs[0] ?? constant(0, dtype, shape);
   return createNode(concatOperation(axis), shape, dtype, inputs);
@@ -235,7 +251,8 @@ export function wholeAxis(length: number): Range {
 
 /** `count` elements of one axis from `start` on. `shape` is as for `slice`. */
 export function sliceAxis(source: Node, axis: number, start: number, count: number, shape?: Shape): Node {
-  const ranges = source.shape.map((length, i) => (i === axis ? { start, step: 1, count } : wholeAxis(length)));
+  const ranges = Array<Range>(source.shape.length);
+  for (let i = 0; i < ranges.length; i++) ranges[i] = i === axis ? { start, step: 1, count } : wholeAxis(source.shape[i]);
   return slice(source, ranges, shape);
 }
 

@@ -5,7 +5,7 @@ import { type Node, bytesOf } from '../../expr/node.ts';
 import { postOrder } from '../../expr/walk.ts';
 import { releaseWeakTargets } from '../memory/collector.ts';
 import { bytesEverStored } from '../memory/stored.ts';
-import { mostStranded, pinsTooMuch } from './worth.ts';
+import { leastPinned, mostStranded, pinsTooMuch } from './worth.ts';
 
 /** The oldest are forgotten beyond this number. */
 const mostWatched = 256;
@@ -27,6 +27,7 @@ const added = { count: 0, bytes: 0 };
 /** When the backlog's graphs were last walked: the bytes stored by then, and the least that the backlog has been since. */
 let walked = { bytes: 0, count: 0 };
 let weakened = 0;
+let smallEvaluations = 0;
 let timer: ReturnType<typeof setTimeout> | undefined;
 
 function weaken(watch: Watch): void {
@@ -106,9 +107,11 @@ export function isWatching(): boolean {
  * roots are large enough to replace their arrays.
  */
 export function takeCompanions(roots: readonly Node[]): Node[] {
+  const largest = roots.reduce((most, root) => Math.max(most, bytesOf(root)), 0);
+  // Small work takes none along, and need not look at them each time.
+  if (largest < leastPinned && ++smallEvaluations % mostArrays !== 0) return [];
   const nodes = unread();
   for (const entry of watches) if (++entry.evaluations > strongEvaluations) weaken(entry);
-  const largest = roots.reduce((most, root) => Math.max(most, bytesOf(root)), 0);
   const newest = roots.reduce((most, { serial }) => Math.max(most, serial), 0);
   const earlier = nodes.filter((node) => node.serial < newest && pinsTooMuch(node, largest));
   if (earlier.length === 0) return earlier;

@@ -50,15 +50,15 @@ export function isNode(operand: Operand): operand is Node {
 
 export function operandOf(operation: string, given: unknown): Operand {
   if (typeof given === 'number') return given;
-  if (typeof given === 'bigint' && Number.isSafeInteger(Number(given))) return Number(given);
   if (given instanceof Handle) {
     const node = nodeOf(operation, given);
-    return (
-      activeRecording?.numbers.get(node) ??
-      (node.operation.kind === 'constant' ? plainNumbers.get(node) : undefined) ??
-      node
-    );
+    return activeRecording?.numbers.get(node) ?? (node.kind === 'constant' ? plainNumbers.get(node) : undefined) ?? node;
   }
+  return plainOperandOf(operation, given);
+}
+
+function plainOperandOf(operation: string, given: unknown): Operand {
+  if (typeof given === 'bigint' && Number.isSafeInteger(Number(given))) return Number(given);
   if (typeof given === 'boolean') return constant(Number(given), 'bool');
   if (isComplexRecord(given)) return complexNode(operation, given.re, given.im);
   const data = readData(operation, given, true);
@@ -68,16 +68,18 @@ export function operandOf(operation: string, given: unknown): Operand {
 
 /** Operands that stand beside each other. A bigint that no number holds is a node, which takes a 64-bit type beside it too. */
 export function operandsOf(operation: string, given: readonly unknown[]): Operand[] {
-  const operands = given.slice() as Operand[];
-  let hasBigint = false;
-  for (let i = 0; i < given.length; i++) {
-    hasBigint ||= typeof given[i] === 'bigint';
-    operands[i] = operandOf(operation, given[i]);
-  }
-  return hasBigint ? withLongTypes(operands, given) : operands;
+  return intoOperands(operation, given.slice());
 }
 
-function withLongTypes(operands: readonly Operand[], given: readonly unknown[]): Operand[] {
+/** As `operandsOf`, for a list that it may overwrite. */
+export function intoOperands(operation: string, given: unknown[]): Operand[] {
+  for (let i = 0; i < given.length; i++) if (typeof given[i] === 'bigint') return withLongTypes(operation, given);
+  for (let i = 0; i < given.length; i++) given[i] = operandOf(operation, given[i]);
+  return given as Operand[];
+}
+
+function withLongTypes(operation: string, given: readonly unknown[]): Operand[] {
+  const operands = given.map((value) => operandOf(operation, value));
   return operands.map((operand, i) => {
     const value = given[i];
     if (typeof value !== 'bigint' || !isNode(operand)) return operand;
@@ -170,6 +172,12 @@ export function nodeFrom(operation: string, given: unknown): Node {
 /** The nodes of operands that stand beside each other. */
 export function nodesFrom(operation: string, given: readonly unknown[]): Node[] {
   const operands = operandsOf(operation, given);
+  return operands.every(hasOwnType) ? operands : withTypes(operation, operands);
+}
+
+const hasOwnType = (operand: Operand): operand is Node => isNode(operand) && !isWeak(operand);
+
+function withTypes(operation: string, operands: Operand[]): Node[] {
   const dtype = commonType(operands);
   const areWeak = operands.every(isWeak);
   for (let i = 0; i < operands.length; i++) {

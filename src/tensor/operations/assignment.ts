@@ -9,21 +9,19 @@ import { broadcast, countsOf, reshape, scatter, slice, update, withUnitAxes } fr
 import { flushIfDue } from '../../runtime/index.ts';
 import { type Handle, checkAssignable, nodeOf, repoint } from '../operands/handle.ts';
 import { storableNode } from '../operands/operand.ts';
-import { activeTrace } from '../operands/trace.ts';
-import { tracerName } from '../operands/trace.ts';
+import { activeTrace, tracerName } from '../operands/trace.ts';
 import { gatherAxis } from './gathers.ts';
 import type { Selection } from './indexing.ts';
 import { type MergedPicks, mergePicks, pickedNodes } from './picks.ts';
 
 const combiners = {
-  assign: undefined,
   addAssign: 'add',
   subAssign: 'sub',
   mulAssign: 'mul',
   divAssign: 'div',
 } as const;
 
-type Assignment = keyof typeof combiners;
+type Assignment = 'assign' | keyof typeof combiners;
 
 function checkCombiner(operation: Assignment, dtype: DType): void {
   if (operation === 'divAssign' && !isInexact(dtype)) {
@@ -45,19 +43,16 @@ function fitted(operation: Assignment, value: Node, shape: Shape): Node {
   return broadcast(operation, trimmed(value, shape.length), shape);
 }
 
-/** The new elements. The old ones are asked for only if they are needed. */
-function combined(operation: Assignment, old: () => Node, value: Node): Node {
-  const combiner = combiners[operation];
-  if (!combiner) return value;
-  const current = old();
-  return convert(apply(combiner, current, value), current.dtype);
+/** The new elements. */
+function combined(operation: Assignment, old: Node, value: Node): Node {
+  return operation === 'assign' ? value : convert(apply(combiners[operation], old, value), old.dtype);
 }
 
 function scattered(operation: Assignment, region: Node, merged: MergedPicks, value: Node): Node {
   const { base, axis, positions, shape, restore } = merged;
   const values = reshape(fitted(operation, value, shape), base.shape.with(axis, positions.size));
   if (region.size === 0) return region;
-  const part = combined(operation, () => gatherAxis(operation, base, positions, axis), values);
+  const part = operation === 'assign' ? values : combined(operation, gatherAxis(operation, base, positions, axis), values);
   return restore(scatter(base, positions, part, axis));
 }
 
@@ -75,7 +70,7 @@ function throughPicks(operation: Assignment, region: Node, selection: Selection,
     ) {
       const mask = reshape(nodes[0], [...nodes[0].shape, ...trailing.map(() => 1)]);
       const values = isWhole ? value : fitted(operation, value, trailing);
-      const changed = combined(operation, () => region, values);
+      const changed = combined(operation, region, values);
       return apply('where', mask, changed, region);
     }
   }
@@ -90,11 +85,10 @@ function throughPicks(operation: Assignment, region: Node, selection: Selection,
 function withPart(operation: Assignment, base: Node, selection: Selection, value: Node): Node {
   const { ranges, shape, picks } = selection;
   const counts = countsOf(ranges);
-  const part =
-    picks.length === 0
-      ? combined(operation, () => slice(base, ranges, counts), withUnitAxes(fitted(operation, value, shape), counts))
-      : reshape(throughPicks(operation, slice(base, ranges, shape), selection, value), counts);
-  return update(base, ranges, part);
+  if (picks.length > 0)
+    return update(base, ranges, reshape(throughPicks(operation, slice(base, ranges, shape), selection, value), counts));
+  const part = withUnitAxes(fitted(operation, value, shape), counts);
+  return update(base, ranges, operation === 'assign' ? part : combined(operation, slice(base, ranges, counts), part));
 }
 
 /** Assigns to a tensor, or to a part of it. An error in the arguments leaves it as it was. */
@@ -105,7 +99,7 @@ export function assign(operation: Assignment, target: Handle, given: unknown, se
   const value = storableNode(operation, given, base.dtype, operation !== 'assign');
   const next = selection
     ? withPart(operation, base, selection, value)
-    : combined(operation, () => base, fitted(operation, value, base.shape));
+    : combined(operation, base, fitted(operation, value, base.shape));
   repoint(operation, target, next);
   if (!activeTrace) flushIfDue(next);
 }

@@ -30,7 +30,7 @@ import {
   nodeFrom,
   nodeIn,
   operandOf,
-  operandsOf,
+  intoOperands,
   plainNumberNode,
   someValue,
   typed,
@@ -152,15 +152,17 @@ function soleFloatOf(operands: readonly Operand[], first: number): DType | undef
 
 /** An operator of the table, on whatever a user passed. */
 export function elementwise(name: OperatorName, ...given: unknown[]): Node {
-  const operands = operandsOf(name, given);
-  const { conditional, typing } = ruleOf(name);
+  const hasTensor = given.some(isHandle);
+  const operands = intoOperands(name, given);
+  const rule = ruleOf(name);
+  const { conditional, typing } = rule;
   // The usual case, on which no rule for weak floats or integers bears.
   const float =
     (!conditional || isNode(operands[0])) && typing !== 'logical' && soleFloatOf(operands, conditional ? 1 : 0);
-  if (!float) return withMixedTypes(name, operands, given.some(isHandle));
+  if (!float) return withMixedTypes(name, operands, hasTensor);
   for (let i = 0; i < operands.length; i++)
     if (typeof operands[i] === 'number') operands[i] = constant(operands[i] as number, float);
-  return applyNotingRoots(name, operands as Node[]);
+  return applyNotingRoots(name, operands as Node[], rule);
 }
 
 const isHandle = (value: unknown): boolean => value instanceof Handle;

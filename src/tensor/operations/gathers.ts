@@ -15,9 +15,9 @@ import {
   type IndexOptions,
   axisRange,
   dropping,
-  hostIndex,
   indicesArgument,
   modeArgument,
+  positionOf,
 } from './index-ranges.ts';
 import { checkMatrices } from './views.ts';
 
@@ -46,13 +46,11 @@ export function gatherAxis(
 }
 
 function takeFrom(operation: string, source: Node, given: unknown, axis: number, mode: IndexMode): Node {
-  const range = axisRange(source.shape, axis);
   if (typeof given === 'number' && mode !== 'drop') {
-    const known = hostIndex(operation, given, range, mode);
-    const shape = checkLimits(operation, withoutAxis(source.shape, axis));
-    return sliceAxis(source, axis, known < 0 ? known + source.shape[axis] : known, 1, shape);
+    const position = positionOf(operation, given, source.shape, axis, mode);
+    return sliceAxis(source, axis, position, 1, checkLimits(operation, withoutAxis(source.shape, axis)));
   }
-  const positions = indicesArgument(operation, given, range, mode);
+  const positions = indicesArgument(operation, given, axisRange(source.shape, axis), mode);
   const shape = checkLimits(operation, source.shape.toSpliced(axis, 1, ...positions.shape));
   return reshape(gatherAxis(operation, source, positions, axis, mode), shape);
 }
@@ -67,7 +65,7 @@ export function line(operation: 'row' | 'col', x: unknown, position: unknown, op
   const source = nodeFrom(operation, x);
   checkMatrices(operation, source.shape);
   const index = position instanceof Handle ? position : wholeArgument(operation, 'an index', position);
-  const mode = modeArgument(operation, optionsArgument(operation, options, ['mode']).mode);
+  const mode = modeArgument(operation, options === undefined ? undefined : optionsArgument(operation, options, ['mode']).mode);
   return takeFrom(operation, source, index, source.shape.length - (operation === 'row' ? 2 : 1), mode);
 }
 

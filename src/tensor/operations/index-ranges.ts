@@ -44,6 +44,13 @@ export function axisRange(shape: Shape, axis: number): IndexRange {
   return { least: -shape[axis], greatest: shape[axis] - 1, name: () => `axis ${axis} of ${formatShape(shape)}` };
 }
 
+/** The place along an axis that an index gives, counted from the front. The mode is not `'drop'`. */
+export function positionOf(operation: string, given: unknown, shape: Shape, axis: number, mode: IndexMode): number {
+  const fits = Number.isInteger(given) && (given as number) >= 0 && (given as number) < shape[axis];
+  const index = fits ? (given as number) | 0 : hostIndex(operation, given, axisRange(shape, axis), mode);
+  return index < 0 ? index + shape[axis] : index;
+}
+
 /** From 0 up to but without `count`. */
 export function countRange(count: number, things: string): IndexRange {
   return { least: 0, greatest: count - 1, name: () => `${count} ${things}` };

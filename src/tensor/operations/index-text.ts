@@ -10,37 +10,47 @@ export interface Span {
 
 export type TextEntry = number | Span | '...' | null;
 
-/** Forgetting all texts at once spares each new one a search for the oldest. */
-const parsedTexts = new Map<string, readonly TextEntry[]>();
-const mostTexts = 1024;
+const [plus, minus, zero, colon, comma] = Array.from('+-0:,', (character) => character.charCodeAt(0));
 
-const [plus, minus, zero] = Array.from('+-0', (character) => character.charCodeAt(0));
+function isSpace(text: string, place: number): boolean {
+  const code = text.charCodeAt(place);
+  return code === 32 || ((code < 32 || code > 127) && /\s/.test(text[place]));
+}
+
+/** The place of the first such character from `start` on, or else `end`. */
+function find(text: string, code: number, start: number, end: number): number {
+  while (start < end && text.charCodeAt(start) !== code) start++;
+  return start;
+}
 
 /** The whole number from `start` up to `end`: undefined for none, and NaN for any other text. */
-function fieldOf(part: string, start: number, end: number): number | undefined {
-  const field = part.slice(start, end).trim();
-  if (field === '') return undefined;
-  const sign = field.charCodeAt(0);
-  const first = sign === plus || sign === minus ? 1 : 0;
-  let value = field.length > first ? 0 : NaN;
-  for (let i = first; i < field.length; i++) {
-    const digit = field.charCodeAt(i) - zero;
+function fieldOf(text: string, start: number, end: number): number | undefined {
+  while (start < end && isSpace(text, start)) start++;
+  while (start < end && isSpace(text, end - 1)) end--;
+  if (start >= end) return undefined;
+  const sign = text.charCodeAt(start);
+  const first = sign === plus || sign === minus ? start + 1 : start;
+  let value = end > first ? 0 : NaN;
+  for (let i = first; i < end; i++) {
+    const digit = text.charCodeAt(i) - zero;
     if (digit < 0 || digit > 9) return NaN;
     value = 10 * value + digit;
   }
-  if (value > Number.MAX_SAFE_INTEGER) return Number(field);
+  if (value > Number.MAX_SAFE_INTEGER) return Number(text.slice(start, end));
   return sign === minus ? 0 - value : value;
 }
 
-function parseEntry(operation: string, part: string, text: string): TextEntry {
-  const colon = part.indexOf(':');
-  const start = fieldOf(part, 0, colon < 0 ? part.length : colon);
-  if (colon >= 0) {
-    const second = part.indexOf(':', colon + 1);
-    const stop = fieldOf(part, colon + 1, second < 0 ? part.length : second);
-    const step = second < 0 ? undefined : fieldOf(part, second + 1, part.length);
+/** Undefined for the nothing that may follow the last comma. */
+function parseEntry(operation: string, text: string, from: number, end: number): TextEntry | undefined {
+  const first = find(text, colon, from, end);
+  const start = fieldOf(text, from, first);
+  if (first < end) {
+    const second = find(text, colon, first + 1, end);
+    const stop = fieldOf(text, first + 1, second);
+    const step = fieldOf(text, second + 1, end);
     if (!Number.isNaN(start) && !Number.isNaN(stop) && !Number.isNaN(step)) return { start, stop, step };
-  } else if (start !== undefined && !Number.isNaN(start)) return start;
+  } else if (start === undefined ? from > 0 && end === text.length : !Number.isNaN(start)) return start;
+  const part = text.slice(from, end).trim();
   if (part === '...') return part;
   if (part === 'None' || part === 'newaxis') return null;
   throw new ParseError(
@@ -49,17 +59,12 @@ function parseEntry(operation: string, part: string, text: string): TextEntry {
   );
 }
 
-export function parseText(operation: string, text: string): readonly TextEntry[] {
-  const known = parsedTexts.get(text);
-  if (known) return known;
-  const entries: TextEntry[] = [];
-  for (let start = 0, comma = 0; comma >= 0; start = comma + 1) {
-    comma = text.indexOf(',', start);
-    const part = text.slice(start, comma < 0 ? text.length : comma).trim();
-    const followsLastComma = start > 0 && comma < 0;
-    if (part !== '' || !followsLastComma) entries.push(parseEntry(operation, part, text));
+/** Writes the entries of a text into a list from place `count` on, and gives the place after them. */
+export function parseText(operation: string, text: string, entries: unknown[], count: number): number {
+  for (let start = 0, end = 0; start <= text.length; start = end + 1) {
+    end = find(text, comma, start, text.length);
+    const entry = parseEntry(operation, text, start, end);
+    if (entry !== undefined) entries[count++] = entry;
   }
-  if (parsedTexts.size === mostTexts) parsedTexts.clear();
-  parsedTexts.set(text, entries);
-  return entries;
+  return count;
 }

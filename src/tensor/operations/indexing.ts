@@ -13,10 +13,9 @@ import {
   type IndexOptions,
   type IndexRange,
   axisRange,
-  checkInRange,
-  hostIndex,
   hostIndices,
   modeArgument,
+  positionOf,
 } from './index-ranges.ts';
 import { type Span, type TextEntry, parseText } from './index-text.ts';
 
@@ -80,8 +79,7 @@ function rankOf(entry: Entry): number {
 
 /** A position counted from the front. */
 export function checkIndex(operation: string, given: unknown, shape: Shape, axis: number): number {
-  const index = checkInRange(operation, given, axisRange(shape, axis));
-  return index < 0 ? index + shape[axis] : index;
+  return positionOf(operation, given, shape, axis, 'raise');
 }
 
 /** An end of a span, counted from the front and clipped. `low` is -1 for a span that runs backwards, and otherwise 0. */
@@ -101,14 +99,16 @@ function rangeOfSpan(operation: string, span: Span, length: number): Range {
   return { start: count > 0 ? start : 0, step: count > 1 ? step : 1, count: count > 0 ? count : 0 };
 }
 
-function entriesOf(operation: string, index: readonly unknown[], takesArrays: boolean): readonly Entry[] {
-  if (index.length === 1)
-    return typeof index[0] === 'string' ? parseText(operation, index[0]) : [entryOf(operation, index[0], takesArrays)];
-  const entries: Entry[] = [];
-  for (const given of index) {
-    if (typeof given === 'string') entries.push(...parseText(operation, given));
-    else entries.push(entryOf(operation, given, takesArrays));
+function entriesOf(operation: string, whole: Shape, index: readonly unknown[], takesArrays: boolean): readonly Entry[] {
+  // A list that starts empty would grow by far more than it needs.
+  const entries = Array<Entry>(whole.length);
+  let count = 0;
+  for (let i = 0; i < index.length; i++) {
+    const given = index[i];
+    if (typeof given === 'string') count = parseText(operation, given, entries, count);
+    else entries[count++] = entryOf(operation, given, takesArrays);
   }
+  while (entries.length > count) entries.pop();
   return entries;
 }
 
@@ -176,7 +176,7 @@ export function selectUnlimited(
   const options =
     takesArrays && isRecord(last) && 'mode' in last ? checkOptions<IndexOptions>(operation, last, ['mode']) : undefined;
   const mode = modeArgument(operation, options?.mode);
-  const entries = entriesOf(operation, options ? index.slice(0, -1) : index, takesArrays);
+  const entries = entriesOf(operation, whole, options ? index.slice(0, -1) : index, takesArrays);
   let unindexed = unindexedAxes(operation, whole, entries);
 
   const ranges = Array<Range>(whole.length);
@@ -200,8 +200,7 @@ export function selectUnlimited(
     else if (typeof entry === 'string') {
       for (; unindexed > 0; unindexed--, axis++) ranges[axis] = wholeAxis((shape[kept++] = whole[axis]));
     } else if (typeof entry === 'number') {
-      const start = hostIndex(operation, entry, axisRange(whole, axis), mode);
-      ranges[axis] = { start: start < 0 ? start + whole[axis] : start, step: 1, count: 1 };
+      ranges[axis] = { start: positionOf(operation, entry, whole, axis, mode), step: 1, count: 1 };
       axis++;
     } else if (!isArrayEntry(entry)) {
       ranges[axis] = rangeOfSpan(operation, entry, whole[axis]);

@@ -3,7 +3,9 @@ import {
   broadcastShapes,
   checkLimits,
   formatShape,
+  matrixShape,
   maxRank,
+  scalarShape,
   sizeOf,
   withoutAxis,
   type Shape,
@@ -34,7 +36,7 @@ function depthOf(operation: string, a: Node, b: Node): number {
 }
 
 function innerProduct(a: Node, b: Node): Node {
-  return reshape(sumOfProducts(a, b, [0]), []);
+  return reshape(sumOfProducts(a, b, [0]), scalarShape);
 }
 
 export function matmul(left: unknown, right: unknown): Node {
@@ -50,7 +52,7 @@ export function matmulNodes(a: Node, b: Node): Node {
   const isRow = a.shape.length === 1;
   const isColumn = b.shape.length === 1;
   if (isRow && isColumn) return innerProduct(a, b);
-  const product = multiplyMatrices(isRow ? withUnitAxes(a, [1, depth]) : a, isColumn ? withUnitAxes(b, [depth, 1]) : b);
+  const product = multiplyMatrices(isRow ? withUnitAxes(a, matrixShape(1, depth)) : a, isColumn ? withUnitAxes(b, matrixShape(depth, 1)) : b);
   return isRow || isColumn
     ? reshape(product, withoutAxis(product.shape, product.shape.length - (isRow ? 2 : 1)))
     : product;
@@ -75,8 +77,8 @@ export function dotNodes(a: Node, b: Node): Node {
 
 export function outer(left: unknown, right: unknown): Node {
   const [a, b] = nodesFrom('outer', [left, right]);
-  checkLimits('outer', [a.size, b.size]);
-  return apply('mul', reshape(a, [a.size, 1]), reshape(b, [1, b.size]));
+  checkLimits('outer', matrixShape(a.size, b.size));
+  return apply('mul', reshape(a, matrixShape(a.size, 1)), reshape(b, matrixShape(1, b.size)));
 }
 
 /** `node` with each axis stretched `counts` times: by repeating each element, or else the axis as a whole. */

@@ -2,7 +2,7 @@
 // Hessian of 0 there. So the square of a root takes its derivatives from what is under the root.
 import { isComplex } from '../../core/dtype.ts';
 import { squaredMagnitude } from '../../expr/complex.ts';
-import { apply, applyTo, convert } from '../../expr/elementwise.ts';
+import { type Rule, apply, applyTo, convert } from '../../expr/elementwise.ts';
 import { constantOf } from '../../expr/leaves.ts';
 import type { Node } from '../../expr/node.ts';
 import type { OperatorName } from '../../expr/operators.ts';
@@ -26,8 +26,8 @@ export function asRootOf(root: Node, radicand: () => Node): Node {
 }
 
 /** As `apply`, for an operator that a user calls. */
-export function applyNotingRoots(name: OperatorName, operands: readonly Node[]): Node {
-  const result = applyTo(name, operands);
+export function applyNotingRoots(name: OperatorName, operands: readonly Node[], rule?: Rule): Node {
+  const result = applyTo(name, operands, rule);
   return isTaped(result) ? withRootsNoted(name, operands, result) : result;
 }
 

@@ -33,14 +33,12 @@ export function flatten(x: unknown): Node {
 
 export function transpose(x: unknown, axes?: unknown): Node {
   const source = nodeFrom('transpose', x);
+  if (axes === undefined || axes === null) return views.transposed(source);
   const order = axesArgument('transpose', axes, source.shape.length);
   if (order.length !== source.shape.length) {
     throw new ShapeError(`transpose: list every axis of ${formatShape(source.shape)} once, not ${describeValue(axes)}`);
   }
-  return views.permute(
-    source,
-    axes === undefined || axes === null ? order.map((axis) => order.length - 1 - axis) : order,
-  );
+  return views.permute(source, order);
 }
 
 export function slice(x: unknown, index: readonly unknown[]): Node {
