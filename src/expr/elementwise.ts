@@ -45,7 +45,10 @@ export function ruleOf(name: OperatorName): Rule {
   if (rule) return rule;
   const { arity, typing, predicate, conditional, complex, gives, scales } = operators[name];
   const operation: Operation = { kind: kinds[arity - 1], operator: name };
-  rules.set(name, (rule = { typing, predicate, conditional, complex, gives, scales, operation, took: undefined, gave: 'bool' }));
+  rules.set(
+    name,
+    (rule = { typing, predicate, conditional, complex, gives, scales, operation, took: undefined, gave: 'bool' }),
+  );
   return rule;
 }
 
@@ -241,7 +244,9 @@ export function applyTo(name: OperatorName, operands: readonly Node[], rule: Rul
     isUsual &&= size > 0 && dtype === (rule.conditional && i === 0 ? 'bool' : rule.took);
     varies ||= kind !== 'constant';
   }
-  return isUsual && varies ? createNode(rule.operation, shape, rule.gave, operands) : inAnyTypes(name, operands, rule, shape);
+  return isUsual && varies
+    ? createNode(rule.operation, shape, rule.gave, operands)
+    : inAnyTypes(name, operands, rule, shape);
 }
 
 function inAnyTypes(name: OperatorName, operands: readonly Node[], rule: Rule, shape: Shape): Node {

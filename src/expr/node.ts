@@ -190,7 +190,7 @@ export const listeners: { note(node: Node): void }[] = [];
 export const tap = { serial: -1, take: (_: Node): void => {} };
 
 /** Cut from a list of objects, so that the engine finds one kind of array in all nodes. */
-const noInputs = [{}].slice(1) as readonly Node[];
+const noInputs: readonly Node[] = [{} as Node].slice(1);
 const buffer: Operation = { kind: 'buffer' };
 /** Bounds stop here. A larger number would take an object of its own in every node. */
 const mostCounted = 2 ** 30 - 1;

@@ -4,7 +4,8 @@ import { mixed, sameShape } from '../core/shape.ts';
 import type { Operation, OperationOf, Reducer, ViewAxis } from './node.ts';
 
 const slotBits = 8;
-const tableOf = <Kind extends Operation['kind']>(): (OperationOf<Kind> | undefined)[] => Array(2 ** slotBits).fill(undefined);
+const tableOf = <Kind extends Operation['kind']>(): (OperationOf<Kind> | undefined)[] =>
+  Array(2 ** slotBits).fill(undefined);
 const [views, updates, reductions] = [tableOf<'view'>(), tableOf<'update'>(), tableOf<'reduce'>()];
 const concats: Operation[] = [];
 

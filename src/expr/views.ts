@@ -116,7 +116,9 @@ export function slice(source: Node, ranges: readonly Range[], shape: Shape = cou
 
 /** A reshape that only adds or drops axes of length 1. That of a view is one view. */
 export function withUnitAxes(source: Node, shape: Shape): Node {
-  return source.kind === 'view' && !sameShape(source.shape, shape) ? slice(source, source.shape.map(wholeAxis), shape) : reshape(source, shape);
+  return source.kind === 'view' && !sameShape(source.shape, shape)
+    ? slice(source, source.shape.map(wholeAxis), shape)
+    : reshape(source, shape);
 }
 
 /** Axis i of the result is axis `order[i]` of the source. */
@@ -190,7 +192,8 @@ export function gather(operation: string, source: Node, indices: Node, axis: num
   return fixed ?? createNode({ kind: 'gather', axis }, shape, source.dtype, [source, indices]);
 }
 
-const inItsDirection = ({ step, count }: Range): Range => (step < 0 ? { start: count - 1, step: -1, count } : wholeAxis(count));
+const inItsDirection = ({ step, count }: Range): Range =>
+  step < 0 ? { start: count - 1, step: -1, count } : wholeAxis(count);
 
 /** The base with `part`, of the base's type and of the ranges' shape, written over those ranges. */
 export function update(base: Node, ranges: readonly Range[], part: Node): Node {
@@ -252,7 +255,8 @@ export function wholeAxis(length: number): Range {
 /** `count` elements of one axis from `start` on. `shape` is as for `slice`. */
 export function sliceAxis(source: Node, axis: number, start: number, count: number, shape?: Shape): Node {
   const ranges = Array<Range>(source.shape.length);
-  for (let i = 0; i < ranges.length; i++) ranges[i] = i === axis ? { start, step: 1, count } : wholeAxis(source.shape[i]);
+  for (let i = 0; i < ranges.length; i++)
+    ranges[i] = i === axis ? { start, step: 1, count } : wholeAxis(source.shape[i]);
   return slice(source, ranges, shape);
 }
 

@@ -47,7 +47,9 @@ function spansOf(timeline: Timeline, part: Request['part']): Span[] {
 /** A call runs once for all its results, so those that the graph lacks join it. */
 function withAllResults(census: Census): Census {
   const { order, results } = census;
-  return results.every((result) => order[result.place] === result) ? census : new Census(postOrder([...order, ...results]));
+  return results.every((result) => order[result.place] === result)
+    ? census
+    : new Census(postOrder([...order, ...results]));
 }
 
 function cut(request: Request, hoists: boolean = true): [Course, Timeline] | undefined {

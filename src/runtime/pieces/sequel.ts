@@ -75,7 +75,9 @@ function rootsIn({ pieces, keeps }: Course, { lastRead }: Timeline): Root[] | un
   const [{ span, form, roots }, next] = last;
   if (last.length < fewestAlike || !last.every((piece) => piece.span.period && piece.form === form)) return undefined;
   const period = next.roots[0].serial - roots[0].serial;
-  const isEven = last.every((piece, i) => piece.roots.every(({ serial }, j) => serial === roots[j].serial + i * period));
+  const isEven = last.every((piece, i) =>
+    piece.roots.every(({ serial }, j) => serial === roots[j].serial + i * period),
+  );
   const found = roots.map(({ kind, serial, time }, j): Root => {
     return {
       kind,
@@ -97,7 +99,8 @@ export function beginSequel(course: Course, timeline: Timeline): void {
   if (stateBytes > mostStateBytes) return;
   const begun = new Sequel(last, roots, stateBytes);
   hold.begin();
-  if (timeline.nodes.slice(last.span.end).every((node) => node.serial !== begun.next || begun.take(node))) sequel = begun;
+  if (timeline.nodes.slice(last.span.end).every((node) => node.serial !== begun.next || begun.take(node)))
+    sequel = begun;
 }
 
 /** Does some work that may begin or run a sequel. The nodes that it makes for its plans are none of the loop's. */
@@ -133,7 +136,11 @@ export function nextCourse(): Course | undefined {
     const own = nodes.slice(first, first + roots.length);
     const order = model.form.match(own, given);
     if (!order) return void endSequel();
-    const piece = new Piece(model.span, { order, roots: own, exposed: true, given, steady: model.span.steady }, model.form);
+    const piece = new Piece(
+      model.span,
+      { order, roots: own, exposed: true, given, steady: model.span.steady },
+      model.form,
+    );
     const toCome = count - pieces.push(piece);
     for (let j = 0; j < roots.length; j++) {
       own[j].time = first + j;

@@ -5,7 +5,8 @@ import type { Census } from './census.ts';
 
 /** The same at the same place in each turn of a loop, whatever its sizes and starts, and whether its inputs are stored. */
 export function motifOf({ kind, operation, shape }: Node): number {
-  const name = kind === 'binary' || kind === 'unary' ? (operation as OperationOf<'unary' | 'binary' | 'ternary'>).operator : kind;
+  const name =
+    kind === 'binary' || kind === 'unary' ? (operation as OperationOf<'unary' | 'binary' | 'ternary'>).operator : kind;
   const letters = (name.charCodeAt(0) << 14) | (name.charCodeAt(1) << 7) | name.charCodeAt(name.length - 1);
   return (letters << 8) | ((name.length & 15) << 4) | shape.length;
 }

@@ -52,7 +52,9 @@ export function operandOf(operation: string, given: unknown): Operand {
   if (typeof given === 'number') return given;
   if (given instanceof Handle) {
     const node = nodeOf(operation, given);
-    return activeRecording?.numbers.get(node) ?? (node.kind === 'constant' ? plainNumbers.get(node) : undefined) ?? node;
+    return (
+      activeRecording?.numbers.get(node) ?? (node.kind === 'constant' ? plainNumbers.get(node) : undefined) ?? node
+    );
   }
   return plainOperandOf(operation, given);
 }

@@ -52,7 +52,8 @@ function scattered(operation: Assignment, region: Node, merged: MergedPicks, val
   const { base, axis, positions, shape, restore } = merged;
   const values = reshape(fitted(operation, value, shape), base.shape.with(axis, positions.size));
   if (region.size === 0) return region;
-  const part = operation === 'assign' ? values : combined(operation, gatherAxis(operation, base, positions, axis), values);
+  const part =
+    operation === 'assign' ? values : combined(operation, gatherAxis(operation, base, positions, axis), values);
   return restore(scatter(base, positions, part, axis));
 }
 

@@ -65,7 +65,10 @@ export function line(operation: 'row' | 'col', x: unknown, position: unknown, op
   const source = nodeFrom(operation, x);
   checkMatrices(operation, source.shape);
   const index = position instanceof Handle ? position : wholeArgument(operation, 'an index', position);
-  const mode = modeArgument(operation, options === undefined ? undefined : optionsArgument(operation, options, ['mode']).mode);
+  const mode = modeArgument(
+    operation,
+    options === undefined ? undefined : optionsArgument(operation, options, ['mode']).mode,
+  );
   return takeFrom(operation, source, index, source.shape.length - (operation === 'row' ? 2 : 1), mode);
 }
 

@@ -52,7 +52,10 @@ export function matmulNodes(a: Node, b: Node): Node {
   const isRow = a.shape.length === 1;
   const isColumn = b.shape.length === 1;
   if (isRow && isColumn) return innerProduct(a, b);
-  const product = multiplyMatrices(isRow ? withUnitAxes(a, matrixShape(1, depth)) : a, isColumn ? withUnitAxes(b, matrixShape(depth, 1)) : b);
+  const product = multiplyMatrices(
+    isRow ? withUnitAxes(a, matrixShape(1, depth)) : a,
+    isColumn ? withUnitAxes(b, matrixShape(depth, 1)) : b,
+  );
   return isRow || isColumn
     ? reshape(product, withoutAxis(product.shape, product.shape.length - (isRow ? 2 : 1)))
     : product;
