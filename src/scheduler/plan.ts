@@ -23,6 +23,7 @@ import { type Step, StepWriter } from './steps.ts';
 import { shareSubexpressions } from './subexpressions.ts';
 import type { Slot } from './terms/term.ts';
 import { readersFirst } from './update-order.ts';
+import { joinUpdates } from './update-runs.ts';
 
 /** What a plan is made from: nodes on parameters alone. */
 export interface Source {
@@ -178,12 +179,13 @@ export function buildPlan(graph: Source, chosen: Device, wanted: readonly number
     const writer = new StepWriter(roots, graph.arrayCount, oneValue.newOrders(), (...inner) =>
       planInner(...inner, observe),
     );
-    const steps = formRegions(groups, {
+    const regions = formRegions(groups, {
       deviceOf,
       isWanted: (node) => leaving.has(node),
       isApart,
       rootsOf: rootsInRegisters,
-    }).flatMap((group) => {
+    });
+    const steps = joinUpdates(regions, leaving, deviceOf).flatMap((group) => {
       const written = group.region ? writer.writeRegion(group, group.region) : [writer.write(group, deviceOf(group))];
       observe?.(written);
       return written;

@@ -20,6 +20,7 @@ import { pinOf } from './rounding/pins.ts';
 import type { Launch } from './templates/launch.ts';
 import { Lowering } from './templates/lower.ts';
 import { type Slot, Terms } from './terms/term.ts';
+import { overwritesOf } from './update-runs.ts';
 
 /** One fused step: what `explain` calls a kernel. */
 export interface Step {
@@ -93,7 +94,7 @@ export class StepWriter {
 
     const { device, launches, temporaries: scratch } = lowering;
     const writes = group.outputs.map(this.slotOf);
-    const base = group.overwrites ? this.slotOf(group.outputs[0].inputs[0]) : undefined;
+    const base = group.overwrites ? this.slotOf(overwritesOf(group)[0].inputs[0]) : undefined;
     const used = new Set([...launches.flatMap(({ buffers }) => buffers), ...(base ? [base] : [])]);
     return {
       device,

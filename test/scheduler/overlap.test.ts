@@ -52,6 +52,39 @@ onEachBackend('overlap', ({ test, backend, software }) => {
     });
   }
 
+  test('opposite edges take one launch, and the corners get what the last assignment gives them', async () => {
+    const side = 40;
+    const [a, A] = square(6, side);
+    const grid = A.mul(2);
+    grid.at(0).assign(grid.row(1));
+    grid.at(-1).assign(grid.row(-2));
+    grid.at(':, 0').assign(grid.col(1));
+    grid.at(':, -1').assign(grid.col(-2));
+    const inner = (place: number): number => Math.min(Math.max(place, 1), side - 2);
+    const cost = await costOf(() => holds(grid, (i) => 2 * a[inner(Math.floor(i / side)) * side + inner(i % side)]));
+    atMost(cost.launches, 3, 'launches');
+  });
+
+  for (const dtype of ['int32', 'uint8'] as const) {
+    test(`each of a run of ${dtype} lines sees those before it, also where they are the same`, async () => {
+      const side = 72;
+      // The line that is written, and the one that is added to it.
+      const pairs = [3, 3, 4, 3, 3, 4, 70, 4, 70, 70, 0, 70, 3, 0];
+      for (const isColumn of [false, true]) {
+        const [values, A] = square(7, side);
+        const a = values.map(Math.abs);
+        const lines = A.abs().astype(dtype);
+        const name = (line: number): string => (isColumn ? `:, ${line}` : `${line}`);
+        const at = (line: number, k: number): number => (isColumn ? k * side + line : line * side + k);
+        for (let i = 0; i < pairs.length; i += 2) {
+          lines.at(name(pairs[i])).addAssign(lines.slice(name(pairs[i + 1])));
+          for (const k of range(side)) a[at(pairs[i], k)] += a[at(pairs[i + 1], k)];
+        }
+        await holds(lines, (i) => a[i]);
+      }
+    });
+  }
+
   if (software) return;
 
   test('two arrays that swap have their interiors written in place, and their clones keep the old values', async () => {

@@ -87,6 +87,21 @@ onEachBackend('varying sizes', ({ test, backend, software }) => {
     }
   });
 
+  test('sums down many long columns stop at the true row, and keep their bits', async () => {
+    const [rows, columns] = [330, 1024];
+    const [[x, X], [w, W]] = [sample(2, rows, columns), sample(3, rows)];
+    for (const n of [...range(8).map((i) => 130 + i), 141, 142, 143, 144, 157, 290, 291, 318]) {
+      const beforeNaNs = lf.concat([X.slice(`:${n}`), lf.full([rows - n, columns], NaN)]);
+      lf.evaluate(beforeNaNs);
+      const known = beforeNaNs.slice(`:${n}`);
+      await holds(W.slice(`:${n}`).matmul(known), (j) => total(n, (k) => w[k] * x[k * columns + j]));
+      const sums = known.div(3).sum(0);
+      const twice = (await sums.mul(2).toHost()).data();
+      await holds(sums.slice(5), () => twice[5] / 2);
+      await holds(sums, (j) => twice[j] / 2);
+    }
+  });
+
   test('an index is checked against the true length', async () => {
     const [x, X] = sample(1, 40);
     const picksOf = (n: number, last: number): lf.Tensor =>

@@ -33,7 +33,7 @@ function lowerBare(nest: Nest, { cut, loops }: Pass, lowering: Lowering): void {
     const style = { width: loops.lanes, unroll: loops.unroll, writtenOut: 0 };
     const across = columns && columnsLayout(tuning.parameters, columns, lowering.situation(some));
     const layout: Layout = across
-      ? { ...across, style, streams: across.streams && loops.streamed }
+      ? { ...across, style, streams: across.streams && loops.streamed !== false }
       : { groupSize: Math.max(tuning.parameters.groupSize, loops.threads), teamSize: loops.threads, style };
     lowering.addLoops(some, tuning, layout, columns !== undefined && columns === some.axes.at(-1) && fillsTexels(some));
   };

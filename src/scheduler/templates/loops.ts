@@ -95,6 +95,11 @@ export interface Stretch {
   readonly longest: number;
 }
 
+/** How many points of a range lie below a limit. */
+export function countBelow(limit: Value, { start, count }: Pick<Stretch, 'start' | 'count'>): Value {
+  return limit.maximum(start).sub(start).minimum(count);
+}
+
 /** The most elements that a reduction covers along one of its axes. */
 export function lengthAlong({ share }: Reduction, axis: Axis): number {
   return share?.axis === axis ? share.length : axis.extent;

@@ -242,7 +242,10 @@ export class Lowering {
       limits.model !== 'map' && extentOf(nest.axes) >= 2 ** 14 ? findTransposition(nest) : undefined;
     const tuning = inlinedTuning(rootsOf(nest)) ?? this.tuning('elementwise', nest);
     const layout = elementwiseLayout(tuning.parameters, situation);
-    if (readsTarget(nest) && (transposition || layout.strips || !this.canReadTarget(nest))) {
+    const isOrderly = !transposition && !layout.strips && this.canReadTarget(nest);
+    if (!isOrderly && nest.stores.some(({ inTurn }) => inTurn))
+      return nest.stores.forEach((store) => this.lower({ ...nest, stores: [{ ...store, inTurn: false }] }));
+    if (!isOrderly && readsTarget(nest)) {
       const loads = this.store(
         nest.axes,
         nest.stores.map(({ value }) => value),

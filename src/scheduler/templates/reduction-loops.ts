@@ -30,6 +30,7 @@ import {
   blockFor,
   blockLengthOf,
   carry,
+  countBelow,
   inBlocks,
   lengthAlong,
   stretchOf,
@@ -289,7 +290,7 @@ class ReductionLoops implements Totalling {
   private streamed(frame: Frame): Totals {
     const { emitter, innermost: axis, group } = this;
     const total = emitter.k.variable(this.empty()[0][0]);
-    eachRowGroup(this.stretch(axis), (rows) => {
+    eachRowGroup(this.stretch(axis), this.order.streamed, undefined, (rows) => {
       const elements = rows.map((row): Totals => [
         [emitter.value(group[0].operands[0], frame.bind(axis, onePoint(row)))],
       ]);
@@ -315,7 +316,7 @@ class ReductionLoops implements Totalling {
     // A CPU stops at the chunk in which a mask ends, and masks no other.
     const length =
       emitter.limits.model === 'scatter' && !this.style.onElement ? summedLength(this.group, axis) : undefined;
-    const live = length && emitter.value(length, frame).maximum(start).sub(start).minimum(whole);
+    const live = length && countBelow(emitter.value(length, frame), { start, count: whole });
     const end = live ? live.add(chunk - 1).bitAnd(-chunk) : whole;
     const range = { from: k.literal('int32', 0), to: end, stride: chunk, steps: Math.floor(longest / chunk) };
     const main = inBlocks(this, range, this.blockAlong(axis), (from, to) => {

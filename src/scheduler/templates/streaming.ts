@@ -1,14 +1,15 @@
 // Reductions down columns on the CPU. Memory is fetched ahead only if it is read in order, so an item runs along a few
 // rows at a time, and its totals wait in the first cache.
 import { countUpTo } from '../../core/counts.ts';
-import type { Value } from '../../kernel/value.ts';
+import type { Operand, Value } from '../../kernel/value.ts';
 import { workOf } from '../terms/nest.ts';
-import { sequential } from '../terms/order.ts';
-import { type Axis, type ReduceTerm, loopKey } from '../terms/term.ts';
+import { summedLength } from '../terms/limits.ts';
+import { type LoopOrder, sequential } from '../terms/order.ts';
+import { type Axis, type ReduceTerm, forcedPass, loopKey } from '../terms/term.ts';
 import { type State, accumulatorFor, mergeAll } from './accumulators.ts';
 import type { Emitter } from './emitter.ts';
 import { type Frame, onePoint } from './frame.ts';
-import { type Stretch, stretchOf } from './loops.ts';
+import { type Stretch, countBelow, stretchOf } from './loops.ts';
 
 /** The columns of one item. */
 export const streamedColumns = 2048;
@@ -29,12 +30,29 @@ export function canStream(reductions: readonly ReduceTerm[], columns: Axis): boo
   );
 }
 
-/** Loops over the rows of a range in groups. The rows of a group lie far apart, so that each runs on into the next in memory. */
-export function eachRowGroup({ start, count }: Stretch, visit: (rows: Value[]) => void): void {
+/**
+ * Loops over the rows of a range in groups. Rows that lie `apart` each run on into the next in memory. `adjacent` ones let the
+ * loop end after the `live` rows, where the others change nothing. `visit` is told if all of a group are live.
+ */
+export function eachRowGroup(
+  { start, count }: Stretch,
+  grouping: LoopOrder['streamed'],
+  live: Value | undefined,
+  visit: (rows: Value[], areLive: boolean) => void,
+): void {
   const { builder: k } = count;
-  const apart = count.shiftRight(Math.log2(rowsTogether));
-  k.for(0, apart, 1, (row) => visit(countUpTo(rowsTogether).map((i) => start.add(row).add(apart.mul(i)))));
-  k.for(apart.mul(rowsTogether), count, 1, (row) => visit([start.add(row)]));
+  const groups = count.shiftRight(Math.log2(rowsTogether));
+  const grouped = groups.mul(rowsTogether);
+  const rowsFrom = (first: Value, stride: Operand): Value[] =>
+    countUpTo(rowsTogether).map((i) => start.add(first).add(k.literal('int32', i).mul(stride)));
+  if (grouping === 'apart') {
+    k.for(0, groups, 1, (row) => visit(rowsFrom(row, groups), false));
+  } else {
+    const whole = live?.bitAnd(-rowsTogether);
+    if (whole) k.for(0, whole, rowsTogether, (row) => visit(rowsFrom(row, 1), true));
+    k.for(whole ?? 0, grouped.minimum(live ?? grouped), rowsTogether, (row) => visit(rowsFrom(row, 1), false));
+  }
+  k.for(grouped, live ?? count, 1, (row) => visit([start.add(row)], false));
 }
 
 /** The vectors of an item's columns: a loop over them, and the frame at one. */
@@ -59,11 +77,16 @@ export function streamReductions(
     memory: k.private(term.dtype, streamedColumns),
     ...accumulatorFor(emitter, term),
   }));
-  for (const term of reductions) emitter.orders.push([term.form, { ...sequential(0), streamed: true }]);
+  const length = summedLength(reductions, form.axes[0]);
+  const live = length && countBelow(emitter.value(length, outer), stretch);
+  const streamed = forcedPass(reductions[0])?.loops.streamed ?? (length ? 'adjacent' : 'apart');
+  for (const term of reductions) emitter.orders.push([term.form, { ...sequential(0), streamed }]);
   each((offset) => totals.forEach(({ memory, empty }) => k.store(memory, offset, empty(lanes)[0])));
-  eachRowGroup(stretch, (rows) =>
+  eachRowGroup(stretch, streamed, live, (rows, areLive) =>
     each((offset) => {
-      const frames = rows.map((row) => at(offset, outer.bind(form.axes[0], onePoint(row))));
+      const frames = rows.map((row) =>
+        at(offset, outer.bind(form.axes[0], { ...onePoint(row), below: areLive ? length : undefined })),
+      );
       for (const { term, memory, merge } of totals) {
         const elements = frames.map((frame): State => [emitter.value(term.operands[0], frame)]);
         k.store(memory, offset, merge([k.load(memory, offset, lanes)], mergeAll(elements, merge))[0]);

@@ -75,7 +75,7 @@ export function sweepKernel(
   const pieces = locate(emitter, last ? team.id.minimum(last) : team.id, directions);
   const outer = frameAt(pieces, others);
   const roots = rootsOf(nest);
-  const [{ target, address, when }] = nest.stores;
+  const [{ target, address, when, inTurn }] = nest.stores;
   const onElement =
     parking &&
     ((value: Term, frame: Frame): void => {
@@ -92,12 +92,14 @@ export function sweepKernel(
   if (inPlace && walk)
     for (const load of loadsUnder(roots)) if (!load.free.includes(walk.axis)) emitter.value(load, outer);
 
-  const early = limits.model === 'group' && outerReductions(roots).length === 0 ? earlyLoads(roots) : [];
+  const early = limits.model === 'group' && outerReductions(roots).length === 0 && !inTurn ? earlyLoads(roots) : [];
   const prepare = (frame: Frame, valid?: Value): (() => void) => {
     for (const load of early) emitter.value(load, frame);
     emitReductions(emitter, roots, frame, walk?.steps ? style : { ...style, writtenOut: 0 });
     if (parking) frame.valuesFor(parking.needed).set(parking.needed, emitter.load(target, address, frame));
-    const writes = stores.map((store) => emitter.prepareStore(store, frame));
+    const writes = stores.map((store) =>
+      store.inTurn ? () => emitter.prepareStore(store, frame.detached())() : emitter.prepareStore(store, frame),
+    );
     const writeAll = (): void => writes.forEach((write) => write());
     const condition = valid && active ? valid.and(active) : (valid ?? active);
     return condition ? () => k.if(condition, writeAll) : writeAll;

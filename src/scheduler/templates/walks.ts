@@ -6,7 +6,7 @@ import type { Axis, Term } from '../terms/term.ts';
 import { outerReductions } from './access.ts';
 import type { Emitter } from './emitter.ts';
 import { type Binding, type Frame, onePoint } from './frame.ts';
-import { writtenOutSteps } from './loops.ts';
+import { countBelow, writtenOutSteps } from './loops.ts';
 import { streamReductions } from './streaming.ts';
 import type { Team } from './team.ts';
 
@@ -117,7 +117,7 @@ export function walkEachOnce(sweep: Sweep, walk: Walk, bounds: readonly Limit[] 
   const length = bounds.reduce(
     (longest, limit) => {
       const end = emitter.value(limit.length, outer);
-      if (limit.axis === axis) return longest.minimum(end.maximum(start).sub(start));
+      if (limit.axis === axis) return countBelow(end, { start, count: longest });
       return (outer.bindingOf(limit.axis) as Binding).base.lt(end).select(longest, 0);
     },
     remaining.minimum(spanOf(walk, 1) as number),

@@ -22,6 +22,8 @@ export interface Store {
   readonly when?: Term;
   /** It raises the element to the value, atomically. */
   readonly raises?: boolean;
+  /** It reads what the stores before it have written at its point. */
+  readonly inTurn?: boolean;
 }
 
 /** Stores to be made at every point of some axes, outermost first. One launch runs one nest. */

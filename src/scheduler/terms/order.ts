@@ -10,8 +10,8 @@ export interface LoopOrder {
   readonly unroll: number;
   /** For each axis, the steps after which its loop starts a new partial sum, or 0 if it never does. */
   readonly blocks: readonly number[];
-  /** It takes rows four at a time, as `streaming.ts` does. */
-  readonly streamed: boolean;
+  /** It takes rows four at a time, as `streaming.ts` does: rows that lie far apart, or neighbours. */
+  readonly streamed: false | 'apart' | 'adjacent';
 }
 
 /** How a reduction is split into parts that run side by side. */

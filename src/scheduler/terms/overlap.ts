@@ -5,10 +5,10 @@ import type { Axis, Term, Terms } from './term.ts';
 const gcd = (a: number, b: number): number => (b === 0 ? Math.abs(a) : gcd(b, a % b));
 
 /**
- * Whether no point reads what another writes. The two addresses must be a fixed distance apart, as those of two rows or two
+ * Whether no point reads what another writes, at positive strides. The two addresses must be a fixed distance apart, as those of two rows or two
  * columns are, and no two points may be that far apart unless it is 0.
  */
-function isOwnOrOutside(terms: Terms, axes: readonly Axis[], read: Term, written: Term): boolean {
+export function isOwnOrOutside(terms: Terms, axes: readonly Axis[], read: Term, written: Term): boolean {
   const distance = affine(terms, 0, [
     [read, 1],
     [written, -1],
@@ -49,22 +49,11 @@ function misses(terms: Terms, read: Term, { first, step, count }: Written): bool
   return distance.high < 0 || distance.low > step * (count - 1) || isBetween;
 }
 
-/** A store to a box of an array, at an address with positive strides. */
-export interface Overwrite {
-  readonly axes: readonly Axis[];
-  readonly address: Term;
-  readonly box: readonly Written[];
-}
-
-/** Whether a load from that array reads nothing that another point writes. `places` are all the coordinates that it stands for. */
-export function readsNoOtherPoint(
+/** Whether a load reads nothing of a box. `places` are all the coordinates that it stands for, where those are known. */
+export function missesBox(
   terms: Terms,
-  { axes, address, box }: Overwrite,
-  load: Term,
   places: readonly (readonly Term[] | undefined)[],
+  box: readonly Written[],
 ): boolean {
-  return (
-    isOwnOrOutside(terms, axes, load.operands[0], address) ||
-    places.every((place) => place?.some((coordinate, axis) => misses(terms, coordinate, box[axis])))
-  );
+  return places.every((place) => place?.some((coordinate, axis) => misses(terms, coordinate, box[axis])));
 }
