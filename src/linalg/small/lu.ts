@@ -33,13 +33,16 @@ function eliminated(given: Vector, j: number, flags: Vector, multipliers: Vector
   return vector.map((value, i) => (i > j ? multipliers[i].neg().mad(vector[j], value) : value));
 }
 
-/** A pivot of 0 does not stop it, and stays on the diagonal. */
-export function factor(rows: Matrix): Factors {
+/**
+ * A pivot of 0 stays on the diagonal. Without `passesZeros` all that follows it is NaN, and each step waits less for its
+ * multipliers.
+ */
+export function factor(rows: Matrix, passesZeros: boolean = true): Factors {
   const [columns, n] = [transposeOf(rows), rows.length];
   const swaps = countUpTo(n).map((j) => {
     const flags = pivotFlags(columns[j].slice(j));
     const column = swapped(columns[j], j, flags);
-    const divisor = column[j].eq(0).select(1, column[j]);
+    const divisor = passesZeros ? column[j].eq(0).select(1, column[j]) : column[j];
     columns[j] = column.map((value, i) => (i > j ? value.div(divisor) : value));
     for (let later = j + 1; later < n; later++) columns[later] = eliminated(columns[later], j, flags, columns[j]);
     return flags;

@@ -34,7 +34,7 @@ function solveWithCare(scope: RegistersScope, rows: Matrix, sides: Matrix, probe
 
 /** The same. It solves the system as it stands, and starts again only if that turns out to need care. */
 function solveOptimistically(scope: RegistersScope, rows: Matrix, sides: Matrix, { probed, inverts }: Task): Value[][] {
-  const [factors, norms] = [factor(rows), rows.map(normOf)];
+  const [factors, norms] = [factor(rows, false), rows.map(normOf)];
   const x = sides.map((side) => solved(factors, side));
   // A pivot of 0 leaves no solution finite, and so fails either test.
   const isDoubtful = !probed
