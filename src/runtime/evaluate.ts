@@ -5,13 +5,15 @@ import { type Node, bytesOf, isView, become, release, retain, settle, storedNode
 import { pendingResults } from '../expr/calls.ts';
 import { postOrder } from '../expr/walk.ts';
 import { capture, numberOf } from './structures/capture.ts';
-import type { Running } from './execution/control.ts';
 import type { Shape } from '../core/shape.ts';
 import { slice } from '../expr/views.ts';
-import { type Run, execute, needsWaiting } from './execution/execute.ts';
+import { type Run, execute, executeNow, needsWaiting } from './execution/execute.ts';
+import type { Values } from './execution/workspace.ts';
+import { type Survey, surveyOf } from './survey.ts';
+import type { Plan } from '../scheduler/plan.ts';
 import { dropPassed, faultsOf } from './index-faults.ts';
 import type { Stored } from './memory/stored.ts';
-import { makeReadable, mustWait } from './memory/transfer.ts';
+import { makeReadable } from './memory/transfer.ts';
 import { chooseDevice } from './placement.ts';
 import { applyPins } from '../scheduler/rounding/pins.ts';
 import { mayStore, roomUnasked } from '../scheduler/storable.ts';
@@ -34,36 +36,41 @@ export function valueOf(node: Node): Stored {
   return node.value as Stored;
 }
 
+const [reached, isRoot] = [1, 2];
+
 /**
- * The topmost nodes that an earlier evaluation computed in passing. This one stores them, so that no third must. What
+ * The roots, and the topmost nodes that an earlier evaluation computed in passing. This one stores them, so that no third must. What
  * lies under them is nearly always out of reach by now. If it is reached after all, as when a history is read backwards,
  * it is stored too.
  */
-function reachedAgain(order: readonly Node[], roots: readonly Node[]): Node[] {
-  const again: Node[] = [];
+function reachedAgain(order: readonly Node[], roots: readonly Node[], updates: boolean): readonly Node[] {
+  const all = roots.slice();
   let room = roomUnasked();
   // To keep a version of an array that is updated again would take a copy of the whole.
-  const superseded = new Set(order.filter(isLargeUpdate).map(olderVersionOf));
-  const worthStoring = (node: Node): boolean => mayStore(node) && !(superseded.has(node) && isLargeUpdate(node));
-  const reached = order.map(() => false);
-  for (const root of roots) reached[root.place] = root.timesComputed === 0 || isView(root);
+  const superseded = updates ? new Set(order.filter(isLargeUpdate).map(olderVersionOf).filter(isLargeUpdate)) : undefined;
+  const states = new Array<number>(order.length);
+  for (let place = 0; place < order.length; place++) states[place] = 0;
+  for (const root of roots) states[root.place] = root.timesComputed === 0 || isView(root) ? isRoot | reached : isRoot;
   for (let place = order.length - 1; place >= 0; place--) {
     const node = order[place];
-    if (node.inputs.length === 0) continue;
-    if (reached[place]) {
-      if (node.timesComputed > 0 && worthStoring(node)) again.push(node);
-      else for (const input of node.inputs) reached[input.place] = true;
-    } else if (
-      node.timesComputed > 1 &&
-      node.compactSize === node.size &&
-      worthStoring(node) &&
-      bytesOf(node) <= room
-    ) {
-      room -= bytesOf(node);
-      again.push(node);
+    const { inputs, timesComputed } = node;
+    const state = states[place];
+    if (inputs.length === 0) continue;
+    if (timesComputed > (state & reached ? 0 : 1) && mayStore(node) && !superseded?.has(node)) {
+      const fits = state & reached || (node.compactSize === node.size && bytesOf(node) <= room);
+      if (fits && !(state & reached)) room -= bytesOf(node);
+      if (fits && !(state & isRoot)) all.push(node);
+    } else if (state & reached) {
+      for (let i = 0; i < inputs.length; i++) states[inputs[i].place] |= reached;
     }
   }
-  return again;
+  return all;
+}
+
+/** The roots of an evaluation: a call runs once for all its results. */
+function withAllResults(order: readonly Node[], wanted: readonly Node[]): readonly Node[] {
+  const all = new Set([...wanted, ...order.flatMap(pendingResults)]);
+  return all.size > wanted.length ? [...all] : wanted;
 }
 
 /** `order` is the post-order of `wanted`, with its places still valid. `device` overrides the usual choice. */
@@ -72,14 +79,11 @@ export function prepareEvaluation(
   wanted: readonly Node[],
   willRun: boolean,
   device?: Device,
+  { hasResults, repeats, hasLargeUpdate }: Survey = surveyOf(order),
 ): Evaluation {
-  // A call runs once for all its results.
-  if (order.some((node) => node.results !== undefined)) {
-    const all = new Set([...wanted, ...order.flatMap(pendingResults)]);
-    if (all.size > wanted.length) return prepareEvaluation(postOrder([...all]), [...all], willRun, device);
-  }
-  const repeats = order.some((node) => node.timesComputed > 0);
-  const roots = repeats ? [...new Set([...wanted, ...reachedAgain(order, wanted)])] : wanted;
+  const all = hasResults ? withAllResults(order, wanted) : wanted;
+  if (all !== wanted) return prepareEvaluation(postOrder(all), all, willRun, device);
+  const roots = repeats ? reachedAgain(order, wanted, hasLargeUpdate) : wanted;
   const { structure, arrays, numbers } = capture({ order, roots, exposed: true });
   if (willRun) structure.noteRun(arrays);
   const inputs = arrays.map(valueOf);
@@ -88,14 +92,8 @@ export function prepareEvaluation(
   return { order, roots, shapes: structure.shapes, plan, inputs, numbers: numbers.map(numberOf) };
 }
 
-/** Gives the outputs of a run that needs no waiting. */
-export function runWithoutWaiting(execution: Running<Stored[]>): Stored[] {
-  const next = execution.next();
-  return next.done ? next.value : (execution.throw(mustWait()).value as never);
-}
-
 /** Gives a node the value that a plan stored unasked. One with padding between its elements becomes a part of that. */
-export function settleKept(node: Node, value: Stored, shape: Shape): void {
+function settleKept(node: Node, value: Stored, shape: Shape): void {
   if (node.holders === 0 || node.value) return;
   const outermost = shape.findIndex((length) => length > 1);
   if (shape.every((length, axis) => axis <= outermost || length === node.shape[axis])) return settle(node, value);
@@ -103,25 +101,37 @@ export function settleKept(node: Node, value: Stored, shape: Shape): void {
   become(node, slice(storedNode(shape, node.dtype, value), ranges));
 }
 
-function finish({ order, roots, shapes, plan }: Evaluation, outputs: readonly Stored[]): void {
-  for (const node of order) if (node.inputs.length > 0) node.timesComputed++;
-  // Storing one node can leave another with no holder, and another evaluation may have been quicker.
-  roots.forEach((node, i) => node.holders > 0 && !node.value && settle(node, outputs[i]));
-  plan.kept.forEach((place, i) => settleKept(order[place], outputs[roots.length + i], shapes[place]));
+/** Storing one node can leave another with no holder, and another evaluation may have been quicker. */
+export function settleRoot(node: Node, value: Stored): void {
+  if (node.holders > 0 && !node.value) settle(node, value);
+}
+
+/** Marks what a run has computed in passing. `outputs` are the plan's, and `shapes` the structure's. */
+export function notePassing(order: readonly Node[], plan: Plan, shapes: readonly Shape[], outputs: Values): void {
+  const { kept } = plan;
+  const first = outputs.length - kept.length;
+  for (let i = 0; i < kept.length; i++) settleKept(order[kept[i]], outputs[first + i] as Stored, shapes[kept[i]]);
   applyPins(order, plan.pinnings);
-  roots.forEach(dropPassed);
-  for (const value of outputs) value.release();
+}
+
+function finish({ order, roots, shapes, plan }: Evaluation, outputs: Stored[]): void {
+  for (let i = 0; i < order.length; i++) if (order[i].inputs.length > 0) order[i].timesComputed++;
+  for (let i = 0; i < roots.length; i++) settleRoot(roots[i], outputs[i]);
+  notePassing(order, plan, shapes, outputs);
+  for (let i = 0; i < roots.length; i++) dropPassed(roots[i]);
+  for (let i = 0; i < outputs.length; i++) outputs[i].release();
 }
 
 /** Runs an evaluation and stores its roots. Gives false, having done nothing, if it would have to wait. */
 export function complete(evaluation: Evaluation): boolean {
-  if (needsWaiting(evaluation)) return false;
-  finish(evaluation, runWithoutWaiting(execute(evaluation)));
+  if (needsWaiting(evaluation.plan, evaluation.inputs)) return false;
+  finish(evaluation, executeNow(evaluation));
   return true;
 }
 
 /** What has yet to be computed of some nodes, and of the faults of their indices. */
 export function pendingOf(nodes: readonly Node[]): Node[] {
+  if (nodes.length === 1 && !nodes[0].checks) return isSettled(nodes[0]) ? [] : [nodes[0]];
   const all = nodes.some((node) => node.checks) ? [...nodes, ...faultsOf(nodes)] : nodes;
   const pending = all.filter((node) => !isSettled(node));
   return pending.length > 1 ? [...new Set(pending)] : pending;

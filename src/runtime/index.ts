@@ -21,8 +21,9 @@ import { makeReadable, mustWait, readPart } from './memory/transfer.ts';
 import { replayer } from './replay.ts';
 import { isWatching, takeCompanions, watch } from './retention/small-results.ts';
 import { counters } from './stats.ts';
+import { surveyOf } from './survey.ts';
 import { evaluateInPlace } from './updates/in-place.ts';
-import { isLargeUpdate, storeIndices } from './updates/versions.ts';
+import { storeIndices } from './updates/versions.ts';
 import { narrowJoins } from './wide-joins.ts';
 
 export { boundsOnHost } from './index-faults.ts';
@@ -60,22 +61,20 @@ function throwUnlessRepeatable(error: unknown, nodes: readonly Node[]): void {
 }
 
 function evaluatePending(nodes: readonly Node[], pending: readonly Node[]): boolean {
-  if (pending.length === 0) return true;
-  let [roots, order] = [pending, postOrder(pending)];
-  for (let inPieces = true; ;) {
-    if (!narrowJoins(order, evaluate) && !storeIndices(order, evaluate)) {
-      if (!inPieces || !isLong(order)) break;
-      inPieces = evaluateLong({ ...growthOf(roots), part: 'whole' }, nodes);
+  for (let roots = pending, inPieces = true; roots.length > 0; roots = pendingOf(nodes)) {
+    // An update in place may take the value of a node that had one, so after any other work all the nodes are looked at again.
+    const order = postOrder(roots);
+    const survey = surveyOf(order);
+    if (survey.hasWideJoin) narrowJoins(order, evaluate);
+    else if (survey.hasLargeUpdate && storeIndices(order, evaluate)) continue;
+    else if (inPieces && isLong(order)) inPieces = evaluateLong({ ...growthOf(roots), part: 'whole' }, nodes);
+    else {
+      forgetSideResults();
+      if (survey.hasLargeUpdate) return evaluateInPlace(order, roots, nodes);
+      return complete(prepareEvaluation(order, roots, true, undefined, survey));
     }
-    // An update in place may take the value of a node that had one, so all the nodes are looked at again.
-    roots = pendingOf(nodes);
-    if (roots.length === 0) return true;
-    order = postOrder(roots);
   }
-  forgetSideResults();
-  return order.some(isLargeUpdate)
-    ? evaluateInPlace(order, roots, nodes)
-    : complete(prepareEvaluation(order, roots, true));
+  return true;
 }
 
 /** Gives false if that fails. An error belongs to whoever reads the node that causes it. */

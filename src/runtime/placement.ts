@@ -56,7 +56,7 @@ function prefersGpu(gpu: Device, work: Work, inputs: readonly Stored[]): boolean
 /** A loop makes new values at each turn, so they take over the credit of the values that they came from. */
 export function passOnHostWork(inputs: readonly Stored[], outputs: readonly Stored[]): void {
   let most = 0;
-  for (const { hostWork } of inputs) most = Math.max(most, hostWork);
+  for (let i = 0; i < inputs.length; i++) most = Math.max(most, inputs[i].hostWork);
   if (most > 0) for (const value of outputs) value.hostWork = most;
 }
 

@@ -7,8 +7,8 @@ import { constant, constantOf } from '../expr/leaves.ts';
 import { type Node, copyOf, retain, storedNode, withInputs } from '../expr/node.ts';
 import { postOrder, rebuild } from '../expr/walk.ts';
 import { capture, numberOf } from './structures/capture.ts';
-import { runWithoutWaiting, valueOf } from './evaluate.ts';
-import { execute, needsWaiting } from './execution/execute.ts';
+import { valueOf } from './evaluate.ts';
+import { executeNow, needsWaiting } from './execution/execute.ts';
 import { dropPassed } from './index-faults.ts';
 import { Stored } from './memory/stored.ts';
 import { chooseDevice } from './placement.ts';
@@ -50,8 +50,8 @@ export function replayer(
       inputs,
       numbers: numbers.map((leaf) => numberOf(typeof leaf === 'number' ? leaf : bound(leaf, args))),
     };
-    if (needsWaiting(prepared)) return undefined;
-    return runWithoutWaiting(execute(prepared)).map((value, i) => {
+    if (needsWaiting(plan, inputs)) return undefined;
+    return executeNow(prepared).map((value, i) => {
       const node = storedNode(roots[i].shape, roots[i].dtype, value);
       value.release();
       return node;

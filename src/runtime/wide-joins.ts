@@ -59,9 +59,7 @@ function narrow(node: Node, evaluate: (nodes: readonly Node[]) => boolean): void
   }
 }
 
-/** Evaluates the wide joins of a post-order, or makes them joins of a few pieces. Gives whether there were any. */
-export function narrowJoins(order: readonly Node[], evaluate: (nodes: readonly Node[]) => boolean): boolean {
-  if (!order.findLast(isWide)) return false;
+/** Evaluates the wide joins of a post-order, or makes them joins of a few pieces. */
+export function narrowJoins(order: readonly Node[], evaluate: (nodes: readonly Node[]) => boolean): void {
   whileHeld(order.filter(isWide), (joins) => joins.forEach((join) => narrow(join, evaluate)));
-  return true;
 }

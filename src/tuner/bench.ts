@@ -6,10 +6,10 @@ import { sizeOf } from '../core/shape.ts';
 import { currentUserRows, setUserRows } from '../database/lookup.ts';
 import type { DatabaseRow } from '../database/row.ts';
 import { postOrder } from '../expr/walk.ts';
-import { execute } from '../runtime/execution/execute.ts';
+import { executeNow } from '../runtime/execution/execute.ts';
 import { capture, numberOf } from '../runtime/structures/capture.ts';
 import type { Structure } from '../runtime/structures/structure.ts';
-import { runWithoutWaiting, valueOf } from '../runtime/evaluate.ts';
+import { valueOf } from '../runtime/evaluate.ts';
 import { bufferNode } from '../runtime/index.ts';
 import type { Copy, Stored } from '../runtime/memory/stored.ts';
 import { readPart } from '../runtime/memory/transfer.ts';
@@ -160,7 +160,7 @@ export class Bench {
 
   private run(plan: Plan, multiplier: number): Stored {
     const numbers = this.expression.numbers.map((number) => (number === placeholder ? multiplier : number));
-    return runWithoutWaiting(execute({ plan, inputs: this.expression.inputs, numbers }))[0];
+    return executeNow({ plan, inputs: this.expression.inputs, numbers })[0];
   }
 
   private async read(output: Stored, start: number, count: number): Promise<StorageArray> {

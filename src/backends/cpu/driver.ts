@@ -174,6 +174,7 @@ export class CpuDevice implements Device<Extent, Program> {
   }
 
   private viewLike(array: StorageArray): StorageArray {
+    if (array instanceof Float64Array) return this.views.Float64Array;
     // By tag, since an array from another realm, such as a notebook's, is no instance of our classes.
     return this.views[array[Symbol.toStringTag]];
   }

@@ -37,6 +37,8 @@ export interface Stage {
 export interface Executable {
   readonly stages: readonly Stage[];
   readonly outputs: readonly Slot[];
+  /** Whether any stage's device is. */
+  readonly isAsynchronous: boolean;
 }
 
 /** A stage holds all its arrays at once, so it grows no further than this. */
@@ -109,10 +111,12 @@ function stageOf(steps: readonly Step[]): Stage {
 const executables = new WeakMap<Plan, Executable>();
 
 export function executableOf(plan: Plan): Executable {
-  let executable = executables.get(plan);
-  if (!executable) {
-    executable = { stages: inStages(plan.steps).map(stageOf), outputs: plan.outputs };
-    executables.set(plan, executable);
-  }
+  return executables.get(plan) ?? laidOut(plan);
+}
+
+function laidOut(plan: Plan): Executable {
+  const stages = inStages(plan.steps).map(stageOf);
+  const executable = { stages, outputs: plan.outputs, isAsynchronous: stages.some(({ device }) => device.asynchronous) };
+  executables.set(plan, executable);
   return executable;
 }

@@ -6,6 +6,7 @@ import { type Control, readsFlag } from '../../scheduler/control/lower.ts';
 import { type Plan, allSteps } from '../../scheduler/plan.ts';
 import type { Step } from '../../scheduler/steps.ts';
 import { Stored } from '../memory/stored.ts';
+import { mustWait } from '../memory/transfer.ts';
 import { passOnHostWork } from '../placement.ts';
 import { counters } from '../stats.ts';
 import { type Running, runControl } from './control.ts';
@@ -28,14 +29,20 @@ function waitsInside(control: Control, device: Device): boolean {
 }
 
 /** Whether a run would have to wait for a download. */
-export function needsWaiting({ plan, inputs }: Pick<Run, 'plan' | 'inputs'>): boolean {
-  let remote: Map<number, Device> | undefined;
-  const note = (id: number, device: Device): void => void (remote ??= new Map()).set(id, device);
-  for (let id = 0; id < inputs.length; id++) if (!inputs[id].readable) note(id, inputs[id].copies[0].device);
-  for (const { device, control, reads, targets } of executableOf(plan).stages) {
-    if (remote && reads.some(({ id }) => (remote?.get(id) ?? device) !== device)) return true;
+export function needsWaiting(plan: Plan, inputs: readonly Stored[]): boolean {
+  const executable = executableOf(plan);
+  return (executable.isAsynchronous || !inputs.every(isReadable)) && waitsInSomeStage(executable, inputs);
+}
+
+const isReadable = (value: Stored): boolean => value.readable;
+
+function waitsInSomeStage({ stages }: Executable, inputs: readonly Stored[]): boolean {
+  const remote = new Map<number, Device>();
+  for (let id = 0; id < inputs.length; id++) if (!inputs[id].readable) remote.set(id, inputs[id].copies[0].device);
+  for (const { device, control, reads, targets } of stages) {
+    if (reads.some(({ id }) => (remote.get(id) ?? device) !== device)) return true;
     if (control && waitsInside(control, device)) return true;
-    if (device.asynchronous) for (const { result } of targets) if (result) note(result.id, device);
+    if (device.asynchronous) for (const { result } of targets) if (result) remote.set(result.id, device);
   }
   return false;
 }
@@ -56,47 +63,78 @@ export function execute({ plan, inputs, numbers, donations }: Run): Running<Stor
   return run(executableOf(plan), inputs.slice(), numbers, new Workspace(donations), inputs);
 }
 
-/** As `execute`, in a workspace that outlasts the run. It takes over the list of inputs, and a hold on each. */
-export function executeIn(
-  workspace: Workspace,
-  plan: Plan,
-  inputs: Values,
+/** As `execute`, for a run that needs no waiting. */
+export function executeNow({ plan, inputs, numbers, donations }: Run): Stored[] {
+  for (let i = 0; i < inputs.length; i++) inputs[i].retain();
+  return runNow(executableOf(plan), inputs.slice(), numbers, new Workspace(donations), inputs);
+}
+
+/** As `run`. A generator would cost as much as a small stage, so only a loop or a branch gets one. */
+export function runNow(
+  executable: Executable,
+  values: Values,
   numbers: readonly number[],
-): Running<Stored[]> {
-  return run(executableOf(plan), inputs, numbers, workspace);
+  workspace: Workspace,
+  given?: readonly Stored[],
+): Stored[] {
+  const { stages } = executable;
+  try {
+    for (let next = 0; next < stages.length; next++) {
+      const stage = stages[next];
+      if (stage.control) withoutWaiting(runControlStage(stage, stage.control, values, numbers, workspace));
+      else runStage(stage, values, numbers, workspace);
+      endStage(stage, values, workspace);
+    }
+    return outputsOf(executable, values, given);
+  } finally {
+    workspace.letGoOfAll(values);
+  }
+}
+
+function withoutWaiting(running: Running<void>): void {
+  if (!running.next().done) running.throw(mustWait());
 }
 
 /** `values` starts as the inputs, each with a hold that this takes over. `given` has them too, but not inside a loop or a branch. */
 function* run(
-  { stages, outputs }: Executable,
+  executable: Executable,
   values: Values,
   numbers: readonly number[],
   workspace: Workspace,
   given?: readonly Stored[],
 ): Running<Stored[]> {
+  const { stages } = executable;
   try {
     for (let next = 0; next < stages.length; next++) {
       const stage = stages[next];
-      const { device, control, reads, lastUses } = stage;
+      const { device, control, reads } = stage;
       for (let i = 0; i < reads.length; i++) {
         const value = values[reads[i].id] as Stored;
         if (!value.copyOn(device) && !value.readable) yield value;
       }
       if (control) yield* runControlStage(stage, control, values, numbers, workspace);
       else runStage(stage, values, numbers, workspace);
-      for (let i = 0; i < lastUses.length; i++) workspace.letGo(values, lastUses[i].id);
+      endStage(stage, values, workspace);
     }
-    if (given) for (let i = 0; i < stages.length; i++) submit(stages[i].device);
-    const results = outputs.map(({ id, dtype }) => {
-      const value = values[id] ?? new Stored(dtype, 0, createStorage(dtype, 0));
-      value.retain();
-      return value;
-    });
-    if (given) passOnHostWork(given, results);
-    return results;
+    return outputsOf(executable, values, given);
   } finally {
     workspace.letGoOfAll(values);
   }
+}
+
+function endStage({ lastUses }: Stage, values: Values, workspace: Workspace): void {
+  for (let i = 0; i < lastUses.length; i++) workspace.letGo(values, lastUses[i].id);
+}
+
+function outputsOf({ stages, outputs }: Executable, values: Values, given: readonly Stored[] | undefined): Stored[] {
+  if (given) for (let i = 0; i < stages.length; i++) submit(stages[i].device);
+  const results = new Array<Stored>(outputs.length);
+  for (let i = 0; i < outputs.length; i++) {
+    const { id, dtype } = outputs[i];
+    (results[i] = values[id] ?? new Stored(dtype, 0, createStorage(dtype, 0))).retain();
+  }
+  if (given) passOnHostWork(given, results);
+  return results;
 }
 
 function* runControlStage(
@@ -111,7 +149,7 @@ function* runControlStage(
   // A state that nothing else needs can then be updated in place from the first turn on.
   for (const { id } of stage.lastUses) workspace.letGo(values, id);
   const outermost = control.body.kind === 'loop' && !workspace.looping;
-  if (outermost) workspace.beginLoop(stage.device);
+  if (outermost) workspace.beginLoop(stage.device, false);
   try {
     const outputs = yield* runControl(control, stage.device, inputs, numbers, workspace, run);
     control.outputs.forEach((slot, i) => (slot ? (values[slot.id] = outputs[i]) : workspace.letGo(outputs, i)));

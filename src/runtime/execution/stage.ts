@@ -1,29 +1,16 @@
 // Runs one stage: it finds a buffer for each array, and starts the commands.
 import { noteFailure } from '../../backends/choice.ts';
 import { LostWorker } from '../../backends/cpu/threads.ts';
-import { type Device, isCpu } from '../../backends/device.ts';
-import { type StorageArray, createStorage } from '../../core/dtype.ts';
-import { OutOfMemoryError } from '../../core/errors.ts';
+import { isCpu } from '../../backends/device.ts';
 import { bytesOf } from '../../expr/node.ts';
+import { type Bin, shelfOf } from '../memory/shelf.ts';
 import { Stored } from '../memory/stored.ts';
 import { counters } from '../stats.ts';
 import type { Command } from './command.ts';
 import type { Stage } from './executable.ts';
-import { type Values, type Workspace, bringTo, smallBytes } from './workspace.ts';
+import { type Values, type Workspace, bringTo } from './workspace.ts';
 
-/**
- * A small array of the CPU rests in JS memory, and needs a buffer only while its stage runs. Nothing can sweep or spill
- * that, so it goes past the heap. Gives undefined for a large one, and where there is no room, which the heap can mend.
- */
-function borrow(device: Device, bytes: number, borrowed: unknown[]): unknown {
-  if (bytes === 0 || bytes > smallBytes) return undefined;
-  try {
-    return borrowed[borrowed.push(device.allocate(bytes)) - 1];
-  } catch (error) {
-    if (error instanceof OutOfMemoryError) return undefined;
-    throw error;
-  }
-}
+const isFinal = ({ launch }: Command): boolean => 'run' in launch || launch.overwrites === true;
 
 /**
  * A step can begin again when a worker dies in it, unless it has replaced what it reads. That worker is gone, so this ends. A
@@ -34,7 +21,6 @@ function runStep(commands: readonly Command[], table: readonly unknown[], number
   try {
     for (; next < commands.length; next++) commands[next].start(table, numbers);
   } catch (error) {
-    const isFinal = ({ launch }: Command): boolean => 'run' in launch || launch.overwrites === true;
     if (!(error instanceof LostWorker) || commands.slice(0, next + 1).some(isFinal)) throw error;
     runStep(commands, table, numbers);
   }
@@ -43,37 +29,36 @@ function runStep(commands: readonly Command[], table: readonly unknown[], number
 /** Adds the stage's results to `values`. */
 export function runStage(stage: Stage, values: Values, numbers: readonly number[], workspace: Workspace): void {
   const { device, reads, targets, steps } = stage;
-  const borrows = isCpu(device) && !workspace.looping;
-  const borrowed: unknown[] = [];
+  const shelf = isCpu(device) && workspace.shelves ? shelfOf(device) : undefined;
   const table = new Array<unknown>(reads.length + targets.length);
-  /** By target, the value whose buffer it is, unless that is borrowed. */
-  const written: Values = new Array<Stored | undefined>(targets.length);
+  /** By place in the table, the bin of a small array. Or else, for a target, the value whose buffer it is. */
+  const homes = new Array<Bin | Stored | undefined>(table.length);
   for (let i = 0; i < reads.length; i++) (values[reads[i].id] as Stored).pins++;
   try {
     for (let i = 0; i < reads.length; i++) {
       const value = values[reads[i].id] as Stored;
-      const buffer = borrows && value.host && !value.copyOn(device) && borrow(device, value.bytes, borrowed);
-      if (buffer) device.upload(buffer, value.host as StorageArray);
-      table[i] = buffer || bringTo(device, value).buffer;
+      const bin = (homes[i] = value.host && !value.copyOn(device) ? shelf?.holding(value, value.host) : undefined);
+      table[i] = bin ? bin.buffer : bringTo(device, value).buffer;
     }
     for (let i = 0; i < targets.length; i++) {
       const { slot, base, replaces } = targets[i];
       const place = reads.length + i;
       const original = base && (values[reads[base.read].id] as Stored);
-      if (original && borrowed.includes(table[base.read])) {
+      const bin = base && (homes[base.read] as Bin | undefined);
+      if (base && bin?.users === 1) {
+        bin.contents = undefined;
+        bin.users++;
+        homes[place] = bin;
         table[place] = table[base.read];
-      } else if (original && workspace.take(original, !replaces)) {
+      } else if (original && !bin && workspace.take(original, !replaces)) {
         table[place] = table[base.read];
-        written[i] = original;
+        homes[place] = original;
         original.retain();
         original.pins++;
       } else {
-        table[place] = borrows && borrow(device, bytesOf(slot), borrowed);
-        if (!table[place]) {
-          const value = (written[i] = workspace.create(device, slot));
-          value.pins++;
-          table[place] = value.copies[0].buffer;
-        }
+        const home = (homes[place] = shelf?.take(bytesOf(slot)) ?? workspace.create(device, slot));
+        if (home instanceof Stored) home.pins++;
+        table[place] = home instanceof Stored ? home.copies[0].buffer : home.buffer;
         if (base) runStep(base.copy(), table, numbers);
       }
     }
@@ -83,16 +68,13 @@ export function runStage(stage: Stage, values: Values, numbers: readonly number[
 
     for (let i = 0; i < targets.length; i++) {
       const { result, base } = targets[i];
-      let value = written[i];
-      if (value && base) {
-        value.host = undefined;
-        for (const copy of value.copies) if (copy.device !== device) value.drop(copy);
+      const home = homes[reads.length + i] as Bin | Stored;
+      if (base && home instanceof Stored) {
+        home.host = undefined;
+        for (const copy of home.copies) if (copy.device !== device) home.drop(copy);
       }
       if (!result) continue;
-      if (!value) {
-        value = new Stored(result.dtype, result.size, createStorage(result.dtype, result.size));
-        void device.download(table[reads.length + i], value.host as StorageArray, 0);
-      }
+      const value = home instanceof Stored ? home : home.shelf.valueIn(home, result.dtype, result.size);
       value.retain();
       values[result.id] = value;
     }
@@ -100,15 +82,17 @@ export function runStage(stage: Stage, values: Values, numbers: readonly number[
     noteFailure(device, error);
     throw error;
   } finally {
-    for (let i = 0; i < borrowed.length; i++) device.free(borrowed[i]);
     for (let i = 0; i < reads.length; i++) (values[reads[i].id] as Stored).pins--;
-    for (let i = 0; i < written.length; i++) {
-      const value = written[i];
-      if (!value) continue;
-      value.pins--;
-      // What `values` holds too is let go of from there.
-      if (value.holders > 1) value.release();
-      else workspace.letGo(written, i);
+    for (let i = 0; i < homes.length; i++) {
+      const home = homes[i];
+      if (home instanceof Stored) {
+        home.pins--;
+        // What `values` holds too is let go of from there.
+        if (home.holders > 1) home.release();
+        else workspace.letGo(homes as Values, i);
+      } else if (home) {
+        home.shelf.giveBack(home);
+      }
     }
   }
 }

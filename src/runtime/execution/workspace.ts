@@ -3,6 +3,7 @@
 import { type Device, isCpu } from '../../backends/device.ts';
 import type { Slot } from '../../scheduler/terms/term.ts';
 import { heapOf, touch } from '../memory/heap.ts';
+import { smallBytes } from '../memory/shelf.ts';
 import { type Copy, Stored } from '../memory/stored.ts';
 import { readPart, upload } from '../memory/transfer.ts';
 import { holdWeakly } from '../memory/weak-holds.ts';
@@ -11,13 +12,12 @@ import { stageBytes } from './executable.ts';
 /** By slot. The run has a hold on each. */
 export type Values = (Stored | undefined)[];
 
-/** Up to this size a value rests in JS memory and not in the CPU's heap, where it would have to be swept. */
-export const smallBytes = 1024;
+const isOnCpu = ({ device }: Copy): boolean => isCpu(device);
 
 /** Leaves a value as it should be between runs. */
 function putToRest(value: Stored): void {
   if (value.copies.length === 0) return;
-  const small = value.pins === 0 && value.bytes <= smallBytes && value.copies.find(({ device }) => isCpu(device));
+  const small = value.pins === 0 && value.bytes <= smallBytes && value.copies.find(isOnCpu);
   if (small) {
     value.host ??= readPart(value, 0, value.size);
     value.drop(small);
@@ -42,6 +42,8 @@ export function bringTo(device: Device, value: Stored): Copy {
 }
 
 interface Loop {
+  /** Whether small arrays of the CPU go by the shelf, as is best where nodes keep them. */
+  readonly shelves: boolean;
   /** Values whose contents are dead, by size, and the bytes by which they may still grow. */
   readonly idle: Map<number, Stored[]>;
   room: number;
@@ -76,8 +78,12 @@ export class Workspace {
     return this.loop !== undefined;
   }
 
-  beginLoop(device: Device): void {
-    this.loop = { idle: new Map(), room: stageBytes(device), shared: new Set() };
+  get shelves(): boolean {
+    return this.loop?.shelves ?? true;
+  }
+
+  beginLoop(device: Device, shelves: boolean): void {
+    this.loop = { shelves, idle: new Map(), room: stageBytes(device), shared: new Set() };
   }
 
   endLoop(): void {
@@ -117,15 +123,16 @@ export class Workspace {
       putToRest(value);
     } else if (value.holders > 1) {
       value.release();
-      loop.shared.add(value);
+      if (value.copies.length > 0) loop.shared.add(value);
     } else if (value.copies.length === 1 && value.bytes <= loop.room) {
       loop.room -= value.bytes;
       const idle = loop.idle.get(value.size);
       if (idle) idle.push(value);
       else loop.idle.set(value.size, [value]);
     } else {
+      const wasPlaced = value.copies.length > 0;
       value.release();
-      loop.shared.delete(value);
+      if (wasPlaced) loop.shared.delete(value);
     }
   }
 

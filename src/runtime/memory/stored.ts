@@ -49,6 +49,7 @@ export class Copy {
   }
 }
 
+const noCopies: readonly Copy[] = [{} as Copy].slice(1);
 let bytesMade = 0;
 
 /** The bytes of all the values that there have ever been. */
@@ -61,9 +62,10 @@ export class Stored implements StoredValue {
   readonly dtype: DType;
   /** It may have padding after its node's elements. */
   readonly size: number;
+  readonly bytes: number;
   /** In JS memory, which the ordinary collector frees. */
   host: StorageArray | undefined;
-  copies: readonly Copy[] = [];
+  copies: readonly Copy[] = noCopies;
   /** Nodes and evaluations that need it. */
   holders = 0;
   /** Steps that are using it now. While there are any, its copies stay where they are. */
@@ -74,20 +76,20 @@ export class Stored implements StoredValue {
   undoBytes = 0;
   /** What stands for it in the nursery. */
   badge: object | undefined;
+  /** Where on the CPU's shelf it was last. */
+  bin: object | undefined;
 
   constructor(dtype: DType, size: number, host?: StorageArray) {
     this.dtype = dtype;
     this.size = size;
     this.host = host;
+    this.bytes = size * bytesPerElement(dtype);
     bytesMade += this.bytes;
   }
 
-  get bytes(): number {
-    return this.size * bytesPerElement(this.dtype);
-  }
-
   copyOn(device: Device): Copy | undefined {
-    for (const copy of this.copies) if (copy.device === device) return copy;
+    const { copies } = this;
+    for (let i = 0; i < copies.length; i++) if (copies[i].device === device) return copies[i];
     return undefined;
   }
 
@@ -108,7 +110,7 @@ export class Stored implements StoredValue {
   release(): void {
     if (--this.holders > 0) return;
     for (const copy of this.copies) copy.home.free(copy);
-    this.copies = [];
+    this.copies = noCopies;
     this.host = undefined;
   }
 }

@@ -1,8 +1,6 @@
 // All that must be known of a long graph before it is cut, found in one pass. Each further pass would cost about as much again.
-import { pendingResults } from '../../expr/calls.ts';
 import { type Node, bytesOf, nextSerial } from '../../expr/node.ts';
-import { isLargeUpdate } from '../updates/versions.ts';
-import { isWide } from '../wide-joins.ts';
+import { type Survey, addToSurvey, emptySurvey } from '../survey.ts';
 
 /** Ages are sorted a digit at a time, and those past two digits count as equal. */
 const digitBits = 11;
@@ -26,10 +24,7 @@ export class Census {
   /** The stored arrays that they rest on, and their bytes. */
   readonly arrays: Node[] = [];
   readonly bytes: number;
-  /** The pending results of its calls that have several, whether they are in the graph or not. */
-  readonly results: Node[] = [];
-  readonly hasWideJoin: boolean = false;
-  readonly hasLargeUpdate: boolean = false;
+  readonly survey: Survey = emptySurvey();
   /** By place, a key that rises with the time at which an operation was made, and the places of the operations. */
   private readonly keys: Int32Array;
   private readonly places: Int32Array;
@@ -42,7 +37,7 @@ export class Census {
     let count = 0;
     for (let place = 0; place < order.length; place++) {
       const node = order[place];
-      const { inputs, kind } = node;
+      const { inputs } = node;
       if (inputs.length === 0) {
         if (node.value) this.arrays.push(node);
         continue;
@@ -52,9 +47,7 @@ export class Census {
       for (let i = 0; i < inputs.length; i++) key = Math.max(key, keys[inputs[i].place]);
       keys[place] = key;
       places[count++] = place;
-      if (kind === 'call') this.results.push(...pendingResults(node));
-      else if (kind === 'concat') this.hasWideJoin ||= isWide(node);
-      else this.hasLargeUpdate ||= isLargeUpdate(node);
+      addToSurvey(this.survey, node);
     }
     this.order = order;
     this.operations = count;

@@ -64,7 +64,9 @@ function flush(node: Node, evaluate: Evaluator): void {
     const urgent = pinsMuch(census.bytes, census.arrays.length);
     if (census.operations < fewestToRun && !urgent) return measure(census);
     if (!pinOpening()) {
-      if (census.hasWideJoin && narrowJoins(census.order, evaluate)) continue;
+      if (census.survey.hasWideJoin) {
+narrowJoins(census.order, evaluate);
+continue;}
       if (evaluateLong({ ...growth, part: urgent ? 'urgent' : 'past' }, [])) continue;
     }
     // Where nothing can run, looking again so soon would take quadratic time.

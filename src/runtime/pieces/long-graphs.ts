@@ -1,5 +1,6 @@
 // Evaluates a graph that is too long for one plan: all of it when it is asked for, and its past while it is still growing.
 import { DeviceError, LinfuseError } from '../../core/errors.ts';
+import { pendingResults } from '../../expr/calls.ts';
 import { type Node, bytesOf, whileHeld } from '../../expr/node.ts';
 import { postOrder } from '../../expr/walk.ts';
 import { workOfNode } from '../../expr/work.ts';
@@ -45,8 +46,8 @@ function spansOf(timeline: Timeline, part: Request['part']): Span[] {
 }
 
 /** A call runs once for all its results, so those that the graph lacks join it. */
-function withAllResults(census: Census): Census {
-  const { order, results } = census;
+function withResults(census: Census, results: readonly Node[]): Census {
+  const { order } = census;
   return results.every((result) => order[result.place] === result)
     ? census
     : new Census(postOrder([...order, ...results]));
@@ -54,8 +55,9 @@ function withAllResults(census: Census): Census {
 
 function cut(request: Request, hoists: boolean = true): [Course, Timeline] | undefined {
   const { roots, census, sideResults, part } = request;
-  const wanted = [...(part === 'whole' ? roots : []), ...sideResults, ...census.results];
-  const timeline = new Timeline(withAllResults(census), wanted);
+  const results = census.survey.hasResults ? census.order.filter((node) => node.results).flatMap(pendingResults) : [];
+  const wanted = [...(part === 'whole' ? roots : []), ...sideResults, ...results];
+  const timeline = new Timeline(withResults(census, results), wanted);
   const spans = spansOf(timeline, part);
   if (hoists && hoistInvariants(timeline, spans))
     return cut({ ...request, census: new Census(postOrder([...roots, ...sideResults])) }, false);

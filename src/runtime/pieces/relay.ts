@@ -2,13 +2,13 @@
 import { pinnedDevice } from '../../backends/choice.ts';
 import type { Device } from '../../backends/device.ts';
 import type { DType } from '../../core/dtype.ts';
-import { type Node, bytesOf, settle } from '../../expr/node.ts';
+import type { Node } from '../../expr/node.ts';
 import type { Plan } from '../../scheduler/plan.ts';
-import { applyPins } from '../../scheduler/rounding/pins.ts';
 import { capacityOf } from '../../scheduler/settings.ts';
 import { leastWorkThatAddsUp } from '../../expr/work.ts';
-import { settleKept, runWithoutWaiting, valueOf } from '../evaluate.ts';
-import { executeIn, needsWaiting, submit } from '../execution/execute.ts';
+import { notePassing, settleRoot, valueOf } from '../evaluate.ts';
+import { executableOf } from '../execution/executable.ts';
+import { needsWaiting, runNow, submit } from '../execution/execute.ts';
 import { type Donation, type Values, Workspace } from '../execution/workspace.ts';
 import { dropPassed } from '../index-faults.ts';
 import type { Stored } from '../memory/stored.ts';
@@ -75,7 +75,7 @@ export class Relay {
     const { pieces, nodes } = this.course;
     const { workspace, values } = this;
     let done = 0;
-    workspace.beginLoop(device);
+    workspace.beginLoop(device, true);
     try {
       while (done < pieces.length && this.unaskedBytes <= mostBytes && this.runPiece(pieces[done], plans[done])) done++;
       for (let time = 0; done < pieces.length && time < nodes.length; time++)
@@ -90,41 +90,38 @@ export class Relay {
   }
 
   private keep(node: Node, value: Stored): void {
-    if (node.holders === 0 || node.value) return;
-    settle(node, value);
+    settleRoot(node, value);
     dropPassed(node);
     this.kept.push(value);
   }
 
   private runPiece(piece: Piece, plan: Plan): boolean {
-    const { order, roots, arrays, structure } = piece;
+    const { order, roots, arrays, structure, form } = piece;
     const { workspace, values, readers } = this;
     const { keeps } = this.course;
-    const inputs = arrays.map(({ time }) => values[time] as Stored);
-    if (needsWaiting({ plan, inputs })) return false;
+    const inputs = new Array<Stored>(arrays.length);
+    for (let i = 0; i < arrays.length; i++) inputs[i] = values[arrays[i].time] as Stored;
+    if (needsWaiting(plan, inputs)) return false;
     for (let i = 0; i < arrays.length; i++) {
       const { time } = arrays[i];
       if (--readers[time] > 0) inputs[i].retain();
       else values[time] = undefined;
     }
-    const outputs: Values = runWithoutWaiting(executeIn(workspace, plan, inputs, piece.numbers));
+    const outputs: Values = runNow(executableOf(plan), inputs, piece.numbers, workspace);
 
-    for (let place = 0, next = 0; place < order.length; place++) {
-      if (order[place] === arrays[next]) next++;
-      else if (order[place].inputs.length > 0) order[place].timesComputed++;
-    }
+    const { operations } = form;
+    for (let i = 0; i < operations.length; i++) order[operations[i]].timesComputed++;
     for (let i = 0; i < roots.length; i++) {
-      const [root, value] = [roots[i], outputs[i] as Stored];
-      if (keeps[root.time]) this.keep(root, value);
-      if (keeps[root.time] === unasked) this.unaskedBytes += bytesOf(root);
-      if (readers[root.time] > 0) [values[root.time], outputs[i]] = [value, undefined];
+      const { time } = roots[i];
+      const value = outputs[i] as Stored;
+      if (keeps[time]) this.keep(roots[i], value);
+      if (keeps[time] === unasked) this.unaskedBytes += value.bytes;
+      if (readers[time] === 0) continue;
+      values[time] = value;
+      outputs[i] = undefined;
     }
-    for (let i = 0; i < plan.kept.length; i++) {
-      const place = plan.kept[i];
-      settleKept(order[place], outputs[roots.length + i] as Stored, structure.shapes[place]);
-      this.unaskedBytes += bytesOf(order[place]);
-    }
-    applyPins(order, plan.pinnings);
+    for (let i = roots.length; i < outputs.length; i++) this.unaskedBytes += (outputs[i] as Stored).bytes;
+    notePassing(order, plan, structure.shapes, outputs);
     workspace.letGoOfAll(outputs);
     return true;
   }

@@ -47,7 +47,7 @@ export class Timeline {
     }
     this.nodes = nodes;
     this.arrays = census.arrays;
-    this.hasLargeUpdate = census.hasLargeUpdate;
+    this.hasLargeUpdate = census.survey.hasLargeUpdate;
     this.motifs = motifs;
     this.storable = storable;
     this.lastRead = lastRead;

@@ -3,7 +3,7 @@ import { arrayParameter, constantOf, scalarParameter } from '../../expr/leaves.t
 import { type Node, createNode } from '../../expr/node.ts';
 import { type Form, formOf } from './form.ts';
 import { KeyedCache } from './key.ts';
-import { type Outline, type Subject, keys, outline, visibleIn } from './outline.ts';
+import { type Outline, type Subject, hasObjects, keys, measure, measuredObjects, outline, visibleIn } from './outline.ts';
 import { paddedAgain } from './padding.ts';
 import { Structure, pinInForce } from './structure.ts';
 import { type Family, capturePadded } from './varying-sizes.ts';
@@ -24,6 +24,9 @@ export function numberOf(leaf: Node | number): number {
 const families = new KeyedCache<Family>(512);
 const structures = new KeyedCache<Structure>(512);
 let familiesMade = 0;
+/** A precedent that no longer serves is replaced about once in so many captures. The number is prime, so no loop escapes it. */
+const patience = 61;
+let misses = 0;
 
 function exactStructure(subject: Subject, found: Outline): Structure {
   const { order, roots } = subject;
@@ -58,9 +61,30 @@ function exactStructure(subject: Subject, found: Outline): Structure {
   });
 }
 
+/** What a form was last captured with, if it then got a plan of its own. */
+interface Precedent {
+  readonly outline: Int32Array;
+  readonly objects: readonly unknown[];
+  readonly structure: Structure;
+  readonly starts: readonly number[];
+}
+
+function captureOf(structure: Structure, { arrays, constants }: Outline, starts: readonly number[]): Capture {
+  if (starts.length === 0) return { structure, arrays, numbers: constants };
+  const numbers = new Array<Node | number>(constants.length + starts.length);
+  for (let i = 0; i < constants.length; i++) numbers[i] = constants[i];
+  for (let i = 0; i < starts.length; i++) numbers[constants.length + i] = starts[i];
+  return { structure, arrays, numbers };
+}
+
 export function capture(subject: Subject, form: Form = formOf(subject)): Capture {
   const found = outline(subject, form);
   const { skeleton, details } = keys;
+  const last = form.lastCapture as Precedent | undefined;
+  if (last && hasObjects(subject, form, last.objects) && skeleton.equals(last.outline))
+    return captureOf(last.structure, found, last.starts);
+  const outlined = skeleton.length;
+  measure(subject, found);
   const family = families.find(skeleton) ?? families.add(skeleton, { id: familiesMade++, samples: [], patterns: [] });
   details.units[0] = family.id;
   const known = structures.find(details);
@@ -70,10 +94,11 @@ export function capture(subject: Subject, form: Form = formOf(subject)): Capture
     if (padded) return padded;
     family.samples.push(keys.measures.copy());
   }
-  const { arrays, constants, starts } = found;
-  return {
-    structure: known ?? structures.add(details, exactStructure(subject, found)),
-    arrays,
-    numbers: starts.values.length > 0 ? [...constants, ...starts.values] : constants,
-  };
+  const structure = known ?? structures.add(details, exactStructure(subject, found));
+  const starts = found.starts.values;
+  if (!last || ++misses % patience === 0) {
+    const objects = measuredObjects(subject, form);
+    form.lastCapture = { outline: skeleton.units.slice(0, outlined), objects, structure, starts } satisfies Precedent;
+  }
+  return captureOf(structure, found, starts);
 }

@@ -42,7 +42,7 @@ function arityOf(node: Node, given: Given | undefined): number {
   return kind === 'buffer' || kind === 'parameter' ? array : 0;
 }
 
-/** With the whole numbers that `outline` writes, it is equal where `operationKey` is. */
+/** With the whole numbers that `measure` writes, it is equal where `operationKey` is. */
 function nameOf({ kind, operation }: Node): string {
   if (kind === 'view' || kind === 'reshape' || kind === 'update' || kind === 'matmul') return kind;
   if (kind === 'concat' || kind === 'result') return kind;
@@ -72,10 +72,17 @@ export class Form {
   readonly id = formsMade++;
   readonly arrays: number[] = [];
   readonly constants: number[] = [];
+  readonly operations: number[] = [];
   /** The nodes whose shapes do not follow from those of their inputs. */
   readonly measured: number[] = [];
+  /** For each of those, false for an array or a number. */
+  readonly isOperation: boolean[] = [];
   readonly writes: number[] = [];
   readonly hasProductOrCall: boolean = false;
+  /** The form that was asked for after it, the last time. */
+  successor: Form | undefined;
+  /** Kept by `capture`. */
+  lastCapture: unknown;
   private readonly entries: Entry[] = [];
   private readonly links: number[] = [];
   private readonly roots: number[];
@@ -85,13 +92,14 @@ export class Form {
       const { kind, place, dtype, operation } = node;
       const arity = arityOf(node, given);
       const link = this.links.length;
-      if (arity < 0 || !isElementwise(node)) this.measured.push(place);
+      if (arity < 0 || !isElementwise(node)) this.isOperation[this.measured.push(place) - 1] = arity >= 0;
       if (arity < 0) {
         (arity === array ? this.arrays : this.constants).push(place);
         this.entries.push({ arity, dtype, operation: undefined, name: undefined, pin: undefined, link });
         continue;
       }
       this.entries.push({ arity, dtype, operation, name: nameOf(node), pin: pinKeyOf(node), link });
+      if (arity > 0) this.operations.push(place);
       for (const input of node.inputs) this.links.push(input.place);
       if (kind === 'update' || kind === 'scatter') this.writes.push(place);
       this.hasProductOrCall ||= kind === 'matmul' || kind === 'call';
@@ -113,14 +121,30 @@ export class Form {
       const node = order[place];
       const entry = entries[place];
       const { arity, link } = entry;
-      if (node.dtype !== entry.dtype || arityOf(node, given) !== arity) return undefined;
-      if (arity < 0) continue;
-      if ((node.operation !== entry.operation && nameOf(node) !== entry.name) || pinKeyOf(node) !== entry.pin)
-        return undefined;
+      if (!fits(node, entry, given)) return undefined;
       for (let i = 0; i < arity; i++) if (!bind(order, node.inputs[i], links[link + i], walk)) return undefined;
     }
     return order;
   }
+
+  /** Whether a graph whose places are valid has this form. */
+  describes({ order, roots, given }: Subject): boolean {
+    const { entries, links } = this;
+    if (order.length !== entries.length || roots.length !== this.roots.length) return false;
+    for (let i = 0; i < roots.length; i++) if (roots[i].place !== this.roots[i]) return false;
+    for (let place = 0; place < order.length; place++) {
+      const { arity, link } = entries[place];
+      if (!fits(order[place], entries[place], given)) return false;
+      for (let i = 0; i < arity; i++) if (order[place].inputs[i].place !== links[link + i]) return false;
+    }
+    return true;
+  }
+}
+
+function fits(node: Node, entry: Entry, given: Given | undefined): boolean {
+  if (node.dtype !== entry.dtype || arityOf(node, given) !== entry.arity) return false;
+  if (entry.arity < 0) return true;
+  return (node.operation === entry.operation || nameOf(node) === entry.name) && pinKeyOf(node) === entry.pin;
 }
 
 /** Gives false if the node has another place, or the place another node. */
@@ -136,7 +160,17 @@ function bind(order: Node[], node: Node, place: number, walk: number): boolean {
 const forms = new KeyedCache<Form>(512);
 const key = new Key();
 
+let latest: Form | undefined;
+
+/** A program mostly evaluates its forms in the same order again. */
 export function formOf(subject: Subject): Form {
+  const likely = latest?.successor;
+  const form = likely?.describes(subject) ? likely : lookUp(subject);
+  if (latest) latest.successor = form;
+  return (latest = form);
+}
+
+function lookUp(subject: Subject): Form {
   const { order, roots, given } = subject;
   key.length = 0;
   key.add(order.length);

@@ -55,14 +55,16 @@ export class Key {
 /** Of two keys with one hash, it keeps the later. */
 export class KeyedCache<Entry> {
   private readonly entries: BoundedCache<number, { units: Int32Array; entry: Entry }>;
+  private latest: { units: Int32Array; entry: Entry } | undefined;
 
   constructor(capacity: number) {
     this.entries = new BoundedCache(capacity);
   }
 
   find(key: Key): Entry | undefined {
+    if (this.latest && key.equals(this.latest.units)) return this.latest.entry;
     const kept = this.entries.find(key.hash());
-    return kept && key.equals(kept.units) ? kept.entry : undefined;
+    return kept && key.equals(kept.units) ? (this.latest = kept).entry : undefined;
   }
 
   add(key: Key, entry: Entry): Entry {

@@ -16,7 +16,7 @@ export interface Outline {
   readonly starts: MovingStarts;
 }
 
-/** What `outline` wrote last. */
+/** What `outline` and `measure` wrote last. */
 export const keys = {
   /** All but sizes and starts. */
   skeleton: new Key(),
@@ -121,10 +121,11 @@ function nodesAt(order: readonly Node[], places: readonly number[]): Node[] {
   return nodes;
 }
 
+/** It writes the part of the skeleton that comes before the shapes. */
 export function outline(subject: Subject, form: Form): Outline {
   const { order, exposed, given } = subject;
-  const { skeleton, details, measures } = keys;
-  const { writes, measured } = form;
+  const { skeleton } = keys;
+  const { writes } = form;
   let updates = 0;
   for (let i = 0; exposed && i < writes.length; i++) if (isLargeUpdate(order[writes[i]])) updates++;
   const apart = updates >= runOfUpdates;
@@ -133,17 +134,41 @@ export function outline(subject: Subject, form: Form): Outline {
   const equals = equalsAmong(constants, apart);
   const released = releasedWith(subject, form);
 
-  skeleton.length = measures.length = 0;
-  details.length = 1;
+  skeleton.length = 0;
   skeleton.add(8 * form.id + (exposed ? 4 : 0) + (given ? 2 : 0) + (apart ? 1 : 0));
   for (let i = 0; i < equals.length; i++) skeleton.add(equals[i]);
+  for (let place = 0; released && place < order.length; place++) if (released[place] < 0) skeleton.add(place);
+  skeleton.add(-1);
+  return { form, arrays: nodesAt(order, form.arrays), constants, equals, starts };
+}
+
+/** Writes the rest of the keys, and finds the starts. */
+export function measure({ order }: Subject, { form: { measured, isOperation }, starts }: Outline): void {
+  keys.measures.length = 0;
+  keys.details.length = 1;
   for (let i = 0; i < measured.length; i++) {
     const node = order[measured[i]];
     writeShape(node);
-    if (node.inputs.length > 0 && !isGiven(node, given)) writeOperation(node, starts);
+    if (isOperation[i]) writeOperation(node, starts);
   }
-  for (let place = 0; released && place < order.length; place++) if (released[place] < 0) skeleton.add(place);
-  return { form, arrays: nodesAt(order, form.arrays), constants, equals, starts };
+}
+
+/** The very objects that `measure` reads. The turns of a loop mostly share them, and then there is nothing to measure. */
+export function measuredObjects({ order }: Subject, form: Form): unknown[] {
+  return form.measured.flatMap((place, i) => [order[place].shape, operationRead(order[place], form.isOperation[i])]);
+}
+
+export function hasObjects({ order }: Subject, { measured, isOperation }: Form, objects: readonly unknown[]): boolean {
+  for (let i = 0; i < measured.length; i++) {
+    const node = order[measured[i]];
+    if (node.shape !== objects[2 * i] || operationRead(node, isOperation[i]) !== objects[2 * i + 1]) return false;
+  }
+  return true;
+}
+
+function operationRead({ kind, operation }: Node, isOperation: boolean): unknown {
+  if (!isOperation || kind === 'call') return undefined;
+  return kind === 'result' ? (operation as OperationOf<'result'>).output : operation;
 }
 
 /** By place, the nodes that stay pending and that a user may read. */

@@ -80,7 +80,7 @@ export function evaluateInPlace(order: readonly Node[], roots: readonly Node[], 
   const arrays = versionsIn(order);
   const wanted = [...new Set([...roots, ...arrays.filter(outlivesPlan).flatMap(({ newest }) => newest)])];
   const evaluation = prepareEvaluation(order, wanted, true);
-  if (needsWaiting(evaluation)) return false;
+  if (needsWaiting(evaluation.plan, evaluation.inputs)) return false;
   const device = evaluation.plan.steps.find(({ base }) => base)?.device;
   return withLoans(arrays, asked, device, (donations) => complete({ ...evaluation, donations }));
 }
