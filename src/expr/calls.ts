@@ -1,12 +1,14 @@
 import { checkLimits, sizeOf } from '../core/shape.ts';
 import { constant } from './leaves.ts';
-import { type Node, type Primitive, createNode, inheritsWeakness } from './node.ts';
+import { type Node, type Primitive, createNode, inputsOf, inheritsWeakness } from './node.ts';
 
 /** One output of a call. */
 function resultOf(call: Node, output: number): Node {
   const { shape, dtype } = (primitiveOf(call) as Primitive).outputs[output];
   const result =
-    sizeOf(shape) === 0 ? constant(0, dtype, shape) : createNode({ kind: 'result', output }, shape, dtype, [call]);
+    sizeOf(shape) === 0
+      ? constant(0, dtype, shape)
+      : createNode({ kind: 'result', output }, shape, dtype, inputsOf(call));
   result.weak = call.inputs.some(({ weak }) => weak) && inheritsWeakness(dtype, call.inputs);
   return result;
 }

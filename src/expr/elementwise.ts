@@ -23,7 +23,7 @@ import { DTypeError } from '../core/errors.ts';
 import { type Shape, broadcastShapes, sameShape, sizeOf } from '../core/shape.ts';
 import { boundsOf, boundsOfResult, liesIn } from './bounds.ts';
 import { constant, constantOf, isUniform, scalarParameter } from './leaves.ts';
-import { type Node, type Operation, createNode, isElementwise } from './node.ts';
+import { type Node, type Operation, createNode, inputsOf, isElementwise } from './node.ts';
 import { type Operator, type OperatorName, operators, resultTypeOf } from './operators.ts';
 
 const kinds = ['unary', 'binary', 'ternary'] as const;
@@ -97,7 +97,7 @@ function inAnotherType(node: Node, dtype: DType): Node {
   // The parts of a plain `{ re, im }` fold, so that no device needs the wider type.
   if (node.weak && isComplex(dtype) && isJoined(node))
     return apply('complex', ...node.inputs.map((part) => convert(part, partOf(dtype))));
-  return withoutWideWork(node, dtype) ?? createNode(conversion, shape, dtype, [node]);
+  return withoutWideWork(node, dtype) ?? createNode(conversion, shape, dtype, inputsOf(node));
 }
 
 /** A conversion that skips a 64-bit type which pending work took only by default, also beneath views. */
@@ -105,7 +105,7 @@ function withoutWideWork(node: Node, dtype: DType): Node | undefined {
   const { operation, shape, inputs } = node;
   if ((operation.kind === 'view' || operation.kind === 'reshape') && (node.weak || isLong(node.dtype))) {
     const source = withoutWideWork(inputs[0], dtype);
-    return source && createNode(operation, shape, dtype, [source]);
+    return source && createNode(operation, shape, dtype, inputsOf(source));
   }
   const narrower = beforeWidening(node);
   if (narrower) return convert(narrower, dtype);
@@ -123,7 +123,7 @@ export function bitcast(node: Node, dtype: DType): Node {
   }
   if (from === dtype || node.size === 0 || (isInteger(from) && isInteger(dtype))) return convert(node, dtype);
   const source = isFloat(from) && isFloat(dtype) ? bitcast(node, 'uint16') : node;
-  return createNode({ kind: 'convert', bits: true }, shape, dtype, [source]);
+  return createNode({ kind: 'convert', bits: true }, shape, dtype, inputsOf(source));
 }
 
 /**

@@ -140,48 +140,101 @@ export interface Pin {
  * One operation of a statement tree. What a node means never changes. How it is had does: it is pending until `settle`
  * gives it a value and drops its inputs.
  */
-export interface Node {
-  readonly shape: Shape;
-  readonly dtype: DType;
-  readonly size: number;
+class Node {
+  declare readonly shape: Shape;
+  declare readonly dtype: DType;
+  declare readonly size: number;
   /** Whether it depends on a parameter, and so has no value yet. */
-  readonly traced: boolean;
+  declare readonly traced: boolean;
   /** Nodes are numbered in the order in which they were made. */
-  readonly serial: number;
-  operation: Operation;
+  declare readonly serial: number;
+  declare operation: Operation;
   /** That of its operation. Operations have many layouts, which makes them slow to read in a pass over a graph. */
-  kind: Operation['kind'];
-  inputs: readonly Node[];
-  value: StoredValue | undefined;
+  declare kind: Operation['kind'];
+  declare inputs: readonly Node[];
+  declare value: StoredValue | undefined;
   /** Of a call with several outputs. */
-  results: readonly Node[] | undefined;
+  declare results: readonly Node[] | undefined;
   /** Handles and pending nodes that point here. Those that became garbage still count, so this errs upwards. */
-  holders: number;
+  declare holders: number;
   /** Whether it has ever been the input of a node, or of a view that merged with it. */
-  hasReader: boolean;
+  declare hasReader: boolean;
   /** How many evaluations have computed it without storing it. */
-  timesComputed: number;
+  declare timesComputed: number;
   /** Whether it is a float computed only from plain numbers and `bool`. Like them, it takes the type of a float beside it. */
-  weak: boolean;
-  pin: Pin | undefined;
+  declare weak: boolean;
+  declare pin: Pin | undefined;
   /** Those that must pass before it is read. */
-  checks: IndexChecks | undefined;
+  declare checks: IndexChecks | undefined;
   /** Upper bounds on the pending operations at and below it, and on the stored bytes that they keep alive. */
-  pendingCount: number;
-  pinnedBytes: number;
+  declare pendingCount: number;
+  declare pinnedBytes: number;
   /**
    * Those bounds count a shared node once for each path to it, but a graph grows no faster than nodes are made. This is
    * the serial at which it would have been empty at that pace, or 0 if it holds a large array that has not been counted.
    */
-  growingSince: number;
+  declare growingSince: number;
   /** Its size, had broadcasting repeated nothing. A node larger than this is never worth storing unasked. */
-  compactSize: number;
+  declare readonly compactSize: number;
   /** The number of the last walk that came by, and this node's place in it. */
-  walk: number;
-  place: number;
+  declare walk: number;
+  declare place: number;
   /** Its place in the last timeline that it was in. */
-  time: number;
+  declare time: number;
+
+  /** The fields are set once each, and those that passes over a graph read lie together. */
+  constructor(operation: Operation, shape: Shape, dtype: DType, inputs: readonly Node[]) {
+    const size = sizeOf(shape);
+    const { kind } = operation;
+    let traced = kind === 'parameter';
+    let pendingCount = inputs.length > 0 ? 1 : 0;
+    let pinnedBytes = 0;
+    let growingSince = nodesMade;
+    let largestInput = 0;
+    let hasWeakInput = false;
+    let checks: IndexChecks | undefined;
+    for (let i = 0; i < inputs.length; i++) {
+      const input = inputs[i];
+      input.holders++;
+      input.hasReader = true;
+      traced ||= input.traced;
+      hasWeakInput ||= input.weak;
+      if (input.checks) checks = joinChecks(checks, input.checks);
+      pendingCount += input.pendingCount;
+      // Inputs that grew from one graph rest on the same arrays.
+      const overlaps = growingSince > 0 && input.growingSince === growingSince;
+      pinnedBytes = overlaps ? Math.max(pinnedBytes, input.pinnedBytes) : pinnedBytes + input.pinnedBytes;
+      if (input.pendingCount > 0 || input.pinnedBytes >= largeBytes)
+        growingSince = Math.min(growingSince, input.growingSince);
+      largestInput = Math.max(largestInput, input.value ? input.size : input.compactSize);
+    }
+    this.kind = kind;
+    this.inputs = inputs;
+    this.walk = 0;
+    this.place = 0;
+    this.time = 0;
+    this.operation = operation;
+    this.dtype = dtype;
+    this.shape = shape;
+    this.pin = undefined;
+    this.timesComputed = 0;
+    this.holders = 0;
+    this.serial = nodesMade++;
+    this.value = undefined;
+    this.size = size;
+    this.compactSize = largestInput < size && (isElementwise(this) || isView(this)) ? largestInput : size;
+    this.traced = traced;
+    this.results = undefined;
+    this.hasReader = false;
+    this.weak = hasWeakInput && inheritsWeakness(dtype, inputs);
+    this.checks = checks;
+    this.pendingCount = Math.min(pendingCount, mostCounted);
+    this.pinnedBytes = Math.min(pinnedBytes, mostCounted);
+    this.growingSince = growingSince;
+  }
 }
+
+export type { Node };
 
 /** Whatever must hear of each new node: the tape of each gradient that is being taken, outermost first. */
 export const listeners: { note(node: Node): void }[] = [];
@@ -225,39 +278,17 @@ export function inheritsWeakness(dtype: DType, inputs: readonly Node[]): boolean
   return dtype === defaultFloat && inputs.every((input) => input.weak || !isInexact(input.dtype));
 }
 
+/**
+ * A node's inputs. Where most objects of a literal outlive a collection, as they do while a loop is pending, V8 puts all later ones
+ * into the old generation. There they keep dead graphs alive. It does not do so to arguments, nor to the instances of a class.
+ */
+export function inputsOf(...inputs: Node[]): readonly Node[] {
+  return inputs;
+}
+
 /** Makes a node with no checks. The builders beside this file are the checked way. */
 export function createNode(operation: Operation, shape: Shape, dtype: DType, inputs: readonly Node[] = noInputs): Node {
-  const size = sizeOf(shape);
-  const { kind } = operation;
-  let traced = kind === 'parameter';
-  let pendingCount = inputs.length > 0 ? 1 : 0;
-  let pinnedBytes = 0;
-  let growingSince = nodesMade;
-  let largestInput = 0;
-  let hasWeakInput = false;
-  let checks: IndexChecks | undefined;
-  for (let i = 0; i < inputs.length; i++) {
-    const input = inputs[i];
-    input.holders++;
-    input.hasReader = true;
-    traced ||= input.traced;
-    hasWeakInput ||= input.weak;
-    if (input.checks) checks = joinChecks(checks, input.checks);
-    pendingCount += input.pendingCount;
-    // Inputs that grew from one graph rest on the same arrays.
-    const overlaps = growingSince > 0 && input.growingSince === growingSince;
-    pinnedBytes = overlaps ? Math.max(pinnedBytes, input.pinnedBytes) : pinnedBytes + input.pinnedBytes;
-    if (input.pendingCount > 0 || input.pinnedBytes >= largeBytes)
-      growingSince = Math.min(growingSince, input.growingSince);
-    largestInput = Math.max(largestInput, input.value ? input.size : input.compactSize);
-  }
-  // prettier-ignore
-  const node: Node = {
-    shape, dtype, size, traced, serial: nodesMade++, operation, kind, inputs, value: undefined, results: undefined, holders: 0, hasReader: false, timesComputed: 0,
-    weak: hasWeakInput && inheritsWeakness(dtype, inputs), pin: undefined, checks, pendingCount: Math.min(pendingCount, mostCounted),
-    pinnedBytes: Math.min(pinnedBytes, mostCounted), growingSince, compactSize: size, walk: 0, place: 0, time: 0,
-  };
-  if (largestInput < size && (isElementwise(node) || isView(node))) node.compactSize = largestInput;
+  const node = new Node(operation, shape, dtype, inputs);
   for (let i = 0; i < listeners.length; i++) listeners[i].note(node);
   if (node.serial === tap.serial) tap.take(node);
   return node;

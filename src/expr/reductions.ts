@@ -14,7 +14,7 @@ import {
 import { bilinear } from './complex.ts';
 import { apply, convert, inPrecisionOf } from './elementwise.ts';
 import { constant } from './leaves.ts';
-import { type Node, type Operation, type Reducer, createNode } from './node.ts';
+import { type Node, type Operation, type Reducer, createNode, inputsOf } from './node.ts';
 import { reduceOperation } from './shared-operations.ts';
 import { broadcast } from './views.ts';
 
@@ -75,7 +75,7 @@ export function reduce(reducer: Reducer, source: Node, axes: readonly number[]):
     );
   const long = longAxes(source.shape, axes);
   if (long.length === 0) return findsPosition(reducer) ? constant(0, dtype, shape) : convert(source, dtype);
-  return createNode(reduceOperation(reducer, long), sharedShape(shape), dtype, [convert(source, working)]);
+  return createNode(reduceOperation(reducer, long), sharedShape(shape), dtype, inputsOf(convert(source, working)));
 }
 
 /** The sum of the products of two nodes that broadcast, in their common type. That of `bool` is `bool`, as in NumPy. */
@@ -105,7 +105,7 @@ export function matmul(a: Node, b: Node): Node {
   const dtype = promote(a.dtype, b.dtype);
   const isUsual = a.dtype === b.dtype && a.shape.length + b.shape.length === 4 && depth > 1 && isFullFloat(dtype);
   if (isUsual && rows * columns > 0)
-    return createNode(product, checkLimits('matmul', matrixShape(rows, columns)), dtype, [a, b]);
+    return createNode(product, checkLimits('matmul', matrixShape(rows, columns)), dtype, inputsOf(a, b));
   if (isBool(dtype)) return convert(matmul(convert(a, 'int32'), b), 'bool');
   if (isNarrow(dtype))
     return convert(matmul(convert(a, computeTypeOf(dtype)), convert(b, computeTypeOf(dtype))), dtype);
@@ -119,5 +119,5 @@ export function matmul(a: Node, b: Node): Node {
   if (isComplex(dtype) && !staysWhole) return bilinear(matmul, inPrecisionOf(a, dtype), inPrecisionOf(b, dtype));
   const left = broadcast('matmul', convert(a, dtype), stackOf(batch, rows, depth));
   const right = broadcast('matmul', convert(b, dtype), stackOf(batch, depth, columns));
-  return createNode(product, shape, dtype, [left, right]);
+  return createNode(product, shape, dtype, inputsOf(left, right));
 }

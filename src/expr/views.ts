@@ -5,7 +5,7 @@ import { ShapeError } from '../core/errors.ts';
 import { type Shape, checkLimits, formatShape, matrixShape, sameShape, sharedShape, sizeOf } from '../core/shape.ts';
 import { convert } from './elementwise.ts';
 import { constant, constantOf } from './leaves.ts';
-import { type Node, type Operation, type OperationOf, type ViewAxis, createNode } from './node.ts';
+import { type Node, type Operation, type OperationOf, type ViewAxis, createNode, inputsOf } from './node.ts';
 import { concatOperation, updateOperation, viewOperation } from './shared-operations.ts';
 
 /** `count` elements of an axis, from `start` on, `step` apart. */
@@ -37,7 +37,7 @@ export function reshape(source: Node, shape: Shape): Node {
   source.hasReader = true;
   const input = source.kind === 'reshape' ? source.inputs[0] : source;
   if (sameShape(input.shape, shape)) return input;
-  return constantPart(input, shape) ?? createNode(reshaping, sharedShape(shape), input.dtype, [input]);
+  return constantPart(input, shape) ?? createNode(reshaping, sharedShape(shape), input.dtype, inputsOf(input));
 }
 
 /** The reads with each axis of length 1 held fixed, in the one form that a fixed axis has. */
@@ -70,7 +70,7 @@ export function view(source: Node, shape: Shape, axes: readonly ViewAxis[]): Nod
   const reads = normalised(shape, axes);
   if (source.kind === 'view') return viewOfView(source, shape, reads);
   if (keepsOrder(source, shape, reads)) return reshape(source, shape);
-  return createNode(viewOperation(reads), sharedShape(shape), source.dtype, [source]);
+  return createNode(viewOperation(reads), sharedShape(shape), source.dtype, inputsOf(source));
 }
 
 function viewOfView(source: Node, shape: Shape, reads: readonly ViewAxis[]): Node {
@@ -149,7 +149,7 @@ export function windows(source: Node, start: readonly number[], places: Shape, o
     (first, axis) => first < 0 || first + places[axis] + offsets[axis] - 1 > source.shape[axis],
   );
   if (slides || strays)
-    return constantPart(source, shape) ?? createNode({ kind: 'window', start }, shape, source.dtype, [source]);
+    return constantPart(source, shape) ?? createNode({ kind: 'window', start }, shape, source.dtype, inputsOf(source));
   return view(
     source,
     shape,
@@ -189,7 +189,7 @@ export function gather(operation: string, source: Node, indices: Node, axis: num
   }
   checkLimits(operation, shape);
   const fixed = indices.checks && sizeOf(shape) > 0 ? undefined : constantPart(source, shape);
-  return fixed ?? createNode({ kind: 'gather', axis }, shape, source.dtype, [source, indices]);
+  return fixed ?? createNode({ kind: 'gather', axis }, shape, source.dtype, inputsOf(source, indices));
 }
 
 const inItsDirection = ({ step, count }: Range): Range =>
@@ -209,7 +209,7 @@ export function update(base: Node, ranges: readonly Range[], part: Node): Node {
   }
   const forwards = runsBackwards ? slice(part, ranges.map(inItsDirection)) : part;
   if (part.size === base.size) return forwards;
-  return createNode(updateOperation(start, step), base.shape, base.dtype, [base, forwards]);
+  return createNode(updateOperation(start, step), base.shape, base.dtype, inputsOf(base, forwards));
 }
 
 /**
@@ -218,7 +218,7 @@ export function update(base: Node, ranges: readonly Range[], part: Node): Node {
  */
 export function scatter(base: Node, indices: Node, part: Node, axis: number): Node {
   if (part.size === 0 || base.size === 0) return base;
-  return createNode({ kind: 'scatter', axis }, base.shape, base.dtype, [base, indices, part]);
+  return createNode({ kind: 'scatter', axis }, base.shape, base.dtype, inputsOf(base, indices, part));
 }
 
 function differOffAxis(a: Shape, b: Shape, axis: number): boolean {

@@ -47,7 +47,9 @@ function reachedAgain(order: readonly Node[], roots: readonly Node[], updates: b
   const all = roots.slice();
   let room = roomUnasked();
   // To keep a version of an array that is updated again would take a copy of the whole.
-  const superseded = updates ? new Set(order.filter(isLargeUpdate).map(olderVersionOf).filter(isLargeUpdate)) : undefined;
+  const superseded = updates
+    ? new Set(order.filter(isLargeUpdate).map(olderVersionOf).filter(isLargeUpdate))
+    : undefined;
   const states = new Array<number>(order.length);
   for (let place = 0; place < order.length; place++) states[place] = 0;
   for (const root of roots) states[root.place] = root.timesComputed === 0 || isView(root) ? isRoot | reached : isRoot;

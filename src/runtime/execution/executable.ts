@@ -116,7 +116,11 @@ export function executableOf(plan: Plan): Executable {
 
 function laidOut(plan: Plan): Executable {
   const stages = inStages(plan.steps).map(stageOf);
-  const executable = { stages, outputs: plan.outputs, isAsynchronous: stages.some(({ device }) => device.asynchronous) };
+  const executable = {
+    stages,
+    outputs: plan.outputs,
+    isAsynchronous: stages.some(({ device }) => device.asynchronous),
+  };
   executables.set(plan, executable);
   return executable;
 }

@@ -87,7 +87,9 @@ export class Shelf {
   private added(): Bin | undefined {
     if (this.all.length === bins.most) return undefined;
     try {
-      return this.all[this.all.push({ shelf: this, buffer: this.device.allocate(smallBytes), contents: undefined, users: 0 }) - 1];
+      return this.all[
+        this.all.push({ shelf: this, buffer: this.device.allocate(smallBytes), contents: undefined, users: 0 }) - 1
+      ];
     } catch (error) {
       if (error instanceof OutOfMemoryError) return undefined;
       throw error;

@@ -9,10 +9,7 @@ import { isLargeUpdate } from '../updates/versions.ts';
 import type { Span } from './cuts.ts';
 import type { Timeline } from './timeline.ts';
 
-/**
- * A class, with copies of its lists: V8 learns to put a literal that outlives a collection into the old generation, where it
- * would keep the nodes of each course alive long after.
- */
+/** Neither it nor any of its lists is a literal, as `inputsOf` explains. */
 export class Piece {
   readonly span: Span;
   readonly form: Form;

@@ -65,8 +65,9 @@ function flush(node: Node, evaluate: Evaluator): void {
     if (census.operations < fewestToRun && !urgent) return measure(census);
     if (!pinOpening()) {
       if (census.survey.hasWideJoin) {
-narrowJoins(census.order, evaluate);
-continue;}
+        narrowJoins(census.order, evaluate);
+        continue;
+      }
       if (evaluateLong({ ...growth, part: urgent ? 'urgent' : 'past' }, [])) continue;
     }
     // Where nothing can run, looking again so soon would take quadratic time.

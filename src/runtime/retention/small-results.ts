@@ -16,9 +16,13 @@ const leastNewBytes = 2 ** 16;
 const strongEvaluations = 4;
 const strongMilliseconds = 1000;
 
-interface Watch {
+class Watch {
   node: Node | WeakRef<Node>;
-  evaluations: number;
+  evaluations = 0;
+
+  constructor(node: Node) {
+    this.node = node;
+  }
 }
 
 let watches: Watch[] = [];
@@ -68,7 +72,7 @@ export function watch(node: Node): readonly Node[] | undefined {
   // Most are slices that the next operation reads.
   while (watches.length > 0 && (watches[watches.length - 1].node as Partial<Node>).hasReader) watches.pop();
   if (watches.at(-1)?.node === node) return undefined;
-  watches.push({ node, evaluations: 0 });
+  watches.push(new Watch(node));
   if (!timer) (timer = setTimeout(weakenAll, strongMilliseconds)).unref?.();
   added.bytes += node.pinnedBytes;
   if (++added.count < (added.bytes < mostStranded / 4 ? mostArrays : 4)) return undefined;

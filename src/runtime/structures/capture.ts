@@ -3,7 +3,16 @@ import { arrayParameter, constantOf, scalarParameter } from '../../expr/leaves.t
 import { type Node, createNode } from '../../expr/node.ts';
 import { type Form, formOf } from './form.ts';
 import { KeyedCache } from './key.ts';
-import { type Outline, type Subject, hasObjects, keys, measure, measuredObjects, outline, visibleIn } from './outline.ts';
+import {
+  type Outline,
+  type Subject,
+  hasObjects,
+  keys,
+  measure,
+  measuredObjects,
+  outline,
+  visibleIn,
+} from './outline.ts';
 import { paddedAgain } from './padding.ts';
 import { Structure, pinInForce } from './structure.ts';
 import { type Family, capturePadded } from './varying-sizes.ts';

@@ -17,7 +17,16 @@ function contentsOf(tensor: Readable): object {
   };
 }
 
-const traps: ProxyHandler<{ tensor: Readable }> = {
+/** Not the tensor itself: Node's `inspect` reads element 0 of a proxy's target. Nor a literal, as `inputsOf` explains. */
+class Target {
+  declare readonly tensor: Readable;
+
+  constructor(tensor: Readable) {
+    this.tensor = tensor;
+  }
+}
+
+const traps: ProxyHandler<Target> = {
   get: ({ tensor }, key) => Reflect.get(contentsOf(tensor), key),
   has: ({ tensor }, key) => Reflect.has(contentsOf(tensor), key),
   ownKeys: ({ tensor }) => Reflect.ownKeys(contentsOf(tensor)),
@@ -27,6 +36,5 @@ const traps: ProxyHandler<{ tensor: Readable }> = {
 
 /** Looks like `{ dtype, shape, values }` of a tensor, as it is now. */
 export function viewOfContents(tensor: object): object {
-  // Not the tensor itself: Node's `inspect` reads element 0 of a proxy's target.
-  return new Proxy({ tensor: tensor as Readable }, traps);
+  return new Proxy(new Target(tensor as Readable), traps);
 }
