@@ -1,6 +1,7 @@
 // Hands a matrix product to the vendor's library, where one is installed and the product is large enough to gain.
 import type { DeviceLimits } from '../../../backends/device.ts';
 import type { StridedMatrices } from '../../../backends/routines.ts';
+import { bytesPerElement } from '../../../core/dtype.ts';
 import { usesLibraries } from '../../settings.ts';
 import { denseAddress, partsOf, strideAlong } from '../../terms/indexing.ts';
 import { replaceTerms } from '../../terms/nest.ts';
@@ -10,12 +11,17 @@ import type { Lowering } from '../lower.ts';
 import { tuningFor } from '../parameters.ts';
 import type { Factor, Product } from './product.ts';
 
+/** A matrix of so many bytes stays in a CPU's cache between the library and a kernel. */
+const cachedBytes = 2 ** 21;
+/** On a CPU each matrix of a batch is a call, which costs as much as this many multiplications in a kernel. */
+const callWork = 2 ** 15;
+
 /**
  * A library fuses nothing. A pass of its own over a matrix is paid for only if each element takes this many products:
- * fewer on the CPU, where the library's vectors are twice as wide as a kernel's.
+ * fewer on the CPU, where the library's vectors are two to four times as wide as a kernel's.
  */
-function productsPerPass({ model }: DeviceLimits): number {
-  return model === 'scatter' ? 32 : 256;
+function productsPerPass(bytes: number, { model }: DeviceLimits): number {
+  return model !== 'scatter' ? 256 : bytes > cachedBytes ? 32 : 8;
 }
 
 /**
@@ -23,7 +29,7 @@ function productsPerPass({ model }: DeviceLimits): number {
  * product, unless it is this many times as large.
  */
 function shallownessOf(inner: Axis, { model }: DeviceLimits): number {
-  return model === 'scatter' && inner.extent < 64 ? 8 : 1;
+  return model === 'scatter' && inner.extent < 32 ? 8 : 1;
 }
 
 interface Operand {
@@ -63,7 +69,8 @@ export function lowerToLibrary(product: Product, lowering: Lowering): boolean {
   const { libraryWork, librarySide } = tuningFor('placement', device, sum.dtype, 'large').parameters;
   if (
     multiplications < libraryWork * shallownessOf(inner, device.limits) ||
-    Math.min(rows.axis.extent, columns.axis.extent) < librarySide
+    Math.min(rows.axis.extent, columns.axis.extent) < librarySide ||
+    (device.limits.model === 'scatter' && multiplications < callWork * extentOf(batch))
   )
     return false;
 
@@ -79,7 +86,8 @@ export function lowerToLibrary(product: Product, lowering: Lowering): boolean {
   const direct = target?.matrices.columnStride === 1 ? target : undefined;
   const epilogue = { ...nest, stores: nest.stores.filter((store) => !direct || store !== bare) };
   const worthAPass = (operand: Operand | undefined, reuse: Axis): boolean =>
-    operand !== undefined || reuse.extent >= productsPerPass(device.limits);
+    operand !== undefined ||
+    reuse.extent >= productsPerPass((multiplications / reuse.extent) * bytesPerElement(sum.dtype), device.limits);
   const result = epilogue.stores.length === 0 ? direct : undefined;
   if (!worthAPass(left, columns.axis) || !worthAPass(right, rows.axis) || !worthAPass(result, inner)) return false;
   const routine = device.routine('gemm', sum.dtype);
