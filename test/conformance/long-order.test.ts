@@ -226,6 +226,8 @@ onEachBackend('long sums by index', ({ test, software, slowest, lacks }) => {
     ['float32', [1, 9000, 1], 1],
     ['float32', [2, 5000, 3], 7],
     ['float32', [1, 300, 131], 40],
+    ['float32', [2, software ? 99 : 2 ** 17 + 5, 3], 37],
+    ['int32', [1, software ? 99 : 2 ** 18 + 3, 1], 1001],
     ['float32', [1, 3000, 1], 5000],
     ['int32', [2, 9000, 3], 7],
     ['int32', [1, 3000, 2], 5000],

@@ -1,5 +1,6 @@
 // Sums of slices by their targets. Floats are added in an order that the targets alone decide, so the bits repeat.
 import { groupSizeOn } from '../../backends/groups.ts';
+import { powerOfTwoBelow } from '../../core/counts.ts';
 import { type DType, isFloat, isInteger, isLong } from '../../core/dtype.ts';
 import { divide, inVectors, piecesIn } from '../../kernel/indices.ts';
 import { type KernelArray, type NamedKernel, integers, localArray, writeKernel } from '../../kernel/named.ts';
@@ -32,28 +33,51 @@ function termAt(terms: KernelArray, place: Value, uniform: boolean, lanes = 1): 
   return uniform ? terms.get(0).splat(lanes) : terms.get(place, lanes);
 }
 
-/** Sets each element of `target` to `value`, or to that of `source`. */
-function fill(launcher: Launcher, dtype: DType, size: number, target: Slot, from: number | [Slot, DType]): void {
+function fill(launcher: Launcher, dtype: DType, size: number, target: Slot, value: number): void {
   const { limits } = launcher;
   const [lanes, span] = limits.model === 'group' ? [1, 1] : [4, 4096];
-  const reads = (typeof from === 'number' ? {} : { source: from[1] }) as { source: DType };
   const kernel = writeKernel(
-    { reads, writes: { to: dtype }, scalars: { count: 'int32' }, groupSize: groupSizeOn(limits) },
-    (k, { source, to, count }) => {
+    { reads: {}, writes: { to: dtype }, scalars: { count: 'int32' }, groupSize: groupSizeOn(limits) },
+    (k, { to, count }) => {
       const start = k.id('global').mul(span);
-      k.for(start, start.add(count.sub(start).minimum(span)), lanes, (i) =>
-        to.set(i, typeof from === 'number' ? k.literal(dtype, from, lanes) : source.get(i, lanes).convert(dtype)),
-      );
+      k.for(start, start.add(count.sub(start).minimum(span)), lanes, (i) => to.set(i, k.literal(dtype, value, lanes)));
     },
   );
-  const source = typeof from === 'number' ? target : from[0];
-  launcher.launch(kernel, { source, to: target, count: size }, extentOf(limits, Math.ceil(size / span), size));
+  launcher.launch(kernel, { to: target, count: size }, extentOf(limits, Math.ceil(size / span), size));
 }
 
 /** The longest `float32` sums that are taken one term after another. */
 const longestRun = 64;
 
-/** An item owns a band of columns of the sums, and adds its terms in order. */
+/** A part of a line has at least this many terms, and four for each of its sums. */
+const shortestPart = 2 ** 16;
+const mostParts = 16;
+
+/** Adds up the sums of the parts in order, and rounds them to their type. */
+function addParts(
+  launcher: Launcher,
+  working: DType,
+  dtype: DType,
+  buffers: Record<'totals' | 'sums', Slot>,
+  size: number,
+  parts: number,
+): void {
+  const span = 4096;
+  const kernel = writeKernel(
+    { reads: { totals: working }, writes: { sums: dtype }, scalars: integers('size', 'parts'), groupSize: 1 },
+    (k, { totals, sums, size: count, parts: terms }) => {
+      const start = k.id('global').mul(span);
+      inVectors(start, start.add(count.sub(start).minimum(span)), 4, (i, lanes) => {
+        const sum = k.variable(totals.get(i, lanes));
+        k.for(1, terms, 1, (part) => sum.set(sum.get().add(totals.get(part.mad(count, i), lanes))));
+        sums.set(i, sum.get().convert(dtype));
+      });
+    },
+  );
+  launcher.launch(kernel, { ...buffers, size, parts }, { groups: Math.ceil(size / span), work: 2 * parts * size });
+}
+
+/** An item owns a band of columns of the sums, and adds its terms in order. Few items cut long lines into parts, with sums of their own. */
 function addInOrder(launcher: Launcher, scattering: Scattering, { targets, terms, sums }: Buffers): void {
   const { dtype, outer, length, inner, bins, zero, uniform } = scattering;
   const working = isFloat(dtype) && length > longestRun ? 'float64' : dtype;
@@ -62,15 +86,16 @@ function addInOrder(launcher: Launcher, scattering: Scattering, { targets, terms
     {
       reads: { places: 'int32', from: dtype },
       writes: { totals: working },
-      scalars: integers('count', 'width', 'slots'),
+      scalars: integers('count', 'width', 'slots', 'lines', 'span'),
       groupSize: 1,
     },
-    (k, { places, from, totals, count, width, slots }) => {
-      const [line, own] = divide(k.id('global'), piecesIn(width, band));
-      const start = own.mul(band);
-      k.for(0, count, 1, (i) => {
+    (k, { places, from, totals, count, width, slots, lines, span }) => {
+      const [copy, own] = divide(k.id('global'), piecesIn(width, band));
+      const [part, line] = divide(copy, lines);
+      const [start, first] = [own.mul(band), part.mul(span)];
+      k.for(first, first.add(count.sub(first).minimum(span)), 1, (i) => {
         const target = places.get(i);
-        const [term, total] = [line.mul(count).add(i), line.mul(slots).add(target)];
+        const [term, total] = [line.mul(count).add(i), copy.mul(slots).add(target)];
         const add = (source: Value, sum: Value, lanes: number): void =>
           totals.set(sum, totals.get(sum, lanes).add(termAt(from, source, uniform, lanes).convert(working)));
         k.if(target.lt(slots), () => {
@@ -82,15 +107,18 @@ function addInOrder(launcher: Launcher, scattering: Scattering, { targets, terms
       });
     },
   );
-  const size = outer * bins * inner;
-  const totals = working === dtype ? sums : launcher.scratch(working, size);
-  fill(launcher, working, size, totals, zero);
+  const [size, items] = [outer * bins * inner, outer * Math.ceil(inner / band)];
+  const most = Math.min(mostParts / items, (length * Math.min(inner, band)) / shortestPart, length / (4 * bins));
+  const parts = powerOfTwoBelow(Math.max(most, 1));
+  const totals = working === dtype && parts === 1 ? sums : launcher.scratch(working, parts * size);
+  fill(launcher, working, parts * size, totals, zero);
+  const sizes = { count: length, width: inner, slots: bins, lines: outer, span: Math.ceil(length / parts) };
   launcher.launch(
     kernel,
-    { places: targets, from: terms, totals, count: length, width: inner, slots: bins },
-    { groups: outer * Math.ceil(inner / band), work: 2 * outer * length * inner },
+    { places: targets, from: terms, totals, ...sizes },
+    { groups: parts * items, work: 8 * outer * length * inner },
   );
-  if (totals !== sums) fill(launcher, dtype, size, sums, [totals, working]);
+  if (totals !== sums) addParts(launcher, working, dtype, { totals, sums }, size, parts);
 }
 
 /** Integer sums that fit are gathered in each group's local memory first, where repeated targets cost little. */
