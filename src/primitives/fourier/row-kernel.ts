@@ -6,10 +6,11 @@ import { type FloatType, bytesPerElement, complexOf } from '../../core/dtype.ts'
 import type { Builder } from '../../kernel/builder.ts';
 import { type ComplexParts, fusedMul, join, scale } from '../../kernel/emulation/complex.ts';
 import { divide } from '../../kernel/indices.ts';
-import { type KernelArray, type NamedKernel, integers, privateArray, writeKernel } from '../../kernel/named.ts';
+import { type KernelArray, type NamedKernel, privateArray, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { type EndArray, type EndScalar, type Read, endScalars, scaled, sourceArrays, withSource } from './ends.ts';
-import { type Circle, butterfly, circleScalars, rootOfUnity } from './roots.ts';
+import { butterfly } from './roots.ts';
+import type { RowTables } from './row-tables.ts';
 import { type Stages, radixAt, stageRadices } from './stages.ts';
 
 /** A longer row would leave the second cache. */
@@ -19,50 +20,8 @@ export function lanesOf(dtype: FloatType): number {
   return 16 / bytesPerElement(dtype);
 }
 
-/** `ways` sequences of `count` elements each are interleaved in a row. */
-type Sequences = 'ways' | 'count';
-type Tables = 'roots' | 'turns' | 'places';
+type Tables = keyof RowTables;
 const stageScalars = { count: 'int32', stages: 'int32', stageCount: 'int32' } as const;
-
-/**
- * `roots` are those of a sequence, and `places` say where the stages leave each of its frequencies, with the first once
- * more at the end. `turns` has, for each sequence but the first, the real and then the imaginary parts of the roots that
- * its first `turned` frequencies are turned by.
- */
-export function rowTablesKernel(dtype: FloatType): NamedKernel<Tables, keyof Circle | Stages | Sequences | 'turned'> {
-  const scalars = { ...circleScalars(dtype), ...stageScalars, ...integers('ways', 'turned') };
-  const writes = { roots: dtype, turns: dtype, places: 'int32' } as const;
-  return writeKernel({ writes, scalars, groupSize: 1 }, (k, named) => {
-    const { roots, turns, places, ways, count, turned } = named;
-    const lanes = 4;
-    const inVectors = (length: Value, visit: (first: Value, each: Value) => void): void =>
-      k.for(0, length, lanes, (next) => {
-        const first = next.minimum(length.sub(lanes));
-        visit(first, first.add(k.pack(countUpTo(lanes).map((lane) => k.literal('int32', lane)))));
-      });
-    inVectors(count, (first, each) => {
-      const { re, im } = rootOfUnity(each.mul(ways), named);
-      roots.set(first.mul(2), k.pack(countUpTo(lanes).flatMap((lane) => [re.lane(lane), im.lane(lane)])));
-    });
-    k.for(1, ways, 1, (way) =>
-      inVectors(turned, (first, each) => {
-        const { re, im } = rootOfUnity(each.mul(way), named);
-        const at = way.sub(1).mul(turned.mul(2)).add(first);
-        turns.set(at, re);
-        turns.set(at.add(turned), im);
-      }),
-    );
-
-    // Each stage gives a frequency its next digit, and so extends the table of the stages before it.
-    places.set(0, 0);
-    places.set(count, 0);
-    forStages(k, named, (radix, known, step) =>
-      k.for(known, known.mul(radix), 1, (frequency) =>
-        places.set(frequency, places.get(frequency.sub(known)).add(step.mul(2 * lanesOf(dtype)))),
-      ),
-    );
-  });
-}
 
 /** A stage works on `blocks` transforms, each of `radix · step` elements. */
 function forStages(

@@ -4,8 +4,8 @@ import type { FloatType } from '../../core/dtype.ts';
 import type { Launcher } from '../call.ts';
 import { type Ends, endArguments } from './ends.ts';
 import { radicesOf, smallFactors } from './lengths.ts';
-import { circleArguments } from './roots.ts';
-import { lanesOf, longestRow, rowKernel, rowTablesKernel } from './row-kernel.ts';
+import { lanesOf, longestRow, rowKernel } from './row-kernel.ts';
+import { rowTables } from './row-tables.ts';
 import { mostStages, stageArguments } from './stages.ts';
 
 interface Rows {
@@ -15,10 +15,10 @@ interface Rows {
   readonly half: boolean;
 }
 
-/** Shorter sequences would not fill the vectors of the tables. */
+/** Shorter sequences would not fill the vectors of the last butterfly. */
 const shortestSequence = 8;
 
-const kernels = new Map<string, { tables: ReturnType<typeof rowTablesKernel>; row: ReturnType<typeof rowKernel> }>();
+const kernels = new Map<string, ReturnType<typeof rowKernel>>();
 
 function waysOf({ dtype, half }: Rows): number {
   return lanesOf(dtype) * (half ? 2 : 1);
@@ -33,8 +33,8 @@ export function takesRows({ model }: DeviceLimits, rows: Rows): boolean {
 export function launchRows(launcher: Launcher, rows: Rows, ends: Ends): void {
   const { dtype, length, half } = rows;
   const key = `${dtype} ${half}`;
-  const { tables, row } = kernels.get(key) ?? { tables: rowTablesKernel(dtype), row: rowKernel(dtype, half) };
-  kernels.set(key, { tables, row });
+  const row = kernels.get(key) ?? rowKernel(dtype, half);
+  kernels.set(key, row);
 
   const ways = waysOf(rows);
   const count = length / ways;
@@ -47,7 +47,10 @@ export function launchRows(launcher: Launcher, rows: Rows, ends: Ends): void {
     turned,
     ...stageArguments(count),
   };
-  launcher.launch(tables, { ...shared, ways, ...circleArguments(length) }, { groups: 1, work: 30 * length });
+  launcher.upload([shared.roots, shared.turns, shared.places], () => {
+    const { roots, turns, places } = rowTables({ dtype, ways, count, turned });
+    return [roots, turns, places];
+  });
   launcher.launch(
     row,
     { ...shared, ...endArguments(launcher, ends) },

@@ -30,6 +30,8 @@ export interface Launcher extends Target {
   readonly numbers: readonly Argument[];
   /** An array that lives as long as the step. */
   scratch(dtype: DType, size: number): Slot;
+  /** Fills such arrays from the host, in each run. */
+  upload(slots: readonly Slot[], values: () => readonly StorageArray[]): void;
   /** One kernel may be launched many times. `work` is a rough count of operations, by which the CPU shares it out. */
   launch<Array extends string, Scalar extends string>(
     kernel: NamedKernel<Array, Scalar>,

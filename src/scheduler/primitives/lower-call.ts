@@ -71,10 +71,15 @@ export function lowerCall(
 export function launcherFor(
   primitive: Pick<Primitive, 'name' | 'work'>,
   lowering: Lowering,
-): Pick<Launcher, 'scratch' | 'launch' | 'direct' | 'routine'> {
+): Pick<Launcher, 'scratch' | 'upload' | 'launch' | 'direct' | 'routine'> {
   const { device, launches, scratch } = lowering;
   return {
     scratch: (dtype, size) => scratch(dtype, Math.max(size, 1)),
+    upload: (buffers, values) => {
+      const source = `// ${primitive.name}: tables from the host\n`;
+      const run = (given: readonly unknown[]): void => values().forEach((array, i) => device.upload(given[i], array));
+      launches.push({ source, run, buffers, scalars: [], key: source, tuning: untuned(primitive), work: 0 });
+    },
     launch: ({ kernel, arrays, scalars }, args, { groups, work, iterations, tuning = untuned(primitive) }) => {
       const buffers = arrays.map((name): Slot => args[name]);
       const misfit = arrays.find((_, i) => buffers[i]?.dtype !== kernel.buffers[i].dtype);
