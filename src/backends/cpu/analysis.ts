@@ -60,6 +60,21 @@ export function splattedLoads(body: Block): Set<Register> {
   return loads;
 }
 
+/** The sines and cosines that a block defines of one angle. Each maps to the pair, which has the sine first. */
+export function sinCosPairs(block: Block): Map<Register, readonly Register[]> {
+  const byAngle = new Map<Register, Partial<Record<'sin' | 'cos', Register>>>();
+  const pairs = new Map<Register, readonly Register[]>();
+  for (const statement of block) {
+    if (statement.kind !== 'define' || statement.expression.kind !== 'maths') continue;
+    const { name, operands } = statement.expression;
+    if (name !== 'sin' && name !== 'cos') continue;
+    const found = { ...byAngle.get(operands[0]), [name]: statement.result };
+    byAngle.set(operands[0], found);
+    if (found.sin && found.cos) for (const result of [found.sin, found.cos]) pairs.set(result, [found.sin, found.cos]);
+  }
+  return pairs;
+}
+
 export function statementCount(body: Block): number {
   let count = 0;
   forEachStatement(body, () => count++);

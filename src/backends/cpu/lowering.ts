@@ -2,7 +2,7 @@
 import { type FloatType, bytesPerElement } from '../../core/dtype.ts';
 import type { Block, Expression, KernelFunction, Memory, Register, Statement } from '../../kernel/ir.ts';
 import { type NativeType, nativeTypeOf } from '../../kernel/legalize/native.ts';
-import { mathsFunction } from '../../kernel/maths/index.ts';
+import { mathsFunction, sinCosFunction } from '../../kernel/maths/index.ts';
 import {
   type ElementType,
   type Place,
@@ -15,6 +15,7 @@ import {
   store,
   storeBytes,
 } from './access.ts';
+import { sinCosPairs } from './analysis.ts';
 import { type Assembler, type Code, get, integer, set } from './assembler.ts';
 import { ByteForms, byteLanes } from './bytes.ts';
 import { bitcast, convert, fromWords, word } from './conversions.ts';
@@ -112,7 +113,16 @@ export class BodyWriter {
   }
 
   block(block: Block): void {
-    for (const statement of block) this.statement(statement);
+    const pairs = sinCosPairs(block);
+    for (const statement of block) {
+      if (statement.kind !== 'define' || statement.expression.kind !== 'maths' || !pairs.has(statement.result)) {
+        this.statement(statement);
+      } else if (!this.values.has(statement.result)) {
+        const angle = this.value(statement.expression.operands[0]);
+        const results = this.linkage.call(sinCosFunction(angle.dtype as FloatType), [angle]);
+        pairs.get(statement.result)?.forEach((result, i) => this.bind(result, results[i]));
+      }
+    }
   }
 
   /** The work of one item. */

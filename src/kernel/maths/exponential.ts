@@ -11,7 +11,7 @@ import {
   pinned,
 } from './format.ts';
 import { orderedSum, type Pair } from './pair.ts';
-import { pairedPolynomial, polynomial } from './polynomial.ts';
+import { polynomial } from './polynomial.ts';
 
 /** The integer n that is nearest to `x` times `factor`, and 2^(n + offset) if that is normal. */
 export function nearestPower(format: Format, x: Value, factor: number, offset: number = 0): { n: Value; power: Value } {
@@ -60,8 +60,7 @@ function exponential(format: Format, x: Value, log2OfBase: number, remainder: Re
     fromTopWord(format, part.shiftLeft(format.exponentShift)),
   );
   const r = remainder(bounded, nearest);
-  const evaluate = format.dtype === 'float32' ? polynomial : pairedPolynomial;
-  return r.mul(first).mad(evaluate(r, format.constants.exp), first).mul(second);
+  return r.mul(first).mad(polynomial(r, format.constants.exp), first).mul(second);
 }
 
 export function exp(format: Format, x: Value): Value {

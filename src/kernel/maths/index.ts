@@ -10,7 +10,7 @@ import { acosh, asinh, atanh, cosh, sinh, tanh } from './hyperbolic.ts';
 import { log, log10, log1p, log2 } from './logarithm.ts';
 import { cbrt, hypot, pow } from './power.ts';
 import { fmod } from './remainder.ts';
-import { acos, asin, atan, atan2, cos, sin, tan } from './trigonometric.ts';
+import { acos, asin, atan, atan2, cos, sin, sinCos, tan } from './trigonometric.ts';
 
 /** A function of one argument declares no `y`. */
 type Definition = (format: Format, x: Value, y: Value) => Value;
@@ -32,9 +32,18 @@ const built = new Map<string, KernelFunction>();
  */
 export function mathsFunction(name: MathsFunction, dtype: FloatType, device: { float64: boolean }): KernelFunction {
   const shader = dtype === 'float32' && !device.float64;
-  const identifier = `${name}_${shader ? 'shader' : dtype}`;
+  return once(`${name}_${shader ? 'shader' : dtype}`, () => build(name, formatOf(dtype, shader)));
+}
+
+/** The sine and the cosine with the bits of `mathsFunction`, for a device with float64, in little more time than one takes. */
+export function sinCosFunction(dtype: FloatType): KernelFunction {
+  const name = `sincos_${dtype}`;
+  return once(name, () => Builder.function(name, [dtype], (_, x) => sinCos(formatOf(dtype, false), x)));
+}
+
+function once(identifier: string, make: () => KernelFunction): KernelFunction {
   let found = built.get(identifier);
-  if (!found) built.set(identifier, (found = build(name, formatOf(dtype, shader))));
+  if (!found) built.set(identifier, (found = make()));
   return found;
 }
 

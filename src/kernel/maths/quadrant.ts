@@ -12,7 +12,7 @@ import {
 } from './format.ts';
 import { constantPair, multiplyPairs, orderedSum, pairOf, roundPair } from './pair.ts';
 
-interface ReducedAngle {
+export interface ReducedAngle {
   /** An `int32` whose last two bits count. */
   readonly quadrant: Value;
   readonly remainder: Value;

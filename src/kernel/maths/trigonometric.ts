@@ -1,7 +1,7 @@
 import type { Value } from '../value.ts';
 import { atMost, constant, flipSign, type Format, isInfinite, pinned, topWord } from './format.ts';
 import { oddPolynomial, polynomial } from './polynomial.ts';
-import { reduceAngle } from './quadrant.ts';
+import { type ReducedAngle, reduceAngle } from './quadrant.ts';
 
 /** sin(quadrant * pi / 2 + r), but for its sign, which is the quadrant's second bit. */
 function sineOrCosine(format: Format, quadrant: Value, r: Value): Value {
@@ -10,15 +10,27 @@ function sineOrCosine(format: Format, quadrant: Value, r: Value): Value {
   return quadrant.bitAnd(1).eq(0).select(oddPolynomial(r, format.constants.sin), cosine);
 }
 
-export function sin(format: Format, x: Value): Value {
-  const { quadrant, remainder } = reduceAngle(format, x.abs());
+function sineOf(format: Format, x: Value, { quadrant, remainder }: ReducedAngle): Value {
   return flipSign(sineOrCosine(format, quadrant, remainder), quadrant.shiftLeft(30).bitXor(topWord(x)));
 }
 
-export function cos(format: Format, x: Value): Value {
-  const { quadrant, remainder } = reduceAngle(format, x.abs());
+function cosineOf(format: Format, { quadrant, remainder }: ReducedAngle): Value {
   const next = quadrant.add(1);
   return flipSign(sineOrCosine(format, next, remainder), next.shiftLeft(30));
+}
+
+export function sin(format: Format, x: Value): Value {
+  return sineOf(format, x, reduceAngle(format, x.abs()));
+}
+
+export function cos(format: Format, x: Value): Value {
+  return cosineOf(format, reduceAngle(format, x.abs()));
+}
+
+/** The two share their reduction and both polynomials. */
+export function sinCos(format: Format, x: Value): Value[] {
+  const angle = reduceAngle(format, x.abs());
+  return [sineOf(format, x, angle), cosineOf(format, angle)];
 }
 
 export function tan(format: Format, x: Value): Value {
