@@ -1,6 +1,6 @@
 // When a node is better stored than computed inside the kernels that read it.
 import { type DeviceLimits, emulates } from '../backends/device.ts';
-import { isLong } from '../core/dtype.ts';
+import { isFloat, isLong } from '../core/dtype.ts';
 import { maxSize, sameShape, squeezed } from '../core/shape.ts';
 import { isUniform } from '../expr/leaves.ts';
 import { type Node, bytesOf, isView } from '../expr/node.ts';
@@ -62,8 +62,17 @@ const deepestNesting = 4;
 /** In operations. Mesa's time to compile a shader doubles with each loop: 10 take 0.4 s, and 14 take 6 s. */
 const loopInMesa = 64;
 
+/** A CPU's vectors convert floats to 32-bit integers only, so 64 bits take two conversions, and choices for the ends. */
+const longConversionCost = 20;
+
+function ownCost({ operation, dtype, inputs }: Node, { model }: DeviceLimits): number {
+  if ('operator' in operation) return costIn(operation.operator, dtype);
+  const isLongConversion = operation.kind === 'convert' && isLong(dtype) && isFloat(inputs[0].dtype);
+  return model === 'scatter' && isLongConversion ? longConversionCost : Number(!isView(operation));
+}
+
 /** Rough work for one element of each node, with all that is below it fused in. A loop's result counts as a load. */
-export function inlineCosts(order: readonly Node[]): Map<Node, number> {
+export function inlineCosts(order: readonly Node[], limits: DeviceLimits): Map<Node, number> {
   const costs = new Map<Node, number>();
   for (const node of order) {
     const { operation, inputs } = node;
@@ -73,14 +82,7 @@ export function inlineCosts(order: readonly Node[]): Map<Node, number> {
     );
     if (isUniform(node)) costs.set(node, 0);
     else if (operation.kind === 'parameter' || operation.kind === 'result' || hasLoop(node)) costs.set(node, loadCost);
-    else
-      costs.set(
-        node,
-        Math.min(
-          below + ('operator' in operation ? costIn(operation.operator, node.dtype) : Number(!isView(operation))),
-          1000,
-        ),
-      );
+    else costs.set(node, Math.min(below + ownCost(node, limits), 1000));
   }
   return costs;
 }
@@ -119,11 +121,13 @@ function reasonToStoreLoop(node: Node, uses: readonly Use[]): string | undefined
     : undefined;
 }
 
+function fitsCache(node: Node, { model }: DeviceLimits): boolean {
+  return model === 'scatter' && bytesOf(node) <= cachedBytes;
+}
+
 /** On a CPU, a function such as `exp` costs more than a load from the cache, however little memory its operands take. */
-function isCachedFunction(node: Node, { model }: DeviceLimits): boolean {
-  const { operation, dtype } = node;
-  const isFunction = 'operator' in operation && costIn(operation.operator, dtype) >= costIn('exp', dtype);
-  return model === 'scatter' && isFunction && bytesOf(node) <= cachedBytes;
+function isCachedFunction(node: Node, limits: DeviceLimits): boolean {
+  return fitsCache(node, limits) && ownCost(node, limits) >= costIn('exp', node.dtype);
 }
 
 /** `usesByKernel` has a list for each kernel that reads the node. */
@@ -137,8 +141,10 @@ export function reasonToStore(
   if (isView(operation) || operation.kind === 'index') return undefined;
   const loops = hasLoop(node);
   if (size > maxSize && !loops) return undefined;
-  if (usesByKernel.length > 1 && (loops || cost * (usesByKernel.length - 1) > 12)) {
-    if (loops || node.compactSize === size || cost > 100 || isCachedFunction(node, limits)) return cutReasons.shared;
+  const repeated = cost * (usesByKernel.length - 1);
+  if (usesByKernel.length > 1 && (loops || repeated > 12)) {
+    if (loops || node.compactSize === size || cost > 100) return cutReasons.shared;
+    if (isCachedFunction(node, limits) || (repeated > 40 && fitsCache(node, limits))) return cutReasons.shared;
   }
   for (const uses of usesByKernel) {
     if (loops) return reasonToStoreLoop(node, uses);
@@ -150,8 +156,13 @@ export function reasonToStore(
     const wasted = ({ count }: Use): number => (count - size) * cost;
     if (uses.some((use) => use.factor && (isPart(node) || (cost > 12 && wasted(use) > 2 ** 24))))
       return cutReasons.factor;
-    if (uses.some((use) => use.irregular && use.count > 4 * size && cost > 12 && wasted(use) > 2 ** 24))
-      return cutReasons.shifted;
+    // A CPU gathers lane by lane, so a second load, or a choice between parts, costs it more than a launch does.
+    const isJoin = operation.kind === 'update' || operation.kind === 'concat';
+    const isWasteful = (use: Use): boolean =>
+      limits.model === 'scatter'
+        ? (cost > 2 * loadCost || isJoin) && wasted(use) > 2 ** 20
+        : cost > 12 && wasted(use) > 2 ** 24;
+    if (uses.some((use) => use.irregular && use.count > 4 * size && isWasteful(use))) return cutReasons.shifted;
   }
   return undefined;
 }

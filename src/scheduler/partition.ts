@@ -108,7 +108,7 @@ class Partitioner {
   constructor(roots: readonly Node[], rules: PartitionRules) {
     this.rules = rules;
     this.order = postOrder(roots);
-    this.costs = inlineCosts(this.order);
+    this.costs = inlineCosts(this.order, rules.limits);
     this.leastBytes = leastBytes(this.order);
     for (const root of roots) this.required.set(underReshapes(root), undefined);
     for (const [node, reason] of rules.stored) {

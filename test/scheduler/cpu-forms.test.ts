@@ -22,6 +22,36 @@ function ties(length: number, seed: number, rare: readonly number[]): number[] {
   return values;
 }
 
+test('an expression that is gathered many times over is stored first', () => {
+  const x = counting(1000).astype('float64');
+  lf.evaluate(x);
+  const places = lf.arange(400_000).mul(7).mod(1000);
+  const gathered = x.div(x.add(1)).take(places);
+  assert.ok(lf.explain(gathered).kernels.some(({ outputs, reason }) => outputs[0].includes('[1000]') && reason));
+  holdsEach(gathered, (_, j) => ((7 * j) % 1000) / (((7 * j) % 1000) + 1), 'gathered');
+});
+
+test('an expensive grid that several kernels read is computed once', () => {
+  const [rows, columns] = [counting(300, 1), counting(200)];
+  const rings = rows.square().add(columns.square()).sqrt().astype('int64');
+  const results = [rings.max(), rings.max(0), rings.max(1)];
+  assert.is(lf.explain(results).kernels.filter(({ source }) => source.includes('sqrt')).length, 1);
+  lf.evaluate(results);
+  holdsEach(results[1].astype('int32'), (_, j) => Math.floor(Math.sqrt(299 ** 2 + j ** 2)), 'the last row');
+});
+
+test('the sine and the cosine of one angle have the bits that each has alone', () => {
+  const angles = [0, -0, 0.5, -2, 100, 1e5, -3e8, 1e30, Infinity, NaN, 7, 8, -9, 10, 11, 12, 13];
+  for (const dtype of ['float32', 'float64'] as const) {
+    const many = (): lf.Tensor => lf.tensor(Array<number[]>(64).fill(angles).flat(), { dtype });
+    const x = many();
+    const [cosines, sines] = [x.cos(), x.sin()];
+    lf.evaluate(cosines, sines);
+    const alone = [many().cos().data(), many().sin().data()];
+    [cosines, sines].forEach((together, which) => holdsEach(together, (_, j) => Number(alone[which][j]), dtype));
+  }
+});
+
 test('a large join, roll or padding is cut where its parts meet', () => {
   for (const [rows, columns] of [
     [44001, 3],
