@@ -5,6 +5,7 @@ import { maxSize, sameShape, squeezed } from '../core/shape.ts';
 import { isUniform } from '../expr/leaves.ts';
 import { type Node, bytesOf, isView } from '../expr/node.ts';
 import { costIn } from '../expr/operators.ts';
+import { isBlownUp } from './storable.ts';
 
 /** Every reason for which `explain` may say that a value is stored between two kernels. */
 export const cutReasons = {
@@ -141,10 +142,12 @@ export function reasonToStore(
   if (isView(operation) || operation.kind === 'index') return undefined;
   const loops = hasLoop(node);
   if (size > maxSize && !loops) return undefined;
-  const repeated = cost * (usesByKernel.length - 1);
-  if (usesByKernel.length > 1 && (loops || repeated > 12)) {
+  const repeats = usesByKernel.length - 1;
+  // What each computation costs a CPU beyond two loads from its cache.
+  const excess = fitsCache(node, limits) && !isBlownUp(node) ? cost - 2 * loadCost : -Infinity;
+  if (repeats > 0 && (loops || cost * repeats > 12)) {
     if (loops || node.compactSize === size || cost > 100) return cutReasons.shared;
-    if (isCachedFunction(node, limits) || (repeated > 40 && fitsCache(node, limits))) return cutReasons.shared;
+    if (isCachedFunction(node, limits) || excess * repeats > 40) return cutReasons.shared;
   }
   for (const uses of usesByKernel) {
     if (loops) return reasonToStoreLoop(node, uses);
@@ -158,11 +161,8 @@ export function reasonToStore(
       return cutReasons.factor;
     // A CPU gathers lane by lane, so a second load, or a choice between parts, costs it more than a launch does.
     const isJoin = operation.kind === 'update' || operation.kind === 'concat';
-    const isWasteful = (use: Use): boolean =>
-      limits.model === 'scatter'
-        ? (cost > 2 * loadCost || isJoin) && wasted(use) > 2 ** 20
-        : cost > 12 && wasted(use) > 2 ** 24;
-    if (uses.some((use) => use.irregular && use.count > 4 * size && isWasteful(use))) return cutReasons.shifted;
+    const leastWaste = excess > (isJoin ? -loadCost : 0) ? 2 ** 20 : cost > 12 ? 2 ** 24 : Infinity;
+    if (uses.some((use) => use.irregular && use.count > 4 * size && wasted(use) > leastWaste)) return cutReasons.shifted;
   }
   return undefined;
 }
