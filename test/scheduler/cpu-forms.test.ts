@@ -52,6 +52,24 @@ test('the sine and the cosine of one angle have the bits that each has alone', (
   }
 });
 
+test('a flattened slice, transpose or repeat is walked in rows, with no division of vectors', () => {
+  const [x, y] = [counting(130, 75), counting(128 * 73)];
+  const cube = counting(6, 42, 42).slice(':, 1:-1, 1:-1').flatten();
+  const cases: [lf.Tensor, (at: number) => number][] = [
+    [x.slice('1:-1, 1:-1').flatten().add(y), (at) => 75 * (1 + Math.floor(at / 73)) + 1 + (at % 73) + at],
+    [x.T.flatten().add(counting(9750)), (at) => 75 * (at % 130) + Math.floor(at / 130) + at],
+    [counting(128).repeat(73, 0).add(y), (at) => Math.floor(at / 73) + at],
+    [
+      cube.add(counting(9600)),
+      (at) => 1764 * Math.floor(at / 1600) + 42 * (Math.floor(at / 40) % 40) + (at % 40) + 43 + at,
+    ],
+  ];
+  cases.forEach(([result, expected], i) => {
+    assert.not.match(lf.explain(result).kernels[0].source, /x\d+ = quotient/);
+    holdsEach(result, (_, at) => expected(at), `case ${i}`);
+  });
+});
+
 test('a large join, roll or padding is cut where its parts meet', () => {
   for (const [rows, columns] of [
     [44001, 3],

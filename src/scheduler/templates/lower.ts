@@ -35,6 +35,7 @@ import {
   slotsUnder,
   termsUnder,
 } from '../terms/term.ts';
+import { unflattened } from '../terms/unflatten.ts';
 import { outerReductions, shortExtent } from './access.ts';
 import { lowerForced } from './forced.ts';
 import { inlinedTuning } from './inlining.ts';
@@ -117,6 +118,8 @@ export class Lowering {
     const { terms } = this;
     const merged = coalesce(terms, withFreshAxes(terms, given));
     if (lowerForced(merged, this) || lowerProduct(merged, this)) return;
+    const inRows = this.mindsJoins(merged, leastPeeled) ? unflattened(terms, merged) : undefined;
+    if (inRows) return this.lower(inRows);
     const pieces = this.mindsJoins(merged, largeJoin) ? cutAtJoin(terms, merged, this.peelsBorders(merged)) : undefined;
     if (pieces) return pieces.forEach((piece) => this.lower(piece));
     const nest = this.withoutShortAxis(merged, merged.axes.at(-1));
