@@ -162,7 +162,8 @@ export function reasonToStore(
     // A CPU gathers lane by lane, so a second load, or a choice between parts, costs it more than a launch does.
     const isJoin = operation.kind === 'update' || operation.kind === 'concat';
     const leastWaste = excess > (isJoin ? -loadCost : 0) ? 2 ** 20 : cost > 12 ? 2 ** 24 : Infinity;
-    if (uses.some((use) => use.irregular && use.count > 4 * size && wasted(use) > leastWaste)) return cutReasons.shifted;
+    if (uses.some((use) => use.irregular && use.count > 4 * size && wasted(use) > leastWaste))
+      return cutReasons.shifted;
   }
   return undefined;
 }

@@ -231,6 +231,51 @@ if (testDevices.some(({ backend, device }) => backend === 'cpu' && device.routin
     }
   });
 
+  test('few results over a long inner axis are summed from slabs, the last of them short', async () => {
+    const device = await newCpuDevice();
+    for (const dtype of reals)
+      for (const transposed of [false, true])
+        for (const sizes of [
+          [1, 9, 13, 33_797],
+          [1, 1, 5, 4097],
+          [1, 6, 1, 4096],
+        ] as const)
+          assertExact(device, dtype, sizes, [{ transposed, gaps: true }, { transposed: !transposed }, { gaps: true }]);
+  });
+
+  test('a deep matrix times its own transpose fills both triangles', async () => {
+    const device = await newCpuDevice();
+    const [side, depth, before] = [71, 1030, threadCount()];
+    try {
+      // With many threads, the library takes even a short product whole.
+      setThreads(5);
+      for (const dtype of reals)
+        for (const transposed of [false, true]) {
+          const { at: a, data } = matrices(dtype, 1, side, depth, { transposed, gaps: true }, smallInteger);
+          const b = { ...a, rowStride: a.columnStride, columnStride: a.rowStride };
+          const { at: c, data: actual } = matrices(dtype, 1, side, side, { gaps: true }, () => NaN);
+          const expected = actual.slice();
+          const [factor, result] = [data, actual].map((array) => {
+            const buffer = device.allocate(array.byteLength);
+            device.upload(buffer, array);
+            return buffer;
+          });
+          const call = { batch: 1, rows: side, columns: side, depth, a, b, c };
+          device.routine!('gemm', dtype)!.run([factor, factor, result], call);
+          device.download(result, actual, 0);
+          for (let i = 0; i < side; i++)
+            for (let j = 0; j < side; j++) {
+              let sum = 0;
+              for (let k = 0; k < depth; k++) sum += data[place(a, 0, i, k)] * data[place(a, 0, j, k)];
+              expected[place(c, 0, i, j)] = sum;
+            }
+          assert.ok(actual.every((value, i) => Object.is(value + 0, expected[i])));
+        }
+    } finally {
+      setThreads(before);
+    }
+  });
+
   test('a LINFUSE_BLAS that cannot serve is an error, and the device works after it', async () => {
     const device = await newCpuDevice();
     for (const file of ['no-such-blas.so', 'libm.so.6'])

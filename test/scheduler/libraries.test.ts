@@ -64,6 +64,15 @@ const cases: Record<string, [() => lf.Tensor, (i: number) => number, number]> = 
     (i) => first((i % m) * n + Math.floor(i / m)),
     1,
   ],
+  'an expression and its transpose': [
+    () => A.slice(0).add(1).matmul(A.slice(0).add(1).T),
+    at(
+      (row, j) => a[row * k + j] + 1,
+      (j, column) => a[column * k + j] + 1,
+      m,
+    ),
+    2,
+  ],
   float64: [() => A.slice(0).astype('float64').matmul(B.slice(0)), first, 3],
 };
 

@@ -29,6 +29,8 @@ export interface Blas {
   readonly gemm: Bound<Record<'float32' | 'float64', 'void'>>;
   /** Their C prototypes, in which a matrix is a number: its address. */
   readonly gemmPrototypes: Record<'float32' | 'float64', string>;
+  /** `cblas_ssyrk` and `cblas_dsyrk`. */
+  readonly syrk: Blas['gemm'];
   /** Whether several threads may call it at once, and each call then keeps to the number of threads that was set. */
   readonly reentrant: boolean;
   /** Whether its integers have 64 bits. */
@@ -138,12 +140,19 @@ function bindGemm(
   library: Library,
   symbol: (name: string) => string,
   integer: string,
-): Pick<Blas, 'gemm' | 'gemmPrototypes'> {
+): Pick<Blas, 'gemm' | 'gemmPrototypes' | 'syrk'> {
   const prototype = (name: string, real: string): string =>
     `void ${symbol(name)}(int order, int transposeA, int transposeB, ${integer} m, ${integer} n, ${integer} k, ` +
     `${real} alpha, uint64_t a, ${integer} lda, uint64_t b, ${integer} ldb, ${real} beta, uint64_t c, ${integer} ldc)`;
   const gemmPrototypes = { float32: prototype('cblas_sgemm', 'float'), float64: prototype('cblas_dgemm', 'double') };
-  return { gemm: bind(library, gemmPrototypes), gemmPrototypes };
+  const symmetric = (name: string, real: string): string =>
+    `void ${symbol(name)}(int order, int triangle, int transpose, ${integer} n, ${integer} k, ` +
+    `${real} alpha, uint64_t a, ${integer} lda, ${real} beta, uint64_t c, ${integer} ldc)`;
+  const syrk = bind(library, {
+    float32: symmetric('cblas_ssyrk', 'float'),
+    float64: symmetric('cblas_dsyrk', 'double'),
+  });
+  return { gemm: bind(library, gemmPrototypes), gemmPrototypes, syrk };
 }
 
 function subroutinesOf(library: Library, symbols: (name: string) => string[], wide: boolean): Blas['subroutine'] {

@@ -4,13 +4,14 @@ import { bytesPerElement } from '../../core/dtype.ts';
 import type { GemmCall, Routine, StridedMatrices } from '../routines.ts';
 import { layoutsOf } from '../native/blas-layout.ts';
 import { addressOf, addressOfFunction, koffiSetup } from '../native/library.ts';
+import { goesInSlabs, isGram, mirror, slabScratch, sumOfSlabs } from './blas-deep.ts';
 import type { Blas } from './blas-library.ts';
 import { threadsOfProduct, withBlasThreads } from './blas-threads.ts';
 import type { Extent } from './heap.ts';
 import type { SharedProgram } from './pool.ts';
 import { type Team, leastSharedWork, threadCount } from './threads.ts';
 
-const cblas = { rowMajor: 101, plain: 111, transposed: 112 } as const;
+const cblas = { rowMajor: 101, plain: 111, transposed: 112, upper: 121 } as const;
 /** The arguments of `cblas_sgemm`. */
 const arity = 14;
 const callsPerLaunch = 1024;
@@ -36,17 +37,21 @@ export function blasGemm(
   const bytes = bytesPerElement(dtype);
   const gemm = blas.gemm[dtype];
   const table = new Float64Array(new SharedArrayBuffer(8 * arity * callsPerLaunch));
+  const parameters = Array<number>(arity).fill(0);
   const address = addressOfFunction(gemm) as bigint;
   const program: SharedProgram = {
     id: team.nextId(),
     code: { calls: { address, prototype: blas.gemmPrototypes[dtype], table, arity, ...koffiSetup() } },
     run: (first, end) => {
-      for (let i = first; i < end; i++) gemm(...table.subarray(i * arity, (i + 1) * arity));
+      for (let i = first; i < end; i++) {
+        for (let j = 0; j < arity; j++) parameters[j] = table[i * arity + j];
+        gemm(...parameters);
+      }
     },
     repeatable: true,
   };
 
-  const multiply = (buffers: readonly Extent[], call: GemmCall, shared: boolean): void => {
+  const inPieces = (addresses: readonly number[], call: GemmCall, shared: boolean): void => {
     const { batch, rows, columns, depth } = call;
     const [a, b, c] = layoutsOf(call);
     const [opA, opB] = [a, b].map(({ transposed }) => (transposed ? cblas.transposed : cblas.plain));
@@ -55,9 +60,7 @@ export function blasGemm(
     const dividesEvenly = batch % threadCount() === 0 || batch >= 4 * threadCount();
     const [height, width] = pieceOf(call, shared && !dividesEvenly ? Math.min(threadCount(), worthwhile) : 1);
     const at = (buffer: number, of: StridedMatrices, item: number, row: number, column: number): number =>
-      base +
-      buffers[buffer].address +
-      bytes * (of.offset + item * of.batchStride + row * of.rowStride + column * of.columnStride);
+      addresses[buffer] + bytes * (of.offset + item * of.batchStride + row * of.rowStride + column * of.columnStride);
     let count = 0;
     const launch = (): void => {
       team.run(program, count, shared ? count * workOf(height * width) : 0);
@@ -82,11 +85,32 @@ export function blasGemm(
     }
     if (count > 0) launch();
   };
-  return {
-    library: blas.name,
-    run: (buffers, call) => {
-      const threads = threadsOfProduct(blas, call);
-      withBlasThreads(blas, threads === 'library', () => multiply(buffers, call, threads === 'team'));
-    },
+  const multiply = (addresses: readonly number[], call: GemmCall): void => {
+    const threads = threadsOfProduct(blas, call);
+    withBlasThreads(blas, threads === 'library', () => inPieces(addresses, call, threads === 'team'));
   };
+
+  const Elements = dtype === 'float32' ? Float32Array : Float64Array;
+  let scratch: Float32Array | Float64Array | undefined;
+  const run = (buffers: readonly Extent[], call: GemmCall): void => {
+    const [left, right, result] = buffers.map(({ address }) => base + address);
+    const results = (): Float32Array | Float64Array =>
+      new Elements(memory.buffer, buffers[2].address, buffers[2].bytes / bytes);
+    if (goesInSlabs(call)) {
+      scratch ??= new Elements(slabScratch);
+      const addresses = [left, right, Number(addressOf(new Uint8Array(scratch.buffer)))];
+      sumOfSlabs(call, (slabs) => multiply(addresses, slabs), scratch, results());
+    } else if (left === right && isGram(call) && threadsOfProduct(blas, call) !== 'team') {
+      const [{ transposed, leading }, , c] = layoutsOf(call);
+      const [from, to] = [left + bytes * call.a.offset, result + bytes * call.c.offset];
+      const form = transposed ? cblas.transposed : cblas.plain;
+      withBlasThreads(blas, threadsOfProduct(blas, call) === 'library', () =>
+        blas.syrk[dtype](cblas.rowMajor, cblas.upper, form, call.rows, call.depth, 1, from, leading, 0, to, c.leading),
+      );
+      mirror(call, results());
+    } else {
+      multiply([left, right, result], call);
+    }
+  };
+  return { library: blas.name, run };
 }

@@ -3,10 +3,11 @@ import type { DeviceLimits } from '../../../backends/device.ts';
 import type { StridedMatrices } from '../../../backends/routines.ts';
 import { bytesPerElement } from '../../../core/dtype.ts';
 import { usesLibraries } from '../../settings.ts';
-import { denseAddress, partsOf, strideAlong } from '../../terms/indexing.ts';
+import { denseAddress, indexAlong, partsOf, strideAlong } from '../../terms/indexing.ts';
 import { replaceTerms } from '../../terms/nest.ts';
+import { substitution } from '../../terms/rewrite.ts';
 import { type Axis, type Slot, type Term, extentOf } from '../../terms/term.ts';
-import { contiguity, loadsUnder } from '../access.ts';
+import { addressesOf, contiguity, loadsUnder } from '../access.ts';
 import type { Lowering } from '../lower.ts';
 import { tuningFor } from '../parameters.ts';
 import type { Factor, Product } from './product.ts';
@@ -14,7 +15,7 @@ import type { Factor, Product } from './product.ts';
 /** A matrix of so many bytes stays in a CPU's cache between the library and a kernel. */
 const cachedBytes = 2 ** 21;
 /** On a CPU each matrix of a batch is a call, which costs as much as this many multiplications in a kernel. */
-const callWork = 2 ** 15;
+const callWork = 2 ** 13;
 
 /**
  * A library fuses nothing. A pass of its own over a matrix is paid for only if each element takes this many products:
@@ -95,13 +96,21 @@ export function lowerToLibrary(product: Product, lowering: Lowering): boolean {
 
   const copied = ({ term }: Factor, axes: readonly Axis[]): Operand => {
     // The library takes either order, so the copy transposes nothing.
-    const loads = loadsUnder([term]);
+    // A CPU gathers lane by lane, so the tables that give it addresses do not count.
+    const tables = device.limits.model === 'scatter' ? loadsUnder(addressesOf(loadsUnder([term]))) : [];
+    const loads = loadsUnder([term]).filter((load) => !tables.includes(load));
     const order = axes.toSorted((one, other) => contiguity(loads, one) - contiguity(loads, other));
     const [load] = lowering.store([...batch.filter((axis) => term.free.includes(axis)), ...order], [term]);
     return loaded(load, [...axes, ...batch]) as Operand;
   };
   const a = left ?? copied(rows, leftAxes);
-  const b = right ?? copied(columns, rightAxes);
+  // One copy serves a factor and its transpose.
+  const isMirrored = (): boolean =>
+    rows.axis.extent === columns.axis.extent &&
+    substitution(terms, new Map([[rows.axis, indexAlong(terms, columns.axis)]]))(rows.term) === columns.term;
+  const { rowStride, columnStride } = a.matrices;
+  const transposed = { ...a, matrices: { ...a.matrices, rowStride: columnStride, columnStride: rowStride } };
+  const b = right ?? (isMirrored() ? transposed : copied(columns, rightAxes));
   const address = bare && direct ? bare.address : denseAddress(terms, [...batch, ...resultAxes]);
   const c =
     direct ??
