@@ -27,11 +27,11 @@ const operations: Record<string, () => lf.Tensor> = {
   bincount: () => x.abs().astype('int32').bincount({ length: 505 }),
   fft: () => lf.fft.fft(x).re,
   'sparse product': () => S.matmul(x),
-  'update in place': () =>
-    x
-      .clone()
-      .at(`:${size / 2}`)
-      .addAssign(1),
+  // The array is too short for its copy to be shared, so the worker dies in the update.
+  'update in place': () => {
+    const y = x.slice(':65536').neg();
+    return y.at(':32768').addAssign(y.slice(':32768').sin());
+  },
 };
 
 const faults: string[] = [];
