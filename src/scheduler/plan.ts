@@ -37,8 +37,8 @@ export interface Source {
   readonly paddings?: ReadonlyMap<number, readonly number[]>;
   /** It is the body of a loop or of a branch. */
   readonly inner?: boolean;
-  /** It is a piece of a long graph, and so mostly the last holder of what earlier pieces hand it. */
-  readonly piece?: boolean;
+  /** It is a turn of a plain loop, and so mostly the last holder of what the turn before hands it. */
+  readonly isTurn?: boolean;
 }
 
 export interface Plan {
@@ -72,9 +72,9 @@ export function updatesInPlace(order: readonly Node[], limits: DeviceLimits): Se
   return new Set(limits.model === 'map' ? updates.filter(worthMoving) : updates);
 }
 
-function turnOf({ inner, piece }: Source, { model }: DeviceLimits): Turn | undefined {
+function turnOf({ inner, isTurn }: Source, { model }: DeviceLimits): Turn | undefined {
   if (inner) return model === 'map' ? undefined : 'node';
-  return piece && model === 'scatter' ? 'plain' : undefined;
+  return isTurn && model === 'scatter' ? 'plain' : undefined;
 }
 
 /** A fused `concat` reads every part for every element, so a wide one becomes a tree of narrow ones. */

@@ -1,7 +1,7 @@
 // Separates a graph's structure, which keys the cache of plans, from its arrays and numbers.
 import { arrayParameter, constantOf, scalarParameter } from '../../expr/leaves.ts';
 import { type Node, createNode } from '../../expr/node.ts';
-import { type Form, formOf } from './form.ts';
+import { type Form, formOf, isTurn } from './form.ts';
 import { KeyedCache } from './key.ts';
 import {
   type Outline,
@@ -66,7 +66,7 @@ function exactStructure(subject: Subject, found: Outline): Structure {
     arrays: copiesOf(arrays),
     equals,
     visible,
-    piece: subject.given !== undefined,
+    isTurn: isTurn(subject),
   });
 }
 

@@ -22,9 +22,11 @@ export interface Subject {
   readonly exposed: boolean;
   /** For a piece of a long graph, whose roots may stay pending too. */
   readonly given?: Given;
-  /** It is a turn of a loop whose sizes stay the same. */
+  /** For turns of a loop, whether its sizes stay the same. */
   readonly steady?: boolean;
 }
+
+export const isTurn = ({ steady }: Subject): boolean => steady !== undefined;
 
 export function isGiven(node: Node, given: Given | undefined): boolean {
   const { time } = node;

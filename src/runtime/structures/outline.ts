@@ -1,7 +1,7 @@
 // Finds all that a graph's structure depends on besides its form, and sets its arrays and numbers apart.
 import type { Node, OperationOf } from '../../expr/node.ts';
 import { isLargeUpdate } from '../updates/versions.ts';
-import { type Form, type Subject, isGiven } from './form.ts';
+import { type Form, type Subject, isGiven, isTurn } from './form.ts';
 import { Key } from './key.ts';
 import { MovingStarts } from './moving-starts.ts';
 
@@ -135,7 +135,7 @@ export function outline(subject: Subject, form: Form): Outline {
   const released = releasedWith(subject, form);
 
   skeleton.length = 0;
-  skeleton.add(8 * form.id + (exposed ? 4 : 0) + (given ? 2 : 0) + (apart ? 1 : 0));
+  skeleton.add(16 * form.id + (isTurn(subject) ? 8 : 0) + (exposed ? 4 : 0) + (given ? 2 : 0) + (apart ? 1 : 0));
   for (let i = 0; i < equals.length; i++) skeleton.add(equals[i]);
   for (let place = 0; released && place < order.length; place++) if (released[place] < 0) skeleton.add(place);
   skeleton.add(-1);

@@ -281,7 +281,7 @@ export function padded(
   { arrays, constants }: Outline,
   measures: Axes,
   isRoomy: (array: Node) => boolean,
-): Omit<Copy, 'equals' | 'visible' | 'piece'> | undefined {
+): Omit<Copy, 'equals' | 'visible' | 'isTurn'> | undefined {
   const copies: Padded[] = [];
   const parameters: Node[] = [];
   const paddings = new Map<number, number[]>();

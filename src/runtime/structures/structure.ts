@@ -27,7 +27,7 @@ export interface Copy {
   /** Whether a user may read a node that the plan leaves pending. */
   readonly visible: readonly boolean[];
   readonly paddings?: Source['paddings'];
-  readonly piece: Source['piece'];
+  readonly isTurn: boolean;
 }
 
 /** A lost device holds no node to anything. */
@@ -63,11 +63,11 @@ export class Structure {
   private readonly plans = new Map<Device, { plan: Plan; version: number; hasRun?: true }>();
 
   constructor(copy: Copy) {
-    const { nodes, roots, arrays, equals, visible, paddings, piece } = copy;
+    const { nodes, roots, arrays, equals, visible, paddings, isTurn } = copy;
     const passing = visible.map((isVisible, place) => (isVisible ? nodes[place] : undefined));
     const written = passing.map((node) => node?.kind);
     const simplified = fuseSums(shareSubexpressions(roots, passing, equals), passing);
-    this.graph = { roots: simplified, arrayCount: arrays.length, passing, written, paddings, piece };
+    this.graph = { roots: simplified, arrayCount: arrays.length, passing, written, paddings, isTurn };
     this.work = workOf(copy);
     this.shapes = nodes.map(({ shape }) => shape);
     this.sizes = roots.map(({ size }) => size);

@@ -5,7 +5,7 @@ import { powerOfTwoBelow, roundUp } from '../../core/counts.ts';
 import { type Node, isElementwise } from '../../expr/node.ts';
 import type { Stored } from '../memory/stored.ts';
 import type { Capture } from './capture.ts';
-import type { Given } from './form.ts';
+import { type Given, isTurn } from './form.ts';
 import { Key, KeyedCache } from './key.ts';
 import { type Outline, type Subject, isGiven, keys, visibleIn } from './outline.ts';
 import { type Measure, padded } from './padding.ts';
@@ -148,10 +148,7 @@ export function capturePadded(family: Family, subject: Subject, found: Outline):
     });
     const copy = padded(subject, found, measures, (array) => isRoomy(array, given));
     const visible = visibleIn(subject, found);
-    structure = structures.add(
-      key,
-      copy ? new Structure({ ...copy, equals, visible, piece: given !== undefined }) : null,
-    );
+    structure = structures.add(key, copy ? new Structure({ ...copy, equals, visible, isTurn: isTurn(subject) }) : null);
   }
   return structure ? { structure, arrays, numbers } : undefined;
 }
