@@ -60,10 +60,14 @@ function retire(old: State, successor: Partial<State>): void {
 }
 
 export function methodOf<Full extends State>(recurrence: Recurrence<Full>): Method {
-  /** By the matrix, and then by the preconditioner, or the matrix again where there is none. */
-  const traces = new WeakMap<object, WeakMap<object, Advance<Full>>>();
+  /** By the type, the matrix, and then the preconditioner, or the matrix again where there is none. */
+  const tracesIn = {
+    float32: new WeakMap<object, WeakMap<object, Advance<Full>>>(),
+    float64: new WeakMap<object, WeakMap<object, Advance<Full>>>(),
+  };
 
   function traced(system: System): Advance<Full> {
+    const traces = tracesIn[system.dtype];
     const keys = [system.matrix, system.preconditioner ?? system.matrix].map(({ constant }) => constant);
     const known = keys[0] && keys[1] && traces.get(keys[0])?.get(keys[1]);
     if (known) return known;

@@ -297,6 +297,16 @@ onCpu('sparse solvers', (test) => {
     }
   });
 
+  test('a solve in float32 does not round the preconditioner of a later one in float64', async () => {
+    const solutionAfter = async (earlier: readonly lf.Tensor[]): Promise<ArrayLike<number>> => {
+      const matrix = poisson(12).astype('float32');
+      const preconditioner = sparse.preconditioner(matrix, 'jacobi');
+      for (const right of earlier) await sparse.bicgstab(matrix, right, { preconditioner });
+      return (await sparse.bicgstab(matrix, b, { preconditioner })).x.data();
+    };
+    assert.equal(await solutionAfter([lf.tensor(b, { dtype: 'float32' })]), await solutionAfter([]));
+  });
+
   test('bad arguments are refused by name', async () => {
     const { cg, gmres } = sparse;
     const refusals: [() => unknown, new (...args: never[]) => Error, RegExp][] = [
