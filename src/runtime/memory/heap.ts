@@ -9,7 +9,7 @@ import { collectGarbage, releaseWeakTargets } from './collector.ts';
 import { Copy, type Home, type Stored } from './stored.ts';
 import { mayForce, noteAllocation } from './synchronous-work.ts';
 import { readPart } from './transfer.ts';
-import { bookkeepingBytes, forget, nurseryIsDue, ownerOf, sweepNursery } from './weak-holds.ts';
+import { bookkeepingBytes, forget, listNursery, nurseryIsDue, nurseryIsStale, ownerOf, sweepNursery } from './weak-holds.ts';
 
 const mebibyte = 2 ** 20;
 /** Rough rates, to weigh a sweep against the work between sweeps, and against a spill. */
@@ -20,6 +20,10 @@ const evaluationMilliseconds = 0.02;
 const requestsRemembered = 2048;
 /** Sweeps take this many times as long as the allocations that make them rarer. */
 const sweepsPerGrowth = 8;
+
+const leastRoom = 64 * mebibyte;
+/** The first use of the CPU's memory can take longer than a sweep does, so the room for garbage grows only as sweeps recur. */
+const garbagePerFreshByte = 16;
 
 const heaps = new Map<Device, Heap>();
 let clock = 0;
@@ -72,6 +76,8 @@ export class Heap implements Home {
   private workingSet = 256 * mebibyte;
   /** The milliseconds to spend on sweeping the nursery before the pool grows again. A large buffer can cost twenty sweeps. */
   private growthDebt = 0;
+  /** The bytes of all the values that were freed after they had left the nursery. */
+  private oldGarbage = 0;
   private readonly spilled = new WeakSet<Stored>();
 
   constructor(device: Device) {
@@ -94,6 +100,8 @@ export class Heap implements Home {
       sweepNursery();
       this.growthDebt -= performance.now() - start;
       this.requestsWhenSwept = this.requests;
+    } else if (nurseryIsStale(this.device)) {
+      listNursery();
     }
     if (value.host && this.spilled.delete(value)) this.workingSet += bytes;
     if (maySweep() && crowded() && !this.sweep()) {
@@ -148,8 +156,9 @@ export class Heap implements Home {
       ((3 * sweepMilliseconds) / milliseconds) * (request + bookkeepingBytes),
       Math.max(512 * mebibyte, 256 * request),
     );
-    const wanted = Math.max(this.survivors / 2, 24 * request, paced);
-    return Math.max(64 * mebibyte, Math.min(wanted, limits.memoryBytes / 4));
+    const earned = this.pools ? Infinity : leastRoom + 2 * request + this.oldGarbage / garbagePerFreshByte;
+    const wanted = Math.max(this.survivors / 2, Math.min(Math.max(24 * request, paced), earned));
+    return Math.max(leastRoom, Math.min(wanted, limits.memoryBytes / 4));
   }
 
   free(copy: Copy): void {
@@ -158,6 +167,7 @@ export class Heap implements Home {
     if (last !== copy) this.live[(last.place = copy.place)] = last;
     const buffer = copy.detach();
     forget(copy);
+    if (copy.owner instanceof WeakRef) this.oldGarbage += copy.bytes;
     this.liveBytes -= copy.bytes;
     counters.liveBytes -= copy.bytes;
     this.survivors = Math.min(this.survivors, this.load);

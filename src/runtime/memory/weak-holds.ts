@@ -1,6 +1,7 @@
 // How a buffer holds its value once an evaluation is over, so that the value can die and the buffer be taken back.
 import type { Device } from '../../backends/device.ts';
 import { quietly } from '../../core/errors.ts';
+import { nextSerial } from '../../expr/node.ts';
 import { canReleaseWeakTargets, collectYoungGarbage, releaseWeakTargets } from './collector.ts';
 import { enrol, survivors } from './nursery.ts';
 import { reportOld, reportYoung } from './pressure.ts';
@@ -17,6 +18,8 @@ const waiting = new Set<Copy>();
 const young = new Set<Copy>();
 const youngLoads = new Map<Device, number>();
 let youngUntil = 0;
+/** The serial of the next node when the nursery was last listed. */
+let listedAt = 0;
 /** An error in a finaliser would end the process. A device that has failed says so at its next use. */
 const finalisers = new FinalizationRegistry<Copy>((copy) => quietly(() => copy.home.free(copy)));
 
@@ -74,14 +77,22 @@ export function holdWeakly(value: Stored): void {
 export function sweepNursery(emptying: boolean = false): void {
   let load = 0;
   for (const bytes of youngLoads.values()) load += bytes;
-  youngLoads.clear();
-  if (young.size === 0) return;
+  if (young.size === 0) return youngLoads.clear();
   const start = performance.now();
   const forcing = mayForce('minor');
   if (forcing) collectYoungGarbage();
   else reportYoung(load);
-  const alive = survivors(emptying ? 1 : forcing ? 3 : 6);
-  if (!alive) return;
+  if (listNursery(emptying ? 1 : forcing ? 3 : undefined) && forcing) releaseWeakTargets();
+  const end = performance.now();
+  youngUntil = end + 3 * (end - start);
+}
+
+/** Frees what the engine has collected, and promotes the values that have been met `oldAge` times. Gives whether there were any. */
+export function listNursery(oldAge: number = 6): boolean {
+  youngLoads.clear();
+  listedAt = nextSerial();
+  const alive = survivors(oldAge);
+  if (!alive) return false;
   const dead = new Set(young);
   for (const { value, leaving } of alive) {
     for (const copy of value.copies) {
@@ -89,9 +100,7 @@ export function sweepNursery(emptying: boolean = false): void {
     }
   }
   for (const copy of dead) copy.home.free(copy);
-  if (forcing && alive.some(({ leaving }) => leaving)) releaseWeakTargets();
-  const end = performance.now();
-  youngUntil = end + 3 * (end - start);
+  return alive.some(({ leaving }) => leaving);
 }
 
 /** Undefined if it has died. */
@@ -106,6 +115,11 @@ export function ownerOf({ owner }: Copy): Stored | 'nursery' | undefined {
  */
 export function nurseryIsDue(device: Device, bytes: number, urgent: () => boolean): boolean {
   return (youngLoads.get(device) ?? 0) > bytes && !willSoonForce() && (performance.now() > youngUntil || urgent());
+}
+
+/** A loop that stores a state only now and then would take long to fill the nursery, but its nodes make the engine collect. */
+export function nurseryIsStale(device: Device): boolean {
+  return nextSerial() - listedAt > 2 ** 14 && (youngLoads.get(device) ?? 0) > 2 ** 20;
 }
 
 /** To be called when a copy is freed. */
