@@ -17,7 +17,7 @@ function hashOf(seed: number, values: readonly number[]): number {
 }
 
 function sameReads(a: readonly ViewAxis[], b: readonly ViewAxis[]): boolean {
-  if (a.length !== b.length) return false;
+  if (a === b || a.length !== b.length) return a === b;
   for (let i = 0; i < a.length; i++) {
     const { start, step, axis, moving } = a[i];
     const other = b[i];

@@ -99,19 +99,25 @@ export function isPadded({ operation, inputs, shape }: Node): boolean {
   return operation.kind === 'view' && operation.axes.some(strays);
 }
 
+const countOf = ({ count }: Range): number => count;
+
 export function countsOf(ranges: readonly Range[]): Shape {
-  return ranges.map(({ count }) => count);
+  return ranges.map(countOf);
 }
 
 /** One range for each axis. `shape` is their counts, where axes of length 1 may be added or dropped. */
 export function slice(source: Node, ranges: readonly Range[], shape: Shape = countsOf(ranges)): Node {
+  return view(source, shape, readsOf(ranges, shape));
+}
+
+export function readsOf(ranges: readonly Range[], shape: Shape): readonly ViewAxis[] {
   const axes = Array<ViewAxis>(ranges.length);
   for (let i = 0, axis = 0; i < ranges.length; i++) {
     const { start, step, count } = ranges[i];
     while (count !== 1 && shape[axis] === 1) axis++;
     axes[i] = count === 1 ? { start, step: 0, axis: 0 } : { start, step, axis: axis++ };
   }
-  return view(source, shape, axes);
+  return axes;
 }
 
 /** A reshape that only adds or drops axes of length 1. That of a view is one view. */

@@ -1,5 +1,5 @@
 import type { Device } from '../../backends/device.ts';
-import { roundTo } from '../../core/dtype.ts';
+import { type DType, roundTo } from '../../core/dtype.ts';
 import type { Launch } from '../../scheduler/templates/launch.ts';
 import { activeProfiler } from '../profile.ts';
 import { dispatch, programFor } from '../programs.ts';
@@ -10,8 +10,9 @@ export class Command {
   readonly launch: Launch;
   private readonly device: Device;
   private readonly places: readonly number[];
-  /** Its scalars, unless some come with the run. */
-  private readonly fixed: readonly number[] | undefined;
+  /** Its scalars, with NaN for those that come with the run. */
+  private readonly fixed: readonly number[];
+  private readonly varying: readonly { place: number; slot: number; dtype: DType }[];
   private program: unknown;
   /** Only a compile evicts a program from its cache, so `program` holds until the count of those changes. */
   private compiles = -1;
@@ -20,7 +21,8 @@ export class Command {
     this.launch = launch;
     this.device = device;
     this.places = places;
-    this.fixed = launch.scalars.every((scalar) => typeof scalar === 'number') ? launch.scalars : undefined;
+    this.fixed = launch.scalars.map((scalar) => (typeof scalar === 'number' ? scalar : NaN));
+    this.varying = launch.scalars.flatMap((scalar, place) => typeof scalar === 'number' ? [] : { place, slot: scalar.slot, dtype: scalar.dtype });
   }
 
   /** `table` holds the stage's buffers. */
@@ -32,7 +34,7 @@ export class Command {
     }
     const buffers = new Array<unknown>(places.length);
     for (let i = 0; i < places.length; i++) buffers[i] = table[places[i]];
-    const scalars = this.fixed ?? this.scalarsWith(numbers);
+    const scalars = this.varying.length > 0 ? this.scalarsWith(numbers) : this.fixed;
     counters.launches++;
     const profiler = activeProfiler();
     if (profiler) profiler.time(launch, device, this.program, buffers, scalars);
@@ -40,11 +42,11 @@ export class Command {
   }
 
   private scalarsWith(numbers: readonly number[]): number[] {
-    const given = this.launch.scalars;
-    const scalars = new Array<number>(given.length);
-    for (let i = 0; i < given.length; i++) {
-      const scalar = given[i];
-      scalars[i] = typeof scalar === 'number' ? scalar : roundTo(scalar.dtype, numbers[scalar.slot]);
+    const scalars = this.fixed.slice();
+    const { varying } = this;
+    for (let i = 0; i < varying.length; i++) {
+      const { place, slot, dtype } = varying[i];
+      scalars[place] = roundTo(dtype, numbers[slot]);
     }
     return scalars;
   }

@@ -2,8 +2,9 @@
 import { isBool } from '../../core/dtype.ts';
 import { ShapeError, describeValue } from '../../core/errors.ts';
 import { checkOptions } from '../../core/options.ts';
-import { type Shape, checkLimits, formatShape } from '../../core/shape.ts';
-import { type Range, wholeAxis } from '../../expr/views.ts';
+import { type Shape, checkLimits, formatShape, mixed, sameShape, sharedShape } from '../../core/shape.ts';
+import type { Node, ViewAxis } from '../../expr/node.ts';
+import { type Range, readsOf, view, wholeAxis } from '../../expr/views.ts';
 import { wholeArgument } from '../operands/checks.ts';
 import { type Data, readData } from '../operands/data.ts';
 import { Handle } from '../operands/handle.ts';
@@ -44,6 +45,8 @@ export interface Selection {
   /** Whether a span comes between two numbers or picks, which makes NumPy put the picks' axes first. */
   readonly separated: boolean;
   readonly mode: IndexMode;
+  /** Kept by `sliced`. */
+  reads: readonly ViewAxis[] | undefined;
 }
 
 type ArrayEntry = { readonly source: Handle | Data; readonly isMask: boolean; readonly shape: Shape };
@@ -158,10 +161,35 @@ function pickerOf(
   return { source, isMask, place, rank: rankOf(entry), range };
 }
 
-/** What an index selects from a shape. */
+/** A loop uses each index of numbers and text several times. Indexed by a hash, and a selection replaces any other in its slot. */
+const recent = Array<{ whole: Shape; index: readonly unknown[]; selection: Selection } | undefined>(64).fill(undefined);
+
+/** Undefined for an index with other entries. */
+function slotOf(index: readonly unknown[]): number | undefined {
+  let hash = 0;
+  for (let i = 0; i < index.length; i++) {
+    const given = index[i];
+    if (typeof given === 'number') hash = mixed(hash, given + 1);
+    else if (typeof given !== 'string') return undefined;
+    else for (let place = 0; place < given.length; place++) hash = mixed(hash, given.charCodeAt(place));
+  }
+  return hash >>> 26;
+}
+
+function isSameIndex(a: readonly unknown[], b: readonly unknown[]): boolean {
+  let same = a.length === b.length;
+  for (let i = 0; same && i < a.length; i++) same = a[i] === b[i];
+  return same;
+}
+
+/** What an index selects from a shape. It may keep the list. */
 export function select(operation: string, whole: Shape, index: readonly unknown[], takesArrays: boolean): Selection {
+  const slot = slotOf(index);
+  const known = slot === undefined ? undefined : recent[slot];
+  if (known && sameShape(known.whole, whole) && isSameIndex(known.index, index)) return known.selection;
   const selection = selectUnlimited(operation, whole, index, takesArrays);
   checkLimits(operation, selection.shape);
+  if (slot !== undefined) recent[slot] = { whole, index, selection };
   return selection;
 }
 
@@ -211,5 +239,10 @@ export function selectUnlimited(
         ranges[axis++] = wholeAxis((shape[kept++] = length));
     }
   }
-  return { ranges, shape, picks, separated: runs > 1, mode };
+  return { ranges, shape: sharedShape(shape), picks, separated: runs > 1, mode, reads: undefined };
+}
+
+/** The ranges of a selection, in its shape. */
+export function sliced(source: Node, selection: Selection): Node {
+  return view(source, selection.shape, (selection.reads ??= readsOf(selection.ranges, selection.shape)));
 }

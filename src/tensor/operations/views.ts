@@ -1,11 +1,11 @@
 // Operations that show the same elements in another shape or order.
 import { ShapeError, describeValue } from '../../core/errors.ts';
 import { type Shape, checkLimits, formatShape, sizeOf } from '../../core/shape.ts';
-import type { Node } from '../../expr/node.ts';
+import type { Node, ViewAxis } from '../../expr/node.ts';
 import * as views from '../../expr/views.ts';
 import { axesArgument, listOf, offsetArgument, shapeArgument } from '../operands/checks.ts';
 import { nodeFrom } from '../operands/operand.ts';
-import { select } from './indexing.ts';
+import { select, sliced } from './indexing.ts';
 
 /** A shape that a user gave for a node's elements. One length may be -1, to be worked out. */
 export function reshapeTo(operation: string, source: Node, given: unknown): Node {
@@ -43,8 +43,7 @@ export function transpose(x: unknown, axes?: unknown): Node {
 
 export function slice(x: unknown, index: readonly unknown[]): Node {
   const source = nodeFrom('slice', x);
-  const { ranges, shape } = select('slice', source.shape, index, false);
-  return views.slice(source, ranges, shape);
+  return sliced(source, select('slice', source.shape, index, false));
 }
 
 export function checkMatrices(operation: string, shape: Shape): void {
@@ -80,13 +79,11 @@ export function diagonalOf(operation: string, source: Node, offset: number, axes
 export function flip(x: unknown, axes?: unknown): Node {
   const source = nodeFrom('flip', x);
   const flipped = axesArgument('flip', axes, source.shape.length);
-  return views.slice(
-    source,
-    source.shape.map((count, axis) =>
-      flipped.includes(axis) ? { start: count - 1, step: -1, count } : views.wholeAxis(count),
-    ),
-    source.shape,
-  );
+  const { shape } = source;
+  const reads = Array<ViewAxis>(shape.length);
+  for (let axis = 0; axis < shape.length; axis++)
+    reads[axis] = flipped.includes(axis) ? { start: shape[axis] - 1, step: -1, axis } : { start: 0, step: 1, axis };
+  return views.view(source, shape, reads);
 }
 
 export function broadcastTo(x: unknown, shape: unknown): Node {
