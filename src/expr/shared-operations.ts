@@ -9,6 +9,8 @@ const tableOf = <Kind extends Operation['kind']>(): (OperationOf<Kind> | undefin
 const [views, updates, reductions] = [tableOf<'view'>(), tableOf<'update'>(), tableOf<'reduce'>()];
 const concats: Operation[] = [];
 
+/** Such a start is seldom the same in the next turn, and would push out the operations that are. */
+const isFar = (start: number): boolean => start > 16;
 const slotOf = (hash: number): number => hash >>> (32 - slotBits);
 
 function hashOf(seed: number, values: readonly number[]): number {
@@ -28,12 +30,16 @@ function sameReads(a: readonly ViewAxis[], b: readonly ViewAxis[]): boolean {
 
 export function viewOperation(axes: readonly ViewAxis[]): Operation {
   let hash = axes.length;
-  for (let i = 0; i < axes.length; i++) hash = mixed(mixed(hash, axes[i].start), 8 * axes[i].step + axes[i].axis);
+  for (let i = 0; i < axes.length; i++) {
+    if (isFar(axes[i].start)) return { kind: 'view', axes };
+    hash = mixed(mixed(hash, axes[i].start), 8 * axes[i].step + axes[i].axis);
+  }
   const known = views[slotOf(hash)];
   return known && sameReads(known.axes, axes) ? known : (views[slotOf(hash)] = { kind: 'view', axes });
 }
 
 export function updateOperation(start: readonly number[], step: readonly number[]): Operation {
+  if (start.some(isFar)) return { kind: 'update', start, step };
   const slot = slotOf(hashOf(hashOf(1, start), step));
   const known = updates[slot];
   const isSame = known && sameShape(known.start, start) && sameShape(known.step, step);

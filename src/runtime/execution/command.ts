@@ -1,4 +1,4 @@
-import type { Device } from '../../backends/device.ts';
+import { type Device, isCpu } from '../../backends/device.ts';
 import { type DType, roundTo } from '../../core/dtype.ts';
 import type { Launch } from '../../scheduler/templates/launch.ts';
 import { activeProfiler } from '../profile.ts';
@@ -10,8 +10,10 @@ export class Command {
   readonly launch: Launch;
   private readonly device: Device;
   private readonly places: readonly number[];
-  /** Its scalars, with NaN for those that come with the run. */
-  private readonly fixed: readonly number[];
+  /** Its arguments, but for those that come with the run. A kernel of the CPU is done with the lists when it returns, and so `reuses` them. */
+  private readonly buffers: unknown[];
+  private readonly scalars: number[];
+  private readonly reuses: boolean;
   private readonly varying: readonly { place: number; slot: number; dtype: DType }[];
   private program: unknown;
   /** Only a compile evicts a program from its cache, so `program` holds until the count of those changes. */
@@ -21,33 +23,31 @@ export class Command {
     this.launch = launch;
     this.device = device;
     this.places = places;
-    this.fixed = launch.scalars.map((scalar) => (typeof scalar === 'number' ? scalar : NaN));
-    this.varying = launch.scalars.flatMap((scalar, place) => typeof scalar === 'number' ? [] : { place, slot: scalar.slot, dtype: scalar.dtype });
+    this.buffers = places.map(() => undefined);
+    this.reuses = isCpu(device) && !('run' in launch);
+    this.scalars = launch.scalars.map((scalar) => (typeof scalar === 'number' ? scalar : NaN));
+    this.varying = launch.scalars.flatMap((scalar, place) =>
+      typeof scalar === 'number' ? [] : { place, slot: scalar.slot, dtype: scalar.dtype },
+    );
   }
 
   /** `table` holds the stage's buffers. */
   start(table: readonly unknown[], numbers: readonly number[]): void {
-    const { launch, device, places } = this;
+    const { launch, device, places, varying } = this;
     if (this.compiles !== counters.compiles) {
       this.program = programFor(launch, device);
       this.compiles = counters.compiles;
     }
-    const buffers = new Array<unknown>(places.length);
+    const buffers = this.reuses ? this.buffers : this.buffers.slice();
+    const scalars = this.reuses || varying.length === 0 ? this.scalars : this.scalars.slice();
     for (let i = 0; i < places.length; i++) buffers[i] = table[places[i]];
-    const scalars = this.varying.length > 0 ? this.scalarsWith(numbers) : this.fixed;
-    counters.launches++;
-    const profiler = activeProfiler();
-    if (profiler) profiler.time(launch, device, this.program, buffers, scalars);
-    else dispatch(launch, device, this.program, buffers, scalars);
-  }
-
-  private scalarsWith(numbers: readonly number[]): number[] {
-    const scalars = this.fixed.slice();
-    const { varying } = this;
     for (let i = 0; i < varying.length; i++) {
       const { place, slot, dtype } = varying[i];
       scalars[place] = roundTo(dtype, numbers[slot]);
     }
-    return scalars;
+    counters.launches++;
+    const profiler = activeProfiler();
+    if (profiler) profiler.time(launch, device, this.program, buffers, scalars);
+    else dispatch(launch, device, this.program, buffers, scalars);
   }
 }

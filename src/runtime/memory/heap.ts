@@ -9,7 +9,15 @@ import { collectGarbage, releaseWeakTargets } from './collector.ts';
 import { Copy, type Home, type Stored } from './stored.ts';
 import { mayForce, noteAllocation } from './synchronous-work.ts';
 import { readPart } from './transfer.ts';
-import { bookkeepingBytes, forget, listNursery, nurseryIsDue, nurseryIsStale, ownerOf, sweepNursery } from './weak-holds.ts';
+import {
+  bookkeepingBytes,
+  forget,
+  listNursery,
+  nurseryIsDue,
+  nurseryIsStale,
+  ownerOf,
+  sweepNursery,
+} from './weak-holds.ts';
 
 const mebibyte = 2 ** 20;
 /** Rough rates, to weigh a sweep against the work between sweeps, and against a spill. */

@@ -120,7 +120,7 @@ export function hasSequel(): boolean {
 }
 
 export function sequelIsDue(): boolean {
-  return sequel !== undefined && tap.serial >= 0 && sequel.made.length >= sequel.due;
+  return tap.serial >= 0 && (sequel as Sequel).made.length >= (sequel as Sequel).due;
 }
 
 /** The next run of a sequel that is due. Where the loop has changed, it ends the sequel instead. */

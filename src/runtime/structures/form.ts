@@ -29,8 +29,9 @@ export interface Subject {
 export const isTurn = ({ steady }: Subject): boolean => steady !== undefined;
 
 export function isGiven(node: Node, given: Given | undefined): boolean {
+  if (given === undefined) return false;
   const { time } = node;
-  return given !== undefined && time < given.nodes.length && given.nodes[time] === node && given.sizes[time] > 0;
+  return time < given.nodes.length && given.nodes[time] === node && given.sizes[time] > 0;
 }
 
 /** In place of the count of a node's inputs. */
@@ -44,10 +45,21 @@ function arityOf(node: Node, given: Given | undefined): number {
   return kind === 'buffer' || kind === 'parameter' ? array : 0;
 }
 
+function isNamedByKind({ kind }: Node): boolean {
+  return (
+    kind === 'view' ||
+    kind === 'reshape' ||
+    kind === 'update' ||
+    kind === 'matmul' ||
+    kind === 'concat' ||
+    kind === 'result'
+  );
+}
+
 /** With the whole numbers that `measure` writes, it is equal where `operationKey` is. */
-function nameOf({ kind, operation }: Node): string {
-  if (kind === 'view' || kind === 'reshape' || kind === 'update' || kind === 'matmul') return kind;
-  if (kind === 'concat' || kind === 'result') return kind;
+function nameOf(node: Node): string {
+  const { kind, operation } = node;
+  if (isNamedByKind(node)) return kind;
   if (kind === 'unary' || kind === 'binary' || kind === 'ternary')
     return (operation as OperationOf<'unary' | 'binary' | 'ternary'>).operator;
   if (kind === 'reduce') return (operation as OperationOf<'reduce'>).reducer;
@@ -59,7 +71,8 @@ const pinKeyOf = (node: Node): string | undefined => node.pin && pinInForce(node
 interface Entry {
   readonly arity: number;
   readonly dtype: DType;
-  /** The rest is that of an operation, and not of an array or a number. */
+  readonly kind: Node['kind'];
+  /** The rest is that of an operation, and not of an array or a number. It has a name if that says more than its kind. */
   readonly operation: Operation | undefined;
   readonly name: string | undefined;
   readonly pin: string | undefined;
@@ -97,10 +110,11 @@ export class Form {
       if (arity < 0 || !isElementwise(node)) this.isOperation[this.measured.push(place) - 1] = arity >= 0;
       if (arity < 0) {
         (arity === array ? this.arrays : this.constants).push(place);
-        this.entries.push({ arity, dtype, operation: undefined, name: undefined, pin: undefined, link });
+        this.entries.push({ arity, dtype, kind, operation: undefined, name: undefined, pin: undefined, link });
         continue;
       }
-      this.entries.push({ arity, dtype, operation, name: nameOf(node), pin: pinKeyOf(node), link });
+      const name = isNamedByKind(node) ? undefined : nameOf(node);
+      this.entries.push({ arity, dtype, kind, operation, name, pin: pinKeyOf(node), link });
       if (arity > 0) this.operations.push(place);
       for (const input of node.inputs) this.links.push(input.place);
       if (kind === 'update' || kind === 'scatter') this.writes.push(place);
@@ -144,9 +158,12 @@ export class Form {
 }
 
 function fits(node: Node, entry: Entry, given: Given | undefined): boolean {
-  if (node.dtype !== entry.dtype || arityOf(node, given) !== entry.arity) return false;
-  if (entry.arity < 0) return true;
-  return (node.operation === entry.operation || nameOf(node) === entry.name) && pinKeyOf(node) === entry.pin;
+  const { arity } = entry;
+  if (node.dtype !== entry.dtype) return false;
+  if (arity < 0) return arityOf(node, given) === arity;
+  if (node.kind !== entry.kind || node.inputs.length !== arity || isGiven(node, given)) return false;
+  if (entry.name !== undefined && node.operation !== entry.operation && nameOf(node) !== entry.name) return false;
+  return node.pin === undefined ? entry.pin === undefined : pinKeyOf(node) === entry.pin;
 }
 
 /** Gives false if the node has another place, or the place another node. */
