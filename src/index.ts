@@ -20,7 +20,7 @@ export type { DatabaseRow, SizeClass, TemplateName } from './database/row.ts';
 export { type LookupOptions, database } from './scheduler/database.ts';
 export type { Plan, PlannedKernel } from './runtime/index.ts';
 export type { TreeRow } from './runtime/tree.ts';
-export { type KernelTime, type Profile, profile, synchronize } from './runtime/profile.ts';
+export { type KernelTime, type LoopTime, type Profile, profile, synchronize } from './runtime/profile.ts';
 export { type Settings, configure } from './scheduler/settings.ts';
 export { type Stats, stats } from './runtime/stats.ts';
 

@@ -240,7 +240,7 @@ export type { Node };
 export const listeners: { note(node: Node): void }[] = [];
 
 /** Whatever waits for the node with one serial. */
-export const tap = { serial: -1, take: (_: Node): void => {} };
+export const tap: { serial: number; take?: (node: Node) => void } = { serial: -1, take: undefined };
 
 /** Cut from a list of objects, so that the engine finds one kind of array in all nodes. */
 const noInputs: readonly Node[] = [{} as Node].slice(1);
@@ -290,7 +290,7 @@ export function inputsOf(...inputs: Node[]): readonly Node[] {
 export function createNode(operation: Operation, shape: Shape, dtype: DType, inputs: readonly Node[] = noInputs): Node {
   const node = new Node(operation, shape, dtype, inputs);
   for (let i = 0; i < listeners.length; i++) listeners[i].note(node);
-  if (node.serial === tap.serial) tap.take(node);
+  if (node.serial === tap.serial) tap.take?.(node);
   return node;
 }
 

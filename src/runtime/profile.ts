@@ -19,25 +19,57 @@ export interface KernelTime {
   readonly source: string;
 }
 
+/** The time of a loop's body, over all its turns. That of a loop inside it is listed apart. */
+export interface LoopTime {
+  readonly turns: number;
+  readonly kernels: readonly KernelTime[];
+  /** The sum over those. */
+  readonly milliseconds: number;
+}
+
 /** What `profile` measured. */
 export interface Profile<Result> {
   /** What the work returned. */
   readonly result: Result;
   /** In the order in which they first ran. */
   readonly kernels: readonly KernelTime[];
+  /** The same kernels again, for each plain loop, `scan` or `whileLoop` that launches its turns one by one. */
+  readonly loops: readonly LoopTime[];
   /** The sum over the kernels. */
   readonly milliseconds: number;
 }
 
 interface Tally {
+  readonly launch: Launch;
   readonly device: Device;
   readonly scalars: readonly number[];
-  launches: number;
-  milliseconds: number;
+  /** By the loop that it was in, if any. */
+  readonly counts: Map<Loop | undefined, { launches: number; milliseconds: number }>;
+}
+
+interface Loop {
+  turns: number;
 }
 
 class Profiler {
   readonly tallies = new Map<Launch, Tally>();
+  /** By what stands for each one's body. */
+  readonly loops = new Map<object, Loop>();
+  /** The innermost one that is running. */
+  loop: Loop | undefined;
+  private lastPiece: { body: object; period: number | undefined } | undefined;
+
+  /** The caller restores `loop` after them. */
+  beginTurns(body: object, turns: number): void {
+    this.loops.set(body, (this.loop = this.loops.get(body) ?? { turns: 0 }));
+    this.loop.turns += turns;
+  }
+
+  /** The same for a piece of a long graph. Successive ones of one period are a loop, though their forms differ at its ends. */
+  beginPiece(form: object, length: number, period: number | undefined): void {
+    if (!this.lastPiece || this.lastPiece.period !== period) this.lastPiece = { body: form, period };
+    if (period) this.beginTurns(this.lastPiece.body, length / period);
+  }
 
   time(
     launch: Launch,
@@ -46,14 +78,16 @@ class Profiler {
     buffers: readonly unknown[],
     scalars: readonly number[],
   ): void {
-    const tally = this.tallies.get(launch) ?? { device, scalars, launches: 0, milliseconds: 0 };
+    const tally: Tally = this.tallies.get(launch) ?? { launch, device, scalars, counts: new Map() };
+    const count = tally.counts.get(this.loop) ?? { launches: 0, milliseconds: 0 };
     this.tallies.set(launch, tally);
+    tally.counts.set(this.loop, count);
     if (!device.asynchronous) void device.synchronize();
     const start = performance.now();
     dispatch(launch, device, program, buffers, scalars);
     if (!device.asynchronous) void device.synchronize();
-    tally.launches++;
-    tally.milliseconds += performance.now() - start;
+    count.launches++;
+    count.milliseconds += performance.now() - start;
   }
 }
 
@@ -78,7 +112,7 @@ export async function synchronize(): Promise<void> {
 }
 
 /** An asynchronous device cannot be waited for inside the user's code, so its kernel runs once more, on spare buffers. */
-async function timeAgain(launch: Launch, { device, scalars }: Tally): Promise<number> {
+async function timeAgain({ launch, device, scalars }: Tally): Promise<number> {
   const spares = launch.buffers.map(({ dtype, size }) => new Stored(dtype, size));
   for (const spare of spares) spare.retain();
   try {
@@ -91,6 +125,27 @@ async function timeAgain(launch: Launch, { device, scalars }: Tally): Promise<nu
   } finally {
     for (const spare of spares) spare.release();
   }
+}
+
+/** Those of one loop, or else all. Launches of one kernel are added up. */
+function timesOf(tallies: readonly Tally[], only?: Loop): Omit<LoopTime, 'turns'> {
+  const sums = new Map<string, KernelTime>();
+  for (const { launch, device, counts } of tallies) {
+    const { backend } = device.description;
+    for (const [loop, { launches, milliseconds }] of counts) {
+      if (only && loop !== only) continue;
+      const sum = sums.get(backend + launch.key);
+      sums.set(backend + launch.key, {
+        template: sum?.template ?? launch.tuning.template,
+        backend,
+        launches: (sum?.launches ?? 0) + launches,
+        milliseconds: (sum?.milliseconds ?? 0) + milliseconds,
+        source: sum?.source ?? sourceOf(launch, device),
+      });
+    }
+  }
+  const kernels = [...sums.values()];
+  return { kernels, milliseconds: kernels.reduce((sum, kernel) => sum + kernel.milliseconds, 0) };
 }
 
 /** Runs `work`, and gives the time of each kernel that it evaluates. */
@@ -107,21 +162,11 @@ export async function profile<Result>(work: () => Result | Promise<Result>): Pro
   } finally {
     active = undefined;
   }
-  const kernels = new Map<string, KernelTime>();
-  for (const [launch, tally] of profiler.tallies) {
-    const { device, launches } = tally;
-    const { backend } = device.description;
-    const milliseconds = device.asynchronous ? launches * (await timeAgain(launch, tally)) : tally.milliseconds;
-    const key = backend + launch.key;
-    const sum = kernels.get(key) ?? {
-      template: launch.tuning.template,
-      backend,
-      launches: 0,
-      milliseconds: 0,
-      source: sourceOf(launch, device),
-    };
-    kernels.set(key, { ...sum, launches: sum.launches + launches, milliseconds: sum.milliseconds + milliseconds });
+  const tallies = [...profiler.tallies.values()];
+  for (const tally of tallies.filter(({ device }) => device.asynchronous)) {
+    const milliseconds = await timeAgain(tally);
+    for (const count of tally.counts.values()) count.milliseconds = count.launches * milliseconds;
   }
-  const list = [...kernels.values()];
-  return { result, kernels: list, milliseconds: list.reduce((sum, kernel) => sum + kernel.milliseconds, 0) };
+  const loops = [...profiler.loops.values()].map((loop) => ({ turns: loop.turns, ...timesOf(tallies, loop) }));
+  return { result, ...timesOf(tallies), loops };
 }

@@ -206,6 +206,21 @@ onEachBackend('natural loops', ({ test, backend, software }) => {
     assert.is(tree[0].kernel, kernels.length - 1);
   });
 
+  test('so does profile, be it plain or a scan', async () => {
+    const [, M] = sample(1, 40, 40);
+    const step = (x: lf.Tensor): lf.Tensor => M.matmul(x).tanh();
+    const { loops, kernels } = await lf.profile(() => {
+      lf.evaluate(range(3000).reduce(step, M.row(0)));
+      lf.evaluate(lf.scan((x: lf.Tensor) => [step(x), null], M.row(0), null, { length: 70 })[0]);
+    });
+    assert.is(loops.length, 2);
+    assert.ok(loops[0].turns > 2990 && loops[0].turns <= 3000, `${loops[0].turns} turns`);
+    assert.is(loops[1].turns, 70);
+    const launches = (some: readonly lf.KernelTime[]): number => total(some.length, (i) => some[i].launches);
+    assert.ok(launches(loops[1].kernels) >= 70 && launches(loops[1].kernels) % 70 === 0);
+    atMost(launches(kernels) - launches(loops.flatMap((loop) => loop.kernels)), 20, 'launches outside the loops');
+  });
+
   test('a wide join that waits unread is no part of the plan of another result', async () => {
     let x = integers(0, 1);
     const states = range(300).map(() => (x = x.add(1).abs()));

@@ -5,6 +5,7 @@ import { type Control, readsFlag } from '../../scheduler/control/lower.ts';
 import type { Slot } from '../../scheduler/terms/term.ts';
 import type { Stored } from '../memory/stored.ts';
 import { readPart } from '../memory/transfer.ts';
+import { activeProfiler } from '../profile.ts';
 import { type Executable, executableOf } from './executable.ts';
 import type { Values, Workspace } from './workspace.ts';
 
@@ -46,15 +47,22 @@ export function* runControl(
   const { state, length, reverse, conditional } = body;
   const [executable, numbers, carried] = [executableOf(plans[0]), [0, ...given], outputs.length];
   for (let i = state; i < carried; i++) inputs.splice(i, 0, workspace.create(device, outputs[i] as Slot));
-  for (let turn = 0; turn < length; turn++) {
-    if (conditional && !(yield* isTrue(inputs[0] as Stored))) break;
-    numbers[0] = reverse ? length - 1 - turn : turn;
-    // The state is handed from turn to turn with no other holder, so a turn can update it in place.
-    const values = inputs.slice();
-    for (let i = 0; i < carried; i++) inputs[i] = undefined;
-    for (let i = carried; i < inputs.length; i++) inputs[i]?.retain();
-    const next = yield* run(executable, values, numbers, workspace);
-    for (let i = 0; i < carried; i++) inputs[i] = next[i];
+  const profiler = activeProfiler();
+  const around = profiler?.loop;
+  try {
+    for (let turn = 0; turn < length; turn++) {
+      if (conditional && !(yield* isTrue(inputs[0] as Stored))) break;
+      profiler?.beginTurns(control, 1);
+      numbers[0] = reverse ? length - 1 - turn : turn;
+      // The state is handed from turn to turn with no other holder, so a turn can update it in place.
+      const values = inputs.slice();
+      for (let i = 0; i < carried; i++) inputs[i] = undefined;
+      for (let i = carried; i < inputs.length; i++) inputs[i]?.retain();
+      const next = yield* run(executable, values, numbers, workspace);
+      for (let i = 0; i < carried; i++) inputs[i] = next[i];
+    }
+  } finally {
+    if (profiler) profiler.loop = around;
   }
   return inputs.splice(0, carried);
 }

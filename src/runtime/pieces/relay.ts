@@ -13,6 +13,7 @@ import { type Donation, type Values, Workspace } from '../execution/workspace.ts
 import { dropPassed } from '../index-faults.ts';
 import type { Stored } from '../memory/stored.ts';
 import { chooseDevice, passOnHostWork } from '../placement.ts';
+import { activeProfiler } from '../profile.ts';
 import type { Structure } from '../structures/structure.ts';
 import { fewestToRun } from './lengths.ts';
 import { type Course, type Piece, unasked } from './course.ts';
@@ -95,6 +96,16 @@ export class Relay {
     this.kept.push(value);
   }
 
+  private execute({ span, form, numbers }: Piece, plan: Plan, inputs: Stored[]): Stored[] {
+    const profiler = activeProfiler();
+    profiler?.beginPiece(form, span.end - span.start, span.period);
+    try {
+      return runNow(executableOf(plan), inputs, numbers, this.workspace);
+    } finally {
+      if (profiler) profiler.loop = undefined;
+    }
+  }
+
   private runPiece(piece: Piece, plan: Plan): boolean {
     const { order, roots, arrays, structure, form } = piece;
     const { workspace, values, readers } = this;
@@ -107,7 +118,7 @@ export class Relay {
       if (--readers[time] > 0) inputs[i].retain();
       else values[time] = undefined;
     }
-    const outputs: Values = runNow(executableOf(plan), inputs, piece.numbers, workspace);
+    const outputs: Values = this.execute(piece, plan, inputs);
 
     const { operations } = form;
     for (let i = 0; i < operations.length; i++) order[operations[i]].timesComputed++;
