@@ -1,7 +1,7 @@
 // Loops so long that their later turns run with no timeline, against plain arrays. Something happens in each at a seeded turn.
 import * as assert from 'uvu/assert';
 import * as lf from '../../src/index.ts';
-import { hasSequel } from '../../src/runtime/pieces/sequel.ts';
+import { sequelBegunAt } from '../../src/runtime/pieces/sequel.ts';
 import { testDevices } from '../support/backends.ts';
 import { onEachBackend } from '../support/each-backend.ts';
 import { seeded } from '../support/seeded.ts';
@@ -70,7 +70,8 @@ onEachBackend('sequels', ({ test, backend, software }) => {
       loop.sums.splice(-3, 1)[0].dispose();
       loop.model.sums.splice(-3, 1);
     },
-    'other work comes between': () => holds(lf.arange(50, { dtype: 'int32' }).cumsum(), (i) => (i * (i + 1)) / 2),
+    'other work comes between': () =>
+      holds(lf.arange(50, { dtype: 'int32' }).cumsum().astype('int32'), (i) => (i * (i + 1)) / 2),
     'snapshots are kept': ({ table, newer, model }, kept) => {
       const [clone, written, values] = [table.clone(), model.table.slice(), model.newer];
       kept.push(
@@ -88,7 +89,7 @@ onEachBackend('sequels', ({ test, backend, software }) => {
         for (let turn = 0; turn < turns; turn++) {
           loop.step(turn, false);
           if (turn !== at) continue;
-          assert.ok(hasSequel(), `no sequel in turn ${at}`);
+          assert.ok(sequelBegunAt() !== undefined, `no sequel in turn ${at}`);
           await happen(loop, kept);
         }
         await loop.check();

@@ -7,13 +7,13 @@ onEachBackend('small arrays', ({ test, backend }) => {
   if (backend !== 'cpu') return;
 
   test('hundreds of them keep their values while they take turns', async () => {
-    const arrays = range(300).map((n) => lf.arange(1 + (n % 128)).add(n));
+    const arrays = range(300).map((n) => lf.tensor(range(1 + (n % 128))).add(n));
     for (const array of arrays) lf.evaluate(array);
     for (const n of range(900).map((i) => (i * 37) % 300)) await holds(arrays[n].neg(), (i) => -i - n);
   });
 
   test('one that an update started from is read as it was', async () => {
-    const x = lf.arange(40).mul(2);
+    const x = lf.tensor(range(40)).mul(2);
     lf.evaluate(x);
     for (const place of [3, 30]) {
       const y = x.clone();

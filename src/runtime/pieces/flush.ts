@@ -7,13 +7,16 @@ import { narrowJoins } from '../wide-joins.ts';
 import type { Census } from './census.ts';
 import { fewestToRun, mostPending } from './lengths.ts';
 import { evaluateLong, evaluateSequel } from './long-graphs.ts';
-import { betweenTurns, hasSequel, sequelIsDue } from './sequel.ts';
+import { betweenTurns, sequelBegunAt, sequelIsDue } from './sequel.ts';
 import { growthOf, noteResult } from './side-results.ts';
 
 /** The nodes that are made between two measurements, unless large arrays come in. */
 const leastPause = mostPending - fewestToRun;
-/** The same while a sequel runs, which leaves its loop's bounds too high, unless so many bytes are made. */
-const pauseInSequel = { nodes: 16 * leastPause, bytes: 2 ** 26 };
+/**
+ * A sequel leaves its loop's bounds too high. So while one runs, graphs are measured only in the last part of each round of nodes,
+ * which is long enough for several to take their turns, or once so many bytes are made.
+ */
+const inSequel = { round: 16 * leastPause, quiet: 12 * leastPause, bytes: 2 ** 26 };
 /** So many arrays are a loop's history, and no single expression's operands. */
 const manyArrays = 12;
 
@@ -49,12 +52,9 @@ let quietUntil = 0;
 function mayBeHeavy({ serial, growingSince, pendingCount, pinnedBytes }: Node): boolean {
   if (growingSince !== 0 && (serial - growingSince < mostPending || Math.abs(serial - measuredAt) < leastPause))
     return false;
-  if (
-    hasSequel() &&
-    serial - measuredAt < pauseInSequel.nodes &&
-    bytesEverStored() - bytesWhenMeasured < pauseInSequel.bytes
-  )
-    return false;
+  const begun = sequelBegunAt();
+  const isQuiet = begun !== undefined && (serial - begun) % inSequel.round < inSequel.quiet;
+  if (isQuiet && bytesEverStored() - bytesWhenMeasured < inSequel.bytes) return false;
   return (pendingCount >= mostPending || pinsMuch(pinnedBytes, pendingCount + 1)) && serial >= quietUntil;
 }
 

@@ -33,6 +33,7 @@ class Sequel {
   /** The pieces of a run, and the roots that must be made before it. The turns after it are left to know the loop by. */
   readonly pieces: number;
   readonly due: number;
+  readonly begunAt = nextSerial();
   /** The serial of the next root. */
   next: number;
 
@@ -115,8 +116,9 @@ export function betweenTurns(work: () => void): void {
   }
 }
 
-export function hasSequel(): boolean {
-  return sequel !== undefined;
+/** The serial at which the sequel began, if there is one. */
+export function sequelBegunAt(): number | undefined {
+  return sequel?.begunAt;
 }
 
 export function sequelIsDue(): boolean {
