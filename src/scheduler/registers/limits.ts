@@ -26,8 +26,8 @@ export const straightLine: Bounds = {
 export const longestMergedStep = 320;
 
 /**
- * The most instructions that are merged for a lone thread of a GPU, besides one long call. It runs so many in about the time
- * of a launch. They take a tenth of a second to compile, and a plan's kernels compile in parallel.
+ * The most instructions that are merged for a lone thread of a GPU, besides one long call. NVRTC takes a tenth of a second for
+ * so many, and a plan's kernels compile in parallel.
  */
 export const longestOnLoneThread = 640;
 
