@@ -58,7 +58,8 @@ function isPart({ operation }: Node): boolean {
 }
 
 const loadCost = 2;
-const cachedBytes = 2 ** 24;
+/** An array of so many bytes stays in a CPU's last cache from one kernel to the next. */
+export const cachedBytes = 2 ** 24;
 const deepestNesting = 4;
 /** In operations. Mesa's time to compile a shader doubles with each loop: 10 take 0.4 s, and 14 take 6 s. */
 const loopInMesa = 64;

@@ -5,7 +5,7 @@ import { rewrite } from './rewrite.ts';
 import { type Terms, termsUnder } from './term.ts';
 
 /** A shorter row costs more to find than its divisions do. */
-const shortestRow = 32;
+const shortestRow = 16;
 
 /** The nest with its innermost axis cut into rows, if it divides that axis by the length of a row. */
 export function unflattened(terms: Terms, nest: Nest): Nest | undefined {

@@ -2,18 +2,17 @@
 import type { DeviceLimits } from '../../../backends/device.ts';
 import type { StridedMatrices } from '../../../backends/routines.ts';
 import { bytesPerElement } from '../../../core/dtype.ts';
+import { cachedBytes } from '../../fusion-rules.ts';
 import { usesLibraries } from '../../settings.ts';
 import { denseAddress, indexAlong, partsOf, strideAlong } from '../../terms/indexing.ts';
 import { replaceTerms } from '../../terms/nest.ts';
 import { substitution } from '../../terms/rewrite.ts';
 import { type Axis, type Slot, type Term, extentOf } from '../../terms/term.ts';
-import { addressesOf, contiguity, loadsUnder } from '../access.ts';
+import { contiguity, loadsUnder } from '../access.ts';
 import type { Lowering } from '../lower.ts';
 import { tuningFor } from '../parameters.ts';
 import type { Factor, Product } from './product.ts';
 
-/** A matrix of so many bytes stays in a CPU's cache between the library and a kernel. */
-const cachedBytes = 2 ** 21;
 /** On a CPU each matrix of a batch is a call, which costs as much as this many multiplications in a kernel. */
 const callWork = 2 ** 13;
 
@@ -96,10 +95,11 @@ export function lowerToLibrary(product: Product, lowering: Lowering): boolean {
 
   const copied = ({ term }: Factor, axes: readonly Axis[]): Operand => {
     // The library takes either order, so the copy transposes nothing.
-    // A CPU gathers lane by lane, so the tables that give it addresses do not count.
-    const tables = device.limits.model === 'scatter' ? loadsUnder(addressesOf(loadsUnder([term]))) : [];
-    const loads = loadsUnder([term]).filter((load) => !tables.includes(load));
-    const order = axes.toSorted((one, other) => contiguity(loads, one) - contiguity(loads, other));
+    // Of two axes along which a CPU would gather, the longer may be a flattened one, with rows to load.
+    const loads = loadsUnder([term]);
+    const gathers = device.limits.model === 'scatter' && axes.every((axis) => contiguity(loads, axis) < 0);
+    const rank = (axis: Axis): number => (gathers ? axis.extent : contiguity(loads, axis));
+    const order = axes.toSorted((one, other) => rank(one) - rank(other));
     const [load] = lowering.store([...batch.filter((axis) => term.free.includes(axis)), ...order], [term]);
     return loaded(load, [...axes, ...batch]) as Operand;
   };

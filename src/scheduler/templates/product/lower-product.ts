@@ -39,6 +39,8 @@ export function lowerProduct(nest: Nest, lowering: Lowering): boolean {
   if (model === 'map' && product.columns.axis !== nest.axes.at(-1)) return false;
   if (!canFollow(product, lowering)) return false;
 
+  // The library's copies of the factors come first on a CPU, since staging would fix their order.
+  if (model === 'scatter' && product.sum.height === 1 && lowerToLibrary(product, lowering)) return true;
   const staged =
     lowering.staged(nest, { loops: [nest.axes], only: product.sum }) ??
     (model === 'map' && inTexels(product, lowering));
