@@ -1,6 +1,6 @@
 // Matrix products by the system's BLAS, which works on the wasm memory in place.
 import { roundUp } from '../../core/counts.ts';
-import { bytesPerElement } from '../../core/dtype.ts';
+import { type FloatType, bytesPerElement } from '../../core/dtype.ts';
 import type { GemmCall, Routine, StridedMatrices } from '../routines.ts';
 import { layoutsOf } from '../native/blas-layout.ts';
 import { addressOf, addressOfFunction, koffiSetup } from '../native/library.ts';
@@ -26,14 +26,8 @@ function pieceOf({ rows, columns }: GemmCall, pieces: number): [height: number, 
   return rows >= columns ? [cut(rows), columns] : [rows, cut(columns)];
 }
 
-/** `memory` is shared, and so stays where it is when it grows. */
-export function blasGemm(
-  blas: Blas,
-  dtype: 'float32' | 'float64',
-  memory: WebAssembly.Memory,
-  team: Team,
-): Routine<'gemm', Extent> {
-  const base = Number(addressOf(new Uint8Array(memory.buffer, 0, 1)));
+/** Gives a function that multiplies the matrices at three addresses, on the threads that suit their size. */
+function threadedGemm(blas: Blas, dtype: FloatType, team: Team): (addresses: readonly number[], call: GemmCall) => void {
   const bytes = bytesPerElement(dtype);
   const gemm = blas.gemm[dtype];
   const table = new Float64Array(new SharedArrayBuffer(8 * arity * callsPerLaunch));
@@ -85,11 +79,17 @@ export function blasGemm(
     }
     if (count > 0) launch();
   };
-  const multiply = (addresses: readonly number[], call: GemmCall): void => {
+  return (addresses, call) => {
     const threads = threadsOfProduct(blas, call);
     withBlasThreads(blas, threads === 'library', () => inPieces(addresses, call, threads === 'team'));
   };
+}
 
+/** `memory` is shared, and so stays where it is when it grows. */
+export function blasGemm(blas: Blas, dtype: FloatType, memory: WebAssembly.Memory, team: Team): Routine<'gemm', Extent> {
+  const base = Number(addressOf(new Uint8Array(memory.buffer, 0, 1)));
+  const bytes = bytesPerElement(dtype);
+  const multiply = threadedGemm(blas, dtype, team);
   const Elements = dtype === 'float32' ? Float32Array : Float64Array;
   let scratch: Float32Array | Float64Array | undefined;
   const run = (buffers: readonly Extent[], call: GemmCall): void => {
