@@ -70,6 +70,24 @@ test('a flattened slice, transpose or repeat is walked in rows, with no division
   });
 });
 
+test('a padded convolution that is large enough for a library is exact on whole numbers', () => {
+  const [batch, channels, side, count] = [9, 4, 40, 10];
+  const [pixels, taps] = [ties(batch * channels * side * side, 1, []), ties(count * channels * 9, 2, [])];
+  const images = lf.tensor(pixels).reshape([batch, channels, side, side]);
+  const result = lf.conv2d(images, lf.tensor(taps).reshape([count, channels, 3, 3]), { padding: 1 });
+  const expected = (line: number, column: number): number => {
+    const [image, filter, row] = [Math.floor(line / (count * side)), Math.floor(line / side) % count, line % side];
+    let sum = 0;
+    for (let tap = 0; tap < channels * 9; tap++) {
+      const [channel, i, j] = [Math.floor(tap / 9), row + (Math.floor(tap / 3) % 3) - 1, column + (tap % 3) - 1];
+      if (Math.min(i, j) < 0 || Math.max(i, j) >= side) continue;
+      sum += taps[filter * channels * 9 + tap] * pixels[((image * channels + channel) * side + i) * side + j];
+    }
+    return sum;
+  };
+  holdsEach(result, expected, 'conv2d');
+});
+
 test('a large join, roll or padding is cut where its parts meet', () => {
   for (const [rows, columns] of [
     [44001, 3],

@@ -27,7 +27,11 @@ function pieceOf({ rows, columns }: GemmCall, pieces: number): [height: number, 
 }
 
 /** Gives a function that multiplies the matrices at three addresses, on the threads that suit their size. */
-function threadedGemm(blas: Blas, dtype: FloatType, team: Team): (addresses: readonly number[], call: GemmCall) => void {
+function threadedGemm(
+  blas: Blas,
+  dtype: FloatType,
+  team: Team,
+): (addresses: readonly number[], call: GemmCall) => void {
   const bytes = bytesPerElement(dtype);
   const gemm = blas.gemm[dtype];
   const table = new Float64Array(new SharedArrayBuffer(8 * arity * callsPerLaunch));
@@ -86,7 +90,12 @@ function threadedGemm(blas: Blas, dtype: FloatType, team: Team): (addresses: rea
 }
 
 /** `memory` is shared, and so stays where it is when it grows. */
-export function blasGemm(blas: Blas, dtype: FloatType, memory: WebAssembly.Memory, team: Team): Routine<'gemm', Extent> {
+export function blasGemm(
+  blas: Blas,
+  dtype: FloatType,
+  memory: WebAssembly.Memory,
+  team: Team,
+): Routine<'gemm', Extent> {
   const base = Number(addressOf(new Uint8Array(memory.buffer, 0, 1)));
   const bytes = bytesPerElement(dtype);
   const multiply = threadedGemm(blas, dtype, team);
