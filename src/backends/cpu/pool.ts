@@ -46,7 +46,6 @@ export class Pool {
   private members: Member[] = [];
   /** Workers that were started and not told to stop. One that failed or died is not replaced. */
   private started = 0;
-  private backward = false;
 
   constructor(memory: WebAssembly.Memory) {
     this.memory = memory;
@@ -77,8 +76,8 @@ export class Pool {
   }
 
   /**
-   * Runs about `chunks` chunks. A thread starts with the same share of each launch, at the end where it stopped in the last
-   * one, since its cache holds that. It then helps with the other shares. However it ends, no worker is still at it.
+   * Runs about `chunks` chunks. A thread starts with the same share of each launch, which its cache may hold, and then helps
+   * with the other shares. However it ends, no worker is still at it.
    */
   run({ id, code, run }: SharedProgram, items: number, chunks: number): Ending {
     const { words, members } = this;
@@ -89,21 +88,19 @@ export class Pool {
     }
     const shares = Math.min(this.started + 1, chunks);
     const each = Math.min(Math.ceil(chunks / shares), Math.floor(Math.min(items, maxChunks) / shares));
-    const backward = (this.backward = !this.backward);
     const startOf = (chunk: number): number => Math.floor((chunk * items) / (shares * each));
     words[control.failed] = 0;
     words[control.program] = id;
     words[control.items] = items;
     words[control.shares] = shares;
     words[control.chunksPerShare] = each;
-    words[control.backward] = Number(backward);
     for (let share = 0; share < shares; share++) words[control.unclaimed + lineWords * share] = each;
     Atomics.store(words, control.open, 1);
     try {
       this.signal();
       for (let share = 0; share < shares; share++) {
         for (let left; (left = Atomics.sub(words, control.unclaimed + lineWords * share, 1)) > 0;) {
-          const chunk = share * each + (backward ? left - 1 : each - left);
+          const chunk = (share + 1) * each - left;
           run(startOf(chunk), startOf(chunk + 1), 0);
         }
       }

@@ -19,10 +19,8 @@ export const control = {
   /** A launch is cut into one share for each thread, and each share into chunks. */
   shares: 6,
   chunksPerShare: 7,
-  /** Whether the chunks of a share are taken from its end. */
-  backward: 8,
   /** 1 while a launch may have chunks that nobody has claimed. */
-  open: 9,
+  open: 8,
   /** The unclaimed chunks of each share, a line apart. */
   unclaimed: 2 * lineWords,
   length: (2 + maxThreads) * lineWords,
@@ -94,11 +92,11 @@ function help() {
   const run = programOf(words[${control.program}]);
   if (!run) return;
   const items = words[${control.items}], shares = words[${control.shares}], each = words[${control.chunksPerShare}];
-  const backward = words[${control.backward}], startOf = (chunk) => Math.floor((chunk * items) / (shares * each));
+  const startOf = (chunk) => Math.floor((chunk * items) / (shares * each));
   for (let i = 0; i < shares; i++) {
     const share = (thread + i) % shares, counter = ${control.unclaimed} + ${lineWords} * share;
     for (let left; Atomics.load(words, counter) > 0 && (left = Atomics.sub(words, counter, 1)) > 0; ) {
-      const chunk = share * each + (backward ? left - 1 : each - left);
+      const chunk = (share + 1) * each - left;
       run(startOf(chunk), startOf(chunk + 1), thread);
     }
   }
