@@ -185,11 +185,7 @@ export function buildPlan(graph: Source, chosen: Device, wanted: readonly number
       isApart,
       rootsOf: rootsInRegisters,
     });
-    const steps = joinUpdates(regions, leaving, deviceOf).flatMap((group) => {
-      const written = group.region ? writer.writeRegion(group, group.region) : [writer.write(group, deviceOf(group))];
-      observe?.(written);
-      return written;
-    });
+    const steps = writer.writeAll(joinUpdates(regions, leaving, deviceOf), deviceOf, observe);
     if (!oneValue.holdsIn(steps)) continue;
     const kept = oneValue.keptPlaces();
     const outputs = [...roots, ...kept.map((place) => passing[place] as Node)].map(writer.slotOf);

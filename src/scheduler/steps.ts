@@ -9,7 +9,7 @@ import { type Control, lowerControl } from './control/lower.ts';
 import { exceeded, unsupported } from './fallback.ts';
 import { lowerCopy, lowerGroup } from './lower-group.ts';
 import { type Group, emptyGroup, underReshapes } from './partition.ts';
-import type { Plan } from './plan.ts';
+import type { Plan, StepObserver } from './plan.ts';
 import { bodyOf } from './primitives/body.ts';
 import { lowerCall } from './primitives/lower-call.ts';
 import { lowerRegion } from './registers/lower.ts';
@@ -46,7 +46,7 @@ export interface Step {
 
 type InnerPlanner = (roots: readonly Node[], arrayCount: number, device: Device) => Plan;
 
-/** Writes the steps of one plan, in the order in which they run. */
+/** Writes the steps of one plan. */
 export class StepWriter {
   /** The first slots are the inputs. */
   slotCount: number;
@@ -71,9 +71,25 @@ export class StepWriter {
     return slot;
   };
 
+  /** The steps of some groups, in their order. Primitives with kernels of their own are quick to write, so `observe` sees them first. */
+  writeAll(groups: readonly Group[], deviceOf: (group: Group) => Device, observe?: StepObserver): Step[] {
+    const slots = groups.map(({ outputs }) => outputs.map(({ dtype, size }) => this.newSlot(dtype, size)));
+    const written: Step[][] = [];
+    for (const ownKernels of [true, false]) {
+      // A step must not see the slots of later ones.
+      for (const { outputs } of groups) for (const node of outputs) this.slots.delete(node);
+      groups.forEach((group, i) => {
+        group.outputs.forEach((node, j) => this.slots.set(node, slots[i][j]));
+        if (ownKernels !== (group.call !== undefined && bodyOf(group.call)?.kind === 'kernels')) return;
+        written[i] = group.region ? this.writeRegion(group, group.region) : [this.write(group, deviceOf(group))];
+        observe?.(written[i]);
+      });
+    }
+    return written.flat();
+  }
+
   /** A group's step: on `wanted` if that can run it, and else on the CPU. */
-  write(group: Group, wanted: Device): Step {
-    for (const node of group.outputs) this.slots.set(node, this.newSlot(node.dtype, node.size));
+  private write(group: Group, wanted: Device): Step {
     const body = group.call && bodyOf(group.call);
     if (body?.kind === 'loop' || body?.kind === 'branch') return this.writeControl(group, wanted);
     const own = body?.kind === 'host' ? cpuDevice() : body?.kind === 'kernels' ? body.device : undefined;
@@ -112,9 +128,8 @@ export class StepWriter {
   }
 
   /** The step of a group that runs in registers, and then one on the host that raises the errors of its checks, if it has any. */
-  writeRegion(group: Group, region: Region): Step[] {
+  private writeRegion(group: Group, region: Region): Step[] {
     const { device, fallback } = region;
-    for (const node of group.outputs) this.slots.set(node, this.newSlot(node.dtype, node.size));
     const lowering = new Lowering(new Terms(), device, this.newSlot);
     const raising = lowerRegion(group, region, this.slotOf, (words) => this.newSlot('int32', words), lowering);
     for (const node of group.members)

@@ -1,10 +1,11 @@
-// Triangular solves. A large triangle is halved, and what one half takes from the other is a matrix product.
+// Triangular solves. A large triangle is halved, and what one half takes from the other is a matrix product. For a few right
+// sides on a GPU those products would be many and small, so there the kernel of each panel passes on what is left of them.
 import type { DeviceLimits } from '../../backends/device.ts';
 import { hasGroups } from '../../backends/groups.ts';
 import { countUpTo } from '../../core/counts.ts';
 import { type DType, bytesPerElement } from '../../core/dtype.ts';
 import { divide } from '../../kernel/indices.ts';
-import { type NamedKernel, integers, writeKernel } from '../../kernel/named.ts';
+import { type KernelArray, type NamedKernel, integers, writeKernel } from '../../kernel/named.ts';
 import type { Value } from '../../kernel/value.ts';
 import { type Launcher, type Target, asRoutine, call } from '../../tensor/primitive.ts';
 import { Team, tinySide, writtenOnce } from '../teams.ts';
@@ -24,9 +25,11 @@ import {
 } from './blocks.ts';
 
 const loadsInFlight = 8;
+/** A team of a GPU takes up to so many right sides. */
+const fewSides = 4;
 
 const sizes = [
-  ...(['tasks', 'bundles', 'rows', 'columns', 'firstRow', 'step', 'unit'] as const),
+  ...(['tasks', 'bundles', 'rows', 'later', 'height', 'columns', 'firstRow', 'step', 'unit'] as const),
   ...(['aOffset', 'aRow', 'aColumn', 'aBatch', 'bOffset', 'bColumn', 'bBatch'] as const),
 ];
 
@@ -53,7 +56,7 @@ export function substitute(a: Block, b: Block, triangle: Triangle, target: Targe
 /** The same for any block `a`, with our own kernels. `b` is stored by columns. */
 export function substituteByHalves(a: Block, b: Block, triangle: Triangle, limits: DeviceLimits): Block {
   const { rows, columns } = b;
-  if (rows <= panelWidth(limits)) return substitutePanel(a, b, triangle);
+  if (rows <= panelWidth(limits) || (hasGroups(limits) && columns <= fewSides)) return substitutePanels(a, b, triangle);
   const middle = middleOf(rows, limits);
   const halves = [[0, middle], [middle]] as const;
   const [first, second] = triangle.lower ? halves : halves.toReversed();
@@ -66,7 +69,7 @@ export function substituteByHalves(a: Block, b: Block, triangle: Triangle, limit
   ]);
 }
 
-function substitutePanel(a: Block, b: Block, triangle: Triangle): Block {
+function substitutePanels(a: Block, b: Block, triangle: Triangle): Block {
   const [matrix, sides] = [extentOf(a), extentOf(b)];
   const { count, rows, columns } = sides;
   const work = count * rows * rows * columns;
@@ -90,47 +93,62 @@ function launchSubstitution(
   const { count, rows, columns } = sides;
   const capacity = rows <= tinySide ? tinySide : panelWidth(limits);
   const team = new Team(limits, rows <= tinySide ? 1 : capacity);
-  const lanes = columns <= 2 ? columns : columns <= 4 || hasGroups(limits) ? 4 : 8;
-  const kernel = writtenOnce(limits, ['substitute', dtype, capacity, lanes], () =>
-    substitutionKernel(limits, dtype, team, capacity, lanes),
+  const lanes = columns <= 2 ? columns : columns <= fewSides || hasGroups(limits) ? fewSides : 8;
+  const passesOn = rows > capacity;
+  const kernel = writtenOnce(limits, ['substitute', dtype, capacity, lanes, passesOn], () =>
+    substitutionKernel(limits, dtype, team, capacity, lanes, passesOn),
   );
-  const [firstRow, step] = lower ? [0, 1] : [rows - 1, -1];
-  const bundles = Math.ceil(columns / lanes);
-  const tasks = count * bundles;
+  // A panel reads one of these, and writes the other.
+  const rests = passesOn ? [0, 1].map(() => launcher.scratch(dtype, count * columns * rows)) : [];
   const { offset, rowStride, columnStride, batchStride } = matrix;
-  const args = {
-    a: inputs[0],
-    b: inputs[1],
-    x: outputs[0],
-    tasks,
-    bundles,
-    rows,
-    columns,
-    firstRow,
-    step,
-    unit: Number(unit),
-    aOffset: offset + firstRow * (rowStride + columnStride),
-    aRow: step * rowStride,
-    aColumn: step * columnStride,
-    aBatch: batchStride,
-    bOffset: sides.offset,
-    bColumn: sides.columnStride,
-    bBatch: sides.batchStride,
-  };
-  launcher.launch(kernel, args, { groups: team.groupsFor(tasks), work });
+  const step = lower ? 1 : -1;
+  let source = { b: inputs[1], bOffset: sides.offset, bColumn: sides.columnStride, bBatch: sides.batchStride };
+  for (let done = 0; done < rows; done += capacity) {
+    const firstRow = lower ? done : rows - 1 - done;
+    const later = Math.max(rows - done - capacity, 0);
+    const bundles = passesOn ? Math.max(Math.ceil(later / capacity), 1) : Math.ceil(columns / lanes);
+    const rest = rests[(done / capacity) % 2];
+    const args = {
+      ...source,
+      a: inputs[0],
+      x: outputs[0],
+      rest,
+      tasks: count * bundles,
+      bundles,
+      rows: rows - done - later,
+      later,
+      height: rows,
+      columns,
+      firstRow,
+      step,
+      unit: Number(unit),
+      aOffset: offset + firstRow * (rowStride + columnStride),
+      aRow: step * rowStride,
+      aColumn: step * columnStride,
+      aBatch: batchStride,
+    };
+    launcher.launch(kernel, args, { groups: team.groupsFor(args.tasks), work: work / Math.ceil(rows / capacity) });
+    source = { b: rest, bOffset: 0, bColumn: rows, bBatch: columns * rows };
+  }
 }
 
+/**
+ * Solves one panel. A bundle is some right sides. If it `passesOn` it is instead some of the `later` rows, and each team solves the
+ * panel for all sides, and writes what is left of those rows to `rest`.
+ */
 function substitutionKernel(
   limits: DeviceLimits,
   dtype: DType,
   team: Team,
   capacity: number,
   lanes: number,
-): NamedKernel<'a' | 'b' | 'x', (typeof sizes)[number]> {
+  passesOn: boolean,
+): NamedKernel<'a' | 'b' | 'x' | 'rest', (typeof sizes)[number]> {
   // Each step waits for the one before, so it should not wait for a load from the device's memory too.
   const stages = team.size > 1 && capacity * (capacity + lanes) * bytesPerElement(dtype) <= limits.localBytes;
   const scalars = integers(...sizes);
-  const signature = { reads: { a: dtype, b: dtype }, writes: { x: dtype }, scalars, groupSize: team.groupSize };
+  const writes = { x: dtype, ...(passesOn && { rest: dtype }) } as Record<'x' | 'rest', DType>;
+  const signature = { reads: { a: dtype, b: dtype }, writes, scalars, groupSize: team.groupSize };
   return writeKernel(signature, (k, named) => {
     // What is left of each right side. An unknown is its row of this over the diagonal.
     const remainders = team.array(k, dtype, capacity * lanes);
@@ -138,7 +156,9 @@ function substitutionKernel(
     team.takeTask(k, named.tasks, (task) => {
       const [entry, bundle] = divide(task, named.bundles);
       // Lanes past the last right side repeat it.
-      const taken = countUpTo(lanes).map((lane) => bundle.mul(lanes).add(lane).minimum(named.columns.sub(1)));
+      const taken = countUpTo(lanes).map((lane) =>
+        named.columns.sub(1).minimum(passesOn ? lane : bundle.mul(lanes).add(lane)),
+      );
       const rowAt = (i: Value): Value => i.mad(named.step, named.firstRow);
       const corner = entry.mad(named.aBatch, named.aOffset);
       const stored = (i: Value, j: Value): Value => named.a.get(i.mad(named.aRow, j.mad(named.aColumn, corner)));
@@ -156,9 +176,12 @@ function substitutionKernel(
       const unknown = (i: Value): Value => remainder(i).div(named.unit.ne(0).select(1, element(i, i)));
 
       const starts = taken.map((column) => entry.mad(named.bBatch, column.mad(named.bColumn, named.bOffset)));
-      team.each(k, 0, named.rows, (i) =>
-        remainders.set(i.mul(lanes), k.pack(starts.map((start) => named.b.get(start.add(rowAt(i))))), true),
-      );
+      const given = (i: Value): Value => k.pack(starts.map((start) => named.b.get(start.add(rowAt(i)))));
+      const write = (array: KernelArray, i: Value, values: Value): void =>
+        taken.forEach((column, lane) =>
+          array.set(entry.mad(named.columns, column).mad(named.height, rowAt(i)), values.lane(lane)),
+        );
+      team.each(k, 0, named.rows, (i) => remainders.set(i.mul(lanes), given(i), true));
       team.meet(k);
       k.for(0, named.rows.sub(1), 1, (j) => {
         const factor = unknown(j).neg();
@@ -167,11 +190,24 @@ function substitutionKernel(
         );
         team.meet(k);
       });
+      if (!passesOn) return team.each(k, 0, named.rows, (i) => write(named.x, i, unknown(i)));
+
       team.each(k, 0, named.rows, (i) => {
         const found = unknown(i);
-        taken.forEach((column, lane) =>
-          named.x.set(entry.mad(named.columns, column).mad(named.rows, rowAt(i)), found.lane(lane)),
-        );
+        remainders.set(i.mul(lanes), found, true);
+        k.if(bundle.eq(0), () => write(named.x, i, found));
+      });
+      team.meet(k);
+      // A panel that has later rows is a whole one.
+      const first = bundle.add(1).mul(capacity);
+      team.each(k, first, first.add(capacity).minimum(named.rows.add(named.later)), (i) => {
+        const sum = k.variable(k.literal(dtype, 0, lanes));
+        k.for(0, capacity, loadsInFlight, (start) => {
+          const places = countUpTo(loadsInFlight).map((offset) => start.add(offset));
+          const values = places.map((j) => stored(i, j));
+          sum.set(places.reduce((sofar, j, offset) => remainder(j).mad(values[offset], sofar), sum.get()));
+        });
+        write(named.rest, i, given(i).sub(sum.get()));
       });
     });
   });
