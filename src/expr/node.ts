@@ -145,7 +145,7 @@ class Node {
   declare readonly dtype: DType;
   declare readonly size: number;
   /** Whether it depends on a parameter, and so has no value yet. */
-  declare readonly traced: boolean;
+  declare traced: boolean;
   /** Nodes are numbered in the order in which they were made. */
   declare readonly serial: number;
   declare operation: Operation;
@@ -175,62 +175,28 @@ class Node {
    */
   declare growingSince: number;
   /** Its size, had broadcasting repeated nothing. A node larger than this is never worth storing unasked. */
-  declare readonly compactSize: number;
+  declare compactSize: number;
   /** The number of the last walk that came by, and this node's place in it. */
   declare walk: number;
   declare place: number;
   /** Its place in the last timeline that it was in. */
   declare time: number;
 
-  /** The fields are set once each, and those that passes over a graph read lie together. */
-  constructor(operation: Operation, shape: Shape, dtype: DType, inputs: readonly Node[]) {
-    const size = sizeOf(shape);
-    const { kind } = operation;
-    let traced = kind === 'parameter';
-    let pendingCount = inputs.length > 0 ? 1 : 0;
-    let pinnedBytes = 0;
-    let growingSince = nodesMade;
-    let largestInput = 0;
-    let hasWeakInput = false;
-    let checks: IndexChecks | undefined;
-    for (let i = 0; i < inputs.length; i++) {
-      const input = inputs[i];
-      input.holders++;
-      input.hasReader = true;
-      traced ||= input.traced;
-      hasWeakInput ||= input.weak;
-      if (input.checks) checks = joinChecks(checks, input.checks);
-      pendingCount += input.pendingCount;
-      // Inputs that grew from one graph rest on the same arrays.
-      const overlaps = growingSince > 0 && input.growingSince === growingSince;
-      pinnedBytes = overlaps ? Math.max(pinnedBytes, input.pinnedBytes) : pinnedBytes + input.pinnedBytes;
-      if (input.pendingCount > 0 || input.pinnedBytes >= largeBytes)
-        growingSince = Math.min(growingSince, input.growingSince);
-      largestInput = Math.max(largestInput, input.value ? input.size : input.compactSize);
-    }
-    this.kind = kind;
+  /** It is short, so that the engine inlines it. The fields that passes over a graph read lie together. */
+  constructor(operation: Operation, shape: Shape, dtype: DType, inputs: readonly Node[], size: number) {
+    this.kind = operation.kind;
     this.inputs = inputs;
-    this.walk = 0;
-    this.place = 0;
-    this.time = 0;
+    this.walk = this.place = this.time = 0;
     this.operation = operation;
     this.dtype = dtype;
     this.shape = shape;
     this.pin = undefined;
-    this.timesComputed = 0;
-    this.holders = 0;
-    this.serial = nodesMade++;
-    this.value = undefined;
-    this.size = size;
-    this.compactSize = largestInput < size && (isElementwise(this) || isView(this)) ? largestInput : size;
-    this.traced = traced;
-    this.results = undefined;
-    this.hasReader = false;
-    this.weak = hasWeakInput && inheritsWeakness(dtype, inputs);
-    this.checks = checks;
-    this.pendingCount = Math.min(pendingCount, mostCounted);
-    this.pinnedBytes = Math.min(pinnedBytes, mostCounted);
-    this.growingSince = growingSince;
+    this.timesComputed = this.holders = 0;
+    this.serial = this.growingSince = nodesMade++;
+    this.value = this.results = this.checks = undefined;
+    this.size = this.compactSize = size;
+    this.traced = this.hasReader = this.weak = false;
+    this.pendingCount = this.pinnedBytes = 0;
   }
 }
 
@@ -286,9 +252,40 @@ export function inputsOf(...inputs: Node[]): readonly Node[] {
   return inputs;
 }
 
+/** Has a new node hold its inputs, and gives it all that follows from them. */
+function restOn(inputs: readonly Node[], node: Node): void {
+  let pendingCount = 1;
+  let pinnedBytes = 0;
+  let { growingSince } = node;
+  let largestInput = 0;
+  let hasWeakInput = false;
+  for (let i = 0; i < inputs.length; i++) {
+    const input = inputs[i];
+    input.holders++;
+    input.hasReader = true;
+    if (input.traced) node.traced = true;
+    hasWeakInput ||= input.weak;
+    if (input.checks) node.checks = joinChecks(node.checks, input.checks);
+    pendingCount += input.pendingCount;
+    // Inputs that grew from one graph rest on the same arrays.
+    const overlaps = growingSince > 0 && input.growingSince === growingSince;
+    pinnedBytes = overlaps ? Math.max(pinnedBytes, input.pinnedBytes) : pinnedBytes + input.pinnedBytes;
+    if (input.pendingCount > 0 || input.pinnedBytes >= largeBytes)
+      growingSince = Math.min(growingSince, input.growingSince);
+    largestInput = Math.max(largestInput, input.value ? input.size : input.compactSize);
+  }
+  node.pendingCount = Math.min(pendingCount, mostCounted);
+  node.pinnedBytes = Math.min(pinnedBytes, mostCounted);
+  node.growingSince = growingSince;
+  if (largestInput < node.size && (isElementwise(node) || isView(node))) node.compactSize = largestInput;
+  if (hasWeakInput) node.weak = inheritsWeakness(node.dtype, inputs);
+}
+
 /** Makes a node with no checks. The builders beside this file are the checked way. */
 export function createNode(operation: Operation, shape: Shape, dtype: DType, inputs: readonly Node[] = noInputs): Node {
-  const node = new Node(operation, shape, dtype, inputs);
+  const node = new Node(operation, shape, dtype, inputs, sizeOf(shape));
+  if (inputs.length > 0) restOn(inputs, node);
+  else node.traced = node.kind === 'parameter';
   for (let i = 0; i < listeners.length; i++) listeners[i].note(node);
   if (node.serial === tap.serial) tap.take?.(node);
   return node;

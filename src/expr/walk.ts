@@ -42,6 +42,15 @@ export function postOrder(roots: readonly Node[], isLeaf?: (node: Node) => boole
   return order;
 }
 
+const spare = new Int32Array(1024);
+
+/** A 0 for each place of a post-order, in a list that may be longer, and that the next call may use again. */
+export function zerosFor({ length }: readonly Node[]): Int32Array {
+  if (length > spare.length) return new Int32Array(length);
+  for (let place = 0; place < length; place++) spare[place] = 0;
+  return spare;
+}
+
 /** Tells the nodes of a graph that have just one use, as a root or as an input. */
 export function usedOnce(roots: readonly Node[]): (node: Node) => boolean {
   const uses = new Map<Node, number>();

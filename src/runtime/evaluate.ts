@@ -3,7 +3,7 @@ import { pinOpening } from '../backends/choice.ts';
 import type { Device } from '../backends/device.ts';
 import { type Node, bytesOf, isView, become, release, retain, settle, storedNode } from '../expr/node.ts';
 import { pendingResults } from '../expr/calls.ts';
-import { postOrder } from '../expr/walk.ts';
+import { postOrder, zerosFor } from '../expr/walk.ts';
 import { capture, numberOf } from './structures/capture.ts';
 import type { Shape } from '../core/shape.ts';
 import { slice } from '../expr/views.ts';
@@ -50,8 +50,7 @@ function reachedAgain(order: readonly Node[], roots: readonly Node[], updates: b
   const superseded = updates
     ? new Set(order.filter(isLargeUpdate).map(olderVersionOf).filter(isLargeUpdate))
     : undefined;
-  const states = new Array<number>(order.length);
-  for (let place = 0; place < order.length; place++) states[place] = 0;
+  const states = zerosFor(order);
   for (const root of roots) states[root.place] = root.timesComputed === 0 || isView(root) ? isRoot | reached : isRoot;
   for (let place = order.length - 1; place >= 0; place--) {
     const node = order[place];

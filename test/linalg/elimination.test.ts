@@ -141,6 +141,7 @@ onEachBackendAndPath('elimination', ({ backend, software, slowest, lacks, test }
     own('every form of triangle', async () => {
       await checkTriangles(5, 1, 'float32');
       await checkTriangles(backend === 'cpu' ? 70 : 260, 11, 'float32');
+      await checkTriangles(backend === 'cpu' ? 70 : 390, 3, 'float32');
     });
 
     test(

@@ -34,7 +34,7 @@ const families = new KeyedCache<Family>(512);
 const structures = new KeyedCache<Structure>(512);
 let familiesMade = 0;
 /** A precedent that no longer serves is replaced about once in so many captures. The number is prime, so no loop escapes it. */
-const patience = 61;
+const patience = 127;
 let misses = 0;
 
 function exactStructure(subject: Subject, found: Outline): Structure {

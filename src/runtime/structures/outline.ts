@@ -1,5 +1,6 @@
 // Finds all that a graph's structure depends on besides its form, and sets its arrays and numbers apart.
 import type { Node, OperationOf } from '../../expr/node.ts';
+import { zerosFor } from '../../expr/walk.ts';
 import { isLargeUpdate } from '../updates/versions.ts';
 import { type Form, type Subject, isGiven, isTurn } from './form.ts';
 import { Key } from './key.ts';
@@ -33,11 +34,10 @@ const runOfUpdates = 4;
  * By place, -1 for each node that nothing can reach once the roots are stored, as is so inside an `einsum`. Only products and calls
  * must ever be stored for later readers, so only their graphs ask whether there can be any.
  */
-function releasedWith({ order, roots, given, exposed }: Subject, form: Form): number[] | undefined {
+function releasedWith({ order, roots, given, exposed }: Subject, form: Form): Int32Array | undefined {
   if (!exposed || !form.hasProductOrCall) return undefined;
   // Until a node's turn, its entry counts the holders that it loses.
-  const lost = new Array<number>(order.length);
-  for (let place = 0; place < order.length; place++) lost[place] = 0;
+  const lost = zerosFor(order);
   for (let i = 0; i < roots.length; i++) lost[roots[i].place] = roots[i].holders;
   for (let place = order.length - 1; place >= 0; place--) {
     const node = order[place];
@@ -155,7 +155,9 @@ export function measure({ order }: Subject, { form: { measured, isOperation }, s
 
 /** The very objects that `measure` reads. The turns of a loop mostly share them, and then there is nothing to measure. */
 export function measuredObjects({ order }: Subject, form: Form): unknown[] {
-  return form.measured.flatMap((place, i) => [order[place].shape, operationRead(order[place], form.isOperation[i])]);
+  const objects: unknown[] = [];
+  form.measured.forEach((place, i) => objects.push(order[place].shape, operationRead(order[place], form.isOperation[i])));
+  return objects;
 }
 
 export function hasObjects({ order }: Subject, { measured, isOperation }: Form, objects: readonly unknown[]): boolean {
@@ -175,7 +177,8 @@ function operationRead({ kind, operation }: Node, isOperation: boolean): unknown
 export function visibleIn(subject: Subject, { form }: Outline): boolean[] {
   const { order, roots, exposed, given } = subject;
   const visible = exposed ? order.map((node) => node.inputs.length > 0 && !isGiven(node, given)) : [];
-  releasedWith(subject, form)?.forEach((state, place) => (visible[place] &&= state === 0));
+  const released = releasedWith(subject, form);
+  for (let place = 0; released && place < order.length; place++) visible[place] &&= released[place] === 0;
   if (exposed) for (const { place } of roots) visible[place] = given !== undefined;
   return visible;
 }

@@ -173,7 +173,12 @@ export function nodeFrom(operation: string, given: unknown): Node {
 
 /** The nodes of operands that stand beside each other. */
 export function nodesFrom(operation: string, given: readonly unknown[]): Node[] {
-  const operands = operandsOf(operation, given);
+  return intoNodes(operation, given.slice());
+}
+
+/** As `nodesFrom`, for a list that it may overwrite. */
+export function intoNodes(operation: string, given: unknown[]): Node[] {
+  const operands = intoOperands(operation, given);
   return operands.every(hasOwnType) ? operands : withTypes(operation, operands);
 }
 
@@ -191,9 +196,12 @@ function withTypes(operation: string, operands: Operand[]): Node[] {
 
 /** Operands in the precision in which they meet, at least that of `float32`. Real ones stay real. `beside` is as for `commonType`. */
 export function inexactNodes(operation: string, given: readonly unknown[], beside?: DType): Node[] {
-  const operands = given.map((value) => operandOf(operation, value));
+  const operands = given.slice() as Operand[];
+  for (let i = 0; i < given.length; i++) operands[i] = operandOf(operation, given[i]);
   const dtype = computeTypeOf(inexactOf(commonType(operands, beside)));
-  return operands.map((operand) => typed(inPrecisionOf(nodeBeside(operation, operand, dtype), dtype)));
+  for (let i = 0; i < given.length; i++)
+    operands[i] = typed(inPrecisionOf(nodeBeside(operation, operands[i], dtype), dtype));
+  return operands as Node[];
 }
 
 /** As `inexactNodes`, for a library that has no meaning for complex operands. */

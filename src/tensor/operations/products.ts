@@ -16,7 +16,7 @@ import type { Node } from '../../expr/node.ts';
 import { matmul as multiplyMatrices, sumOfProducts, summable } from '../../expr/reductions.ts';
 import { broadcast, concat, permute, reshape, view, withUnitAxes } from '../../expr/views.ts';
 import { axisArgument, optionsArgument } from '../operands/checks.ts';
-import { commonType, nodesFrom } from '../operands/operand.ts';
+import { commonType, intoNodes, nodesFrom } from '../operands/operand.ts';
 
 /** The options of `cross`. */
 export interface CrossOptions {
@@ -40,7 +40,7 @@ function innerProduct(a: Node, b: Node): Node {
 }
 
 export function matmul(left: unknown, right: unknown): Node {
-  const nodes = nodesFrom('matmul', [left, right]);
+  const nodes = intoNodes('matmul', [left, right]);
   return matmulNodes(nodes[0], nodes[1]);
 }
 
