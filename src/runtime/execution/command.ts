@@ -15,6 +15,9 @@ export class Command {
   private readonly scalars: number[];
   private readonly reuses: boolean;
   private readonly varying: readonly { place: number; slot: number; dtype: DType }[];
+  /** Those of a generated kernel. Launches have many layouts, which makes them slow to read. */
+  private readonly groups: number | undefined;
+  private readonly work: number;
   private program: unknown;
   /** Only a compile evicts a program from its cache, so `program` holds until the count of those changes. */
   private compiles = -1;
@@ -23,6 +26,8 @@ export class Command {
     this.launch = launch;
     this.device = device;
     this.places = places;
+    this.groups = 'run' in launch ? undefined : launch.groups;
+    this.work = launch.work;
     this.buffers = places.map(() => undefined);
     this.reuses = isCpu(device) && !('run' in launch);
     this.scalars = launch.scalars.map((scalar) => (typeof scalar === 'number' ? scalar : NaN));
@@ -48,6 +53,7 @@ export class Command {
     counters.launches++;
     const profiler = activeProfiler();
     if (profiler) profiler.time(launch, device, this.program, buffers, scalars);
+    else if (this.groups !== undefined) device.launch(this.program, buffers, scalars, this.groups, this.work);
     else dispatch(launch, device, this.program, buffers, scalars);
   }
 }

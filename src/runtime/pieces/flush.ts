@@ -16,7 +16,7 @@ const leastPause = mostPending - fewestToRun;
  * A sequel leaves its loop's bounds too high. So while one runs, graphs are measured only in the last part of each round of nodes,
  * which is long enough for several to take their turns, or once so many bytes are made.
  */
-const inSequel = { round: 16 * leastPause, quiet: 12 * leastPause, bytes: 2 ** 26 };
+const inSequel = { round: 2 ** 14, quiet: 2 ** 14 - 4 * leastPause, bytes: 2 ** 26 };
 /** So many arrays are a loop's history, and no single expression's operands. */
 const manyArrays = 12;
 
@@ -53,7 +53,7 @@ function mayBeHeavy({ serial, growingSince, pendingCount, pinnedBytes }: Node): 
   if (growingSince !== 0 && (serial - growingSince < mostPending || Math.abs(serial - measuredAt) < leastPause))
     return false;
   const begun = sequelBegunAt();
-  const isQuiet = begun !== undefined && (serial - begun) % inSequel.round < inSequel.quiet;
+  const isQuiet = begun !== undefined && ((serial - begun) & (inSequel.round - 1)) < inSequel.quiet;
   if (isQuiet && bytesEverStored() - bytesWhenMeasured < inSequel.bytes) return false;
   return (pendingCount >= mostPending || pinsMuch(pinnedBytes, pendingCount + 1)) && serial >= quietUntil;
 }

@@ -116,8 +116,9 @@ function isRoomy(array: Node, given: Given | undefined): boolean {
 export function capturePadded(family: Family, subject: Subject, found: Outline): Capture | undefined {
   const { order, given } = subject;
   const samples = given || order.length >= ownPlans.longGraph ? ownPlans.few : ownPlans.usual;
+  const { operations } = found.form;
   let elements = 0;
-  for (const node of order) if (node.inputs.length > 0) elements += node.size;
+  for (let i = 0; i < operations.length; i++) elements += order[operations[i]].size;
   // Its kernels cannot write a part of an array.
   const suits =
     pinnedDevice()?.limits.model !== 'map' && elements <= mostElements[given ? 'inLoop' : 'usual'] * order.length;
@@ -127,28 +128,38 @@ export function capturePadded(family: Family, subject: Subject, found: Outline):
     return undefined;
   }
 
-  const { arrays, constants, equals } = found;
-  const { variables, leaders, isLength } = pattern;
+  const { arrays, constants } = found;
+  const { leaders, isLength } = pattern;
   const { units } = keys.measures;
-  const numbers: (Node | number)[] = constants.slice();
+  const numbers = new Array<Node | number>(constants.length + leaders.length);
+  for (let i = 0; i < constants.length; i++) numbers[i] = constants[i];
   key.length = 0;
   key.add(pattern.id);
   for (let variable = 0; variable < leaders.length; variable++) {
-    numbers.push(units[leaders[variable]]);
+    numbers[constants.length + variable] = units[leaders[variable]];
     if (isLength[variable]) key.add(roundedUp(units[leaders[variable]]));
   }
-  for (const array of arrays) key.add(isRoomy(array, given) ? 1 : 0);
+  for (let i = 0; i < arrays.length; i++) key.add(isRoomy(arrays[i], given) ? 1 : 0);
 
-  let structure = structures.find(key);
-  if (structure === undefined) {
-    const measures = Array.from(variables, (variable, i): Measure => {
-      const value = units[i];
-      if (variable < 0) return { most: value };
-      return { most: roundedUp(value), slot: constants.length + variable, offset: value - units[leaders[variable]] };
-    });
-    const copy = padded(subject, found, measures, (array) => isRoomy(array, given));
-    const visible = visibleIn(subject, found);
-    structure = structures.add(key, copy ? new Structure({ ...copy, equals, visible, isTurn: isTurn(subject) }) : null);
-  }
+  const known = structures.find(key);
+  const structure = known === undefined ? structures.add(key, paddedStructure(subject, found, pattern)) : known;
   return structure ? { structure, arrays, numbers } : undefined;
+}
+
+function paddedStructure(subject: Subject, found: Outline, { variables, leaders }: Pattern): Structure | null {
+  const { given } = subject;
+  const { units } = keys.measures;
+  const measures = Array.from(variables, (variable, i): Measure => {
+    const value = units[i];
+    if (variable < 0) return { most: value };
+    return {
+      most: roundedUp(value),
+      slot: found.constants.length + variable,
+      offset: value - units[leaders[variable]],
+    };
+  });
+  const copy = padded(subject, found, measures, (array) => isRoomy(array, given));
+  return copy
+    ? new Structure({ ...copy, equals: found.equals, visible: visibleIn(subject, found), isTurn: isTurn(subject) })
+    : null;
 }

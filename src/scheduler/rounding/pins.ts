@@ -46,7 +46,8 @@ export interface Pinning {
 
 /** Pins those of a graph's nodes that are pending, and have no pin yet. */
 export function applyPins(order: readonly Node[], pinnings: readonly Pinning[]): void {
-  for (const { place, pin, fused } of pinnings) {
+  for (let i = 0; i < pinnings.length; i++) {
+    const { place, pin, fused } = pinnings[i];
     const node = order[place];
     if (node.inputs.length === 0 || node.pin) continue;
     node.pin = pin;

@@ -72,7 +72,7 @@ function entryOf(operation: string, given: unknown, takesArrays: boolean): Entry
 }
 
 function isArrayEntry(entry: Entry): entry is ArrayEntry {
-  return typeof entry === 'object' && entry !== null && 'source' in entry;
+  return typeof entry === 'object' && entry !== null && (entry as Partial<ArrayEntry>).source !== undefined;
 }
 
 function rankOf(entry: Entry): number {
