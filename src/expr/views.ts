@@ -2,7 +2,16 @@
 import { countUpTo } from '../core/counts.ts';
 import { promote } from '../core/dtype.ts';
 import { ShapeError } from '../core/errors.ts';
-import { type Shape, checkLimits, formatShape, matrixShape, sameShape, sharedShape, sizeOf } from '../core/shape.ts';
+import {
+  type Shape,
+  checkLimits,
+  formatShape,
+  matrixShape,
+  maxRank,
+  sameShape,
+  sharedShape,
+  sizeOf,
+} from '../core/shape.ts';
 import { convert } from './elementwise.ts';
 import { constant, constantOf } from './leaves.ts';
 import { type Node, type Operation, type OperationOf, type ViewAxis, createNode, inputsOf } from './node.ts';
@@ -110,12 +119,19 @@ export function slice(source: Node, ranges: readonly Range[], shape: Shape = cou
   return view(source, shape, readsOf(ranges, shape));
 }
 
+const wholeReads: readonly ViewAxis[] = countUpTo(maxRank).map((axis) => ({ start: 0, step: 1, axis }));
+
 export function readsOf(ranges: readonly Range[], shape: Shape): readonly ViewAxis[] {
   const axes = Array<ViewAxis>(ranges.length);
   for (let i = 0, axis = 0; i < ranges.length; i++) {
     const { start, step, count } = ranges[i];
     while (count !== 1 && shape[axis] === 1) axis++;
-    axes[i] = count === 1 ? { start, step: 0, axis: 0 } : { start, step, axis: axis++ };
+    if (count === 1) axes[i] = { start, step: 0, axis: 0 };
+    else
+      axes[i] =
+        start === 0 && step === 1
+          ? (wholeReads[axis++] ?? { start, step, axis: axis - 1 })
+          : { start, step, axis: axis++ };
   }
   return axes;
 }
@@ -138,7 +154,7 @@ export function permute(source: Node, order: readonly number[]): Node {
   return view(source, shape, axes);
 }
 
-const exchanged: readonly ViewAxis[] = [1, 0].map((axis) => ({ start: 0, step: 1, axis }));
+const exchanged: readonly ViewAxis[] = [wholeReads[1], wholeReads[0]];
 
 /** With the axes in reverse order. */
 export function transposed(source: Node): Node {
@@ -215,7 +231,7 @@ export function update(base: Node, ranges: readonly Range[], part: Node): Node {
   }
   const forwards = runsBackwards ? slice(part, ranges.map(inItsDirection)) : part;
   if (part.size === base.size) return forwards;
-  return createNode(updateOperation(start, step), base.shape, base.dtype, inputsOf(base, forwards));
+  return createNode(updateOperation(start, sharedShape(step)), base.shape, base.dtype, inputsOf(base, forwards));
 }
 
 /**

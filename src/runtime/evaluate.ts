@@ -14,6 +14,7 @@ import type { Plan } from '../scheduler/plan.ts';
 import { dropPassed, faultsOf } from './index-faults.ts';
 import type { Stored } from './memory/stored.ts';
 import { makeReadable } from './memory/transfer.ts';
+import { withCarried } from './retention/carried.ts';
 import { chooseDevice } from './placement.ts';
 import { applyPins } from '../scheduler/rounding/pins.ts';
 import { mayStore, roomUnasked } from '../scheduler/storable.ts';
@@ -84,7 +85,8 @@ export function prepareEvaluation(
 ): Evaluation {
   const all = hasResults ? withAllResults(order, wanted) : wanted;
   if (all !== wanted) return prepareEvaluation(postOrder(all), all, willRun, device);
-  const roots = repeats ? reachedAgain(order, wanted, hasLargeUpdate) : wanted;
+  const again = repeats ? reachedAgain(order, wanted, hasLargeUpdate) : wanted;
+  const roots = willRun ? withCarried(order, again, wanted.length) : again;
   const { structure, arrays, numbers } = capture({ order, roots, exposed: true });
   if (willRun) structure.noteRun(arrays);
   const inputs = arrays.map(valueOf);

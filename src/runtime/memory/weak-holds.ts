@@ -82,13 +82,13 @@ export function sweepNursery(emptying: boolean = false): void {
   const forcing = mayForce('minor');
   if (forcing) collectYoungGarbage();
   else reportYoung(load);
-  if (listNursery(emptying ? 1 : forcing ? 3 : undefined) && forcing) releaseWeakTargets();
+  if (listNursery(emptying ? 1 : forcing ? 3 : 6) && forcing) releaseWeakTargets();
   const end = performance.now();
   youngUntil = end + 3 * (end - start);
 }
 
 /** Frees what the engine has collected, and promotes the values that have been met `oldAge` times. Gives whether there were any. */
-export function listNursery(oldAge: number = 6): boolean {
+export function listNursery(oldAge: number = 12): boolean {
   youngLoads.clear();
   listedAt = nextSerial();
   const alive = survivors(oldAge);
@@ -119,7 +119,7 @@ export function nurseryIsDue(device: Device, bytes: number, urgent: () => boolea
 
 /** A loop that stores a state only now and then would take long to fill the nursery, but its nodes make the engine collect. */
 export function nurseryIsStale(device: Device): boolean {
-  return nextSerial() - listedAt > 2 ** 14 && (youngLoads.get(device) ?? 0) > 2 ** 20;
+  return nextSerial() - listedAt > 2 ** 13 && (youngLoads.get(device) ?? 0) > 2 ** 20;
 }
 
 /** To be called when a copy is freed. */

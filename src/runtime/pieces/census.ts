@@ -56,13 +56,8 @@ export class Census {
     this.places = places.subarray(0, count);
   }
 
-  /** The operations, oldest first and each after its inputs. It sets the `time` of each, and numbers the arrays after them. */
-  inOrderOfMaking(): Node[] {
-    const { order, keys, arrays, operations } = this;
-    const sorted = byDigit(byDigit(this.places, keys, 0), keys, digitBits);
-    const nodes = new Array<Node>(operations);
-    for (let time = 0; time < operations; time++) (nodes[time] = order[sorted[time]]).time = time;
-    for (let i = 0; i < arrays.length; i++) arrays[i].time = operations + i;
-    return nodes;
+  /** The places of the operations, oldest first and each after its inputs. */
+  inOrderOfMaking(): Int32Array {
+    return byDigit(byDigit(this.places, this.keys, 0), this.keys, digitBits);
   }
 }

@@ -23,8 +23,8 @@ export interface Request extends Growth {
   readonly part: 'whole' | 'past' | 'urgent';
 }
 
-/** The bytes that can be copied in the time that it takes to find what one operation overwrites. */
-const copiedPerOperation = 1024;
+/** The bytes that can be copied in the time that it takes to find and save what one operation overwrites. */
+const copiedPerOperation = 2048;
 
 /** Whether a copy of each stored array costs little beside the work of some operations. An array that is copied stays as it is. */
 function isCheapToCopy(arrays: readonly Node[], operations: readonly Node[]): boolean {

@@ -28,25 +28,32 @@ export class Timeline {
   /** The last time at which each is read, also through nodes that are not storable. */
   readonly lastRead: Int32Array;
 
-  /** The `wanted` nodes are storable, whatever they are. */
+  /** The places of the census must still be valid. The `wanted` nodes are storable, whatever they are. */
   constructor(census: Census, wanted: readonly Node[]) {
-    const nodes = census.inOrderOfMaking();
-    const { length } = nodes;
+    const { order, arrays } = census;
+    const places = census.inOrderOfMaking();
+    const { length } = places;
+    const nodes = new Array<Node>(length);
     const motifs = new Int32Array(length);
     const storable = new Uint8Array(length);
     const lastRead = new Int32Array(length);
-    for (const node of wanted) if (node.inputs.length > 0) storable[node.time] = 1;
+    const byPlace = { wanted: new Uint8Array(order.length), lastRead: new Int32Array(order.length) };
+    for (const node of wanted) if (node.inputs.length > 0) byPlace.wanted[node.place] = 1;
     for (let time = length - 1; time >= 0; time--) {
-      const node = nodes[time];
+      const place = places[time];
+      const node = (nodes[time] = order[place]);
       const { inputs } = node;
+      node.time = time;
       motifs[time] = motifOf(node);
-      if (isView(node) ? isExcerpt(node) : mayStore(node)) storable[time] = 1;
+      lastRead[time] = byPlace.lastRead[place];
+      if (byPlace.wanted[place] || (isView(node) ? isExcerpt(node) : mayStore(node))) storable[time] = 1;
       const until = storable[time] ? time : Math.max(time, lastRead[time]);
       for (let i = 0; i < inputs.length; i++)
-        if (inputs[i].inputs.length > 0 && lastRead[inputs[i].time] < until) lastRead[inputs[i].time] = until;
+        if (byPlace.lastRead[inputs[i].place] < until) byPlace.lastRead[inputs[i].place] = until;
     }
+    for (let i = 0; i < arrays.length; i++) arrays[i].time = length + i;
     this.nodes = nodes;
-    this.arrays = census.arrays;
+    this.arrays = arrays;
     this.hasLargeUpdate = census.survey.hasLargeUpdate;
     this.motifs = motifs;
     this.storable = storable;

@@ -71,7 +71,7 @@ export function watch(node: Node): readonly Node[] | undefined {
   if (node.inputs.length === 0 || !pinsTooMuch(node, node.pinnedBytes)) return undefined;
   // Most are slices that the next operation reads.
   while (watches.length > 0 && (watches[watches.length - 1].node as Partial<Node>).hasReader) watches.pop();
-  if (watches.at(-1)?.node === node) return undefined;
+  if (watches.length > 0 && watches[watches.length - 1].node === node) return undefined;
   watches.push(new Watch(node));
   if (!timer) (timer = setTimeout(weakenAll, strongMilliseconds)).unref?.();
   added.bytes += node.pinnedBytes;
