@@ -7,7 +7,7 @@ import { narrowJoins } from '../wide-joins.ts';
 import type { Census } from './census.ts';
 import { fewestToRun, mostPending } from './lengths.ts';
 import { evaluateLong, evaluateSequel } from './long-graphs.ts';
-import { betweenTurns, sequelBegunAt, sequelIsDue } from './sequel.ts';
+import { betweenTurns, nextRun, sequelBegunAt, sequelIsDue } from './sequel.ts';
 import { growthOf, noteResult } from './side-results.ts';
 
 /** The nodes that are made between two measurements, unless large arrays come in. */
@@ -47,6 +47,9 @@ function measure({ order, operations, bytes }: Census): void {
 const pinsMuch = (bytes: number, arrays: number): boolean => arrays >= manyArrays && bytes > mostPinnedBytes();
 
 let quietUntil = 0;
+/** One long loop is likely to follow another, and is looked for after so many nodes, in a graph of so many operations. */
+const early = { nodes: 400, operations: 256 };
+let earlyLookAt = 0;
 
 /** Whether a new node's graph may have grown heavy. */
 function mayBeHeavy({ serial, growingSince, pendingCount, pinnedBytes }: Node): boolean {
@@ -58,11 +61,11 @@ function mayBeHeavy({ serial, growingSince, pendingCount, pinnedBytes }: Node): 
   return (pendingCount >= mostPending || pinsMuch(pinnedBytes, pendingCount + 1)) && serial >= quietUntil;
 }
 
-function flush(node: Node, evaluate: Evaluator): void {
-  for (let growth = growthOf([node]); ; growth = growthOf([node])) {
+function flush(node: Node, evaluate: Evaluator, fewest: number): void {
+  for (let growth = growthOf([node]); ; growth = growthOf([node]), fewest = fewestToRun) {
     const { census } = growth;
     const urgent = pinsMuch(census.bytes, census.arrays.length);
-    if (census.operations < fewestToRun && !urgent) return measure(census);
+    if (census.operations < fewest && !urgent) return measure(census);
     if (!pinOpening()) {
       if (census.survey.hasWideJoin) {
         narrowJoins(census.order, evaluate);
@@ -77,13 +80,21 @@ function flush(node: Node, evaluate: Evaluator): void {
 }
 
 // It is apart from `flushWith` because a closure there would cost each call an allocation.
-function flushBetweenTurns(node: Node, evaluate: Evaluator): void {
-  betweenTurns(() => flush(node, evaluate));
+function flushBetweenTurns(node: Node, evaluate: Evaluator, fewest: number): void {
+  if (node.serial >= earlyLookAt) earlyLookAt = 0;
+  betweenTurns(() => flush(node, evaluate, fewest));
+}
+
+function runSequel(): void {
+  const { course, length = 0 } = nextRun();
+  if (course) evaluateSequel(course);
+  if (length >= mostPending) earlyLookAt = nextSerial() + early.nodes;
 }
 
 /** To be called with each new node that a handle takes. It evaluates the node's past if that has grown heavy. */
 export function flushWith(node: Node, evaluate: Evaluator): void {
-  if (sequelIsDue()) betweenTurns(evaluateSequel);
-  else if (mayBeHeavy(node)) flushBetweenTurns(node, evaluate);
+  if (sequelIsDue()) betweenTurns(runSequel);
+  else if (earlyLookAt > 0 && node.serial >= earlyLookAt) flushBetweenTurns(node, evaluate, early.operations);
+  else if (mayBeHeavy(node)) flushBetweenTurns(node, evaluate, fewestToRun);
   noteResult(node);
 }

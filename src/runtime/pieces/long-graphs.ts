@@ -13,7 +13,7 @@ import { type Span, olderPart, piecesOf } from './cuts.ts';
 import { hoistInvariants } from './invariants.ts';
 import { noteLongGraph } from './lengths.ts';
 import { Relay, deviceFor, plansFor } from './relay.ts';
-import { beginSequel, endSequel, nextCourse } from './sequel.ts';
+import { beginSequel, endSequel } from './sequel.ts';
 import { type Growth, dropComputedResults, forgetSideResults, growthOf } from './side-results.ts';
 import { Timeline } from './timeline.ts';
 
@@ -101,10 +101,8 @@ export function evaluateLong(request: Request, asked: readonly Node[]): boolean 
   }
 }
 
-/** Runs the turns that are due of a loop that goes on. What it cannot run is left to a timeline. */
-export function evaluateSequel(): void {
-  const course = nextCourse();
-  if (!course) return;
+/** What it cannot run is left to a timeline. */
+export function evaluateSequel(course: Course): void {
   try {
     const device = deviceFor(course, true);
     if (new Relay(course, []).run(plansFor(course, device), device) < course.pieces.length) endSequel();
