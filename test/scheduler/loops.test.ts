@@ -194,6 +194,19 @@ onEachBackend('natural loops', ({ test, backend, software }) => {
     'scatter',
   );
 
+  test('a small state that each turn reads a part of is computed once', async () => {
+    const [x, X] = sample(1, 3, 3);
+    let state = X.astype('int32');
+    let model = x.map(Math.trunc);
+    const states: lf.Tensor[] = [];
+    for (const turn of range(12)) {
+      states.push((state = state.T.mul(3).add(turn)));
+      model = model.map((_, i, old) => 3 * old[3 * (i % 3) + Math.floor(i / 3)] + turn);
+      await holds(state.max(), () => Math.max(...model));
+    }
+    assert.is((await costOf(() => holds(state, (i) => model[i]))).launches, 0);
+  });
+
   test('explain shows a loop as a loop', () => {
     const [, M] = sample(1, 40, 40);
     let x: lf.Tensor = M.row(0);

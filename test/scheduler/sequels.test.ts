@@ -161,6 +161,29 @@ onEachBackend('sequels', ({ test, backend, software }) => {
     'scatter',
   );
 
+  test(
+    'sweeps down and up a table, one after another',
+    async () => {
+      const [rows, model] = [700, range(700).map((row) => range(width).map((i) => (row * i) % 13))];
+      const table = integers(model.flat()).reshape([rows, width]).clone();
+      const snapshots: [lf.Tensor, number[]][] = [];
+      for (const sweep of range(4)) {
+        for (let k = 1; k < rows; k++) {
+          const [row, from] = sweep % 2 ? [rows - 1 - k, rows - k] : [k, k - 1];
+          if (sweep % 2) table.at(row).subAssign(table.row(from).mul(3));
+          else table.at(row).assign(table.row(from).bitXor(table.row(row)).add(k));
+          model[row] = model[row].map(
+            (old, i) => (sweep % 2 ? old - 3 * model[from][i] : (model[from][i] ^ old) + k) | 0,
+          );
+          if (k === 350) snapshots.push([table.clone(), model.flat()]);
+        }
+      }
+      for (const [version, values] of [[table, model.flat()] as const, ...snapshots])
+        await holds(version, (i) => values[i]);
+    },
+    'scatter',
+  );
+
   test('floats have the bits of JavaScript', async () => {
     let [x, expected] = [lf.tensor([0.2, 0.3]), [0.2, 0.3]];
     for (let turn = 0; turn < 4000; turn++) {

@@ -2,166 +2,162 @@
 import { input } from '../../inputs.js';
 import { program } from './program.js';
 
-/** Optimal transport between two clouds of points, by Sinkhorn's scaling. The size is the number of points. */
-export const sinkhorn = program({
-  name: 'sinkhorn',
-  sizes: { gpu: 8000, cpu: 1000, tiny: 9 },
-  steps: { gpu: 40, cpu: 100, tiny: 5 },
-  inputs: (n) => [
-    [n, 2],
-    [n, 2],
-  ],
-  linfuse:
-    (lf, { size, steps }) =>
-    (sources, targets) => {
-      const costs = sources.expandDims(1).sub(targets).square().sum(2);
-      const kernel = costs.mul(-10).exp();
-      let [u, v] = [lf.ones([size]), lf.ones([size])];
-      for (let t = 0; t < steps; t++) {
-        u = lf.div(1 / size, kernel.matmul(v));
-        v = lf.div(1 / size, u.matmul(kernel));
-      }
-      return u.expandDims(1).mul(kernel).mul(v).mul(costs).sum(1);
-    },
-  python: `
-    def run(sources, targets):
-        costs = ((sources[:, None] - targets) ** 2).sum(2)
-        kernel = xp.exp(costs * -10)
-
-        def step(_, scales):
-            u = (1 / size) / (kernel @ scales[1])
-            return u, (1 / size) / (u @ kernel)
-
-        u, v = fori_loop(0, steps, step, (zeros(size) + 1, zeros(size) + 1))
-        return (u[:, None] * kernel * v * costs).sum(1)`,
-});
-
-/** Arnoldi's process for a drift on a ring, with a basis that grows. The size is the length of a vector. */
-export const arnoldi = program({
-  name: 'arnoldi',
-  sizes: { gpu: 2 ** 19, cpu: 20_000, tiny: 30 },
-  steps: { gpu: 80, cpu: 120, tiny: 5 },
-  inputs: (n) => [[n], input([n], 0.5, 1)],
-  linfuse:
-    (lf, { size, steps }) =>
-    (start, speeds) => {
-      const [basis, hessenberg] = [lf.zeros([steps + 1, size]), lf.zeros([steps + 1, steps])];
-      basis.at(0).assign(start.div(start.norm()));
-      for (let k = 0; k < steps; k++) {
-        const known = basis.slice(`:${k + 1}`);
-        const image = basis.row(k).roll(1).mul(speeds);
-        const overlaps = known.matmul(image);
-        const rest = image.sub(overlaps.matmul(known));
-        const length = rest.norm();
-        hessenberg.at(`:${k + 1}`, k).assign(overlaps);
-        hessenberg.at(k + 1, k).assign(length);
-        basis.at(k + 1).assign(rest.div(length));
-      }
-      return [hessenberg, basis.row(steps)];
-    },
-  python: `
-    def run(start, speeds):
-        def step(k, state):
-            basis, hessenberg = state
-            rows = slice(None) if traced else slice(k + 1)
-            image = xp.roll(basis[k], 1) * speeds
-            overlaps = basis[rows] @ image
-            rest = image - overlaps @ basis[rows]
-            length = xp.linalg.norm(rest)
-            hessenberg = at(at(hessenberg)[rows, k].set(overlaps))[k + 1, k].set(length)
-            return at(basis)[k + 1].set(rest / length), hessenberg
-
-        basis = at(zeros((steps + 1, size)))[0].set(start / xp.linalg.norm(start))
-        basis, hessenberg = fori_loop(0, steps, step, (basis, zeros((steps + 1, steps))))
-        return hessenberg, basis[steps]`,
-});
-
-/** The Gray-Scott reaction and diffusion of two species on a torus. The size is the side. */
-export const grayScott = program({
-  name: 'gray-scott',
-  sizes: { gpu: 2048, cpu: 256, tiny: 9 },
-  steps: { gpu: 60, cpu: 200, tiny: 4 },
-  inputs: (n) => [input([n, n], 0.5, 0.5), input([n, n], 0, 0.25)],
+/** Lee and Seung's multiplicative updates, for a nonnegative factorisation of rank 16. The size is the number of columns. */
+export const topics = program({
+  name: 'topics',
+  sizes: { gpu: 4096, cpu: 500, tiny: 7 },
+  steps: { gpu: 20, cpu: 30, tiny: 3 },
+  inputs: (n) => [input([2 * n, n], 0, 1), input([2 * n, 16], 0.1, 1), input([16, n], 0.1, 1)],
   linfuse:
     (_, { steps }) =>
-    (u, v) => {
-      const spread = (x) => x.roll(1, 0).add(x.roll(-1, 0)).add(x.roll(1, 1)).add(x.roll(-1, 1)).sub(x.mul(4));
+    (counts, w, h) => {
       for (let t = 0; t < steps; t++) {
-        const reaction = u.mul(v).mul(v);
-        u = u.add(spread(u).mul(0.16)).sub(reaction).add(u.neg().add(1).mul(0.035));
-        v = v.add(spread(v).mul(0.08)).add(reaction).sub(v.mul(0.095));
+        h = h.mul(w.T.matmul(counts)).div(w.T.matmul(w).matmul(h).add(1e-9));
+        w = w.mul(counts.matmul(h.T)).div(w.matmul(h.matmul(h.T)).add(1e-9));
       }
-      return [u, v];
+      return [w, h, counts.sub(w.matmul(h)).square().mean()];
     },
   python: `
-    def spread(x):
-        return xp.roll(x, 1, 0) + xp.roll(x, -1, 0) + xp.roll(x, 1, 1) + xp.roll(x, -1, 1) - x * 4
+    def run(counts, w, h):
+        def step(_, factors):
+            w, h = factors
+            h = h * (w.T @ counts) / (w.T @ w @ h + 1e-9)
+            return w * (counts @ h.T) / (w @ (h @ h.T) + 1e-9), h
 
-    def step(_, state):
-        u, v = state
-        reaction = u * v * v
-        return u + spread(u) * 0.16 - reaction + (1 - u) * 0.035, v + spread(v) * 0.08 + reaction - v * 0.095
-
-    def run(u, v):
-        return fori_loop(0, steps, step, (u, v))`,
+        w, h = fori_loop(0, steps, step, (w, h))
+        return w, h, ((counts - w @ h) ** 2).mean()`,
 });
 
-/** Kuramoto's coupled oscillators, with their coherence after each step. The size is their number. */
-export const kuramoto = program({
-  name: 'kuramoto',
-  sizes: { gpu: 2 ** 20, cpu: 4000, tiny: 12 },
-  steps: { gpu: 200, cpu: 600, tiny: 5 },
-  inputs: (n) => [input([n], 0, 6), [n]],
+/** The shallow water equations on a torus, by the Lax-Friedrichs scheme. The size is the side. */
+export const shallowWater = program({
+  name: 'shallow-water',
+  sizes: { gpu: 2048, cpu: 300, tiny: 8 },
+  steps: { gpu: 20, cpu: 30, tiny: 3 },
+  inputs: (n) => [input([n, n], 1, 0.1), input([n, n], 0, 0.01), input([n, n], 0, 0.01)],
   linfuse:
-    (lf, { steps }) =>
-    (phases, frequencies) => {
-      const coherences = [];
+    (_, { steps }) =>
+    (depth, east, north) => {
+      const advanced = (q, f, g) => {
+        const mean = q.roll(1, 0).add(q.roll(-1, 0)).add(q.roll(1, 1)).add(q.roll(-1, 1)).mul(0.25);
+        return mean.sub(f.roll(-1, 1).sub(f.roll(1, 1)).add(g.roll(-1, 0)).sub(g.roll(1, 0)).mul(0.05));
+      };
       for (let t = 0; t < steps; t++) {
-        const [sines, cosines] = [phases.sin(), phases.cos()];
-        const [y, x] = [sines.mean(), cosines.mean()];
-        const pull = cosines.mul(y).sub(sines.mul(x));
-        phases = phases.add(frequencies.add(pull.mul(2)).mul(0.01));
-        coherences.push(lf.hypot(x, y));
+        const [u, v, pressure] = [east.div(depth), north.div(depth), depth.square().mul(4.9)];
+        [depth, east, north] = [
+          advanced(depth, east, north),
+          advanced(east, east.mul(u).add(pressure), east.mul(v)),
+          advanced(north, north.mul(u), north.mul(v).add(pressure)),
+        ];
       }
-      return [phases, lf.stack(coherences)];
+      return [depth, east, north];
     },
   python: `
-    def run(start, frequencies):
-        def step(phases, _):
-            sines, cosines = xp.sin(phases), xp.cos(phases)
-            y, x = sines.mean(), cosines.mean()
-            pull = cosines * y - sines * x
-            return phases + (frequencies + pull * 2) * 0.01, xp.hypot(x, y)
+    def advanced(q, f, g):
+        mean = (xp.roll(q, 1, 0) + xp.roll(q, -1, 0) + xp.roll(q, 1, 1) + xp.roll(q, -1, 1)) * 0.25
+        return mean - (xp.roll(f, -1, 1) - xp.roll(f, 1, 1) + xp.roll(g, -1, 0) - xp.roll(g, 1, 0)) * 0.05
 
-        return scan(step, start, xp.arange(steps) if traced else range(steps))`,
+    def step(_, fields):
+        depth, east, north = fields
+        u, v, pressure = east / depth, north / depth, depth**2 * 4.9
+        return (
+            advanced(depth, east, north),
+            advanced(east, east * u + pressure, east * v),
+            advanced(north, north * u, north * v + pressure),
+        )
+
+    def run(depth, east, north):
+        return fori_loop(0, steps, step, (depth, east, north))`,
 });
 
-const items = 300;
-
-/** The best value of a knapsack of each capacity, by dynamic programming over the items. The size is the greatest capacity. */
-export const knapsack = program({
-  name: 'knapsack',
-  sizes: { gpu: 2 ** 22, cpu: 200_000, tiny: 200 },
-  steps: { gpu: items, cpu: items, tiny: 6 },
-  inputs: () => [input([items], 1, 9)],
+/** The lasso by accelerated soft thresholding (FISTA). The size is the number of features. */
+export const lasso = program({
+  name: 'lasso',
+  sizes: { gpu: 16_384, cpu: 2000, tiny: 12 },
+  steps: { gpu: 40, cpu: 100, tiny: 4 },
+  inputs: (n) => [input([n / 4, n], -0.5, 1), input([n / 4], -1, 2)],
   linfuse:
     (lf, { size, steps }) =>
-    (values) => {
-      const best = lf.zeros([size]);
-      for (let item = 0; item < steps; item++) {
-        const weight = 1 + Math.floor((((item * 37) % 101) * size) / 4000);
-        const taken = best.slice(`:-${weight}`).add(values.slice(item));
-        best.at(`${weight}:`).assign(best.slice(`${weight}:`).maximum(taken));
+    (design, observed) => {
+      const rate = 4 / size;
+      let [x, ahead] = [lf.zeros([size]), lf.zeros([size])];
+      for (let t = 0; t < steps; t++) {
+        const moved = ahead.sub(design.T.matmul(design.matmul(ahead).sub(observed)).mul(rate));
+        const next = moved.sign().mul(
+          moved
+            .abs()
+            .sub(0.1 * rate)
+            .maximum(0),
+        );
+        [x, ahead] = [next, next.add(next.sub(x).mul(t / (t + 3)))];
       }
-      return best;
+      return x;
     },
   python: `
-    def run(values):
-        def step(item, best):
-            weight = 1 + item * 37 % 101 * size // 4000
-            if traced:
-                return xp.where(xp.arange(size) >= weight, xp.maximum(best, xp.roll(best, weight) + values[item]), best)
-            return at(best)[weight:].set(xp.maximum(best[weight:], best[:-weight] + values[item]))
+    def run(design, observed):
+        rate = 4 / size
 
-        return fori_loop(0, steps, step, zeros(size))`,
+        def step(t, state):
+            x, ahead = state
+            moved = ahead - design.T @ (design @ ahead - observed) * rate
+            following = xp.sign(moved) * xp.clip(xp.abs(moved) - 0.1 * rate, 0, None)
+            return following, following + (following - x) * (t / (t + 3))
+
+        return fori_loop(0, steps, step, (zeros(size), zeros(size)))[0]`,
+});
+
+/** A household's savings under five levels of income, by value iteration. The size is the number of levels of wealth. */
+export const savings = program({
+  name: 'savings',
+  sizes: { gpu: 3000, cpu: 300, tiny: 9 },
+  steps: { gpu: 40, cpu: 60, tiny: 4 },
+  inputs: () => [input([5], 0.5, 1), input([5, 5], 0.1, 1)],
+  linfuse:
+    (lf, { size, steps }) =>
+    (incomes, odds) => {
+      const wealth = lf.arange(size).mul(10 / size);
+      const chances = odds.div(odds.sum(1, { keepDims: true }));
+      const spent = incomes.reshape([5, 1, 1]).add(wealth.expandDims(1).mul(1.03)).sub(wealth);
+      const utility = lf.where(spent.gt(0), spent.maximum(1e-9).log(), -1e9);
+      let value = lf.zeros([5, size]);
+      for (let t = 0; t < steps; t++) value = utility.add(chances.matmul(value).mul(0.95).expandDims(1)).max(2);
+      return value;
+    },
+  python: `
+    def run(incomes, odds):
+        wealth = arange(size) * (10 / size)
+        chances = odds / odds.sum(1)[:, None]
+        spent = incomes[:, None, None] + wealth[:, None] * 1.03 - wealth
+        utility = xp.where(spent > 0, xp.log(xp.clip(spent, 1e-9, None)), -1e9)
+
+        def step(_, value):
+            return xp.amax(utility + (chances @ value * 0.95)[:, None], 2)
+
+        return fori_loop(0, steps, step, zeros((5, size)))`,
+});
+
+/** Standardised log energies in 40 bands, of frames of 512 samples that overlap by half. The size is the number of frames. */
+export const spectrogram = program({
+  name: 'spectrogram',
+  sizes: { gpu: 2 ** 17, cpu: 8000, tiny: 5 },
+  inputs: (frames) => [input([frames + 1, 256], -1, 2), input([257, 40], 0, 1)],
+  linfuse: (lf) => (halves, bands) => {
+    const window = lf
+      .arange(512)
+      .mul(Math.PI / 512)
+      .sin()
+      .square();
+    const frames = lf.concat([halves.slice(':-1'), halves.slice('1:')], 1);
+    const spectrum = lf.fft.rfft(frames.sub(frames.mean(1, { keepDims: true })).mul(window));
+    const energies = spectrum.abs().square().matmul(bands).add(1e-6).log();
+    const centred = energies.sub(energies.mean(0));
+    return centred.div(centred.square().mean(0).sqrt());
+  },
+  python: `
+    def run(halves, bands):
+        window = xp.sin(arange(512) * ${Math.PI / 512}) ** 2
+        frames = xp.concatenate([halves[:-1], halves[1:]], 1)
+        spectrum = xp.fft.rfft((frames - frames.mean(1)[:, None]) * window)
+        energies = xp.log(xp.abs(spectrum) ** 2 @ bands + 1e-6)
+        centred = energies - energies.mean(0)
+        return centred / xp.sqrt((centred**2).mean(0))`,
 });

@@ -82,6 +82,17 @@ function writeShape({ shape }: Node): void {
   skeleton.add(pattern);
 }
 
+/** How many starts follow a node's shape in the measures. */
+export function startCountOf({ kind, inputs, shape }: Node): number {
+  return kind === 'view'
+    ? inputs[0].shape.length
+    : kind === 'update'
+      ? shape.length
+      : kind === 'concat'
+        ? inputs.length
+        : 0;
+}
+
 /** The whole numbers of an operation, which its form leaves out. */
 function writeOperation({ operation, kind, inputs, shape }: Node, starts: MovingStarts): void {
   const { skeleton, details, measures } = keys;
@@ -156,7 +167,9 @@ export function measure({ order }: Subject, { form: { measured, isOperation }, s
 /** The very objects that `measure` reads. The turns of a loop mostly share them, and then there is nothing to measure. */
 export function measuredObjects({ order }: Subject, form: Form): unknown[] {
   const objects: unknown[] = [];
-  form.measured.forEach((place, i) => objects.push(order[place].shape, operationRead(order[place], form.isOperation[i])));
+  form.measured.forEach((place, i) =>
+    objects.push(order[place].shape, operationRead(order[place], form.isOperation[i])),
+  );
   return objects;
 }
 

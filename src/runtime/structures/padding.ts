@@ -11,13 +11,14 @@ import {
   type Reducer,
   createNode,
   isElementwise,
+  type OperationOf,
 } from '../../expr/node.ts';
 import { findsPosition } from '../../expr/reductions.ts';
 import { gather, reshape } from '../../expr/views.ts';
 import { postOrder } from '../../expr/walk.ts';
 import { pinOf } from '../../scheduler/rounding/pins.ts';
 import { isLargeUpdate } from '../updates/versions.ts';
-import type { Outline, Subject } from './outline.ts';
+import { type Outline, type Subject, startCountOf } from './outline.ts';
 import { type Copy, pinInForce } from './structure.ts';
 
 /** A length or a start. One that varies is the plan's number in `slot`, and as a length it is padded to `most`. */
@@ -31,8 +32,6 @@ export interface Measure {
 }
 
 type Axes = readonly Measure[];
-type Of<Kind extends Operation['kind']> = Extract<Operation, { kind: Kind }>;
-
 interface Padded {
   readonly node: Node;
   readonly axes: Axes;
@@ -144,7 +143,7 @@ function startOf(
   return [offset, { slot, scale: 1, most: whole - 1 - reach - offset }];
 }
 
-function view({ axes: reads }: Of<'view'>, source: Node, axes: Axes, starts: Axes): Node {
+function view({ axes: reads }: OperationOf<'view'>, source: Node, axes: Axes, starts: Axes): Node {
   const moved = reads.map(({ step, axis }, i) => {
     const [start, moving] = startOf(starts[i], source.shape[i], step, axes[axis]);
     return { start, moving, step, axis };
@@ -304,8 +303,7 @@ export function padded(
     }
     const inputs = node.inputs.map(({ place }) => copies[place]);
     const axes = isElementwise(operation) ? broadcastOf(inputs) : take(shape.length);
-    const counts = { view: inputs[0]?.axes.length, update: shape.length, concat: inputs.length };
-    const starts = take((counts as Partial<Record<Operation['kind'], number>>)[operation.kind] ?? 0);
+    const starts = take(startCountOf(node));
     const copy = sizeOf(shapeOf(axes)) <= maxSize ? paddedNode(node, inputs, axes, starts) : undefined;
     if (!copy) return undefined;
     if (operation.kind !== 'reshape') copy.pin = pinInForce(node);

@@ -7,7 +7,7 @@ import type { Stored } from '../memory/stored.ts';
 import type { Capture } from './capture.ts';
 import { type Given, isTurn } from './form.ts';
 import { Key, KeyedCache } from './key.ts';
-import { type Outline, type Subject, isGiven, keys, visibleIn } from './outline.ts';
+import { type Outline, type Subject, isGiven, keys, startCountOf, visibleIn } from './outline.ts';
 import { type Measure, padded } from './padding.ts';
 import { Structure } from './structure.ts';
 
@@ -50,14 +50,10 @@ function roundedUp(length: number): number {
 
 /** For each measure, whether it is the length of an axis. */
 function lengthsAmong({ order, given }: Subject): boolean[] {
-  const startsOf = ({ operation, inputs, shape }: Node): number => {
-    if (operation.kind === 'view') return operation.axes.length;
-    return operation.kind === 'update' ? shape.length : operation.kind === 'concat' ? inputs.length : 0;
-  };
   return order.flatMap((node) => {
     const lengths = node.shape.map(() => true);
     if (isGiven(node, given)) return lengths;
-    return isElementwise(node.operation) ? [] : [...lengths, ...new Array<boolean>(startsOf(node)).fill(false)];
+    return isElementwise(node.operation) ? [] : [...lengths, ...new Array<boolean>(startCountOf(node)).fill(false)];
   });
 }
 

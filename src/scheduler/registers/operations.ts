@@ -3,7 +3,7 @@ import type { DeviceLimits } from '../../backends/device.ts';
 import { countUpTo } from '../../core/counts.ts';
 import { type DType, isFullFloat, isInexact, isUnsigned } from '../../core/dtype.ts';
 import { type Shape, sizeOf, stridesOf } from '../../core/shape.ts';
-import type { MovingStart, Node, Operation, Reducer } from '../../expr/node.ts';
+import type { MovingStart, Node, OperationOf, Reducer } from '../../expr/node.ts';
 import { lowerOperator } from '../../expr/operators.ts';
 import { findsPosition } from '../../expr/reductions.ts';
 import type { Builder } from '../../kernel/builder.ts';
@@ -15,7 +15,6 @@ import { type Order, sequential } from '../terms/order.ts';
 import { type Elements, inRegisters } from './elements.ts';
 import { type Entry, isRenaming } from './thread-graph.ts';
 
-type Of<Kind extends Operation['kind']> = Extract<Operation, { kind: Kind }>;
 type Point = readonly number[];
 
 /** What the rules need of the kernel around them. */
@@ -98,7 +97,7 @@ function foldInLanes(reducer: Reducer, lists: readonly (readonly Value[])[]): Va
 }
 
 function reduce({ node, shape }: Entry, operands: readonly Operand[], { limits }: Context): (point: Point) => Value {
-  const { reducer, axes } = node.operation as Of<'reduce'>;
+  const { reducer, axes } = node.operation as OperationOf<'reduce'>;
   const offsets = pointsOf(operands[0].shape.map((length, axis) => (axes.includes(axis) ? length : 1)));
   const terms = pointsOf(shape).map((point) =>
     offsets.map((offset) => {
@@ -121,7 +120,11 @@ function reduce({ node, shape }: Entry, operands: readonly Operand[], { limits }
   return (point) => results[indexOf(shape, point)];
 }
 
-function view({ axes }: Of<'view'>, { shape, elements }: Operand, { movement }: Context): (point: Point) => Value {
+function view(
+  { axes }: OperationOf<'view'>,
+  { shape, elements }: Operand,
+  { movement }: Context,
+): (point: Point) => Value {
   const strides = stridesOf(shape);
   const moved = axes.reduce(
     (some, { moving }, axis) =>
@@ -134,7 +137,7 @@ function view({ axes }: Of<'view'>, { shape, elements }: Operand, { movement }: 
     );
 }
 
-function concat({ axis }: Of<'concat'>, parts: readonly Operand[], point: Point): Value {
+function concat({ axis }: OperationOf<'concat'>, parts: readonly Operand[], point: Point): Value {
   let [index, part] = [point[axis], 0];
   while (index >= parts[part].shape[axis]) index -= parts[part++].shape[axis];
   return read(parts[part], point.with(axis, index));
@@ -142,7 +145,7 @@ function concat({ axis }: Of<'concat'>, parts: readonly Operand[], point: Point)
 
 /** Each element of the part is chosen where the moving starts, if any, bring it to the point. */
 function update(
-  operation: Of<'update'>,
+  operation: OperationOf<'update'>,
   [base, part]: readonly Operand[],
   { movement }: Context,
 ): (point: Point) => Value {
@@ -165,7 +168,7 @@ function update(
 
 /** Where an update puts each element of its part, as an index into the whole array. */
 export function placesOf({ operation, shape, inputs }: Node, { k, movement }: Context): Value[] {
-  const { start, step, moving = [] } = operation as Of<'update'>;
+  const { start, step, moving = [] } = operation as OperationOf<'update'>;
   const strides = stridesOf(shape);
   const moved = moving.reduce(
     (sum, some, axis) => (some ? movement(some).mad(some.scale * strides[axis], sum) : sum),
@@ -177,7 +180,7 @@ export function placesOf({ operation, shape, inputs }: Node, { k, movement }: Co
 }
 
 /** An index that is out of range writes nothing. */
-function scatter({ axis }: Of<'scatter'>, [base, indices, part]: readonly Operand[], point: Point): Value {
+function scatter({ axis }: OperationOf<'scatter'>, [base, indices, part]: readonly Operand[], point: Point): Value {
   return countUpTo(sizeOf(indices.shape)).reduce(
     (kept, turn) => {
       const index = indices.elements.at(turn);

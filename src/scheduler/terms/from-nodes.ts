@@ -1,11 +1,9 @@
 import { type Shape, sameShape, sizeOf, squeezed } from '../../core/shape.ts';
-import type { MovingStart, Node, Operation } from '../../expr/node.ts';
+import type { MovingStart, Node, OperationOf } from '../../expr/node.ts';
 import { type ElementBody, bodyOf } from '../primitives/body.ts';
 import { type Scaled, affine, divide, flatten, indexAlong, unflatten } from './indexing.ts';
 import type { Origin } from './order.ts';
 import type { Axis, Slot, Term, Terms } from './term.ts';
-
-type Of<Kind extends Operation['kind']> = Extract<Operation, { kind: Kind }>;
 
 /** One element of an array. After a reshape only its address is known, and division waits until it is needed. */
 interface Element {
@@ -179,7 +177,7 @@ export class Translator {
     return this.terms.apply('lt', index, affine(this.terms, bound));
   }
 
-  private concat({ axis }: Of<'concat'>, parts: readonly Node[], coordinates: readonly Term[]): Term {
+  private concat({ axis }: OperationOf<'concat'>, parts: readonly Node[], coordinates: readonly Term[]): Term {
     const index = coordinates[axis];
     let result: Term | undefined;
     let start = 0;
@@ -195,7 +193,7 @@ export class Translator {
   }
 
   private update(
-    { start, moving, step, counts }: Of<'update'>,
+    { start, moving, step, counts }: OperationOf<'update'>,
     part: Node,
     coordinates: readonly Term[],
     base: Term,
@@ -248,7 +246,7 @@ export class Translator {
   }
 
   private reduce(
-    { reducer, axes: reduced }: Of<'reduce'>,
+    { reducer, axes: reduced }: OperationOf<'reduce'>,
     inputs: readonly Node[],
     coordinates: readonly Term[],
     origin?: Origin,
