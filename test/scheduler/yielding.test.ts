@@ -21,6 +21,10 @@ test('results that die old or young are freed with no forced collection', () => 
 
 test('many requests in one turn of the event loop force none', () => assertUnforced(onCpu().crowded, 10, 1280));
 
+test('requests that leave all their values at their end are swept too', () => {
+  assertUnforced(runProgram<YieldingReport>('yielding', 'cpu', 'bulk').bulk, 50, 1024);
+});
+
 test('at memoryLimit, values are spilled and none is forced', () => {
   const { limited } = runProgram<YieldingReport>('yielding', 'cpu', 'limited');
   assertUnforced(limited, 10, 128);

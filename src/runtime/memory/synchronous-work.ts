@@ -12,7 +12,7 @@ const leastCharge = 64 * 2 ** 10;
 
 let inTask = 0;
 let inTurn = 0;
-/** Whether this task, and the last one that allocated, went on allocating once a minor collection could be forced. */
+/** Whether this task, and the last one that allocated, asked for a buffer once a minor collection could be forced. */
 let [goesOn, wentOn] = [false, false];
 /** Taken once, before a test's fake timers can replace them. */
 const nextTick = globalThis.process?.nextTick;
@@ -28,7 +28,6 @@ export function noteAllocation(bytes: number): void {
   // A tick that a microtask queues runs only once no microtask is left.
   if (inTask === 0) void Promise.resolve().then(() => nextTick(endTask));
   if (inTurn === 0) setImmediate(() => (inTurn = 0)).unref();
-  goesOn = inTask > taskLimits.minor;
   inTask += Math.max(bytes, leastCharge);
   inTurn += Math.max(bytes, leastCharge);
 }
@@ -38,7 +37,11 @@ export function mayForce(kind: keyof typeof taskLimits, more: number = 0): boole
   return inTask + more > taskLimits[kind] || inTurn + more > turnLimit;
 }
 
-/** Whether no minor collection may be forced yet, but one will be allowed soon if this task is like the last. */
+/**
+ * To be asked at each request for a buffer: whether no minor collection may be forced yet, but one will be allowed soon if this
+ * task is like the last. A task that leaves all its values at its end never gets to one.
+ */
 export function willSoonForce(): boolean {
+  goesOn = inTask > taskLimits.minor;
   return wentOn && !mayForce('minor');
 }

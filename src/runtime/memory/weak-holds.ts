@@ -114,7 +114,7 @@ export function ownerOf({ owner }: Copy): Stored | 'nursery' | undefined {
  * list dead values while the engine marks, which makes those old too.
  */
 export function nurseryIsDue(device: Device, bytes: number, urgent: () => boolean): boolean {
-  return (youngLoads.get(device) ?? 0) > bytes && !willSoonForce() && (performance.now() > youngUntil || urgent());
+  return !willSoonForce() && (youngLoads.get(device) ?? 0) > bytes && (performance.now() > youngUntil || urgent());
 }
 
 /** A loop that stores a state only now and then would take long to fill the nursery, but its nodes make the engine collect. */

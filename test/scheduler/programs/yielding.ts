@@ -35,11 +35,27 @@ async function serve(requests: number, keeps: boolean, pause: () => Promise<unkn
   return { forced, peakMebibytes: peak / 2 ** 20, values: [...values] };
 }
 
+/** Each request is one evaluation, which leaves 80 MiB at its end. */
+async function serveInBulk(requests: number): ReturnType<typeof serve> {
+  const source = lf.arange(2 ** 20, { dtype: 'float32' });
+  let [peak, last] = [0, source];
+  forced = 0;
+  for (let request = 0; request < requests; request++) {
+    await setImmediate();
+    const results = Array.from({ length: 20 }, (_, i) => source.add(request + i));
+    lf.evaluate(results);
+    last = results[19];
+    peak = Math.max(peak, lf.stats().liveBytes);
+  }
+  return { forced, peakMebibytes: peak / 2 ** 20, values: [(await last.slice(0).toHost()).item()] };
+}
+
 const nextTick = (): Promise<void> => new Promise((resolve) => process.nextTick(resolve));
 const scenarios = {
   replacing: () => serve(640, true, setImmediate),
   dropping: () => serve(640, false, setImmediate),
   crowded: () => serve(160, true, setImmediate, 80),
+  bulk: () => serveInBulk(32),
   ticks: () => serve(640, true, nextTick),
   limited: () => (lf.configure({ memoryLimit: 2 ** 27 }), serve(160, true, setImmediate)),
 };
