@@ -60,7 +60,7 @@ test('a sparse matrix shows its pattern and its first and last entries', async (
 });
 
 test('a plan marks the kernel of each operation, and lists a shared one once', () => {
-  const [x, w] = [lf.ones([64, 64]).cumsum(0), lf.ones([64, 64]).cumsum(1)];
+  const [x, w] = [lf.ones([32, 32]).cumsum(0), lf.ones([32, 32]).cumsum(1)];
   lf.evaluate(x, w);
   const hidden = x.matmul(w);
   const plan = lf.explain(hidden.matmul(hidden).sub(0.1).tanh());

@@ -76,7 +76,7 @@ onEachBackend('devices', ({ test, backend, lacks }) => {
     test('profile refuses what is no function, and a second profile, and works after its work threw', async () => {
       assert.match((await failureOf(() => lf.profile(3 as never))).message, 'takes a function, not 3');
       assert.match((await failureOf(() => lf.profile(() => lf.profile(() => 1)))).message, 'still running');
-      assert.equal(await lf.profile(() => 1), { result: 1, kernels: [], milliseconds: 0 });
+      assert.equal(await lf.profile(() => 1), { result: 1, kernels: [], milliseconds: 0, loops: [] });
     });
 
     test('configure changes what it is given, and nothing if any of it is wrong', async () => {

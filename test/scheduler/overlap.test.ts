@@ -14,6 +14,7 @@ onEachBackend('overlap', ({ test, backend, software }) => {
   if (backend === 'webgl') return;
 
   // With a gap of 0, the block holds the row and the column that it is computed from.
+  // The two differ in an operator, or what is learnt of the sizes of one would hold for the other.
   for (const gap of [1, 0]) {
     test(`a block that shrinks takes a product of the row and the column ${gap} before it`, async () => {
       const side = software ? 30 : 150;
@@ -21,10 +22,10 @@ onEachBackend('overlap', ({ test, backend, software }) => {
       const cost = await costOf(() => {
         for (const k of range(side - 1)) {
           const rest = `${k + gap}:`;
-          A.at(rest, k).addAssign(A.slice(k, k));
+          A.at(rest, k)[gap ? 'addAssign' : 'subAssign'](A.slice(k, k));
           A.at(rest, rest).subAssign(lf.outer(A.slice(rest, k), A.slice(k, rest)));
           const [later, pivot] = [range(side).slice(k + gap), a[k * side + k]];
-          for (const i of later) a[i * side + k] += pivot;
+          for (const i of later) a[i * side + k] += gap ? pivot : -pivot;
           const old = a.slice();
           for (const i of later)
             for (const j of later) a[i * side + j] -= Math.imul(old[i * side + k], old[k * side + j]);

@@ -184,6 +184,17 @@ onEachBackend('sequels', ({ test, backend, software }) => {
     'scatter',
   );
 
+  test('the same turns go on in a traced function', async () => {
+    const step = (x: lf.Tensor): lf.Tensor => x.flip().add(1);
+    // One of the numbers of spare nodes puts the traced turns in step with the plain ones.
+    for (const spare of range(6)) {
+      const x = range(3000).reduce(step, integers([0, 1]));
+      range(spare).forEach(() => lf.zeros([]));
+      const y = lf.jit((start: lf.Tensor) => range(400).reduce(step, start))(integers([5, 6]));
+      await holds(y.add(x), (i) => 3405 + 2 * i);
+    }
+  });
+
   test('floats have the bits of JavaScript', async () => {
     let [x, expected] = [lf.tensor([0.2, 0.3]), [0.2, 0.3]];
     for (let turn = 0; turn < 4000; turn++) {

@@ -164,7 +164,7 @@ export class Heap implements Home {
       ((3 * sweepMilliseconds) / milliseconds) * (request + bookkeepingBytes),
       Math.max(512 * mebibyte, 256 * request),
     );
-    const earned = this.pools ? Infinity : leastRoom + 2 * request + this.oldGarbage / garbagePerFreshByte;
+    const earned = this.pools || !inNode ? Infinity : leastRoom + 2 * request + this.oldGarbage / garbagePerFreshByte;
     const wanted = Math.max(this.survivors / 2, Math.min(Math.max(24 * request, paced), earned));
     return Math.max(leastRoom, Math.min(wanted, limits.memoryBytes / 4));
   }

@@ -57,11 +57,11 @@ class Sequel {
     return this.hasEnded || this.made.length >= (this.pieces + this.left) * this.roots.length;
   }
 
-  /** Takes the node whose serial is next. In a trace no run comes for the roots, so there is a limit to them. */
+  /** Takes the node whose serial is next. No run comes while a function is traced, so there is a limit to the roots. */
   take(node: Node): void {
     const { made, roots } = this;
     const isFull = made.length > 2 * (this.pieces + this.left) * roots.length;
-    if (isFull || node.kind !== roots[made.length % roots.length].kind) this.hasEnded = true;
+    if (isFull || node.traced || node.kind !== roots[made.length % roots.length].kind) this.hasEnded = true;
     else this.next += roots[made.push(node) % roots.length].gap;
   }
 }
@@ -96,14 +96,12 @@ function rootsIn({ pieces, keeps }: Course, { lastRead }: Timeline): Root[] | un
   const isEven = last.every((piece, i) =>
     piece.roots.every(({ serial }, j) => serial === roots[j].serial + i * period),
   );
-  const found = roots.map(({ kind, serial, time }, j): Root => {
-    return {
-      kind,
-      gap: serial - (j > 0 ? roots[j - 1].serial : roots[roots.length - 1].serial - period),
-      life: Math.floor(Math.max(lastRead[time] - span.start, 0) / (span.end - span.start)),
-      isKept: keeps[time] > 0 && lastRead[time] < last[fewestAlike - 1].span.end,
-    };
-  });
+  const found = roots.map(({ kind, serial, time }, j): Root => ({
+    kind,
+    gap: serial - (j > 0 ? roots[j - 1].serial : roots[roots.length - 1].serial - period),
+    life: Math.floor(Math.max(lastRead[time] - span.start, 0) / (span.end - span.start)),
+    isKept: keeps[time] > 0 && lastRead[time] < last[fewestAlike - 1].span.end,
+  }));
   return isEven && found.every(({ gap }) => gap > 0) ? found : undefined;
 }
 
