@@ -131,22 +131,13 @@ function roomFor(operation: string, { values }: Pick<Csr, 'values'>): Pick<Tripl
   };
 }
 
-/**
- * Entries grouped by row, in their given order within each, and whether their columns are known to rise there. If they are
- * `spare`, their arrays may be overwritten.
- */
-function groupByRow(
-  operation: string,
-  shape: Csr['shape'],
-  given: Triplets,
-  spare: boolean = false,
-): { csr: Csr; rises: boolean } {
+/** Entries grouped by row, in their given order within each. If they are `spare`, their arrays may be overwritten. */
+function groupByRow(operation: string, shape: Csr['shape'], given: Triplets, spare: boolean = false): Csr {
   const { rows, cols, values: unsorted } = given;
   if (rows.length >= Math.max(entriesForThreads, shape[0] / mostRowsPerEntry)) {
     const room = spare ? given : roomFor(operation, given);
     const csr = { shape, indptr: indexArray(operation, shape[0] + 1), indices: room.cols, values: room.values };
-    const found = groupOnThreads(given, dtypeOf(given), csr);
-    if (found) return { csr, ...found };
+    if (groupOnThreads(given, dtypeOf(given), csr)) return csr;
   }
   const { cols: indices, values } = roomFor(operation, given);
   const indptr = groupStarts(operation, rows, shape[0]);
@@ -156,20 +147,19 @@ function groupByRow(
     indices[to] = cols[from];
     values[to] = unsorted[from];
   }
-  return { csr: { shape, indptr, indices, values }, rises: false };
+  return { shape, indptr, indices, values };
 }
 
 /** Takes over triplets whose indices are within the shape. Those at one place add up. */
 export function csrFromTriplets(operation: string, shape: Csr['shape'], triplets: Triplets): Csr {
   const { rows, cols: indices, values } = triplets;
   if (isSorted(rows)) return canonicalCsr({ shape, indptr: groupStarts(operation, rows, shape[0]), indices, values });
-  const { csr, rises } = groupByRow(operation, shape, triplets, true);
-  return rises ? csr : canonicalCsr(csr);
+  return canonicalCsr(groupByRow(operation, shape, triplets, true));
 }
 
 export function transposeCsr(csr: Csr): Csr {
   const { shape, indices, values } = csr;
-  return groupByRow('transpose', [shape[1], shape[0]], { rows: indices, cols: rowsOfEntries(csr), values }).csr;
+  return groupByRow('transpose', [shape[1], shape[0]], { rows: indices, cols: rowsOfEntries(csr), values });
 }
 
 export function convertCsr(csr: Csr, dtype: FloatType): Csr {

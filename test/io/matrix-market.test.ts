@@ -6,7 +6,9 @@ import { suite } from 'uvu';
 import * as assert from 'uvu/assert';
 import * as lf from '../support/float32.ts';
 import { blockBytes } from '../../src/io/matrix-market/blocks.ts';
-import { readSpans } from '../../src/io/matrix-market/span-reader.ts';
+import type { LineArray } from '../../src/io/matrix-market/line-kernel.ts';
+import { SpanReader } from '../../src/io/matrix-market/span-reader.ts';
+import { withCpuWorkspace } from '../../src/sparse/cpu-workspace.ts';
 import { readFixture } from '../support/expected.ts';
 import { seeded } from '../support/seeded.ts';
 import { sharedData } from '../support/shared-data.ts';
@@ -179,10 +181,12 @@ test('a large file gives the same entries and errors as a small one', () => {
 function readByKernel(text: string): number[][] {
   const header = { layout: 'coordinate', field: 'real', symmetry: 'general', shape: [1e9, 1e9], count: 0 } as const;
   const entries: number[][] = [];
-  readSpans(header, Buffer.from(`${text}\n   `), 0, ({ count, copy }) => {
-    const [rows, cols, values] = [new Int32Array(count), new Int32Array(count), new Float64Array(count)];
-    [rows, cols, values].forEach((array, i) => copy(array, i % 2));
-    values.forEach((value, i) => entries.push([rows[i] + 1, cols[i] + 1, value]));
+  withCpuWorkspace<LineArray>((workspace) => {
+    for (const { count, copy } of new SpanReader(workspace, header).read(Buffer.from(`${text}\n   `), 0)) {
+      const [rows, cols, values] = [new Int32Array(count), new Int32Array(count), new Float64Array(count)];
+      [rows, cols, values].forEach((array, i) => copy(array, i % 2));
+      values.forEach((value, i) => entries.push([rows[i] + 1, cols[i] + 1, value]));
+    }
   });
   return entries;
 }

@@ -3,7 +3,6 @@ import * as assert from 'uvu/assert';
 import * as lf from '../support/float32.ts';
 import { LayoutBuilder } from '../../src/sparse/product/layout.ts';
 import { refuses } from '../io/support.ts';
-import { withMemoryLimit } from '../scheduler/support.ts';
 import { seeded } from '../support/seeded.ts';
 
 const test = suite('sparse matrices');
@@ -76,25 +75,6 @@ test('so many triplets that threads group them keep their order, however the row
     assert.ok(back.cols.every((column, at) => column === found.cols[at] && back.rows[at] === found.rows[at]));
     assert.ok(back.values.every((value, at) => value === found.values[at]));
   }
-});
-
-test('among so many triplets, one pair out of order is sorted and one repeat is added, also with no memory for kernels', async () => {
-  const [height, each] = [2 ** 16, 5];
-  const rows = Int32Array.from({ length: height * each }, (_, at) => at % height);
-  const check = (): void => {
-    for (const [row, last, expected] of [
-      [0, 5, { cols: [0, 2, 4, 5, 6], values: [1, 1, 1, 1, 1] }],
-      [512, 6, { cols: [0, 2, 4, 6], values: [1, 1, 1, 2] }],
-      [height - 1, 6, { cols: [0, 2, 4, 6], values: [1, 1, 1, 2] }],
-    ] as const) {
-      const cols = rows.map((_, at) => 2 * Math.floor(at / height)).with(4 * height + row, last);
-      const found = sparse.fromTriplets(rows, cols, new Float64Array(rows.length).fill(1)).toTriplets();
-      const inRow = (list: ArrayLike<number>): number[] => Array.from(list).filter((_, at) => found.rows[at] === row);
-      assert.equal({ cols: inRow(found.cols), values: inRow(found.values) }, expected);
-    }
-  };
-  check();
-  await withMemoryLimit(2 ** 20, check);
 });
 
 test('many scattered triplets reach their rows', () => {

@@ -1,10 +1,12 @@
 // The lines after the header. A kernel reads what it can of a large file, and all else is read word by word.
 import { describeValue } from '../../core/errors.ts';
+import { withCpuWorkspace } from '../../sparse/cpu-workspace.ts';
 import { allocate } from '../input/bytes.ts';
 import { parseLong } from '../input/number.ts';
 import { type Header, leastBytesPerEntry, valuesPerEntry } from './header.ts';
+import type { LineArray } from './line-kernel.ts';
 import type { Lines } from './lines.ts';
-import { type Span, readSpans, spanBytes } from './span-reader.ts';
+import { type Span, SpanReader, spanBytes } from './span-reader.ts';
 
 /** The entries as the file has them. An array file has no indices, and a pattern no values. */
 export interface Entries {
@@ -42,16 +44,18 @@ class EntryReader {
   }
 
   readAll(lines: Lines): void {
-    if (lines.bytes.length >= bytesForKernel && !this.entries.highWords) this.readInSpans(lines);
+    if (lines.bytes.length >= bytesForKernel && !this.entries.highWords) {
+      withCpuWorkspace<LineArray>((workspace) => this.readInSpans(lines, new SpanReader(workspace, this.header)));
+    }
     while (this.readLine(lines));
   }
 
-  private readInSpans(lines: Lines): void {
+  private readInSpans(lines: Lines, reader: SpanReader): void {
     while (lines.position < lines.bytes.length) {
-      const spans = readSpans(this.header, lines.bytes, lines.position, (span) => this.takeSpan(lines, span));
-      if (spans === undefined) return;
+      const spans = reader.read(lines.bytes, lines.position);
+      for (const span of spans) this.takeSpan(lines, span);
       const next = lines.position + spanBytes;
-      while (spans === 0 && lines.position < next && this.readLine(lines));
+      while (spans.length === 0 && lines.position < next && this.readLine(lines));
     }
   }
 

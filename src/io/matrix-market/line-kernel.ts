@@ -50,8 +50,8 @@ function readNumber(k: Builder, cursor: Cursor, powers: KernelArray, require: (h
   return negative.select(value.neg(), value);
 }
 
-type LineArray = 'text' | 'bounds' | 'powers' | 'indices' | 'values' | 'ends';
-export type LineKernel = NamedKernel<LineArray, 'room' | 'height' | 'width'>;
+export type LineArray = 'text' | 'bounds' | 'powers' | 'indices' | 'values' | 'ends';
+type LineKernel = NamedKernel<LineArray, 'room' | 'height' | 'width'>;
 
 /**
  * Span `i` is the text from `bounds[i]` to `bounds[i + 1]`. In `indices` and `values` it has two stretches of `room`

@@ -1,7 +1,7 @@
 import { isCpu } from '../../backends/device.ts';
 import { noteFailure } from '../../backends/choice.ts';
 import { type StorageArray, bytesPerElement } from '../../core/dtype.ts';
-import { countOf, elementsOf, hostStorage } from '../../core/elements.ts';
+import { elementsOf, hostStorage } from '../../core/elements.ts';
 import { DeviceError } from '../../core/errors.ts';
 import { counters } from '../stats.ts';
 import type { Copy, Stored } from './stored.ts';
@@ -33,17 +33,12 @@ export function readPart(value: Stored, start: number, count: number): StorageAr
   // A subarray of a short array would first have to give it a buffer of its own.
   if (value.host && count === value.size) return value.host.slice();
   if (value.host) return elementsOf(value.dtype, value.host, start, start + count).slice();
-  const part = hostStorage(value.dtype, count);
-  copyPart(value, start, part);
-  return part;
-}
-
-/** Fills the target with the elements from `start` on. */
-export function copyPart({ dtype, host, copies }: Stored, start: number, target: StorageArray): void {
-  if (host) return target.set(elementsOf(dtype, host, start, start + countOf(dtype, target)));
-  const copy = copies.find(({ device }) => isCpu(device)) ?? copies.find(({ device }) => !device.asynchronous);
+  const copy =
+    value.copies.find(({ device }) => isCpu(device)) ?? value.copies.find(({ device }) => !device.asynchronous);
   if (!copy) throw mustWait();
-  if (target.length > 0) void download(copy, target, start * bytesPerElement(dtype));
+  const part = hostStorage(value.dtype, count);
+  if (count > 0) void download(copy, part, start * bytesPerElement(value.dtype));
+  return part;
 }
 
 /** Brings a value that only an asynchronous device has to the host. */
