@@ -1,7 +1,7 @@
 // Writes the parts of updates, or of a scatter, into an array that already holds their base. That may be the base's own memory,
 // so nothing may be read from the base after it has been written.
 import { isUnsigned } from '../core/dtype.ts';
-import type { Node, Operation } from '../expr/node.ts';
+import type { Node, OperationOf } from '../expr/node.ts';
 import type { Lowering } from './templates/lower.ts';
 import type { StepNodes, Translator } from './terms/from-nodes.ts';
 import { affine, flatten } from './terms/indexing.ts';
@@ -36,7 +36,7 @@ export function lowerOverwrites(
   const { axes, element } = translator.sweep(first.inputs[1].shape);
   const coordinates = element.coordinates as readonly Term[];
   const assignments = run.map((update): Assignment => {
-    const { start, moving, step, counts } = update.operation as Extract<Operation, { kind: 'update' }>;
+    const { start, moving, step, counts } = update.operation as OperationOf<'update'>;
     const { inputs, shape } = update;
     const [base, part] = [slotOf(inputs[0]), inputs[1]];
     const value = translator.term(part, element);
